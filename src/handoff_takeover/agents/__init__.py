@@ -1,0 +1,1 @@
+"""Agent programs: a brief in, a reply out."""

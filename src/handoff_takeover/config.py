@@ -1,0 +1,139 @@
+"""`handoff.toml`. The descriptions here are the config reference."""
+
+import re
+import tomllib
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from handoff_takeover.errors import UsageError, nearest
+
+FILE = "handoff.toml"
+FORMAT = 1
+PERSON = "person"
+NOBODY = "none"
+
+Language = Literal["en", "zh-TW"]
+Role = Literal["scout", "builder", "reviewer"]
+ROLES: tuple[Role, ...] = ("scout", "builder", "reviewer")
+
+
+def _doc(description: str, **limits: Any) -> Meta:
+    return Meta(description=description, **limits)
+
+
+class Table(Struct, forbid_unknown_fields=True, frozen=True):
+    pass
+
+
+class Worktrees(Table, frozen=True):
+    dir: Annotated[str, _doc("Where worktrees live. Default: `../<repository>.worktrees`.")] = ""
+    copy: Annotated[tuple[str, ...], _doc("Ignored files to copy in, besides those in `.worktreeinclude`.")] = ()
+
+
+class Checks(Table, frozen=True):
+    setup: Annotated[str, _doc("Shell command that makes a worktree ready to work in.")] = ""
+    test: Annotated[str, _doc("Shell command run on the target, in each lane and in the gate.")] = ""
+    e2e: Annotated[str, _doc("Shell command run last in the gate.")] = ""
+    timeout: Annotated[float, _doc("Seconds for each command.", gt=0)] = 1800
+
+
+class Run(Table, frozen=True):
+    agent: Annotated[str, _doc("`claude`, `codex`, `gemini`, `opencode`, or a name under `[agents]`.")] = ""
+    reviewer: Annotated[str, _doc("Default: as `agent`. `person` waits for `takeover review`.")] = ""
+    scout: Annotated[str, _doc("Default: as `agent`. `none` never asks one.")] = ""
+    jobs: Annotated[int | None, _doc("Agents at once. Unset: 4 for `run`, no limit for `next`.")] = None
+    attempts: Annotated[int, _doc("Failures that a lane may have before it is `failed`.", ge=1)] = 3
+    timeout: Annotated[float, _doc("Seconds for one agent call.", gt=0)] = 3600
+    budget_usd: Annotated[float | None, _doc("No new agent call starts once a takeover has cost this much.")] = None
+
+
+class Agent(Table, frozen=True):
+    command: Annotated[tuple[str, ...], _doc("The program and its arguments.", min_length=1)]
+
+
+class RoleOptions(Table, frozen=True):
+    model: Annotated[str, _doc("The model for this role.")] = ""
+    args: Annotated[tuple[str, ...], _doc("Extra arguments for this role's program.")] = ()
+
+
+class Roles(Table, frozen=True):
+    scout: RoleOptions = RoleOptions()
+    builder: RoleOptions = RoleOptions()
+    reviewer: RoleOptions = RoleOptions()
+
+
+class Messages(Table, frozen=True):
+    enabled: Annotated[bool, _doc("`false` turns messaging off.")] = True
+    inbound: Annotated[Literal["accept", "hold", "refuse"], _doc("For recipients that have not chosen.")] = "accept"
+    may_ask: Annotated[
+        dict[str, list[str]], _doc('Whom a role may write to: `{ builder = ["scout", "person"] }`. Default: anyone.')
+    ] = field(default_factory=dict)
+
+
+class Config(Table, frozen=True):
+    format: Annotated[int, _doc("The version of this file's format.")] = FORMAT
+    dir: Annotated[str, _doc("The handoffs folder, inside the repository.")] = "docs/handoffs"
+    language: Annotated[Language, _doc("The language of the entries that we write.")] = "en"
+    target: Annotated[str, _doc("The branch that work lands on. Default: the one checked out.")] = ""
+    worktrees: Worktrees = Worktrees()
+    checks: Checks = Checks()
+    run: Run = Run()
+    agents: dict[str, Agent] = field(default_factory=dict)
+    roles: Roles = Roles()
+    messages: Messages = Messages()
+
+    def options(self, role: Role) -> RoleOptions:
+        options: RoleOptions = getattr(self.roles, role)
+        return options
+
+
+def load(root: Path) -> Config:
+    try:
+        return parse((root / FILE).read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return Config()
+    except UnicodeDecodeError:
+        raise UsageError(f"{FILE} is not UTF-8", "save it as UTF-8") from None
+
+
+def parse(source: str) -> Config:
+    try:
+        table = tomllib.loads(source)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{FILE} is not valid TOML: {error}", 'fix that line; text goes in "quotes"') from None
+    if isinstance(table.get("format"), int) and table["format"] > FORMAT:
+        raise UsageError(f"{FILE} has format {table['format']}; this release reads {FORMAT}", "upgrade handoff-takeover")
+    try:
+        config = msgspec.convert(table, Config)
+    except msgspec.ValidationError as error:
+        raise _explain(str(error)) from None
+    folder = PurePosixPath(config.dir.replace("\\", "/"))
+    if folder.is_absolute() or not folder.parts or {"..", ".git"} & set(folder.parts):
+        raise UsageError(f"{FILE}: `dir` must be a folder inside the repository", 'for example dir = "docs/handoffs"')
+    for key, value in (("jobs", config.run.jobs), ("budget_usd", config.run.budget_usd)):
+        if value is not None and not value > 0:
+            raise UsageError(f"{FILE}: `run.{key}` must be above 0", "raise it, or remove the line")
+    return msgspec.structs.replace(config, dir=str(folder))
+
+
+def keys(table: type[Struct] = Config, prefix: str = "") -> dict[str, msgspec.structs.FieldInfo]:
+    """Every dotted key, tables too."""
+    found = {}
+    for info in msgspec.structs.fields(table):
+        found[prefix + info.name] = info
+        if isinstance(info.default, Struct):
+            found |= keys(type(info.default), f"{prefix}{info.name}.")
+    return found if prefix else found | keys(Agent, "agents.NAME.")
+
+
+def _explain(message: str) -> UsageError:
+    cause, _, where = message.replace("[...]", ".NAME").partition(" - at `$.")
+    where = where.rstrip("`")
+    if unknown := re.search("unknown field `(.*)`", cause, re.S):
+        key = f"{where}.{unknown[1]}".lstrip(".")
+        misplaced = [known for known in keys() if known.rpartition(".")[2] == unknown[1]]
+        return UsageError(f"{FILE}: unknown key `{key}`", nearest(key, misplaced or keys(), "remove it"))
+    return UsageError(f"{FILE}: `{where}`: {cause}", "correct that value; docs/reference.md lists every key")

@@ -1,0 +1,51 @@
+"""Errors that a user can act on, and the exit codes of every command."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1
+    USAGE = 2
+    WAITING = 3
+    LOCKED = 4
+    INTERRUPTED = 130
+
+
+class HandoffError(Exception):
+    """Something failed. `message` names the cause and `hint` the next step."""
+
+    exit = Exit.FAILED
+
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class UsageError(HandoffError):
+    exit = Exit.USAGE
+
+
+class WaitingError(HandoffError):
+    exit = Exit.WAITING
+
+
+class LockedError(HandoffError):
+    exit = Exit.LOCKED
+
+
+def from_os_error(error: OSError) -> HandoffError:
+    where = f": {error.filename}" if error.filename else ""
+    return HandoffError(
+        f"{error.strerror or error}{where}", "check free space and permissions, then run the same command again"
+    )
+
+
+def nearest(name: str, known: Iterable[str], otherwise: str) -> str:
+    """A hint that offers the known name most like `name`."""
+    from difflib import get_close_matches
+
+    found = get_close_matches(name, list(known), n=1, cutoff=0.5)
+    return f"did you mean `{found[0]}`?" if found else otherwise

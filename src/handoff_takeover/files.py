@@ -1,0 +1,50 @@
+"""Writing files so that a kill or a full disk leaves the old content whole. The hook loads this: only `os`."""
+
+import os
+
+
+def replace(path: "str | os.PathLike[str]", data: bytes) -> None:
+    path = os.path.realpath(path)
+    folder = os.path.dirname(path)
+    os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
+    try:
+        with open(temporary, "wb") as file:
+            file.write(data)
+        if os.path.exists(path):
+            os.chmod(temporary, os.stat(path).st_mode)
+        os.replace(temporary, path)
+    finally:
+        if os.path.exists(temporary):
+            os.unlink(temporary)
+
+
+def append(path: "str | os.PathLike[str]", data: bytes) -> None:
+    """Add all of `data`, durably, or none of it."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+    size = os.fstat(descriptor).st_size
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+        os.fsync(descriptor)
+    except OSError as error:
+        os.ftruncate(descriptor, size)
+        error.filename = os.fspath(path)
+        raise
+    finally:
+        os.close(descriptor)
+
+
+def tail(path: "str | os.PathLike[str]", size: int = 6000) -> str:
+    with open(path, "rb") as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - size))
+        return file.read(size).decode(errors="replace").strip()
+
+
+def signature(path: "str | os.PathLike[str]") -> str:
+    """Changes when the file does. Empty when there is no such file."""
+    try:
+        stat = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    return f"{stat.st_size}:{stat.st_mtime_ns}"

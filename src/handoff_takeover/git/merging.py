@@ -1,0 +1,79 @@
+"""Making commits without a checkout. Nothing here moves a ref or touches a worktree's files."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from handoff_takeover.git.repository import dirty, inside
+from handoff_takeover.git.runner import Git, GitError, literal
+
+_SCRATCH = ("-c", "user.name=handoff", "-c", "user.email=handoff@localhost")
+
+
+class Merged(NamedTuple):
+    tree: str
+    conflicts: list[str]
+
+
+def merge(git: Git, onto: str, other: str, keep: str) -> Merged:
+    """Merge `other` into `onto`, with the folder `keep` exactly as `onto` has it. Conflicts stay as markers."""
+    result = git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", onto, other)
+    if result.status not in (0, 1) or not result.out:
+        raise GitError("merge-tree", result.err)
+    tree, *conflicts = filter(None, result.out.split("\0"))
+    if not git.ok("diff-tree", "--quiet", "-r", onto, tree, "--", literal(keep)):
+        kept = git.attempt("rev-parse", "-q", "--verify", f"{onto}:{keep}").out
+        tree = _graft(git, tree, keep, kept) or git("mktree", stdin="")
+    return Merged(tree, [path for path in dict.fromkeys(conflicts) if not inside(path, keep)])
+
+
+def carry(git: Git, old: str, new: str, onto: str, keep: str) -> Merged:
+    """Apply the difference from `old` to `new` to `onto`, and none of their history."""
+    # merge-tree has no --merge-base before git 2.40, so both sides are given `old` as their parent.
+    ours, theirs = (scratch_commit(git, f"{side}^{{tree}}", old) for side in (onto, new))
+    return merge(git, ours, theirs, keep)
+
+
+def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
+    """A commit that may enter the user's history, so it is signed if theirs are: commit-tree ignores the setting."""
+    sign = ["-S"] if git.attempt("config", "--type=bool", "commit.gpgsign").out == "true" else []
+    links = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
+    return git("commit-tree", *sign, *links, tree, stdin=message)
+
+
+def scratch_commit(git: Git, tree: str, parent: str) -> str:
+    """A commit for calculations only."""
+    return git(*_SCRATCH, "commit-tree", "--no-gpg-sign", "-p", parent, "-m", "scratch", tree)
+
+
+def snapshot(git: Git, paths: list[str] | None = None) -> str:
+    """The tree of HEAD with the files at `paths` (default: all that differ) as they are on disk."""
+    paths = [change.path for change in dirty(git)] if paths is None else paths
+    scratch = tempfile.mkdtemp()
+    try:
+        private = Git(git.folder, git.env | {"GIT_INDEX_FILE": f"{scratch}/index"})
+        private("read-tree", "HEAD")
+        stage(private, paths)
+        return private("write-tree")
+    finally:
+        shutil.rmtree(scratch)
+
+
+def stage(git: Git, paths: list[str]) -> None:
+    """Make the index agree with the disk at `paths`, whether they are new, changed or gone."""
+    if paths:
+        names = "".join(f"{path.rstrip('/')}\0" for path in paths)
+        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=names)
+
+
+def _graft(git: Git, tree: str, path: str, subtree: str) -> str:
+    """`tree` with `subtree` at `path`. An empty string stands for no tree."""
+    name, *rest = Path(path).parts
+    entries = {entry.partition("\t")[2]: entry for entry in (git.names("ls-tree", "-z", tree) if tree else [])}
+    old = entries.pop(name, "").split()
+    if rest:
+        subtree = _graft(git, old[2] if old and old[1] == "tree" else "", "/".join(rest), subtree)
+    if subtree:
+        entries[name] = f"040000 tree {subtree}\t{name}"
+    return git("mktree", "-z", stdin="".join(f"{entry}\0" for entry in entries.values())) if entries else ""

@@ -1,0 +1,136 @@
+"""Questions about a repository. Nothing here changes it."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from handoff_takeover.errors import UsageError
+from handoff_takeover.git.runner import Git, literal, without
+from handoff_takeover.text import digest
+
+HEADS = "refs/heads/"  # always spelled out: a tag may have a branch's name
+
+
+class Location(NamedTuple):
+    root: Path
+    common: Path
+
+
+class Change(NamedTuple):
+    """A path with git's letters for it: two from `status`, one from `diff`."""
+
+    kind: str
+    path: str
+
+
+def locate(folder: Path) -> Location:
+    found = Git(folder).attempt("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+    if found.status == 0 and found.out.count("\n") == 1:
+        return Location(*map(Path, found.out.split("\n")))
+    if found.status == 0:
+        raise UsageError("git is too old", "install git 2.38 or later")
+    if "not a git repository" in found.err:
+        raise UsageError(f"{folder} is not in a git repository", "go to your project, or run `git init` and commit")
+    if "work tree" in found.err:
+        raise UsageError(f"{folder} is a bare repository or git's own folder", "run this in one of its worktrees")
+    raise UsageError(found.err.splitlines()[0], "run `git status` here and do what it says")
+
+
+def commit(git: Git, name: str) -> str:
+    """Empty when `name` is no commit."""
+    return git.attempt("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}").out
+
+
+def tip(git: Git, branch: str) -> str:
+    found = git.attempt("show-ref", "--verify", "--hash", HEADS + branch)
+    return "" if found.status else found.out
+
+
+def require_commit(git: Git) -> str:
+    if head := commit(git, "HEAD"):
+        return head
+    raise UsageError("this repository has no commit yet", "make a first commit, then run the same command again")
+
+
+def current_branch(git: Git) -> str:
+    return git.attempt("symbolic-ref", "-q", "HEAD").out.removeprefix(HEADS)
+
+
+def branches(git: Git) -> list[str]:
+    return git("for-each-ref", "--format=%(refname:lstrip=2)", HEADS).splitlines()
+
+
+def default_branch(git: Git) -> str:
+    """Empty when nothing says which it is."""
+    remote = git.attempt("symbolic-ref", "-q", "refs/remotes/origin/HEAD").out.removeprefix("refs/remotes/origin/")
+    known = branches(git)
+    usual = (remote, git.attempt("config", "init.defaultBranch").out, "main", "master", "trunk")
+    return next((name for name in usual if name in known), "")
+
+
+def contains(git: Git, descendant: str, ancestor: str) -> bool:
+    return descendant == ancestor or git.ok("merge-base", "--is-ancestor", ancestor, descendant)
+
+
+def fork_point(git: Git, one: str, other: str) -> str:
+    return git("merge-base", one, other)
+
+
+def behind_upstream(git: Git, branch: str) -> int:
+    track = git("for-each-ref", "--format=%(upstream:track,nobracket)", HEADS + branch)
+    _, found, number = track.partition("behind ")
+    return int(number.split()[0]) if found else 0
+
+
+def tracked(git: Git) -> list[str]:
+    return git.names("ls-files", "-z")
+
+
+def dirty(git: Git, *, ignored: bool = False) -> list[Change]:
+    """What is not committed. An ignored folder comes as one path that ends in a slash."""
+    options = ["-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"]
+    lines = git.names("status", "--porcelain", *options, *(["--ignored=matching"] if ignored else []))
+    return [Change(line[:2], line[3:]) for line in lines]
+
+
+def changes(git: Git, old: str, new: str) -> list[Change]:
+    fields = git.names("diff-tree", "-r", "-z", "--no-renames", "--name-status", old, new)
+    return [Change(*pair) for pair in zip(fields[::2], fields[1::2], strict=True)]
+
+
+def commits_outside(git: Git, old: str, new: str, folder: str) -> list[str]:
+    """The first-parent commits from `old` to `new` that change something outside `folder`."""
+    return git("rev-list", "--first-parent", f"{old}..{new}", "--", without(folder)).split()
+
+
+def code_id(git: Git, name: str, folder: str) -> str:
+    """The same for two commits whose trees differ only inside `folder`."""
+    parents = [f"{parent}/" for parent in Path(folder).parents]
+    entries = git.names("ls-tree", "-z", name, "--", *parents)
+    return digest(*(entry for entry in entries if entry.partition("\t")[2] != folder))
+
+
+def with_markers(git: Git, old: str, new: str) -> list[str]:
+    """Files in which `new` adds conflict markers."""
+    pattern = "^(<{7}|>{7})( |$)"
+    touched = git.names("diff-tree", "-r", "-z", "--name-only", f"-G{pattern}", old, new)
+    if not touched:
+        return []
+    found = git.attempt("grep", "-z", "-l", "-E", pattern, new, "--", *map(literal, touched)).out
+    return [name.partition(":")[2] for name in found.split("\0") if name]
+
+
+def patch(git: Git, old: str, new: str, folder: str) -> str:
+    return git("diff-tree", "-p", "-M", "--no-ext-diff", old, new, "--", without(folder))
+
+
+def is_ignored(git: Git, path: str) -> bool:
+    return git.ok("check-ignore", "-q", "--no-index", f"./{path}")
+
+
+def require_identity(git: Git) -> None:
+    if not (git.ok("var", "GIT_COMMITTER_IDENT") and git.ok("var", "GIT_AUTHOR_IDENT")):
+        raise UsageError("git has no identity to commit with", "set it with `git config user.name` and `user.email`")
+
+
+def inside(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder}/")

@@ -1,0 +1,116 @@
+"""One way to run git: an explicit folder, no inherited repository, and none of the settings that change results."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from handoff_takeover.errors import HandoffError, UsageError
+from handoff_takeover.processes import REPOSITORY_VARIABLES
+
+OLDEST = (2, 38)  # merge-tree --write-tree
+
+_SETTINGS = (
+    "core.quotepath=false",
+    "color.ui=false",
+    "merge.autostash=false",
+    "rerere.enabled=false",
+    "submodule.recurse=false",
+    "log.showSignature=false",
+    "i18n.logOutputEncoding=UTF-8",
+    "gc.auto=0",
+    "maintenance.auto=false",
+)
+_OPTIONS = [word for setting in _SETTINGS for word in ("-c", setting)]
+_ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true"}
+
+
+class GitError(HandoffError):
+    def __init__(self, command: str, output: str) -> None:
+        self.output = output.strip()
+        hint = "fix what git reports, then run the same command again"
+        if ".lock" in output:
+            hint = "if no git command is running, delete that lock file yourself, then run the same command again"
+        super().__init__(f"git {command} failed: {self.output}", hint)
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+class Git:
+    """Git, in one folder."""
+
+    def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
+        self.folder = folder
+        self.env = dict(env or {})
+
+    def __call__(self, *args: str, stdin: str | None = None) -> str:
+        """The output without its last newline. A failure raises."""
+        result = self.attempt(*args, stdin=stdin)
+        if result.status:
+            command = next(word for word in args if not word.startswith("-") and "=" not in word)
+            raise GitError(command, result.err or result.out)
+        return result.out
+
+    def names(self, *args: str) -> list[str]:
+        """The fields of a command that was given `-z`."""
+        return [name for name in self(*args).split("\0") if name]
+
+    def ok(self, *args: str) -> bool:
+        return self.attempt(*args).status == 0
+
+    def attempt(self, *args: str, stdin: str | None = None) -> Result:
+        # GitPython can add variables but not drop them, and runs in the current folder when its own is missing.
+        dropped = [name for name in REPOSITORY_VARIABLES if name in os.environ and name not in self.env]
+        prefix = ["env", *(word for name in dropped for word in ("-u", name))] if dropped else []
+        with ExitStack() as stack:
+            source = None
+            if stdin is not None:
+                source = stack.enter_context(tempfile.TemporaryFile())
+                source.write(stdin.encode(errors="surrogateescape"))
+                source.seek(0)
+            status, out, err = _command_layer().execute(
+                [*prefix, "git", "-C", str(self.folder), *_OPTIONS, *args],
+                istream=source,
+                env=_ENV | self.env,
+                with_extended_output=True,
+                with_exceptions=False,
+                stdout_as_string=False,
+                start_new_session=True,  # neither Ctrl-C nor a kill of our group may leave half a checkout
+            )
+        return Result(status, out.decode(errors="surrogateescape"), err)
+
+    def at(self, folder: Path) -> "Git":
+        return Git(folder, self.env)
+
+
+def literal(path: str) -> str:
+    """A pathspec for exactly this path: `app/[id]/page.tsx` is no pattern."""
+    return f":(top,literal){path}"
+
+
+def without(path: str) -> str:
+    return f":(top,literal,exclude){path}"
+
+
+@cache
+def _command_layer() -> Any:
+    try:
+        from git.cmd import Git as CommandLayer
+    except ImportError:
+        raise UsageError("git was not found on PATH", "install git 2.38 or later") from None
+    return CommandLayer("/")
+
+
+def require_version() -> str:
+    version = _command_layer().version_info
+    spelled = ".".join(map(str, version))
+    if version < OLDEST:
+        raise UsageError(f"git {spelled} is too old", "install git 2.38 or later")
+    return spelled

@@ -1,0 +1,109 @@
+"""Moving the target, which the user may have checked out, with changes of their own in it."""
+
+from pathlib import Path
+
+from handoff_takeover.errors import WaitingError
+from handoff_takeover.git import repository
+from handoff_takeover.git.repository import HEADS
+from handoff_takeover.git.runner import Git, GitError, literal
+from handoff_takeover.git.worktrees import Worktrees
+from handoff_takeover.text import listed, one_line
+
+_UNDER_WAY = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert", "rebase-apply": "am"}
+# These detach HEAD, so the worktree list does not show that they hold the branch.
+_HOLDING = {"rebase-merge/head-name": "rebase", "rebase-apply/head-name": "rebase", "BISECT_START": "bisect"}
+
+
+class Collision(WaitingError):
+    def __init__(self, paths: list[str], checkout: Path) -> None:
+        super().__init__(
+            f"landing would overwrite your uncommitted {listed(paths, 10)} in {checkout}",
+            "commit or move that change, then run `takeover run` again",
+        )
+        self.paths = paths
+
+
+def advance(worktrees: Worktrees, branch: str, old: str, new: str) -> bool:
+    """Move `branch` from `old` to `new`. False when it is no longer at `old`."""
+    git = worktrees.git
+    checkout = holder(worktrees, branch)
+    if repository.tip(git, branch) != old:
+        return False
+    if checkout is None:
+        result = git.attempt("update-ref", "-m", "takeover: land", HEADS + branch, new, old)
+    else:
+        # A bare update-ref would leave the checkout behind, and the user's next commit would revert the landing.
+        flags = ["--quiet", "--ff-only", "--no-squash", "--no-overwrite-ignore", "--no-verify-signatures"]
+        result = checkout.attempt("-c", f"branch.{branch}.mergeoptions=", "merge", *flags, new)
+    now = repository.tip(git, branch)
+    if now != old:
+        return repository.contains(git, now, new)
+    if checkout:
+        require_clear(checkout, [change.path for change in repository.changes(git, old, new)])
+    refusal = GitError("merge", result.err)
+    raise WaitingError(f"git would not move {branch}: {one_line(refusal.output, 300)}", refusal.hint)
+
+
+def holder(worktrees: Worktrees, branch: str) -> Git | None:
+    """The checkout that has `branch`. Raises while the user is in the middle of something on it."""
+    for worktree in worktrees.all():
+        if worktree.branch not in (branch, "") or not (worktree.path / ".git").exists():
+            continue
+        private = _git_folder(worktree.path)
+        if worktree.branch:
+            doing = [name for file, name in _UNDER_WAY.items() if (private / file).exists()]
+        else:
+            doing = [name for file, name in _HOLDING.items() if _read(private / file).removeprefix(HEADS) == branch]
+        if doing:
+            raise WaitingError(
+                f"a {doing[0]} of {branch} is under way in {worktree.path}",
+                "finish or abort it, then run `takeover run` again",
+            )
+        if worktree.branch:
+            return worktrees.git.at(worktree.path)
+    return None
+
+
+def require_clear(checkout: Git, paths: list[str]) -> None:
+    """Raise if writing `paths` would overwrite something that is not committed."""
+    found = []
+    for kind, local in repository.dirty(checkout, ignored=True):
+        folder = local.rstrip("/")
+        for path in paths:
+            if repository.inside(folder, path):
+                found.append(folder)
+            elif repository.inside(path, folder) and (kind != "!!" or folder == local or (checkout.folder / path).exists()):
+                found.append(folder if folder == local else path)
+    if found:
+        raise Collision(sorted(set(found)), checkout.folder)
+
+
+def commit_only(git: Git, folders: list[str], message: str) -> None:
+    """Commit `folders` as they are on disk. Whatever else is staged stays staged."""
+    specs = [literal(folder) for folder in folders]
+    new = git.names("ls-files", "-z", "--others", "--exclude-standard", "--", *specs)
+    names = "".join(f"{literal(path)}\0" for path in new)
+    from_stdin = ["--pathspec-from-file=-", "--pathspec-file-nul"]
+    if new:
+        git("add", "--intent-to-add", *from_stdin, stdin=names)
+    try:
+        pending = git.names("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--", *specs)
+        # Staged once and then moved away: git refuses to commit a path that neither HEAD nor the disk has.
+        if stale := [line[3:] for line in pending if line[:2] == "AD"]:
+            git("update-index", "--remove", "-z", "--stdin", stdin="".join(f"{path}\0" for path in stale))
+        if paths := [line[3:] for line in pending if line[:2] != "AD"]:
+            only = "".join(f"{literal(path)}\0" for path in paths)
+            git("commit", "--quiet", "--only", "--cleanup=whitespace", "-m", message, *from_stdin, stdin=only)
+    except GitError:
+        if new:
+            git.attempt("rm", "--quiet", "--cached", "--force", *from_stdin, stdin=names)
+        raise
+
+
+def _git_folder(checkout: Path) -> Path:
+    link = checkout / ".git"
+    return link if link.is_dir() else checkout / _read(link).removeprefix("gitdir: ")
+
+
+def _read(path: Path) -> str:
+    return path.read_text(errors="surrogateescape").strip() if path.is_file() else ""

@@ -1,0 +1,143 @@
+"""Our own worktrees: making them, committing and merging in them, and removing them.
+
+Adding, listing and removing worktrees race with each other inside git, so they share one lock across processes.
+Checking files out, the slow part, happens outside it.
+"""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from handoff_takeover.git import repository
+from handoff_takeover.git.merging import stage
+from handoff_takeover.git.repository import HEADS
+from handoff_takeover.git.runner import Git, GitError, literal
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+
+class Worktree(NamedTuple):
+    path: Path
+    branch: str
+
+
+def listing(git: Git) -> list[Worktree]:
+    found = []
+    for block in git("worktree", "list", "--porcelain", "-z").split("\0\0"):
+        fields = dict(line.partition(" ")[::2] for line in block.split("\0"))
+        if "worktree" in fields and "bare" not in fields:
+            found.append(Worktree(Path(fields["worktree"]), fields.get("branch", "").removeprefix(HEADS)))
+    return found
+
+
+class Worktrees:
+    def __init__(self, git: Git, lock: "BaseFileLock") -> None:
+        self.git = git
+        self.lock = lock
+
+    def all(self) -> list[Worktree]:
+        with self.lock:
+            return listing(self.git)
+
+    def add(self, path: Path, start: str, branch: str = "") -> None:
+        """A worktree on `branch`, which is made at `start` unless it exists; detached without a branch."""
+        if not branch:
+            where = ["--detach", str(path), start]
+        elif repository.tip(self.git, branch):
+            where = [str(path), branch]
+        else:
+            where = ["--no-track", "-b", branch, str(path), start]
+        with self.lock:
+            if not path.exists():
+                self.git.attempt("worktree", "remove", "--force", "--force", str(path))  # forget a deleted folder
+            self.git("worktree", "add", "--quiet", "--no-checkout", *where)
+        self.git.at(path)("read-tree", "--reset", "-u", "HEAD")
+
+    def remove(self, path: Path) -> None:
+        """Git drops ignored files and detached commits without a word: the caller must have looked."""
+        with self.lock:
+            # Twice, because an add that was killed leaves the worktree locked.
+            result = self.git.attempt("worktree", "remove", "--force", "--force", str(path))
+        if result.status and path.exists():
+            raise GitError("worktree remove", result.err)
+
+    def delete_branch(self, branch: str) -> None:
+        with self.lock:
+            self.git.attempt("branch", "--quiet", "-D", branch)  # refuses, rightly, if someone has it checked out
+
+
+def switch(git: Git, commit: str) -> None:
+    """Put a scratch worktree at `commit`. Ignored files stay, so that a slow setup keeps its results."""
+    git("update-ref", "--no-deref", "HEAD", commit)
+    git("read-tree", "--reset", "-u", "HEAD")
+    git("clean", "-ffdq")
+
+
+def fill_submodules(git: Git) -> None:
+    if (git.folder / ".gitmodules").exists():
+        git("submodule", "--quiet", "update", "--init", "--recursive")
+
+
+def work_in_submodules(git: Git) -> bool:
+    if not (git.folder / ".gitmodules").exists():
+        return False
+    probe = "git status --porcelain -uall; git rev-list -1 HEAD --branches --not --remotes --tags"
+    return bool(git("submodule", "--quiet", "foreach", "--recursive", probe))
+
+
+def left_behind(git: Git) -> list[str]:
+    """Detached commits that HEAD has moved away from and that no branch or tag holds."""
+    moves = git.attempt("reflog", "show", "--format=%gs", "HEAD", "--").out
+    commits = re.findall(r"^checkout: moving from ([0-9a-f]{40,64}) ", moves, re.M)
+    return [commit for commit in commits if git("rev-list", "-1", commit, "--not", "--branches", "--tags")]
+
+
+def commit_all(git: Git, message: str, but: Collection[str] = ()) -> None:
+    """Commit everything except the untracked paths in `but`. The user's hooks and signing apply."""
+    found = [change for change in repository.dirty(git) if not (change.kind == "??" and change.path in but)]
+    stage(git, [change.path for change in found if change.kind[1] != " "])
+    if (found and not git.ok("diff-index", "--cached", "--quiet", "HEAD")) or repository.commit(git, "MERGE_HEAD"):
+        git("commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message)
+
+
+def merge_in(git: Git, commit: str, keep: str) -> list[str]:
+    """Begin to merge `commit`, taking the folder `keep` from it. Returns the files left with conflicts."""
+    if repository.commit(git, "MERGE_HEAD") != commit:
+        own_options = f"branch.{repository.current_branch(git)}.mergeoptions="
+        flags = ["--quiet", "--no-ff", "--no-commit", "--no-squash", "--no-verify-signatures"]
+        result = git.attempt("-c", own_options, "merge", *flags, commit)
+        if result.status and not repository.commit(git, "MERGE_HEAD"):
+            raise GitError("merge", result.err or result.out)
+    conflicts = git.names("diff-files", "-z", "--name-only", "--diff-filter=U")
+    if any(repository.inside(path, keep) for path in conflicts):
+        git("rm", "-rqf", "--ignore-unmatch", "--", literal(keep))
+        git.attempt("checkout", commit, "--", literal(keep))
+    return [path for path in dict.fromkeys(conflicts) if not repository.inside(path, keep)]
+
+
+def restore(git: Git, paths: list[str]) -> None:
+    """Put tracked files back as HEAD has them."""
+    specs = "".join(f"{literal(path)}\0" for path in paths)
+    options = ["--source=HEAD", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul"]
+    git("restore", "--quiet", *options, stdin=specs)
+
+
+def take_from(git: Git, commit: str, paths: list[str]) -> None:
+    """Make `paths` in a scratch worktree what they are in `commit`."""
+    git("restore", "--quiet", f"--source={commit}", "--worktree", "--", *map(literal, paths))
+
+
+def start_branch(git: Git, branch: str, commit: str) -> None:
+    git("checkout", "--quiet", "--no-track", "--no-overwrite-ignore", "-B", branch, commit)
+
+
+def ignored_matching(git: Git, patterns: list[str]) -> list[str]:
+    """Untracked files that match these gitignore-style patterns."""
+    return git.names("ls-files", "-z", "--others", "--ignored", *(f"--exclude={pattern}" for pattern in patterns))
+
+
+def ignored_among(git: Git, paths: list[str]) -> list[str]:
+    found = git.attempt("check-ignore", "-z", "--stdin", stdin="".join(f"./{path}\0" for path in paths)).out
+    return [name.removeprefix("./") for name in found.split("\0") if name]

@@ -1,0 +1,1 @@
+"""Reading handoff logs, and appending to them."""

@@ -1,0 +1,1 @@
+"""Messages between conversations. Standard library only, because the hook loads it."""

@@ -1,0 +1,1 @@
+"""From logs to one plan: order, overlaps and questions. Pure."""

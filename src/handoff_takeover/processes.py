@@ -1,0 +1,161 @@
+"""Starting commands, and ending everything that they started.
+
+A command runs in a session of its own with files for input and output, so it cannot deadlock on a pipe and it
+outlives a kill of this process. Children leave their process group and lose their parent, so a tree is recognised by
+a mark in its environment, which a later run can look for too.
+"""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from threading import Event, Thread
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    import psutil
+
+MARKS = "HANDOFF_MARKS"
+GRACE = 3.0
+REPOSITORY_VARIABLES = (
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+)
+
+
+class Cancelled(Exception):
+    """The command was ended because nobody wants its result any more."""
+
+
+class Tree(Struct, frozen=True):
+    """Every process that carries `mark`."""
+
+    mark: str
+    since: float
+
+    @classmethod
+    def new(cls) -> "Tree":
+        return cls(os.urandom(8).hex(), time.time())
+
+    def marked(self, env: Mapping[str, str]) -> dict[str, str]:
+        return {**env, MARKS: f"{env.get(MARKS, '')} {self.mark}".strip()}
+
+    def members(self) -> "list[psutil.Process]":
+        import psutil
+
+        found = []
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                # Start times count from a boot time that is rounded to seconds.
+                if process.create_time() >= self.since - 2 and self.mark in process.environ().get(MARKS, ""):
+                    found.append(process)
+        return sorted(found, key=lambda process: (process.create_time(), process.pid))
+
+    def end(self) -> None:
+        """SIGTERM, oldest first, then SIGKILL for whatever is left."""
+        import psutil
+
+        deadline = time.monotonic() + GRACE
+        told: list[psutil.Process] = []
+        while True:
+            alive = self.members()
+            for process in list(alive):
+                with suppress(psutil.Error):
+                    alive += process.children(recursive=True)  # these may have cleared their environment
+            alive = [process for process in dict.fromkeys(told + alive) if _lives(process)]
+            if not alive or time.monotonic() > deadline + GRACE:
+                return
+            for process in alive:
+                with suppress(psutil.Error):
+                    if time.monotonic() > deadline:
+                        process.kill()
+                    elif process not in told:
+                        process.terminate()
+            told = alive
+            time.sleep(0.02)
+
+
+def _lives(process: "psutil.Process") -> bool:
+    import psutil
+
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def environment() -> dict[str, str]:
+    """Ours, without what would point a child's git at another repository."""
+    return {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    tree: Tree,
+    cwd: Path,
+    env: Mapping[str, str],
+    output: Path,
+    timeout: float,
+    cancelled: Callable[[], bool] = lambda: False,
+    stdin: Path = Path(os.devnull),
+    errors: Path | None = None,
+) -> int | None:
+    """The exit status, or None after `timeout`. Nothing of the tree is left running."""
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with stdin.open("rb") as source, output.open("wb") as out, open(errors or os.devnull, "wb") as err:
+        child = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env=tree.marked({**env, "PWD": str(cwd)}),
+            stdin=source,
+            stdout=out,
+            stderr=err if errors else out,
+            start_new_session=True,
+        )
+    exited = Event()
+
+    def reap() -> None:
+        child.wait()
+        exited.set()
+
+    Thread(target=reap, daemon=True).start()
+    try:
+        return child.returncode if wait(exited.wait, timeout, cancelled) else None
+    finally:
+        tree.end()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, 9)  # orphans that cleared their environment
+
+
+def wait(done: Callable[[float], bool], timeout: float, cancelled: Callable[[], bool]) -> bool:
+    """Call `done`, which blocks for up to the seconds that it is given, until it says yes or the time is up."""
+    deadline = time.monotonic() + timeout
+    while not done(min(0.2, max(0.0, deadline - time.monotonic()))):
+        if cancelled():
+            raise Cancelled
+        if time.monotonic() >= deadline:
+            return False
+    return True
+
+
+def working_in(folder: Path) -> list[int]:
+    """The ids of processes whose working directory is inside `folder`."""
+    import psutil
+
+    found = []
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            if f"{psutil.Process(pid).cwd()}/".startswith(f"{folder}/"):
+                found.append(pid)
+    return found

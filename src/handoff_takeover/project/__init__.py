@@ -1,0 +1,1 @@
+"""Commands that span the other packages: init, new, ask, doctor, demo."""

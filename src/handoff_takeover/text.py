@@ -1,0 +1,57 @@
+"""Keeping other people's text as text. Standard library only."""
+
+import re
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(text: str) -> str:
+    """Spell out control characters, so that they cannot drive a terminal or break a file."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int = 0) -> str:
+    line = visible(" ".join(text.split()))
+    return line[: limit - 1] + "…" if limit and len(line) > limit else line
+
+
+def fenced(text: str) -> str:
+    """A Markdown code block that nothing in `text` can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{visible(text)}\n{fence}"
+
+
+def code(text: str) -> str:
+    """A Markdown code span that nothing in `text` can close."""
+    ticks = "`" * max([1, *(len(run) + 1 for run in re.findall("`+", text))])
+    pad = " " if "`" in text else ""
+    return ticks + pad + visible(text).replace("\n", " ") + pad + ticks
+
+
+def digest(*parts: str) -> str:
+    from hashlib import sha256
+
+    return sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:24]
+
+
+def listed(names: "list[str] | tuple[str, ...]", most: int = 5) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "s")
+
+
+def command_line(*words: str) -> str:
+    """A command to paste into a shell. Unlike `shlex.join`, it leaves Chinese words unquoted."""
+    from shlex import quote
+
+    return " ".join(word if re.fullmatch(r"[\w@%+=:,./-][\w@%+=:,./#-]*", word) else quote(word) for word in words)
+
+
+def takeover_command(verb: str, subject: str, *rest: str) -> str:
+    """`takeover VERB SUBJECT ...`, also for a subject that looks like an option."""
+    if subject.startswith("-"):
+        return command_line("takeover", verb, *rest, "--", subject)
+    return command_line("takeover", verb, subject, *rest)

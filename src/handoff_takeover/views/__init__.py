@@ -1,0 +1,1 @@
+"""Renderings of typed values: terminal, Mermaid, Markdown and HTML."""
