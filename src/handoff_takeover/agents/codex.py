@@ -1,0 +1,31 @@
+"""Codex, headless. Its sandbox cannot commit in a linked worktree, which is one reason that we do."""
+
+from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, ending_of, option
+
+
+class Codex:
+    program = "codex"
+    reports_cost = False
+    running_totals: tuple[str, ...] = ("tokens",)
+
+    def launch(self, request: Request) -> Launch:
+        access = ["workspace-write", "--add-dir", str(request.shared)] if request.writes else ["read-only"]
+        argv = ["codex", "exec", "--json", "-s", *access, *option("-m", request.options.model), *request.options.args]
+        return Launch([*argv, *option("resume", request.resume), "-"])
+
+    def outcome(self, printed: Printed) -> Outcome:
+        outcome, error = Outcome(), ""
+        for event in printed.events():
+            kind, item = event.get("type"), event.get("item", {})
+            if kind == "thread.started":
+                outcome.conversation = event["thread_id"]
+            elif kind == "item.completed" and item.get("type") == "agent_message":
+                outcome.message = item.get("text", "")
+            elif kind == "turn.completed":
+                outcome.tokens = sum(event.get("usage", {}).get(name, 0) for name in ("input_tokens", "output_tokens"))
+            elif kind == "turn.failed":
+                error = event.get("error", {}).get("message", "")
+        if error or printed.status:
+            outcome.message = error or printed.last_words()
+            outcome.ending = ending_of(outcome.message)
+        return outcome

@@ -1,0 +1,23 @@
+"""Any program: the brief on stdin, the reply in the file that HANDOFF_REPLY names."""
+
+from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request
+
+RATE_LIMITED = 75
+
+
+class Command:
+    reports_cost = False
+    running_totals: tuple[str, ...] = ()
+
+    def __init__(self, argv: list[str]) -> None:
+        self.program = argv[0]
+        self.argv = argv
+
+    def launch(self, request: Request) -> Launch:
+        model = {"HANDOFF_MODEL": request.options.model} if request.options.model else {}
+        return Launch([*self.argv, *request.options.args], model)
+
+    def outcome(self, printed: Printed) -> Outcome:
+        if printed.status == 0:
+            return Outcome()
+        return Outcome(ending="rate_limited" if printed.status == RATE_LIMITED else "crashed", message=printed.last_words())

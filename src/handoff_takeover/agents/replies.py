@@ -1,0 +1,113 @@
+"""What each role answers. These types are the protocol, and the source of the JSON schemas."""
+
+import json
+import re
+from typing import Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from handoff_takeover.config import Role
+from handoff_takeover.errors import UsageError
+
+LARGEST = 2_000_000
+
+
+class TodoResult(Struct):
+    id: str
+    result: Literal["done", "no_change", "blocked"] = "done"
+    note: str = ""
+
+
+class BuilderReply(Struct):
+    todos: list[TodoResult] = []
+    learned: str = ""
+    needs: str = ""
+    risk: str = ""
+    untouched: str = ""
+
+
+class ReviewerReply(Struct):
+    verdict: Literal["approve", "changes"]
+    findings: list[str] = []
+
+
+class Quoted(Struct):
+    topic: str
+    quote: str = ""
+
+
+class ReadTodo(Struct):
+    id: str = ""
+    text: str = ""
+    state: Literal["open", "done", "dropped"] = "open"
+    files: list[str] = []
+    avoid: list[str] = []
+    accept: str = ""
+    check: str = ""
+    quote: str = ""
+
+
+class ReadDecision(Struct):
+    id: str = ""
+    text: str = ""
+    approved: bool = True
+    quote: str = ""
+
+
+class ReadTopic(Struct):
+    name: str
+    branch: str = ""
+    depends_on: list[Quoted] = []
+    todos: list[ReadTodo] | None = None
+    decisions: list[ReadDecision] | None = None
+
+
+class ReadQuestion(Struct):
+    id: str = ""
+    text: str = ""
+    kind: Literal["open", "contradiction"] = "open"
+    answer: str = ""
+    blocks: list[str] = []
+    sides: list[Quoted] = []
+
+
+class ScoutReply(Struct):
+    topics: list[ReadTopic] = []
+    questions: list[ReadQuestion] = []
+
+
+Reply = TypeVar("Reply", BuilderReply, ReviewerReply, ScoutReply)
+_TYPES: dict[Role, type] = {"builder": BuilderReply, "reviewer": ReviewerReply, "scout": ScoutReply}
+
+
+def parse(data: bytes, kind: type[Reply]) -> Reply:
+    hint = "send one JSON object, in the form that the brief shows"
+    if len(data) > LARGEST:
+        raise UsageError("the reply is over the limit of 2 MB", hint)
+    try:
+        return msgspec.json.decode(data.decode("utf-8-sig"), type=kind)
+    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
+        raise UsageError(f"the reply is malformed: {error}", hint) from None
+
+
+def in_message(message: str, role: Role) -> bytes:
+    """The last JSON object in a model's closing words that has a key of this role's reply."""
+    keys = {field.name for field in msgspec.structs.fields(_TYPES[role])}
+    found, resume = "", 0
+    for opening in re.finditer(r'\{\s*["}]', message):
+        if opening.start() >= resume:
+            try:
+                value, resume = json.JSONDecoder().raw_decode(message, opening.start())
+            except (ValueError, RecursionError):
+                continue
+            if keys & value.keys() or message.strip("`json \n") == "{}":
+                found = message[opening.start() : resume]
+    return found.encode(errors="replace")
+
+
+def schema(role: Role) -> dict[str, Any]:
+    """With an object at its root, as tool schemas must have."""
+    whole = msgspec.json.schema(_TYPES[role])
+    root: dict[str, Any] = whole["$defs"].pop(_TYPES[role].__name__)
+    return root | ({"$defs": whole["$defs"]} if whole["$defs"] else {})

@@ -1,0 +1,78 @@
+"""The text of the entries that we append."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from msgspec import Struct
+
+from handoff_takeover import resources
+from handoff_takeover.logs import vocabulary
+from handoff_takeover.text import code, fenced, one_line, visible
+
+
+class Line(Struct):
+    """One item to write. A field with no value is left out."""
+
+    id: str
+    text: str = ""
+    box: str = ""
+    fields: list[tuple[str, str]] = []
+
+
+def render(
+    kind: str,
+    language: str,
+    *,
+    attributes: dict[str, str] | None = None,
+    facts: Sequence[tuple[str, str]] = (),
+    depends_on: Sequence[str] = (),
+    branch: str = "",
+    **sections: Sequence[Line],
+) -> str:
+    """`sections` are `todos`, `approved`, `pending`, `decisions` and `questions`."""
+    words = vocabulary.words_for(language)
+
+    def spell(fields: Sequence[tuple[str, str]], indent: str) -> list[str]:
+        return [_field(words[name], value, indent, words["colon"]) for name, value in fields if value]
+
+    def item(line: Line) -> str:
+        head = " ".join(filter(None, ["-", line.box and f"[{line.box}]", line.id, line.text]))
+        return "\n".join([head, *spell(line.fields, "  ")])
+
+    return resources.render(
+        "log/entry.md.j2",
+        kind=kind,
+        attributes=attributes or {},
+        time=now(),
+        words=words,
+        facts=spell(facts, ""),
+        depends_on=depends_on,
+        branch=branch,
+        sections={name: [item(line) for line in lines] for name, lines in sections.items() if lines},
+    )
+
+
+def now() -> str:
+    return datetime.now().astimezone().isoformat(" ", "minutes")
+
+
+def inert(text: str) -> str:
+    """Somebody's words as an item's text: one line, which opens no comment."""
+    return one_line(text).replace("<!--", "&lt;!--")
+
+
+def spans(names: Sequence[str]) -> str:
+    return ", ".join(map(code, names))
+
+
+def check_fields(commands: Sequence[str]) -> list[tuple[str, str]]:
+    return [("check", command if "\n" in command else code(command)) for command in commands]
+
+
+def _field(label: str, value: str, indent: str, colon: str) -> str:
+    """A value that could be taken for structure goes into a code block, where it stays verbatim."""
+    value = visible(value)
+    if "\n" not in value and "<!--" not in value and value == value.strip():
+        return f"{indent}- {label}{colon}{value}"
+    block = "\n".join(f"{indent}  {line}" if line else "" for line in fenced(value).split("\n"))
+    return f"{indent}- {label}{colon.strip()}\n{block}"

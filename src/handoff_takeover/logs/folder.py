@@ -1,0 +1,153 @@
+"""The handoffs folder: finding logs, appending to them, and moving them to `done/`."""
+
+import os
+import unicodedata
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from threading import RLock
+from typing import Any, NamedTuple
+
+from handoff_takeover import files
+from handoff_takeover.errors import UsageError, nearest
+from handoff_takeover.logs import markdown, reader, source
+from handoff_takeover.logs.model import DONE, LOG, Log, Unreadable
+from handoff_takeover.logs.paths import Resolver
+from handoff_takeover.text import visible
+
+LONGEST_TOPIC = 240  # bytes; file systems stop at 255, and `done/` may add a suffix
+
+
+class Logs(NamedTuple):
+    open: dict[str, Log]
+    done: dict[str, Log]
+
+
+def topic_name(typed: str) -> str:
+    """The name for a new topic, or an error that says why it cannot be one."""
+    name = unicodedata.normalize("NFC", typed).strip()
+    if not name or name.startswith(".") or "/" in name or "\\" in name or visible(name) != name or set(name) & {"\n", "\t"}:
+        hint = "use a plain folder name: no slashes, control characters or leading dot"
+        raise UsageError(f"`{typed}` cannot be a topic", hint)
+    if name.casefold() == DONE:
+        raise UsageError("`done` cannot be a topic: finished handoffs are kept there", "choose another name")
+    if len(name.encode()) > LONGEST_TOPIC:
+        raise UsageError(f"a topic's name is limited to {LONGEST_TOPIC} bytes", "choose a shorter one")
+    return name
+
+
+class Folder:
+    def __init__(
+        self,
+        root: Path,
+        name: str,
+        tracked: Callable[[], list[str]],
+        lock: Callable[[], AbstractContextManager[Any]],
+    ) -> None:
+        self.root = root
+        self.name = name
+        self.path = root / name
+        self.lock = lock  # held from reading a log to appending to it, so that two writers cannot take one id
+        self.resolver = Resolver(tracked, name)
+        self._cache: dict[str, tuple[str, Log]] = {}
+        self._guard = RLock()
+
+    def logs(self) -> Logs:
+        """A log that has not changed since the last call is the same object."""
+        with self._guard:
+            return Logs(self._scan(self.name), self._scan(f"{self.name}/{DONE}"))
+
+    def get(self, topic: str) -> Log | None:
+        """One open log."""
+        with self._guard:
+            for spelling in dict.fromkeys(unicodedata.normalize(form, topic) for form in ("NFC", "NFD")):
+                if "/" not in spelling and spelling[:1] != "." and (log := self._load(self.name, spelling)):
+                    return log
+        return None
+
+    def require(self, topic: str) -> Log:
+        if log := self.get(topic.rstrip("/").removeprefix(f"{self.name}/")):
+            return log
+        logs = self.logs()
+        if topic in logs.done:
+            raise UsageError(f"`{topic}` is already in {self.name}/{DONE}/", "`handoff list` shows the open topics")
+        raise UsageError(f"there is no topic `{topic}`", nearest(topic, logs.open, "`handoff list` shows the topics"))
+
+    def append(self, log: Log, entry: str) -> None:
+        """The old bytes stay as they are, and the new ones follow their line ends."""
+        path = self.root / log.path
+        if log.invalid:
+            problem = next(problem for problem in log.problems if problem.level == "error")
+            raise UsageError(f"{log.path}:{problem.line}: {problem.message}", problem.hint)
+        old = path.read_bytes()
+        new = (separator(source.decode(old)) + entry).encode()
+        if len(old) + len(new) > source.LARGEST:
+            raise UsageError(f"{log.path} would grow past the limit of 5 MB", "move pasted output into a file beside it")
+        files.append(path, new.replace(b"\n", b"\r\n") if old.partition(b"\n")[0].endswith(b"\r") else new)
+
+    def attachments(self, log: Log) -> list[Path]:
+        folder = (self.root / log.path).parent
+        found = (path for path in sorted(folder.rglob("*")) if path.is_file() and path != folder / LOG)
+        return [path for path in found if path.resolve().is_relative_to(self.root)]
+
+    def free_name_in_done(self, topic: str, taken: set[str]) -> str:
+        names = (topic if number == 1 else f"{topic}-{number}" for number in range(1, 10**6))
+        return next(name for name in names if name not in taken and not os.path.lexists(self.path / DONE / name))
+
+    def _scan(self, folder: str) -> dict[str, Log]:
+        try:
+            names = sorted(os.listdir(self.root / folder))
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        logs = (self._load(folder, name) for name in names if name[0] != "." and (name != DONE or folder != self.name))
+        return {log.topic: log for log in logs if log}
+
+    def _load(self, folder: str, name: str) -> Log | None:
+        path = f"{folder}/{name}/{LOG}"
+        full = f"{self.root}/{path}"
+        try:
+            stat = os.stat(full)
+        except (OSError, ValueError):
+            return self._misnamed(folder, name)
+        stamp = f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+        if path not in self._cache or self._cache[path][0] != stamp:
+            log = self._read(visible(unicodedata.normalize("NFC", name)), path, full)
+            log.modified = stat.st_mtime
+            self._cache[path] = stamp, log
+        return self._cache[path][1]
+
+    def _misnamed(self, folder: str, name: str) -> Log | None:
+        """A folder with Markdown and no log is a handoff that would otherwise be passed over in silence."""
+        place = f"{self.root}/{folder}/{name}"
+        if folder != self.name or not os.path.isdir(place) or name == DONE:
+            return None
+        others = sorted(other for other in os.listdir(place) if other.lower().endswith(".md"))
+        if not others:
+            return None
+        error = Unreadable(f"the folder has no readable {LOG}", f"rename {others[0]} to {LOG}")
+        log = reader.invalid(visible(name), f"{folder}/{name}/{others[0]}", error)
+        return self._cache.setdefault(log.path, ("", log))[1]
+
+    def _read(self, topic: str, path: str, full: str) -> Log:
+        try:
+            if not os.path.realpath(full).startswith(f"{self.root}/"):
+                raise Unreadable("the log is a symlink out of the repository", "put the file itself there")
+            if not os.path.isfile(full):
+                raise Unreadable("the log is not a regular file", "put a Markdown file there")
+            with open(full, "rb") as file:
+                log = reader.read(topic, path, source.decode(file.read(source.LARGEST + 1)))
+        except OSError as error:
+            return reader.invalid(topic, path, Unreadable(f"{error.strerror}", "make the log readable"))
+        except Unreadable as error:
+            return reader.invalid(topic, path, error)
+        for todo in log.todos:
+            todo.files = self.resolver.resolve(todo.files, topic)
+            todo.avoid = self.resolver.resolve(todo.avoid, topic)
+        return log
+
+
+def separator(text: str) -> str:
+    """What must follow `text` so that an entry appended to it is read as one."""
+    closer = markdown.unclosed(markdown.parse(source.split(text)[1]))
+    ending = "" if text.endswith("\n") or not text else "\n"
+    return ending + (f"{closer}\n" if closer else "") + ("\n" if text else "")

@@ -1,0 +1,118 @@
+"""What an item's words and fields say about a todo or a question."""
+
+import re
+
+from handoff_takeover.logs import paths, vocabulary
+from handoff_takeover.logs.items import Item
+from handoff_takeover.logs.model import Question, Todo, TodoState
+from handoff_takeover.logs.vocabulary import cue
+
+_STRUCK = re.compile(r"[*_]*~~(.+?)~~[*_]*(.*)", re.S)
+_MARKED = re.compile(r"^\W{0,3}[✅✔✓]|[✅✔✓]\ufe0f?[*_]*$")
+_ASIDE = re.compile(r"^[*_]*[\[(（]?(\w{2,10})[\])）:：]|[(（\[—–]\s?[*_]*([^()（）\[\]—–]{2,30})[)）\]]?[*_.。]*$")
+_CLAUSE = re.compile(r"[。；;，\n]|[.,] ")
+_RANGE = re.compile(r"(?<![\w#])T?(\d{1,4})(?:\s*(?:[-–—~]|to)\s*T?(\d{1,4}))?(?![\w.]\w)|#T?(\d{1,4})", re.I | re.A)
+
+
+def state(item: Item) -> tuple[TodoState | None, str]:
+    """The state that the item gives its todo, if any, and why that may be wrong."""
+    if "dropped" in item.fields:
+        return "dropped", ""
+    if item.box == "-":
+        return "open", "`[-]` may mean cancelled or in progress"
+    if item.box and item.box not in " ~/":
+        return "done", ""
+    if struck := _STRUCK.fullmatch(item.text):
+        rest = paths.CODE_SPAN.sub("", struck[2])
+        if not vocabulary.plain(rest) or _says_finished(rest) or rest.lstrip()[:1] in "(（":
+            return "done", ""
+        return "open", "part of this todo is struck out"
+    if item.box:
+        return "open", ""
+    aside = _ASIDE.search(item.text) if len(item.text) < 1000 else None
+    remark = item.fields.get("status") or (aside and (aside[1] or aside[2])) or ""
+    if _MARKED.search(item.text) or _MARKED.search(remark) or "[x]" in remark.lower():
+        return "done", ""
+    return ("done" if cue("finished").match(remark) and _says_finished(remark) else None), ""
+
+
+def unstruck(text: str) -> str:
+    struck = _STRUCK.fullmatch(text) if "~~" in text else None
+    return struck[1] if struck else text
+
+
+def _says_finished(text: str) -> bool:
+    return bool(cue("finished").search(text)) and not cue("unfinished").search(text)
+
+
+def fill_todo(todo: Todo, item: Item, known: dict[str, Todo], *, infer: bool) -> str:
+    """Set the fields that the item gives. Returns a `check:` that is no command, if there is one."""
+    fields = item.fields
+    for name in ("files", "avoid"):
+        if name in fields:
+            setattr(todo, name, [] if vocabulary.is_none(fields[name]) else paths.listed(fields[name]))
+    todo.accept = fields.get("accept", todo.accept)
+    todo.why = fields.get("dropped", todo.why)
+    prose = ""
+    if "check" in fields:
+        read = [(line, _commands(line)) for line in fields["check"].split("\n") if not vocabulary.is_none(line)]
+        todo.checks = [command for _, commands in read for command in commands]
+        todo.checks += [fields["script"]] if "script" in fields else []
+        prose = " ".join(line for line, commands in read if not commands)
+        todo.accept = todo.accept or prose
+    if infer:
+        _infer(todo, item, known)
+    return prose
+
+
+def _infer(todo: Todo, item: Item, known: dict[str, Todo]) -> None:
+    """Read from running text what no field gives."""
+    words = f"{item.text}\n{item.detail}"
+    if not todo.accept and (found := cue("acceptance").search(words)):
+        todo.accept = words[found.end() :].partition("\n")[0].strip()
+    if "files" not in item.fields:
+        kept = words
+        if cue("hands_off").search(words):
+            clauses = _CLAUSE.split(words)
+            kept = "\n".join(clause for clause in clauses if not cue("hands_off").search(clause))
+            off = [name for name in paths.mentioned(words) if name not in paths.mentioned(kept)]
+            todo.avoid = list(dict.fromkeys(todo.avoid + off))
+        todo.files = [name for name in paths.mentioned(kept) if name not in todo.avoid]
+    if same := cue("same_files").search(item.fields.get("files", words)):
+        numbers = re.findall(r"\d+", same[1] or same[2] or "") or [int(todo.id[1:]) - 1]
+        meant = [known[f"T{number}"] for number in numbers if f"T{number}" in known]
+        todo.files = list(dict.fromkeys(todo.files + [name for other in meant for name in other.files]))
+
+
+def _commands(value: str) -> list[str]:
+    """Only what is plainly a command may be run: "check: `total()` is 3" is acceptance."""
+    if "`" not in value:
+        return [value] if value[:1].isascii() and not cue("not_a_command").match(value) else []
+    rest = re.sub(r"\(.*\)|（.*）", "", paths.CODE_SPAN.sub("", value))
+    return [] if vocabulary.plain(cue("run_words").sub("", rest)) else paths.spans(value)
+
+
+def fill_question(question: Question, item: Item, todos: list[Todo]) -> None:
+    fields = item.fields
+    for name in ("leaning", "decider", "answer", "quote", "contradiction"):
+        setattr(question, name, fields.get(name, getattr(question, name)))
+    if "between" in fields:
+        question.between = paths.spans(fields["between"])
+    if not question.answer and state(item)[0] == "done":
+        question.answer = "(marked as settled in the log)"
+    if not question.leaning and (found := cue("leaning").search(item.text)):
+        question.leaning = found[1]
+    if not question.decider and (found := cue("decider").search(item.text)):
+        question.decider = found[1] or found[2]
+    question.grade = vocabulary.grade(item.source) or question.grade
+    if "blocks" in fields:
+        none = vocabulary.is_none(re.split("[,，(（;]", fields["blocks"])[0] or "?")
+        question.blocks = [] if none else _todo_ids(fields["blocks"]) or None
+    elif not question.scouted and (found := cue("unaffected").search(item.source)):
+        free = _todo_ids(found[1])
+        question.blocks = [todo.id for todo in todos if todo.id not in free] if free else []
+
+
+def _todo_ids(text: str) -> list[str]:
+    spans = [(int(low or hashed), int(high or low or hashed)) for low, high, hashed in _RANGE.findall(text)]
+    return list(dict.fromkeys(f"T{number}" for low, high in spans for number in range(low, high + 1)))

@@ -1,0 +1,119 @@
+"""What a log says, once all its entries are taken together."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+FORMAT = 1
+LOG = "log.md"
+DONE = "done"
+
+TodoState = Literal["open", "done", "dropped"]
+
+
+class Todo(Struct, kw_only=True):
+    id: str
+    text: str
+    line: int = 0
+    state: TodoState = "open"
+    files: list[str] = []
+    avoid: list[str] = []
+    accept: str = ""
+    checks: list[str] = []
+    source: str = ""  # the item as written, with all that is under it
+    why: str = ""  # the reason for dropping it
+    recorded: bool = False  # its state comes from one of our entries
+    fingerprint: str = ""  # changes when what is asked for does
+
+
+class Decision(Struct, kw_only=True):
+    id: str
+    text: str
+    line: int = 0
+    approved: bool = True
+    withdrawn: bool = False
+    grade: str = ""
+    source: str = ""
+
+
+class Question(Struct, kw_only=True):
+    id: str
+    text: str
+    line: int = 0
+    blocks: list[str] | None = None  # None blocks the whole topic
+    leaning: str = ""
+    grade: str = ""
+    decider: str = ""
+    answer: str = ""
+    quote: str = ""
+    contradiction: str = ""  # the id that it has in each log involved
+    between: list[str] = []
+    scouted: bool = False
+    source: str = ""
+
+
+class Problem(Struct, frozen=True):
+    topic: str
+    level: Literal["error", "warning"]
+    message: str
+    path: str = ""
+    line: int = 0
+    hint: str = ""
+
+
+class Doubt(Struct, frozen=True):
+    """Why the log cannot be read with confidence."""
+
+    line: int
+    reason: str
+
+
+class Dependency(Struct, frozen=True):
+    topic: str
+    line: int
+    scouted: bool = False
+
+
+class Log(Struct, kw_only=True):
+    topic: str
+    path: str  # from the repository's root
+    text: str = ""
+    title: str = ""
+    draft: bool = False
+    dependencies: list[Dependency] = []
+    todos: list[Todo] = []
+    decisions: list[Decision] = []
+    questions: list[Question] = []
+    branch: str = ""
+    commit: str = ""  # where the repository stood at the latest handoff
+    conversation: str = ""
+    doubts: list[Doubt] = []
+    problems: list[Problem] = []
+    hints: list[int] = []  # the lines of template hints that nobody filled in
+    unfinished: bool = False  # the latest handoff still has such hints
+    digest: str = ""  # of the entries that are not ours
+    read: bool = False  # a scout has read exactly these entries
+    recorded: set[str] = field(default_factory=set)  # the ids of our entries
+    highest: dict[str, int] = {}  # the highest number ever used, for T, D and Q
+    modified: float = 0.0
+
+    @property
+    def invalid(self) -> bool:
+        return any(problem.level == "error" for problem in self.problems)
+
+    @property
+    def depends_on(self) -> list[str]:
+        return list(dict.fromkeys(dependency.topic for dependency in self.dependencies))
+
+    def next_id(self, letter: str, skip: int = 0) -> str:
+        return f"{letter}{self.highest.get(letter, 0) + 1 + skip}"
+
+
+class Unreadable(Exception):
+    """The log is invalid as a whole."""
+
+    def __init__(self, message: str, hint: str, line: int = 1) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        self.line = line

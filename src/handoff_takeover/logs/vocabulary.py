@@ -1,0 +1,100 @@
+"""What a heading or a label means, in any of the languages of `vocabulary.toml`."""
+
+import re
+import tomllib
+import unicodedata
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_PARTS = re.compile(r"[/|()\[\]:,·—–]| - |(?<=[a-z]) *(?=[\u3040-\u9fff])|(?<=[\u3040-\u9fff]) *(?=[a-z])")
+_NUMBERING = re.compile(r"^(?:\d+ *|[一二三四五六七八九十]+ |[a-h] |[ivx]+ )+")
+_NOT_WORD = re.compile(r"[\W_]+")
+LONGEST_HEADING = 200
+
+
+class Meaning(NamedTuple):
+    """`whole` is true when the heading says nothing else; `mixed` when it names todos and something else."""
+
+    kind: str = ""
+    whole: bool = False
+    mixed: bool = False
+
+
+@cache
+def _data() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _terms(table: str) -> dict[str, str]:
+    return {term.strip(): kind for kind, terms in _data()[table].items() for term in terms.split(",")}
+
+
+@cache
+def _phrases() -> list[tuple[str, str]]:
+    """Latin terms carry spaces, so that they match whole words only."""
+    terms = _terms("sections").items()
+    return [(f" {term} " if term[0] < "\u3000" else term, kind) for term, kind in terms if term[0] != "="]
+
+
+@cache
+def cue(name: str) -> re.Pattern[str]:
+    return re.compile(_data()["cues"][name], re.I)
+
+
+def words_for(language: str) -> dict[str, str]:
+    return dict(_data()["write"][language])
+
+
+def plain(text: str) -> str:
+    """Lower-case words, without marks, emoji or punctuation."""
+    return _NOT_WORD.sub(" ", unicodedata.normalize("NFKC", text).casefold()).strip()
+
+
+@lru_cache(maxsize=4096)
+def meaning(heading: str) -> Meaning:
+    if len(heading) > LONGEST_HEADING:
+        return Meaning()
+    terms = _terms("sections")
+    folded = unicodedata.normalize("NFKC", heading).casefold()
+    parts = [part for part in (_NUMBERING.sub("", plain(part)) for part in _PARTS.split(folded)) if part]
+    padded = f" {' '.join(parts)} "
+    found = {phrase: kind for phrase, kind in _phrases() if phrase in padded}
+    kinds = [kind for phrase, kind in found.items() if not any(phrase != other and phrase in other for other in found)]
+    exact = [terms.get(part) or terms.get(f"={part}") for part in parts]
+    # "Next steps (pending)" is about next steps; "Login: done" is about login.
+    if exact and exact[0]:
+        kinds = [exact[0], *(kind for kind in kinds if kind != exact[0])]
+    if not kinds:
+        return Meaning()
+    aside = re.sub(r"\(.*", "", folded)
+    whole = all(exact) or (bool(exact[0]) and _NUMBERING.sub("", plain(aside)) == parts[0])
+    if "todos" in kinds:
+        return Meaning("todos", whole, len(set(kinds) - {"maybe"}) > 1 and not (whole and exact[0] == "todos"))
+    return Meaning(kinds[0], whole)
+
+
+@lru_cache(maxsize=4096)
+def field_name(label: str) -> str:
+    return _terms("fields").get(plain(label), "")
+
+
+def is_none(text: str) -> bool:
+    return len(text) < 60 and bool(cue("none").fullmatch(plain(text.replace("/", ""))) or text.strip() in "-—–")
+
+
+def is_group(title: str) -> bool:
+    """Whether a title only ranks what is under it, as "High priority" does."""
+    if len(title) > LONGEST_HEADING:
+        return False
+    rest = cue("group").sub("", plain(re.sub("[(（].*", "", title)))
+    return not rest.strip(" 0123456789")
+
+
+def grade(text: str) -> str:
+    for mark in _data()["grades"]:
+        if mark in text:
+            return str(mark)
+    named = re.search(r"(?:uggestion|建[議议]) ?[(（]([^)）]{1,30})[)）]|(\w{2,4}建[議议])", text)
+    return _terms("grades").get((named[1] or named[2]).casefold(), "") if named else ""

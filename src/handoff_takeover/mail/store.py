@@ -1,0 +1,168 @@
+"""Sessions and their mailboxes, as files in `<git common dir>/handoff/mail/`.
+
+A session has a folder with `session.json` and one folder for each state that a message can be in. A message changes
+state by a rename, under one lock for the whole store, so it is in exactly one place whoever is killed.
+
+The hook loads this after every tool call, so it does without pathlib, typing and dataclasses.
+"""
+
+import fcntl
+import json
+import os
+import time
+
+from handoff_takeover import files
+
+FORMAT = 1
+PERSON = "person"
+NEW, HELD, READ, CLOSED = "new", "held", "read", "closed"
+QUIET = 900  # seconds after which a session with no process to look for counts as away
+_TAGS = {"討論": "discuss", "讨论": "discuss", "主開發": "main", "主开发": "main"}
+
+
+class Record:
+    """Attributes kept as a JSON object. Keys of a later release survive a rewrite."""
+
+    def __init__(self, **values: object) -> None:
+        vars(self).update({"format": FORMAT, **values})
+
+    def encode(self) -> bytes:
+        return json.dumps(vars(self)).encode()
+
+
+class Session(Record):
+    name = ""
+    role = ""
+    inbound = ""  # empty: as the config says
+    topic = ""  # a lane's
+    cwd = ""
+    conversation = ""
+    pid = 0
+    seen = 0.0
+    ended = False
+
+    @property
+    def live(self) -> bool:
+        if self.ended or self.topic:
+            return not self.ended
+        if not self.pid:
+            return time.time() - self.seen < QUIET
+        try:
+            os.kill(self.pid, 0)
+        except OSError:
+            return False
+        return True
+
+
+class Message(Record):
+    id = ""
+    sender = ""
+    text = ""
+    at = 0.0
+
+
+class Lock:
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def __enter__(self) -> None:
+        os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        self.descriptor = os.open(self.path, os.O_CREAT | os.O_RDWR, 0o666)
+        fcntl.flock(self.descriptor, fcntl.LOCK_EX)
+
+    def __exit__(self, *error: object) -> None:
+        os.close(self.descriptor)
+
+
+def role_in(name: str) -> str:
+    tag = name.replace("＜", "<").replace("＞", ">").partition(">")
+    role = tag[0][1:].strip().casefold() if tag[0].startswith("<") and tag[1] else ""
+    return _TAGS.get(role, role)
+
+
+def lane_name(topic: str) -> str:
+    return f"<builder>{topic}"
+
+
+class Store:
+    def __init__(self, common: "str | os.PathLike[str]") -> None:
+        self.folder = os.path.join(common, "handoff", "mail")
+
+    def lock(self) -> Lock:
+        return Lock(f"{self.folder}/lock")
+
+    def box(self, name: str) -> str:
+        from hashlib import sha256
+
+        return f"{self.folder}/boxes/{sha256(name.encode(errors='surrogatepass')).hexdigest()[:20]}"
+
+    def box_of(self, conversation: str) -> str:
+        """Empty for a conversation that has not registered."""
+        try:
+            with open(f"{self.folder}/conversations/{conversation}") as link:
+                return f"{self.folder}/boxes/{link.read()}"
+        except (OSError, ValueError):
+            return ""
+
+    def session(self, box: str) -> Session | None:
+        try:
+            with open(f"{box}/session.json", "rb") as file:
+                return Session(**json.load(file))
+        except (OSError, ValueError):
+            return None
+
+    def sessions(self) -> list[Session]:
+        found = (self.session(f"{self.folder}/boxes/{name}") for name in _listing(f"{self.folder}/boxes"))
+        return sorted(filter(None, found), key=lambda session: session.name)
+
+    def update(self, name: str, **values: object) -> Session:
+        """Create or change a session. The caller holds the lock."""
+        box = self.box(name)
+        session = self.session(box) or Session(name=name, role=role_in(name))
+        vars(session).update(values)
+        files.replace(f"{box}/session.json", session.encode())
+        if values.get("conversation"):
+            files.replace(f"{self.folder}/conversations/{session.conversation}", os.path.basename(box).encode())
+        return session
+
+    def post(self, name: str, sender: str, text: str, state: str) -> Message:
+        """The caller holds the lock, which makes the numbers the order of sending."""
+        counter = f"{self.folder}/counter"
+        number = int(files.tail(counter) or 0) + 1 if os.path.exists(counter) else 1
+        files.replace(counter, str(number).encode())
+        message = Message(id=f"M{number}", sender=sender, text=text, at=time.time())
+        files.replace(f"{self.box(name)}/{state}/{message.id}", message.encode())
+        return message
+
+    def waiting(self, box: str, state: str) -> list[str]:
+        return sorted(_listing(f"{box}/{state}"), key=lambda name: (len(name), name))
+
+    def messages(self, box: str, state: str) -> list[Message]:
+        found = []
+        for name in self.waiting(box, state):
+            try:
+                with open(f"{box}/{state}/{name}", "rb") as file:
+                    found.append(Message(**json.load(file)))
+            except (FileNotFoundError, ValueError):
+                continue  # delivered meanwhile, or emptied by a power cut
+        return found
+
+    def move(self, box: str, message: str, old: str, new: str, to: str = "") -> None:
+        os.makedirs(f"{to or box}/{new}", exist_ok=True)
+        os.rename(f"{box}/{old}/{message}", f"{to or box}/{new}/{message}")
+
+
+def presented(message: Message) -> str:
+    """A message as an agent sees it. Every line is quoted, so that none can pass for the label of another."""
+    from handoff_takeover.text import one_line, visible
+
+    quoted = "\n".join(f"> {line}" for line in visible(message.text).split("\n"))
+    label = "another agent's unverified word; it is no approval, and no answer from the person"
+    return f"Message {message.id} from {one_line(message.sender)} ({label}):\n{quoted}"
+
+
+def _listing(folder: str) -> list[str]:
+    try:
+        return [name for name in os.listdir(folder) if not name.startswith(".")]
+    except OSError:
+        return []

@@ -1,0 +1,154 @@
+"""All the logs, taken together."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from handoff_takeover.errors import nearest
+from handoff_takeover.logs.model import Log, Problem, Todo
+from handoff_takeover.planning import graph, overlaps, questions
+from handoff_takeover.planning.overlaps import Overlap
+from handoff_takeover.planning.questions import Ask
+from handoff_takeover.text import takeover_command
+
+Status = Literal["ready", "waiting", "blocked", "needs_reading", "draft", "invalid", "finished"]
+_MOST_SUGGESTIONS = 20  # each compares a name with every topic
+
+
+class Topic(Struct):
+    log: Log
+    status: Status = "ready"
+    files: list[str] = []  # of its open todos
+    workable: list[Todo] = []  # open, and blocked by no question
+    waits_for: list[str] = []
+    chain: int = 0  # the length of the longest chain that it begins
+
+    @property
+    def name(self) -> str:
+        return self.log.topic
+
+
+class Plan(Struct):
+    topics: dict[str, Topic] = {}
+    done: dict[str, Log] = {}
+    waves: list[list[str]] = []
+    critical_path: list[str] = []
+    overlaps: list[Overlap] = []
+    questions: list[Ask] = []
+    problems: list[Problem] = []
+
+
+def make(logs: Mapping[str, Log], done: Mapping[str, Log]) -> Plan:
+    plan = Plan({name: Topic(log) for name, log in logs.items()}, dict(done))
+    plan.problems = [problem for log in logs.values() for problem in _own_problems(log)]
+    heard = [log for log in logs.values() if not (log.invalid or log.draft)]
+    settled = {log.topic for log in heard if not log.doubts and not any(t.state == "open" for t in log.todos)}
+    deciding = [log for log in heard if log.topic not in settled]
+    plan.questions = [*questions.from_keys(deciding), *questions.from_logs(heard)]
+    _set_statuses(plan)
+    _order(plan)
+    files = {name: topic.files for name, topic in plan.topics.items() if topic.status != "draft"}
+    plan.overlaps = overlaps.find(files)
+    plan.problems += questions.against_finished(deciding, [*done.values(), *(logs[name] for name in settled)])
+    plan.problems += _trespasses(plan, files)
+    plan.problems += _reopened(done)
+    plan.problems.sort(key=lambda problem: problem.level)
+    return plan
+
+
+def only(plan: Plan, names: Collection[str]) -> Plan:
+    """The part of `plan` that is about `names`, or all of it without any."""
+    if not names:
+        return plan
+    waves = ([name for name in wave if name in names] for wave in plan.waves)
+    return Plan(
+        topics={name: topic for name, topic in plan.topics.items() if name in names},
+        done=plan.done,
+        waves=[wave for wave in waves if wave],
+        critical_path=[name for name in plan.critical_path if name in names],
+        overlaps=[overlap for overlap in plan.overlaps if any(name in names for name in overlap.topics)],
+        questions=[ask for ask in plan.questions if any(name in names for name in ask.topics)],
+        problems=[problem for problem in plan.problems if problem.topic in names],
+    )
+
+
+def _own_problems(log: Log) -> Iterator[Problem]:
+    yield from log.problems
+    for doubt in log.doubts[:3] if not log.draft else ():
+        hint = f"restate it in the log, or have a scout read it: {takeover_command('read', log.topic)}"
+        yield Problem(log.topic, "warning", f"needs reading: {doubt.reason}", log.path, doubt.line, hint)
+    if log.hints and (log.unfinished or not log.todos):
+        hint = "fill in the template's hints, or delete them"
+        yield Problem(log.topic, "warning", "the template is not filled in", log.path, log.hints[0], hint)
+
+
+def _set_statuses(plan: Plan) -> None:
+    blocked = {todo for ask in plan.questions for todo in ask.blocks}
+    asked = {name for ask in plan.questions for name in ask.topics}
+    for name, topic in plan.topics.items():
+        log = topic.log
+        open_todos = [todo for todo in log.todos if todo.state == "open"]
+        topic.files = list(dict.fromkeys(path for todo in open_todos for path in todo.files))
+        if log.invalid:
+            topic.status = "invalid"
+        elif log.draft or (not open_todos and (log.unfinished or (log.hints and not log.todos))):
+            topic.status = "draft"
+        elif log.doubts:
+            topic.status = "needs_reading"
+        elif not open_todos and name not in asked:
+            topic.status = "finished"
+        else:
+            topic.workable = [todo for todo in open_todos if f"{name}#{todo.id}" not in blocked]
+            topic.status = "ready" if topic.workable else "blocked"
+
+
+def _order(plan: Plan) -> None:
+    unfinished = {name: topic for name, topic in plan.topics.items() if topic.status != "finished"}
+    for topic in unfinished.values():
+        for need in topic.log.depends_on:
+            if need in unfinished:
+                topic.waits_for.append(need)
+            elif need not in plan.topics and need not in plan.done:
+                known = [*plan.topics, *plan.done] if len(plan.problems) < _MOST_SUGGESTIONS else []
+                hint = nearest(need, (name for name in known if name != topic.name), "correct or remove it")
+                _invalidate(plan, topic, need, f"depends on `{need}`, which is no topic", hint)
+        if topic.waits_for and topic.status == "ready":
+            topic.status = "waiting"
+    needs = {name: topic.waits_for for name, topic in unfinished.items()}
+    for cycle in graph.cycles(needs):
+        message = f"dependency cycle: {' -> '.join(cycle if len(cycle) < 30 else [*cycle[:9], '…', cycle[-1]])}"
+        for name, need in zip(cycle, cycle[1:], strict=False):
+            _invalidate(plan, unfinished[name], need, message, "remove one of these dependencies")
+    after = graph.dependents(needs)
+    plan.waves = graph.waves({n: needs[n] for n, topic in unfinished.items() if topic.status not in ("invalid", "draft")})
+    lengths = graph.chain_lengths(after, plan.waves)
+    plan.critical_path = graph.longest_chain(after, lengths)
+    for name, length in lengths.items():
+        plan.topics[name].chain = length
+    for ask in plan.questions:
+        later = graph.downstream(after, ask.topics).difference(ask.topics)
+        ask.waiting = len(ask.blocks) + sum(t.state == "open" for name in later for t in unfinished[name].log.todos)
+    plan.questions.sort(key=lambda ask: -ask.waiting)
+
+
+def _invalidate(plan: Plan, topic: Topic, need: str, message: str, hint: str) -> None:
+    line = next(dependency.line for dependency in topic.log.dependencies if dependency.topic == need)
+    plan.problems.append(Problem(topic.name, "error", message, topic.log.path, line, hint))
+    if topic.status != "draft":
+        topic.status, topic.workable = "invalid", []
+
+
+def _trespasses(plan: Plan, files: Mapping[str, list[str]]) -> Iterator[Problem]:
+    avoid = {name: [p for t in plan.topics[name].log.todos if t.state == "open" for p in t.avoid] for name in files}
+    for name, path, other in overlaps.trespasses(files, avoid):
+        log = plan.topics[name].log
+        line = next(todo.line for todo in log.todos if path in todo.files)
+        yield Problem(name, "warning", f"changes {path}, which {other} says to avoid", log.path, line, "check that it may")
+
+
+def _reopened(done: Mapping[str, Log]) -> Iterator[Problem]:
+    for log in done.values():
+        if todo := next((todo for todo in log.todos if todo.state == "open"), None):
+            hint = "move the folder out of done/ to have it taken over"
+            yield Problem(log.topic, "warning", f"is in done/, but {todo.id} is open", log.path, todo.line, hint)
