@@ -1,6 +1,22 @@
-"""Writing files so that a kill or a full disk leaves the old content whole. The hook loads this: only `os`."""
+"""Writing files so that a kill or a full disk leaves the old content whole. The hook loads this, so it stays light."""
 
+import fcntl
 import os
+
+
+class Lock:
+    """One `with` block at a time, across threads and processes. Unlike filelock it waits without polling."""
+
+    def __init__(self, path: "str | os.PathLike[str]") -> None:
+        self.path = path
+
+    def __enter__(self) -> None:
+        os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        self.descriptor = os.open(self.path, os.O_CREAT | os.O_RDWR, 0o666)
+        fcntl.flock(self.descriptor, fcntl.LOCK_EX)
+
+    def __exit__(self, *error: object) -> None:
+        os.close(self.descriptor)
 
 
 def replace(path: "str | os.PathLike[str]", data: bytes) -> None:

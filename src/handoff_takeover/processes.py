@@ -62,6 +62,16 @@ class Tree(Struct, frozen=True):
                     found.append(process)
         return sorted(found, key=lambda process: (process.create_time(), process.pid))
 
+    def runs(self, *programs: str) -> bool:
+        """Whether one of `programs` that we started still runs. Daemons that it left do not count."""
+        import psutil
+
+        for process in self.members():
+            with suppress(psutil.Error, OSError):
+                if process.name() in programs and "fsmonitor--daemon" not in process.cmdline():
+                    return True
+        return False
+
     def end(self) -> None:
         """SIGTERM, oldest first, then SIGKILL for whatever is left."""
         import psutil

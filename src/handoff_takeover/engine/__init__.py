@@ -1,1 +1,1 @@
-"""The takeover: its journal, what is due, and the steps that do it."""
+"""The takeover: a journal, one pure function that says what is due, and the steps that do it."""

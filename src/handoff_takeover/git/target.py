@@ -4,7 +4,7 @@ from pathlib import Path
 
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import repository
-from handoff_takeover.git.repository import HEADS
+from handoff_takeover.git.repository import HEADS, Change
 from handoff_takeover.git.runner import Git, GitError, literal
 from handoff_takeover.git.worktrees import Worktrees
 from handoff_takeover.text import listed, one_line
@@ -20,7 +20,6 @@ class Collision(WaitingError):
             f"landing would overwrite your uncommitted {listed(paths, 10)} in {checkout}",
             "commit or move that change, then run `takeover run` again",
         )
-        self.paths = paths
 
 
 def advance(worktrees: Worktrees, branch: str, old: str, new: str) -> bool:
@@ -39,7 +38,7 @@ def advance(worktrees: Worktrees, branch: str, old: str, new: str) -> bool:
     if now != old:
         return repository.contains(git, now, new)
     if checkout:
-        require_clear(checkout, [change.path for change in repository.changes(git, old, new)])
+        require_clear(checkout, repository.dirty(checkout, ignored=True), old, new)
     refusal = GitError("merge", result.err)
     raise WaitingError(f"git would not move {branch}: {one_line(refusal.output, 300)}", refusal.hint)
 
@@ -64,18 +63,19 @@ def holder(worktrees: Worktrees, branch: str) -> Git | None:
     return None
 
 
-def require_clear(checkout: Git, paths: list[str]) -> None:
-    """Raise if writing `paths` would overwrite something that is not committed."""
-    found = []
-    for kind, local in repository.dirty(checkout, ignored=True):
-        folder = local.rstrip("/")
-        for path in paths:
-            if repository.inside(folder, path):
-                found.append(folder)
-            elif repository.inside(path, folder) and (kind != "!!" or folder == local or (checkout.folder / path).exists()):
-                found.append(folder if folder == local else path)
+def require_clear(checkout: Git, local: list[Change], old: str, new: str) -> None:
+    """Raise if going from `old` to `new` would overwrite any of `local`, the checkout's uncommitted changes."""
+    found = set()
+    for _, path in repository.changes(checkout, old, new) if local else ():
+        for kind, name in local:
+            if repository.inside(name.rstrip("/"), path):
+                found.add(name.rstrip("/"))
+            elif repository.inside(path, name):  # a file stands where a folder must go
+                found.add(name)
+            elif kind == "!!" and name.endswith("/") and path.startswith(name) and (checkout.folder / path).exists():
+                found.add(path)
     if found:
-        raise Collision(sorted(set(found)), checkout.folder)
+        raise Collision(sorted(found), checkout.folder)
 
 
 def commit_only(git: Git, folders: list[str], message: str) -> None:

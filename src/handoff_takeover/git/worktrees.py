@@ -7,15 +7,20 @@ Checking files out, the slow part, happens outside it.
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from handoff_takeover.files import Lock
 from handoff_takeover.git import repository
 from handoff_takeover.git.merging import stage
 from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import Git, GitError, literal
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
+
+# Tools make these again by themselves, so they are nobody's work, whether or not git is told to ignore them.
+_CACHES = frozenset(
+    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".venv", "node_modules"}
+    | {".coverage", ".DS_Store", ".import_linter_cache", ".eslintcache", ".gradle", ".next", ".turbo"}
+)
 
 
 class Worktree(NamedTuple):
@@ -33,12 +38,12 @@ def listing(git: Git) -> list[Worktree]:
 
 
 class Worktrees:
-    def __init__(self, git: Git, lock: "BaseFileLock") -> None:
+    def __init__(self, git: Git, lock: Path) -> None:
         self.git = git
         self.lock = lock
 
     def all(self) -> list[Worktree]:
-        with self.lock:
+        with Lock(self.lock):
             return listing(self.git)
 
     def add(self, path: Path, start: str, branch: str = "") -> None:
@@ -49,7 +54,7 @@ class Worktrees:
             where = [str(path), branch]
         else:
             where = ["--no-track", "-b", branch, str(path), start]
-        with self.lock:
+        with Lock(self.lock):
             if not path.exists():
                 self.git.attempt("worktree", "remove", "--force", "--force", str(path))  # forget a deleted folder
             self.git("worktree", "add", "--quiet", "--no-checkout", *where)
@@ -57,14 +62,14 @@ class Worktrees:
 
     def remove(self, path: Path) -> None:
         """Git drops ignored files and detached commits without a word: the caller must have looked."""
-        with self.lock:
+        with Lock(self.lock):
             # Twice, because an add that was killed leaves the worktree locked.
             result = self.git.attempt("worktree", "remove", "--force", "--force", str(path))
         if result.status and path.exists():
             raise GitError("worktree remove", result.err)
 
     def delete_branch(self, branch: str) -> None:
-        with self.lock:
+        with Lock(self.lock):
             self.git.attempt("branch", "--quiet", "-D", branch)  # refuses, rightly, if someone has it checked out
 
 
@@ -94,9 +99,18 @@ def left_behind(git: Git) -> list[str]:
     return [commit for commit in commits if git("rev-list", "-1", commit, "--not", "--branches", "--tags")]
 
 
+def is_cache(path: str) -> bool:
+    return not _CACHES.isdisjoint(path.split("/"))
+
+
+def unmerged(git: Git) -> list[str]:
+    return list(dict.fromkeys(git.names("diff-files", "-z", "--name-only", "--diff-filter=U")))
+
+
 def commit_all(git: Git, message: str, but: Collection[str] = ()) -> None:
-    """Commit everything except the untracked paths in `but`. The user's hooks and signing apply."""
-    found = [change for change in repository.dirty(git) if not (change.kind == "??" and change.path in but)]
+    """Commit everything except the unstaged changes in `but`. The user's hooks and signing apply."""
+    found = [change for change in repository.dirty(git) if not (change.kind[0] in "? " and change.path in but)]
+    found = [change for change in found if not (change.kind == "??" and is_cache(change.path))]
     stage(git, [change.path for change in found if change.kind[1] != " "])
     if (found and not git.ok("diff-index", "--cached", "--quiet", "HEAD")) or repository.commit(git, "MERGE_HEAD"):
         git("commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message)
@@ -110,11 +124,11 @@ def merge_in(git: Git, commit: str, keep: str) -> list[str]:
         result = git.attempt("-c", own_options, "merge", *flags, commit)
         if result.status and not repository.commit(git, "MERGE_HEAD"):
             raise GitError("merge", result.err or result.out)
-    conflicts = git.names("diff-files", "-z", "--name-only", "--diff-filter=U")
+    conflicts = unmerged(git)
     if any(repository.inside(path, keep) for path in conflicts):
         git("rm", "-rqf", "--ignore-unmatch", "--", literal(keep))
         git.attempt("checkout", commit, "--", literal(keep))
-    return [path for path in dict.fromkeys(conflicts) if not repository.inside(path, keep)]
+    return [path for path in conflicts if not repository.inside(path, keep)]
 
 
 def restore(git: Git, paths: list[str]) -> None:

@@ -3,10 +3,9 @@
 import os
 import unicodedata
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from pathlib import Path
 from threading import RLock
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from handoff_takeover import files
 from handoff_takeover.errors import UsageError, nearest
@@ -37,20 +36,18 @@ def topic_name(typed: str) -> str:
 
 
 class Folder:
-    def __init__(
-        self,
-        root: Path,
-        name: str,
-        tracked: Callable[[], list[str]],
-        lock: Callable[[], AbstractContextManager[Any]],
-    ) -> None:
+    def __init__(self, root: Path, name: str, tracked: Callable[[], list[str]], lock: Path) -> None:
         self.root = root
         self.name = name
         self.path = root / name
-        self.lock = lock  # held from reading a log to appending to it, so that two writers cannot take one id
+        self._lock = lock
         self.resolver = Resolver(tracked, name)
         self._cache: dict[str, tuple[str, Log]] = {}
         self._guard = RLock()
+
+    def lock(self) -> files.Lock:
+        """Held from reading a log to appending to it, so that two writers cannot take one id."""
+        return files.Lock(self._lock)
 
     def logs(self) -> Logs:
         """A log that has not changed since the last call is the same object."""

@@ -6,7 +6,6 @@ state by a rename, under one lock for the whole store, so it is in exactly one p
 The hook loads this after every tool call, so it does without pathlib, typing and dataclasses.
 """
 
-import fcntl
 import json
 import os
 import time
@@ -61,19 +60,6 @@ class Message(Record):
     at = 0.0
 
 
-class Lock:
-    def __init__(self, path: str) -> None:
-        self.path = path
-
-    def __enter__(self) -> None:
-        os.makedirs(os.path.dirname(self.path), exist_ok=True)
-        self.descriptor = os.open(self.path, os.O_CREAT | os.O_RDWR, 0o666)
-        fcntl.flock(self.descriptor, fcntl.LOCK_EX)
-
-    def __exit__(self, *error: object) -> None:
-        os.close(self.descriptor)
-
-
 def role_in(name: str) -> str:
     tag = name.replace("＜", "<").replace("＞", ">").partition(">")
     role = tag[0][1:].strip().casefold() if tag[0].startswith("<") and tag[1] else ""
@@ -88,8 +74,8 @@ class Store:
     def __init__(self, common: "str | os.PathLike[str]") -> None:
         self.folder = os.path.join(common, "handoff", "mail")
 
-    def lock(self) -> Lock:
-        return Lock(f"{self.folder}/lock")
+    def lock(self) -> files.Lock:
+        return files.Lock(f"{self.folder}/lock")
 
     def box(self, name: str) -> str:
         from hashlib import sha256

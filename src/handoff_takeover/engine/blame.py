@@ -1,0 +1,49 @@
+"""Why a single lane fails the gate: alone, together with what has landed, or because the target is red itself."""
+
+from bisect import bisect_left
+
+from handoff_takeover.engine import checks, jobs
+from handoff_takeover.engine import events as e
+from handoff_takeover.engine.state import Lane
+from handoff_takeover.engine.takeover import Takeover
+from handoff_takeover.errors import HandoffError
+from handoff_takeover.git import merging, repository
+
+
+def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.Ran) -> None:
+    """Only the command that failed is run again."""
+    git, config = takeover.git, takeover.config
+
+    def fails(commit: str) -> bool:
+        return bool(checks.failure(checks.in_gate(takeover, commit, [broken.command], lane.topic)))
+
+    def fails_with(commit: str) -> bool:
+        tree, conflicts = merging.merge(git, commit, lane.head, config.dir)
+        return not conflicts and fails(merging.scratch_commit(git, tree, commit))
+
+    since = repository.commits_outside(git, lane.base, tip, config.dir)[::-1]
+    if not since or fails(lane.head):
+        back = e.Returned("gate", f"it fails alone in the gate: {checks.verdict(broken)}", checks.evidence(broken))
+    elif broken.command in (config.checks.setup, config.checks.test, config.checks.e2e) and fails(tip):
+        takeover.record(e.Checked(tip, False))
+        message = f"{takeover.target} is red without this lane: {checks.verdict(broken)}"
+        takeover.stall(lane.topic, HandoffError(message, f"read {broken.output}, fix {takeover.target}, and run again"))
+        return
+    else:
+        culprit = since[bisect_left(since, True, hi=len(since) - 1, key=fails_with)]
+        others = [other for other in _landed(takeover) if other.merge == culprit]
+        whom = others[0].topic if others else f"commit {culprit[:7]} on {takeover.target}"
+        summary = f"it passes alone, but fails together with {whom}: {checks.verdict(broken)}"
+        back = e.Returned("together", summary, checks.evidence(broken), [other.number for other in others])
+    takeover.record(*jobs.send_back(takeover.ws, lane, back))
+
+
+def landed_since(takeover: Takeover, lane: Lane, tip: str, paths: list[str]) -> list[Lane]:
+    """The lanes that `lane` does not hold yet and that changed any of `paths`."""
+    since = set(repository.commits_outside(takeover.git, lane.base, tip, takeover.config.dir))
+    return [other for other in _landed(takeover) if other.merge in since and any(p in paths for _, p in other.changes)]
+
+
+def _landed(takeover: Takeover) -> list[Lane]:
+    with takeover.ws.journal.guard:
+        return [lane for lane in takeover.state.lanes.values() if lane.merge]

@@ -1,0 +1,225 @@
+"""Having an agent program do a job.
+
+A shell around the program writes down its exit status. So an agent that outlives a killed run is not wasted and not
+doubled: the next run waits for it, and takes its reply.
+"""
+
+import os
+import shlex
+import shutil
+import sys
+import sysconfig
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from handoff_takeover import files, processes
+from handoff_takeover.agents import cast, replies
+from handoff_takeover.agents.protocol import Adapter, Outcome, Printed, Request
+from handoff_takeover.agents.replies import BuilderReply, ReviewerReply
+from handoff_takeover.engine import checks, jobs, readings, strays
+from handoff_takeover.engine import events as e
+from handoff_takeover.engine.jobs import BRIEF, FOLLOW_UP, REPLY
+from handoff_takeover.engine.state import Lane, OpenJob
+from handoff_takeover.engine.takeover import Takeover
+from handoff_takeover.errors import UsageError, WaitingError
+from handoff_takeover.processes import Cancelled, Tree
+from handoff_takeover.text import listed, one_line
+
+FIRST_WAIT, LONGEST_WAIT = 5.0, 300.0
+MOST_MISSES = 2
+_WRAPPER = 'status=$1; shift; "$@"; code=$?; echo $code > "$status"; exit $code'
+_HOOK = shlex.join([sys.executable, "-P", "-m", "handoff_takeover.mail.hook"])
+
+
+class Paused(WaitingError):
+    """No agent can work until a person has acted."""
+
+
+def call(takeover: Takeover, number: int) -> None:
+    """Work on the open job of lane `number` (0: the scout's) until it is done, or a call has been used up."""
+    waited, wait = 0.0, FIRST_WAIT
+    job = takeover.state.job_of(number)
+    while True:
+        if calling := takeover.state.calls.get(number):
+            outcome = _conclude(takeover, calling, job, _outlived(takeover, calling, job))
+        elif job and job is takeover.state.job_of(number) and job.posted.role in takeover.cast:
+            outcome = _start(takeover, job)
+        else:
+            return
+        if outcome.ending == "logged_out":
+            raise Paused(f"the agent is not logged in: {one_line(outcome.message, 200)}", "log in, then run again")
+        if outcome.ending == "over_budget":
+            raise _over_budget(takeover)
+        if outcome.ending != "rate_limited":
+            return
+        if waited >= takeover.config.run.timeout:
+            raise Paused(f"the rate limit has outlasted the timeout: {one_line(outcome.message, 200)}", "run again later")
+        pause = min(wait, takeover.config.run.timeout - waited)
+        processes.wait(takeover.stopping.wait, pause, lambda: _is_unwanted(takeover, job))
+        if takeover.stopping.is_set():
+            raise Cancelled
+        waited, wait = waited + pause, min(LONGEST_WAIT, 2 * wait)
+
+
+def transcript(takeover: Takeover, calling: e.Calling) -> Path:
+    return takeover.ws.home / "calls" / f"{calling.job}-{calling.tree.mark[:6]}"
+
+
+def _start(takeover: Takeover, job: OpenJob) -> Outcome:
+    posted, lane, config = job.posted, takeover.state.lanes.get(job.lane), takeover.config
+    budget = config.run.budget_usd and config.run.budget_usd - takeover.state.cost
+    if budget is not None and budget <= 0:
+        raise _over_budget(takeover)
+    agent, folder = takeover.cast[posted.role], Path(posted.folder)
+    earlier = lane.conversation if lane and posted.role == "builder" else None
+    resume = earlier[1].conversation if earlier and earlier[0] == agent else ""
+    request = Request(
+        role=posted.role,
+        name=f"<{posted.role}>{posted.topic or 'handoffs'}",
+        shared=folder,
+        options=config.options(posted.role),
+        resume=resume,
+        budget=budget,
+        hook=_HOOK if config.messages.enabled else "",
+    )
+    launch = _adapter(takeover, agent).launch(request)
+    calling = e.Calling(posted.id, agent, Tree.new(), resume, lane=job.lane)
+    kept = transcript(takeover, calling)
+    kept.mkdir(parents=True)
+    shutil.copyfile(folder / (FOLLOW_UP if resume and (folder / FOLLOW_UP).exists() else BRIEF), kept / BRIEF)
+    (folder / REPLY).unlink(missing_ok=True)
+    takeover.record(calling)
+    status: int | None
+    try:
+        status = processes.run(
+            ["/bin/sh", "-c", _WRAPPER, "agent", str(kept / "status"), *launch.argv],
+            tree=calling.tree,
+            cwd=Path(posted.cwd),
+            env=_environment(takeover, posted, lane) | launch.env,
+            stdin=kept / BRIEF,
+            output=kept / "stdout",
+            errors=kept / "stderr",
+            timeout=config.run.timeout,
+            cancelled=lambda: _is_unwanted(takeover, job),
+        )
+    except (Cancelled, OSError):
+        _conclude(takeover, calling, None, None)
+        raise
+    return _conclude(takeover, calling, job, status)
+
+
+def _is_unwanted(takeover: Takeover, job: OpenJob | None) -> bool:
+    """An agent that has submitted its job itself is left to finish."""
+    lane = takeover.state.lanes.get(job.lane) if job else None
+    return takeover.is_over(lane)
+
+
+def _outlived(takeover: Takeover, calling: e.Calling, job: OpenJob | None) -> int | None:
+    """Wait for the agent of a killed run. A negative status says that it did not get to its end."""
+    status = transcript(takeover, calling) / "status"
+
+    def is_gone(patience: float) -> bool:
+        return status.exists() or not calling.tree.runs("sh", "dash", "bash") or bool(time.sleep(patience))  # type: ignore[func-returns-value]
+
+    left = takeover.config.run.timeout - (time.time() - calling.at)
+    try:
+        in_time = processes.wait(is_gone, left, lambda: takeover.is_over(takeover.state.lanes.get(calling.lane)))
+        written = files.tail(status) if status.exists() else ""
+    except Cancelled:
+        calling.tree.end()
+        _conclude(takeover, calling, None, None)
+        raise
+    calling.tree.end()
+    return None if not in_time else int(written) if written.isdecimal() and int(written) < 128 else -128
+
+
+def _conclude(takeover: Takeover, calling: e.Calling, job: OpenJob | None, status: int | None) -> Outcome:
+    """Record the call, together with what follows from it."""
+    kept, lane = transcript(takeover, calling), takeover.state.lanes.get(calling.lane)
+    outcome, totals = Outcome(ending="crashed"), tuple[str, ...]()
+    with suppress(FileNotFoundError, UsageError):  # it never started, or its program is no longer configured
+        adapter = _adapter(takeover, calling.agent)
+        outcome = adapter.outcome(Printed(1 if status is None else status, kept / "stdout", kept / "stderr"))
+        totals = adapter.running_totals if calling.resume else ()
+    if outcome.ending == "forgotten" and not calling.resume:
+        outcome.ending = "crashed"
+    before = lane.conversation[1] if lane and lane.conversation else Outcome()
+    called = e.Called(calling.job, outcome, outcome.cost, outcome.tokens, lane=calling.lane)
+    for name in totals:
+        if getattr(outcome, name) >= getattr(before, name):
+            setattr(called, name, getattr(outcome, name) - getattr(before, name))
+    follows: list[e.Event] = []
+    if job and status != -128 and (status is None or outcome.ending in ("finished", "crashed")):
+        follows = _consequence(takeover, job, called, calling.agent, timed_out=status is None)
+    outcome.message = outcome.message[-1000:]
+    with takeover.ws.journal.transaction() as state:
+        takeover.record(called, *(follows if job and state.job_of(calling.lane) is job else []))
+    return outcome
+
+
+def _consequence(takeover: Takeover, job: OpenJob, called: e.Called, agent: str, *, timed_out: bool) -> list[e.Event]:
+    outcome, lane = called.outcome, takeover.state.lanes.get(job.lane)
+    said = outcome.message if outcome.ending == "finished" else ""
+    data = jobs.written_reply(job.posted) or replies.in_message(said, job.posted.role)
+    trouble = _trouble(outcome)
+    if lane and timed_out:
+        summary = f"the {job.posted.role} timed out after {takeover.config.run.timeout:g} s"
+        return jobs.send_back(takeover.ws, lane, e.Returned("timeout", summary))
+    if lane and job.posted.role == "builder":
+        try:
+            return [e.Built(jobs.builder_reply(job.posted, data), trouble, lane=lane.number)]
+        except UsageError as error:
+            return [e.Built(BuilderReply(), trouble, f"{error.message}; {error.hint}", lane=lane.number)]
+    try:
+        if not data:
+            raise UsageError(trouble or "it wrote no reply", "")
+        if lane is None:
+            readings.apply(takeover.ws, data, job.posted.digests)
+            return [e.Scouted()]
+        verdict = replies.parse(data, ReviewerReply)
+    except UsageError as error:
+        return _missed(takeover, job, called, error.message)
+    if verdict.verdict == "changes":
+        strays.set_aside(takeover, lane, takeover.git.at(Path(lane.opened.worktree)), "the reviewer")
+    return jobs.judged(takeover.ws, lane, verdict, agent)
+
+
+def _missed(takeover: Takeover, job: OpenJob, called: e.Called, why: str) -> list[e.Event]:
+    called.missed = True
+    if job.misses + 1 < MOST_MISSES:
+        with open(Path(job.posted.folder, BRIEF), "a", encoding="utf-8", errors="replace") as brief:
+            brief.write(f"\nAn earlier try at this job gave no usable reply: {one_line(why, 500)}\n")
+        return []
+    if lane := takeover.state.lanes.get(job.lane):
+        return jobs.send_back(takeover.ws, lane, e.Returned("unjudged", f"the reviewer twice gave no verdict: {why}"))
+    hint = "dependencies and contradictions that are only in prose were not looked for; `takeover read` tries again"
+    return [e.Scouted(gave_up=True), e.Noted(f"the scout twice gave no usable reply: {why}", hint)]
+
+
+def _trouble(outcome: Outcome) -> str:
+    if outcome.denied:
+        return f"permission was denied for {listed([one_line(denial, 80) for denial in outcome.denied], 3)}"
+    return f"the agent failed: {one_line(outcome.message[-300:]) or 'it printed nothing'}" if outcome.ending == "crashed" else ""
+
+
+def _environment(takeover: Takeover, job: e.Job, lane: Lane | None) -> dict[str, str]:
+    port = lane.opened.port if lane else checks.free_port(Path(job.cwd), checks.ports(takeover))
+    env = checks.environment(Path(job.cwd), job.topic, port)
+    tasks = job.tasks or (lane.claimed if lane else [])
+    return env | {
+        "PATH": os.pathsep.join([env.get("PATH", os.defpath), sysconfig.get_path("scripts")]),  # for `handoff send`
+        "HANDOFF_ROLE": job.role,
+        "HANDOFF_TODOS": ",".join(task.id for task in tasks),
+        "HANDOFF_ATTEMPT": str(lane.attempt if lane else 1),
+        "HANDOFF_REPLY": str(Path(job.folder, REPLY)),
+    }
+
+
+def _adapter(takeover: Takeover, agent: str) -> Adapter:
+    return cast.adapter(agent, takeover.config, takeover.ws.root)
+
+
+def _over_budget(takeover: Takeover) -> Paused:
+    message = f"the budget is spent: ${takeover.state.cost:.2f} of ${takeover.config.run.budget_usd or 0:.2f}"
+    return Paused(message, "raise budget_usd in handoff.toml, then run again")

@@ -1,0 +1,70 @@
+"""Removing a lane's worktree and branch, but only when nothing in them would be lost."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from handoff_takeover import processes
+from handoff_takeover.engine import events as e
+from handoff_takeover.engine import lanes
+from handoff_takeover.engine.state import Lane
+from handoff_takeover.engine.takeover import Takeover
+from handoff_takeover.engine.workspace import SCRATCH
+from handoff_takeover.git import repository, worktrees
+from handoff_takeover.git.runner import Git, GitError
+from handoff_takeover.text import listed, one_line
+
+
+def clean(takeover: Takeover, lane: Lane) -> None:
+    folder = Path(lane.opened.worktree)
+    takeover.ws.post.register_lane(lane.topic, str(folder), live=False)
+    try:
+        kept = _work_in(takeover, lane, takeover.git.at(folder)) if (folder / ".git").exists() else ""
+        if not kept:
+            takeover.ws.worktrees.remove(folder)
+            if lane.merge and repository.tip(takeover.git, lane.branch) == lane.head:
+                takeover.ws.worktrees.delete_branch(lane.branch)
+    except GitError as error:
+        kept = one_line(error.message, 300)
+    takeover.record(e.Cleaned(kept, lane=lane.number))
+
+
+def _work_in(takeover: Takeover, lane: Lane, git: Git) -> str:
+    """Empty when all that the worktree holds is also somewhere else."""
+    if not any(isinstance(event, e.Prepared) for event in lane.history):
+        return ""
+    if pids := processes.working_in(git.folder):
+        return f"a process is still working in it (pid {pids[0]})"
+    litter = lanes.untouched_litter(git, lane)
+    if lane.phase == "abandoned":
+        worktrees.commit_all(git, f"{one_line(lane.topic, 50)}: abandoned work", litter)
+    head = repository.commit(git, "HEAD")
+    if lane.phase == "abandoned" and repository.contains(git, head, repository.tip(git, lane.branch)):
+        worktrees.start_branch(git, lane.branch, head)  # the agent may have detached it
+    elif head != lane.head or not lane.merge:
+        return f"its commit {head[:7]} has not landed"
+    elif not repository.contains(git, takeover.tip(), head):
+        return f"{takeover.target} no longer holds it"
+    found = (path for _, path in repository.dirty(git, ignored=True))
+    if work := [path for path in found if path not in litter and not worktrees.is_cache(path)]:
+        return f"it holds uncommitted {listed(work)}"
+    if commits := worktrees.left_behind(git):
+        return f"no branch holds its commit {commits[0][:7]}"
+    return "a submodule holds work that is nowhere else" if worktrees.work_in_submodules(git) else ""
+
+
+def end(takeover: Takeover) -> None:
+    """When no lane is live the takeover is over, and its scratch folders go."""
+    state, ws = takeover.state, takeover.ws
+    if state.scout or any(lane.live for lane in state.latest.values()):
+        return
+    for folder in ws.lanes_folder.glob(f"{SCRATCH}*"):
+        if folder == ws.scratch("jobs"):
+            shutil.rmtree(folder)
+        elif (folder / ".git").is_file():
+            with suppress(GitError):  # `doctor` names what stays
+                ws.worktrees.remove(folder)
+    with suppress(OSError):
+        ws.lanes_folder.rmdir()
+    if not state.ended:
+        takeover.record(e.Ended())

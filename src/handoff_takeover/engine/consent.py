@@ -1,0 +1,64 @@
+"""No command from a log or from config runs until the user has agreed to it on this machine."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import msgspec
+
+from handoff_takeover import files
+from handoff_takeover.config import FILE, Config, Role
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import UsageError
+from handoff_takeover.logs.model import Log
+from handoff_takeover.text import command_line, digest
+
+
+class Command(NamedTuple):
+    source: str
+    text: str
+
+
+class _Stored(msgspec.Struct):
+    format: int = 1
+    hashes: set[str] = set()
+
+
+def in_config(config: Config, cast: Mapping[Role, str]) -> list[Command]:
+    checks = config.checks
+    found = [Command(f"{FILE}, {name}", getattr(checks, name)) for name in ("setup", "test", "e2e")]
+    for role, name in cast.items():
+        program = config.agents[name].command if name in config.agents else (name,)
+        found.append(Command(f"{FILE}, agent {name}", command_line(*program, *config.options(role).args)))
+    return [command for command in dict.fromkeys(found) if command.text]
+
+
+def in_log(log: Log) -> list[Command]:
+    todos = (todo for todo in log.todos if todo.state == "open")
+    return [Command(f"{log.path}:{todo.line}", check) for todo in todos for check in todo.checks]
+
+
+class Consent:
+    def __init__(self, workspace: Workspace) -> None:
+        self.path = workspace.home / "consent.json"
+        self._known = "", _Stored()
+
+    def missing(self, commands: Iterable[Command]) -> list[Command]:
+        return [command for command in commands if digest(command.text) not in self._load().hashes]
+
+    def covers(self, log: Log) -> bool:
+        """Whether the user agreed to this very text, and so to any command that a scout finds in it."""
+        return log.digest in self._load().hashes
+
+    def grant(self, commands: Iterable[Command], logs: Iterable[Log] = ()) -> None:
+        hashes = {digest(command.text) for command in commands} | {log.digest for log in logs}
+        with files.Lock(self.path.with_suffix(".lock")):
+            if not hashes <= (known := self._load().hashes):
+                files.replace(self.path, msgspec.json.encode(_Stored(hashes=known | hashes)))
+
+    def _load(self) -> _Stored:
+        if (signature := files.signature(self.path)) != self._known[0]:
+            try:
+                self._known = signature, msgspec.json.decode(self.path.read_bytes(), type=_Stored) if signature else _Stored()
+            except msgspec.MsgspecError:
+                raise UsageError(f"{self.path} cannot be read", "delete it; you will be asked again") from None
+        return self._known[1]

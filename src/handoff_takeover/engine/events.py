@@ -1,0 +1,246 @@
+"""What the journal records. This is a stored format: add fields with defaults, and rename nothing."""
+
+import time
+from typing import Literal
+
+from msgspec import Struct, field
+
+from handoff_takeover.agents.protocol import Outcome
+from handoff_takeover.agents.replies import BuilderReply
+from handoff_takeover.config import Role
+from handoff_takeover.git.repository import Change
+from handoff_takeover.processes import Tree
+
+Cause = Literal[
+    "verify", "review", "unjudged", "gate", "together", "timeout", "conflict", "rewound", "blocked", "outdated"
+]
+
+
+class Task(Struct, omit_defaults=True):
+    """A todo as it stood when a builder was given it."""
+
+    id: str
+    text: str
+    fingerprint: str
+    files: list[str] = []
+    avoid: list[str] = []
+    accept: str = ""
+    checks: list[str] = []
+
+
+class Job(Struct, omit_defaults=True):
+    id: str
+    role: Role
+    topic: str
+    cwd: str
+    folder: str  # holds the brief, the attachments and the reply
+    tasks: list[Task] = []
+    answers: list[str] = []  # the ids of the answered questions in a builder's brief
+    digests: dict[str, str] = {}  # the logs that a scout is to read
+
+
+class Ran(Struct):
+    """A command that we ran ourselves."""
+
+    command: str
+    status: int | None = 0  # None after a timeout
+    seconds: float = 0.0
+    output: str = ""  # the file with its output; empty for a pass that was remembered
+
+
+class Event(Struct, tag_field="event", tag=str.lower, kw_only=True, omit_defaults=True):
+    at: float = field(default_factory=lambda: time.time())
+    lane: int = 0
+
+
+class Began(Event):
+    target: str
+    checkout: str
+
+
+class Ended(Event):
+    pass
+
+
+class Checked(Event):
+    """`test` ran on the target alone."""
+
+    commit: str
+    green: bool
+
+
+class Passed(Event):
+    key: str
+
+
+class Opened(Event):
+    topic: str
+    branch: str
+    worktree: str
+    port: int
+    base: str  # the target's tip
+    start: str  # differs from `base` when earlier work is taken over
+    origin: str = ""  # where that work comes from
+
+
+class Prepared(Event):
+    litter: dict[str, str] = {}
+
+
+class Synced(Event):
+    """The lane was brought up to the target's tip."""
+
+    base: str
+    branch: str
+    conflicts: list[str] = []
+
+
+class Posted(Event):
+    job: Job
+
+
+class Shown(Event):
+    jobs: list[str]
+
+
+class Calling(Event):
+    job: str
+    agent: str
+    tree: Tree
+    resume: str = ""
+
+
+class Called(Event):
+    job: str
+    outcome: Outcome
+    cost: float = 0.0  # of this call alone
+    tokens: int = 0
+    missed: bool = False  # it ended with no usable reply
+
+
+class Scouted(Event):
+    """The scout's job is over. With `gave_up`, these logs are not offered to a scout again until they change."""
+
+    gave_up: bool = False
+
+
+class Built(Event):
+    reply: BuilderReply
+    trouble: str = ""  # how the call went wrong, if it did
+    malformed: str = ""
+
+
+class Committed(Event):
+    head: str
+    ignored: list[str] = []  # what the builder left that git ignores
+
+
+class Littered(Event):
+    litter: dict[str, str]
+
+
+class Verified(Event):
+    base: str
+    changes: list[Change]
+    ran: list[Ran]
+
+
+class Approved(Event):
+    by: str
+    remarks: list[str] = []
+
+
+class Moved(Event):
+    """The lane's head is no longer the commit that was approved."""
+
+
+class Returned(Event):
+    cause: Cause
+    summary: str
+    evidence: str = ""
+    others: list[int] = []  # the lanes that it conflicts or fails with
+    merge: bool = False  # the target is to be merged in first, whatever the cause
+
+    @property
+    def free(self) -> bool:
+        return self.cause in ("conflict", "rewound", "blocked", "outdated")
+
+
+class Failed(Event):
+    pass
+
+
+class Gating(Event):
+    lanes: list[int]
+
+
+class Gated(Event):
+    lanes: list[int]
+    commit: str
+    ran: list[Ran]
+    flaky: str = ""  # the command that failed on this code before
+
+
+class Landing(Event):
+    merge: str
+
+
+class Requeued(Event):
+    pass
+
+
+class Landed(Event):
+    pass
+
+
+class Recorded(Event):
+    done: list[str]
+
+
+class Filing(Event):
+    names: dict[str, str]  # each topic's name in done/; empty for one that stays open
+
+
+class Filed(Event):
+    uncommitted: str = ""  # why
+
+
+class Cleaned(Event):
+    kept: str = ""  # why the worktree stays
+
+
+class Stalled(Event):
+    key: str  # a topic, or one of the keys in `state`
+    message: str
+    hint: str
+    failed: bool = False
+
+
+class Resumed(Event):
+    """A new run tries again whatever had stalled."""
+
+
+class Retried(Event):
+    pass
+
+
+class Abandoned(Event):
+    why: str = ""  # empty when a person asked for it
+
+
+class Undoing(Event):
+    revert: str  # empty when it did not land after all
+
+
+class Undone(Event):
+    pass
+
+
+class Foreseen(Event):
+    other: int
+    paths: list[str]
+
+
+class Noted(Event):
+    message: str
+    hint: str = ""

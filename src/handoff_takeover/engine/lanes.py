@@ -1,0 +1,158 @@
+"""A lane's beginning: its name, the work that it starts from, its worktree, and keeping up with the target."""
+
+import re
+from collections.abc import Collection
+from itertools import count
+from pathlib import Path
+
+from handoff_takeover import files
+from handoff_takeover.engine import checks
+from handoff_takeover.engine import events as e
+from handoff_takeover.engine.state import Lane
+from handoff_takeover.engine.takeover import Takeover
+from handoff_takeover.errors import HandoffError, WaitingError
+from handoff_takeover.git import merging, repository, worktrees
+from handoff_takeover.git.runner import Git, GitError
+from handoff_takeover.logs.model import Log
+from handoff_takeover.text import listed, one_line
+
+_LONGEST_SLUG = 60  # bytes
+_OURS = ("handoff.toml", ".claude", ".agents")  # what `handoff init` writes is no started work
+
+
+def open_lane(takeover: Takeover, topic: str) -> None:
+    tip = takeover.tip()
+    start, origin = _earlier_lane(takeover, topic, tip) or _started_branch(takeover, topic, tip) or (tip, "")
+    branches = repository.branches(takeover.git)
+    with takeover.ws.journal.transaction() as state:
+        branch, folder = _free_names(takeover, topic, branches)
+        port = checks.free_port(folder, checks.ports(takeover))
+        opened = e.Opened(topic, branch, str(folder), port, tip, start, origin, lane=len(state.lanes) + 1)
+        takeover.record(*takeover.begin(), opened)
+
+
+def prepare(takeover: Takeover, lane: Lane) -> None:
+    folder = Path(lane.opened.worktree)
+    if (folder / ".git").exists():
+        takeover.ws.worktrees.remove(folder)  # half made, and no agent has been in it
+    takeover.record(e.Prepared(_make_worktree(takeover, lane), lane=lane.number))
+
+
+def git_in(takeover: Takeover, lane: Lane) -> Git:
+    """Git in the lane's worktree, which is made again from the branch if somebody deleted it."""
+    folder = Path(lane.opened.worktree)
+    if not (folder / ".git").exists():
+        takeover.record(e.Littered(_make_worktree(takeover, lane), lane=lane.number))
+    return takeover.git.at(folder)
+
+
+def litter(git: Git, changes: list[repository.Change]) -> dict[str, str]:
+    return {path: "" if path.endswith("/") else files.signature(git.folder / path) for _, path in changes}
+
+
+def untouched_litter(git: Git, lane: Lane) -> set[str]:
+    """Once an agent has changed such a file, it is that agent's work."""
+    return {path for path, was in lane.litter.items() if path.endswith("/") or files.signature(git.folder / path) == was}
+
+
+def catch_up(takeover: Takeover, lane: Lane) -> None:
+    """Merge the target into the worktree, markers and all."""
+    git, tip = git_in(takeover, lane), takeover.tip()
+    head, branch = repository.commit(git, "HEAD"), lane.branch
+    conflicts: list[str] = []
+    if not repository.contains(git, tip, lane.base):
+        # A merge would bring back the commits that the user dropped. The old branch stays as it is.
+        with takeover.ws.journal.guard:
+            branch = _free_names(takeover, lane.topic, repository.branches(git))[0]
+        start, conflicts = _carried(takeover, lane.base, head, tip, lane.topic)
+        worktrees.start_branch(git, branch, start)
+    elif not repository.contains(git, head, tip):
+        _commit_if_allowed(git, lane, f"{one_line(lane.topic)}: work so far")
+        conflicts = worktrees.merge_in(git, tip, takeover.config.dir)
+        if not conflicts:
+            _commit_if_allowed(git, lane, f"Merge {takeover.target} into {lane.branch}")
+    takeover.record(e.Synced(tip, branch, conflicts, lane=lane.number))
+
+
+def _commit_if_allowed(git: Git, lane: Lane, message: str) -> None:
+    """If a hook refuses, the builder gets the worktree as it is, and verify shows the refusal."""
+    if not worktrees.unmerged(git):
+        try:
+            worktrees.commit_all(git, message, untouched_litter(git, lane))
+        except GitError:
+            return
+
+
+def _make_worktree(takeover: Takeover, lane: Lane) -> dict[str, str]:
+    folder = Path(lane.opened.worktree)
+    takeover.ws.worktrees.add(folder, lane.head or lane.opened.start, lane.branch)
+    if broken := checks.failure(checks.furnish(takeover, folder, lane.topic, lane.opened.port)):
+        raise HandoffError(f"setup: {checks.verdict(broken)}", f"read {broken.output}, fix that, and run again")
+    takeover.ws.post.register_lane(lane.topic, str(folder), live=True)
+    git = takeover.git.at(folder)
+    furnished = takeover.config.checks.setup or takeover.config.worktrees.copy or (takeover.ws.root / ".worktreeinclude").exists()
+    return litter(git, repository.dirty(git, ignored=True)) if furnished else {}
+
+
+def _free_names(takeover: Takeover, topic: str, branches: Collection[str]) -> tuple[str, Path]:
+    """A branch and a folder that nothing has or ever had, also where case is ignored."""
+    slug = re.sub(r"[\W_]+", "-", topic).encode()[:_LONGEST_SLUG].decode(errors="ignore").strip("-") or "topic"
+    names = [*branches, *(lane.opened.branch for lane in takeover.state.lanes.values())]
+    taken = {name.casefold() for name in names}
+    prefix = next(name for number in count() if (name := "handoff" + "-lanes" * number) not in taken)
+    taken |= {"/".join(name.split("/")[:2]) for name in taken}
+    for name in (slug if number == 1 else f"{slug}-{number}" for number in count(1)):
+        folder = takeover.ws.lanes_folder / name
+        if f"{prefix}/{name}".casefold() not in taken and not folder.exists():
+            break
+    return f"{prefix}/{name}", folder
+
+
+def _carried(takeover: Takeover, old: str, new: str, tip: str, topic: str) -> tuple[str, list[str]]:
+    tree, conflicts = merging.carry(takeover.git, old, new, tip, takeover.config.dir)
+    return merging.commit_tree(takeover.git, tree, [tip], f"{one_line(topic)}: carry earlier work over\n"), conflicts
+
+
+def _earlier_lane(takeover: Takeover, topic: str, tip: str) -> tuple[str, str] | None:
+    """After `retry`: the work that was undone or abandoned."""
+    lane = takeover.state.latest.get(topic)
+    if lane is None or lane.filed_as or (lane.abandoned and lane.abandoned.why):
+        return None
+    if lane.phase == "undone":
+        old, new = lane.revert, f"{lane.revert}^"
+    elif lane.phase == "abandoned" and (new := repository.tip(takeover.git, lane.branch)):
+        old = repository.fork_point(takeover.git, lane.base, new)
+    else:
+        return None
+    start, conflicts = _carried(takeover, old, new, tip, topic)
+    marked = f"; conflict markers are left in {listed(conflicts, 20)}" if conflicts else ""
+    return start, f"an earlier lane, which was {lane.phase}{marked}"
+
+
+def _started_branch(takeover: Takeover, topic: str, tip: str) -> tuple[str, str] | None:
+    log, earlier = takeover.ws.folder.get(topic), takeover.state.latest.get(topic)
+    if not log or log.branch in ("", takeover.target) or (earlier and earlier.merge and not earlier.filed_as):
+        return None
+    if not (start := repository.tip(takeover.git, log.branch)):
+        return None
+    if adopted := _uncommitted(takeover, log, start):
+        return adopted, f"the branch {log.branch}, with its uncommitted edits"
+    return None if repository.contains(takeover.git, tip, start) else (start, f"the branch {log.branch}")
+
+
+def _uncommitted(takeover: Takeover, log: Log, start: str) -> str:
+    """A commit of the edits in the checkout that has the log's branch. That checkout is only read."""
+    holder = next((found for found in takeover.ws.worktrees.all() if found.branch == log.branch), None)
+    if not holder or not holder.path.is_dir():
+        return ""
+    git = takeover.git.at(holder.path)
+    aside = (takeover.config.dir, *_OURS)
+    edits = [path for _, path in repository.dirty(git) if not any(repository.inside(path, name) for name in aside)]
+    edits = [path for path in edits if not worktrees.is_cache(path)]
+    if edits and not takeover.adopt:
+        raise WaitingError(
+            f"work was begun on {log.branch}, which has uncommitted edits: {listed(edits)}",
+            "commit them, or run again with --adopt to copy them into the lane",
+        )
+    message = f"{one_line(log.topic)}: uncommitted edits from {log.branch}\n"
+    return merging.commit_tree(git, merging.snapshot(git, edits), [start], message) if edits else ""

@@ -1,0 +1,187 @@
+"""The loop: ask what is due, do each step in a thread of its own, and ask again when anything has changed."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from threading import Thread
+
+from msgspec import Struct
+
+from handoff_takeover.engine import (
+    briefs, calls, checks, cleanup, closing, consent, foresight, jobs, lanes, queue, schedule, scouting, undo, verify,
+)  # fmt: skip
+from handoff_takeover.engine import events as e
+from handoff_takeover.engine.schedule import Facts, Step
+from handoff_takeover.engine.state import AGENTS, SCOUT, TARGET
+from handoff_takeover.engine.takeover import Takeover
+from handoff_takeover.errors import HandoffError, from_os_error
+from handoff_takeover.planning.plan import Plan
+from handoff_takeover.processes import Cancelled
+
+SETTLE = 3.0  # seconds for which a log that changed must stay as it is before it is acted on
+_TICK, _IDLE_TICK, _FORESIGHT = 0.25, 1.0, 2.0
+_FORESEE = Step("foresee", ())
+
+
+class Options(Struct, kw_only=True):
+    topics: list[str] = []
+    slots: int | None = None
+    scouting: bool = True
+    watch: bool = False
+
+
+class Runner:
+    def __init__(self, takeover: Takeover, options: Options, on_change: Callable[[], None]) -> None:
+        self.takeover = takeover
+        self.ws = takeover.ws
+        self.options = options
+        self.on_change = on_change
+        self.consent = consent.Consent(self.ws)
+        self.running: dict[Step, Thread] = {}
+        self.ended: SimpleQueue[tuple[Step, BaseException | None]] = SimpleQueue()
+        self.seen: dict[str, tuple[str, float]] = {}  # each log's digest, and when it may be acted on
+        self.started = self.paused = self.baseline = False
+        self.red_at = ""
+        self.foresee_at = time.monotonic() + _FORESIGHT
+
+    def run(self) -> None:
+        """Until nothing is due. However it ends, no child is left running."""
+        state = self.takeover.state
+        if state.stalls or state.gating:
+            self.takeover.record(e.Resumed())
+        for lane in [lane for lane in state.latest.values() if lane.job]:
+            lanes.git_in(self.takeover, lane)
+        try:
+            while self._turn():
+                self.on_change()
+        finally:
+            self.takeover.stopping.set()
+            for thread in self.running.values():
+                while thread.is_alive():
+                    with suppress(KeyboardInterrupt):  # a second Ctrl-C must not leave children behind
+                        thread.join()
+        if not self.takeover.cast:
+            foresight.foresee(self.takeover)
+        cleanup.end(self.takeover)
+
+    def _turn(self) -> bool:
+        with self.ws.journal.guard:
+            state, plan = self.ws.journal.refresh(), self.ws.plan()
+            facts = self._facts(plan)
+            steps = schedule.due(plan, state, facts)
+        if self.running and _FORESEE not in self.running and time.monotonic() > self.foresee_at:
+            steps.append(_FORESEE)
+        for step in steps:
+            self.running[step] = Thread(target=self._work, args=(step, plan, facts))
+            self.running[step].start()
+        if not self.running and not facts.unsettled.difference(self._unfinished(plan)):
+            if self.paused or not self.options.watch:
+                return False
+            self._idle()
+        with suppress(Empty):
+            self._finish(*self.ended.get(timeout=_TICK if self.running else _IDLE_TICK))
+            while True:
+                self._finish(*self.ended.get_nowait())
+        return True
+
+    def _idle(self) -> None:
+        """Between takeovers. The next one starts from whatever the target is by then."""
+        if self.baseline:
+            cleanup.end(self.takeover)
+            self.baseline = False
+
+    def _facts(self, plan: Plan) -> Facts:
+        now = time.monotonic()
+        for name, topic in plan.topics.items():
+            if self.seen.get(name, ("",))[0] != topic.log.digest or name not in self.seen:
+                age = 0.0 if self.started else time.time() - topic.log.modified if self.options.watch else SETTLE
+                self.seen[name] = topic.log.digest, now + SETTLE - max(0.0, age)
+        self.started = True
+        # A run that is about to end does not wait to try again.
+        patient = self.options.watch or self.running
+        stalled = {key for key, (until, _) in dict(self.takeover.stalled).items() if until > now or not patient}
+        stalled &= self.takeover.state.stalls.keys()
+        if TARGET in self.takeover.state.stalls and TARGET not in stalled and self.red_at == self.takeover.tip():
+            stalled.add(TARGET)
+        return Facts(
+            selected=self.options.topics,
+            running=list(self.running),
+            stalled=stalled,
+            unconsented={name for name, topic in plan.topics.items() if self.consent.missing(consent.in_log(topic.log))},
+            unsettled={name for name in plan.topics if self.seen[name][1] > now} | self._unfinished(plan),
+            agents=list(self.takeover.cast),
+            slots=self.options.slots,
+            scouting=self.options.scouting,
+            paused=self.paused,
+            baseline=self.baseline,
+        )
+
+    def _unfinished(self, plan: Plan) -> set[str]:
+        return {name for name, topic in plan.topics.items() if topic.log.unfinished and self.options.watch}
+
+    def _work(self, step: Step, plan: Plan, facts: Facts) -> None:
+        try:
+            self._do(step, plan, facts)
+        except BaseException as error:
+            self.ended.put((step, error))
+        else:
+            self.ended.put((step, None))
+
+    def _finish(self, step: Step, error: BaseException | None) -> None:
+        self.running.pop(step).join()
+        error = from_os_error(error) if isinstance(error, OSError) else error
+        if isinstance(error, calls.Paused):
+            self.paused = True
+            self.takeover.stall(AGENTS, error)
+        elif isinstance(error, HandoffError):
+            for key in step.keys:
+                self.takeover.stall(key, error)
+        elif error and not isinstance(error, Cancelled):
+            raise error
+
+    def _do(self, step: Step, plan: Plan, facts: Facts) -> None:
+        takeover, state = self.takeover, self.takeover.state
+        match step.kind:
+            case "baseline":
+                self.red_at = takeover.tip()
+                checks.baseline(takeover)
+                self.baseline = True
+            case "foresee":
+                started = time.monotonic()
+                self.foresee_at = float("inf")
+                foresight.foresee(takeover)
+                self.foresee_at = time.monotonic() + max(_FORESIGHT, 20 * (time.monotonic() - started))
+            case "scout":
+                scouting.post(takeover, schedule.unread(plan, state, facts) if not state.scout else {})
+            case "call":
+                calls.call(takeover, 0 if step.keys[0] == SCOUT else state.latest[step.keys[0]].number)
+            case "open":
+                lanes.open_lane(takeover, step.keys[0])
+            case "land":
+                queue.land(takeover, [state.latest[topic] for topic in step.keys])
+            case "close":
+                closing.close(takeover, step.keys)
+            case _:
+                self._do_in_lane(step, plan)
+
+    def _do_in_lane(self, step: Step, plan: Plan) -> None:
+        takeover, lane = self.takeover, self.takeover.state.latest[step.keys[0]]
+        match step.kind:
+            case "prepare":
+                lanes.prepare(takeover, lane)
+            case "brief":
+                briefs.post_builder(takeover, lane, plan)
+            case "verify":
+                verify.verify(takeover, lane)
+            case "refresh":
+                news = "; ".join(schedule.news(lane, plan.topics[lane.topic]))
+                takeover.record(*jobs.send_back(self.ws, lane, e.Returned("outdated", f"since its brief, {news}")))
+            case "give_up":
+                takeover.record(e.Abandoned("its log has no open todo left", lane=lane.number))
+            case "record":
+                closing.record(takeover, lane)
+            case "reopen":
+                undo.reopen(takeover, lane)
+            case "clean":
+                cleanup.clean(takeover, lane)

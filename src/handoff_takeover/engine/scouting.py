@@ -1,0 +1,20 @@
+"""The scout's job: read what the parser cannot, and look across the logs."""
+
+from handoff_takeover.engine import briefs, checks
+from handoff_takeover.engine import events as e
+from handoff_takeover.engine.takeover import Takeover
+
+
+def post(takeover: Takeover, digests: dict[str, str]) -> None:
+    """A job to read these logs. It takes the place of the open one; with no logs, there is none."""
+    if takeover.state.scout:
+        takeover.record(e.Scouted())
+    if not digests:
+        return
+    cwd = checks.checkout(takeover, "scout", takeover.tip())
+    job = briefs.new_job(takeover, "scout", "", cwd, f"S{takeover.state.jobs + 1}")
+    job.digests = digests
+    logs = [topic.log for topic in takeover.ws.plan().topics.values() if topic.status not in ("invalid", "draft")]
+    attached = {log.topic: briefs.attachments(takeover, job, log, log.topic) for log in logs if log.topic in digests}
+    briefs.write(takeover, job, "scout", logs=logs, attachments=attached, done=list(takeover.ws.plan().done))
+    takeover.record(*takeover.begin(), e.Posted(job))

@@ -1,0 +1,119 @@
+"""`next`, `run` and `read`: all that is checked before anything changes, and then the work."""
+
+from collections.abc import Callable, Mapping
+
+from msgspec import Struct
+
+from handoff_takeover.agents import cast
+from handoff_takeover.config import NOBODY, Role
+from handoff_takeover.engine import calls, cleanup, consent, readings, schedule, scouting, status
+from handoff_takeover.engine import events as e
+from handoff_takeover.engine.consent import Command, Consent
+from handoff_takeover.engine.runner import Options, Runner
+from handoff_takeover.engine.state import State
+from handoff_takeover.engine.status import Status
+from handoff_takeover.engine.takeover import hold
+from handoff_takeover.engine.warnings import about_repository
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import HandoffError, UsageError, WaitingError
+from handoff_takeover.git import repository
+from handoff_takeover.git.runner import require_version
+from handoff_takeover.logs.model import Log
+from handoff_takeover.text import one_line
+
+DEFAULT_JOBS = 4
+Ask = Callable[[list[Command]], bool]  # shows the commands, and says whether the user agrees
+
+
+class Request(Struct, kw_only=True):
+    topics: list[str] = []
+    target: str = ""
+    agent: str = ""
+    with_agents: bool = False
+    jobs: int | None = None
+    yes: bool = False
+    adopt: bool = False
+    allow_red_base: bool = False
+    watch: bool = False
+
+
+def take_over(ws: Workspace, request: Request, ask: Ask, on_change: Callable[[], None]) -> Status:
+    require_version()
+    target, topics = ws.require_target(request.target), ws.topics(request.topics)
+    players = _players(ws, request.agent) if request.with_agents else {}
+    repository.require_identity(ws.git)
+    logs = [topic.log for name, topic in ws.plan().topics.items() if not topics or name in topics]
+    options = Options(
+        topics=topics,
+        slots=request.jobs or ws.config.run.jobs or (DEFAULT_JOBS if players else None),
+        scouting=ws.config.run.scout != NOBODY,
+        watch=request.watch,
+    )
+    with hold(ws, target, players) as takeover:
+        takeover.adopt, takeover.allow_red_base = request.adopt, request.allow_red_base
+        if logs or request.watch or request.yes or not ws.state.ended:
+            require_consent(ws, consent.in_config(ws.config, players), logs, ask, yes=request.yes)
+        Runner(takeover, options, on_change).run()
+        found = status.gather(ws, target, topics, list(about_repository(ws, target)))
+        takeover.record(*([e.Shown(new)] if (new := [job.id for job in found.jobs if job.new]) else []))
+    found.running = 0
+    return found
+
+
+def require_consent(ws: Workspace, needed: list[Command], logs: list[Log], ask: Ask, *, yes: bool) -> None:
+    """Without consent to `needed` nothing runs. Without consent to a log's checks, only that topic waits."""
+    agreed = Consent(ws)
+    essential = agreed.missing(needed)
+    missing = [*essential, *agreed.missing(command for log in logs for command in consent.in_log(log))]
+    if yes or (missing and ask(missing)):
+        agreed.grant(missing, logs if yes else ())
+    elif essential:
+        commands = "; ".join(f"`{one_line(command.text, 200)}` ({command.source})" for command in missing[:20])
+        raise WaitingError(f"these commands need your consent: {commands}", "read them, then run again with --yes")
+
+
+def read(ws: Workspace, typed: list[str], agent: str, ask: Ask, *, yes: bool) -> list[str]:
+    """Have a scout read the logs that are named, or else those that are unread. Returns their topics."""
+    target, topics = ws.require_target(), ws.topics(typed)
+    players = {role: name for role, name in cast.names(ws.config, agent).items() if role == "scout"}
+    if not players:
+        hint = "set `scout` under [run] in handoff.toml; or take the scout's job from `takeover next`"
+        raise UsageError("no agent is configured as the scout", hint)
+    cast.require(players, ws.config, ws.root)
+    plan = ws.plan()
+    digests = {name: plan.topics[name].log.digest for name in topics if name in plan.topics}
+    digests = {name: digest for name, digest in digests.items() if not plan.topics[name].log.read}
+    digests = digests if topics else schedule.unread(plan, State(), schedule.Facts())
+    if not digests:
+        return []
+    with hold(ws, target, players) as takeover:
+        agents = [command for command in consent.in_config(ws.config, players) if "agent" in command.source]
+        require_consent(ws, agents, [plan.topics[name].log for name in digests] if yes else [], ask, yes=yes)
+        if 0 in ws.state.calls:
+            calls.call(takeover, 0)
+        scouting.post(takeover, digests)
+        while ws.state.scout:
+            calls.call(takeover, 0)
+        last = ws.state.history[-1]
+        cleanup.end(takeover)
+    if isinstance(last, e.Noted):
+        raise HandoffError(last.message, f"its transcripts are in {ws.home / 'calls'}")
+    return list(digests)
+
+
+def apply_reading(ws: Workspace, typed: list[str], job_id: str, data: bytes) -> list[str]:
+    job = ws.state.scout
+    if job_id and not (job and job.posted.id == job_id):
+        raise UsageError(f"job {job_id} is stale", "`takeover next` prints the jobs that are open")
+    digests = {name: ws.folder.require(name).digest for name in ws.topics(typed)} or None
+    written = readings.apply(ws, data, digests or (job.posted.digests if job else None))
+    with ws.journal.transaction() as state:
+        if job and state.scout is job and not digests:
+            ws.journal.record(e.Scouted())
+    return written
+
+
+def _players(ws: Workspace, agent: str) -> Mapping[Role, str]:
+    players = cast.names(ws.config, agent)
+    cast.require(players, ws.config, ws.root)
+    return players

@@ -1,0 +1,107 @@
+"""From a builder's word to a commit that is worth a review."""
+
+import re
+
+from handoff_takeover.engine import briefs, checks, jobs, lanes, strays
+from handoff_takeover.engine import events as e
+from handoff_takeover.engine.state import Lane
+from handoff_takeover.engine.takeover import Takeover
+from handoff_takeover.git import repository, worktrees
+from handoff_takeover.git.runner import Git, GitError
+from handoff_takeover.logs import entries
+from handoff_takeover.logs.entries import Line
+from handoff_takeover.planning import globs
+from handoff_takeover.text import listed, one_line
+
+_NOT_THE_BUILDERS = re.compile(r"\.lock|failed to (sign|write)|No space left|Read-only file")
+
+
+def verify(takeover: Takeover, lane: Lane) -> None:
+    git = lanes.git_in(takeover, lane)
+    if lane.phase == "built":
+        back = _commit(takeover, lane, git)
+    else:  # a kill or a stall interrupted the checks
+        strays.set_aside(takeover, lane, git, "a check")
+        back = None
+    back = back or _check(takeover, lane, git)
+    if back:
+        takeover.record(*jobs.send_back(takeover.ws, lane, back))
+
+
+def _commit(takeover: Takeover, lane: Lane, git: Git) -> e.Returned | None:
+    summary = "; ".join(task.text for task in lane.claimed) or "work so far"
+    try:
+        worktrees.commit_all(git, one_line(f"{lane.topic}: {summary}", 72), lanes.untouched_litter(git, lane))
+    except GitError as error:
+        if _NOT_THE_BUILDERS.search(error.output):
+            raise
+        return e.Returned("verify", f"git refused the commit: {one_line(error.output, 200)}", error.output)
+    _ask_about_blocked(takeover, lane)
+    ignored = [path for kind, path in repository.dirty(git, ignored=True) if kind == "!!" and path not in lane.litter]
+    committed = e.Committed(repository.commit(git, "HEAD"), ignored, lane=lane.number)
+    takeover.record(committed, *strays.in_checkout(takeover, lane))
+    return None
+
+
+def _check(takeover: Takeover, lane: Lane, git: Git) -> e.Returned | None:
+    if lane.built.malformed:
+        return e.Returned("verify", lane.built.malformed)
+    if not lane.claimed:
+        return e.Returned("blocked", "every todo is blocked")
+    if not repository.contains(git, lane.head, lane.base):
+        return e.Returned("verify", f"the lane no longer holds {takeover.target} at {lane.base[:7]}", merge=True)
+    base = repository.fork_point(git, takeover.tip(), lane.head)  # the builder may have merged the target itself
+    base = base if repository.contains(git, base, lane.base) else lane.base
+    changes = repository.changes(git, base, lane.head)
+    if fault := _fault(takeover, lane, base, changes):
+        return e.Returned("verify", fault + (f" ({lane.built.trouble})" if lane.built.trouble else ""))
+    ran: list[e.Ran] = []
+    for command in dict.fromkeys([takeover.config.checks.test, *(c for task in lane.claimed for c in task.checks)]):
+        if command and not checks.failure(ran):
+            ran.append(checks.run(takeover, command, git.folder, lane.topic, lane.opened.port, lane))
+    if ran:
+        strays.set_aside(takeover, lane, git, "a check")
+    if broken := checks.failure(ran):
+        trouble = f" ({lane.built.trouble})" if lane.built.trouble else ""
+        return e.Returned("verify", checks.verdict(broken) + trouble, checks.evidence(broken))
+    verified = e.Verified(base, changes, ran, lane=lane.number)
+    takeover.record(verified, e.Posted(briefs.reviewer_job(takeover, lane, verified), lane=lane.number))
+    return None
+
+
+def _fault(takeover: Takeover, lane: Lane, base: str, changes: list[repository.Change]) -> str:
+    """What is wrong with the commit that git alone can show."""
+    paths = [path for _, path in changes if not repository.inside(path, takeover.config.dir)]
+    if not paths:
+        results = (lane.results[task.id] for task in lane.claimed)
+        excused = all(result.result == "no_change" and result.note.strip() for result in results)
+        return "" if excused else "nothing was changed"
+    for task in lane.tasks.values():
+        # One todo's `avoid` does not forbid what another todo of the lane is to change.
+        theirs = [path for other in lane.tasks.values() if other is not task for path in other.files]
+        forbidden = [path for path in paths if any(globs.covers(pattern, path) for pattern in task.avoid)]
+        if forbidden := [path for path in forbidden if path not in theirs]:
+            return f"it changes {listed(forbidden)}, which {task.id} says to avoid"
+    marked = [path for path in repository.with_markers(takeover.git, base, lane.head) if path in paths]
+    return f"conflict markers are left in {listed(marked)}" if marked else ""
+
+
+def _ask_about_blocked(takeover: Takeover, lane: Lane) -> None:
+    """A todo that the builder calls blocked becomes a question on that todo alone."""
+    blocked = [result for result in lane.results.values() if result.result == "blocked"]
+    folder, mark = takeover.ws.folder, f"{lane.opened.at:.3f}-{lane.attempt}"
+    if not blocked:
+        return
+    with folder.lock():
+        log = folder.require(lane.topic)
+        if mark not in log.recorded:
+            questions = [
+                Line(
+                    log.next_id("Q", number),
+                    entries.inert(f"{result.id} is blocked: {result.note or 'the builder gave no reason'}"),
+                    fields=[("decider", "user"), ("blocks", result.id)],
+                )
+                for number, result in enumerate(blocked)
+            ]
+            language = takeover.config.language
+            folder.append(log, entries.render("question", language, attributes={"id": mark}, questions=questions))
