@@ -105,7 +105,9 @@ def parse(source: str) -> Config:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{FILE} is not valid TOML: {error}", 'fix that line; text goes in "quotes"') from None
     if isinstance(table.get("format"), int) and table["format"] > FORMAT:
-        raise UsageError(f"{FILE} has format {table['format']}; this release reads {FORMAT}", "upgrade handoff-takeover")
+        raise UsageError(
+            f"{FILE} has format {table['format']}; this release reads {FORMAT}", "upgrade handoff-takeover"
+        )
     try:
         config = msgspec.convert(table, Config)
     except msgspec.ValidationError as error:

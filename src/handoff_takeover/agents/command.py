@@ -20,4 +20,6 @@ class Command:
     def outcome(self, printed: Printed) -> Outcome:
         if printed.status == 0:
             return Outcome()
-        return Outcome(ending="rate_limited" if printed.status == RATE_LIMITED else "crashed", message=printed.last_words())
+        return Outcome(
+            ending="rate_limited" if printed.status == RATE_LIMITED else "crashed", message=printed.last_words()
+        )

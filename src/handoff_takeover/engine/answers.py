@@ -14,14 +14,13 @@ from handoff_takeover.planning import questions
 from handoff_takeover.planning.questions import Ask
 
 
-def open_questions(ws: Workspace) -> list[Ask]:
-    """Those of the plan, then what agents have asked by message."""
+def mailed(ws: Workspace) -> list[Ask]:
+    """What agents have asked the person by message."""
     topics = {lane_name(topic): [topic] for topic in ws.state.latest}
-    mailed = [
+    return [
         Ask(id=message.id, text=f"{message.sender} asks: {message.text}", topics=topics.get(message.sender, []))
         for message in ws.post.questions()
     ]
-    return [*ws.plan().questions, *mailed]
 
 
 def answer(ws: Workspace, name: str, text: str, keep: str = "") -> Ask:
@@ -29,15 +28,19 @@ def answer(ws: Workspace, name: str, text: str, keep: str = "") -> Ask:
     if not text.strip():
         raise UsageError("the answer is empty", "say what was decided")
     with ws.folder.lock():
-        asks = {ask.id.casefold(): ask for ask in open_questions(ws)}
+        asks = {ask.id.casefold(): ask for ask in (*ws.plan().questions, *mailed(ws))}
         ask = asks.get(name.casefold())
         if ask is None:
             known = [ask.id for ask in asks.values()]
             raise UsageError(f"there is no open question `{name}`", nearest(name, known, "`takeover plan` lists them"))
         if keep and (ask.kind != "contradiction" or keep not in ask.topics):
-            raise UsageError(f"--keep {keep} names no side of a contradiction here", f"its topics: {', '.join(ask.topics)}")
+            raise UsageError(
+                f"--keep {keep} names no side of a contradiction here", f"its topics: {', '.join(ask.topics)}"
+            )
         logs = [log for topic in ask.topics if (log := ws.folder.get(topic))]
-        clash = questions.clashes(topic.log for topic in ws.plan().topics.values() if topic.name in ask.topics).get(ask.id)
+        clash = questions.clashes(topic.log for topic in ws.plan().topics.values() if topic.name in ask.topics).get(
+            ask.id
+        )
         kept = next((side.value for side in clash[1] if side.log.topic == keep), None) if clash else None
         for log in logs:
             if clash:
@@ -46,7 +49,9 @@ def answer(ws: Workspace, name: str, text: str, keep: str = "") -> Ask:
             else:
                 losing = _quoted(log, ask) if ask.kind == "contradiction" and log.topic != keep else []
             withdrawn = [Line(decision, fields=[("withdrawn", text)]) for decision in losing]
-            entry = entries.render("answered", ws.config.language, decisions=withdrawn, questions=[_settled(log, ask, text)])
+            entry = entries.render(
+                "answered", ws.config.language, decisions=withdrawn, questions=[_settled(log, ask, text)]
+            )
             ws.folder.append(log, entry)
     for message in ws.post.questions():
         if message.id == ask.id:

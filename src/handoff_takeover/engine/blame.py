@@ -15,7 +15,7 @@ def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.Ran) -> None:
     git, config = takeover.git, takeover.config
 
     def fails(commit: str) -> bool:
-        return bool(checks.failure(checks.in_gate(takeover, commit, [broken.command], lane.topic)))
+        return bool(e.failure(checks.in_gate(takeover, commit, [broken.command], lane.topic)))
 
     def fails_with(commit: str) -> bool:
         tree, conflicts = merging.merge(git, commit, lane.head, config.dir)
@@ -23,18 +23,18 @@ def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.Ran) -> None:
 
     since = repository.commits_outside(git, lane.base, tip, config.dir)[::-1]
     if not since or fails(lane.head):
-        back = e.Returned("gate", f"it fails alone in the gate: {checks.verdict(broken)}", checks.evidence(broken))
+        back = e.Returned("gate", f"it fails alone in the gate: {broken.verdict}", broken.evidence())
     elif broken.command in (config.checks.setup, config.checks.test, config.checks.e2e) and fails(tip):
         takeover.record(e.Checked(tip, False))
-        message = f"{takeover.target} is red without this lane: {checks.verdict(broken)}"
+        message = f"{takeover.target} is red without this lane: {broken.verdict}"
         takeover.stall(lane.topic, HandoffError(message, f"read {broken.output}, fix {takeover.target}, and run again"))
         return
     else:
         culprit = since[bisect_left(since, True, hi=len(since) - 1, key=fails_with)]
         others = [other for other in _landed(takeover) if other.merge == culprit]
         whom = others[0].topic if others else f"commit {culprit[:7]} on {takeover.target}"
-        summary = f"it passes alone, but fails together with {whom}: {checks.verdict(broken)}"
-        back = e.Returned("together", summary, checks.evidence(broken), [other.number for other in others])
+        summary = f"it passes alone, but fails together with {whom}: {broken.verdict}"
+        back = e.Returned("together", summary, broken.evidence(), [other.number for other in others])
     takeover.record(*jobs.send_back(takeover.ws, lane, back))
 
 

@@ -24,8 +24,10 @@ from handoff_takeover.mail.store import lane_name, presented
 from handoff_takeover.planning import globs
 from handoff_takeover.planning.plan import Plan
 
-STEERING = (".claude", ".agents", ".codex", ".gemini", ".opencode", ".mcp.json", "opencode.json", "opencode.jsonc")
-STEERING += ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
+STEERING = frozenset(
+    {".claude", ".agents", ".codex", ".gemini", ".opencode", ".mcp.json", "opencode.json", "opencode.jsonc"}
+    | {"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md"}
+)
 _INLINE_EACH, _INLINE_ALL, _LONGEST_PATCH = 50_000, 200_000, 60_000
 _RESULTS = re.compile(r"<!-- handoff entry kind=results[^\n]*\n(.*?)<!-- handoff end -->", re.S)
 
@@ -155,15 +157,16 @@ def _neighbours(takeover: Takeover, lane: Lane, plan: Plan) -> list[dict[str, ob
     shared = {name for overlap in plan.overlaps if lane.topic in overlap.topics for name in overlap.topics}
     found: list[dict[str, object]] = []
     for name in sorted(shared - {lane.topic})[:20]:
-        other = plan.topics[name]
-        if paths := [path for path in other.files if globs.any_meet([path], mine)]:
-            found.append({"topic": name, "paths": paths, "todos": other.workable, "said": {}, "landed": False})
+        topic = plan.topics[name]
+        if paths := [path for path in topic.files if globs.any_meet([path], mine)]:
+            found.append({"topic": name, "paths": paths, "todos": topic.workable, "said": {}, "landed": False})
     with takeover.ws.journal.guard:
-        since = takeover.state.began.at if takeover.state.began else 0.0
-        landed = [other for other in takeover.state.lanes.values() if other.done and other.opened.at >= since - 1]
+        landed = [other for other in takeover.state.lanes.values() if other.done and takeover.state.is_current(other)]
     for other in landed[-20:]:
         if paths := [path for _, path in other.changes if globs.any_meet([path], mine)]:
-            found.append({"topic": other.topic, "paths": paths, "todos": other.claimed, "said": other.said, "landed": True})
+            found.append(
+                {"topic": other.topic, "paths": paths, "todos": other.claimed, "said": other.said, "landed": True}
+            )
     return found
 
 

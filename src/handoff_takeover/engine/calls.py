@@ -54,7 +54,9 @@ def call(takeover: Takeover, number: int) -> None:
         if outcome.ending != "rate_limited":
             return
         if waited >= takeover.config.run.timeout:
-            raise Paused(f"the rate limit has outlasted the timeout: {one_line(outcome.message, 200)}", "run again later")
+            raise Paused(
+                f"the rate limit has outlasted the timeout: {one_line(outcome.message, 200)}", "run again later"
+            )
         pause = min(wait, takeover.config.run.timeout - waited)
         processes.wait(takeover.stopping.wait, pause, lambda: _is_unwanted(takeover, job))
         if takeover.stopping.is_set():
@@ -200,7 +202,11 @@ def _missed(takeover: Takeover, job: OpenJob, called: e.Called, why: str) -> lis
 def _trouble(outcome: Outcome) -> str:
     if outcome.denied:
         return f"permission was denied for {listed([one_line(denial, 80) for denial in outcome.denied], 3)}"
-    return f"the agent failed: {one_line(outcome.message[-300:]) or 'it printed nothing'}" if outcome.ending == "crashed" else ""
+    return (
+        f"the agent failed: {one_line(outcome.message[-300:]) or 'it printed nothing'}"
+        if outcome.ending == "crashed"
+        else ""
+    )
 
 
 def _environment(takeover: Takeover, job: e.Job, lane: Lane | None) -> dict[str, str]:

@@ -7,14 +7,14 @@ import time
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from handoff_takeover import files, processes
+from handoff_takeover import processes
 from handoff_takeover.engine import events as e
 from handoff_takeover.engine.state import Lane
 from handoff_takeover.engine.takeover import Takeover
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository, worktrees
 from handoff_takeover.git.runner import GitError
-from handoff_takeover.text import digest, one_line
+from handoff_takeover.text import digest
 
 _PORTS = range(20000, 30000)  # below the range that the system hands out by itself
 _AN_AGENTS = ("HANDOFF_ROLE", "HANDOFF_TODOS", "HANDOFF_ATTEMPT", "HANDOFF_REPLY", "HANDOFF_NAME")
@@ -58,18 +58,6 @@ def run(takeover: Takeover, command: str, folder: Path, topic: str, port: int, l
         cancelled=lambda: takeover.is_over(lane),
     )
     return e.Ran(command, status, round(time.monotonic() - started, 2), str(output))
-
-
-def failure(ran: Iterable[e.Ran]) -> e.Ran | None:
-    return next((each for each in ran if each.status != 0), None)
-
-
-def verdict(ran: e.Ran) -> str:
-    return f"`{one_line(ran.command, 120)}` " + ("timed out" if ran.status is None else f"fails (exit {ran.status})")
-
-
-def evidence(ran: e.Ran) -> str:
-    return f"$ {ran.command}\n{files.tail(ran.output)}"
 
 
 def furnish(takeover: Takeover, folder: Path, topic: str, port: int) -> list[e.Ran]:
@@ -119,7 +107,7 @@ def in_gate(takeover: Takeover, commit: str, commands: Iterable[str], topic: str
         if folder is None:
             folder = checkout(takeover, "gate", commit)
             port = free_port(folder, ports(takeover))
-            if broken := failure(furnish(takeover, folder, topic, port)):
+            if broken := e.failure(furnish(takeover, folder, topic, port)):
                 return [*ran, broken]
         ran.append(run(takeover, command, folder, topic, port))
         if ran[-1].status != 0:
@@ -136,12 +124,12 @@ def ports(takeover: Takeover) -> set[int]:
 def baseline(takeover: Takeover) -> None:
     """Before any agent is paid: does `test` pass on the target alone?"""
     tip = takeover.tip()
-    broken = failure(in_gate(takeover, tip, [takeover.config.checks.test]))
+    broken = e.failure(in_gate(takeover, tip, [takeover.config.checks.test]))
     known = takeover.state.checked
     if takeover.config.checks.test and not (known and (known.commit, known.green) == (tip, not broken)):
         takeover.record(e.Checked(tip, not broken))
     if broken and not takeover.allow_red_base:
         raise HandoffError(
-            f"{takeover.target} is already red: {verdict(broken)} in a fresh worktree",
+            f"{takeover.target} is already red: {broken.verdict} in a fresh worktree",
             f"read {broken.output} and fix that, or go on with --allow-red-base",
         )

@@ -29,7 +29,9 @@ def record(takeover: Takeover, lane: Lane) -> None:
             facts = [("commit", entries.spans([mark])), ("changed", entries.spans(changed[:50]))]
             facts += [("ran", entries.spans(ran)), *lane.said.items()]
             todos = [Line(todo.id, todo.text, "x", [("note", lane.results[todo.id].note)]) for todo in done]
-            entry = entries.render("results", takeover.config.language, attributes={"id": mark}, facts=facts, todos=todos)
+            entry = entries.render(
+                "results", takeover.config.language, attributes={"id": mark}, facts=facts, todos=todos
+            )
             _announce(takeover, lane, changed)  # first: a kill may then repeat a message, but cannot lose one
             folder.append(log, entry)
     takeover.record(e.Recorded([todo.id for todo in done], lane=lane.number))

@@ -58,7 +58,10 @@ class Consent:
     def _load(self) -> _Stored:
         if (signature := files.signature(self.path)) != self._known[0]:
             try:
-                self._known = signature, msgspec.json.decode(self.path.read_bytes(), type=_Stored) if signature else _Stored()
+                self._known = (
+                    signature,
+                    msgspec.json.decode(self.path.read_bytes(), type=_Stored) if signature else _Stored(),
+                )
             except msgspec.MsgspecError:
                 raise UsageError(f"{self.path} cannot be read", "delete it; you will be asked again") from None
         return self._known[1]

@@ -5,11 +5,13 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from handoff_takeover import files
 from handoff_takeover.agents.protocol import Outcome
 from handoff_takeover.agents.replies import BuilderReply
 from handoff_takeover.config import Role
 from handoff_takeover.git.repository import Change
 from handoff_takeover.processes import Tree
+from handoff_takeover.text import one_line
 
 Cause = Literal[
     "verify", "review", "unjudged", "gate", "together", "timeout", "conflict", "rewound", "blocked", "outdated"
@@ -46,6 +48,18 @@ class Ran(Struct):
     status: int | None = 0  # None after a timeout
     seconds: float = 0.0
     output: str = ""  # the file with its output; empty for a pass that was remembered
+
+    @property
+    def verdict(self) -> str:
+        ending = "timed out" if self.status is None else f"fails (exit {self.status})"
+        return f"`{one_line(self.command, 120)}` {ending}"
+
+    def evidence(self) -> str:
+        return f"$ {self.command}\n{files.tail(self.output)}"
+
+
+def failure(ran: list[Ran]) -> Ran | None:
+    return next((each for each in ran if each.status != 0), None)
 
 
 class Event(Struct, tag_field="event", tag=str.lower, kw_only=True, omit_defaults=True):

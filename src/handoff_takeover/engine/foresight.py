@@ -26,7 +26,9 @@ def foresee(takeover: Takeover) -> None:
             names = [takeover.state.lanes[number].topic for number in (one, other)]
             for mine, theirs in (names, names[::-1]):
                 advice = "Whichever lands second will have to resolve it; a message to that lane may save the round."
-                takeover.ws.post.announce(mine, f"Your changes conflict with those of {theirs} in {listed(paths)}. {advice}")
+                takeover.ws.post.announce(
+                    mine, f"Your changes conflict with those of {theirs} in {listed(paths)}. {advice}"
+                )
 
 
 def _work(takeover: Takeover, lane: Lane) -> tuple[str, set[str]] | None:

@@ -24,7 +24,9 @@ def refuse_builder(command: str) -> None:
 def submit(ws: Workspace, topic: str, job_id: str, data: bytes | None) -> Lane:
     with ws.journal.transaction() as state:
         lane, job = _open_job(ws, state, "builder", topic, job_id)
-        ws.journal.record(e.Built(builder_reply(job.posted, written_reply(job.posted) if data is None else data), lane=lane.number))
+        ws.journal.record(
+            e.Built(builder_reply(job.posted, written_reply(job.posted) if data is None else data), lane=lane.number)
+        )
     return lane
 
 
@@ -34,7 +36,9 @@ def review(ws: Workspace, topic: str, job_id: str, verdict: ReviewerReply | None
         lane, job = _open_job(ws, state, "reviewer", topic, job_id)
         if verdict is None and not written_reply(job.posted):
             raise UsageError("there is no verdict", "give --approve, or --changes with what must change")
-        ws.journal.record(*judged(ws, lane, verdict or replies.parse(written_reply(job.posted), ReviewerReply), "person"))
+        ws.journal.record(
+            *judged(ws, lane, verdict or replies.parse(written_reply(job.posted), ReviewerReply), "person")
+        )
     return lane
 
 
@@ -52,7 +56,9 @@ def builder_reply(job: e.Job, data: bytes) -> BuilderReply:
     for result in reply.todos:
         result.id = result.id.rpartition("#")[2].strip().upper()
     if reply.todos and not any(result.id in known for result in reply.todos):
-        raise UsageError(f"the reply names `{reply.todos[0].id}`, which is no todo of this job", f"its todos are {listed(known)}")
+        raise UsageError(
+            f"the reply names `{reply.todos[0].id}`, which is no todo of this job", f"its todos are {listed(known)}"
+        )
     return reply
 
 

@@ -16,7 +16,7 @@ from handoff_takeover.engine.state import State
 from handoff_takeover.errors import UsageError
 
 FORMAT = 1
-_Line = msgspec.defstruct("_Line", [("format", int), ("events", list[reduce(or_, Event.__subclasses__())])])  # type: ignore[misc, arg-type]
+_Line = msgspec.defstruct("_Line", [("format", int), ("events", list[reduce(or_, Event.__subclasses__())])])  # type: ignore[misc]
 _TORN = b" torn\n"  # ends a line that a kill cut short, so that it can never be read as whole
 
 

@@ -52,7 +52,9 @@ def litter(git: Git, changes: list[repository.Change]) -> dict[str, str]:
 
 def untouched_litter(git: Git, lane: Lane) -> set[str]:
     """Once an agent has changed such a file, it is that agent's work."""
-    return {path for path, was in lane.litter.items() if path.endswith("/") or files.signature(git.folder / path) == was}
+    return {
+        path for path, was in lane.litter.items() if path.endswith("/") or files.signature(git.folder / path) == was
+    }
 
 
 def catch_up(takeover: Takeover, lane: Lane) -> None:
@@ -86,11 +88,15 @@ def _commit_if_allowed(git: Git, lane: Lane, message: str) -> None:
 def _make_worktree(takeover: Takeover, lane: Lane) -> dict[str, str]:
     folder = Path(lane.opened.worktree)
     takeover.ws.worktrees.add(folder, lane.head or lane.opened.start, lane.branch)
-    if broken := checks.failure(checks.furnish(takeover, folder, lane.topic, lane.opened.port)):
-        raise HandoffError(f"setup: {checks.verdict(broken)}", f"read {broken.output}, fix that, and run again")
+    if broken := e.failure(checks.furnish(takeover, folder, lane.topic, lane.opened.port)):
+        raise HandoffError(f"setup: {broken.verdict}", f"read {broken.output}, fix that, and run again")
     takeover.ws.post.register_lane(lane.topic, str(folder), live=True)
     git = takeover.git.at(folder)
-    furnished = takeover.config.checks.setup or takeover.config.worktrees.copy or (takeover.ws.root / ".worktreeinclude").exists()
+    furnished = (
+        takeover.config.checks.setup
+        or takeover.config.worktrees.copy
+        or (takeover.ws.root / ".worktreeinclude").exists()
+    )
     return litter(git, repository.dirty(git, ignored=True)) if furnished else {}
 
 

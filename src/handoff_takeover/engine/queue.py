@@ -95,7 +95,9 @@ def _is_as_approved(takeover: Takeover, lane: Lane) -> bool:
     if lane.moves + 1 < MOST_MOVES:
         takeover.record(e.Moved(lane=lane.number))
     else:
-        _return(takeover, lane, e.Returned("unjudged", "commits keep being added to the lane during or after its review"))
+        _return(
+            takeover, lane, e.Returned("unjudged", "commits keep being added to the lane during or after its review")
+        )
     return False
 
 
@@ -108,7 +110,7 @@ def _gate(takeover: Takeover, candidate: Candidate, failed_before: str) -> e.Ran
     numbers = [lane.number for lane in batch]
     takeover.record(e.Gating(numbers))
     ran = checks.in_gate(takeover, commit, gate_commands(takeover, batch))
-    broken = checks.failure(ran)
+    broken = e.failure(ran)
     takeover.record(e.Gated(numbers, commit, ran, "" if broken else failed_before))
     return broken
 

@@ -79,7 +79,11 @@ def _entry(ws: Workspace, reading: _Reading, asked: Mapping[str, str]) -> str:
     # A log that was read before, or has changed since, only hears of what is new between it and the others.
     new = [name for name in reading.depends_on if name not in log.depends_on]
     known = {question.id for question in log.questions}
-    found = [line for line in reading.sections.get("questions", []) if line.id not in known and "contradiction" in dict(line.fields)]
+    found = [
+        line
+        for line in reading.sections.get("questions", [])
+        if line.id not in known and "contradiction" in dict(line.fields)
+    ]
     return entries.render("finding", language, depends_on=new, questions=found) if new or found else ""
 
 
@@ -119,8 +123,13 @@ def _restate(reading: _Reading, topic: ReadTopic, logs: Mapping[str, Log], done:
         reading.restates.append("decisions")
         for name, read, known in _identify(reading, "D", topic.decisions, log.decisions):
             _require(log, "quote", read.quote)
-            text = known.text if known and (known.withdrawn or any(questions.keyed(known)) or not read.text) else read.text
-            reading.add("approved" if read.approved else "pending", Line(name, entries.inert(text), fields=[("quote", read.quote)]))
+            text = (
+                known.text if known and (known.withdrawn or any(questions.keyed(known)) or not read.text) else read.text
+            )
+            reading.add(
+                "approved" if read.approved else "pending",
+                Line(name, entries.inert(text), fields=[("quote", read.quote)]),
+            )
         for left in (decision for decision in log.decisions if decision.id not in reading.taken and not log.doubts):
             reading.add("approved" if left.approved else "pending", Line(left.id, left.text))
 
@@ -161,9 +170,13 @@ def _identify(
     """Each item with its id and the item that it restates. We assign the ids of new ones."""
     by_id = {item.id: item for item in known}
     by_text = {same_words(item.text): item for item in by_id.values()}
-    pairs = [(item, by_id.get(item.id.rpartition("#")[2].upper()) or by_text.get(same_words(item.text))) for item in told]
+    pairs = [
+        (item, by_id.get(item.id.rpartition("#")[2].upper()) or by_text.get(same_words(item.text))) for item in told
+    ]
     reserved = {old.id for _, old in pairs if old} | {
-        name for name, item in by_id.items() if not reading.log.doubts or letter != "T" or getattr(item, "recorded", False)
+        name
+        for name, item in by_id.items()
+        if not reading.log.doubts or letter != "T" or getattr(item, "recorded", False)
     }
     for item, old in pairs:
         if not (old or item.text.strip() or getattr(item, "quote", "").strip()):
@@ -177,7 +190,9 @@ def _identify(
 
 def _question(readings: dict[str, _Reading], question: ReadQuestion) -> None:
     blocks: dict[str, list[str]] = defaultdict(list)
-    for topic, todo in (entry.rpartition("#")[::2] if entry not in readings else (entry, "") for entry in question.blocks):
+    for topic, todo in (
+        entry.rpartition("#")[::2] if entry not in readings else (entry, "") for entry in question.blocks
+    ):
         blocks[_reading(readings, topic or todo).log.topic].append(todo)
     quotes = {side.topic: side.quote for side in question.sides}
     for side in question.sides:
@@ -212,6 +227,10 @@ def _ask(
     if known and known.answer:
         return
     _require(log, "answer", told.answer)
-    fields = [("answer", told.answer), ("quote", quote), ("blocks", ", ".join(blocks) if blocks and all(blocks) else "")]
+    fields = [
+        ("answer", told.answer),
+        ("quote", quote),
+        ("blocks", ", ".join(blocks) if blocks and all(blocks) else ""),
+    ]
     fields += [("contradiction", shared), ("between", entries.spans(topics))] if shared else []
     reading.add("questions", Line(name, known.text if known else entries.inert(told.text), fields=fields))

@@ -9,7 +9,20 @@ from threading import Thread
 from msgspec import Struct
 
 from handoff_takeover.engine import (
-    briefs, calls, checks, cleanup, closing, consent, foresight, jobs, lanes, queue, schedule, scouting, undo, verify,
+    briefs,
+    calls,
+    checks,
+    cleanup,
+    closing,
+    consent,
+    foresight,
+    jobs,
+    lanes,
+    queue,
+    schedule,
+    scouting,
+    undo,
+    verify,
 )  # fmt: skip
 from handoff_takeover.engine import events as e
 from handoff_takeover.engine.schedule import Facts, Step
@@ -108,7 +121,9 @@ class Runner:
             selected=self.options.topics,
             running=list(self.running),
             stalled=stalled,
-            unconsented={name for name, topic in plan.topics.items() if self.consent.missing(consent.in_log(topic.log))},
+            unconsented={
+                name for name, topic in plan.topics.items() if self.consent.missing(consent.in_log(topic.log))
+            },
             unsettled={name for name in plan.topics if self.seen[name][1] > now} | self._unfinished(plan),
             agents=list(self.takeover.cast),
             slots=self.options.slots,

@@ -139,7 +139,9 @@ def _starts(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list
 
 def _is_free(topic: str, state: State) -> bool:
     lane = state.latest.get(topic)
-    return topic not in state.filing and not (lane and (lane.live or lane.holds or _is_being_undone(lane) or not lane.cleaned))
+    return topic not in state.filing and not (
+        lane and (lane.live or lane.holds or _is_being_undone(lane) or not lane.cleaned)
+    )
 
 
 def _is_being_undone(lane: Lane) -> bool:

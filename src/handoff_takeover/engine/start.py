@@ -54,7 +54,7 @@ def take_over(ws: Workspace, request: Request, ask: Ask, on_change: Callable[[],
         if logs or request.watch or request.yes or not ws.state.ended:
             require_consent(ws, consent.in_config(ws.config, players), logs, ask, yes=request.yes)
         Runner(takeover, options, on_change).run()
-        found = status.gather(ws, target, topics, list(about_repository(ws, target)))
+        found = status.gather(ws, target, topics, list(about_repository(ws, ws.plan(), target)))
         takeover.record(*([e.Shown(new)] if (new := [job.id for job in found.jobs if job.new]) else []))
     found.running = 0
     return found
@@ -75,7 +75,7 @@ def require_consent(ws: Workspace, needed: list[Command], logs: list[Log], ask: 
 def read(ws: Workspace, typed: list[str], agent: str, ask: Ask, *, yes: bool) -> list[str]:
     """Have a scout read the logs that are named, or else those that are unread. Returns their topics."""
     target, topics = ws.require_target(), ws.topics(typed)
-    players = {role: name for role, name in cast.names(ws.config, agent).items() if role == "scout"}
+    players: dict[Role, str] = {role: name for role, name in cast.names(ws.config, agent).items() if role == "scout"}
     if not players:
         hint = "set `scout` under [run] in handoff.toml; or take the scout's job from `takeover next`"
         raise UsageError("no agent is configured as the scout", hint)

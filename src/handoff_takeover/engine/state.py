@@ -1,7 +1,7 @@
 """What the journal's events add up to. Pure.
 
-    opening -> returned -> building -> built -> committed -> reviewing -> approved -> landing -> landed -> recorded
-                  ^-------------- any failure, or `failed` when attempts are spent ------/                   -> filed
+opening -> returned -> building -> built -> committed -> reviewing -> approved -> landing -> landed -> recorded
+              ^-------------- any failure, or `failed` when attempts are spent ------/                   -> filed
 """
 
 from typing import Literal
@@ -36,6 +36,7 @@ class OpenJob(Struct):
 class Lane(Struct, kw_only=True):
     number: int
     opened: e.Opened
+    began: e.Began  # of the latest takeover that it had a part in
     branch: str
     base: str  # the newest commit of the target that it holds
     phase: Phase = "opening"
@@ -55,6 +56,7 @@ class Lane(Struct, kw_only=True):
     said: dict[str, str] = {}  # the builder's latest learned, needs, risk and untouched
     changes: list[Change] = []
     verified: list[e.Ran] = []
+    verified_head: str = ""
     reviewed: str = ""  # the commit that was last given a verdict
     approval: e.Approved | None = None
     returns: list[e.Returned] = []
@@ -99,7 +101,8 @@ class Lane(Struct, kw_only=True):
 
 
 class State(Struct):
-    began: e.Began | None = None  # of the latest takeover
+    began: e.Began = field(default_factory=lambda: e.Began("", ""))  # of the latest takeover
+    first: int = 0  # where its events begin in `history`
     ended: bool = True
     cost: float = 0.0
     lanes: dict[int, Lane] = {}
@@ -119,6 +122,9 @@ class State(Struct):
     def open_jobs(self) -> list[OpenJob]:
         return [job for job in (self.scout, *(lane.job for lane in self.latest.values())) if job]
 
+    def is_current(self, lane: Lane) -> bool:
+        return lane.live or lane.began is self.began
+
     def job_of(self, lane: int) -> OpenJob | None:
         return self.lanes[lane].job if lane else self.scout
 
@@ -131,12 +137,13 @@ class State(Struct):
                 self.stalls.pop(lane.topic, None)
             _apply_to_any_lane(lane, event)
             if lane.live:  # a step may finish after its lane was abandoned
+                lane.began = self.began
                 _apply_to_live_lane(lane, event)
 
     def _apply_to_takeover(self, event: e.Event) -> None:
         match event:
             case e.Began():
-                self.began, self.ended, self.cost = event, False, 0.0
+                self.began, self.first, self.ended, self.cost = event, len(self.history), False, 0.0
             case e.Ended():
                 self.ended = True
             case e.Checked():
@@ -145,8 +152,8 @@ class State(Struct):
             case e.Passed():
                 self.passed.add(event.key)
             case e.Opened():
-                behind = event.start != event.base
-                lane = Lane(number=event.lane, opened=event, branch=event.branch, base=event.base, behind=behind)
+                lane = Lane(number=event.lane, opened=event, began=self.began, branch=event.branch, base=event.base)
+                lane.behind = event.start != event.base
                 self.lanes[event.lane] = self.latest[event.topic] = lane
             case e.Posted():
                 self.jobs += 1
@@ -189,12 +196,12 @@ class State(Struct):
         if lane := self.lanes.get(event.lane):
             lane.cost += event.cost
             lane.tokens += event.tokens
+            # A first call that was turned away may not have kept its brief.
+            briefed = calling and (calling.resume or event.outcome.ending in ("finished", "over_budget"))
             if event.outcome.ending == "forgotten":
                 lane.conversation = None
-            elif calling and lane.phase == "building" and event.outcome.conversation:
-                # A first call that was turned away may not have kept its brief.
-                if calling.resume or event.outcome.ending in ("finished", "over_budget"):
-                    lane.conversation = calling.agent, event.outcome
+            elif calling and briefed and lane.phase == "building" and event.outcome.conversation:
+                lane.conversation = calling.agent, event.outcome
 
     def _filed(self) -> None:
         for lane in self.lanes.values():
@@ -239,7 +246,7 @@ def _apply_to_live_lane(lane: Lane, event: e.Event) -> None:
         case e.Committed():
             lane.phase, lane.head, lane.ignored, lane.conflicts = "committed", event.head, event.ignored, []
         case e.Verified():
-            lane.base, lane.changes, lane.verified = event.base, event.changes, event.ran
+            lane.base, lane.changes, lane.verified, lane.verified_head = event.base, event.changes, event.ran, lane.head
         case e.Approved():
             lane.phase, lane.job, lane.approval, lane.reviewed = "approved", None, event, lane.head
         case e.Moved():

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterator
 from datetime import datetime
-from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct
 
+from handoff_takeover.config import Role
 from handoff_takeover.engine import answers, consent, schedule, takeover
 from handoff_takeover.engine import events as e
 from handoff_takeover.engine.jobs import BRIEF, FOLLOW_UP, REPLY
@@ -73,6 +73,7 @@ class Status(Struct, kw_only=True):
     finished: bool
     cost_usd: float
     running: int  # the id of the process that is taking over, or 0
+    agents: list[Role]  # the roles that it calls programs for
     health: str  # of the target: green, red, unknown, or "no test command"
     needs: list[Need]
     questions: list[Ask]
@@ -95,19 +96,24 @@ class Status(Struct, kw_only=True):
 
 def gather(ws: Workspace, target: str, selected: Collection[str] = (), warnings: Collection[Problem] = ()) -> Status:
     with ws.journal.guard:
-        state, whole = ws.journal.refresh(), ws.plan()
+        state, whole, holder = ws.journal.refresh(), ws.plan(), takeover.running(ws)
         plan = planning.only(whole, selected)
         lanes = [lane for lane in state.latest.values() if not selected or lane.topic in selected]
         needs = list(_needs(ws, state, plan, selected))
-        asks = [ask for ask in answers.open_questions(ws) if not selected or set(ask.topics) & set(selected)]
-        jobs = [_job(state, job) for job in state.open_jobs() if not (selected and job.lane) or job.posted.topic in selected]
+        asks = [
+            ask for ask in (*whole.questions, *answers.mailed(ws)) if not selected or set(ask.topics) & set(selected)
+        ]
+        jobs = [
+            _job(state, job) for job in state.open_jobs() if not (selected and job.lane) or job.posted.topic in selected
+        ]
         left = any(topic.status != "draft" for topic in plan.topics.values()) or any(lane.live for lane in lanes)
         stated = [Problem(n.topic, "error" if n.failed else "warning", n.message, hint=n.hint) for n in needs]
         return Status(
             target=target,
             finished=not (left or jobs),
             cost_usd=round(state.cost, 6),
-            running=takeover.running(ws),
+            running=holder.pid if holder else 0,
+            agents=holder.roles if holder else [],
             health=_health(ws, state),
             needs=needs,
             questions=asks,
@@ -115,13 +121,8 @@ def gather(ws: Workspace, target: str, selected: Collection[str] = (), warnings:
             topics=_topics(state, plan, lanes),
             lanes=[_lane(state, whole, lane) for lane in lanes],
             jobs=jobs,
-            assumed=_assumed(whole, [lane for lane in lanes if is_current(state, lane)]),
+            assumed=assumed(whole, [lane for lane in lanes if state.is_current(lane)]),
         )
-
-
-def is_current(state: State, lane: Lane) -> bool:
-    """Whether the lane had a part in the latest takeover."""
-    return bool(state.began and lane.history[-1].at >= state.began.at - 0.01)
 
 
 def log_of(plan: Plan, lane: Lane) -> Log | None:
@@ -158,16 +159,17 @@ def _needs(ws: Workspace, state: State, plan: Plan, selected: Collection[str]) -
 
 
 def _notes(state: State, lanes: list[Lane]) -> Iterator[Problem]:
-    since = state.began.at - 0.01 if state.began else 0.0
     topics = {lane.topic for lane in lanes}
-    recent = list(takewhile(lambda event: event.at >= since, reversed(state.history)))
-    for event in reversed(recent):
+    recent = state.history[state.first :]
+    for event in recent:
         topic = state.lanes[event.lane].topic if event.lane else ""
         if isinstance(event, e.Noted) and (not topic or topic in topics):
             yield Problem(topic, "warning", event.message, hint=event.hint)
-    filed = next((event for event in recent if isinstance(event, e.Filed)), None)
+    filed = next((event for event in reversed(recent) if isinstance(event, e.Filed)), None)
     if filed and filed.uncommitted:
-        yield Problem("", "warning", f"results and moves are uncommitted: {filed.uncommitted}", hint="commit them yourself")
+        yield Problem(
+            "", "warning", f"results and moves are uncommitted: {filed.uncommitted}", hint="commit them yourself"
+        )
     for lane in lanes:
         if lane.cleaned and lane.cleaned.kept and Path(lane.opened.worktree).exists():
             message = f"its worktree {lane.opened.worktree} is kept: {lane.cleaned.kept}"
@@ -186,7 +188,7 @@ def _rivals(state: State, lane: Lane) -> list[str]:
 
 def _topics(state: State, plan: Plan, lanes: list[Lane]) -> list[TopicStatus]:
     logs = {name: (topic.status, topic.log) for name, topic in plan.topics.items()}
-    closed = (lane for lane in lanes if lane.filed_as in plan.done and is_current(state, lane))
+    closed = (lane for lane in lanes if lane.filed_as in plan.done and state.is_current(lane))
     found = []
     for name, (status, log) in ({lane.topic: ("closed", plan.done[lane.filed_as]) for lane in closed} | logs).items():
         states = [todo.state for todo in log.todos if todo.state != "dropped"]
@@ -238,7 +240,8 @@ def _job(state: State, job: OpenJob) -> JobStatus:
     )
 
 
-def _assumed(plan: Plan, lanes: list[Lane]) -> list[str]:
+def assumed(plan: Plan, lanes: list[Lane]) -> list[str]:
     """The pending decisions that work has gone ahead on."""
     logs = (log_of(plan, lane) for lane in lanes)
-    return [f"{log.topic}#{d.id} {d.text}" for log in logs if log for d in log.decisions if not (d.approved or d.withdrawn)]
+    pending = ((log, d) for log in logs if log for d in log.decisions if not (d.approved or d.withdrawn))
+    return list(dict.fromkeys(f"{log.topic}#{decision.id} {decision.text}" for log, decision in pending))

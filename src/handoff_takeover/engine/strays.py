@@ -57,7 +57,9 @@ def in_checkout(takeover: Takeover, lane: Lane) -> list[e.Event]:
         found.append(f"commit {commit[:7]} ({listed(paths, 3)})")
     note.unlink()
     message = f"the main checkout changed while its builder worked: {listed(found)}"
-    return [e.Noted(message, "if that was not you, look at it; nothing was reverted", lane=lane.number)] if found else []
+    return (
+        [e.Noted(message, "if that was not you, look at it; nothing was reverted", lane=lane.number)] if found else []
+    )
 
 
 def _checkout(takeover: Takeover) -> tuple[str, dict[str, str]]:

@@ -33,6 +33,7 @@ class Holder(Struct):
     command: str
     git: Tree
     checks: Tree
+    roles: list[Role] = []  # those that it calls programs for
     format: int = 1
 
 
@@ -88,7 +89,7 @@ def hold(workspace: Workspace, target: str, cast: Mapping[Role, str] | None = No
         raise LockedError(f"another takeover is running{who}", "watch it with `takeover status --watch`") from None
     try:
         killed = _holder(workspace)
-        holder = Holder(os.getpid(), command_line("takeover", *sys.argv[1:]), Tree.new(), Tree.new())
+        holder = Holder(os.getpid(), command_line("takeover", *sys.argv[1:]), Tree.new(), Tree.new(), list(cast or ()))
         if killed:
             holder.git, holder.checks = killed.git, killed.checks  # so that a kill right now loses track of nothing
         files.replace(note, msgspec.json.encode(holder))
@@ -102,13 +103,12 @@ def hold(workspace: Workspace, target: str, cast: Mapping[Role, str] | None = No
         lock.release()
 
 
-def running(workspace: Workspace) -> int:
-    """The id of the process that holds the repository, or 0."""
+def running(workspace: Workspace) -> Holder | None:
     with suppress(OSError):
         if holder := _holder(workspace):
             os.kill(holder.pid, 0)
-            return holder.pid
-    return 0
+            return holder
+    return None
 
 
 def _holder(workspace: Workspace) -> Holder | None:

@@ -30,9 +30,11 @@ def abandon(ws: Workspace, topic: str) -> Lane:
     with ws.journal.transaction():
         lane = jobs.latest_lane(ws, topic)
         if lane.phase not in (*UNLANDED, "failed", "abandoned") or lane.phase == "landing":
-            raise UsageError(f"{lane.topic} is {lane.state}", f"take it back with `{takeover_command('undo', lane.topic)}`")
+            raise UsageError(
+                f"{lane.topic} is {lane.state}", f"take it back with `{takeover_command('undo', lane.topic)}`"
+            )
         ws.journal.record(e.Abandoned(lane=lane.number))
-    with suppress(LockedError), hold(ws, _target_of(ws, lane)) as takeover:  # a live run does the rest itself
+    with suppress(LockedError), hold(ws, lane.began.target) as takeover:  # a live run does the rest itself
         if calling := ws.state.calls.get(lane.number):
             calling.tree.end()
         if not lane.cleaned:
@@ -44,7 +46,7 @@ def abandon(ws: Workspace, topic: str) -> Lane:
 def undo(ws: Workspace, topic: str) -> Lane:
     jobs.refuse_builder("undo")
     lane = jobs.latest_lane(ws, topic)
-    with hold(ws, _target_of(ws, lane)) as takeover:
+    with hold(ws, lane.began.target) as takeover:
         try:
             if lane.revert and lane.phase != "undone":
                 reopen(takeover, lane)
@@ -82,17 +84,14 @@ def reopen(takeover: Takeover, lane: Lane) -> None:
     takeover.record(*(e.Undone(lane=each.number) for each in landed), *notes)
 
 
-def _target_of(ws: Workspace, lane: Lane) -> str:
-    """The target of the takeover in which the lane last did anything."""
-    began = [event for event in ws.state.history if isinstance(event, e.Began)]
-    posted = [event.at for event in lane.history if isinstance(event, (e.Opened, e.Posted))][-1]
-    return next((event for event in reversed(began) if event.at <= posted + 1), began[-1]).target
-
-
 def _landed(takeover: Takeover, latest: Lane) -> list[Lane]:
     """Every landing of this handoff, newest first."""
     lanes = reversed(takeover.state.lanes.values())
-    return [lane for lane in lanes if (lane.topic, lane.filed_as) == (latest.topic, latest.filed_as) and lane.phase in LANDED]
+    return [
+        lane
+        for lane in lanes
+        if (lane.topic, lane.filed_as) == (latest.topic, latest.filed_as) and lane.phase in LANDED
+    ]
 
 
 def _refuse_undo(takeover: Takeover, lane: Lane) -> None:
@@ -102,7 +101,9 @@ def _refuse_undo(takeover: Takeover, lane: Lane) -> None:
         raise UsageError(message, hint or "`takeover status` shows what is next for it")
     logs = takeover.ws.folder.logs()
     if lane.filed_as and (lane.topic in logs.open or lane.filed_as not in logs.done):
-        raise UsageError(f"{DONE}/{lane.filed_as} is gone, or a new {lane.topic} is in its way", "move the folders back")
+        raise UsageError(
+            f"{DONE}/{lane.filed_as} is gone, or a new {lane.topic} is in its way", "move the folders back"
+        )
     for other in takeover.state.lanes.values():
         log = logs.done.get(other.filed_as) or logs.open.get(other.topic)
         if other.phase in LANDED and log and lane.topic in log.depends_on:
@@ -122,8 +123,8 @@ def _land_revert(takeover: Takeover, lane: Lane) -> bool:
             raise HandoffError(message, f"undo those first, or revert by hand: git revert -m 1 {merge[:12]}")
     message = f"{one_line(f'Revert {lane.topic}', 72)}\n\nThis reverts {', '.join(merges)}.\n\nUndoes: {lane.topic}\n"
     revert = merging.commit_tree(git, tree, [tip], message)
-    if broken := checks.failure(checks.in_gate(takeover, revert, [config.checks.test, config.checks.e2e])):
-        message = f"without {lane.topic}, {checks.verdict(broken)}, so nothing was undone"
+    if broken := e.failure(checks.in_gate(takeover, revert, [config.checks.test, config.checks.e2e])):
+        message = f"without {lane.topic}, {broken.verdict}, so nothing was undone"
         raise HandoffError(message, f"read {broken.output}; something may have come to rely on it")
     takeover.record(e.Undoing(revert, lane=lane.number))
     return target.advance(takeover.ws.worktrees, takeover.target, tip, revert)

@@ -57,13 +57,13 @@ def _check(takeover: Takeover, lane: Lane, git: Git) -> e.Returned | None:
         return e.Returned("verify", fault + (f" ({lane.built.trouble})" if lane.built.trouble else ""))
     ran: list[e.Ran] = []
     for command in dict.fromkeys([takeover.config.checks.test, *(c for task in lane.claimed for c in task.checks)]):
-        if command and not checks.failure(ran):
+        if command and not e.failure(ran):
             ran.append(checks.run(takeover, command, git.folder, lane.topic, lane.opened.port, lane))
     if ran:
         strays.set_aside(takeover, lane, git, "a check")
-    if broken := checks.failure(ran):
+    if broken := e.failure(ran):
         trouble = f" ({lane.built.trouble})" if lane.built.trouble else ""
-        return e.Returned("verify", checks.verdict(broken) + trouble, checks.evidence(broken))
+        return e.Returned("verify", broken.verdict + trouble, broken.evidence())
     verified = e.Verified(base, changes, ran, lane=lane.number)
     takeover.record(verified, e.Posted(briefs.reviewer_job(takeover, lane, verified), lane=lane.number))
     return None

@@ -53,7 +53,7 @@ class Workspace:
 
     def target(self, given: str = "") -> str:
         """Empty when nothing says which branch it is."""
-        if self.state.began and not self.state.ended:
+        if not self.state.ended:
             return self.state.began.target
         return given or self.config.target or repository.current_branch(self.git)
 
@@ -86,6 +86,10 @@ class Workspace:
         ours = self.here.name.startswith(SCRATCH) or any(
             lane.opened.worktree == str(self.here) for lane in state.lanes.values()
         )
-        if state.began and (ours or (follow and not state.ended)) and Path(state.began.checkout, ".git").exists():
+        if (
+            state.began.checkout
+            and (ours or (follow and not state.ended))
+            and Path(state.began.checkout, ".git").exists()
+        ):
             return Path(state.began.checkout)
         return self.here

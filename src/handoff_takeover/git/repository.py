@@ -93,7 +93,14 @@ def dirty(git: Git, *, ignored: bool = False) -> list[Change]:
 
 
 def changes(git: Git, old: str, new: str) -> list[Change]:
-    fields = git.names("diff-tree", "-r", "-z", "--no-renames", "--name-status", old, new)
+    return _pairs(git.names("diff-tree", "-r", "-z", "--no-renames", "--name-status", old, new))
+
+
+def changes_on_disk(git: Git, old: str) -> list[Change]:
+    return _pairs(git.names("diff", "-z", "--no-renames", "--name-status", old, "--"))
+
+
+def _pairs(fields: list[str]) -> list[Change]:
     return [Change(*pair) for pair in zip(fields[::2], fields[1::2], strict=True)]
 
 

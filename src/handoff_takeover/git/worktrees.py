@@ -15,7 +15,6 @@ from handoff_takeover.git.merging import stage
 from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import Git, GitError, literal
 
-
 # Tools make these again by themselves, so they are nobody's work, whether or not git is told to ignore them.
 _CACHES = frozenset(
     {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".venv", "node_modules"}

@@ -25,7 +25,14 @@ class Logs(NamedTuple):
 def topic_name(typed: str) -> str:
     """The name for a new topic, or an error that says why it cannot be one."""
     name = unicodedata.normalize("NFC", typed).strip()
-    if not name or name.startswith(".") or "/" in name or "\\" in name or visible(name) != name or set(name) & {"\n", "\t"}:
+    if (
+        not name
+        or name.startswith(".")
+        or "/" in name
+        or "\\" in name
+        or visible(name) != name
+        or set(name) & {"\n", "\t"}
+    ):
         hint = "use a plain folder name: no slashes, control characters or leading dot"
         raise UsageError(f"`{typed}` cannot be a topic", hint)
     if name.casefold() == DONE:
@@ -79,7 +86,9 @@ class Folder:
         old = path.read_bytes()
         new = (separator(source.decode(old)) + entry).encode()
         if len(old) + len(new) > source.LARGEST:
-            raise UsageError(f"{log.path} would grow past the limit of 5 MB", "move pasted output into a file beside it")
+            raise UsageError(
+                f"{log.path} would grow past the limit of 5 MB", "move pasted output into a file beside it"
+            )
         files.append(path, new.replace(b"\n", b"\r\n") if old.partition(b"\n")[0].endswith(b"\r") else new)
 
     def attachments(self, log: Log) -> list[Path]:

@@ -15,7 +15,9 @@ from handoff_takeover.logs.vocabulary import field_name, meaning
 HINT = re.compile(r"<!--\s*fill:")
 BOX = re.compile(r"[\[［]\s?([ xXｘ✓✔vV~/-]?)\s?[\]］](?![(\[])\s*|([☐☑☒])\s*")
 _ID = re.compile(r"[*_`(\[]*([TDQtdq]\d{1,6})(?![A-Za-z0-9/_-]|\.\w)[*_`)\]]*(?:\s?[.:：、)—–-][*_]*)?\s*")
-_NUMBERED = re.compile(r"\W*(?:(?:step|task|priority|passo|優先級|优先级|步驟|任務|任务)\s*)?[A-Z]?\d|\W*[A-Z][.)]", re.I)
+_NUMBERED = re.compile(
+    r"\W*(?:(?:step|task|priority|passo|優先級|优先级|步驟|任務|任务)\s*)?[A-Z]?\d|\W*[A-Z][.)]", re.I
+)
 _NUMBER = re.compile(r"\d{1,3}[.)、]\s+")
 _COMMENT = re.compile(rf"{CODE_SPAN.pattern}|<!--.*?(?:-->|\Z)", re.S)
 
@@ -152,7 +154,7 @@ class Listing:
         return True
 
     def _keep(self, item: Item) -> None:
-        if item.id and not (item.hinted and not item.text) or item.text and not vocabulary.is_none(item.text):
+        if (item.id and not (item.hinted and not item.text)) or (item.text and not vocabulary.is_none(item.text)):
             self.items.append(item)
 
     def _own_id(self, text: str) -> str:

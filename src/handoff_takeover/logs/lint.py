@@ -11,12 +11,14 @@ _CREDENTIALS = {
     "a private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY",
     "an AWS access key": r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
     "a GitHub or GitLab token": r"\b(?:gh[pousr]_[A-Za-z0-9]{30}|github_pat_\w{30}|glpat-[\w-]{20})",
-    "an API key": r"\b(?:sk-(?=[\w-]{0,80}\d)[\w-]{20}|[sr]k_live_\w{16}|AIza[\w-]{30}|npm_[A-Za-z0-9]{30}|hf_[A-Za-z0-9]{30})",
+    "an API key": r"\b(?:sk-(?=[\w-]{0,80}\d)[\w-]{20}|[sr]k_live_\w{16}"
+    r"|AIza[\w-]{30}|npm_[A-Za-z0-9]{30}|hf_[A-Za-z0-9]{30})",
     "a Slack token": r"\bxox[abprs]-[\w-]{10}",
     "a signed token": r"\beyJ[\w-]{10,2000}\.eyJ[\w-]{10,4000}\.[\w-]{10}",
     "a password in a URL": r"://[^\s:/@]{1,100}:(?![$<{*]|(?:pass(?:word)?|secret|x+)@)[^\s:/@]{4,200}@",
     "a secret value": r"(?i:password|passwd|secret|token|api[_-]?key|secret[_-]?(?:access[_-]?)?key|密碼|密码|bearer)"
-    r"[\"'`]?(?:\s?[:=：]\s?| (?=\S{24}))[\"'`]?(?=[\w+/=!@#%^&-]{0,200}\d)(?=\S{0,200}[A-Za-z])[\w+/=!@#%^&-]{12,}(?![\w(.]\w)",
+    r"[\"'`]?(?:\s?[:=：]\s?| (?=\S{24}))"
+    r"[\"'`]?(?=[\w+/=!@#%^&-]{0,200}\d)(?=\S{0,200}[A-Za-z])[\w+/=!@#%^&-]{12,}(?![\w(.]\w)",
 }
 
 
@@ -56,7 +58,9 @@ def _warnings(log: Log) -> Iterator[tuple[int, str, str]]:
             yield todo.line, f"{todo.id} has no acceptance", "add `- accept: ...` or `- check: ...` under it"
     for decision in log.decisions:
         words = re.sub(r"[:：]\s*`[^`]*`|`[^`]*`", "", decision.text) + decision.source.partition("\n")[2]
-        if not (decision.withdrawn or decision.grade or cue("reason").search(words) or re.search(r"[.。，] ?\w", words)):
+        if not (
+            decision.withdrawn or decision.grade or cue("reason").search(words) or re.search(r"[.。，] ?\w", words)
+        ):
             yield decision.line, f"{decision.id} gives no reason", "add `- reason: ...` under it"
     for question in log.questions:
         if not (question.answer or question.decider or question.scouted):

@@ -109,7 +109,7 @@ class Outline:
         self._inner = [level for level in self._inner if level < block.level]
         names_section = means.whole and means.kind not in ("todos", "maybe", "pending")
         finished = means.kind == "done" and not re.match(r"\W*[A-Z]?\d", block.text)
-        if _DATE.match(block.text) or means.kind == "entry" and means.whole:
+        if _DATE.match(block.text) or (means.kind == "entry" and means.whole):
             return False
         if (names_section or finished) and not self._inner:
             return False

@@ -68,7 +68,9 @@ def _looks_like_path(name: str, *, bare: bool) -> bool:
         return False
     base = name.rpartition("/")[2]
     stem, _, extension = base.rpartition(".")
-    if base in _NAMES or (stem and extension.lower() in _EXTENSIONS and ("/" in name or len(extension) > 1 or not bare)):
+    if base in _NAMES or (
+        stem and extension.lower() in _EXTENSIONS and ("/" in name or len(extension) > 1 or not bare)
+    ):
         return True
     # "and/or" and "1.5 MB/s" are no paths.
     return "/" in name and not name[0].isdigit() and (name[-1] in "/*" or (not bare and name.lower() == name))

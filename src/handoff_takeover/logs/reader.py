@@ -155,7 +155,11 @@ class _Reader:
         has_open_todos = any(todo.state == "open" for todo in self.todos.by_id.values())
         for section, listing in lists:
             _items_from_prose(section, listing)
-        for register, apply in ((self.todos, self._todo), (self.decisions, self._decision), (self.questions, self._ask)):
+        for register, apply in (
+            (self.todos, self._todo),
+            (self.decisions, self._decision),
+            (self.questions, self._ask),
+        ):
             mine = [(s, item) for s, listing in lists if _LETTERS[s.kind] == register.letter for item in listing.items]
             register.begin_entry([item for _, item in mine])
             for section, item in mine:
@@ -234,6 +238,8 @@ class _Reader:
                     log.dependencies += [Dependency(topic, line, entry.kind in _SCOUTED) for topic in names]
                 elif found and name == "branch" and section.kind in ("", "state"):
                     branches += (paths.spans(found[1]) or found[1].split())[:1]
+                    if len(spans := paths.spans(found[1])) > 1 and re.fullmatch("[0-9a-f]{7,64}", spans[1]):
+                        log.commit = spans[1]
                 elif section.kind == "state" and not entry.ours and (named := cue("branch").search(text)):
                     branches.append(next(filter(None, named.groups())))
         # What the writer says comes before what `handoff new` adds from git.
@@ -269,7 +275,9 @@ def _items_from_prose(section: Section, listing: Listing) -> None:
         if section.kind == "questions":
             is_item = not listing.items and bool(re.search("[?？]", text)) and len(listing.prose) == 1
         else:
-            is_item = section.kind != "todos" and found is not None and meaning(found[0]).kind in ("approved", "pending")
+            is_item = (
+                section.kind != "todos" and found is not None and meaning(found[0]).kind in ("approved", "pending")
+            )
         if is_item:
             listing.prose.remove(block)
             listing.items.append(Item(block.line, text, block.source))

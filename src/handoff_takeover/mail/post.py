@@ -157,7 +157,9 @@ class Post:
     def _post(self, sender: str, role: str, session: Session, text: str) -> Receipt:
         allowed = self.settings.may_ask.get(role)
         if allowed is not None and session.role not in allowed:
-            return Receipt(session.name, "refused", reason=f"a {role} may write only to: {', '.join(allowed) or 'nobody'}")
+            return Receipt(
+                session.name, "refused", reason=f"a {role} may write only to: {', '.join(allowed) or 'nobody'}"
+            )
         inbound = session.inbound or self.settings.inbound
         if inbound == "refuse":
             return Receipt(session.name, "refused", live=session.live, reason="it refuses messages")

@@ -36,7 +36,7 @@ def covers(pattern: str, path: str) -> bool:
 
 
 def meet(one: str, other: str) -> bool:
-    if covers(one, other.rstrip("/")) and not is_glob(other) or covers(other, one.rstrip("/")) and not is_glob(one):
+    if (covers(one, other.rstrip("/")) and not is_glob(other)) or (covers(other, one.rstrip("/")) and not is_glob(one)):
         return True
     if not (is_glob(one) or is_glob(other)):
         return False

@@ -22,7 +22,9 @@ def find(files: Mapping[str, Iterable[str]]) -> list[Overlap]:
     return [Overlap(path, sorted(topics)) for path, topics in sorted(groups.items()) if len(topics) > 1]
 
 
-def trespasses(files: Mapping[str, Iterable[str]], avoid: Mapping[str, Iterable[str]]) -> Iterator[tuple[str, str, str]]:
+def trespasses(
+    files: Mapping[str, Iterable[str]], avoid: Mapping[str, Iterable[str]]
+) -> Iterator[tuple[str, str, str]]:
     """A topic, a file of it, and one other topic that says to avoid that file."""
     owners, avoiders = _owners(files), _owners(avoid)
     if not avoiders:

@@ -1,6 +1,7 @@
 """All the logs, taken together."""
 
 from collections.abc import Collection, Iterator, Mapping
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
@@ -118,10 +119,12 @@ def _order(plan: Plan) -> None:
     needs = {name: topic.waits_for for name, topic in unfinished.items()}
     for cycle in graph.cycles(needs):
         message = f"dependency cycle: {' -> '.join(cycle if len(cycle) < 30 else [*cycle[:9], '…', cycle[-1]])}"
-        for name, need in zip(cycle, cycle[1:], strict=False):
+        for name, need in pairwise(cycle):
             _invalidate(plan, unfinished[name], need, message, "remove one of these dependencies")
     after = graph.dependents(needs)
-    plan.waves = graph.waves({n: needs[n] for n, topic in unfinished.items() if topic.status not in ("invalid", "draft")})
+    plan.waves = graph.waves(
+        {n: needs[n] for n, topic in unfinished.items() if topic.status not in ("invalid", "draft")}
+    )
     lengths = graph.chain_lengths(after, plan.waves)
     plan.critical_path = graph.longest_chain(after, lengths)
     for name, length in lengths.items():
@@ -144,7 +147,9 @@ def _trespasses(plan: Plan, files: Mapping[str, list[str]]) -> Iterator[Problem]
     for name, path, other in overlaps.trespasses(files, avoid):
         log = plan.topics[name].log
         line = next(todo.line for todo in log.todos if path in todo.files)
-        yield Problem(name, "warning", f"changes {path}, which {other} says to avoid", log.path, line, "check that it may")
+        yield Problem(
+            name, "warning", f"changes {path}, which {other} says to avoid", log.path, line, "check that it may"
+        )
 
 
 def _reopened(done: Mapping[str, Log]) -> Iterator[Problem]:

@@ -1,1 +1,1 @@
-"""Commands that span the other packages: init, new, ask, doctor, demo."""
+"""What spans the packages below: setting a project up, writing and checking handoffs, the doctor and the demo."""

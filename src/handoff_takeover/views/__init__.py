@@ -1,1 +1,1 @@
-"""Renderings of typed values: terminal, Mermaid, Markdown and HTML."""
+"""Typed values as a person sees them. Other people's words always pass through `text.visible`, and never as markup."""

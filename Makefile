@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-agents lint bench soak docs
+
+demo: $(VENV)/.installed
+	$(BIN)/takeover demo
+	@echo "\nThese commands are on your PATH after: . $(CURDIR)/$(BIN)/activate"
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto
+
+# Needs Node: it installs private copies of the four agent programs.
+test-agents: $(VENV)/.dev
+	$(BIN)/python tests/real_agents/run.py
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python docs/generate.py --check
+
+# Needs Node: one row is measured beside backlog.md.
+bench: $(VENV)/.installed
+	$(BIN)/python benchmarks/speed.py
+
+soak: $(VENV)/.installed
+	$(BIN)/python benchmarks/soak.py
+
+docs: $(VENV)/.installed
+	$(BIN)/python docs/generate.py
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@

@@ -1,0 +1,108 @@
+"""`takeover submit`, `review`, `answer`, `drop`, `retry`, `abandon` and `undo`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from handoff_takeover.cli.common import Job, Json, Topic, complete_topic, read_input, show, workspace
+from handoff_takeover.errors import UsageError
+from handoff_takeover.text import takeover_command
+
+if TYPE_CHECKING:
+    from handoff_takeover.engine.state import Lane
+
+JobTopic = Annotated[str, Argument(metavar="TOPIC", help="May be left out with --job.", autocompletion=complete_topic)]
+Reply = Annotated[str, Option(metavar="FILE|-", help="The JSON reply. Default: the job's reply file, if it is there.")]
+_THEN = "`takeover next` or `takeover run` carries on."
+
+
+def submit(topic: JobTopic = "", reply: Reply = "", job: Job = "", as_json: Json = False) -> None:
+    """A builder is finished. With no reply, it claims all its todos."""
+    from handoff_takeover.engine import jobs
+
+    lane = jobs.submit(workspace(), topic, job, read_input(reply) if reply else None)
+    _show_lane(as_json, lane, f"Submitted {lane.topic}. {_THEN}")
+
+
+def review(
+    topic: JobTopic = "",
+    approve: Annotated[bool, Option("--approve", help="The commit may land.")] = False,
+    changes: Annotated[list[str] | None, Option(metavar="TEXT", help="What must change first. Repeatable.")] = None,
+    reply: Reply = "",
+    job: Job = "",
+    as_json: Json = False,
+) -> None:
+    """Give a verdict on the commit that was put up for review.
+
+    Example: takeover review login --changes 'The lockout is never tested'
+    """
+    from handoff_takeover.agents import replies
+    from handoff_takeover.agents.replies import ReviewerReply
+    from handoff_takeover.engine import jobs
+
+    if sum(map(bool, (approve, changes, reply))) > 1:
+        raise UsageError("a review has one verdict", "give only one of --approve, --changes and --reply")
+    verdict = replies.parse(read_input(reply), ReviewerReply) if reply else None
+    if approve or changes:
+        verdict = ReviewerReply("approve" if approve else "changes", changes or [])
+    lane = jobs.review(workspace(), topic, job, verdict)
+    said = {"approved": f"Approved {lane.topic} at {lane.head[:7]}.", "failed": f"{lane.topic} is out of attempts."}
+    _show_lane(as_json, lane, f"{said.get(lane.phase, f'Sent {lane.topic} back.')} {_THEN}")
+
+
+def answer(
+    name: Annotated[str, Argument(metavar="ID", help="As `takeover plan` shows it, such as 'login#Q1'.")],
+    text: Annotated[str, Argument(metavar="TEXT", help="Goes into the log, and every later brief, as typed.")],
+    keep: Annotated[str, Option(metavar="TOPIC", help="In a contradiction: whose decision stands.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Settle a question or a contradiction."""
+    from handoff_takeover.engine import answers
+
+    ask = answers.answer(workspace(), name, text, keep)
+    show(as_json, {"format": 1, "id": ask.id, "topics": ask.topics}, f"Answered {ask.id}. {_THEN}")
+
+
+def drop(
+    name: Annotated[str, Argument(metavar="TOPIC#ID", help="The todo, such as 'login#T2'.")],
+    why: Annotated[str, Option(metavar="TEXT", help="The reason, for the log.")],
+    as_json: Json = False,
+) -> None:
+    """Drop a todo."""
+    from handoff_takeover.engine import answers
+
+    todo = answers.drop(workspace(), name, why)
+    show(as_json, {"format": 1, "id": todo}, f"Dropped {todo}. {_THEN}")
+
+
+def retry(topic: Topic, as_json: Json = False) -> None:
+    """Give a failed, abandoned or undone topic fresh attempts, with its old work."""
+    from handoff_takeover.engine import undo as undoing
+
+    lane = undoing.retry(workspace(), topic)
+    _show_lane(as_json, lane, f"{lane.topic} has fresh attempts. {_THEN}")
+
+
+def abandon(topic: Topic, as_json: Json = False) -> None:
+    """Give a lane up. Its work stays on its branch."""
+    from handoff_takeover.engine import undo as undoing
+
+    lane = undoing.abandon(workspace(), topic)
+    kept = f" Its worktree is kept: {lane.cleaned.kept}." if lane.cleaned and lane.cleaned.kept else ""
+    _show_lane(as_json, lane, f"Abandoned {lane.topic}; its work is on {lane.branch}.{kept}\n{_held(lane)}")
+
+
+def undo(topic: Topic, as_json: Json = False) -> None:
+    """Land a revert through the gate, and reopen the topic."""
+    from handoff_takeover.engine import undo as undoing
+
+    lane = undoing.undo(workspace(), topic)
+    _show_lane(as_json, lane, f"Reverted {lane.topic} in {lane.revert[:7]}, and reopened its todos.\n{_held(lane)}")
+
+
+def _held(lane: "Lane") -> str:
+    return f"It is held until: {takeover_command('retry', lane.topic)}"
+
+
+def _show_lane(as_json: bool, lane: "Lane", said: str) -> None:
+    show(as_json, {"format": 1, "topic": lane.topic, "state": lane.state, "branch": lane.branch}, said)

@@ -1,0 +1,97 @@
+"""`handoff init`, `new`, `check` and `list`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from handoff_takeover.cli.common import Json, Topic, Topics, read_input, show, workspace
+from handoff_takeover.errors import Exit
+
+Language = Annotated[
+    Literal["en", "zh-TW"] | None, Option(help="The language of the entries that we write.", case_sensitive=False)
+]
+
+
+def init(
+    agent: Annotated[str, Option(metavar="NAME", help="The agent program. Default: the first one on PATH.")] = "",
+    language: Language = None,
+    user: Annotated[bool, Option("--user", help="Only install the skills, for all your projects.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Write handoff.toml, and install the skills and the mail hook.
+
+    Safe to repeat: it never overwrites a skill that you edited, or a setting of yours.
+    """
+    from handoff_takeover.project import init as setting_up
+    from handoff_takeover.views import notices
+
+    if user:
+        outcomes = list(setting_up.install_skills(Path.home()))
+    else:
+        outcomes = setting_up.init(workspace(follow=False), agent, language or "")
+    page = notices.installed(outcomes)
+    page.heading("Next", aside="end a conversation with /handoff, or run `handoff new TOPIC`")
+    show(as_json, {"format": 1, "files": outcomes}, lambda: page)
+
+
+def new(
+    topic: Topic,
+    source: Annotated[str, Option("--from", metavar="FILE|-", help="The finished text. Default: a scaffold.")] = "",
+    depends_on: Annotated[list[str] | None, Option(metavar="TOPIC", help="Must land first. Repeatable.")] = None,
+    session: Annotated[str, Option(metavar="NAME", help="The name of this conversation.")] = "",
+    language: Language = None,
+    as_json: Json = False,
+) -> None:
+    """Create a topic's log, or append an entry to it.
+
+    The branch, the commit and what is uncommitted are taken from git.
+
+    Example: handoff new login --depends-on db --from notes.md
+    """
+    from handoff_takeover.project import check as checking
+    from handoff_takeover.project import new as writing
+    from handoff_takeover.text import command_line, visible
+
+    ws = workspace(follow=False)
+    data = read_input(source) if source else None
+    log, created = writing.write(ws, topic, data, depends_on or [], session, language or ws.config.language)
+    problems = checking.check(ws, [log.topic]) if source else []
+    status = ws.plan().topics[log.topic].status
+    after = f"({status})" if source else f"\nFill it in, then run: {command_line('handoff', 'check', log.topic)}"
+    said = f"{'Wrote' if created else 'Appended to'} {log.path} {after}".replace(" \n", "\n")
+    show(
+        as_json,
+        {"format": 1, "topic": log.topic, "path": log.path, "status": status, "problems": problems},
+        visible(said),
+    )
+    if problems and not as_json:
+        from handoff_takeover.views import notices
+
+        notices.problems(problems).print()
+
+
+def check(topics: Topics = None, as_json: Json = False) -> Exit:
+    """Could a stranger carry on from the folder alone? Exits 1 on errors."""
+    from handoff_takeover.project import check as checking
+    from handoff_takeover.views import notices
+
+    ws = workspace(follow=False)
+    names = [ws.folder.require(name).topic for name in topics or []]
+    problems = checking.check(ws, names)
+    show(
+        as_json, {"format": 1, "problems": problems}, lambda: notices.checked(problems, len(names or ws.plan().topics))
+    )
+    return Exit.FAILED if any(problem.level == "error" for problem in problems) else Exit.DONE
+
+
+def list_(
+    everything: Annotated[bool, Option("--all", help="Also those in done/.")] = False, as_json: Json = False
+) -> None:
+    """The topics, their status and their progress."""
+    from handoff_takeover.views import documents, notices
+
+    plan = workspace(follow=False).plan()
+    rows = [documents.summary(topic.log, topic.status) for topic in plan.topics.values()]
+    rows += [documents.summary(log, "done") for log in plan.done.values() if everything]
+    show(as_json, {"format": 1, "topics": rows}, lambda: notices.topics(rows))

@@ -1,0 +1,100 @@
+"""`takeover plan`, `status`, `report` and `doctor`: they change nothing of the project."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from handoff_takeover.cli.common import Json, Topics, Yes, asker, refuse_json_with_watch, show, workspace
+from handoff_takeover.errors import Exit
+
+
+def plan(
+    topics: Topics = None,
+    form: Annotated[Literal["text", "mermaid"], Option("--format", help="`mermaid` gives the graph.")] = "text",
+    as_json: Json = False,
+) -> None:
+    """What needs you, the order and the overlaps. Runs and writes nothing."""
+    import gc
+
+    from msgspec.structs import replace
+
+    from handoff_takeover.engine import answers
+    from handoff_takeover.engine.warnings import about_repository
+    from handoff_takeover.planning.plan import only
+
+    gc.disable()  # thousands of logs make many objects and no cycles, and this process ends at once
+    ws = workspace()
+    target, names, whole = ws.target(), ws.topics(topics or []), ws.plan()
+    found = only(replace(whole, questions=[*whole.questions, *answers.mailed(ws)]), names)
+    found = replace(found, problems=[*found.problems, *about_repository(ws, whole, target)])
+    if as_json:
+        from handoff_takeover.views import documents
+
+        show(True, documents.plan(found, target), "")
+    else:
+        from handoff_takeover.views import plan as view
+
+        has_test = bool(ws.config.checks.test)
+        show(
+            False,
+            None,
+            view.mermaid(found) if form == "mermaid" else lambda: view.text(found, target, has_test=has_test),
+        )
+
+
+def status(
+    watch: Annotated[bool, Option("--watch", help="Keep it up to date.")] = False, as_json: Json = False
+) -> None:
+    """The one screen. It works beside a live run."""
+    from handoff_takeover.engine.status import gather
+    from handoff_takeover.engine.warnings import about_repository
+
+    refuse_json_with_watch(as_json, watch)
+    ws = workspace()
+    target = ws.target()
+    found = gather(ws, target, warnings=list(about_repository(ws, ws.plan(), target)))
+    if as_json:
+        show(True, found, "")
+        return
+    from handoff_takeover.views import progress, screen
+
+    if not (watch and progress.is_terminal()):
+        screen.render(found, ws.state).print()
+    if watch:
+        try:
+            with progress.follow(ws.state, lambda: gather(ws, target if ws.state.ended else ws.target())) as update:
+                while True:
+                    ws.journal.refresh()
+                    update()
+                    time.sleep(0.5)
+        except KeyboardInterrupt:
+            raise SystemExit(Exit.INTERRUPTED) from None  # watching has nothing to carry on
+
+
+def report(
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write one page, with the graph and a timeline.")] = None,
+    last: Annotated[bool, Option("--last", help="Only the latest takeover.")] = False,
+    as_json: Json = False,
+) -> None:
+    """What happened, with its proof, in Markdown."""
+    from handoff_takeover import files
+    from handoff_takeover.engine.report import gather
+    from handoff_takeover.views import report as view
+
+    found = gather(workspace(), last=last)
+    if html:
+        files.replace(html, view.html(found).encode(errors="replace"))
+    show(as_json, found, f"Wrote {html}" if html else view.markdown(found).rstrip())
+
+
+def doctor(yes: Yes = False, as_json: Json = False) -> Exit:
+    """Is this repository ready? Runs `test` in a scratch worktree. Exits 1 on errors."""
+    from handoff_takeover.project.doctor import examine
+    from handoff_takeover.views import notices
+
+    found = examine(workspace(), asker(as_json), yes=yes)
+    ready = not any(finding.level == "error" for finding in found)
+    show(as_json, {"format": 1, "ok": ready, "findings": found}, lambda: notices.findings(found))
+    return Exit.DONE if ready else Exit.FAILED

@@ -1,0 +1,127 @@
+"""The two programs, and the one place where errors become messages and exit codes."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated
+
+import typer
+
+from handoff_takeover import __version__
+from handoff_takeover.errors import Exit, HandoffError, UsageError, from_os_error
+from handoff_takeover.text import one_line
+
+Groups = Mapping[str, Sequence[Callable[..., object]]]
+
+
+def handoff_app() -> typer.Typer:
+    from handoff_takeover.cli import handoffs, messages
+
+    groups: Groups = {
+        "Once": [handoffs.init],
+        "At the end of a conversation": [handoffs.new, handoffs.check, handoffs.list_],
+        "Between conversations": [messages.sessions, messages.join, messages.send, messages.inbox, messages.ask],
+    }
+    examples = ["handoff init", "handoff new login --depends-on db", "handoff send login 'org_id is now tenant_id'"]
+    return _app("Write conversations down as handoffs, for `takeover` to carry out.", groups, examples)
+
+
+def takeover_app() -> typer.Typer:
+    from handoff_takeover.cli import deciding, looking, working
+
+    groups: Groups = {
+        "First": [working.demo, looking.doctor],
+        "Every day": [looking.plan, working.run, looking.status, looking.report],
+        "When you are asked": [deciding.answer, deciding.drop, working.read],
+        "By hand, or with your own subagents": [working.next_, deciding.submit, deciding.review],
+        "When something went wrong": [deciding.retry, deciding.abandon, deciding.undo],
+    }
+    examples = ["takeover plan", "takeover run --jobs 4", "takeover answer 'login#Q1' 'Keep the old column'"]
+    return _app("Take over the open handoffs: build, review, test and land them.", groups, examples)
+
+
+def handoff() -> int:
+    return _main("handoff", handoff_app())
+
+
+def takeover() -> int:
+    return _main("takeover", takeover_app())
+
+
+def _app(purpose: str, groups: Groups, examples: list[str]) -> typer.Typer:
+    epilog = "Examples:\n\n" + "\n\n".join(examples)
+    settings = {"help_option_names": ["-h", "--help"]}
+    app = typer.Typer(help=purpose, epilog=epilog, pretty_exceptions_enable=False, context_settings=settings)
+
+    @app.callback(invoke_without_command=True)
+    def root(
+        context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+    ) -> None:
+        if version or not context.invoked_subcommand:
+            print(f"{context.info_name} {__version__}" if version else context.get_help())
+            raise typer.Exit
+
+    for panel, commands in groups.items():
+        for command in commands:
+            app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+    return app
+
+
+def _main(name: str, app: typer.Typer) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # nohup is respected
+            signal.signal(number, signal.default_int_handler)
+    try:
+        code = int(typer.main.get_command(app).main(prog_name=name, standalone_mode=False) or 0)
+        sys.stdout.flush()
+        if code != Exit.INTERRUPTED:
+            return code
+        error = _interrupted()
+    except KeyboardInterrupt:
+        error = _interrupted()
+    except HandoffError as known:
+        error = known
+    except typer.TyperException as usage:
+        command = getattr(getattr(usage, "ctx", None), "command_path", name)
+        error = UsageError(usage.format_message(), f"`{command} --help` shows how it is used")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.FAILED
+    except OSError as failure:
+        error = from_os_error(failure)
+    except Exception as bug:
+        error = _logged(bug)
+    _report(error)
+    return error.exit
+
+
+def _interrupted() -> HandoffError:
+    error = HandoffError(
+        "interrupted; nothing that it started is left running", "run the same command again to carry on"
+    )
+    error.exit = Exit.INTERRUPTED
+    return error
+
+
+def _logged(bug: Exception) -> HandoffError:
+    import tempfile
+    import traceback
+
+    with tempfile.NamedTemporaryFile(
+        "w", prefix="handoff-takeover-", suffix=".log", delete=False, errors="replace"
+    ) as log:
+        traceback.print_exception(bug, file=log)
+    return HandoffError(f"a bug in handoff-takeover: {bug!r}", f"your work is kept; please report it, with {log.name}")
+
+
+def _report(error: HandoffError) -> None:
+    print(f"Error: {one_line(error.message)}\nHint: {one_line(error.hint)}", file=sys.stderr)
+    if "--json" in sys.argv[1:]:
+        from handoff_takeover.views import documents
+
+        sys.stdout.buffer.write(documents.encode({"error": {"message": error.message, "hint": error.hint}}))

@@ -1,0 +1,142 @@
+"""`takeover run`, `next`, `read` and `demo`: they hold the repository, and do what is due."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from handoff_takeover.cli.common import (
+    Job,
+    Json,
+    Topics,
+    Yes,
+    asker,
+    read_input,
+    refuse_json_with_watch,
+    show,
+    workspace,
+)
+from handoff_takeover.errors import Exit
+
+if TYPE_CHECKING:
+    from handoff_takeover.engine.start import Request
+    from handoff_takeover.engine.status import Status
+    from handoff_takeover.engine.workspace import Workspace
+
+Target = Annotated[
+    str, Option(metavar="BRANCH", help="Where work lands. Default: config, else the branch checked out.")
+]
+Agent = Annotated[str, Option(metavar="NAME", help="The agent program, in place of the configured one.")]
+Adopt = Annotated[bool, Option("--adopt", help="Copy a started branch's uncommitted edits into its lane.")]
+AllowRed = Annotated[bool, Option("--allow-red-base", help="Start although `test` fails on the target.")]
+
+
+def run(
+    topics: Topics = None,
+    agent: Agent = "",
+    jobs: Annotated[int | None, Option("--jobs", "-j", metavar="N", min=1, help="Agents at once. Default: 4.")] = None,
+    watch: Annotated[bool, Option("--watch", help="Keep taking over handoffs and answers as they arrive.")] = False,
+    target: Target = "",
+    yes: Yes = False,
+    adopt: Adopt = False,
+    allow_red_base: AllowRed = False,
+    as_json: Json = False,
+) -> Exit:
+    """The whole takeover: build, review, test, land, and move to done/.
+
+    After Ctrl-C or a crash, the same command carries on.
+
+    Example: takeover run login billing --jobs 2
+    """
+    from handoff_takeover.engine.start import Request
+
+    refuse_json_with_watch(as_json, watch)
+    request = Request(topics=topics or [], target=target, yes=yes, adopt=adopt, allow_red_base=allow_red_base)
+    request.with_agents, request.agent, request.jobs, request.watch = True, agent, jobs, watch
+    return _conclude(workspace(), request, as_json)
+
+
+def next_(
+    topics: Topics = None,
+    target: Target = "",
+    yes: Yes = False,
+    adopt: Adopt = False,
+    allow_red_base: AllowRed = False,
+    as_json: Json = False,
+) -> Exit:
+    """Do every mechanical step that is due, and print the jobs left. Starts no agent.
+
+    Exit 3 means that jobs or questions wait.
+    """
+    from handoff_takeover.engine.start import Request
+
+    request = Request(topics=topics or [], target=target, yes=yes, adopt=adopt, allow_red_base=allow_red_base)
+    return _conclude(workspace(), request, as_json)
+
+
+def read(
+    topics: Topics = None,
+    apply: Annotated[str, Option(metavar="FILE|-", help="Apply this reply, and start no scout.")] = "",
+    job: Job = "",
+    agent: Agent = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Have a scout read the logs, or apply a scout's reply."""
+    from handoff_takeover.engine import start
+
+    ws = workspace()
+    if apply:
+        names = start.apply_reading(ws, topics or [], job, read_input(apply))
+    else:
+        names = start.read(ws, topics or [], agent, asker(as_json), yes=yes)
+    statuses = {name: topic.status for name, topic in ws.plan().topics.items() if name in names}
+    said = "\n".join(f"Read {name} ({status})" for name, status in statuses.items())
+    show(as_json, {"format": 1, "read": names}, said or "There is nothing new to read.")
+
+
+def demo(
+    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="A new folder. Default: a temporary one.")] = None,
+    as_json: Json = False,
+) -> Exit:
+    """A whole takeover on a sample project. Needs no model, key or network."""
+    import sys
+
+    from handoff_takeover import files
+    from handoff_takeover.engine.report import gather
+    from handoff_takeover.engine.start import Request
+    from handoff_takeover.project.demo import create
+    from handoff_takeover.views import notices, report
+
+    ws = create(folder)
+    opening = (
+        f"A small shop with {len(ws.plan().topics)} handoffs. Its agent replays prepared edits: no model is called."
+    )
+    print(f"{opening}\nGit, the tests and the merge queue are real.\n", file=sys.stderr if as_json else sys.stdout)
+    code = _conclude(ws, Request(with_agents=True, yes=True), as_json)
+    found = gather(ws)
+    files.replace(ws.root / "report.html", report.html(found).encode(errors="replace"))
+    if not as_json:
+        notices.after_demo(found, ws.root).print()
+    return code
+
+
+def _conclude(ws: "Workspace", request: "Request", as_json: bool) -> Exit:
+    from handoff_takeover.engine import start, status
+    from handoff_takeover.views import progress
+
+    def gather() -> "Status":
+        return status.gather(ws, target, request.topics)
+
+    target = ws.target(request.target)
+    with progress.follow(ws.state, gather, quiet=as_json, screen=request.with_agents) as update:
+        found = start.take_over(ws, request, asker(as_json), update)
+    if as_json:
+        show(True, found, "")
+    else:
+        from handoff_takeover.views import screen
+
+        if not (request.with_agents and progress.is_terminal()):
+            print()
+        screen.render(found, ws.state).print()
+    return found.exit

@@ -1,0 +1,50 @@
+"""`handoff ask`: a question to the conversation that wrote a handoff."""
+
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from handoff_takeover import processes
+from handoff_takeover.agents import claude
+from handoff_takeover.agents.protocol import Outcome, Printed
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import HandoffError, UsageError
+from handoff_takeover.text import one_line
+
+
+def ask(ws: Workspace, topic: str, question: str) -> Outcome:
+    """A read-only fork answers, so the conversation itself stays as it is."""
+    logs = ws.folder.logs()
+    log = logs.done[topic] if topic in logs.done and topic not in logs.open else ws.folder.require(topic)
+    instead = f"read {log.path}, or ask its writer with `handoff send`"
+    if not question.strip():
+        raise UsageError("the question is empty", "say what you want to know")
+    if not re.fullmatch(r"\w[\w-]*", log.conversation):
+        raise HandoffError(
+            f"{log.topic} records no Claude Code conversation, so there is none on this machine to ask", instead
+        )
+    elsewhere = f"the conversation that wrote {log.topic} is not on this machine"
+    if not shutil.which("claude"):
+        raise HandoffError(f"{elsewhere}: Claude Code is not installed", instead)
+    with tempfile.TemporaryDirectory() as scratch:
+        asked, stdout, stderr = (Path(scratch, name) for name in ("question", "stdout", "stderr"))
+        prompt = f"Someone who works from your handoff {log.topic} asks this. Answer briefly.\n\n{question}"
+        asked.write_bytes(prompt.encode(errors="replace"))
+        status = processes.run(
+            claude.fork(log.conversation),
+            tree=processes.Tree.new(),
+            cwd=ws.root,
+            env=processes.environment() | {"HANDOFF_ROLE": "scout"},  # the fork must not take anybody's mail
+            stdin=asked,
+            output=stdout,
+            errors=stderr,
+            timeout=ws.config.run.timeout,
+        )
+        outcome = claude.Claude().outcome(Printed(status or 0, stdout, stderr))
+    if outcome.ending == "forgotten":
+        raise HandoffError(elsewhere, instead)
+    if status is None or outcome.ending != "finished":
+        why = "it timed out" if status is None else one_line(outcome.message, 300)
+        raise HandoffError(f"the conversation gave no answer: {why}", instead)
+    return outcome

@@ -1,0 +1,31 @@
+"""`handoff check`: what one log says of itself, what the plan says of it, and what git says of its files."""
+
+from collections.abc import Iterator
+
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.git import repository
+from handoff_takeover.logs import lint
+from handoff_takeover.logs.model import Log, Problem
+from handoff_takeover.planning import globs
+
+
+def check(ws: Workspace, topics: list[str]) -> list[Problem]:
+    plan = ws.plan()
+    logs = [topic.log for name, topic in plan.topics.items() if not topics or name in topics]
+    names = {log.topic for log in logs}
+    found = [problem for log in logs for problem in (*lint.check(log), *_moved_on(ws, log))]
+    places = {(problem.path, problem.line) for problem in found if problem.level == "error" and problem.line > 1}
+    found += [p for p in plan.problems if p.topic in names and (p.level == "error" or (p.path, p.line) not in places)]
+    return sorted(found, key=lambda problem: (problem.path, problem.line))
+
+
+def _moved_on(ws: Workspace, log: Log) -> Iterator[Problem]:
+    """Named files that are gone or have changed since the handoff. One that never was is yet to be made."""
+    if not log.commit or not (then := repository.commit(ws.git, log.commit)):
+        return
+    changes = [change for change in repository.changes_on_disk(ws.git, then) if change.kind != "A"]
+    for todo in (todo for todo in log.todos if todo.state == "open"):
+        for kind, path in [c for c in changes if any(globs.covers(pattern, c.path) for pattern in todo.files)][:3]:
+            what = "is gone" if kind == "D" else "has changed"
+            message, hint = f"{path} {what} since {then[:7]}", f"check that {todo.id} still holds, or add an entry"
+            yield Problem(log.topic, "warning", message, log.path, todo.line, hint)

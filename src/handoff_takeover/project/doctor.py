@@ -1,0 +1,143 @@
+"""`takeover doctor`: is this repository ready to be left alone with a takeover?"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from handoff_takeover import files
+from handoff_takeover.agents import cast
+from handoff_takeover.config import FILE
+from handoff_takeover.engine import checks, cleanup, consent, start
+from handoff_takeover.engine import events as e
+from handoff_takeover.engine.takeover import Takeover, hold
+from handoff_takeover.engine.warnings import about_repository
+from handoff_takeover.engine.workspace import SCRATCH, Workspace
+from handoff_takeover.errors import HandoffError, LockedError, WaitingError
+from handoff_takeover.git import repository
+from handoff_takeover.git.runner import require_version
+from handoff_takeover.project import init, skills
+from handoff_takeover.text import counted, listed, takeover_command
+
+_SOURCE = re.compile(
+    r"\.(py|[cm]?[jt]sx?|go|rs|java|kt|scala|rb|php|c|cc|cpp|h|cs|swift|exs?|dart|lua|vue|svelte|sh|pl)$"
+)
+_NO_SOURCE = re.compile(r"(^|[/_.-])(tests?|specs?|e2e|conftest|setup|config|scripts|docs)([/_.-]|$)|(^|/)\.", re.I)
+
+
+class Finding(Struct):
+    check: str
+    level: Literal["ok", "warning", "error"]
+    message: str
+    hint: str = ""
+
+
+def examine(ws: Workspace, ask: start.Ask, *, yes: bool) -> list[Finding]:
+    found = [
+        _attempt("git", lambda: f"git {require_version()}"),
+        _attempt("identity", lambda: repository.require_identity(ws.git) or "git can commit here"),  # type: ignore[func-returns-value]
+        _attempt("target", lambda: f"work lands on {ws.require_target()}"),
+        _attempt("agent", lambda: _agents(ws)),
+    ]
+    if found[2].level == "ok":
+        found += _tests(ws, ask, yes=yes)
+        found += [Finding("target", "warning", p.message, p.hint) for p in about_repository(ws, ws.plan(), ws.target())]
+    found += _skills(ws) or [Finding("skills", "ok", "installed and current")]
+    found += list(_leftovers(ws)) or [Finding("leftovers", "ok", "none")]
+    published = [Finding("docs", "warning", f"{said} ({path})", hint) for path, said, hint in init.publishers(ws)]
+    return found + (published or [Finding("docs", "ok", "no docs generator publishes the logs")])
+
+
+def _attempt(check: str, look: Callable[[], str]) -> Finding:
+    try:
+        return Finding(check, "ok", look())
+    except HandoffError as error:
+        return Finding(check, "error", error.message, error.hint)
+
+
+def _agents(ws: Workspace) -> str:
+    players = cast.names(ws.config)
+    cast.require(players, ws.config, ws.root)
+    return ", ".join(f"{role}: {name}" for role, name in players.items()) or "none; work goes through `takeover next`"
+
+
+def _tests(ws: Workspace, ask: start.Ask, *, yes: bool) -> list[Finding]:
+    if not ws.config.checks.test:
+        return [Finding("test", "warning", "no test command", f"set `test` under [checks] in {FILE}")]
+    try:
+        start.require_consent(ws, consent.in_config(ws.config, {}), [], ask, yes=yes)
+        with hold(ws, ws.target()) as takeover:
+            try:
+                return list(_try_tests(takeover))
+            finally:
+                if ws.scratch("doctor").exists():
+                    ws.worktrees.remove(ws.scratch("doctor"))
+                cleanup.end(takeover)
+    except (LockedError, WaitingError) as error:
+        return [Finding("test", "warning", f"not run: {error.message}", error.hint)]
+    except HandoffError as error:
+        return [Finding("test", "error", error.message, error.hint)]
+
+
+def _try_tests(takeover: Takeover) -> Iterator[Finding]:
+    """In a fresh worktree they must pass. With its sources broken they must not, or they test some other copy."""
+    test, folder = takeover.config.checks.test, checks.checkout(takeover, "doctor", takeover.tip())
+    port = checks.free_port(folder, checks.ports(takeover))
+    broken = e.failure(checks.furnish(takeover, folder, "", port))
+    if broken := broken or e.failure([checks.run(takeover, test, folder, "", port)]):
+        hint = f"read {broken.output}; if an ignored file is missing there, name it in `copy`, or make it in `setup`"
+        yield Finding("baseline", "error", f"{broken.verdict} in a fresh worktree", hint)
+        return
+    yield Finding("baseline", "ok", f"`{test}` passes in a fresh worktree")
+    tracked = repository.tracked(takeover.git.at(folder))
+    candidates = [
+        path
+        for path in tracked
+        if not _NO_SOURCE.search(path) and path not in test and not (folder / path).is_symlink()
+    ]
+    sources = [path for path in candidates if _SOURCE.search(path)] or candidates
+    for path in (path for path in sources if (folder / path).is_file()):
+        files.replace(folder / path, b"}) broken on purpose by `takeover doctor` ('\n")
+    if checks.run(takeover, test, folder, "", port).status == 0:
+        message = f"`{test}` still passes with {counted(len(sources), 'source file')} of the worktree broken"
+        hint = "it tests another copy of the code, or none: look for absolute paths and editable installs"
+        yield Finding("test", "error", message, hint)
+    else:
+        yield Finding("test", "ok", "it fails when the worktree's sources are broken")
+
+
+def _skills(ws: Workspace) -> list[Finding]:
+    found = []
+    for state, said, hint in (
+        ("missing", "not installed", "run `handoff init`"),
+        ("stale", "stale", "run `handoff init`"),
+        ("theirs", "edited or stale", "to get this release's, delete them and run `handoff init`"),
+    ):
+        if names := sorted({copy.path.parent.name for copy in skills.copies(ws.root) if copy.state == state}):
+            found.append(Finding("skills", "warning", f"{said}: {listed(names)}", hint))
+    return found
+
+
+def _leftovers(ws: Workspace) -> Iterator[Finding]:
+    lanes = {lane.opened.worktree: lane for lane in ws.state.lanes.values()}
+    for path, _ in ws.worktrees.all():
+        lane = lanes.get(str(path))
+        if lane and lane.phase == "failed":
+            hint = f"`{takeover_command('retry', lane.topic)}`, or `{takeover_command('abandon', lane.topic)}`"
+            yield Finding("leftovers", "warning", f"the failed lane {lane.topic}, in {path}", hint)
+        elif lane and lane.live:
+            yield Finding(
+                "leftovers", "warning", f"{lane.topic} is {lane.state}, in {path}", "`takeover run` carries on"
+            )
+        elif lane or (path.parent == ws.lanes_folder and (ws.state.ended or not path.name.startswith(SCRATCH))):
+            why = f": {lane.cleaned.kept}" if lane and lane.cleaned else ""
+            yield Finding(
+                "leftovers", "warning", f"the worktree {path}{why}", "look at it, then `git worktree remove` it"
+            )
+    held = {found.branch for found in ws.worktrees.all()}
+    ours = {name for lane in ws.state.lanes.values() for name in (lane.opened.branch, lane.branch)}
+    if names := [name for name in repository.branches(ws.git) if name in ours - held]:
+        yield Finding("leftovers", "warning", f"branches of old lanes: {listed(names)}", "delete those you do not need")
+    for lock in [*ws.common.glob("*.lock"), *ws.common.glob("worktrees/*/*.lock")]:
+        yield Finding("leftovers", "warning", f"git's lock file {lock}", "if no git command is running, delete it")

@@ -1,0 +1,139 @@
+"""`handoff init`. It looks at the project and runs nothing of it."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from handoff_takeover import config, files, resources
+from handoff_takeover.agents import cast, claude
+from handoff_takeover.engine import consent
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.project import skills
+
+# Silent for a teammate who has not installed us: the settings file is committed.
+HOOK = "command -v handoff-hook >/dev/null 2>&1 && handoff-hook || true"
+SETTINGS = ".claude/settings.json"
+# A file that shows which tool a project uses, what it must hold, and that tool's setup and test commands.
+_TOOLS = (
+    ("Makefile", r"(?m)^test\s*:", "", "make test"),
+    ("pnpm-lock.yaml", "", "pnpm install --frozen-lockfile", "pnpm test"),
+    ("yarn.lock", "", "yarn install", "yarn test"),
+    ("package-lock.json", "", "npm ci", "npm test"),
+    ("package.json", "", "", "npm test"),
+    ("Cargo.toml", "", "", "cargo test"),
+    ("go.mod", "", "", "go test ./..."),
+    ("uv.lock", "pytest", "", "uv run pytest"),
+    ("pytest.ini", "", "", "python3 -m pytest"),
+    ("pyproject.toml", "pytest", "", "python3 -m pytest"),
+    ("tests/test_*.py", "unittest", "", "python3 -m unittest discover -s tests"),
+    ("tests/test_*.py", "", "", "python3 -m pytest"),
+    ("test_*.py", "", "", "python3 -m pytest"),
+    ("gradlew", "", "", "./gradlew test"),
+    ("pom.xml", "", "", "mvn -q test"),
+)
+# A docs generator's config, the folder that it publishes, and how to keep the logs out.
+_GENERATORS = (
+    ("mkdocs.y*ml", "MkDocs", "add it to `exclude_docs`"),
+    ("docusaurus.config.*", "Docusaurus", "add it to the docs plugin's `exclude`"),
+    ("docs/conf.py", "Sphinx", "add it to `exclude_patterns`"),
+    ("docs/_config.yml", "Jekyll", "add it to `exclude`"),
+    ("docs/.vitepress/config.*", "VitePress", "add it to `srcExclude`"),
+)
+
+
+class Outcome(Struct):
+    path: str
+    action: Literal["wrote", "updated", "unchanged", "kept", "warning"]
+    detail: str = ""
+
+
+def init(ws: Workspace, agent: str, language: str) -> list[Outcome]:
+    if agent:
+        cast.adapter(agent, ws.config, ws.root)
+    outcomes = [_config(ws, agent, language), *install_skills(ws.root), _settings(ws)]
+    return outcomes + [Outcome(path, "warning", f"{said}; {hint}") for path, said, hint in publishers(ws)]
+
+
+def install_skills(base: Path) -> Iterator[Outcome]:
+    for copy in skills.copies(base):
+        path = str(copy.path.relative_to(base))
+        if copy.state in ("missing", "stale"):
+            skills.install(copy)
+            yield Outcome(path, "wrote" if copy.state == "missing" else "updated")
+        elif copy.state == "theirs":
+            yield Outcome(path, "kept", "it was edited, or is not ours; delete it to get this release's")
+        else:
+            yield Outcome(path, "unchanged")
+
+
+def publishers(ws: Workspace) -> Iterator[tuple[str, str, str]]:
+    """The docs generators that would put the logs on the web: the config file, the danger and the remedy."""
+    for pattern, name, remedy in _GENERATORS:
+        for path in ws.root.glob(pattern):
+            text = _text(path)
+            published = re.search(r"(?m)^docs_dir:\s*[\"']?([^\s\"']+)", text)
+            inside = Path(ws.config.dir).is_relative_to(published[1] if published else "docs")
+            if inside and not re.search(rf"(?is)exclude.*{re.escape(Path(ws.config.dir).name)}", text):
+                hint = f"{remedy}, or set another `dir` in {config.FILE}"
+                yield str(path.relative_to(ws.root)), f"{name} would publish {ws.config.dir}/", hint
+
+
+def _config(ws: Workspace, agent: str, language: str) -> Outcome:
+    path = ws.root / config.FILE
+    if path.exists():
+        asked = {"agent": (agent, ws.config.run.agent), "language": (language, ws.config.language)}
+        differing = [f'{key} = "{wanted}"' for key, (wanted, found) in asked.items() if wanted not in ("", found)]
+        return (
+            Outcome(config.FILE, "kept", f"set {' and '.join(differing)} in it yourself")
+            if differing
+            else Outcome(config.FILE, "unchanged")
+        )
+    setup, test = _commands(ws.root)
+    agent = agent or next((name for name in cast.NAMED if shutil.which(name)), "")
+    values = {"setup": setup, "test": test, "agent": agent, "language": language or "en"}
+    files.replace(path, resources.render("handoff.toml.j2", format=config.FORMAT, **values).encode())
+    written = config.load(ws.root)
+    consent.Consent(ws).grant(consent.in_config(written, cast.names(written)))
+    found = [f"test: {test}" if test else "no test command was found: set one", f"agent: {agent or 'none found'}"]
+    return Outcome(config.FILE, "wrote", "; ".join(found))
+
+
+def _commands(root: Path) -> tuple[str, str]:
+    has_script = re.search(r'"test"\s*:\s*"(?!echo \\"Error)', _text(root / "package.json"))
+    for pattern, sign, setup, test in _TOOLS:
+        if any(re.search(sign, _text(path)) for path in root.glob(pattern)) and (
+            has_script or not re.match("p?npm|yarn", test)
+        ):
+            return setup, test
+    return "", ""
+
+
+def _settings(ws: Workspace) -> Outcome:
+    """Add the mail hook and the worktrees' folder to Claude Code's settings. Every other key stays."""
+    path = ws.root / SETTINGS
+    try:
+        settings: Any = json.loads(path.read_text(encoding="utf-8-sig").strip() or "{}") if path.exists() else {}
+        before = json.dumps(settings)
+        for event, groups in claude.hooks(HOOK).items():
+            if "handoff-hook" not in json.dumps(settings.setdefault("hooks", {}).setdefault(event, [])):
+                settings["hooks"][event].extend(groups)
+        folders = settings.setdefault("permissions", {}).setdefault("additionalDirectories", [])
+        if (beside := os.path.relpath(ws.lanes_folder, ws.root)) not in folders:
+            folders.append(beside)
+    except (ValueError, AttributeError, TypeError) as error:
+        return Outcome(SETTINGS, "warning", f"no hook was added, since it cannot be read ({error}); fix it and repeat")
+    if json.dumps(settings) == before:
+        return Outcome(SETTINGS, "unchanged")
+    action: Literal["wrote", "updated"] = "updated" if path.exists() else "wrote"
+    files.replace(path, f"{json.dumps(settings, indent=2, ensure_ascii=False)}\n".encode())
+    return Outcome(SETTINGS, action, f"the mail hook, and access to {beside}")
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8-sig", "replace") if path.is_file() else ""

@@ -1,0 +1,75 @@
+"""Messages, with what only the repository knows: who is calling, their branch, and what they have changed."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import UsageError, nearest
+from handoff_takeover.git import repository, worktrees
+from handoff_takeover.mail.post import Receipt, status_update
+from handoff_takeover.mail.store import NEW, PERSON
+from handoff_takeover.text import listed
+
+
+class Presence(Struct):
+    name: str
+    role: str
+    inbound: str
+    live: bool
+    branch: str
+    topic: str
+    unread: int
+
+
+def sessions(ws: Workspace) -> list[Presence]:
+    branches = {str(path): branch for path, branch in worktrees.listing(ws.git)}
+    store, inbound = ws.post.store, ws.config.messages.inbound
+    return [
+        Presence(
+            s.name,
+            s.role,
+            s.inbound or inbound,
+            s.live,
+            branches.get(s.cwd, ""),
+            s.topic,
+            len(store.waiting(store.box(s.name), NEW)),
+        )
+        for s in store.sessions()
+    ]
+
+
+def send(ws: Workspace, to: str, text: str, sender: str, fields: dict[str, str], *, update: bool) -> list[Receipt]:
+    sender = sender or ws.post.caller(ws.here) or PERSON
+    if update or any(fields.values()):
+        session = ws.post.find(sender)
+        lane = ws.state.latest.get(session.topic) if session else None
+        if lane and not fields["changed"] and Path(lane.opened.worktree).exists():
+            git = ws.git.at(Path(lane.opened.worktree))
+            found = [*repository.changes(git, lane.base, "HEAD"), *repository.dirty(git)]
+            paths = {path for _, path in found if path not in lane.litter and not worktrees.is_cache(path)}
+            fields = fields | {"changed": listed(sorted(paths), 15)}
+        text = f"{status_update(**fields | {'owner': fields['owner'] or sender})}\n{text}".strip()
+    return ws.post.send(sender, to, text, [to] if ws.folder.get(to) else [])
+
+
+def recipient(ws: Workspace, name: str) -> str:
+    """The name of the mailbox to read."""
+    name = name or ws.post.caller(ws.here)
+    if not name:
+        raise UsageError(
+            "nothing says who you are", "give your name: `handoff inbox NAME`; `handoff sessions` lists them"
+        )
+    if session := ws.post.find(name):
+        return session.name
+    if name == PERSON or name == ws.post.caller(ws.here):
+        return name
+    known = [session.name for session in ws.post.store.sessions()]
+    raise UsageError(f"there is no session `{name}`", nearest(name, known, "register it with `handoff join`"))
+
+
+def decide(ws: Workspace, name: str, message: str, *, release: bool) -> None:
+    if os.environ.get("HANDOFF_ROLE"):
+        raise UsageError("only a person releases or discards a held message", "carry on without it")
+    ws.post.decide(name, message, release=release)

@@ -1,0 +1,42 @@
+"""The demo's agent: an ordinary protocol agent that replays prepared edits. It is also the smallest example of one."""
+
+import json
+import os
+import time
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from handoff_takeover.resources import TEMPLATES
+
+_PACE = 0.7  # seconds, so that the screen can be followed
+
+
+def script() -> dict[str, Any]:
+    return tomllib.loads((TEMPLATES / "demo.toml").read_text(encoding="utf-8"))
+
+
+def build(topic: dict[str, Any], attempt: int) -> dict[str, Any]:
+    edits = topic["rounds"][min(attempt, len(topic["rounds"])) - 1]
+    for path, text in edits.get("write", {}).items():
+        Path(path).write_text(text, encoding="utf-8")
+    for path, old, new in edits.get("replace", []):
+        Path(path).write_text(Path(path).read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+    return {name: edits[name] for name in ("learned", "risk", "untouched") if name in edits}
+
+
+def review(topic: dict[str, Any]) -> dict[str, Any]:
+    faults = topic.get("faults", [])
+    findings = [finding for path, sign, finding in faults if sign in Path(path).read_text(encoding="utf-8")]
+    return {"verdict": "changes" if findings else "approve", "findings": findings}
+
+
+def main() -> None:
+    role, topic = os.environ["HANDOFF_ROLE"], script()["topics"].get(os.environ["HANDOFF_TOPIC"], {})
+    time.sleep(_PACE)
+    reply = build(topic, int(os.environ["HANDOFF_ATTEMPT"])) if role == "builder" else review(topic) if topic else {}
+    Path(os.environ["HANDOFF_REPLY"]).write_text(json.dumps(reply))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""Installing the skills. A note beside each copy tells our own, unedited ones from the user's."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from handoff_takeover import files, resources
+from handoff_takeover.text import digest
+
+_NOTE = ".installed"
+_CLAUDE, _OTHERS = ".claude/skills", ".agents/skills"
+_CLAUDE_ONLY = re.compile(r"^(?:argument-hint|disable-model-invocation|allowed-tools):.*\n|^.*\$ARGUMENTS.*\n\n?", re.M)
+
+
+class Copy(NamedTuple):
+    path: Path
+    text: str  # as this release has it
+    state: Literal["missing", "current", "stale", "theirs"]
+
+
+def copies(base: Path) -> Iterator[Copy]:
+    for original in sorted(resources.SKILLS.glob("*/SKILL.md")):
+        text = original.read_text(encoding="utf-8")
+        for place, wanted in ((_CLAUDE, text), (_OTHERS, _CLAUDE_ONLY.sub("", text))):
+            path = base / place / original.parent.name / "SKILL.md"
+            if not path.exists():
+                yield Copy(path, wanted, "missing")
+            elif (found := path.read_text("utf-8-sig", "replace")) in (wanted, text):
+                yield Copy(path, wanted, "current")
+            else:
+                note = path.with_name(_NOTE)
+                yield Copy(path, wanted, "stale" if note.is_file() and files.tail(note) == digest(found) else "theirs")
+
+
+def install(copy: Copy) -> None:
+    files.replace(copy.path, copy.text.encode())
+    files.replace(copy.path.with_name(_NOTE), f"{digest(copy.text)}\n".encode())

@@ -1,0 +1,66 @@
+"""One line for each event that a person would want to hear of."""
+
+import time
+
+from handoff_takeover.engine import events as e
+from handoff_takeover.engine.state import State
+from handoff_takeover.text import listed, one_line
+
+_PLAIN: dict[type, str] = {
+    e.Built: "built; verifying",
+    e.Moved: "has a commit that was not reviewed; verifying again",
+    e.Failed: "failed: out of attempts",
+    e.Retried: "gets fresh attempts",
+    e.Undone: "undone",
+}
+
+
+def line(event: e.Event, state: State) -> str:
+    """Empty for an event that is only bookkeeping."""
+    said = describe(event, state)
+    topic = f"{state.lanes[event.lane].topic}: " if event.lane else ""
+    return said and f"{time.strftime('%H:%M:%S', time.localtime(event.at))} {one_line(topic + said)}"
+
+
+def describe(event: e.Event, state: State) -> str:
+    match event:
+        case e.Checked():
+            return f"the target is {'green' if event.green else 'red'} at {event.commit[:7]}"
+        case e.Opened():
+            return f"opened {event.branch}" + (f" from {event.origin}" if event.origin else "")
+        case e.Posted(job=job) if job.role == "scout":
+            return f"a scout is to read {listed(list(job.digests))}"
+        case e.Posted(job=job):
+            return (
+                f"building {listed([task.id for task in job.tasks])}"
+                if job.role == "builder"
+                else "verified; in review"
+            )
+        case e.Called(outcome=outcome) if outcome.ending == "rate_limited":
+            return "rate limited; waiting"
+        case e.Called(missed=True):
+            return "the agent gave no usable reply"
+        case e.Approved():
+            return f"approved by {event.by}"
+        case e.Returned():
+            return f"sent back: {event.summary}"
+        case e.Gating():
+            return f"gate: testing {listed([state.lanes[number].topic for number in event.lanes])}"
+        case e.Gated():
+            broken = e.failure(event.ran)
+            return f"gate: {broken.verdict}" if broken else "gate: passed" + ", but flaky" * bool(event.flaky)
+        case e.Landed():
+            return f"landed as {state.lanes[event.lane].merge[:7]}"
+        case e.Filing() if closed := [name for name, new in event.names.items() if new]:
+            return f"moving to done/: {listed(closed)}"
+        case e.Cleaned() if event.kept:
+            return f"worktree kept: {event.kept}"
+        case e.Stalled():
+            return f"{event.key}: {event.message}" if not event.lane and event.key[0] != "/" else event.message
+        case e.Noted():
+            return event.message
+        case e.Abandoned():
+            return f"abandoned: {event.why}" if event.why else "abandoned"
+        case e.Foreseen():
+            return f"would conflict with {state.lanes[event.other].topic} in {listed(event.paths)}"
+    return _PLAIN.get(type(event), "")

@@ -1,0 +1,110 @@
+"""The short outputs: lists of topics, findings, sessions and messages."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from handoff_takeover.logs.model import Problem
+from handoff_takeover.text import command_line, counted
+from handoff_takeover.views.page import Page, fit, widest
+from handoff_takeover.views.plan import STYLES
+
+if TYPE_CHECKING:
+    from handoff_takeover.engine.report import Report
+    from handoff_takeover.project.doctor import Finding
+    from handoff_takeover.project.init import Outcome
+    from handoff_takeover.project.messages import Presence
+
+_MARKS = {"ok": ("✓ ", "green"), "warning": ("! ", "yellow"), "error": ("✗ ", "bold red")}
+_PLACES = {
+    "git log --graph --oneline": "a merge for each topic",
+    "takeover report": "each todo with its proof",
+    "report.html": "the same, with the graph and a timeline",
+    "docs/handoffs/done/": "the logs, with their results",
+}
+
+
+def problems(found: Iterable[Problem]) -> Page:
+    """A line each, as compilers print them, so that an editor can jump there."""
+    page = Page()
+    for problem in found:
+        level = (problem.level, _MARKS[problem.level][1])
+        page.line((f"{problem.path}:{problem.line}: ", "bold"), level, f": {problem.message}; ", (problem.hint, "cyan"))
+    return page
+
+
+def checked(found: Sequence[Problem], topics: int) -> Page:
+    page, errors = problems(found), sum(problem.level == "error" for problem in found)
+    page.line(
+        f"{counted(topics, 'topic')} checked: {counted(errors, 'error')}, {counted(len(found) - errors, 'warning')}"
+    )
+    return page
+
+
+def topics(rows: Sequence[Mapping[str, object]]) -> Page:
+    page = Page()
+    width = widest([str(row["name"]) for row in rows], 5, 40)
+    for row in rows:
+        name, status, title = str(row["name"]), str(row["status"]), str(row["title"])
+        rest = fit(title, max(10, page.width - width - 26)).rstrip() if title != name else ""
+        progress = f"{row['done']}/{row['todos']}"
+        shown = name if widest([name], 0, 1000) > width else fit(name, width)
+        page.line((shown, "bold"), (f"  {status:<13}", STYLES.get(status, "dim")), f"  {progress:>5}  ", (rest, "dim"))
+    if not rows:
+        page.line("There is no open handoff. Write one with ", ("handoff new TOPIC", "cyan"))
+    return page
+
+
+def installed(outcomes: "Sequence[Outcome]") -> Page:
+    page = Page()
+    for outcome in outcomes:
+        style = (
+            "dim" if outcome.action == "unchanged" else "green" if outcome.action in ("wrote", "updated") else "yellow"
+        )
+        page.line(
+            (f"{outcome.action:<10}", style), outcome.path, (f"  {outcome.detail}" if outcome.detail else "", "dim")
+        )
+    return page
+
+
+def findings(found: "Sequence[Finding]") -> Page:
+    page = Page()
+    for finding in found:
+        mark, style = _MARKS[finding.level]
+        page.hang((f"{mark}{finding.check:<10}", style), finding.message)
+        if finding.hint:
+            page.hang(" " * 12, (finding.hint, "cyan"))
+    return page
+
+
+def sessions(present: "Sequence[Presence]") -> Page:
+    page = Page()
+    names, roles = widest([s.name for s in present], 4, 1000), widest([s.role for s in present], 1, 12)
+    for session in present:
+        page.line(
+            ("● live  ", "green") if session.live else ("○ away  ", "dim"),
+            (fit(session.name, names), "bold"),
+            f"  {fit(session.role or '-', roles)}  {session.inbound:<6}  {session.branch}",
+            (f"  {session.unread} unread" if session.unread else "", "yellow"),
+        )
+    if not present:
+        page.line("Nobody has registered. Do so with ", ("handoff join NAME", "cyan"))
+    return page
+
+
+def after_demo(report: "Report", root: Path) -> Page:
+    page = Page()
+    page.line()
+    page.line(("Caught before it reached main", "bold"))
+    for lane in report.lanes:
+        for back in lane.rejections:
+            page.hang(("  ↩ ", "yellow"), (f"{lane.topic} ", "bold"), back.summary.partition(": `")[0])
+    page.heading("Where to look")
+    page.line("  ", (command_line("cd", str(root)), "cyan"))
+    for place, what in _PLACES.items():
+        page.line("  ", (f"{place:<27}", "cyan"), what)
+    page.heading("In your own repository")
+    page.line(
+        "  ", ("handoff init", "cyan"), ", then ", ("handoff new TOPIC", "cyan"), ", then ", ("takeover run", "cyan")
+    )
+    return page

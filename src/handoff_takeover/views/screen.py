@@ -1,0 +1,180 @@
+"""The one screen: what needs the person, the target's health, a line for each topic, and what was assumed."""
+
+import time
+from typing import NamedTuple
+
+from rich.console import Console
+
+from handoff_takeover.engine import events as e
+from handoff_takeover.engine.state import Lane, State
+from handoff_takeover.engine.status import JobStatus, LaneStatus, Status, TopicStatus
+from handoff_takeover.text import command_line, counted, listed, one_line
+from handoff_takeover.views import events
+from handoff_takeover.views.page import Page, duration, fit, styled, widest
+
+# In the order in which rows keep their place when the terminal is too short for all.
+_LOOKS = {
+    **dict.fromkeys(("failed", "invalid"), ("✗", "red")),
+    **dict.fromkeys(("building", "verifying"), ("●", "cyan")),
+    "reviewing": ("●", "magenta"),
+    **dict.fromkeys(("landing", "approved"), ("●", "green")),
+    **dict.fromkeys(("blocked", "needs_reading", "abandoned", "undone"), ("◆", "yellow")),
+    **dict.fromkeys(("ready", "waiting"), ("○", "blue")),
+    **dict.fromkeys(("landed", "finished", "closed"), ("✓", "green")),
+    "draft": ("○", "dim"),
+}
+_HEALTH = {"green": "green", "red": "bold red", "unknown": "dim", "no test command": "yellow"}
+
+
+class Row(NamedTuple):
+    topic: str
+    state: str
+    todos: str
+    attempt: str = ""
+    time: str = ""
+    cost: str = ""
+    activity: str = ""
+
+
+def render(status: Status, state: State, console: Console | None = None, *, live: bool = False) -> Page:
+    """A live screen must fit the terminal, so it shortens what a printed one gives in full."""
+    page, below = Page(console), Page(console)
+    height = page.console.height - 1 if live else 10**6
+    _needs(page, status, most=max(1, height // 8), brief=live)
+    _health(page, status, state)
+    _assumed_and_notes(below, status, most=max(1, height // 12))
+    _table(page, _rows(status, state), room=max(3, height - len(page.lines) - len(below.lines) - 3))
+    if below.lines:
+        page.line()
+    page.lines += below.lines
+    for line in page.lines if live else ():
+        line.truncate(page.width, overflow="ellipsis")
+    return page
+
+
+def _needs(page: Page, status: Status, most: int, *, brief: bool) -> None:
+    jobs = [job for job in status.jobs if not job.running and job.role not in status.agents]
+    errors = [problem for problem in status.problems if problem.level == "error" and problem.path]
+    if total := len(status.needs) + len(status.questions) + len(errors) + len(jobs):
+        page.heading("Needs you", "bold yellow", f"{total} things; `takeover status` lists all" if total > most else "")
+    for need in status.needs[:most]:
+        mark = ("  ✗ ", "bold red") if need.failed else ("  ! ", "bold yellow")
+        page.hang(mark, (f"{need.topic} " if need.topic else "", "bold"), one_line(need.message, 200 if brief else 0))
+        page.hang("    ", (need.hint, "cyan"))
+    most = max(0, most - len(status.needs))
+    for ask in status.questions[:most]:
+        page.question(ask, brief=brief)
+    most = max(0, most - len(status.questions))
+    for problem in errors[:most]:
+        page.problem(problem)
+    for job in jobs[: max(0, most - len(errors))]:
+        _job(page, job)
+
+
+def _job(page: Page, job: JobStatus) -> None:
+    page.hang(
+        ("  ▸ ", "bold cyan"), (f"{job.topic or 'the logs'} ", "bold"), f"{job.role} job {job.id}", " (new)" * job.new
+    )
+    page.line(("    in    ", "dim"), job.cwd)
+    page.line(("    brief ", "dim"), job.brief)
+    verdict = " --approve" if job.role == "reviewer" else ""
+    page.line(
+        ("    then  ", "dim"), (command_line(*job.then) + verdict, "cyan"), (verdict and "  # or --changes TEXT", "dim")
+    )
+
+
+def _health(page: Page, status: Status, state: State) -> None:
+    closed = sum(topic.status == "closed" for topic in status.topics)
+    at = f" at {state.checked.commit[:7]}" if state.checked and status.health in ("green", "red") else ""
+    facts = [f"{closed} of {counted(len(status.topics), 'topic')} done" if status.topics else "no open handoff"]
+    facts += [f"${status.cost_usd:.2f}"] if status.cost_usd else []
+    facts += ["gate running"] if state.gating and status.running else []
+    facts += ["scout reading"] if 0 in state.calls and status.running else []
+    facts += ["finished"] if status.finished and status.topics else [] if status.running else ["not running"]
+    if page.lines:
+        page.line()
+    health = "not tested yet" if status.health == "unknown" else status.health + at
+    page.hang(
+        "",
+        (status.target or "no branch", "bold"),
+        "  ",
+        (f"● {health}", _HEALTH[status.health]),
+        ("  " + " · ".join(facts), "dim"),
+    )
+
+
+def _rows(status: Status, state: State) -> list[Row]:
+    lanes = {lane.topic: lane for lane in status.lanes}
+    rows = []
+    for topic in status.topics:
+        lane = state.latest.get(topic.name)
+        if lane and topic.name in lanes and (topic.status == "closed" or lane.live or lane.holds):
+            rows.append(_lane_row(topic, lanes[topic.name], lane, state))
+        else:
+            after = f"after {listed(topic.waits_for)}" if topic.waits_for else ""
+            rows.append(Row(topic.name, topic.status, f"{topic.done}/{topic.todos}", activity=after))
+    return rows
+
+
+def _lane_row(topic: TopicStatus, shown: LaneStatus, lane: Lane, state: State) -> Row:
+    told = next((event for event in reversed(lane.history) if events.describe(event, state)), lane.opened)
+    activity = shown.reason or events.describe(told, state)
+    if shown.conflicts_with and not shown.reason:
+        activity = f"would conflict with {listed(shown.conflicts_with)}"
+    ended = [event.at for event in lane.history if isinstance(event, (e.Landed, e.Failed, e.Abandoned))]
+    spent = (time.time() if lane.live or not ended else ended[-1]) - lane.opened.at
+    if lane.live and time.time() - told.at >= 60:
+        activity = f"{duration(time.time() - told.at)} ago: {activity}"
+    waits = lane.phase == "returned" and topic.status not in ("ready", "closed")
+    cost = f"${shown.cost_usd:.2f}" if shown.cost_usd else ""
+    state_word = topic.status if waits else shown.state
+    return Row(
+        topic.name, state_word, f"{topic.done}/{topic.todos}", str(shown.attempt), duration(spent), cost, activity
+    )
+
+
+def _table(page: Page, rows: list[Row], room: int) -> None:
+    if not rows:
+        return
+    rank = {state: number for number, state in enumerate(_LOOKS)}
+    hidden = sorted(rows, key=lambda row: rank[row.state])[room - 1 :] if len(rows) > room else []
+    head = Row(
+        "topic", "state", "todos", "try", "time", "cost" if any(row.cost for row in rows) else "", "last activity"
+    )
+    shown = [head, *(row for row in rows if row not in hidden)]
+    widths = [widest([row[column] for row in shown], 0, 13 if column else page.width // 4) for column in range(6)]
+    page.line()
+    for row in shown:
+        mark, colour = _LOOKS.get(row.state, (" ", "dim"))
+        numbers = " ".join(cell.rjust(width + 1) for cell, width in zip(row[2:6], widths[2:], strict=True) if width)
+        line = styled(
+            (f"{mark} ", colour),
+            (fit(row.topic, widths[0]), "dim" if row is head else "bold"),
+            (f"  {fit(row.state, widths[1])}", colour),
+            (f"{numbers}  ", "dim" if row is head else ""),
+            (one_line(row.activity), "dim"),
+        )
+        line.truncate(page.width, overflow="ellipsis")
+        page.lines.append(line)
+    if states := [row.state for row in hidden]:
+        page.line(
+            (
+                fit("  and " + ", ".join(f"{states.count(name)} {name}" for name in dict.fromkeys(states)), page.width),
+                "dim",
+            )
+        )
+
+
+def _assumed_and_notes(page: Page, status: Status, most: int) -> None:
+    if status.assumed:
+        page.heading("Assumed", aside="pending decisions that work went ahead on")
+    for decision in status.assumed[:most]:
+        page.hang(("  ~ ", "yellow"), one_line(decision, 300))
+    stated = {need.message for need in status.needs}
+    notes = [p for p in status.problems if p.level == "warning" and p.message not in stated]
+    if notes:
+        page.heading("Warnings")
+    for problem in notes[: min(most, 50)]:
+        page.problem(problem)
+    if left := max(0, len(status.assumed) - most) + max(0, len(notes) - min(most, 50)):
+        page.line((f"  and {left} more in `takeover report`", "dim"))

@@ -1,0 +1,48 @@
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from support.project import Project
+
+# All that a test may run. A contributor's own agent programs are not among them.
+TOOLS = "git sh bash env cat chmod cp echo false find grep head kill ln ls mkdir mv rm sed setsid sleep test touch true"
+TOOLS += " basename dirname expr id ps sort ssh-keygen tail tr uname wc xargs"
+
+
+@pytest.fixture(scope="session")
+def private_path(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bin")
+    for name in TOOLS.split():
+        if found := shutil.which(name):
+            (folder / name).symlink_to(found)
+    for name in ("handoff", "takeover", "handoff-hook"):
+        (folder / name).symlink_to(Path(sysconfig.get_path("scripts"), name))
+    for name in ("python", "python3"):
+        (folder / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+        (folder / name).chmod(0o755)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def environment(tmp_path, private_path, monkeypatch):
+    """An environment built from nothing, for this process and all that it starts."""
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@localhost\n[init]\ndefaultBranch = main\n")
+    wanted = {"PATH": str(private_path), "HOME": str(home), "TMPDIR": str(home), "LANG": "C.UTF-8"}
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    for name, value in (wanted | {"GIT_CONFIG_NOSYSTEM": "1"}).items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def project(tmp_path, environment):
+    made = Project(tmp_path)
+    yield made
+    made.end_processes()
