@@ -51,14 +51,20 @@ def new(
     """
     from handoff_takeover.project import check as checking
     from handoff_takeover.project import new as writing
-    from handoff_takeover.text import command_line, visible
+    from handoff_takeover.text import command_line, listed, visible
 
     ws = workspace(follow=False)
     data = read_input(source) if source else None
     log, created = writing.write(ws, topic, data, depends_on or [], session, language or ws.config.language)
     problems = checking.check(ws, [log.topic]) if source else []
-    status = ws.plan().topics[log.topic].status
-    after = f"({status})" if source else f"\nFill it in, then run: {command_line('handoff', 'check', log.topic)}"
+    plan = ws.plan()
+    status = plan.topics[log.topic].status
+    waits = [
+        *(ask.id for ask in plan.questions if log.topic in ask.topics and ask.blocks),
+        *plan.topics[log.topic].waits_for,
+    ]
+    why = f": it waits for {listed(waits)}" if status in ("blocked", "waiting") else ""
+    after = f"({status}{why})" if source else f"\nFill it in, then run: {command_line('handoff', 'check', log.topic)}"
     said = f"{'Wrote' if created else 'Appended to'} {log.path} {after}".replace(" \n", "\n")
     show(
         as_json,

@@ -16,15 +16,12 @@ def plan(
     as_json: Json = False,
 ) -> None:
     """What needs you, the order and the overlaps. Runs and writes nothing."""
-    import gc
-
     from msgspec.structs import replace
 
     from handoff_takeover.engine import answers
     from handoff_takeover.engine.warnings import about_repository
     from handoff_takeover.planning.plan import only
 
-    gc.disable()  # thousands of logs make many objects and no cycles, and this process ends at once
     ws = workspace()
     target, names, whole = ws.target(), ws.topics(topics or []), ws.plan()
     found = only(replace(whole, questions=[*whole.questions, *answers.mailed(ws)]), names)

@@ -1,5 +1,7 @@
 """The two programs, and the one place where errors become messages and exit codes."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -43,11 +45,11 @@ def takeover_app() -> typer.Typer:
 
 
 def handoff() -> int:
-    return _main("handoff", handoff_app())
+    return _main("handoff", handoff_app)
 
 
 def takeover() -> int:
-    return _main("takeover", takeover_app())
+    return _main("takeover", takeover_app)
 
 
 def _app(purpose: str, groups: Groups, examples: list[str]) -> typer.Typer:
@@ -69,7 +71,10 @@ def _app(purpose: str, groups: Groups, examples: list[str]) -> typer.Typer:
     return app
 
 
-def _main(name: str, app: typer.Typer) -> int:
+def _main(name: str, app: Callable[[], typer.Typer]) -> int:
+    # Imports and logs make many objects and few cycles. Looking for cycles would be a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -77,7 +82,7 @@ def _main(name: str, app: typer.Typer) -> int:
         if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # nohup is respected
             signal.signal(number, signal.default_int_handler)
     try:
-        code = int(typer.main.get_command(app).main(prog_name=name, standalone_mode=False) or 0)
+        code = int(typer.main.get_command(app()).main(prog_name=name, standalone_mode=False) or 0)
         sys.stdout.flush()
         if code != Exit.INTERRUPTED:
             return code

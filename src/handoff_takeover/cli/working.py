@@ -129,7 +129,7 @@ def _conclude(ws: "Workspace", request: "Request", as_json: bool) -> Exit:
         return status.gather(ws, target, request.topics)
 
     target = ws.target(request.target)
-    with progress.follow(ws.state, gather, quiet=as_json, screen=request.with_agents) as update:
+    with progress.follow(ws.state, gather, quiet=as_json, screen=request.with_agents, waits=request.watch) as update:
         found = start.take_over(ws, request, asker(as_json), update)
     if as_json:
         show(True, found, "")

@@ -89,11 +89,21 @@ def post_builder(takeover: Takeover, lane: Lane, plan: Plan) -> None:
     attached = attachments(takeover, job, topic.log)
     write(takeover, job, "builder", **values, attachments=attached, neighbours=neighbours, learned=learned)
     # A conversation that resumes knows the log as it was. If that has changed, it gets the whole brief again.
-    if last and list(lane.tasks.values()) == job.tasks and lane.answers == job.answers:
+    if last and last.cause != "outdated" and list(lane.tasks.values()) == job.tasks and lane.answers == job.answers:
         write(takeover, job, "follow-up", FOLLOW_UP, **values)
     strays.remember_checkout(takeover, lane)
     takeover.record(*takeover.begin(), e.Posted(job, lane=lane.number))
     takeover.ws.post.mark_read(lane_name(lane.topic), mail)
+
+
+def restore(takeover: Takeover) -> None:
+    """Somebody may have deleted the folders of the jobs that are open. Such a job is posted again."""
+    for job in takeover.state.open_jobs():
+        is_whole = Path(job.posted.folder, BRIEF).exists() and Path(job.posted.cwd).exists()
+        if not is_whole and job.lane not in takeover.state.calls:
+            takeover.record(
+                e.Returned("outdated", "its folder was deleted", lane=job.lane) if job.lane else e.Scouted()
+            )
 
 
 def reviewer_job(takeover: Takeover, lane: Lane, verified: e.Verified) -> e.Job:

@@ -177,7 +177,9 @@ def _consequence(takeover: Takeover, job: OpenJob, called: e.Called, agent: str,
         if not data:
             raise UsageError(trouble or "it wrote no reply", "")
         if lane is None:
-            readings.apply(takeover.ws, data, job.posted.digests)
+            # A kill may have come between the appends and the journal.
+            unread = {name for name, topic in takeover.ws.plan().topics.items() if not topic.log.read}
+            readings.apply(takeover.ws, data, {name: was for name, was in job.posted.digests.items() if name in unread})
             return [e.Scouted()]
         verdict = replies.parse(data, ReviewerReply)
     except UsageError as error:

@@ -37,7 +37,7 @@ def review(ws: Workspace, topic: str, job_id: str, verdict: ReviewerReply | None
         if verdict is None and not written_reply(job.posted):
             raise UsageError("there is no verdict", "give --approve, or --changes with what must change")
         ws.journal.record(
-            *judged(ws, lane, verdict or replies.parse(written_reply(job.posted), ReviewerReply), "person")
+            *judged(ws, lane, verdict or replies.parse(written_reply(job.posted), ReviewerReply), "`takeover review`")
         )
     return lane
 

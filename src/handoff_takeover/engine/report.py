@@ -53,6 +53,7 @@ class LaneReport(Struct, kw_only=True):
     approved_by: str
     reviewer_says: list[str]
     agent_says: dict[str, str]
+    answers: dict[str, str]  # the questions that the person settled
     rejections: list[e.Returned]
     changed: list[str]
     outside_the_plan: list[tuple[str, str]]
@@ -84,7 +85,7 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
         status=now,
         cost_usd=round(sum(event.cost for event in history if isinstance(event, e.Called)), 6),
         gate_runs=sum(isinstance(event, e.Gated) for event in history),
-        transcripts=str(ws.home / "calls"),
+        transcripts=str(ws.home / "calls") if any(isinstance(event, e.Called) for event in history) else "",
         warnings=[problem for problem in now.problems if problem.message not in told],
         lanes=[_lane(ws, lane) for lane in lanes],
         unstarted={name: topic.log.depends_on for name, topic in plan.topics.items() if name not in state.latest},
@@ -113,6 +114,7 @@ def _lane(ws: Workspace, lane: Lane) -> LaneReport:
         approved_by=lane.approval.by if lane.approval else "",
         reviewer_says=lane.approval.remarks if lane.approval else [],
         agent_says=lane.said,
+        answers={q.text: q.answer for q in log.questions if q.id in lane.answers} if log else {},
         rejections=lane.returns,
         changed=[path for _, path in lane.changes],
         outside_the_plan=briefs.surprises(lane, lane.changes, ws.config.dir),

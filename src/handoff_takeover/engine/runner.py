@@ -63,8 +63,7 @@ class Runner:
         state = self.takeover.state
         if state.stalls or state.gating:
             self.takeover.record(e.Resumed())
-        for lane in [lane for lane in state.latest.values() if lane.job]:
-            lanes.git_in(self.takeover, lane)
+        briefs.restore(self.takeover)
         try:
             while self._turn():
                 self.on_change()

@@ -49,10 +49,14 @@ def take_over(ws: Workspace, request: Request, ask: Ask, on_change: Callable[[],
         scouting=ws.config.run.scout != NOBODY,
         watch=request.watch,
     )
+    # Before the lock, so that `--yes` also reaches a run that is watching.
+    needed = consent.in_config(ws.config, players)
+    if request.yes:
+        require_consent(ws, needed, logs, ask, yes=True)
     with hold(ws, target, players) as takeover:
+        if logs or request.watch or not ws.state.ended:
+            require_consent(ws, needed, logs, ask, yes=False)
         takeover.adopt, takeover.allow_red_base = request.adopt, request.allow_red_base
-        if logs or request.watch or request.yes or not ws.state.ended:
-            require_consent(ws, consent.in_config(ws.config, players), logs, ask, yes=request.yes)
         Runner(takeover, options, on_change).run()
         found = status.gather(ws, target, topics, list(about_repository(ws, ws.plan(), target)))
         takeover.record(*([e.Shown(new)] if (new := [job.id for job in found.jobs if job.new]) else []))

@@ -119,7 +119,7 @@ def gather(ws: Workspace, target: str, selected: Collection[str] = (), warnings:
             questions=asks,
             problems=[*plan.problems, *stated, *_notes(state, lanes), *warnings],
             topics=_topics(state, plan, lanes),
-            lanes=[_lane(state, whole, lane) for lane in lanes],
+            lanes=[_lane(state, whole, lane, running=bool(holder)) for lane in lanes],
             jobs=jobs,
             assumed=assumed(whole, [lane for lane in lanes if state.is_current(lane)]),
         )
@@ -155,7 +155,11 @@ def _needs(ws: Workspace, state: State, plan: Plan, selected: Collection[str]) -
             yield Need(name, f"is approved, but {obstacle}", "`takeover plan` shows what is open")
         elif topic.status == "ready" and (missing := agreed.missing(consent.in_log(topic.log))):
             commands = listed([f"`{one_line(command.text, 200)}`" for command in missing])
-            yield Need(name, f"waits for consent to run {commands}", "agree with `takeover run --yes`")
+            yield Need(
+                name,
+                f"waits for consent to run {commands}",
+                "agree with `takeover next --yes`; a run that is under way notices",
+            )
 
 
 def _notes(state: State, lanes: list[Lane]) -> Iterator[Problem]:
@@ -197,7 +201,7 @@ def _topics(state: State, plan: Plan, lanes: list[Lane]) -> list[TopicStatus]:
     return found
 
 
-def _lane(state: State, plan: Plan, lane: Lane) -> LaneStatus:
+def _lane(state: State, plan: Plan, lane: Lane, *, running: bool) -> LaneStatus:
     reason = lane.returns[-1].summary if lane.returns and lane.state in ("building", "failed") else ""
     if lane.topic in state.stalls:
         reason = state.stalls[lane.topic].message
@@ -207,7 +211,7 @@ def _lane(state: State, plan: Plan, lane: Lane) -> LaneStatus:
         reason = f"its worktree is kept: {lane.cleaned.kept}"
     return LaneStatus(
         topic=lane.topic,
-        state="landing" if lane.phase == "approved" and lane.number in state.gating else lane.state,
+        state="landing" if running and lane.phase == "approved" and lane.number in state.gating else lane.state,
         branch=lane.branch,
         worktree=lane.opened.worktree,
         head=lane.head or lane.opened.start,

@@ -62,6 +62,9 @@ class Worktrees:
     def remove(self, path: Path) -> None:
         """Git drops ignored files and detached commits without a word: the caller must have looked."""
         with Lock(self.lock):
+            if [found.name for found in path.glob("*")] == [".git"] and (path / ".git").is_file():
+                (path / ".git").unlink()  # git refuses to remove one whose making was cut short this early
+                path.rmdir()
             # Twice, because an add that was killed leaves the worktree locked.
             result = self.git.attempt("worktree", "remove", "--force", "--force", str(path))
         if result.status and path.exists():

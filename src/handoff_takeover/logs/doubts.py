@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from handoff_takeover.logs import vocabulary
 from handoff_takeover.logs.items import Listing, open_boxes, uncommented
 from handoff_takeover.logs.markdown import Block
-from handoff_takeover.logs.model import Doubt
+from handoff_takeover.logs.model import Doubt, Todo
 from handoff_takeover.logs.outline import Entry, Section, labelled
 from handoff_takeover.logs.paths import CODE_SPAN
 from handoff_takeover.logs.vocabulary import cue, field_name, meaning
@@ -27,6 +28,7 @@ def about_lists(entry: Entry, lists: Lists, *, has_open_todos: bool) -> Iterator
     for section, listing in lists:
         if section.kind == "todos":
             yield from listing.doubts
+            yield from _about_lead_ins(section, listing)
             if section.mixed and listing.items:
                 yield Doubt(section.line, f"{_named(section)} mixes todos with something else")
             for item in listing.items:
@@ -39,6 +41,61 @@ def about_lists(entry: Entry, lists: Lists, *, has_open_todos: bool) -> Iterator
             yield Doubt(section.line, f"the list under {_named(section)} may or may not be todos")
         elif section.kind in ("", "context", "state", "done") and (box := next(open_boxes(section.blocks), None)):
             yield Doubt(box.line, f"the boxes under {_named(section)} may or may not be todos")
+        elif section.title and section.kind in ("", "context") and (bullets := _bullets(section)):
+            if cue("work_left").search(section.title):
+                yield Doubt(section.line, f"the list under {_named(section)} may or may not be todos")
+            elif not section.kind and all(bullet.text.rstrip("*_")[-1:] in ("?", "？") for bullet in bullets):
+                yield Doubt(section.line, f"the list under {_named(section)} may be open questions")
+        elif section.kind == "done" and has_open_todos and _bullets(section):
+            yield Doubt(section.line, f"what is listed under {_named(section)} may finish earlier todos")
+
+
+def _about_lead_ins(section: Section, listing: Listing) -> Iterator[Doubt]:
+    """Words that introduce a list and say that it is not work to do, or not all of it."""
+    plain = [item for item in listing.items if not (item.id or item.box)]
+    if plain and len(vocabulary.plain(section.title).split()) > 3 and cue("explains").match(section.title):
+        yield Doubt(section.line, f"{_named(section)} may describe something, and not list work")
+    lead_ins = [*listing.prose, *(block for block in section.blocks if block.kind == "heading")]
+    for block in lead_ins if any(not item.id for item in listing.items) else ():
+        words = CODE_SPAN.sub("", block.text)
+        is_lead_in = block.kind == "heading" or words.rstrip("*_ ")[-1:] in (":", "：")
+        is_item = any(item.line == block.line for item in listing.items)
+        found = (
+            cue("no_work").match(words.lstrip("*_"))
+            if is_item
+            else cue("no_work").search(words) or cue("cancelled").search(words)
+        )
+        if is_lead_in and found and not (meaning(block.text).whole and meaning(block.text).kind in ("ignored", "done")):
+            yield Doubt(block.line, f'"{one_line(found[0], 40)}" suggests that not all of this list is to be done')
+
+
+def about_the_whole(entries: list[Entry], todos: list[Todo]) -> Iterator[Doubt]:
+    """Doubts that only the whole log raises, when no scout has restated it."""
+    theirs = [entry for entry in entries if not entry.ours]
+    dated = [entry for entry in theirs if entry.date and not entry.kind and entry.has("todos")]
+    for earlier, later in pairwise(dated):
+        if later.date < earlier.date:
+            yield Doubt(later.line, "the newest entry comes first, so it is unclear which todos still hold")
+    blocks = [(section, block) for entry in theirs[-1:] for section in entry.sections for block in section.blocks]
+    for section, block in blocks:
+        is_notice = not section.kind or meaning(section.title).kind == "state" or cue("blockers").search(section.title)
+        if is_notice and block.kind != "code" and (found := cue("hold").search(block.source)):
+            yield Doubt(block.line, f'the log may put this work on hold: "{one_line(found[0], 40)}"')
+    if not todos or any(todo.state == "open" or todo.recorded for todo in todos):
+        return
+    # Ticked by hand from first to last: before the topic is closed on that, nothing may speak against it.
+    if all(todo.text[:1] in "✅✔✓" for todo in todos):
+        yield Doubt(todos[0].line, "every todo has a tick mark, which may only be a bullet")
+    for section, block in blocks:
+        if section.kind in ("todos", "questions") and block.kind != "paragraph":
+            continue
+        if next(open_boxes([block]), None) or (block.line > todos[0].line and cue("work_left").search(block.source)):
+            yield Doubt(block.line, "every todo is ticked, but this may be work that is left")
+
+
+def _bullets(section: Section) -> list[Block]:
+    found = (child for block in section.blocks if block.kind == "list" for child in block.children)
+    return [bullet for bullet in found if not vocabulary.is_none(bullet.text)]
 
 
 def about_prose(entry: Entry, lists: Lists, first_todo: int, known: set[str]) -> Iterator[Doubt]:

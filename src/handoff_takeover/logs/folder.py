@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from handoff_takeover import files
 from handoff_takeover.errors import UsageError, nearest
-from handoff_takeover.logs import markdown, reader, source
+from handoff_takeover.logs import loading, markdown, reader, source
 from handoff_takeover.logs.model import DONE, LOG, Log, Unreadable
 from handoff_takeover.logs.paths import Resolver
 from handoff_takeover.text import visible
@@ -65,7 +65,7 @@ class Folder:
         """One open log."""
         with self._guard:
             for spelling in dict.fromkeys(unicodedata.normalize(form, topic) for form in ("NFC", "NFD")):
-                if "/" not in spelling and spelling[:1] != "." and (log := self._load(self.name, spelling)):
+                if "/" not in spelling and spelling[:1] != "." and (log := self._load(self.name, [spelling])[0]):
                     return log
         return None
 
@@ -102,25 +102,25 @@ class Folder:
 
     def _scan(self, folder: str) -> dict[str, Log]:
         try:
-            names = sorted(os.listdir(self.root / folder))
+            listing = sorted(os.listdir(self.root / folder))
         except (FileNotFoundError, NotADirectoryError):
             return {}
-        logs = (self._load(folder, name) for name in names if name[0] != "." and (name != DONE or folder != self.name))
-        return {log.topic: log for log in logs if log}
+        names = [name for name in listing if name[0] != "." and (name != DONE or folder != self.name)]
+        return {log.topic: log for log in self._load(folder, names) if log}
 
-    def _load(self, folder: str, name: str) -> Log | None:
-        path = f"{folder}/{name}/{LOG}"
-        full = f"{self.root}/{path}"
-        try:
-            stat = os.stat(full)
-        except (OSError, ValueError):
-            return self._misnamed(folder, name)
-        stamp = f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
-        if path not in self._cache or self._cache[path][0] != stamp:
-            log = self._read(visible(unicodedata.normalize("NFC", name)), path, full)
-            log.modified = stat.st_mtime
-            self._cache[path] = stamp, log
-        return self._cache[path][1]
+    def _load(self, folder: str, names: list[str]) -> list[Log | None]:
+        paths = [f"{folder}/{name}/{LOG}" for name in names]
+        stats = {path: stat for path in paths if (stat := _stat(f"{self.root}/{path}"))}
+        stamps = {path: f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}" for path, stat in stats.items()}
+        changed = [path for path, stamp in stamps.items() if path not in self._cache or self._cache[path][0] != stamp]
+        for path, log in zip(changed, loading.load(str(self.root), changed), strict=True):
+            log.modified = stats[path].st_mtime
+            for todo in log.todos:
+                todo.files = self.resolver.resolve(todo.files, log.topic)
+                todo.avoid = todo.avoid and self.resolver.resolve(todo.avoid, log.topic)
+            self._cache[path] = stamps[path], log
+        found = zip(names, paths, strict=True)
+        return [self._cache[path][1] if path in stats else self._misnamed(folder, name) for name, path in found]
 
     def _misnamed(self, folder: str, name: str) -> Log | None:
         """A folder with Markdown and no log is a handoff that would otherwise be passed over in silence."""
@@ -134,22 +134,12 @@ class Folder:
         log = reader.invalid(visible(name), f"{folder}/{name}/{others[0]}", error)
         return self._cache.setdefault(log.path, ("", log))[1]
 
-    def _read(self, topic: str, path: str, full: str) -> Log:
-        try:
-            if not os.path.realpath(full).startswith(f"{self.root}/"):
-                raise Unreadable("the log is a symlink out of the repository", "put the file itself there")
-            if not os.path.isfile(full):
-                raise Unreadable("the log is not a regular file", "put a Markdown file there")
-            with open(full, "rb") as file:
-                log = reader.read(topic, path, source.decode(file.read(source.LARGEST + 1)))
-        except OSError as error:
-            return reader.invalid(topic, path, Unreadable(f"{error.strerror}", "make the log readable"))
-        except Unreadable as error:
-            return reader.invalid(topic, path, error)
-        for todo in log.todos:
-            todo.files = self.resolver.resolve(todo.files, topic)
-            todo.avoid = self.resolver.resolve(todo.avoid, topic)
-        return log
+
+def _stat(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except (OSError, ValueError):
+        return None
 
 
 def separator(text: str) -> str:

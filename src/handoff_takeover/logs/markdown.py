@@ -70,6 +70,7 @@ def parse(text: str) -> list[Block]:
         if kind is None:
             continue
         start, end = span["start"], span["end"]
+        start += data[start : start + 1] == b"\n"  # where a tab indents an item, its range begins on the line above
         while len(stack) > 1 and start >= stack[-1][2] and not (kind == "cell" and stack[-1][0].kind == "row"):
             stack.pop()
         parent, parent_start, _ = stack[-1]

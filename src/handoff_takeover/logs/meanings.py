@@ -9,7 +9,10 @@ from handoff_takeover.logs.vocabulary import cue
 
 _STRUCK = re.compile(r"[*_]*~~(.+?)~~[*_]*(.*)", re.S)
 _MARKED = re.compile(r"^\W{0,3}[✅✔✓]|[✅✔✓]\ufe0f?[*_]*$")
-_ASIDE = re.compile(r"^[*_]*[\[(（]?(\w{2,10})[\])）:：]|[(（\[—–]\s?[*_]*([^()（）\[\]—–]{2,30})[)）\]]?[*_.。]*$")
+_ASIDE = re.compile(
+    r"^[*_]*[\[(（【]?(\w{2,10})(?:[\])）】:：]|(?<=[A-Z]{4}) )"
+    r"|(?:[(（\[—–]| - )\s?[*_]*([^()（）\[\]—–]{2,60})[)）\]]?[*_.。]*$"
+)
 _CLAUSE = re.compile(r"[。；;，\n]|[.,] ")
 _RANGE = re.compile(r"(?<![\w#])T?(\d{1,4})(?:\s*(?:[-–—~]|to)\s*T?(\d{1,4}))?(?![\w.]\w)|#T?(\d{1,4})", re.I | re.A)
 
@@ -27,13 +30,21 @@ def state(item: Item) -> tuple[TodoState | None, str]:
         if not vocabulary.plain(rest) or _says_finished(rest) or rest.lstrip()[:1] in "(（":
             return "done", ""
         return "open", "part of this todo is struck out"
+    asides = _ASIDE.findall(item.text) if len(item.text) < 1000 else []
+    remarks = [item.fields["status"]] if "status" in item.fields else [before or after for before, after in asides]
+    if any(cue("cancelled").match(remark.strip("*_ ")) for remark in remarks) or item.text[:1] in ("❌", "🚫"):
+        return "open", "this todo may have been cancelled"
     if item.box:
         return "open", ""
-    aside = _ASIDE.search(item.text) if len(item.text) < 1000 else None
-    remark = item.fields.get("status") or (aside and (aside[1] or aside[2])) or ""
-    if _MARKED.search(item.text) or _MARKED.search(remark) or "[x]" in remark.lower():
+    if _MARKED.search(item.text) or any(_MARKED.search(remark) or "[x]" in remark.lower() for remark in remarks):
+        return "done", "this todo is ticked, but its words say otherwise" if cue("work_left").search(item.text) else ""
+    if any(cue("finished").match(remark) and _says_finished(remark) for remark in remarks):
         return "done", ""
-    return ("done" if cue("finished").match(remark) and _says_finished(remark) else None), ""
+    below = item.detail.lstrip(" -*+").partition("\n")[0]
+    is_said_done = (
+        cue("finished").match(below) and _says_finished(below) and not re.match(r"(?i)complete|done (if|=)", below)
+    )
+    return None, "what is under this todo may say that it is done" if is_said_done else ""
 
 
 def unstruck(text: str) -> str:
@@ -88,6 +99,8 @@ def _commands(value: str) -> list[str]:
     """Only what is plainly a command may be run: "check: `total()` is 3" is acceptance."""
     if "`" not in value:
         return [value] if value[:1].isascii() and not cue("not_a_command").match(value) else []
+    if value.count("`") == 2 and value[0] == value[-1] == "`":
+        return paths.spans(value)
     rest = re.sub(r"\(.*\)|（.*）", "", paths.CODE_SPAN.sub("", value))
     return [] if vocabulary.plain(cue("run_words").sub("", rest)) else paths.spans(value)
 

@@ -32,6 +32,7 @@ class Entry(Struct):
     sections: list[Section] = []
     kinds: set[str] = set()
     headed: bool = False
+    date: tuple[int, ...] = ()
 
     @property
     def ours(self) -> bool:
@@ -93,6 +94,9 @@ class Outline:
             if self._entry.headed or any(self._entry.kinds):
                 self._begin(Entry(block.line))
             self._entry.headed = True
+            self._entry.date = (
+                tuple(map(int, re.findall(r"\d+", found[0]))) if (found := _DATE.search(block.text)) else ()
+            )
             self._open[0].blocks.append(block)
             del self._open[1:]
         else:
@@ -117,7 +121,7 @@ class Outline:
         return True
 
     def _starts_entry(self, block: Block, means: Meaning) -> bool:
-        if _DATE.match(block.text.lstrip("[*")):
+        if _DATE.match(block.text.lstrip("[*")) or (not means.kind and cue("numbered_entry").match(block.text)):
             return True
         return (means.kind == "entry" and (means.whole or self._entry.has("todos"))) or (
             not means.kind and block.level < LABEL and bool(_DATE.search(block.text))

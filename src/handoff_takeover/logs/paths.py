@@ -8,6 +8,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.{1,4000}?)(?<!`)\1(?!`)", re.S)
+_ONLY_SPANS = re.compile("(?:`[^`]+`(?:[,，、 ]+|$))+")
 _LINK = re.compile(r"\[[^\]\n]{0,200}\]\(<?([^)\s>]{1,500})>?\)")
 _URL = re.compile(r"\b[a-z]{2,10}://\S+")
 _BARE = re.compile(r"(?<![\w./\\*@-])[\w.*@-]{1,200}(?:[/\\][\w.*@\[\]-]{0,200}){0,30}", re.A)
@@ -27,6 +28,8 @@ def spans(text: str) -> list[str]:
 
 def listed(value: str) -> list[str]:
     """The paths in a `files:` or `avoid:` field, where every name is meant as one."""
+    if _ONLY_SPANS.fullmatch(value):
+        return _cleaned(value.split("`")[1::2])
     names = spans(value) + [unquote(link) for link in _LINK.findall(value)]
     rest = _LINK.sub(" ", CODE_SPAN.sub(" ", value)) if names else value
     for part in re.split(r"[,，、;；\n]", re.sub(r"\s\([^()]*\)|（[^（）]*）", " ", rest)):
@@ -47,7 +50,8 @@ def mentioned(text: str) -> list[str]:
 
 
 def clean(name: str) -> str:
-    name = _POSITION.sub("", name.strip().replace("\\", "/").rstrip(".,。:")).removeprefix("@")
+    name = name.strip().replace("\\", "/").rstrip(".,。:").removeprefix("@")
+    name = _POSITION.sub("", name) if ":" in name or "#" in name else name
     if not name or not ("./" in name or "//" in name):
         return name
     return posixpath.normpath(name) + ("/" if name.endswith("/") else "")

@@ -16,7 +16,8 @@ _LETTERS = {"todos": "T", "decisions": "D", "approved": "D", "pending": "D", "qu
 _BOXES: dict[str, TodoState] = {"x": "done", " ": "open"}
 _SCOUTED = ("reading", "finding")
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
-_CLOSER = re.compile(r"^(?:`{3,}|~{3,}|-->)$", re.M)  # an append may add one of these to an open block
+_CLOSER = re.compile(r"`{3,}|~{3,}|(?:--|\?|\]\]|</\w+)?>")  # an append may add one of these to an open block
+_EMPHASIS = re.compile("[*_`~]")
 Kept = TypeVar("Kept", Todo, Decision, Question)
 
 
@@ -36,7 +37,7 @@ def invalid(topic: str, path: str, error: Unreadable) -> Log:
 
 def same_words(text: str) -> str:
     """What two spellings of one item's text have in common."""
-    return " ".join(re.sub("[*_`~]", "", meanings.unstruck(text)).casefold().split()).rstrip(".。")
+    return " ".join(_EMPHASIS.sub("", meanings.unstruck(text)).casefold().split()).rstrip(".。")
 
 
 class _Register(Generic[Kept]):
@@ -115,7 +116,7 @@ class _Reader:
             self._entry(entry)
         log.digest = _digest(theirs)
         log.read = last_reading == log.digest
-        self._finish(blocks)
+        self._finish(blocks, outline.entries)
 
     def _scan(self, body: str, blocks: list[Block]) -> None:
         """Find conflict markers and template hints. In a code block, either is only an example."""
@@ -245,7 +246,7 @@ class _Reader:
         # What the writer says comes before what `handoff new` adds from git.
         log.branch = branches[0] if branches else log.branch
 
-    def _finish(self, blocks: list[Block]) -> None:
+    def _finish(self, blocks: list[Block], entries: list[Entry]) -> None:
         log = self.log
         log.todos = list(self.todos.by_id.values())
         log.decisions = list(self.decisions.by_id.values())
@@ -259,12 +260,8 @@ class _Reader:
             log.doubts.append(Doubt(blocks[-1].line, "a code block or comment is never closed, and hides the rest"))
         if not log.todos and not self.confirmed_empty and not log.hints and not log.doubts:
             log.doubts.append(Doubt(1, "no list of todos was found"))
-        if log.todos and not self.confirmed_empty and all(map(_only_marked_done, log.todos)):
-            log.doubts.append(Doubt(log.todos[0].line, "every todo has a tick mark, which may only be a bullet"))
-
-
-def _only_marked_done(todo: Todo) -> bool:
-    return todo.state == "done" and not todo.recorded and todo.text[:1] in "✅✔✓"
+        if not self.confirmed_empty:
+            log.doubts += doubts.about_the_whole(entries, log.todos)
 
 
 def _items_from_prose(section: Section, listing: Listing) -> None:
@@ -301,7 +298,8 @@ def _topics(value: str) -> list[str]:
 
 
 def _digest(lines: list[str]) -> str:
-    return digest(" ".join(_CLOSER.sub("", "\n".join(lines)).split()))
+    kept = (line for line in lines if not (line[:1] in "`~-?]<>" and _CLOSER.fullmatch(line)))
+    return digest(" ".join(" ".join(kept).split()))
 
 
 def _code_blocks(blocks: list[Block]) -> list[Block]:

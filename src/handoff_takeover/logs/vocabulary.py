@@ -81,7 +81,12 @@ def field_name(label: str) -> str:
 
 
 def is_none(text: str) -> bool:
-    return len(text) < 60 and bool(cue("none").fullmatch(plain(text.replace("/", ""))) or text.strip() in "-—–")
+    return len(text) < 60 and _says_none(text)
+
+
+@lru_cache(maxsize=1024)
+def _says_none(text: str) -> bool:
+    return bool(cue("none").fullmatch(plain(text.replace("/", ""))) or text.strip() in "-—–")
 
 
 def is_group(title: str) -> bool:

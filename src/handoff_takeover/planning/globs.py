@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 _ROUTE = re.compile(r"(?<![^/])\[\[?[\w.]+\]\]?(?=/|\.\w+$|$)")  # `app/[id]/page.tsx` is a file
+_WILD = re.compile(r"[*?]|\{.*,.*\}|\[.+\]")
 _TOKEN = re.compile(r"\[[!^]?\]?[^\]]*\]|.", re.S)
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_ALTERNATIVES = 64
@@ -13,7 +14,7 @@ _MOST_ALTERNATIVES = 64
 
 @lru_cache(maxsize=65536)
 def is_glob(pattern: str) -> bool:
-    return bool(re.search(r"[*?]|\{.*,.*\}|\[.+\]", _ROUTE.sub("", pattern)))
+    return bool(_WILD.search(pattern) and _WILD.search(_ROUTE.sub("", pattern)))
 
 
 def fixed_folder(pattern: str) -> str:

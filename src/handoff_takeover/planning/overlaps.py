@@ -52,11 +52,14 @@ def _meetings(broad: Iterable[str], narrow: Iterable[str]) -> Iterator[tuple[str
     for pattern in broad:
         anchored[_anchor(pattern)].append(pattern)
     for path in narrow:
-        parts = _anchor(path).split("/")
-        for folder in {"/".join(parts[:length]) for length in range(len(parts) + 1)}:
+        folder = _anchor(path)
+        while True:
             for pattern in anchored.get(folder, ()):
                 if pattern != path and globs.meet(pattern, path):
                     yield pattern, path
+            if not folder:
+                break
+            folder = folder.rpartition("/")[0]
 
 
 def _anchor(pattern: str) -> str:

@@ -11,7 +11,7 @@ from handoff_takeover.agents import cast
 from handoff_takeover.config import FILE
 from handoff_takeover.engine import checks, cleanup, consent, start
 from handoff_takeover.engine import events as e
-from handoff_takeover.engine.takeover import Takeover, hold
+from handoff_takeover.engine.takeover import Takeover, hold, running
 from handoff_takeover.engine.warnings import about_repository
 from handoff_takeover.engine.workspace import SCRATCH, Workspace
 from handoff_takeover.errors import HandoffError, LockedError, WaitingError
@@ -91,12 +91,10 @@ def _try_tests(takeover: Takeover) -> Iterator[Finding]:
         return
     yield Finding("baseline", "ok", f"`{test}` passes in a fresh worktree")
     tracked = repository.tracked(takeover.git.at(folder))
-    candidates = [
-        path
-        for path in tracked
-        if not _NO_SOURCE.search(path) and path not in test and not (folder / path).is_symlink()
-    ]
-    sources = [path for path in candidates if _SOURCE.search(path)] or candidates
+    candidates = [path for path in tracked if not _NO_SOURCE.search(path) and not (folder / path).is_symlink()]
+    # What the command names is likely the test itself, so it is broken only when there is no other source.
+    sources = [path for path in candidates if _SOURCE.search(path)]
+    sources = [path for path in sources if path not in test] or sources or [p for p in candidates if p not in test]
     for path in (path for path in sources if (folder / path).is_file()):
         files.replace(folder / path, b"}) broken on purpose by `takeover doctor` ('\n")
     if checks.run(takeover, test, folder, "", port).status == 0:
@@ -120,6 +118,9 @@ def _skills(ws: Workspace) -> list[Finding]:
 
 
 def _leftovers(ws: Workspace) -> Iterator[Finding]:
+    if running(ws):
+        yield Finding("leftovers", "ok", "not looked for, since a takeover is running")
+        return
     lanes = {lane.opened.worktree: lane for lane in ws.state.lanes.values()}
     for path, _ in ws.worktrees.all():
         lane = lanes.get(str(path))

@@ -4,7 +4,8 @@ import time
 
 from handoff_takeover.engine import events as e
 from handoff_takeover.engine.state import State
-from handoff_takeover.text import listed, one_line
+from handoff_takeover.engine.status import Status
+from handoff_takeover.text import command_line, listed, one_line
 
 _PLAIN: dict[type, str] = {
     e.Built: "built; verifying",
@@ -20,6 +21,15 @@ def line(event: e.Event, state: State) -> str:
     said = describe(event, state)
     topic = f"{state.lanes[event.lane].topic}: " if event.lane else ""
     return said and f"{time.strftime('%H:%M:%S', time.localtime(event.at))} {one_line(topic + said)}"
+
+
+def needs(status: Status) -> list[str]:
+    said = [f"{ask.id}: {ask.text} ({ask.command})" for ask in status.questions]
+    said += [f"{need.topic} {need.message} ({need.hint})" for need in status.needs]
+    said += [f"{p.path}:{p.line}: {p.message} ({p.hint})" for p in status.problems if p.level == "error" and p.path]
+    jobs = (job for job in status.jobs if job.role not in status.agents)
+    said += [f"{job.role} job, with the brief {job.brief} ({command_line(*job.then)})" for job in jobs]
+    return [one_line(f"needs you: {words}") for words in said]
 
 
 def describe(event: e.Event, state: State) -> str:

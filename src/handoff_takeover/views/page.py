@@ -12,7 +12,10 @@ from handoff_takeover.planning.questions import Ask
 from handoff_takeover.text import counted, listed, one_line, visible
 
 Part = str | tuple[str, str]  # words, with a style or without
-_WORD = re.compile(r"[\u2e80-\ud7ff\uf900-\uffef][，。、：；！？）」]* *|[^\s\u2e80-\ud7ff\uf900-\uffef]+ *| +")
+# Chinese has no spaces, so a line may end after any of its characters; but a run as short as a name stays whole.
+_WORD = re.compile(
+    r"(?<!\S)\S{1,14}(?: +|$)|[\u2e80-\ud7ff\uf900-\uffef][，。、：；！？）」]* *|[^\s\u2e80-\ud7ff\uf900-\uffef]+ *| +"
+)
 
 
 def styled(*parts: Part) -> Text:

@@ -10,15 +10,22 @@ from handoff_takeover.engine.state import State
 from handoff_takeover.engine.status import Status
 from handoff_takeover.views import events
 
-_FRAME = 0.25  # seconds
+_FRAME, _GLANCE = 0.25, 2.0  # seconds
 
 
 @contextmanager
 def follow(
-    state: State, gather: Callable[[], Status], *, quiet: bool = False, screen: bool = True
+    state: State, gather: Callable[[], Status], *, quiet: bool = False, screen: bool = True, waits: bool = False
 ) -> Iterator[Callable[[], None]]:
-    """Yields what to call whenever something may have changed. With `quiet`, stdout is left alone."""
-    with _screen(state, gather) if screen and not quiet and is_terminal() else _lines(state, quiet=quiet) as update:
+    """Yields what to call whenever something may have changed.
+
+    With `quiet`, stdout is left alone. A command that `waits` for a person has no closing screen to say what for.
+    """
+    with (
+        _screen(state, gather)
+        if screen and not quiet and is_terminal()
+        else _lines(state, gather if waits else None, quiet=quiet) as update
+    ):
         yield update
 
 
@@ -27,14 +34,20 @@ def is_terminal() -> bool:
 
 
 @contextmanager
-def _lines(state: State, *, quiet: bool) -> Iterator[Callable[[], None]]:
-    seen = len(state.history)
+def _lines(state: State, gather: Callable[[], Status] | None, *, quiet: bool) -> Iterator[Callable[[], None]]:
+    seen, due = len(state.history), 0.0
+    told: set[str] = set()
 
     def update() -> None:
-        nonlocal seen
+        nonlocal seen, due, told
         new = state.history[seen:]
         seen += len(new)
-        for line in filter(None, (events.line(event, state) for event in new)):
+        lines = [events.line(event, state) for event in new]
+        if gather and time.monotonic() >= due:
+            needs = events.needs(gather())
+            lines += [f"{time.strftime('%H:%M:%S')} {need}" for need in needs if need not in told]
+            told, due = set(needs), time.monotonic() + _GLANCE
+        for line in filter(None, lines):
             with suppress(OSError):  # a reader that has gone is no reason to stop the work
                 print(line, file=sys.stderr if quiet else sys.stdout, flush=True)
 

@@ -1,0 +1,176 @@
+"""What the tool itself costs. Each figure is a ratio to something measured beside it, in the same run.
+
+python benchmarks/speed.py [chain] [plan] [logs] [lanes] [start] [gate]
+"""
+
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from projects import BIN, Project, log_text
+
+TAKEOVER, HANDOFF = BIN / "takeover", BIN / "handoff"
+BACKLOG = "backlog.md@1.52.0"
+SERIAL = """set -e
+for topic in "$@"; do
+    git worktree add -q -b $topic ../serial main
+    (cd ../serial; sleep 5; echo done > $topic.txt; git add -A; git commit -qm $topic; true)
+    git merge -q --no-ff -m $topic $topic; git worktree remove ../serial
+done"""
+
+
+def row(what, figure, beside, ratio, goal):
+    verdict = "" if goal is None else f"{goal:g} {'✓' if ratio <= goal else '✗'}"
+    print(f"| {what} | {figure} | {beside} | {ratio:.2f} | {verdict} |", flush=True)
+    return goal is None or ratio <= goal
+
+
+def in_turn(rounds, *measures):
+    """The median of each, taken in turns so that all meet the same load. The first turn only warms up."""
+    return [
+        median(times[1:])
+        for times in zip(*([measure() for measure in measures] for _ in range(rounds + 1)), strict=True)
+    ]
+
+
+def whole_run(project, topics, *options):
+    seconds = project.seconds(TAKEOVER, "run", "--yes", *options)
+    if project.done() != topics:
+        raise SystemExit(f"only {project.done()} of {topics} topics reached done/")
+    return seconds
+
+
+def chain(folder):
+    names = [f"t{number:02}" for number in range(12)]
+    ours, serial = Project(folder / "ours", files=500), Project(folder / "serial", files=500)
+    for number, name in enumerate(names):
+        ours.topic(name, [names[number - 1]] if number > 8 else [])
+    ours.agent(builds_for=5)
+    for project in (ours, serial):
+        project.commit()
+    seconds, plain = whole_run(ours, 12, "--jobs", "8"), serial.seconds("sh", "-c", SERIAL, "serial", *names)
+    yield row("`run`: 12 topics, a chain of 4, 8 jobs", f"{seconds:.1f} s", "critical path, 20 s", seconds / 20, 1.15)
+    yield row("the same", f"{seconds:.1f} s", f"serial git script, {plain:.1f} s", seconds / plain, None)
+
+
+def with_logs(folder, count, shared_file=""):
+    project = Project(folder)
+    for number in range(count):
+        text = f"---\nformat: 1\ntitle: Topic {number}\n---\n\n# Topic {number}\n\n{log_text(number, shared_file)}"
+        project.write(f"docs/handoffs/topic-{number}/log.md", text)
+    project.commit()
+    topics = json.loads(project.run(TAKEOVER, "plan", "--json"))["topics"]
+    if sum(len(topic["todos"]) for topic in topics if topic["status"] == "ready") != 5 * count:
+        raise SystemExit("the plan does not hold every todo")
+    return project
+
+
+def plan(folder):
+    ours, theirs = with_logs(folder / "ours", 1000), Project(folder / "theirs")
+    install = ["npm", "install", "--prefix", folder, "--ignore-scripts", "--silent", BACKLOG]
+    subprocess.run(install, check=True)
+    backlog = next(folder.glob("node_modules/backlog.md-*/backlog"))
+    backlog.chmod(0o755)
+    settings = (
+        'project_name: "shop"\nstatuses: ["To Do", "Done"]\nremote_operations: false\ncheck_active_branches: false\n'
+    )
+    theirs.write("backlog/config.yml", settings)
+    for number in range(1, 1001):
+        head = f"id: TASK-{number}\ntitle: Topic {number}\nstatus: To Do\ncreated_date: '2026-03-02'"
+        theirs.write(f"backlog/tasks/task-{number} - Topic.md", f"---\n{head}\n---\n\n{log_text(number - 1)}")
+    theirs.commit()
+    if theirs.run(backlog, "task", "list", "--plain").count("Topic ") != 1000:
+        raise SystemExit("backlog does not list every task")
+    mine, other = in_turn(
+        7, lambda: ours.seconds(TAKEOVER, "plan", "--json"), lambda: theirs.seconds(backlog, "task", "list", "--plain")
+    )
+    memory = ours.megabytes(TAKEOVER, "plan", "--json")
+    yield row(
+        "`plan --json`: 1,000 logs of 4 KB", f"{mine:.2f} s", f"`backlog task list`, {other:.2f} s", mine / other, 1
+    )
+    yield row("its memory", f"{memory:.0f} MB", "200 MB", memory / 200, 1)
+
+
+def logs(folder):
+    few, many = (with_logs(folder / str(count), count, "src/one.py") for count in (1000, 10000))
+    small, large = in_turn(3, *(lambda p=project: p.seconds(TAKEOVER, "plan", "--json") for project in (few, many)))
+    yield row("10,000 logs that all name one file", f"{large:.1f} s", f"1,000 logs, {small:.2f} s", large / small, 12)
+
+
+def lanes(folder):
+    times = []
+    for count in (10, 100):
+        project = Project(folder / str(count))
+        for number in range(count):
+            project.topic(f"t{number}")
+        project.agent()
+        project.commit()
+        times.append(whole_run(project, count))
+    yield row("`run`: 100 instant lanes", f"{times[1]:.1f} s", f"10 lanes, {times[0]:.1f} s", times[1] / times[0], 12)
+
+
+def start(folder):
+    project = with_logs(folder, 10)
+    project.write("handoff.toml", "")
+    event = {"session_id": "s", "cwd": str(project.root), "hook_event_name": "SessionStart", "session_title": "s"}
+    project.run(BIN / "handoff-hook", stdin=json.dumps(event).encode())
+    idle = json.dumps(event | {"hook_event_name": "PostToolBatch"}).encode()
+
+    def new():
+        seconds = project.seconds(HANDOFF, "new", "extra")
+        shutil.rmtree(project.root / "docs/handoffs/extra")
+        return seconds
+
+    bare, *times = in_turn(
+        21,
+        lambda: project.seconds(sys.executable, "-c", "pass"),
+        lambda: project.seconds(TAKEOVER, "status"),
+        new,
+        lambda: project.seconds(BIN / "handoff-hook", stdin=idle),
+    )
+    names = ("`takeover status`: 10 topics", "`handoff new`: 10 topics", "`handoff-hook`: no mail")
+    for name, seconds, goal in zip(names, times, (20, 20, 2.5), strict=True):
+        yield row(name, f"{1000 * seconds:.0f} ms", f"`python -c pass`, {1000 * bare:.0f} ms", seconds / bare, goal)
+
+
+def gate(folder):
+    """Every run of `e2e` counts, retries and the search for a cause included."""
+    for bad, goal in (("", 1), ("t00", 10), ("t15", 10)):
+        project, tally = Project(folder / f"gate{bad}"), folder / f"tally{bad}"
+        names = [f"t{number:02}" for number in range(16)]
+        for name in names:
+            project.topic(name)
+        project.write(
+            "handoff.toml", f"[checks]\ne2e = 'echo >> {tally}; test ! -e {bad}.txt'\n[run]\nscout = 'none'\n"
+        )
+        project.commit()
+        for verdict in ([], ["--approve"]):
+            for job in json.loads(project.run(TAKEOVER, "next", "--yes", "--json", codes=[3]))["jobs"]:
+                Path(job["cwd"], f"{job['topic']}.txt").write_text("done\n")
+                project.run(TAKEOVER, *job["then"][1:], *verdict)
+        project.run(TAKEOVER, "next", codes=[3 if bad else 0])
+        if project.done() != 16 - bool(bad):
+            raise SystemExit("not every good lane landed")
+        runs, what = len(tally.read_text()), {"": "all good", "t00": "the first bad", "t15": "the last bad"}[bad]
+        yield row(f"gate runs: 16 approved lanes, {what}", runs, "one for each lane, 16", runs / 16, goal / 16)
+
+
+def main():
+    known = {measure.__name__: measure for measure in (chain, plan, logs, lanes, start, gate)}
+    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+    print("| what | figure | beside | ratio | goal |\n|---|---|---|---|---|")
+    held = []
+    for name in sys.argv[1:] or known:
+        with tempfile.TemporaryDirectory() as folder:
+            held += known[name](Path(folder).resolve())
+    return 0 if all(held) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,49 @@
+"""Log files to logs. Many at once are shared out over the processor's cores."""
+
+import os
+import threading
+import unicodedata
+from functools import partial
+
+import msgspec
+
+from handoff_takeover.logs import reader, source
+from handoff_takeover.logs.model import Log, Unreadable
+from handoff_takeover.text import visible
+
+_WORTH_A_PROCESS = 150  # logs
+_MOST_PROCESSES = 8
+
+
+def load(root: str, paths: list[str]) -> list[Log]:
+    workers = min(len(paths) // _WORTH_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES)
+    # Forking is unsafe beside threads, and msgpack cannot carry a name that is not UTF-8.
+    if workers < 2 or threading.active_count() > 1 or any(visible(path) != path for path in paths):
+        return [_one(root, path) for path in paths]
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    first = _one(root, paths[0])  # before the fork, so that the vocabulary is loaded only once
+    shares = [paths[start : start + 50] for start in range(1, len(paths), 50)]
+    with ProcessPoolExecutor(workers, get_context("fork")) as pool:
+        packed = pool.map(partial(_packed, root), shares)
+        return [first, *(log for share in packed for log in msgspec.msgpack.decode(share, type=list[Log]))]
+
+
+def _packed(root: str, paths: list[str]) -> bytes:
+    return msgspec.msgpack.encode([_one(root, path) for path in paths])
+
+
+def _one(root: str, path: str) -> Log:
+    topic, full = visible(unicodedata.normalize("NFC", path.split("/")[-2])), f"{root}/{path}"
+    try:
+        if not os.path.realpath(full).startswith(f"{root}/"):
+            raise Unreadable("the log is a symlink out of the repository", "put the file itself there")
+        if not os.path.isfile(full):
+            raise Unreadable("the log is not a regular file", "put a Markdown file there")
+        with open(full, "rb") as file:
+            return reader.read(topic, path, source.decode(file.read(min(os.path.getsize(full), source.LARGEST) + 1)))
+    except OSError as error:
+        return reader.invalid(topic, path, Unreadable(f"{error.strerror}", "make the log readable"))
+    except Unreadable as error:
+        return reader.invalid(topic, path, error)
