@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-agents lint bench soak docs
+.PHONY: demo test test-agents lint bench soak docs picture
 
 demo: $(VENV)/.installed
 	$(BIN)/takeover demo
@@ -31,6 +31,9 @@ soak: $(VENV)/.installed
 
 docs: $(VENV)/.installed
 	$(BIN)/python docs/generate.py
+
+picture: $(VENV)/.installed
+	$(BIN)/python docs/generate.py --picture
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

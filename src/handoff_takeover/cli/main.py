@@ -53,7 +53,7 @@ def takeover() -> int:
 
 
 def _app(purpose: str, groups: Groups, examples: list[str]) -> typer.Typer:
-    epilog = "Examples:\n\n" + "\n\n".join(examples)
+    epilog = "Examples:\n" + "\n".join(f"  {example}" for example in examples)
     settings = {"help_option_names": ["-h", "--help"]}
     app = typer.Typer(help=purpose, epilog=epilog, pretty_exceptions_enable=False, context_settings=settings)
 

@@ -64,10 +64,6 @@ def call(takeover: Takeover, number: int) -> None:
         waited, wait = waited + pause, min(LONGEST_WAIT, 2 * wait)
 
 
-def transcript(takeover: Takeover, calling: e.Calling) -> Path:
-    return takeover.ws.home / "calls" / f"{calling.job}-{calling.tree.mark[:6]}"
-
-
 def _start(takeover: Takeover, job: OpenJob) -> Outcome:
     posted, lane, config = job.posted, takeover.state.lanes.get(job.lane), takeover.config
     budget = config.run.budget_usd and config.run.budget_usd - takeover.state.cost
@@ -87,7 +83,7 @@ def _start(takeover: Takeover, job: OpenJob) -> Outcome:
     )
     launch = _adapter(takeover, agent).launch(request)
     calling = e.Calling(posted.id, agent, Tree.new(), resume, lane=job.lane)
-    kept = transcript(takeover, calling)
+    kept = takeover.ws.transcript(calling)
     kept.mkdir(parents=True)
     shutil.copyfile(folder / (FOLLOW_UP if resume and (folder / FOLLOW_UP).exists() else BRIEF), kept / BRIEF)
     (folder / REPLY).unlink(missing_ok=True)
@@ -119,7 +115,7 @@ def _is_unwanted(takeover: Takeover, job: OpenJob | None) -> bool:
 
 def _outlived(takeover: Takeover, calling: e.Calling, job: OpenJob | None) -> int | None:
     """Wait for the agent of a killed run. A negative status says that it did not get to its end."""
-    status = transcript(takeover, calling) / "status"
+    status = takeover.ws.transcript(calling) / "status"
 
     def is_gone(patience: float) -> bool:
         return status.exists() or not calling.tree.runs("sh", "dash", "bash") or bool(time.sleep(patience))  # type: ignore[func-returns-value]
@@ -138,7 +134,7 @@ def _outlived(takeover: Takeover, calling: e.Calling, job: OpenJob | None) -> in
 
 def _conclude(takeover: Takeover, calling: e.Calling, job: OpenJob | None, status: int | None) -> Outcome:
     """Record the call, together with what follows from it."""
-    kept, lane = transcript(takeover, calling), takeover.state.lanes.get(calling.lane)
+    kept, lane = takeover.ws.transcript(calling), takeover.state.lanes.get(calling.lane)
     outcome, totals = Outcome(ending="crashed"), tuple[str, ...]()
     with suppress(FileNotFoundError, UsageError):  # it never started, or its program is no longer configured
         adapter = _adapter(takeover, calling.agent)

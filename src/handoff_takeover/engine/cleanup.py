@@ -6,7 +6,7 @@ from pathlib import Path
 
 from handoff_takeover import processes
 from handoff_takeover.engine import events as e
-from handoff_takeover.engine import lanes
+from handoff_takeover.engine import lanes, strays
 from handoff_takeover.engine.state import Lane
 from handoff_takeover.engine.takeover import Takeover
 from handoff_takeover.engine.workspace import SCRATCH
@@ -22,7 +22,7 @@ def clean(takeover: Takeover, lane: Lane) -> None:
         kept = _work_in(takeover, lane, takeover.git.at(folder)) if (folder / ".git").exists() else ""
         if not kept:
             takeover.ws.worktrees.remove(folder)
-            if lane.merge and repository.tip(takeover.git, lane.branch) == lane.head:
+            if lane.merge and repository.contains(takeover.git, lane.head, repository.HEADS + lane.branch):
                 takeover.ws.worktrees.delete_branch(lane.branch)
     except GitError as error:
         kept = one_line(error.message, 300)
@@ -32,7 +32,10 @@ def clean(takeover: Takeover, lane: Lane) -> None:
 def _work_in(takeover: Takeover, lane: Lane, git: Git) -> str:
     """Empty when all that the worktree holds is also somewhere else."""
     if not any(isinstance(event, e.Prepared) for event in lane.history):
+        strays.before_remaking(takeover, lane)
         return ""
+    if worktrees.has_own(git, "locked"):
+        return "it is locked"
     if pids := processes.working_in(git.folder):
         return f"a process is still working in it (pid {pids[0]})"
     litter = lanes.untouched_litter(git, lane)

@@ -183,6 +183,7 @@ class Runner:
         takeover, lane = self.takeover, self.takeover.state.latest[step.keys[0]]
         match step.kind:
             case "prepare":
+                strays.before_remaking(takeover, lane)
                 lanes.prepare(takeover, lane)
             case "brief":
                 briefs.post_builder(takeover, lane, plan)

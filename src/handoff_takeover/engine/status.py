@@ -1,5 +1,6 @@
 """How things stand, for the screen and for JSON. The fields of these types are the JSON keys."""
 
+import time
 from collections.abc import Collection, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -34,6 +35,7 @@ class LaneStatus(Struct):
     cost_usd: float
     tokens: int
     conflicts_with: list[str]
+    quiet_seconds: int  # since its last event, or since its agent last printed
 
 
 class JobStatus(Struct):
@@ -119,7 +121,7 @@ def gather(ws: Workspace, target: str, selected: Collection[str] = (), warnings:
             questions=asks,
             problems=[*plan.problems, *stated, *_notes(state, lanes), *warnings],
             topics=_topics(state, plan, lanes),
-            lanes=[_lane(state, whole, lane, running=bool(holder)) for lane in lanes],
+            lanes=[_lane(ws, whole, lane, running=bool(holder)) for lane in lanes],
             jobs=jobs,
             assumed=assumed(whole, [lane for lane in lanes if state.is_current(lane)]),
         )
@@ -191,17 +193,21 @@ def _rivals(state: State, lane: Lane) -> list[str]:
 
 
 def _topics(state: State, plan: Plan, lanes: list[Lane]) -> list[TopicStatus]:
-    logs = {name: (topic.status, topic.log) for name, topic in plan.topics.items()}
+    logs: dict[str, tuple[str, Log]] = {name: (topic.status, topic.log) for name, topic in plan.topics.items()}
     closed = (lane for lane in lanes if lane.filed_as in plan.done and state.is_current(lane))
     found = []
-    for name, (status, log) in ({lane.topic: ("closed", plan.done[lane.filed_as]) for lane in closed} | logs).items():
+    logs = {lane.topic: ("closed", plan.done[lane.filed_as]) for lane in closed} | logs
+    for name, (status, log) in sorted(logs.items()):
         states = [todo.state for todo in log.todos if todo.state != "dropped"]
         waits_for = plan.topics[name].waits_for if name in plan.topics else []
         found.append(TopicStatus(name, status, states.count("done"), len(states), waits_for))
     return found
 
 
-def _lane(state: State, plan: Plan, lane: Lane, *, running: bool) -> LaneStatus:
+def _lane(ws: Workspace, plan: Plan, lane: Lane, *, running: bool) -> LaneStatus:
+    state, active = ws.state, lane.history[-1].at
+    if (calling := state.calls.get(lane.number)) and (output := ws.transcript(calling) / "stdout").exists():
+        active = max(active, output.stat().st_mtime)
     reason = lane.returns[-1].summary if lane.returns and lane.state in ("building", "failed") else ""
     if lane.topic in state.stalls:
         reason = state.stalls[lane.topic].message
@@ -221,6 +227,7 @@ def _lane(state: State, plan: Plan, lane: Lane, *, running: bool) -> LaneStatus:
         cost_usd=round(lane.cost, 6),
         tokens=lane.tokens,
         conflicts_with=_rivals(state, lane),
+        quiet_seconds=max(0, int(time.time() - active)),
     )
 
 

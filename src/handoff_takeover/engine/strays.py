@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import time
+from pathlib import Path
 
 from handoff_takeover import files
 from handoff_takeover.engine import events as e
@@ -33,6 +34,13 @@ def set_aside(takeover: Takeover, lane: Lane, git: Git, whose: str) -> None:
         message = f"{whose} left {listed([path for _, path in left])} in the worktree; it was not committed"
         events.append(e.Noted(message, f"it is kept in {aside}", lane=lane.number))
     takeover.record(*events)
+
+
+def before_remaking(takeover: Takeover, lane: Lane) -> None:
+    """A worktree whose `setup` failed is made anew, but a person may have been in it to find out why."""
+    git = takeover.git.at(Path(lane.opened.worktree))
+    if (git.folder / ".git").exists() and worktrees.has_own(git, "index"):
+        set_aside(takeover, lane, git, "an unfinished setup")
 
 
 def remember_checkout(takeover: Takeover, lane: Lane) -> None:

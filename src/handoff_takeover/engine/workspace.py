@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from handoff_takeover import config
+from handoff_takeover.engine.events import Calling
 from handoff_takeover.engine.journal import Journal
 from handoff_takeover.engine.state import State
 from handoff_takeover.errors import UsageError, nearest
@@ -73,6 +74,9 @@ class Workspace:
 
     def scratch(self, name: str) -> Path:
         return self.lanes_folder / f"{SCRATCH}{name}"
+
+    def transcript(self, calling: Calling) -> Path:
+        return self.home / "calls" / f"{calling.job}-{calling.tree.mark[:6]}"
 
     def _refuse_unfinished_branch(self, target: str) -> None:
         for name, topic in self.plan().topics.items():

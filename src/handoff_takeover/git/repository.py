@@ -1,4 +1,4 @@
-"""Questions about a repository. Nothing here changes it."""
+"""Reading a repository. Nothing here changes it."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -101,6 +101,12 @@ def left_behind(git: Git) -> list[str]:
     return [commit for commit in commits if git("rev-list", "-1", commit, "--not", "--branches", "--tags")]
 
 
+def has_own(git: Git, name: str) -> bool:
+    """Whether git keeps such a file for this worktree: `index` once it is checked out, `locked` while it is."""
+    found = git.attempt("rev-parse", "--path-format=absolute", "--git-path", name)
+    return found.status == 0 and Path(found.out).exists()
+
+
 def is_cache(path: str) -> bool:
     return not _CACHES.isdisjoint(path.split("/"))
 

@@ -39,7 +39,7 @@ class Row(NamedTuple):
 def render(status: Status, state: State, console: Console | None = None, *, live: bool = False) -> Page:
     """A live screen must fit the terminal, so it shortens what a printed one gives in full."""
     page, below = Page(console), Page(console)
-    height = page.console.height - 1 if live else 10**6
+    height = page.console.height - 2 if live else 10**6
     _needs(page, status, most=max(1, height // 8), brief=live)
     _health(page, status, state)
     _assumed_and_notes(below, status, most=max(1, height // 12))
@@ -47,6 +47,8 @@ def render(status: Status, state: State, console: Console | None = None, *, live
     if below.lines:
         page.line()
     page.lines += below.lines
+    if live:
+        page.line()  # for the echo of Ctrl-C, which would otherwise wrap a full line
     for line in page.lines if live else ():
         line.truncate(page.width, overflow="ellipsis")
     return page
@@ -111,20 +113,21 @@ def _rows(status: Status, state: State) -> list[Row]:
         if lane and topic.name in lanes and (topic.status == "closed" or lane.live or lane.holds):
             rows.append(_lane_row(topic, lanes[topic.name], lane, state))
         else:
-            after = f"after {listed(topic.waits_for)}" if topic.waits_for else ""
+            asked = (ask.id for ask in status.questions if topic.status == "blocked" and topic.name in ask.topics)
+            after = f"after {listed(waits)}" if (waits := [*asked, *topic.waits_for]) else ""
             rows.append(Row(topic.name, topic.status, f"{topic.done}/{topic.todos}", activity=after))
     return rows
 
 
 def _lane_row(topic: TopicStatus, shown: LaneStatus, lane: Lane, state: State) -> Row:
     told = next((event for event in reversed(lane.history) if events.describe(event, state)), lane.opened)
-    activity = shown.reason or events.describe(told, state)
+    activity = (shown.reason or events.describe(told, state)).partition(": `")[0]  # the report has the command
     if shown.conflicts_with and not shown.reason:
         activity = f"would conflict with {listed(shown.conflicts_with)}"
     ended = [event.at for event in lane.history if isinstance(event, (e.Landed, e.Failed, e.Abandoned))]
     spent = (time.time() if lane.live or not ended else ended[-1]) - lane.opened.at
-    if lane.live and time.time() - told.at >= 60:
-        activity = f"{duration(time.time() - told.at)} ago: {activity}"
+    if lane.live and shown.quiet_seconds >= 60:
+        activity = f"{duration(shown.quiet_seconds)} ago: {activity}"
     waits = lane.phase == "returned" and topic.status not in ("ready", "closed")
     cost = f"${shown.cost_usd:.2f}" if shown.cost_usd else ""
     state_word = topic.status if waits else shown.state
