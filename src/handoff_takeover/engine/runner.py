@@ -21,6 +21,7 @@ from handoff_takeover.engine import (
     queue,
     schedule,
     scouting,
+    strays,
     undo,
     verify,
 )  # fmt: skip

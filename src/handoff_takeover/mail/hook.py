@@ -89,7 +89,9 @@ def _deliver(store: Store, box: str, event: str) -> None:
             taken[message.id] = presented(message)
         if taken:
             context = {"hookEventName": event, "additionalContext": "\n\n".join(taken.values())}
-            print(json.dumps({"hookSpecificOutput": context}), flush=True)
+            # Not through sys.stdout: if nobody reads it any more, its flush at exit would change the exit code.
+            with open(1, "w", closefd=False) as out:
+                out.write(json.dumps({"hookSpecificOutput": context}) + "\n")
         for name in taken:
             store.move(box, name, NEW, READ)
 

@@ -45,6 +45,7 @@ _GENERATORS = (
     ("docs/_config.yml", "Jekyll", "add it to `exclude`"),
     ("docs/.vitepress/config.*", "VitePress", "add it to `srcExclude`"),
 )
+_EXCLUSION = re.compile(r"^([ \t]*).*exclude.*(?:\n\1[ \t-].*)*", re.I | re.M)  # the key's line, and what is under it
 
 
 class Outcome(Struct):
@@ -79,7 +80,8 @@ def publishers(ws: Workspace) -> Iterator[tuple[str, str, str]]:
             text = _text(path)
             published = re.search(r"(?m)^docs_dir:\s*[\"']?([^\s\"']+)", text)
             inside = Path(ws.config.dir).is_relative_to(published[1] if published else "docs")
-            if inside and not re.search(rf"(?is)exclude.*{re.escape(Path(ws.config.dir).name)}", text):
+            excluded = " ".join(found[0] for found in _EXCLUSION.finditer(text))
+            if inside and Path(ws.config.dir).name not in excluded:
                 hint = f"{remedy}, or set another `dir` in {config.FILE}"
                 yield str(path.relative_to(ws.root)), f"{name} would publish {ws.config.dir}/", hint
 

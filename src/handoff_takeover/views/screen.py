@@ -160,12 +160,8 @@ def _table(page: Page, rows: list[Row], room: int) -> None:
         line.truncate(page.width, overflow="ellipsis")
         page.lines.append(line)
     if states := [row.state for row in hidden]:
-        page.line(
-            (
-                fit("  and " + ", ".join(f"{states.count(name)} {name}" for name in dict.fromkeys(states)), page.width),
-                "dim",
-            )
-        )
+        counts = ", ".join(f"{states.count(name)} {name}" for name in dict.fromkeys(states))
+        page.line((f"  and {counts}", "dim"))
 
 
 def _assumed_and_notes(page: Page, status: Status, most: int) -> None:
