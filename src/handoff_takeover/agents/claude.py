@@ -10,6 +10,7 @@ HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolBatch", "Stop", "Ses
 _HEADLESS = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
 # Project settings may allow writes or run hooks, and a lane can change them, so readers load the user's alone.
 _READ_ONLY = ["--permission-mode", "dontAsk", "--setting-sources", "user", "--strict-mcp-config"]
+_READ_ONLY += ["--tools", "Read,Grep,Glob"]  # with Bash, any command that the user has allowed could change the lane
 _TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
@@ -24,8 +25,7 @@ class Claude:
             argv += ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
             argv += option("--settings", request.hook and json.dumps({"hooks": hooks(request.hook)}))
         else:
-            argv += [*_READ_ONLY, "--tools", "Read,Grep,Glob,Bash"]
-            argv += ["--json-schema", json.dumps(replies.schema(request.role))]
+            argv += [*_READ_ONLY, "--json-schema", json.dumps(replies.schema(request.role))]
         argv += option("--resume", request.resume) + option("--model", request.options.model)
         argv += option("--max-budget-usd", request.budget and f"{request.budget:.6f}")
         return Launch([*argv, *request.options.args])
@@ -52,7 +52,7 @@ class Claude:
 def fork(conversation: str) -> list[str]:
     """Resume a copy of a conversation that can only read, and that is not kept."""
     copy = ["--resume", conversation, "--fork-session", "--no-session-persistence"]
-    return [*_HEADLESS, *copy, *_READ_ONLY, "--tools", "Read,Grep,Glob"]
+    return [*_HEADLESS, *copy, *_READ_ONLY]
 
 
 def hooks(command: str) -> dict[str, list[dict[str, Any]]]:

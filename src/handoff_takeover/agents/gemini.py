@@ -2,6 +2,9 @@
 
 from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, ending_of, option
 
+# Headless, the default mode leaves out the tools that need a confirmation, but not those that a setting allows.
+_READ_ONLY = '[[rule]]\ntoolName = ["run_shell_command", "write_file", "replace"]\ndecision = "deny"\npriority = 999\n'
+
 
 class Gemini:
     program = "gemini"
@@ -9,9 +12,11 @@ class Gemini:
     running_totals: tuple[str, ...] = ()
 
     def launch(self, request: Request) -> Launch:
-        # Headless, the default mode leaves out every tool that would need a confirmation.
         mode = "yolo" if request.writes else "default"
         argv = ["gemini", "-o", "stream-json", "--skip-trust", "--approval-mode", mode]
+        if not request.writes:
+            (policy := request.shared / "read-only.toml").write_text(_READ_ONLY)
+            argv += ["--admin-policy", str(policy)]
         argv += ["--include-directories", str(request.shared), *option("--resume", request.resume)]
         return Launch([*argv, *option("-m", request.options.model), *request.options.args])
 

@@ -1,8 +1,12 @@
 """OpenCode, headless."""
 
 import json
+import os
+from contextlib import suppress
 
 from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, ending_of, option
+
+_CONFIG, _READER = "OPENCODE_CONFIG_CONTENT", "handoff-reader"
 
 
 class OpenCode:
@@ -15,7 +19,13 @@ class OpenCode:
         permissions = {"edit": access, "bash": access, "external_directory": {f"{request.shared}/*": "allow"}}
         argv = ["opencode", "run", "--pure", "--format", "json", *option("-m", request.options.model)]
         argv += option("-s", request.resume) or ["--title", request.name]
-        return Launch([*argv, *request.options.args], {"OPENCODE_PERMISSION": json.dumps(permissions)})
+        env = {"OPENCODE_PERMISSION": json.dumps(permissions)}
+        if not request.writes:  # an agent's own permissions outrank those, so a reader is an agent of ours
+            with suppress(ValueError):  # the user's value has comments, and stays as it is
+                config = json.loads(os.environ.get(_CONFIG) or "{}")
+                config.setdefault("agent", {})[_READER] = {"permission": permissions | {"task": "deny"}}
+                argv, env[_CONFIG] = [*argv, "--agent", _READER], json.dumps(config)
+        return Launch([*argv, *request.options.args], env)
 
     def outcome(self, printed: Printed) -> Outcome:
         outcome, error = Outcome(), ""
@@ -26,7 +36,7 @@ class OpenCode:
                 outcome.message = part.get("text", "")
             elif kind == "step_finish":
                 outcome.cost += part.get("cost", 0.0)
-                outcome.tokens += sum(part.get("tokens", {}).get(name, 0) for name in ("input", "output", "reasoning"))
+                outcome.tokens += part.get("tokens", {}).get("total", 0)
             elif kind == "tool_use" and "permission" in str(part.get("state", {}).get("error", "")):
                 outcome.denied.append(part.get("tool", ""))
             elif kind == "error":

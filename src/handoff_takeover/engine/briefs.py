@@ -71,7 +71,8 @@ def post_builder(takeover: Takeover, lane: Lane, plan: Plan) -> None:
         lanes.catch_up(takeover, lane)
     if last and last.cause == "rewound" and not lane.conflicts and lane.claimed:
         claims: list[TodoResult] = list(lane.results.values())
-        takeover.record(e.Built(BuilderReply(claims), lane=lane.number))  # carried over cleanly: nothing to build
+        # It was carried over cleanly, so there is nothing to build.
+        takeover.record(*takeover.begin(), e.Built(BuilderReply(claims), lane=lane.number))
         return
     job = new_job(takeover, "builder", lane.topic, git.folder, _job_id(lane))
     job.tasks = [e.Task(t.id, t.text, t.fingerprint, t.files, t.avoid, t.accept, t.checks) for t in topic.workable]

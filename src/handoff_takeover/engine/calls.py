@@ -28,6 +28,7 @@ from handoff_takeover.text import listed, one_line
 
 FIRST_WAIT, LONGEST_WAIT = 5.0, 300.0
 MOST_MISSES = 2
+_CUT_SHORT = -128  # the status of an agent that was killed along with its run. It is called again, at no cost
 _WRAPPER = 'status=$1; shift; "$@"; code=$?; echo $code > "$status"; exit $code'
 _HOOK = shlex.join([sys.executable, "-P", "-m", "handoff_takeover.mail.hook"])
 
@@ -58,7 +59,7 @@ def call(takeover: Takeover, number: int) -> None:
                 f"the rate limit has outlasted the timeout: {one_line(outcome.message, 200)}", "run again later"
             )
         pause = min(wait, takeover.config.run.timeout - waited)
-        processes.wait(takeover.stopping.wait, pause, lambda: _is_unwanted(takeover, job))
+        processes.wait(takeover.stopping.wait, pause, lambda: takeover.is_over(takeover.state.lanes.get(number)))
         if takeover.stopping.is_set():
             raise Cancelled
         waited, wait = waited + pause, min(LONGEST_WAIT, 2 * wait)
@@ -99,7 +100,7 @@ def _start(takeover: Takeover, job: OpenJob) -> Outcome:
             output=kept / "stdout",
             errors=kept / "stderr",
             timeout=config.run.timeout,
-            cancelled=lambda: _is_unwanted(takeover, job),
+            cancelled=lambda: takeover.is_over(lane),
         )
     except (Cancelled, OSError):
         _conclude(takeover, calling, None, None)
@@ -107,18 +108,15 @@ def _start(takeover: Takeover, job: OpenJob) -> Outcome:
     return _conclude(takeover, calling, job, status)
 
 
-def _is_unwanted(takeover: Takeover, job: OpenJob | None) -> bool:
-    """An agent that has submitted its job itself is left to finish."""
-    lane = takeover.state.lanes.get(job.lane) if job else None
-    return takeover.is_over(lane)
-
-
 def _outlived(takeover: Takeover, calling: e.Calling, job: OpenJob | None) -> int | None:
-    """Wait for the agent of a killed run. A negative status says that it did not get to its end."""
+    """Wait for the agent of a killed run."""
     status = takeover.ws.transcript(calling) / "status"
 
     def is_gone(patience: float) -> bool:
-        return status.exists() or not calling.tree.runs("sh", "dash", "bash") or bool(time.sleep(patience))  # type: ignore[func-returns-value]
+        if status.exists() or not calling.tree.runs("sh", "dash", "bash"):
+            return True
+        time.sleep(patience)
+        return False
 
     left = takeover.config.run.timeout - (time.time() - calling.at)
     try:
@@ -129,7 +127,9 @@ def _outlived(takeover: Takeover, calling: e.Calling, job: OpenJob | None) -> in
         _conclude(takeover, calling, None, None)
         raise
     calling.tree.end()
-    return None if not in_time else int(written) if written.isdecimal() and int(written) < 128 else -128
+    if not in_time:
+        return None
+    return int(written) if written.isdecimal() and int(written) < 128 else _CUT_SHORT
 
 
 def _conclude(takeover: Takeover, calling: e.Calling, job: OpenJob | None, status: int | None) -> Outcome:
@@ -148,7 +148,7 @@ def _conclude(takeover: Takeover, calling: e.Calling, job: OpenJob | None, statu
         if getattr(outcome, name) >= getattr(before, name):
             setattr(called, name, getattr(outcome, name) - getattr(before, name))
     follows: list[e.Event] = []
-    if job and status != -128 and (status is None or outcome.ending in ("finished", "crashed")):
+    if job and status != _CUT_SHORT and (status is None or outcome.ending in ("finished", "crashed")):
         follows = _consequence(takeover, job, called, calling.agent, timed_out=status is None)
     outcome.message = outcome.message[-1000:]
     with takeover.ws.journal.transaction() as state:
@@ -200,11 +200,9 @@ def _missed(takeover: Takeover, job: OpenJob, called: e.Called, why: str) -> lis
 def _trouble(outcome: Outcome) -> str:
     if outcome.denied:
         return f"permission was denied for {listed([one_line(denial, 80) for denial in outcome.denied], 3)}"
-    return (
-        f"the agent failed: {one_line(outcome.message[-300:]) or 'it printed nothing'}"
-        if outcome.ending == "crashed"
-        else ""
-    )
+    if outcome.ending == "crashed":
+        return f"the agent failed: {one_line(outcome.message[-300:]) or 'it printed nothing'}"
+    return ""
 
 
 def _environment(takeover: Takeover, job: e.Job, lane: Lane | None) -> dict[str, str]:

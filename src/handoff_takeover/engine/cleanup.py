@@ -59,7 +59,7 @@ def _work_in(takeover: Takeover, lane: Lane, git: Git) -> str:
 def end(takeover: Takeover) -> None:
     """When no lane is live the takeover is over, and its scratch folders go."""
     state, ws = takeover.state, takeover.ws
-    if state.scout or any(lane.live for lane in state.latest.values()):
+    if state.busy:
         return
     for folder in ws.lanes_folder.glob(f"{SCRATCH}*"):
         if folder == ws.scratch("jobs"):

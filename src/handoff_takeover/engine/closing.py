@@ -21,6 +21,9 @@ def record(takeover: Takeover, lane: Lane) -> None:
     folder, mark = takeover.ws.folder, lane.merge[:12]
     changed = [path for _, path in lane.changes if not repository.inside(path, takeover.config.dir)]
     with folder.lock():
+        if not folder.get(lane.topic) and lane.topic in folder.logs().done:  # a person has moved it meanwhile
+            takeover.record(e.Recorded([], lane=lane.number))
+            return
         log = folder.require(lane.topic)
         given = {task.id: task.fingerprint for task in lane.claimed}
         done = [todo for todo in log.todos if given.get(todo.id) == todo.fingerprint and todo.state != "dropped"]
@@ -70,10 +73,11 @@ def close(takeover: Takeover, topics: tuple[str, ...]) -> None:
             elif new and name in plan.topics:  # it gained work between a kill and now
                 names[name] = ""
                 takeover.record(e.Filing(dict(names)))
-            places += [old, f"{folder.name}/{DONE}/{new}"] if names[name] else [old]
+            if names[name] or name in plan.topics:
+                places += [old, f"{folder.name}/{DONE}/{new}"] if names[name] else [old]
         closed = [name for name, new in names.items() if new]
         subject = f"Close {listed(closed)}" if closed else f"Record the results of {listed(list(names))}"
-        takeover.record(e.Filed(commit_logs(takeover, places, subject)))
+        takeover.record(e.Filed(commit_logs(takeover, places, subject) if places else ""))
 
 
 def commit_logs(takeover: Takeover, places: list[str], subject: str) -> str:

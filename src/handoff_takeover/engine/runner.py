@@ -24,12 +24,13 @@ from handoff_takeover.engine import (
     strays,
     undo,
     verify,
-)  # fmt: skip
+)
 from handoff_takeover.engine import events as e
 from handoff_takeover.engine.schedule import Facts, Step
 from handoff_takeover.engine.state import AGENTS, SCOUT, TARGET
 from handoff_takeover.engine.takeover import Takeover
 from handoff_takeover.errors import HandoffError, from_os_error
+from handoff_takeover.git import repository
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.processes import Cancelled
 
@@ -100,7 +101,7 @@ class Runner:
 
     def _idle(self) -> None:
         """Between takeovers. The next one starts from whatever the target is by then."""
-        if self.baseline:
+        if self.baseline or not self.takeover.state.ended:
             cleanup.end(self.takeover)
             self.baseline = False
 
@@ -111,16 +112,10 @@ class Runner:
                 age = 0.0 if self.started else time.time() - topic.log.modified if self.options.watch else SETTLE
                 self.seen[name] = topic.log.digest, now + SETTLE - max(0.0, age)
         self.started = True
-        # A run that is about to end does not wait to try again.
-        patient = self.options.watch or self.running
-        stalled = {key for key, (until, _) in dict(self.takeover.stalled).items() if until > now or not patient}
-        stalled &= self.takeover.state.stalls.keys()
-        if TARGET in self.takeover.state.stalls and TARGET not in stalled and self.red_at == self.takeover.tip():
-            stalled.add(TARGET)
         return Facts(
             selected=self.options.topics,
             running=list(self.running),
-            stalled=stalled,
+            stalled=self._stalled(),
             unconsented={
                 name for name, topic in plan.topics.items() if self.consent.missing(consent.in_log(topic.log))
             },
@@ -131,6 +126,16 @@ class Runner:
             paused=self.paused,
             baseline=self.baseline,
         )
+
+    def _stalled(self) -> set[str]:
+        """What waits for a person is tried again while other work goes on; what failed, only when watching."""
+        stalled = set()
+        for key, stall in self.takeover.state.stalls.items():
+            patient = self.options.watch or (self.running and not stall.failed)
+            is_due = patient and self.takeover.stalled.get(key, (0.0,))[0] <= time.monotonic()
+            if not is_due or (key == TARGET and self.red_at == repository.tip(self.ws.git, self.takeover.target)):
+                stalled.add(key)
+        return stalled
 
     def _unfinished(self, plan: Plan) -> set[str]:
         return {name for name, topic in plan.topics.items() if topic.log.unfinished and self.options.watch}
@@ -151,7 +156,8 @@ class Runner:
             self.takeover.stall(AGENTS, error)
         elif isinstance(error, HandoffError):
             for key in step.keys:
-                self.takeover.stall(key, error)
+                if step.kind != "land" or self.takeover.state.latest[key].phase in ("approved", "landing"):
+                    self.takeover.stall(key, error)
         elif error and not isinstance(error, Cancelled):
             raise error
 

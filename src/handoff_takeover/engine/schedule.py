@@ -54,6 +54,7 @@ def due(plan: Plan, state: State, facts: Facts) -> list[Step]:
 def unread(plan: Plan, state: State, facts: Facts) -> dict[str, str]:
     """The logs that a scout should read, with their digests."""
     logs = [topic.log for topic in plan.topics.values() if topic.status in _OPEN]
+    logs = [log for log in logs if not (log.unfinished and log.topic in facts.unsettled)]
     return {
         log.topic: log.digest
         for log in logs

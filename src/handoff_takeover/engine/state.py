@@ -122,6 +122,10 @@ class State(Struct):
     def open_jobs(self) -> list[OpenJob]:
         return [job for job in (self.scout, *(lane.job for lane in self.latest.values())) if job]
 
+    @property
+    def busy(self) -> bool:
+        return bool(self.scout) or any(lane.live for lane in self.latest.values())
+
     def is_current(self, lane: Lane) -> bool:
         return lane.live or lane.began is self.began
 

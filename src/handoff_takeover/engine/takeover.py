@@ -17,7 +17,7 @@ from msgspec import Struct
 from handoff_takeover import files
 from handoff_takeover.config import Role
 from handoff_takeover.engine import events as e
-from handoff_takeover.engine.state import Lane
+from handoff_takeover.engine.state import TARGET, Lane
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import Exit, HandoffError, LockedError, UsageError
 from handoff_takeover.git import repository
@@ -25,7 +25,7 @@ from handoff_takeover.processes import MARKS, Tree
 from handoff_takeover.text import command_line
 
 _GIT_PATIENCE = 60.0
-_FIRST_RETRY, _SLOWEST_RETRY = 2.0, 30.0
+_FIRST_RETRY, _SLOWEST_RETRY, _SLOWEST_AFTER_FAILURE = 2.0, 15.0, 300.0  # seconds
 
 
 class Holder(Struct):
@@ -60,19 +60,25 @@ class Takeover:
 
     def begin(self) -> list[e.Event]:
         """Goes before the first event that gives anybody work."""
-        return [e.Began(self.target, str(self.ws.root))] if self.state.ended else []
+        return (
+            [e.Began(self.target, str(self.ws.root))]
+            if self.state.ended or self.state.began.target != self.target
+            else []
+        )
 
     def is_over(self, lane: Lane | None = None) -> bool:
         return self.stopping.is_set() or bool(lane and not lane.live)
 
     def stall(self, key: str, error: HandoffError) -> None:
         """Leave `key` alone for a while, and say why. The rest goes on."""
-        wait = min(_SLOWEST_RETRY, 2 * self.stalled[key][1]) if key in self.stalled else _FIRST_RETRY
+        failed = error.exit != Exit.WAITING
+        slowest = _SLOWEST_AFTER_FAILURE if failed and key != TARGET else _SLOWEST_RETRY
+        wait = min(slowest, 2 * self.stalled[key][1]) if key in self.stalled else _FIRST_RETRY
         self.stalled[key] = time.monotonic() + wait, wait
         with self.ws.journal.transaction() as state:
             if key not in state.stalls or state.stalls[key].message != error.message:
                 lane = state.latest[key].number if key in state.latest else 0
-                self.record(e.Stalled(key, error.message, error.hint, error.exit != Exit.WAITING, lane=lane))
+                self.record(e.Stalled(key, error.message, error.hint, failed, lane=lane))
 
 
 @contextmanager

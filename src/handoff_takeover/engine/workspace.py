@@ -54,7 +54,7 @@ class Workspace:
 
     def target(self, given: str = "") -> str:
         """Empty when nothing says which branch it is."""
-        if not self.state.ended:
+        if not self.state.ended and (self.state.busy or not given):
             return self.state.began.target
         return given or self.config.target or repository.current_branch(self.git)
 
