@@ -1,0 +1,123 @@
+"""`handoff init`: it looks and does not run, is safe to repeat, and keeps what is the user's."""
+
+import json
+import os
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from handoff_takeover import resources
+from handoff_takeover.project import init
+
+SKILL = ".claude/skills/handoff/SKILL.md"
+SETTINGS = ".claude/settings.json"
+NPM = '{"scripts": {"test": "vitest"}}'
+
+
+def config(project):
+    return tomllib.loads(project.read("handoff.toml"))
+
+
+def actions(project, *args, **options):
+    return {file["path"]: file["action"] for file in project.handoff("init", "--json", *args, **options).json["files"]}
+
+
+@pytest.mark.parametrize(("files", "checks"), [
+    ({"Makefile": "test:\n\ttouch ran\n", "package.json": NPM}, {"test": "make test"}),
+    ({"package.json": NPM, "package-lock.json": "{}"}, {"setup": "npm ci", "test": "npm test"}),
+    ({"package.json": json.dumps({"scripts": {"test": 'echo "Error: no test specified" && exit 1'}})}, {}),
+    ({"Makefile": "build:\n", "go.mod": "module shop\n"}, {"test": "go test ./..."}),
+    ({"pyproject.toml": "[tool.pytest.ini_options]\n"}, {"test": "python3 -m pytest"}),
+], ids=["make", "npm", "npm-placeholder", "go", "pytest"])  # fmt: skip
+def test_the_test_command_is_found_by_looking(project, files, checks):
+    for path, text in files.items():
+        project.write(path, text)
+    result = project.handoff("init")
+    assert (config(project)["checks"], config(project)["run"]) == (checks, {})
+    assert checks.get("test", "no test command") in result.text
+
+
+def test_an_agent_on_the_path_is_configured_and_not_started(project):
+    program = project.shared / "codex"
+    program.write_text(f"#!/bin/sh\ntouch {project.shared}/ran\n")
+    program.chmod(0o755)
+
+    project.handoff("init", "--language", "zh-TW", env={"PATH": f"{project.shared}:{os.environ['PATH']}"})
+
+    assert (config(project)["run"], config(project)["language"]) == ({"agent": "codex"}, "zh-TW")
+    assert not (project.shared / "ran").exists()
+
+
+def test_a_misspelt_agent_is_refused_before_anything_is_written(project):
+    assert "claude" in project.handoff("init", "--agent", "cluade", code=2).text
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_repeating_it_changes_nothing_and_says_what_it_did_not_apply(project):
+    assert {"handoff.toml", SKILL, ".claude/skills/takeover/SKILL.md", SETTINGS} <= actions(project).keys()
+    assert project.read(SKILL) == (resources.SKILLS / "handoff/SKILL.md").read_text()
+    project.commit()
+
+    assert set(actions(project).values()) == {"unchanged"}
+    assert 'language = "zh-TW"' in project.handoff("init", "--language", "zh-TW").text
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_only_our_own_unedited_skills_are_upgraded(project, tmp_path, monkeypatch):
+    edited, foreign = ".claude/skills/takeover/SKILL.md", ".claude/skills/propose/SKILL.md"
+    for name in ("handoff", "takeover"):
+        project.write(tmp_path / f"older/{name}/SKILL.md", "An older release\n")
+    with monkeypatch.context() as older:
+        older.setattr(resources, "SKILLS", tmp_path / "older")
+        list(init.install_skills(project.root))
+    project.write(edited, "An older release\nMy own rule\n")
+    project.write(foreign, "Somebody else's\n")
+
+    done = actions(project)
+
+    assert [done[path] for path in (SKILL, edited, foreign)] == ["updated", "kept", "kept"]
+    assert project.read(SKILL) == (resources.SKILLS / "handoff/SKILL.md").read_text()
+    assert (project.read(edited), project.read(foreign)) == ("An older release\nMy own rule\n", "Somebody else's\n")
+
+
+def test_for_the_user_it_installs_only_skills_and_needs_no_repository(project):
+    done = actions(project, "--user", cwd=project.shared)
+    assert (Path.home() / SKILL).is_file()
+    assert [path for path in done if not path.endswith("SKILL.md")] == []
+    assert not (Path.home() / SETTINGS).exists()
+    assert list(project.shared.iterdir()) == []
+
+
+def test_the_hook_and_the_worktrees_are_added_to_the_users_settings(project):
+    own = {"hooks": [{"type": "command", "command": "echo 你好"}]}
+    before = {"model": "opus", "hooks": {"SessionStart": [own]}, "permissions": {"deny": ["Read(.env)"]}}
+    project.write(SETTINGS, json.dumps(before))
+
+    project.handoff("init")
+
+    settings = json.loads(project.read(SETTINGS))
+    assert (settings["model"], settings["hooks"]["SessionStart"][0]) == ("opus", own)
+    assert "handoff-hook" in str(settings["hooks"]["SessionStart"][1:])
+    assert settings["permissions"] == {"deny": ["Read(.env)"], "additionalDirectories": ["../shop.worktrees"]}
+
+
+@pytest.mark.parametrize("text", ['{"model": "opus",}', '{"hooks": []}'])
+def test_settings_that_cannot_be_merged_are_left_alone_with_a_warning(project, text):
+    project.write(SETTINGS, text)
+    assert actions(project)[SETTINGS] == "warning"
+    assert project.read(SETTINGS) == text
+
+
+def test_a_settings_file_that_is_a_link_stays_a_link(project):
+    real = project.write("config/claude.json", "{}")
+    (project.root / ".claude").mkdir()
+    (project.root / SETTINGS).symlink_to(real)
+    project.handoff("init")
+    assert (project.root / SETTINGS).is_symlink()
+
+
+@pytest.mark.parametrize(("rest", "action"), [("", "warning"), ("exclude_docs: |\n  handoffs/\n", None)])
+def test_it_warns_when_a_docs_generator_would_publish_the_logs(project, rest, action):
+    project.write("mkdocs.yml", f"site_name: Shop\n{rest}")
+    assert actions(project).get("mkdocs.yml") == action
