@@ -2,6 +2,9 @@
 
 from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, ending_of, option
 
+# Nobody is there to approve, and a login shell may replace the PATH that has `handoff` on it.
+_HEADLESS = ["codex", "exec", "--json", "-c", 'approval_policy="never"', "-c", "allow_login_shell=false"]
+
 
 class Codex:
     program = "codex"
@@ -9,8 +12,11 @@ class Codex:
     running_totals: tuple[str, ...] = ("tokens",)
 
     def launch(self, request: Request) -> Launch:
-        access = ["workspace-write", "--add-dir", str(request.shared)] if request.writes else ["read-only"]
-        argv = ["codex", "exec", "--json", "-s", *access, *option("-m", request.options.model), *request.options.args]
+        if request.writes:
+            access = ["workspace-write", "--add-dir", str(request.shared), *option("--add-dir", request.mail)]
+        else:  # a command that a rule allows would run outside the sandbox
+            access = ["read-only", "--ignore-rules"]
+        argv = [*_HEADLESS, "-s", *access, *option("-m", request.options.model), *request.options.args]
         return Launch([*argv, *option("resume", request.resume), "-"])
 
     def outcome(self, printed: Printed) -> Outcome:

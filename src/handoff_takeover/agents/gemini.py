@@ -1,9 +1,11 @@
 """Gemini CLI, headless."""
 
-from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, ending_of, option
+from handoff_takeover.agents.protocol import Ending, Launch, Outcome, Printed, Request, ending_of, option
 
 # Headless, the default mode leaves out the tools that need a confirmation, but not those that a setting allows.
 _READ_ONLY = '[[rule]]\ntoolName = ["run_shell_command", "write_file", "replace"]\ndecision = "deny"\npriority = 999\n'
+# It exits with the low byte of the HTTP status, and its words need not name that status.
+_ENDINGS: dict[int, Ending] = {401 % 256: "logged_out", 429 % 256: "rate_limited", 503 % 256: "rate_limited"}
 
 
 class Gemini:
@@ -35,5 +37,5 @@ class Gemini:
                 error = event.get("error", {}).get("message", "")
         if error or printed.status:
             outcome.message = error or printed.last_words()
-            outcome.ending = ending_of(outcome.message)
+            outcome.ending = _ENDINGS.get(printed.status) or ending_of(outcome.message)
         return outcome

@@ -25,6 +25,7 @@ class Request(Struct, kw_only=True):
     resume: str = ""
     budget: float | None = None
     hook: str = ""  # the command that delivers mail
+    mail: str = ""  # the folder that `handoff send` and `handoff inbox` write to
 
     @property
     def writes(self) -> bool:

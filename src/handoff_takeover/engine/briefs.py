@@ -116,7 +116,6 @@ def reviewer_job(takeover: Takeover, lane: Lane, verified: e.Verified) -> e.Job:
         cwd = checks.checkout(takeover, f"review-{lane.number}", lane.head)
         worktrees.take_from(takeover.git.at(cwd), verified.base, steering)
     job = new_job(takeover, "reviewer", lane.topic, cwd, _job_id(lane))
-    patch = repository.patch(takeover.git, verified.base, lane.head, takeover.config.dir)
     write(
         takeover,
         job,
@@ -126,12 +125,18 @@ def reviewer_job(takeover: Takeover, lane: Lane, verified: e.Verified) -> e.Job:
         verified=verified,
         surprises=surprises(lane, verified.changes, takeover.config.dir),
         others=_others(takeover, lane),
-        patch=patch if len(patch) <= _LONGEST_PATCH else "",
-        patch_file=os.path.relpath(f"{job.folder}/change.patch", cwd),
+        change=_patch(takeover, job, "change", verified.base, lane.head),
+        fix=_patch(takeover, job, "fix", lane.reviewed, lane.head) if lane.reviewed else None,
         attachments=attachments(takeover, job, log),
     )
-    files.replace(Path(job.folder, "change.patch"), patch.encode(errors="surrogateescape"))
     return job
+
+
+def _patch(takeover: Takeover, job: e.Job, name: str, old: str, new: str) -> tuple[str, str]:
+    """Most reviewers cannot run git. Returns the patch's file, and its text if that is short."""
+    patch, path = repository.patch(takeover.git, old, new, takeover.config.dir), Path(job.folder, f"{name}.patch")
+    files.replace(path, patch.encode(errors="surrogateescape"))
+    return os.path.relpath(path, job.cwd), patch if len(patch) <= _LONGEST_PATCH else ""
 
 
 def steers(path: str) -> bool:

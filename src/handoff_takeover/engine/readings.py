@@ -1,5 +1,6 @@
 """A scout's reply, checked against the logs and appended to them. One fault refuses all of it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Protocol, TypeVar
@@ -11,7 +12,7 @@ from handoff_takeover.agents.replies import ReadQuestion, ReadTodo, ReadTopic, S
 from handoff_takeover.engine.consent import Command, Consent
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError, nearest
-from handoff_takeover.logs import entries, source
+from handoff_takeover.logs import entries, paths, source
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import Log, Todo
 from handoff_takeover.logs.reader import same_words
@@ -98,6 +99,14 @@ def _stands_in(log: Log, words: str) -> bool:
     return " ".join(source.normalise(words.replace("\0", "?")).split()) in " ".join(log.text.split())
 
 
+def _is_whole_in(log: Log, command: str) -> bool:
+    """Cut out of `rm -r build/tmp`, `rm -r build` stands in the log too, and is another command."""
+    spans = [span for line in log.text.split("\n") for span in paths.spans(line)]
+    rest = "\n".join(paths.CODE_SPAN.sub("`", line) for line in log.text.split("\n"))
+    bounded = rf"(?a)(?<![\w/.-]){re.escape(command)}(?![\w/-]|\.\w)"
+    return not command or command in spans or bool(re.search(bounded, rest))
+
+
 def _require(log: Log, what: str, words: str) -> None:
     if not _stands_in(log, words):
         raise UsageError(f'this {what} is not in {log.path}: "{one_line(words, 100)}"', _HINT)
@@ -138,7 +147,7 @@ def _todos(reading: _Reading, told: list[ReadTodo]) -> Iterator[Line]:
     log = reading.log
     for name, read, known in _identify(reading, "T", told, log.todos):
         _require(log, "quote", read.quote)
-        if read.check.strip() not in (known.checks if known else ()) and read.check.strip() not in log.text:
+        if read.check.strip() not in (known.checks if known else ()) and not _is_whole_in(log, read.check.strip()):
             raise UsageError(f'this check is not in {log.path}: "{one_line(read.check, 100)}"', _HINT)
         old = known or Todo(id=name, text="")
         new = Todo(
