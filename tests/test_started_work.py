@@ -1,0 +1,73 @@
+"""Work that a log says was begun on a branch is taken over, and the user's branch and files are only read."""
+
+import pytest
+
+LOG = "### Todos\n- [ ] T1 Finish it\n\n### State\n- branch: `{}`\n"
+LISTING = "def builder(): write('a.txt', sh('cat *.part'))"
+
+
+def begin_on_a_branch(project, agent=LISTING, name="begun.part"):
+    """`feature` has a commit of its own, and `main` has moved on since. Returns the tip of `feature`."""
+    project.configure(agent)
+    project.log("a", LOG.format("feature"))
+    project.commit()
+    project.git("checkout", "-qb", "feature")
+    project.write(name, "begun\n")
+    tip = project.commit()
+    project.git("checkout", "-q", "main")
+    project.write("main.part", "main\n")
+    project.commit()
+    return tip
+
+
+def test_a_lane_starts_from_the_named_branch_merged_with_the_target(project):
+    tip = begin_on_a_branch(project)
+
+    assert project.run()["finished"]
+
+    assert project.read("a.txt") == "begun\nmain\n"
+    assert project.git("rev-parse", "feature") == tip
+
+
+def test_a_started_branch_that_conflicts_with_the_target_goes_to_the_builder_with_markers(project):
+    begin_on_a_branch(project, "def builder(): write('main.part', sh('grep -c ======= main.part'))", "main.part")
+
+    assert project.run()["finished"]
+
+    assert project.read("main.part") == "1\n"
+    assert "`main.part`" in project.calls("builder")[0]["brief"]
+
+
+@pytest.mark.parametrize("where", ["here", "in another worktree"])
+def test_uncommitted_edits_are_copied_only_with_adopt(project, where):
+    tip = begin_on_a_branch(project)
+    folder = project.root if where == "here" else project.root.with_name("other")
+    project.git(*(["checkout"] if where == "here" else ["worktree", "add", str(folder)]), "-q", "feature")
+    (folder / "begun.part").write_text("edited\n")
+    (folder / "extra.part").write_text("untracked\n")
+    project.git("add", "begun.part", cwd=folder)
+    if where == "here":
+        assert "--target main" in project.takeover("run", "--yes", code=2).text
+
+    asked = project.takeover("run", "--yes", "--target", "main", code=3).text
+    assert "--adopt" in asked
+    assert "extra.part" in asked
+    assert project.calls() == []
+
+    project.run("--target", "main", "--adopt")
+    assert project.git("show", "main:a.txt").split() == ["edited", "untracked", "main"]
+    assert project.git("rev-parse", "feature") == tip
+    assert project.git("status", "--porcelain", "*.part", cwd=folder) == "M  begun.part\n?? extra.part"
+
+
+@pytest.mark.parametrize("branch", ["main", "gone"])
+def test_the_target_or_a_deleted_branch_is_no_started_work(project, branch):
+    project.configure()
+    project.log("a", LOG.format(branch))
+    project.commit()
+    project.write("README.md", "mine\n")
+
+    assert project.run()["finished"]
+
+    assert project.git("show", "main:README.md") == "# shop"
+    assert project.read("README.md") == "mine\n"
