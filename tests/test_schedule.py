@@ -103,6 +103,8 @@ class World:
         history, self.state = self.state.history, State()
         self.running, self.stalled, self.baseline_passed = {}, set(), False
         self.emit(*history, e.Resumed())
+        if self.state.calls and self.happens(0.2):  # given up while no run was there to end its agent
+            self.emit(e.Abandoned(lane=self.random.choice(list(self.state.calls))))
 
     def person_unblocks_something(self):
         reviewing = [lane for lane in self.state.latest.values() if lane.phase == "reviewing"]

@@ -70,6 +70,8 @@ def test_a_worktree_in_which_a_process_works_is_kept(project):
     assert (folder / "a.txt").exists()
     assert str(process.pid) in said(status)
     assert process.poll() is None
+    process.kill()
+    process.wait()
 
 
 def test_a_worktree_that_the_user_locked_is_kept(project):
