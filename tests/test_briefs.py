@@ -204,3 +204,19 @@ def test_a_budget_is_refused_for_a_program_that_reports_no_cost(project, builder
 
     assert f"`{costless}` reports no cost" in error["message"] and "budget_usd" in error["hint"]
     assert project.calls() == [] and not (project.shared / "started").exists()
+
+
+def test_a_second_reviewer_can_see_the_fix_without_running_a_command(project):
+    project.configure("""
+        def builder():
+            write("db.txt", f"try {attempt}\\n")
+
+        def reviewer():
+            return APPROVE if attempt > 1 else {"verdict": "changes", "findings": ["again"]}
+    """)
+    project.log("db")
+    project.commit()
+
+    project.run()
+
+    assert "-try 1\n+try 2" in section(project.calls("reviewer")[1]["brief"], "This was reviewed before")
