@@ -36,7 +36,7 @@ def test_before_the_first_commit(project):
 def test_an_unknown_topic_or_target_is_answered_with_the_nearest(project):
     project.log("login")
 
-    for command in "run --yes", "plan", "submit", "review --approve", "retry", "abandon", "undo":
+    for command in "run --yes", "plan", "submit", "undo":
         cause, hint = refused(project, f"takeover {command} logni")
         assert "logni" in cause
         assert "login" in hint

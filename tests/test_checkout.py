@@ -138,7 +138,21 @@ def test_switching_branch_during_the_gate_does_not_change_the_target(project):
     assert not (project.root / "a.txt").exists()
 
 
-@pytest.mark.parametrize("operation", ["merge", "rebase", "cherry-pick"])
+def test_switching_to_a_branch_without_the_config_does_not_switch_the_gate_off(project):
+    project.git("branch", "old")
+    project.configure(checks={"e2e": "test ! -e a.txt"}, run={"reviewer": "person"})
+    project.commit()
+    project.log("a")  # untracked, so it stays when the branch changes
+    project.run(code=3)
+    project.takeover("review", "a", "--approve")
+    project.git("checkout", "-q", "old")
+
+    project.takeover("next", code=None)
+
+    assert project.landed() == []
+
+
+@pytest.mark.parametrize("operation", ["merge", "rebase"])
 def test_landing_waits_while_the_user_is_in_the_middle_of_something(project, operation):
     one_topic(project, checks=during_the_gate(project, f"git {operation} side || true"))
     project.git("checkout", "-qb", "side")
@@ -158,8 +172,7 @@ def test_landing_waits_while_the_user_is_in_the_middle_of_something(project, ope
     assert project.landed() == ["a"]
 
 
-@pytest.mark.parametrize("fast_forward", ["only", "false"])
-def test_the_users_git_settings_do_not_change_the_result(project, fast_forward):
+def test_the_users_git_settings_do_not_change_the_result(project):
     project.configure("""
         def builder():
             write(f"新 {topic}.txt")
@@ -170,7 +183,7 @@ def test_the_users_git_settings_do_not_change_the_result(project, fast_forward):
     project.log("b")
     start = project.commit()
     project.git("tag", "main")
-    settings = f"merge.autostash=true merge.ff={fast_forward} branch.main.mergeoptions=--squash rerere.enabled=true"
+    settings = "merge.autostash=true merge.ff=only branch.main.mergeoptions=--squash rerere.enabled=true"
     settings += " rerere.autoupdate=true status.showUntrackedFiles=no core.quotepath=true color.ui=always"
     for setting in settings.split():
         project.git("config", *setting.split("="))

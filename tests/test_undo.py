@@ -148,3 +148,19 @@ def test_a_lane_built_on_what_was_undone_does_not_land(project):
 
     project.run(code=3)
     assert project.git("ls-files", "*.txt") == ""
+
+
+def test_a_landing_can_be_undone_after_a_later_lane_of_its_topic_was_abandoned(project):
+    project.configure("def builder(): write('a.txt'); return {'todos': [{'id': 'T1'}]}", run={"reviewer": "person"})
+    project.log("a", "### Todos\n- [ ] T1 Write the file\n- [ ] T2 Polish it\n")
+    project.commit()
+    project.run(code=3)
+    project.takeover("review", "a", "--approve")
+    project.next()
+    project.takeover("abandon", "a")
+    assert (project.root / "a.txt").exists()
+
+    project.takeover("undo", "a")
+
+    assert not (project.root / "a.txt").exists()
+    assert [todo["state"] for todo in project.plan()["topics"][0]["todos"]] == ["open", "open"]
