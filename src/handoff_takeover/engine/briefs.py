@@ -112,8 +112,10 @@ def reviewer_job(takeover: Takeover, lane: Lane, verified: e.Verified) -> e.Job:
     if log is None or log.invalid:
         raise WaitingError("its log is gone or cannot be read", "restore the log, or `takeover abandon` the lane")
     cwd = Path(lane.opened.worktree)
-    if steering := [path for _, path in verified.changes if steers(path)]:
+    steering = [path for _, path in verified.changes if steers(path)]
+    if steering or any(steers(path) and not worktrees.is_cache(path) for path in lane.ignored):
         cwd = checks.checkout(takeover, f"review-{lane.number}", lane.head)
+    if steering:
         worktrees.take_from(takeover.git.at(cwd), verified.base, steering)
     job = new_job(takeover, "reviewer", lane.topic, cwd, _job_id(lane))
     write(

@@ -81,6 +81,7 @@ def _start(takeover: Takeover, job: OpenJob) -> Outcome:
         resume=resume,
         budget=budget,
         hook=_HOOK if config.messages.enabled else "",
+        mail=takeover.ws.post.store.folder if config.messages.enabled else "",
     )
     launch = _adapter(takeover, agent).launch(request)
     calling = e.Calling(posted.id, agent, Tree.new(), resume, lane=job.lane)

@@ -31,14 +31,18 @@ def advance(worktrees: Worktrees, branch: str, old: str, new: str) -> bool:
     if checkout is None:
         result = git.attempt("update-ref", "-m", "takeover: land", HEADS + branch, new, old)
     else:
+        require_clear(checkout, repository.dirty(checkout, ignored=True), old, new)
         # A bare update-ref would leave the checkout behind, and the user's next commit would revert the landing.
         flags = ["--quiet", "--ff-only", "--no-squash", "--no-overwrite-ignore", "--no-verify-signatures"]
         result = checkout.attempt("-c", f"branch.{branch}.mergeoptions=", "merge", *flags, new)
     now = repository.tip(git, branch)
     if now != old:
         return repository.contains(git, now, new)
-    if checkout:
-        require_clear(checkout, repository.dirty(checkout, ignored=True), old, new)
+    if checkout and not set(checkout.names("diff-index", "--cached", "-z", "--name-only", new)).intersection(
+        path for _, path in repository.changes(git, old, new)
+    ):
+        # Git writes the files first and the ref last. They were clear a moment ago, so this half is ours.
+        checkout.attempt("read-tree", "-m", "-u", new, old)
     refusal = GitError("merge", result.err)
     raise WaitingError(f"git would not move {branch}: {one_line(refusal.output, 300)}", refusal.hint)
 

@@ -14,6 +14,7 @@ from handoff_takeover.logs.vocabulary import cue, field_name, meaning
 from handoff_takeover.text import one_line
 
 _UPDATES = ("replaces", "dropped", "withdrawn", "answer")
+_ITEMS = ("todos", "questions", "decisions", "approved", "pending")
 Lists = list[tuple[Section, Listing]]
 
 
@@ -55,6 +56,14 @@ def _about_lead_ins(section: Section, listing: Listing) -> Iterator[Doubt]:
     plain = [item for item in listing.items if not (item.id or item.box)]
     if plain and len(vocabulary.plain(section.title).split()) > 3 and cue("explains").match(section.title):
         yield Doubt(section.line, f"{_named(section)} may describe something, and not list work")
+    if plain and cue("no_work").search(section.title):
+        yield Doubt(section.line, f"the list under {_named(section)} may not be work for a builder")
+    for item in plain:
+        if (label := labelled(item.text)) and field_name(label[0]) in ("files", "avoid", "accept", "check"):
+            yield Doubt(item.line, "this is a field, but no todo stands above it")
+    for block in listing.prose if plain else ():
+        if block.line > plain[0].line and cue("said_done").search(CODE_SPAN.sub("", block.text)):
+            yield Doubt(block.line, "this may say that some of the list above is done")
     lead_ins = [*listing.prose, *(block for block in section.blocks if block.kind == "heading")]
     for block in lead_ins if any(not item.id for item in listing.items) else ():
         words = CODE_SPAN.sub("", block.text)
@@ -86,10 +95,14 @@ def about_the_whole(entries: list[Entry], todos: list[Todo]) -> Iterator[Doubt]:
     # Ticked by hand from first to last: before the topic is closed on that, nothing may speak against it.
     if all(todo.text[:1] in "✅✔✓" for todo in todos):
         yield Doubt(todos[0].line, "every todo has a tick mark, which may only be a bullet")
+    last = max((block.line for section, block in blocks if section.kind == "todos"), default=0)
     for section, block in blocks:
-        if section.kind in ("todos", "questions") and block.kind != "paragraph":
-            continue
-        if next(open_boxes([block]), None) or (block.line > todos[0].line and cue("work_left").search(block.source)):
+        is_remark = (
+            section.kind in ("", "context") and block.line > last and block.kind in ("paragraph", "list", "quote")
+        )
+        is_remark = is_remark and not vocabulary.is_none(block.text.lstrip("-*+ "))
+        says_so = block.kind == "paragraph" and block.line > todos[0].line and cue("work_left").search(block.source)
+        if is_remark or says_so or (section.kind not in _ITEMS and next(open_boxes([block]), None)):
             yield Doubt(block.line, "every todo is ticked, but this may be work that is left")
 
 

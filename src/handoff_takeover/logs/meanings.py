@@ -40,6 +40,10 @@ def state(item: Item) -> tuple[TodoState | None, str]:
         return "done", "this todo is ticked, but its words say otherwise" if cue("work_left").search(item.text) else ""
     if any(cue("finished").match(remark) and _says_finished(remark) for remark in remarks):
         return "done", ""
+    if "status" in item.fields and not cue("still_open").search(remarks[0]):
+        return None, "the status of this todo is not understood"
+    if any(len(remark) < 20 and _says_finished(remark) for remark in remarks):
+        return None, "this todo may be finished"
     below = item.detail.lstrip(" -*+").partition("\n")[0]
     is_said_done = (
         cue("finished").match(below) and _says_finished(below) and not re.match(r"(?i)complete|done (if|=)", below)
