@@ -11,7 +11,7 @@ from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.text import one_line, visible
 
 if TYPE_CHECKING:
-    from handoff_takeover.engine.consent import Command
+    from handoff_takeover.engine.consent import Asker, Command
     from handoff_takeover.engine.workspace import Workspace
     from handoff_takeover.views.page import Page
 
@@ -67,7 +67,7 @@ def show(as_json: bool, document: object, human: "str | Callable[[], Page]") -> 
         human().print()
 
 
-def asker(as_json: bool) -> "Callable[[list[Command]], bool]":
+def asker(as_json: bool) -> "Asker":
     def ask(commands: "list[Command]") -> bool:
         if as_json or not (sys.stdin.isatty() and sys.stderr.isatty()):
             return False

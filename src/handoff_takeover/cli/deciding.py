@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from handoff_takeover.cli.common import Job, Json, Topic, complete_topic, read_input, show, workspace
+from handoff_takeover.cli.common import Job, Json, Topic, Yes, asker, complete_topic, read_input, show, workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.text import takeover_command
 
@@ -92,11 +92,11 @@ def abandon(topic: Topic, as_json: Json = False) -> None:
     _show_lane(as_json, lane, f"Abandoned {lane.topic}; its work is on {lane.branch}.{kept}\n{_held(lane)}")
 
 
-def undo(topic: Topic, as_json: Json = False) -> None:
+def undo(topic: Topic, yes: Yes = False, as_json: Json = False) -> None:
     """Land a revert through the gate, and reopen the topic."""
     from handoff_takeover.engine import undo as undoing
 
-    lane = undoing.undo(workspace(), topic)
+    lane = undoing.undo(workspace(), topic, asker(as_json), yes=yes)
     _show_lane(as_json, lane, f"Reverted {lane.topic} in {lane.revert[:7]}, and reopened its todos.\n{_held(lane)}")
 
 

@@ -15,7 +15,7 @@ def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.Ran) -> None:
     git, config = takeover.git, takeover.config
 
     def fails(commit: str) -> bool:
-        return bool(e.failure(checks.in_gate(takeover, commit, [broken.command], lane.topic)))
+        return bool(e.failure(checks.in_gate(takeover, commit, [broken.command])))
 
     def fails_with(commit: str) -> bool:
         tree, conflicts = merging.merge(git, commit, lane.head, config.dir)

@@ -93,7 +93,7 @@ def checkout(takeover: Takeover, name: str, commit: str) -> Path:
     return folder
 
 
-def in_gate(takeover: Takeover, commit: str, commands: Iterable[str], topic: str = "") -> list[e.Ran]:
+def in_gate(takeover: Takeover, commit: str, commands: Iterable[str]) -> list[e.Ran]:
     """Run `commands` on `commit` until one fails. One that has passed on this very code is not run again."""
     wanted = [command for command in dict.fromkeys(commands) if command]
     code = repository.code_id(takeover.git, commit, takeover.config.dir) if wanted else ""
@@ -107,9 +107,9 @@ def in_gate(takeover: Takeover, commit: str, commands: Iterable[str], topic: str
         if folder is None:
             folder = checkout(takeover, "gate", commit)
             port = free_port(folder, ports(takeover))
-            if broken := e.failure(furnish(takeover, folder, topic, port)):
+            if broken := e.failure(furnish(takeover, folder, "", port)):
                 return [*ran, broken]
-        ran.append(run(takeover, command, folder, topic, port))
+        ran.append(run(takeover, command, folder, "", port))
         if ran[-1].status != 0:
             break
         takeover.record(e.Passed(key))

@@ -1,6 +1,7 @@
 """No command from a log or from config runs until the user has agreed to it on this machine."""
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import msgspec
@@ -8,14 +9,17 @@ import msgspec
 from handoff_takeover import files
 from handoff_takeover.config import FILE, Config, Role
 from handoff_takeover.engine.workspace import Workspace
-from handoff_takeover.errors import UsageError
+from handoff_takeover.errors import UsageError, WaitingError
 from handoff_takeover.logs.model import Log
-from handoff_takeover.text import command_line, digest
+from handoff_takeover.text import command_line, digest, one_line
 
 
 class Command(NamedTuple):
     source: str
     text: str
+
+
+Asker = Callable[[list[Command]], bool]  # shows the commands, and says whether the user agrees
 
 
 class _Stored(msgspec.Struct):
@@ -65,3 +69,17 @@ class Consent:
             except msgspec.MsgspecError:
                 raise UsageError(f"{self.path} cannot be read", "delete it; you will be asked again") from None
         return self._known[1]
+
+
+def require(ws: Workspace, needed: list[Command], logs: list[Log], ask: Asker, *, yes: bool) -> None:
+    """Without consent to `needed` nothing runs. Without consent to a log's checks, only that topic waits."""
+    agreed = Consent(ws)
+    essential = agreed.missing(needed)
+    missing = [*essential, *agreed.missing(command for log in logs for command in in_log(log))]
+    if yes and os.environ.get("HANDOFF_ROLE") and missing:
+        raise UsageError("an agent of a takeover cannot consent for the user", "ask with `handoff send person`")
+    if yes or (missing and ask(missing)):
+        agreed.grant(missing, logs if yes else ())
+    elif essential:
+        commands = "; ".join(f"`{one_line(command.text, 200)}` ({command.source})" for command in missing[:20])
+        raise WaitingError(f"these commands need your consent: {commands}", "read them, then run again with --yes")

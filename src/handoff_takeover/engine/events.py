@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from handoff_takeover import files
 from handoff_takeover.agents.protocol import Outcome
 from handoff_takeover.agents.replies import BuilderReply
-from handoff_takeover.config import Role
+from handoff_takeover.config import Checks, Role
 from handoff_takeover.git.repository import Change
 from handoff_takeover.processes import Tree
 from handoff_takeover.text import one_line
@@ -70,6 +70,8 @@ class Event(Struct, tag_field="event", tag=str.lower, kw_only=True, omit_default
 class Began(Event):
     target: str
     checkout: str
+    branch: str = ""  # the one checked out there
+    checks: Checks = Checks()
 
 
 class Ended(Event):

@@ -131,6 +131,7 @@ def _earlier_lane(takeover: Takeover, topic: str, tip: str) -> tuple[str, str] |
     else:
         return None
     start, conflicts = _carried(takeover, old, new, tip, topic)
+    conflicts = sorted({*conflicts, *repository.with_markers(takeover.git, tip, start)})
     marked = f"; conflict markers are left in {listed(conflicts, 20)}" if conflicts else ""
     return start, f"an earlier lane, which was {lane.phase}{marked}"
 

@@ -8,21 +8,18 @@ from handoff_takeover.agents import cast
 from handoff_takeover.config import NOBODY, Role
 from handoff_takeover.engine import calls, cleanup, consent, readings, schedule, scouting, status
 from handoff_takeover.engine import events as e
-from handoff_takeover.engine.consent import Command, Consent
+from handoff_takeover.engine.consent import Asker
 from handoff_takeover.engine.runner import Options, Runner
 from handoff_takeover.engine.state import State
 from handoff_takeover.engine.status import Status
 from handoff_takeover.engine.takeover import hold
 from handoff_takeover.engine.warnings import about_repository
 from handoff_takeover.engine.workspace import Workspace
-from handoff_takeover.errors import HandoffError, UsageError, WaitingError
+from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import require_version
-from handoff_takeover.logs.model import Log
-from handoff_takeover.text import one_line
 
 DEFAULT_JOBS = 4
-Ask = Callable[[list[Command]], bool]  # shows the commands, and says whether the user agrees
 
 
 class Request(Struct, kw_only=True):
@@ -37,7 +34,7 @@ class Request(Struct, kw_only=True):
     watch: bool = False
 
 
-def take_over(ws: Workspace, request: Request, ask: Ask, on_change: Callable[[], None]) -> Status:
+def take_over(ws: Workspace, request: Request, ask: Asker, on_change: Callable[[], None]) -> Status:
     require_version()
     target, topics = ws.require_target(request.target), ws.topics(request.topics)
     players = _players(ws, request.agent) if request.with_agents else {}
@@ -52,10 +49,10 @@ def take_over(ws: Workspace, request: Request, ask: Ask, on_change: Callable[[],
     # Before the lock, so that `--yes` also reaches a run that is watching.
     needed = consent.in_config(ws.config, players)
     if request.yes:
-        require_consent(ws, needed, logs, ask, yes=True)
+        consent.require(ws, needed, logs, ask, yes=True)
     with hold(ws, target, players) as takeover:
         if logs or request.watch or not ws.state.ended:
-            require_consent(ws, needed, logs, ask, yes=False)
+            consent.require(ws, needed, logs, ask, yes=False)
         takeover.adopt, takeover.allow_red_base = request.adopt, request.allow_red_base
         Runner(takeover, options, on_change).run()
         found = status.gather(ws, target, topics, list(about_repository(ws, ws.plan(), target)))
@@ -64,19 +61,7 @@ def take_over(ws: Workspace, request: Request, ask: Ask, on_change: Callable[[],
     return found
 
 
-def require_consent(ws: Workspace, needed: list[Command], logs: list[Log], ask: Ask, *, yes: bool) -> None:
-    """Without consent to `needed` nothing runs. Without consent to a log's checks, only that topic waits."""
-    agreed = Consent(ws)
-    essential = agreed.missing(needed)
-    missing = [*essential, *agreed.missing(command for log in logs for command in consent.in_log(log))]
-    if yes or (missing and ask(missing)):
-        agreed.grant(missing, logs if yes else ())
-    elif essential:
-        commands = "; ".join(f"`{one_line(command.text, 200)}` ({command.source})" for command in missing[:20])
-        raise WaitingError(f"these commands need your consent: {commands}", "read them, then run again with --yes")
-
-
-def read(ws: Workspace, typed: list[str], agent: str, ask: Ask, *, yes: bool) -> list[str]:
+def read(ws: Workspace, typed: list[str], agent: str, ask: Asker, *, yes: bool) -> list[str]:
     """Have a scout read the logs that are named, or else those that are unread. Returns their topics."""
     target, topics = ws.require_target(), ws.topics(typed)
     players: dict[Role, str] = {role: name for role, name in cast.names(ws.config, agent).items() if role == "scout"}
@@ -92,7 +77,7 @@ def read(ws: Workspace, typed: list[str], agent: str, ask: Ask, *, yes: bool) ->
         return []
     with hold(ws, target, players) as takeover:
         agents = [command for command in consent.in_config(ws.config, players) if "agent" in command.source]
-        require_consent(ws, agents, [plan.topics[name].log for name in digests] if yes else [], ask, yes=yes)
+        consent.require(ws, agents, [plan.topics[name].log for name in digests] if yes else [], ask, yes=yes)
         if 0 in ws.state.calls:
             calls.call(takeover, 0)
         scouting.post(takeover, digests)

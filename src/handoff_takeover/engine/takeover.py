@@ -60,11 +60,9 @@ class Takeover:
 
     def begin(self) -> list[e.Event]:
         """Goes before the first event that gives anybody work."""
-        return (
-            [e.Began(self.target, str(self.ws.root))]
-            if self.state.ended or self.state.began.target != self.target
-            else []
-        )
+        if self.state.ended or self.state.began.target != self.target:
+            return [e.Began(self.target, str(self.ws.root), repository.current_branch(self.git), self.config.checks)]
+        return []
 
     def is_over(self, lane: Lane | None = None) -> bool:
         return self.stopping.is_set() or bool(lane and not lane.live)

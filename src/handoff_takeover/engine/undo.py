@@ -3,9 +3,9 @@
 import os
 from contextlib import suppress
 
-from handoff_takeover.engine import checks, cleanup, closing, jobs
+from handoff_takeover.engine import checks, cleanup, closing, consent, jobs
 from handoff_takeover.engine import events as e
-from handoff_takeover.engine.state import LANDED, UNLANDED, Lane
+from handoff_takeover.engine.state import LANDED, UNLANDED, Lane, State
 from handoff_takeover.engine.takeover import Takeover, hold
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, LockedError, UsageError
@@ -43,9 +43,11 @@ def abandon(ws: Workspace, topic: str) -> Lane:
     return lane
 
 
-def undo(ws: Workspace, topic: str) -> Lane:
+def undo(ws: Workspace, topic: str, ask: consent.Asker, *, yes: bool) -> Lane:
     jobs.refuse_builder("undo")
     lane = jobs.latest_lane(ws, topic)
+    if lane.phase == "abandoned":
+        lane = next(iter(_landed(ws.state, lane)), lane)
     with hold(ws, lane.began.target) as takeover:
         try:
             if lane.revert and lane.phase != "undone":
@@ -53,6 +55,7 @@ def undo(ws: Workspace, topic: str) -> Lane:
                 if lane.revert:
                     return lane
             _refuse_undo(takeover, lane)
+            consent.require(ws, consent.in_config(ws.config, {}), [], ask, yes=yes)
             while not _land_revert(takeover, lane):
                 continue  # the target moved during the gate
             reopen(takeover, lane)
@@ -67,7 +70,7 @@ def reopen(takeover: Takeover, lane: Lane) -> None:
     if not repository.contains(takeover.git, takeover.tip(), lane.revert):
         takeover.record(e.Undoing("", lane=lane.number))
         return
-    landed, mark = _landed(takeover, lane), lane.revert[:12]
+    landed, mark = _landed(takeover.state, lane), lane.revert[:12]
     old, new = f"{folder.name}/{DONE}/{lane.filed_as}", f"{folder.name}/{lane.topic}"
     with folder.lock():
         if lane.filed_as and not (folder.root / new).exists():
@@ -84,9 +87,9 @@ def reopen(takeover: Takeover, lane: Lane) -> None:
     takeover.record(*(e.Undone(lane=each.number) for each in landed), *notes)
 
 
-def _landed(takeover: Takeover, latest: Lane) -> list[Lane]:
+def _landed(state: State, latest: Lane) -> list[Lane]:
     """Every landing of this handoff, newest first."""
-    lanes = reversed(takeover.state.lanes.values())
+    lanes = reversed(state.lanes.values())
     return [
         lane
         for lane in lanes
@@ -96,7 +99,11 @@ def _landed(takeover: Takeover, latest: Lane) -> list[Lane]:
 
 def _refuse_undo(takeover: Takeover, lane: Lane) -> None:
     if lane.phase != "filed":
-        hint = f"give it up with `{takeover_command('abandon', lane.topic)}`" if lane.phase in UNLANDED else ""
+        hint = (
+            f"give it up with `{takeover_command('abandon', lane.topic)}`"
+            if lane.phase in (*UNLANDED, "failed")
+            else ""
+        )
         message = f"{lane.topic} is {lane.state}, so there is no finished landing to undo"
         raise UsageError(message, hint or "`takeover status` shows what is next for it")
     logs = takeover.ws.folder.logs()
@@ -113,7 +120,7 @@ def _refuse_undo(takeover: Takeover, lane: Lane) -> None:
 
 def _land_revert(takeover: Takeover, lane: Lane) -> bool:
     git, config, tip = takeover.git, takeover.config, takeover.tip()
-    merges, tree = [each.merge for each in _landed(takeover, lane)], f"{tip}^{{tree}}"
+    merges, tree = [each.merge for each in _landed(takeover.state, lane)], f"{tip}^{{tree}}"
     for merge in merges:
         if not repository.contains(git, tip, merge):
             raise UsageError(f"{takeover.target} no longer holds {merge[:7]}", "there is nothing to revert")

@@ -6,7 +6,7 @@ from handoff_takeover import config
 from handoff_takeover.engine.events import Calling
 from handoff_takeover.engine.journal import Journal
 from handoff_takeover.engine.state import State
-from handoff_takeover.errors import UsageError, nearest
+from handoff_takeover.errors import UsageError, WaitingError, nearest
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
 from handoff_takeover.git.worktrees import Worktrees
@@ -68,6 +68,9 @@ class Workspace:
         if not repository.tip(self.git, target):
             hint = nearest(target, repository.branches(self.git), "name a local branch with --target")
             raise UsageError(f"there is no branch `{target}` to land on", hint)
+        began = self.state.began
+        if self.state.busy and began.checks != self.config.checks and self.root == Path(began.checkout):
+            self._refuse_other_branch(began.branch)
         if self.state.ended and not (given or self.config.target):
             self._refuse_unfinished_branch(target)
         return target
@@ -77,6 +80,12 @@ class Workspace:
 
     def transcript(self, calling: Calling) -> Path:
         return self.home / "calls" / f"{calling.job}-{calling.tree.mark[:6]}"
+
+    def _refuse_other_branch(self, branch: str) -> None:
+        """Editing the checks is the user's choice. Checking out a branch that has weaker ones is an accident."""
+        if branch and repository.current_branch(self.git) != branch:
+            message = f"the takeover began on {branch}, and what is checked out now has other [checks] in {config.FILE}"
+            raise WaitingError(message, f"switch back to {branch}, then run the same command again")
 
     def _refuse_unfinished_branch(self, target: str) -> None:
         for name, topic in self.plan().topics.items():

@@ -18,7 +18,7 @@ class Collision(WaitingError):
     def __init__(self, paths: list[str], checkout: Path) -> None:
         super().__init__(
             f"landing would overwrite your uncommitted {listed(paths, 10)} in {checkout}",
-            "commit or move that change, then run `takeover run` again",
+            "commit or move that change, then run the same command again",
         )
 
 
@@ -60,7 +60,7 @@ def holder(worktrees: Worktrees, branch: str) -> Git | None:
         if doing:
             raise WaitingError(
                 f"a {doing[0]} of {branch} is under way in {worktree.path}",
-                "finish or abort it, then run `takeover run` again",
+                "finish or abort it, then run the same command again",
             )
         if worktree.branch:
             return worktrees.git.at(worktree.path)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from handoff_takeover import files
 from handoff_takeover.agents import cast
 from handoff_takeover.config import FILE
-from handoff_takeover.engine import checks, cleanup, consent, start
+from handoff_takeover.engine import checks, cleanup, consent
 from handoff_takeover.engine import events as e
 from handoff_takeover.engine.takeover import Takeover, hold, running
 from handoff_takeover.engine.warnings import about_repository
@@ -33,7 +33,7 @@ class Finding(Struct):
     hint: str = ""
 
 
-def examine(ws: Workspace, ask: start.Ask, *, yes: bool) -> list[Finding]:
+def examine(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
     found = [
         _attempt("git", lambda: f"git {require_version()}"),
         _attempt("identity", lambda: repository.require_identity(ws.git) or "git can commit here"),  # type: ignore[func-returns-value]
@@ -62,11 +62,11 @@ def _agents(ws: Workspace) -> str:
     return ", ".join(f"{role}: {name}" for role, name in players.items()) or "none; work goes through `takeover next`"
 
 
-def _tests(ws: Workspace, ask: start.Ask, *, yes: bool) -> list[Finding]:
+def _tests(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
     if not ws.config.checks.test:
         return [Finding("test", "warning", "no test command", f"set `test` under [checks] in {FILE}")]
     try:
-        start.require_consent(ws, consent.in_config(ws.config, {}), [], ask, yes=yes)
+        consent.require(ws, consent.in_config(ws.config, {}), [], ask, yes=yes)
         with hold(ws, ws.target()) as takeover:
             try:
                 return list(_try_tests(takeover))
