@@ -97,7 +97,7 @@ def test_an_unusable_reply_is_refused_and_the_job_stays_open(project):
 
 def test_run_and_work_by_hand_can_be_mixed(project):
     topics(project, "a", "b", agent="")
-    build(project, project.next()["jobs"][0], "by hand")
+    build(project, next(job for job in project.next()["jobs"] if job["topic"] == "a"), "by hand")
 
     assert project.run()["finished"]
 
@@ -257,5 +257,5 @@ def test_a_failed_lane_keeps_its_work_and_stops_only_its_dependents(project):
 
     assert states(found) == {"bad": "failed", "good": "closed"}
     assert [call["attempt"] for call in project.calls(topic="bad")] == [1, 2]
-    assert project.git("show", f"{found['lanes'][0]['branch']}:bad.txt") == "done"
+    assert project.git("show", f"{project.lanes()['bad']['branch']}:bad.txt") == "done"
     assert "takeover retry bad" in project.takeover("status").text

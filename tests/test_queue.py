@@ -40,9 +40,11 @@ def test_sixteen_good_lanes_need_one_gate_run(project):
     assert project.git("rev-list", "--count", "--first-parent", "--merges", "main") == "16"
 
 
-@pytest.mark.parametrize("bad", [SIXTEEN[0], SIXTEEN[-1]], ids=["first", "last"])
-def test_one_bad_lane_among_sixteen_is_found_in_at_most_ten_gate_runs(project, bad):
-    approve_all(project, SIXTEEN, {"e2e": noting(project, "gates", f"test ! -e {bad}.txt")})
+@pytest.mark.parametrize("position", [0, -1], ids=["first", "last"])
+def test_one_bad_lane_among_sixteen_is_found_in_at_most_ten_gate_runs(project, position):
+    approve_all(project, SIXTEEN, {"e2e": noting(project, "gates", f"test ! -e $(cat {project.shared}/bad).txt")})
+    bad = list(project.lanes())[position]  # lanes open in parallel, so their order is not that of their names
+    (project.shared / "bad").write_text(bad)
 
     found = reasons(project.next())
 
@@ -58,12 +60,13 @@ def test_failing_alone_is_told_from_failing_together_and_the_partner_is_named(pr
 
     found = project.next()
 
-    assert project.landed() == ["a", "b"]
-    assert "passes alone, but fails together with a:" in reasons(found)["c"]
+    winner, loser = "ac" if "a" in project.landed() else "ca"
+    assert set(project.landed()) == {winner, "b"}
+    assert f"passes alone, but fails together with {winner}:" in reasons(found)[loser]
     assert "fails alone" in reasons(found)["d"]
     jobs = {job["topic"]: job for job in found["jobs"]}
     assert "\nthe evidence\n" in Path(jobs["d"]["brief"]).read_text()
-    assert Path(jobs["c"]["cwd"], "a.txt").exists()
+    assert Path(jobs[loser]["cwd"], f"{winner}.txt").exists()
     assert set(runs(project, "gates")) == {"topic="}
 
 
@@ -81,9 +84,9 @@ def test_a_lane_is_not_blamed_for_an_e2e_that_fails_without_it(project):
 
 
 def test_a_lane_may_not_break_the_todo_check_of_another_in_its_candidate(project):
-    project.log("a", "### Todos\n- [ ] T1 Write it\n  - check: `test ! -e b.txt`\n")
     project.configure(run={"reviewer": "person"})
-    project.log("b")
+    project.log("a", "### Todos\n- [ ] T1 Write it\n  - check: `test ! -e b.txt`\n")
+    project.log("b", "### Todos\n- [ ] T1 Write it\n  - check: `test ! -e a.txt`\n")
     project.commit()
     for job in project.run(code=3)["jobs"]:
         project.command(*job["then"], "--approve", code=0)
