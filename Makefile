@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-agents lint bench soak docs picture
+.PHONY: demo test test-install test-agents lint bench soak docs picture
 
 demo: $(VENV)/.installed
 	$(BIN)/takeover demo
@@ -10,6 +10,9 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto
+
+test-install:
+	tests/install.sh $(PYTHON)
 
 # Needs Node: it installs private copies of the four agent programs.
 test-agents: $(VENV)/.dev

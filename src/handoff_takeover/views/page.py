@@ -99,7 +99,7 @@ class Page:
         return Text("\n").join(self.lines)
 
     def print(self) -> None:
-        if self.console.color_system:
+        if self.console.color_system and not self.console.no_color:
             self.console.print(self.text(), soft_wrap=True)
         else:  # laying out thousands of lines only to drop their styles is slow
             print(*(line.plain.rstrip() for line in self.lines), sep="\n", file=self.console.file)

@@ -1,0 +1,27 @@
+"""The demo shows all that it promises, with real git and real tests."""
+
+import sys
+
+
+def test_the_demo_meets_each_kind_of_trouble_and_lands_everything(project, tmp_path):
+    shop = tmp_path / "a demo"
+    said = project.takeover("demo", shop).text
+    report = project.takeover("report", "--json", cwd=shop).json
+
+    assert "replays prepared edits" in said and "handoff init" in said
+    assert {lane["state"] for lane in report["lanes"]} == {"closed"}
+    assert sorted(back["cause"] for lane in report["lanes"] for back in lane["rejections"]) == [
+        "conflict",
+        "review",
+        "together",
+    ]
+    assert (shop / "docs/handoffs/done/運費/log.md").exists()
+    assert project.git("status", "--porcelain", cwd=shop) == ""
+    for commit in project.git("rev-list", "--first-parent", "--merges", "main", cwd=shop).split():
+        project.git("checkout", "-q", commit, cwd=shop)
+        project.command(sys.executable, "-B", "-m", "unittest", code=0, cwd=shop)
+
+
+def test_the_demo_leaves_a_folder_with_something_in_it_alone(project):
+    assert "not an empty folder" in project.takeover("demo", project.root, code=2).err
+    assert project.git("status", "--porcelain") == ""
