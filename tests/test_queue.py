@@ -86,15 +86,15 @@ def test_a_lane_is_not_blamed_for_an_e2e_that_fails_without_it(project):
 def test_a_lane_may_not_break_the_todo_check_of_another_in_its_candidate(project):
     project.configure(run={"reviewer": "person"})
     project.log("a", "### Todos\n- [ ] T1 Write it\n  - check: `test ! -e b.txt`\n")
-    project.log("b", "### Todos\n- [ ] T1 Write it\n  - check: `test ! -e a.txt`\n")
+    project.log("b")
     project.commit()
     for job in project.run(code=3)["jobs"]:
         project.command(*job["then"], "--approve", code=0)
 
     found = project.next(code=None)
 
-    assert len(project.landed()) == 1
-    assert ["fails together" in reason for reason in reasons(found).values()] == [True]
+    assert project.landed() == ["a"]
+    assert ["fails together with a" in reason for reason in reasons(found).values()] == [True]
 
 
 def test_builders_and_reviewers_keep_working_during_the_gate(project):

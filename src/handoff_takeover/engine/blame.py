@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 from handoff_takeover.engine import checks, jobs
 from handoff_takeover.engine import events as e
-from handoff_takeover.engine.state import Lane
+from handoff_takeover.engine.state import LANDED, Lane
 from handoff_takeover.engine.takeover import Takeover
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import merging, repository
@@ -22,28 +22,34 @@ def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.Ran) -> None:
         return not conflicts and fails(merging.scratch_commit(git, tree, commit))
 
     since = repository.commits_outside(git, lane.base, tip, config.dir)[::-1]
-    if not since or fails(lane.head):
+    shared = broken.command in (config.checks.setup, config.checks.test, config.checks.e2e)
+    if not shared and broken.command not in lane.checks:
+        back = _together([other for other in landed(takeover) if broken.command in other.checks], tip, broken)
+    elif not since or fails(lane.head):
         back = e.Returned("gate", f"it fails alone in the gate: {broken.verdict}", broken.evidence())
-    elif broken.command in (config.checks.setup, config.checks.test, config.checks.e2e) and fails(tip):
+    elif shared and fails(tip):
         takeover.record(e.Checked(tip, False))
         message = f"{takeover.target} is red without this lane: {broken.verdict}"
         takeover.stall(lane.topic, HandoffError(message, f"read {broken.output}, fix {takeover.target}, and run again"))
         return
     else:
         culprit = since[bisect_left(since, True, hi=len(since) - 1, key=fails_with)]
-        others = [other for other in _landed(takeover) if other.merge == culprit]
-        whom = others[0].topic if others else f"commit {culprit[:7]} on {takeover.target}"
-        summary = f"it passes alone, but fails together with {whom}: {broken.verdict}"
-        back = e.Returned("together", summary, broken.evidence(), [other.number for other in others])
+        back = _together([other for other in landed(takeover) if other.merge == culprit], culprit, broken)
     takeover.record(*jobs.send_back(takeover.ws, lane, back))
+
+
+def _together(others: list[Lane], commit: str, broken: e.Ran) -> e.Returned:
+    whom = others[0].topic if others else f"commit {commit[:7]} on the target"
+    summary = f"it passes alone, but fails together with {whom}: {broken.verdict}"
+    return e.Returned("together", summary, broken.evidence(), [other.number for other in others])
 
 
 def landed_since(takeover: Takeover, lane: Lane, tip: str, paths: list[str]) -> list[Lane]:
     """The lanes that `lane` does not hold yet and that changed any of `paths`."""
     since = set(repository.commits_outside(takeover.git, lane.base, tip, takeover.config.dir))
-    return [other for other in _landed(takeover) if other.merge in since and any(p in paths for _, p in other.changes)]
+    return [other for other in landed(takeover) if other.merge in since and any(p in paths for _, p in other.changes)]
 
 
-def _landed(takeover: Takeover) -> list[Lane]:
+def landed(takeover: Takeover) -> list[Lane]:
     with takeover.ws.journal.guard:
-        return [lane for lane in takeover.state.lanes.values() if lane.merge]
+        return [lane for lane in takeover.state.lanes.values() if lane.phase in LANDED]

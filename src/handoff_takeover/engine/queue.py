@@ -47,9 +47,15 @@ def land(takeover: Takeover, batch: list[Lane]) -> None:
         batch = suspects[: max(1, len(suspects) // 2)]
 
 
-def gate_commands(takeover: Takeover, batch: list[Lane]) -> list[str]:
-    own = [check for lane in batch for task in lane.claimed for check in task.checks]
-    return [takeover.config.checks.test, *own, takeover.config.checks.e2e]
+def _commands(takeover: Takeover, batch: list[Lane]) -> list[str]:
+    """A check that has failed in a lane's company stays in its gate after the check's own lane has landed.
+
+    Otherwise halving could land, piece by piece, the very code that failed.
+    """
+    failed = {command for lane in batch for command in lane.failed_on}
+    kept = [check for other in blame.landed(takeover) if failed for check in other.checks if check in failed]
+    own = [check for lane in batch for check in lane.checks]
+    return [takeover.config.checks.test, *own, *kept, takeover.config.checks.e2e]
 
 
 def _merge(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate:
@@ -109,7 +115,7 @@ def _gate(takeover: Takeover, candidate: Candidate, failed_before: str) -> e.Ran
     batch, commit = [lane for lane, _ in candidate], candidate[-1][1]
     numbers = [lane.number for lane in batch]
     takeover.record(e.Gating(numbers))
-    ran = checks.in_gate(takeover, commit, gate_commands(takeover, batch))
+    ran = checks.in_gate(takeover, commit, _commands(takeover, batch))
     broken = e.failure(ran)
     takeover.record(e.Gated(numbers, commit, ran, "" if broken else failed_before))
     return broken

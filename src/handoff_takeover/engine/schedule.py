@@ -193,7 +193,7 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str]) -> lis
         ("reopen", [lane.topic for lane in lanes if _is_being_undone(lane)][:1]),
         ("close", [] if taken.intersection(state.filing) else list(state.filing)),
         ("close", [] if state.filing else [*finished, *(lane.topic for lane in mine if lane.phase == "recorded")]),
-        ("land", [lane.topic for lane in mine if _may_land(lane, plan, facts)]),
+        ("land", sorted(lane.topic for lane in mine if _may_land(lane, plan, facts))),
     ]
     return [Step(kind, tuple(keys)) for kind, keys in candidates if keys][:1]
 

@@ -61,6 +61,7 @@ class Lane(Struct, kw_only=True):
     approval: e.Approved | None = None
     returns: list[e.Returned] = []
     gate: e.Gated | None = None
+    failed_on: set[str] = set()  # the commands that any candidate with this lane in it has failed
     merge: str = ""
     done: list[str] = []
     filed_as: str = ""  # the topic's name in done/
@@ -96,6 +97,10 @@ class Lane(Struct, kw_only=True):
     def claimed(self) -> list[e.Task]:
         return [task for name, task in self.tasks.items() if name in self.results and not self.is_blocked(name)]
 
+    @property
+    def checks(self) -> list[str]:
+        return [check for task in self.claimed for check in task.checks]
+
     def is_blocked(self, todo: str) -> bool:
         return todo in self.results and self.results[todo].result == "blocked"
 
@@ -120,7 +125,7 @@ class State(Struct):
     history: list[e.Event] = []
 
     def open_jobs(self) -> list[OpenJob]:
-        return [job for job in (self.scout, *(lane.job for lane in self.latest.values())) if job]
+        return [job for job in (self.scout, *(self.latest[topic].job for topic in sorted(self.latest))) if job]
 
     @property
     def busy(self) -> bool:
@@ -179,6 +184,7 @@ class State(Struct):
                 self.gating = []
                 for number in event.lanes:
                     self.lanes[number].gate = event
+                    self.lanes[number].failed_on |= {ran.command for ran in event.ran if ran.status != 0}
             case e.Landed():
                 self.checked = e.Checked(self.lanes[event.lane].merge, True, at=event.at)
             case e.Filing():

@@ -100,7 +100,7 @@ def gather(ws: Workspace, target: str, selected: Collection[str] = (), warnings:
     with ws.journal.guard:
         state, whole, holder = ws.journal.refresh(), ws.plan(), takeover.running(ws)
         plan = planning.only(whole, selected)
-        lanes = [lane for lane in state.latest.values() if not selected or lane.topic in selected]
+        lanes = [state.latest[topic] for topic in sorted(state.latest) if not selected or topic in selected]
         needs = list(_needs(ws, state, plan, selected))
         asks = [
             ask for ask in (*whole.questions, *answers.mailed(ws)) if not selected or set(ask.topics) & set(selected)

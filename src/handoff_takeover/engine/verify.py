@@ -56,7 +56,7 @@ def _check(takeover: Takeover, lane: Lane, git: Git) -> e.Returned | None:
     if fault := _fault(takeover, lane, base, changes):
         return e.Returned("verify", fault + (f" ({lane.built.trouble})" if lane.built.trouble else ""))
     ran: list[e.Ran] = []
-    for command in dict.fromkeys([takeover.config.checks.test, *(c for task in lane.claimed for c in task.checks)]):
+    for command in dict.fromkeys([takeover.config.checks.test, *lane.checks]):
         if command and not e.failure(ran):
             ran.append(checks.run(takeover, command, git.folder, lane.topic, lane.opened.port, lane))
     if ran:
