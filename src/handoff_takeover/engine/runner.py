@@ -87,7 +87,9 @@ class Runner:
         if self.running and _FORESEE not in self.running and time.monotonic() > self.foresee_at:
             steps.append(_FORESEE)
         for step in steps:
-            self.running[step] = Thread(target=self._work, args=(step, plan, facts))
+            # Lanes open in the order of their rank, so that their numbers and names are no matter of chance.
+            before = [thread for other, thread in self.running.items() if other.kind == step.kind == "open"][-1:]
+            self.running[step] = Thread(target=self._work, args=(step, plan, facts, before))
             self.running[step].start()
         if not self.running and not facts.unsettled.difference(self._unfinished(plan)):
             if self.paused or not self.options.watch:
@@ -140,8 +142,10 @@ class Runner:
     def _unfinished(self, plan: Plan) -> set[str]:
         return {name for name, topic in plan.topics.items() if topic.log.unfinished and self.options.watch}
 
-    def _work(self, step: Step, plan: Plan, facts: Facts) -> None:
+    def _work(self, step: Step, plan: Plan, facts: Facts, before: list[Thread]) -> None:
         try:
+            for thread in before:
+                thread.join()
             self._do(step, plan, facts)
         except BaseException as error:
             self.ended.put((step, error))

@@ -125,7 +125,7 @@ class State(Struct):
     history: list[e.Event] = []
 
     def open_jobs(self) -> list[OpenJob]:
-        return [job for job in (self.scout, *(self.latest[topic].job for topic in sorted(self.latest))) if job]
+        return [job for job in (self.scout, *(lane.job for lane in self.latest.values())) if job]
 
     @property
     def busy(self) -> bool:
