@@ -48,13 +48,15 @@ def whole_run(project, topics, *options):
 
 def chain(folder):
     names = [f"t{number:02}" for number in range(12)]
-    ours, serial = Project(folder / "ours", files=500), Project(folder / "serial", files=500)
-    for number, name in enumerate(names):
-        ours.topic(name, [names[number - 1]] if number > 8 else [])
-    ours.agent(builds_for=5)
-    for project in (ours, serial):
+    *ours, serial = (Project(folder / str(number), files=500) for number in range(4))
+    for project in ours:
+        for number, name in enumerate(names):
+            project.topic(name, [names[number - 1]] if number > 8 else [])
+        project.agent(builds_for=5)
+    for project in (*ours, serial):
         project.commit()
-    seconds, plain = whole_run(ours, 12, "--jobs", "8"), serial.seconds("sh", "-c", SERIAL, "serial", *names)
+    seconds = median(whole_run(project, 12, "--jobs", "8") for project in ours)
+    plain = serial.seconds("sh", "-c", SERIAL, "serial", *names)
     yield row("`run`: 12 topics, a chain of 4, 8 jobs", f"{seconds:.1f} s", "critical path, 20 s", seconds / 20, 1.15)
     yield row("the same", f"{seconds:.1f} s", f"serial git script, {plain:.1f} s", seconds / plain, None)
 

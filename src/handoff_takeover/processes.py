@@ -8,7 +8,7 @@ a mark in its environment, which a later run can look for too.
 import os
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 MARKS = "HANDOFF_MARKS"
 GRACE = 3.0
+_IDS_LAST = 10.0  # seconds within which no process id is used twice
 REPOSITORY_VARIABLES = (
     "GIT_DIR",
     "GIT_INDEX_FILE",
@@ -50,11 +51,11 @@ class Tree(Struct, frozen=True):
     def marked(self, env: Mapping[str, str]) -> dict[str, str]:
         return {**env, MARKS: f"{env.get(MARKS, '')} {self.mark}".strip()}
 
-    def members(self) -> "list[psutil.Process]":
+    def members(self, strangers: Collection[int] = ()) -> "list[psutil.Process]":
         import psutil
 
         found = []
-        for pid in psutil.pids():
+        for pid in set(psutil.pids()).difference(strangers):
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
                 # Start times count from a boot time that is rounded to seconds.
@@ -72,14 +73,14 @@ class Tree(Struct, frozen=True):
                     return True
         return False
 
-    def end(self) -> None:
-        """SIGTERM, oldest first, then SIGKILL for whatever is left."""
+    def end(self, strangers: Collection[int] = ()) -> None:
+        """SIGTERM, oldest first, then SIGKILL for whatever is left. `strangers` are ids that need no looking at."""
         import psutil
 
         deadline = time.monotonic() + GRACE
         told: list[psutil.Process] = []
         while True:
-            alive = self.members()
+            alive = self.members(strangers)
             for process in list(alive):
                 with suppress(psutil.Error):
                     alive += process.children(recursive=True)  # these may have cleared their environment
@@ -122,6 +123,9 @@ def run(
     errors: Path | None = None,
 ) -> int | None:
     """The exit status, or None after `timeout`. Nothing of the tree is left running."""
+    import psutil
+
+    before, started = psutil.pids(), time.monotonic()
     output.parent.mkdir(parents=True, exist_ok=True)
     with stdin.open("rb") as source, output.open("wb") as out, open(errors or os.devnull, "wb") as err:
         child = subprocess.Popen(
@@ -143,7 +147,7 @@ def run(
     try:
         return child.returncode if wait(exited.wait, timeout, cancelled) else None
     finally:
-        tree.end()
+        tree.end(before if time.monotonic() - started < _IDS_LAST else ())
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, 9)  # orphans that cleared their environment
 

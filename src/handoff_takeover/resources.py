@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from threading import Lock, Thread
 from typing import TYPE_CHECKING
 
 from handoff_takeover import text
@@ -13,10 +14,23 @@ _PACKAGE = Path(__file__).parent
 _DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent.parent
 TEMPLATES = _DATA / "templates"
 SKILLS = _DATA / "skills"
+_rendering = Lock()
 
 
 def render(template: str, /, **values: object) -> str:
-    return _environment().get_template(template).render(values)
+    with _rendering:  # or each lane would compile the same template at the same moment
+        return _environment().get_template(template).render(values)
+
+
+def compile_ahead(*templates: str) -> None:
+    """In the background, while the caller waits for git."""
+
+    def work() -> None:
+        for template in templates:
+            with _rendering:
+                _environment().get_template(template)
+
+    Thread(target=work).start()
 
 
 @cache

@@ -7,7 +7,7 @@ from pathlib import Path
 from handoff_takeover.engine import events as e
 from handoff_takeover.engine.state import Lane
 from handoff_takeover.engine.takeover import Takeover
-from handoff_takeover.git import merging, repository
+from handoff_takeover.git import merging, repository, worktrees
 from handoff_takeover.git.runner import GitError
 from handoff_takeover.text import listed
 
@@ -36,6 +36,9 @@ def _work(takeover: Takeover, lane: Lane) -> tuple[str, set[str]] | None:
     git = takeover.git.at(Path(lane.opened.worktree))
     with suppress(GitError):  # files come and go under a working agent
         commit = lane.head if lane.phase in ("committed", "reviewing", "approved") else ""
-        commit = commit or merging.scratch_commit(git, merging.snapshot(git), "HEAD")
+        if not commit:
+            paths = [path for _, path in repository.dirty(git) if not worktrees.is_cache(path)]
+            commit = merging.scratch_commit(git, merging.snapshot(git, paths), "HEAD") if paths else ""
+        commit = commit or repository.commit(git, "HEAD")
         return commit, {path for _, path in repository.changes(git, lane.base, commit)}
     return None

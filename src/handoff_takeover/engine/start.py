@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
+from handoff_takeover import resources
 from handoff_takeover.agents import cast
 from handoff_takeover.config import NOBODY, Role
 from handoff_takeover.engine import calls, cleanup, consent, readings, schedule, scouting, status
@@ -54,6 +55,8 @@ def take_over(ws: Workspace, request: Request, ask: Asker, on_change: Callable[[
         if logs or request.watch or not ws.state.ended:
             consent.require(ws, needed, logs, ask, yes=False)
         takeover.adopt, takeover.allow_red_base = request.adopt, request.allow_red_base
+        if players and logs:
+            resources.compile_ahead(*(f"briefs/{name}.md.j2" for name in ("parts", *players)))
         Runner(takeover, options, on_change).run()
         found = status.gather(ws, target, topics, list(about_repository(ws, ws.plan(), target)))
         takeover.record(*([e.Shown(new)] if (new := [job.id for job in found.jobs if job.new]) else []))

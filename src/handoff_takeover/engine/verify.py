@@ -31,13 +31,13 @@ def verify(takeover: Takeover, lane: Lane) -> None:
 def _commit(takeover: Takeover, lane: Lane, git: Git) -> e.Returned | None:
     summary = "; ".join(task.text for task in lane.claimed) or "work so far"
     try:
-        worktrees.commit_all(git, one_line(f"{lane.topic}: {summary}", 72), lanes.untouched_litter(git, lane))
+        ignored = worktrees.commit_all(git, one_line(f"{lane.topic}: {summary}", 72), lanes.untouched_litter(git, lane))
     except GitError as error:
         if _NOT_THE_BUILDERS.search(error.output):
             raise
         return e.Returned("verify", f"git refused the commit: {one_line(error.output, 200)}", error.output)
     _ask_about_blocked(takeover, lane)
-    ignored = [path for kind, path in repository.dirty(git, ignored=True) if kind == "!!" and path not in lane.litter]
+    ignored = [path for path in ignored if path not in lane.litter]
     committed = e.Committed(repository.commit(git, "HEAD"), ignored, lane=lane.number)
     takeover.record(committed, *strays.in_checkout(takeover, lane))
     return None
@@ -48,10 +48,11 @@ def _check(takeover: Takeover, lane: Lane, git: Git) -> e.Returned | None:
         return e.Returned("verify", lane.built.malformed)
     if not lane.claimed:
         return e.Returned("blocked", "every todo is blocked")
-    if not repository.contains(git, lane.head, lane.base):
-        return e.Returned("verify", f"the lane no longer holds {takeover.target} at {lane.base[:7]}", merge=True)
     base = repository.fork_point(git, takeover.tip(), lane.head)  # the builder may have merged the target itself
-    base = base if repository.contains(git, base, lane.base) else lane.base
+    if not repository.contains(git, base, lane.base):
+        base = lane.base
+        if not repository.contains(git, lane.head, base):
+            return e.Returned("verify", f"the lane no longer holds {takeover.target} at {base[:7]}", merge=True)
     changes = repository.changes(git, base, lane.head)
     if fault := _fault(takeover, lane, base, changes):
         return e.Returned("verify", fault + (f" ({lane.built.trouble})" if lane.built.trouble else ""))

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from handoff_takeover.git.repository import dirty, inside
+from handoff_takeover.git.repository import inside
 from handoff_takeover.git.runner import Git, GitError, literal
 
 _SCRATCH = ("-c", "user.name=handoff", "-c", "user.email=handoff@localhost")
@@ -47,9 +47,8 @@ def scratch_commit(git: Git, tree: str, parent: str) -> str:
     return git(*_SCRATCH, "commit-tree", "--no-gpg-sign", "-p", parent, "-m", "scratch", tree)
 
 
-def snapshot(git: Git, paths: list[str] | None = None) -> str:
-    """The tree of HEAD with the files at `paths` (default: all that differ) as they are on disk."""
-    paths = [change.path for change in dirty(git)] if paths is None else paths
+def snapshot(git: Git, paths: list[str]) -> str:
+    """The tree of HEAD with the files at `paths` as they are on disk."""
     scratch = tempfile.mkdtemp()
     try:
         private = Git(git.folder, git.env | {"GIT_INDEX_FILE": f"{scratch}/index"})

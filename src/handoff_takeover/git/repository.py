@@ -72,7 +72,8 @@ def contains(git: Git, descendant: str, ancestor: str) -> bool:
 
 
 def fork_point(git: Git, one: str, other: str) -> str:
-    return git("merge-base", one, other)
+    """Empty for commits with no common history."""
+    return git.attempt("merge-base", one, other).out
 
 
 def behind_upstream(git: Git, branch: str) -> int:

@@ -47,16 +47,13 @@ class Worktrees:
 
     def add(self, path: Path, start: str, branch: str = "") -> None:
         """A worktree on `branch`, which is made at `start` unless it exists; detached without a branch."""
-        if not branch:
-            where = ["--detach", str(path), start]
-        elif repository.tip(self.git, branch):
-            where = [str(path), branch]
-        else:
-            where = ["--no-track", "-b", branch, str(path), start]
+        where = ["--no-track", "-b", branch, str(path), start] if branch else ["--detach", str(path), start]
         with Lock(self.lock):
-            if not path.exists():
-                self.git.attempt("worktree", "remove", "--force", "--force", str(path))  # forget a deleted folder
-            self.git("worktree", "add", "--quiet", "--no-checkout", *where)
+            add = ["worktree", "add", "--quiet", "--no-checkout"]
+            if not self.git.ok(*add, *where):
+                if not path.exists():  # git may remember a folder that was deleted
+                    self.git.attempt("worktree", "remove", "--force", "--force", str(path))
+                self.git(*add, *([str(path), branch] if branch and repository.tip(self.git, branch) else where))
         self.git.at(path)("read-tree", "--reset", "-u", "HEAD")
 
     def remove(self, path: Path) -> None:
@@ -115,13 +112,22 @@ def unmerged(git: Git) -> list[str]:
     return list(dict.fromkeys(git.names("diff-files", "-z", "--name-only", "--diff-filter=U")))
 
 
-def commit_all(git: Git, message: str, but: Collection[str] = ()) -> None:
-    """Commit everything except the unstaged changes in `but`. The user's hooks and signing apply."""
-    found = [change for change in repository.dirty(git) if not (change.kind[0] in "? " and change.path in but)]
-    found = [change for change in found if not (change.kind == "??" and is_cache(change.path))]
-    stage(git, [change.path for change in found if change.kind[1] != " "])
-    if (found and not git.ok("diff-index", "--cached", "--quiet", "HEAD")) or repository.commit(git, "MERGE_HEAD"):
+def commit_all(git: Git, message: str, but: Collection[str] = ()) -> list[str]:
+    """Commit all except caches and the unstaged changes in `but`, with the user's hooks and signing.
+
+    Returns what git ignores.
+    """
+    everything = repository.dirty(git, ignored=True)
+    found = [
+        (kind, path)
+        for kind, path in everything
+        if kind != "!!" and not (kind[0] in "? " and path in but) and not (kind == "??" and is_cache(path))
+    ]
+    stage(git, [path for kind, path in found if kind[1] != " "])
+    differs = bool(found) and not git.ok("diff-index", "--cached", "--quiet", "HEAD")
+    if differs or repository.commit(git, "MERGE_HEAD"):
         git("commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message)
+    return [path for kind, path in everything if kind == "!!"]
 
 
 def merge_in(git: Git, commit: str, keep: str) -> list[str]:

@@ -30,7 +30,7 @@ _KINDS = {
     "TableCell": "cell",
 }
 _LOOSE = re.compile(
-    r"""^(?:
+    r"""\n(?:  # a literal is found much faster than the start of a line
         (?P<label>\*\*[^*\n]{1,120}\*\*[:：]?|[^\W\d_][^\n|`]{0,40}[:：])[ \t]*$(?!\n[=-]+[ \t]*$)
       | <(?P<tag>/?[a-zA-Z][\w-]*)>[ \t]*$
       | (?:<details[^>\n]*>)?<summary>(?P<summary>[^\n]*)</summary>[ \t]*$
@@ -55,7 +55,7 @@ class Block(Struct):
 
 
 def parse(text: str) -> list[Block]:
-    tidy = _LOOSE.sub(_tidy, text)
+    tidy = _LOOSE.sub(lambda found: f"\n{_tidy(found)}", f"\n{text}")[1:]
     data = tidy.encode()
     events: Any = pyromark.events_with_range(tidy, options=pyromark.Options.ENABLE_TABLES)
     root = Block("root", 1, "")
@@ -128,10 +128,10 @@ _HTML_ENDS = (
 
 def _tidy(found: re.Match[str]) -> str:
     if label := found["label"] or found["summary"]:
-        return found[0] if "-->" in label else f"###### {_LABEL_MARK}{label}"
+        return found[0][1:] if "-->" in label else f"###### {_LABEL_MARK}{label}"
     if tag := found["tag"]:
         if tag.lstrip("/").lower() in _HTML:
-            return found[0] if tag.lstrip("/").lower() in ("pre", "script", "style", "textarea") else ""
+            return found[0][1:] if tag.lstrip("/").lower() in ("pre", "script", "style", "textarea") else ""
         return "#" if tag[0] == "/" else f"# {tag}"
     if found["hashes"]:
         return f"{found['hashes']} "

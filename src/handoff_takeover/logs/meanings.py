@@ -93,7 +93,8 @@ def _infer(todo: Todo, item: Item, known: dict[str, Todo]) -> None:
             off = [name for name in paths.mentioned(words) if name not in paths.mentioned(kept)]
             todo.avoid = list(dict.fromkeys(todo.avoid + off))
         todo.files = [name for name in paths.mentioned(kept) if name not in todo.avoid]
-    if same := cue("same_files").search(item.fields.get("files", words)):
+    said = item.fields.get("files", words)
+    if same := ("同" in said or "same" in said.lower()) and cue("same_files").search(said):
         numbers = re.findall(r"\d+", same[1] or same[2] or "") or [int(todo.id[1:]) - 1]
         meant = [known[f"T{number}"] for number in numbers if f"T{number}" in known]
         todo.files = list(dict.fromkeys(todo.files + [name for other in meant for name in other.files]))

@@ -101,5 +101,7 @@ def grade(text: str) -> str:
     for mark in _data()["grades"]:
         if mark in text:
             return str(mark)
+    if "uggestion" not in text and "建" not in text:
+        return ""
     named = re.search(r"(?:uggestion|建[議议]) ?[(（]([^)）]{1,30})[)）]|(\w{2,4}建[議议])", text)
     return _terms("grades").get((named[1] or named[2]).casefold(), "") if named else ""
