@@ -1,13 +1,13 @@
 """The two programs, and the one place where errors become messages and exit codes."""
 
-import atexit
 import gc
 import io
 import os
 import signal
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -44,12 +44,20 @@ def takeover_app() -> typer.Typer:
     return _app("Take over the open handoffs: build, review, test and land them.", groups, examples)
 
 
-def handoff() -> int:
-    return _main("handoff", handoff_app)
+def handoff() -> NoReturn:
+    _leave(_main("handoff", handoff_app))
 
 
-def takeover() -> int:
-    return _main("takeover", takeover_app)
+def takeover() -> NoReturn:
+    _leave(_main("takeover", takeover_app))
+
+
+def _leave(code: int) -> NoReturn:
+    """All is written and ended by now. Taking the interpreter apart would be a tenth of a short command's time."""
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(code)
 
 
 def _app(purpose: str, groups: Groups, examples: list[str]) -> typer.Typer:
@@ -74,7 +82,6 @@ def _app(purpose: str, groups: Groups, examples: list[str]) -> typer.Typer:
 def _main(name: str, app: Callable[[], typer.Typer]) -> int:
     # Imports and logs make many objects and few cycles. Looking for cycles would be a fifth of a short command's time.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -132,14 +132,17 @@ def _advance(takeover: Takeover, candidate: Candidate, tip: str) -> bool:
         if any(lane.phase != "approved" for lane in batch):
             return False
         takeover.record(*(e.Landing(commit, lane=lane.number) for lane, commit in candidate))
+    moved = False
     try:
         moved = target.advance(takeover.ws.worktrees, takeover.target, tip, candidate[-1][1])
     except target.Collision:
-        if len(batch) == 1:
+        if len(batch) == 1:  # with more, the next candidate finds out whose files they are
             raise
-        moved = False  # the next candidate finds out whose files they are
     finally:
-        _settle(takeover, batch)
+        if moved:
+            takeover.record(*(e.Landed(lane=lane.number) for lane in batch))
+        else:
+            _settle(takeover, batch)
     return moved
 
 

@@ -121,7 +121,7 @@ class Listing:
             item.id, first = found[1].upper(), first[found.end(1) if self._exact else found.end() :]
         words = [first, *(line for line in more if not self._field(item, line.strip(), []))]
         item.text = " ".join(" ".join(words).split())
-        item.detail = "\n".join(self._under(item, body))
+        item.detail = "\n".join(self._under(item, body)) if body else ""
         return item
 
     def _under(self, item: Item, body: list[Block]) -> Iterator[str]:
@@ -141,7 +141,7 @@ class Listing:
         if not found or name in ("", "text", "id"):
             return False
         value = text[len(found[0]) + 1 :].strip() if self._exact else uncommented(found[1])
-        lines = [" ".join(line.strip() for line in value.split("\n"))] if value else []
+        lines = [" ".join(map(str.strip, value.split("\n")))] if value else []
         for block in body:
             if block.kind == "list":
                 lines += [uncommented(child.text) for child in block.children]

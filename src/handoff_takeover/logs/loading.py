@@ -3,7 +3,9 @@
 import os
 import threading
 import unicodedata
+from collections.abc import Iterator
 from functools import partial
+from itertools import accumulate
 
 import msgspec
 
@@ -15,11 +17,12 @@ _WORTH_A_PROCESS = 150  # logs
 _MOST_PROCESSES = 8
 
 
-def load(root: str, paths: list[str]) -> list[Log]:
+def load(root: str, paths: list[str]) -> Iterator[Log]:
     workers = min(len(paths) // _WORTH_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES)
     # Forking is unsafe beside threads, and msgpack cannot carry a name that is not UTF-8.
     if workers < 2 or threading.active_count() > 1 or any(visible(path) != path for path in paths):
-        return [_one(root, path) for path in paths]
+        yield from (_one(root, path) for path in paths)
+        return
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
@@ -27,7 +30,9 @@ def load(root: str, paths: list[str]) -> list[Log]:
     shares = [paths[start : start + 50] for start in range(1, len(paths), 50)]
     with ProcessPoolExecutor(workers, get_context("fork")) as pool:
         packed = pool.map(partial(_packed, root), shares)
-        return [first, *(log for share in packed for log in msgspec.msgpack.decode(share, type=list[Log]))]
+        yield first
+        for share in packed:  # the caller works on these while the rest are read
+            yield from msgspec.msgpack.decode(share, type=list[Log])
 
 
 def _packed(root: str, paths: list[str]) -> bytes:
@@ -37,7 +42,8 @@ def _packed(root: str, paths: list[str]) -> bytes:
 def _one(root: str, path: str) -> Log:
     topic, full = visible(unicodedata.normalize("NFC", path.split("/")[-2])), f"{root}/{path}"
     try:
-        if not os.path.realpath(full).startswith(f"{root}/"):
+        steps = accumulate(path.split("/"), lambda above, name: f"{above}/{name}", initial=root)
+        if any(map(os.path.islink, steps)) and not os.path.realpath(full).startswith(f"{root}/"):
             raise Unreadable("the log is a symlink out of the repository", "put the file itself there")
         if not os.path.isfile(full):
             raise Unreadable("the log is not a regular file", "put a Markdown file there")

@@ -61,10 +61,7 @@ def parse(text: str) -> list[Block]:
     root = Block("root", 1, "")
     stack = [(root, 0, len(data))]
     line, counted = 1, 0
-    for event, span in events:
-        if "Start" not in event:
-            continue
-        tag = event["Start"]
+    for tag, span in [(event["Start"], span) for event, span in events if "Start" in event]:
         name = tag if tag.__class__ is str else next(iter(tag))
         kind = _KINDS.get(name)
         if kind is None:
