@@ -327,3 +327,13 @@ def test_an_unusable_log_names_its_cause_and_stops_no_other(project):
         assert cause in problems[name]["message"]
         assert (problems[name]["level"], problems[name]["path"]) == ("error", f"docs/handoffs/{name}/log.md")
     assert problems["conflict"]["line"] == 3
+
+
+def test_boxes_under_numbered_phases_are_todos():
+    log = read("## Phase 1: data\n- [ ] Export\n## 第二階段\n- [ ] Import\n")
+    assert (open_todos(log), log.doubts) == (["Export", "Import"], [])
+
+
+@pytest.mark.parametrize("item", ["(Optional, only if Dana agrees) delete the reports", "@legal: approve the wording"])
+def test_an_item_with_a_condition_or_another_owner_needs_reading(item):
+    assert status(read(f"## Next steps\n- Export\n- {item}\n")) == "needs_reading"

@@ -63,7 +63,7 @@ def new(
         *(ask.id for ask in plan.questions if log.topic in ask.topics and ask.blocks),
         *plan.topics[log.topic].waits_for,
     ]
-    why = f": it waits for {listed(waits)}" if status in ("blocked", "waiting") else ""
+    why = f" on {listed(waits)}" if status in ("blocked", "waiting") else ""
     after = f"({status}{why})" if source else f"\nFill it in, then run: {command_line('handoff', 'check', log.topic)}"
     said = f"{'Wrote' if created else 'Appended to'} {log.path} {after}".replace(" \n", "\n")
     show(

@@ -93,8 +93,11 @@ def checkout(takeover: Takeover, name: str, commit: str) -> Path:
     return folder
 
 
-def in_gate(takeover: Takeover, commit: str, commands: Iterable[str]) -> list[e.Ran]:
-    """Run `commands` on `commit` until one fails. One that has passed on this very code is not run again."""
+def in_gate(takeover: Takeover, commit: str, commands: Iterable[str], *starting: e.Event) -> list[e.Ran]:
+    """Run `commands` on `commit` until one fails. One that has passed on this very code is not run again.
+
+    `starting` is recorded if anything has to run.
+    """
     wanted = [command for command in dict.fromkeys(commands) if command]
     code = repository.code_id(takeover.git, commit, takeover.config.dir) if wanted else ""
     keys = {command: digest(code, takeover.config.checks.setup, command) for command in wanted}
@@ -105,6 +108,7 @@ def in_gate(takeover: Takeover, commit: str, commands: Iterable[str]) -> list[e.
             ran.append(e.Ran(command))
             continue
         if folder is None:
+            takeover.record(*starting)
             folder = checkout(takeover, "gate", commit)
             port = free_port(folder, ports(takeover))
             if broken := e.failure(furnish(takeover, folder, "", port)):
@@ -124,7 +128,7 @@ def ports(takeover: Takeover) -> set[int]:
 def baseline(takeover: Takeover) -> None:
     """Before any agent is paid: does `test` pass on the target alone?"""
     tip = takeover.tip()
-    broken = e.failure(in_gate(takeover, tip, [takeover.config.checks.test]))
+    broken = e.failure(in_gate(takeover, tip, [takeover.config.checks.test], e.Gating([])))
     known = takeover.state.checked
     if takeover.config.checks.test and not (known and (known.commit, known.green) == (tip, not broken)):
         takeover.record(e.Checked(tip, not broken))

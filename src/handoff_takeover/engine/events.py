@@ -187,7 +187,7 @@ class Failed(Event):
 
 
 class Gating(Event):
-    lanes: list[int]
+    lanes: list[int]  # none for the baseline
 
 
 class Gated(Event):

@@ -35,6 +35,8 @@ def about_lists(entry: Entry, lists: Lists, *, has_open_todos: bool) -> Iterator
             for item in listing.items:
                 if not (item.id or item.box) and cue("negation").match(item.text.lstrip("*_")):
                     yield Doubt(item.line, "this item says what not to do, so the list may not be todos")
+                elif not item.id and cue("not_ours").search(item.text):
+                    yield Doubt(item.line, "this item hangs on a condition, or is somebody else's")
         if section.kind in ("todos", "questions") and listing.prose and not listing.items:
             yield Doubt(listing.prose[0].line, f"{_named(section)} is prose, with no list")
     for section in entry.sections:

@@ -145,8 +145,9 @@ class _Reader:
     def _entry(self, entry: Entry) -> None:
         log = self.log
         for section in entry.sections:
-            if not section.kind and not section.title and next(open_boxes(section.blocks), None):
-                section.kind = "todos"  # boxes under no heading at all
+            says_nothing_else = not section.title or cue("phase").match(section.title)
+            if not section.kind and says_nothing_else and next(open_boxes(section.blocks), None):
+                section.kind = "todos"
         lists = [
             (section, Listing(section, _LETTERS[section.kind], exact=entry.ours))
             for section in entry.sections

@@ -54,6 +54,8 @@ def describe(event: e.Event, state: State) -> str:
             return f"approved by {event.by}"
         case e.Returned():
             return f"sent back: {event.summary}"
+        case e.Gating(lanes=[]):
+            return "testing the target alone"
         case e.Gating():
             return f"gate: testing {listed([state.lanes[number].topic for number in event.lanes])}"
         case e.Gated():

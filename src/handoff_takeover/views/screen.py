@@ -70,19 +70,23 @@ def _needs(page: Page, status: Status, most: int, *, brief: bool) -> None:
     for problem in errors[:most]:
         page.problem(problem)
     for job in jobs[: max(0, most - len(errors))]:
-        _job(page, job)
+        _job(page, job, next((lane.reason for lane in status.lanes if lane.topic == job.topic), ""))
 
 
-def _job(page: Page, job: JobStatus) -> None:
+def _job(page: Page, job: JobStatus, reason: str) -> None:
     page.hang(
         ("  ▸ ", "bold cyan"), (f"{job.topic or 'the logs'} ", "bold"), f"{job.role} job {job.id}", " (new)" * job.new
     )
+    if reason:
+        page.hang(("    why   ", "dim"), reason)
     page.line(("    in    ", "dim"), job.cwd)
     page.line(("    brief ", "dim"), job.brief)
     verdict = " --approve" if job.role == "reviewer" else ""
     page.line(
         ("    then  ", "dim"), (command_line(*job.then) + verdict, "cyan"), (verdict and "  # or --changes TEXT", "dim")
     )
+    if job.role == "scout":
+        page.line(("    or, with nothing to report: ", "dim"), ("echo {} | takeover read --apply -", "cyan"))
 
 
 def _health(page: Page, status: Status, state: State) -> None:
