@@ -71,3 +71,15 @@ def test_the_target_or_a_deleted_branch_is_no_started_work(project, branch):
 
     assert project.git("show", "main:README.md") == "# shop"
     assert project.read("README.md") == "mine\n"
+
+
+def test_a_handoff_written_on_the_default_branch_does_not_bring_it_into_another_target(project):
+    project.configure()
+    project.git("branch", "release")
+    project.write("unreleased.txt", "")
+    project.commit()
+    project.handoff("new", "a", "--from", "-", stdin="### Todos\n- [ ] T1 Write it\n")
+
+    project.run("--target", "release")
+
+    assert project.git("ls-tree", "--name-only", "release").split() == ["README.md", "a.txt"]

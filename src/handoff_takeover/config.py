@@ -17,7 +17,6 @@ NOBODY = "none"
 
 Language = Literal["en", "zh-TW"]
 Role = Literal["scout", "builder", "reviewer"]
-ROLES: tuple[Role, ...] = ("scout", "builder", "reviewer")
 
 
 def _doc(description: str, **limits: Any) -> Meta:
@@ -29,7 +28,9 @@ class Table(Struct, forbid_unknown_fields=True, frozen=True):
 
 
 class Worktrees(Table, frozen=True):
-    dir: Annotated[str, _doc("Where worktrees live. Default: `../<repository>.worktrees`.")] = ""
+    dir: Annotated[
+        str, _doc("Where this repository's worktrees live, and no other's. Default: `../<repository>.worktrees`.")
+    ] = ""
     copy: Annotated[tuple[str, ...], _doc("Ignored files to copy in, besides those in `.worktreeinclude`.")] = ()
 
 

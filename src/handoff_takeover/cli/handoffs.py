@@ -27,12 +27,12 @@ def init(
     from handoff_takeover.views import notices
 
     if user:
-        outcomes = list(setting_up.install_skills(Path.home()))
+        touched = list(setting_up.install_skills(Path.home()))
     else:
-        outcomes = setting_up.init(workspace(follow=False), agent, language or "")
-    page = notices.installed(outcomes)
+        touched = setting_up.init(workspace(follow=False), agent, language or "")
+    page = notices.installed(touched)
     page.heading("Next", aside="end a conversation with /handoff, or run `handoff new TOPIC`")
-    show(as_json, {"format": 1, "files": outcomes}, lambda: page)
+    show(as_json, {"format": 1, "files": touched}, lambda: page)
 
 
 def new(

@@ -19,8 +19,8 @@ from handoff_takeover.cli.common import (
 from handoff_takeover.errors import Exit
 
 if TYPE_CHECKING:
-    from handoff_takeover.engine.start import Request
     from handoff_takeover.engine.status import Status
+    from handoff_takeover.engine.takeover import Options
     from handoff_takeover.engine.workspace import Workspace
 
 Target = Annotated[
@@ -48,12 +48,12 @@ def run(
 
     Example: takeover run login billing --jobs 2
     """
-    from handoff_takeover.engine.start import Request
+    from handoff_takeover.engine.takeover import Options
 
     refuse_json_with_watch(as_json, watch)
-    request = Request(topics=topics or [], target=target, yes=yes, adopt=adopt, allow_red_base=allow_red_base)
-    request.with_agents, request.agent, request.jobs, request.watch = True, agent, jobs, watch
-    return _conclude(workspace(), request, as_json)
+    options = Options(topics=topics or [], target=target, yes=yes, adopt=adopt, allow_red_base=allow_red_base)
+    options.with_agents, options.agent, options.jobs, options.watch = True, agent, jobs, watch
+    return _conclude(workspace(), options, as_json)
 
 
 def next_(
@@ -68,10 +68,10 @@ def next_(
 
     Exit 3 means that jobs or questions wait.
     """
-    from handoff_takeover.engine.start import Request
+    from handoff_takeover.engine.takeover import Options
 
-    request = Request(topics=topics or [], target=target, yes=yes, adopt=adopt, allow_red_base=allow_red_base)
-    return _conclude(workspace(), request, as_json)
+    options = Options(topics=topics or [], target=target, yes=yes, adopt=adopt, allow_red_base=allow_red_base)
+    return _conclude(workspace(), options, as_json)
 
 
 def read(
@@ -104,7 +104,7 @@ def demo(
 
     from handoff_takeover import files
     from handoff_takeover.engine.report import gather
-    from handoff_takeover.engine.start import Request
+    from handoff_takeover.engine.takeover import Options
     from handoff_takeover.project.demo import create
     from handoff_takeover.views import notices, report
 
@@ -113,7 +113,7 @@ def demo(
         f"A small shop with {len(ws.plan().topics)} handoffs. Its agent replays prepared edits: no model is called."
     )
     print(f"{opening}\nGit, the tests and the merge queue are real.\n", file=sys.stderr if as_json else sys.stdout)
-    code = _conclude(ws, Request(with_agents=True, yes=True), as_json)
+    code = _conclude(ws, Options(with_agents=True, yes=True), as_json)
     found = gather(ws)
     files.replace(ws.root / "report.html", report.html(found).encode(errors="replace"))
     if not as_json:
@@ -121,22 +121,22 @@ def demo(
     return code
 
 
-def _conclude(ws: "Workspace", request: "Request", as_json: bool) -> Exit:
+def _conclude(ws: "Workspace", options: "Options", as_json: bool) -> Exit:
     from handoff_takeover.engine import start, status
     from handoff_takeover.views import progress
 
     def gather() -> "Status":
-        return status.gather(ws, target, request.topics)
+        return status.gather(ws, target, options.topics)
 
-    target = ws.target(request.target)
-    with progress.follow(ws.state, gather, quiet=as_json, screen=request.with_agents, waits=request.watch) as update:
-        found = start.take_over(ws, request, asker(as_json), update)
+    target = ws.target(options.target)
+    with progress.follow(ws.state, gather, quiet=as_json, screen=options.with_agents, waits=options.watch) as update:
+        found = start.take_over(ws, options, asker(as_json), update)
     if as_json:
         show(True, found, "")
     else:
         from handoff_takeover.views import screen
 
-        if not (request.with_agents and progress.is_terminal()):
+        if not (options.with_agents and progress.is_terminal()):
             print()
         screen.render(found, ws.state).print()
     return found.exit

@@ -10,7 +10,7 @@ import shutil
 from pathlib import Path
 
 from handoff_takeover import files, resources
-from handoff_takeover.agents.replies import BuilderReply, TodoResult
+from handoff_takeover.agents.replies import BuilderReply
 from handoff_takeover.config import FILE, Role
 from handoff_takeover.engine import checks, lanes, strays
 from handoff_takeover.engine import events as e
@@ -70,9 +70,8 @@ def post_builder(takeover: Takeover, lane: Lane, plan: Plan) -> None:
     if lane.behind:
         lanes.catch_up(takeover, lane)
     if last and last.cause == "rewound" and not lane.conflicts and lane.claimed:
-        claims: list[TodoResult] = list(lane.results.values())
         # It was carried over cleanly, so there is nothing to build.
-        takeover.record(*takeover.begin(), e.Built(BuilderReply(claims), lane=lane.number))
+        takeover.record(*takeover.begin(), e.Built(BuilderReply(list(lane.results.values())), lane=lane.number))
         return
     job = new_job(takeover, "builder", lane.topic, git.folder, _job_id(lane))
     job.tasks = [e.Task(t.id, t.text, t.fingerprint, t.files, t.avoid, t.accept, t.checks) for t in topic.workable]

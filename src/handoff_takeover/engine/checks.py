@@ -132,7 +132,7 @@ def baseline(takeover: Takeover) -> None:
     known = takeover.state.checked
     if takeover.config.checks.test and not (known and (known.commit, known.green) == (tip, not broken)):
         takeover.record(e.Checked(tip, not broken))
-    if broken and not takeover.allow_red_base:
+    if broken and not takeover.options.allow_red_base:
         raise HandoffError(
             f"{takeover.target} is already red: {broken.verdict} in a fresh worktree",
             f"read {broken.output} and fix that, or go on with --allow-red-base",

@@ -1,4 +1,4 @@
-"""A lane's beginning: its name, the work that it starts from, its worktree, and keeping up with the target."""
+"""A lane's beginning: its name, its worktree, and keeping up with the target."""
 
 import re
 from collections.abc import Collection
@@ -6,23 +6,21 @@ from itertools import count
 from pathlib import Path
 
 from handoff_takeover import files
-from handoff_takeover.engine import checks
+from handoff_takeover.engine import checks, origins
 from handoff_takeover.engine import events as e
 from handoff_takeover.engine.state import Lane
 from handoff_takeover.engine.takeover import Takeover
-from handoff_takeover.errors import HandoffError, WaitingError
-from handoff_takeover.git import merging, repository, worktrees
+from handoff_takeover.errors import HandoffError
+from handoff_takeover.git import repository, worktrees
 from handoff_takeover.git.runner import Git, GitError
-from handoff_takeover.logs.model import Log
-from handoff_takeover.text import listed, one_line
+from handoff_takeover.text import one_line
 
 _LONGEST_SLUG = 60  # bytes
-_OURS = ("handoff.toml", ".claude", ".agents")  # what `handoff init` writes is no started work
 
 
 def open_lane(takeover: Takeover, topic: str) -> None:
     tip = takeover.tip()
-    start, origin = _earlier_lane(takeover, topic, tip) or _started_branch(takeover, topic, tip) or (tip, "")
+    start, origin = origins.find(takeover, topic, tip)
     branches = repository.branches(takeover.git)
     with takeover.ws.journal.transaction() as state:
         branch, folder = _free_names(takeover, topic, branches)
@@ -66,7 +64,7 @@ def catch_up(takeover: Takeover, lane: Lane) -> None:
         # A merge would bring back the commits that the user dropped. The old branch stays as it is.
         with takeover.ws.journal.guard:
             branch = _free_names(takeover, lane.topic, repository.branches(git))[0]
-        start, conflicts = _carried(takeover, lane.base, head, tip, lane.topic)
+        start, conflicts = origins.carried(takeover, lane.base, head, tip, lane.topic)
         worktrees.start_branch(git, branch, start)
     elif not repository.contains(git, head, tip):
         _commit_if_allowed(git, lane, f"{one_line(lane.topic)}: work so far")
@@ -112,54 +110,3 @@ def _free_names(takeover: Takeover, topic: str, branches: Collection[str]) -> tu
         if f"{prefix}/{name}".casefold() not in taken and not folder.exists():
             break
     return f"{prefix}/{name}", folder
-
-
-def _carried(takeover: Takeover, old: str, new: str, tip: str, topic: str) -> tuple[str, list[str]]:
-    tree, conflicts = merging.carry(takeover.git, old, new, tip, takeover.config.dir)
-    return merging.commit_tree(takeover.git, tree, [tip], f"{one_line(topic)}: carry earlier work over\n"), conflicts
-
-
-def _earlier_lane(takeover: Takeover, topic: str, tip: str) -> tuple[str, str] | None:
-    """After `retry`: the work that was undone or abandoned."""
-    lane = takeover.state.latest.get(topic)
-    if lane is None or lane.filed_as or (lane.abandoned and lane.abandoned.why):
-        return None
-    if lane.phase == "undone":
-        old, new = lane.revert, f"{lane.revert}^"
-    elif lane.phase == "abandoned" and (new := repository.tip(takeover.git, lane.branch)):
-        old = repository.fork_point(takeover.git, lane.base, new)
-    else:
-        return None
-    start, conflicts = _carried(takeover, old, new, tip, topic)
-    conflicts = sorted({*conflicts, *repository.with_markers(takeover.git, tip, start)})
-    marked = f"; conflict markers are left in {listed(conflicts, 20)}" if conflicts else ""
-    return start, f"an earlier lane, which was {lane.phase}{marked}"
-
-
-def _started_branch(takeover: Takeover, topic: str, tip: str) -> tuple[str, str] | None:
-    log, earlier = takeover.ws.folder.get(topic), takeover.state.latest.get(topic)
-    if not log or log.branch in ("", takeover.target) or (earlier and earlier.merge and not earlier.filed_as):
-        return None
-    if not (start := repository.tip(takeover.git, log.branch)):
-        return None
-    if adopted := _uncommitted(takeover, log, start):
-        return adopted, f"the branch {log.branch}, with its uncommitted edits"
-    return None if repository.contains(takeover.git, tip, start) else (start, f"the branch {log.branch}")
-
-
-def _uncommitted(takeover: Takeover, log: Log, start: str) -> str:
-    """A commit of the edits in the checkout that has the log's branch. That checkout is only read."""
-    holder = next((found for found in takeover.ws.worktrees.all() if found.branch == log.branch), None)
-    if not holder or not holder.path.is_dir():
-        return ""
-    git = takeover.git.at(holder.path)
-    aside = (takeover.config.dir, *_OURS)
-    edits = [path for _, path in repository.dirty(git) if not any(repository.inside(path, name) for name in aside)]
-    edits = [path for path in edits if not worktrees.is_cache(path)]
-    if edits and not takeover.adopt:
-        raise WaitingError(
-            f"work was begun on {log.branch}, which has uncommitted edits: {listed(edits)}",
-            "commit them, or run again with --adopt to copy them into the lane",
-        )
-    message = f"{one_line(log.topic)}: uncommitted edits from {log.branch}\n"
-    return merging.commit_tree(git, merging.snapshot(git, edits), [start], message) if edits else ""

@@ -6,8 +6,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
 
-from msgspec import Struct
-
+from handoff_takeover.config import NOBODY
 from handoff_takeover.engine import (
     briefs,
     calls,
@@ -34,23 +33,17 @@ from handoff_takeover.git import repository
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.processes import Cancelled
 
+DEFAULT_JOBS = 4
 SETTLE = 3.0  # seconds for which a log that changed must stay as it is before it is acted on
 _TICK, _IDLE_TICK, _FORESIGHT = 0.25, 1.0, 2.0
 _FORESEE = Step("foresee", ())
 
 
-class Options(Struct, kw_only=True):
-    topics: list[str] = []
-    slots: int | None = None
-    scouting: bool = True
-    watch: bool = False
-
-
 class Runner:
-    def __init__(self, takeover: Takeover, options: Options, on_change: Callable[[], None]) -> None:
+    def __init__(self, takeover: Takeover, on_change: Callable[[], None]) -> None:
         self.takeover = takeover
         self.ws = takeover.ws
-        self.options = options
+        self.options = takeover.options
         self.on_change = on_change
         self.consent = consent.Consent(self.ws)
         self.running: dict[Step, Thread] = {}
@@ -123,8 +116,8 @@ class Runner:
             },
             unsettled={name for name in plan.topics if self.seen[name][1] > now} | self._unfinished(plan),
             agents=list(self.takeover.cast),
-            slots=self.options.slots,
-            scouting=self.options.scouting,
+            slots=self.options.jobs or self.ws.config.run.jobs or (DEFAULT_JOBS if self.takeover.cast else None),
+            scouting=self.ws.config.run.scout != NOBODY,
             paused=self.paused,
             baseline=self.baseline,
         )

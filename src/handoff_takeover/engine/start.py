@@ -1,63 +1,43 @@
 """`next`, `run` and `read`: all that is checked before anything changes, and then the work."""
 
-from collections.abc import Callable, Mapping
-
-from msgspec import Struct
+from collections.abc import Callable
 
 from handoff_takeover import resources
 from handoff_takeover.agents import cast
-from handoff_takeover.config import NOBODY, Role
+from handoff_takeover.config import Role
 from handoff_takeover.engine import calls, cleanup, consent, readings, schedule, scouting, status
 from handoff_takeover.engine import events as e
 from handoff_takeover.engine.consent import Asker
-from handoff_takeover.engine.runner import Options, Runner
+from handoff_takeover.engine.runner import Runner
 from handoff_takeover.engine.state import State
 from handoff_takeover.engine.status import Status
-from handoff_takeover.engine.takeover import hold
+from handoff_takeover.engine.takeover import Options, hold
 from handoff_takeover.engine.warnings import about_repository
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import require_version
 
-DEFAULT_JOBS = 4
 
-
-class Request(Struct, kw_only=True):
-    topics: list[str] = []
-    target: str = ""
-    agent: str = ""
-    with_agents: bool = False
-    jobs: int | None = None
-    yes: bool = False
-    adopt: bool = False
-    allow_red_base: bool = False
-    watch: bool = False
-
-
-def take_over(ws: Workspace, request: Request, ask: Asker, on_change: Callable[[], None]) -> Status:
+def take_over(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[], None]) -> Status:
     require_version()
-    target, topics = ws.require_target(request.target), ws.topics(request.topics)
-    players = _players(ws, request.agent) if request.with_agents else {}
+    target, topics = ws.require_target(options.target), ws.topics(options.topics)
+    players = cast.names(ws.config, options.agent) if options.with_agents else {}
+    cast.require(players, ws.config, ws.root)
     repository.require_identity(ws.git)
     logs = [topic.log for name, topic in ws.plan().topics.items() if not topics or name in topics]
-    options = Options(
-        topics=topics,
-        slots=request.jobs or ws.config.run.jobs or (DEFAULT_JOBS if players else None),
-        scouting=ws.config.run.scout != NOBODY,
-        watch=request.watch,
-    )
+    options.topics = topics
     # Before the lock, so that `--yes` also reaches a run that is watching.
     needed = consent.in_config(ws.config, players)
-    if request.yes:
+    if options.yes:
         consent.require(ws, needed, logs, ask, yes=True)
     with hold(ws, target, players) as takeover:
-        if logs or request.watch or not ws.state.ended:
+        if logs or options.watch or not ws.state.ended:
             consent.require(ws, needed, logs, ask, yes=False)
-        takeover.adopt, takeover.allow_red_base = request.adopt, request.allow_red_base
+        takeover.options = options
         if players and logs:
             resources.compile_ahead(*(f"briefs/{name}.md.j2" for name in ("parts", *players)))
-        Runner(takeover, options, on_change).run()
+        Runner(takeover, on_change).run()
         found = status.gather(ws, target, topics, list(about_repository(ws, ws.plan(), target)))
         takeover.record(*([e.Shown(new)] if (new := [job.id for job in found.jobs if job.new]) else []))
     found.running = 0
@@ -103,9 +83,3 @@ def apply_reading(ws: Workspace, typed: list[str], job_id: str, data: bytes) -> 
         if job and state.scout is job and not digests:
             ws.journal.record(e.Scouted())
     return written
-
-
-def _players(ws: Workspace, agent: str) -> Mapping[Role, str]:
-    players = cast.names(ws.config, agent)
-    cast.require(players, ws.config, ws.root)
-    return players

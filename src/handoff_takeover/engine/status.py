@@ -193,15 +193,11 @@ def _rivals(state: State, lane: Lane) -> list[str]:
 
 
 def _topics(state: State, plan: Plan, lanes: list[Lane]) -> list[TopicStatus]:
-    logs: dict[str, tuple[str, Log]] = {name: (topic.status, topic.log) for name, topic in plan.topics.items()}
     closed = (lane for lane in lanes if lane.filed_as in plan.done and state.is_current(lane))
-    found = []
-    logs = {lane.topic: ("closed", plan.done[lane.filed_as]) for lane in closed} | logs
-    for name, (status, log) in sorted(logs.items()):
-        states = [todo.state for todo in log.todos if todo.state != "dropped"]
-        waits_for = plan.topics[name].waits_for if name in plan.topics else []
-        found.append(TopicStatus(name, status, states.count("done"), len(states), waits_for))
-    return found
+    found = {lane.topic: TopicStatus(lane.topic, "closed", *plan.done[lane.filed_as].progress, []) for lane in closed}
+    for name, topic in plan.topics.items():
+        found[name] = TopicStatus(name, topic.status, *topic.log.progress, topic.waits_for)
+    return [found[name] for name in sorted(found)]
 
 
 def _lane(ws: Workspace, plan: Plan, lane: Lane, *, running: bool) -> LaneStatus:

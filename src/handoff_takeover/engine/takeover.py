@@ -28,6 +28,20 @@ _GIT_PATIENCE = 60.0
 _FIRST_RETRY, _SLOWEST_RETRY, _SLOWEST_AFTER_FAILURE = 2.0, 15.0, 300.0  # seconds
 
 
+class Options(Struct, kw_only=True):
+    """What the user asked of `next` or `run`."""
+
+    topics: list[str] = []
+    target: str = ""
+    agent: str = ""
+    with_agents: bool = False
+    jobs: int | None = None
+    yes: bool = False
+    adopt: bool = False
+    allow_red_base: bool = False
+    watch: bool = False
+
+
 class Holder(Struct):
     pid: int
     command: str
@@ -46,7 +60,7 @@ class Takeover:
         self.holder = holder
         self.target = target
         self.cast = cast
-        self.adopt = self.allow_red_base = False
+        self.options = Options()
         self.stopping = Flag()
         self.stalled: dict[str, tuple[float, float]] = {}  # when to try again, and how long that wait is
 

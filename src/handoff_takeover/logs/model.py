@@ -105,6 +105,12 @@ class Log(Struct, kw_only=True):
     def depends_on(self) -> list[str]:
         return list(dict.fromkeys(dependency.topic for dependency in self.dependencies))
 
+    @property
+    def progress(self) -> tuple[int, int]:
+        """How many todos are done, and of how many. Dropped ones do not count."""
+        states = [todo.state for todo in self.todos if todo.state != "dropped"]
+        return states.count("done"), len(states)
+
     def next_id(self, letter: str, skip: int = 0) -> str:
         return f"{letter}{self.highest.get(letter, 0) + 1 + skip}"
 

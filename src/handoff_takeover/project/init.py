@@ -48,29 +48,29 @@ _GENERATORS = (
 _EXCLUSION = re.compile(r"^([ \t]*).*exclude.*(?:\n\1[ \t-].*)*", re.I | re.M)  # the key's line, and what is under it
 
 
-class Outcome(Struct):
+class Touched(Struct):
     path: str
     action: Literal["wrote", "updated", "unchanged", "kept", "warning"]
     detail: str = ""
 
 
-def init(ws: Workspace, agent: str, language: str) -> list[Outcome]:
+def init(ws: Workspace, agent: str, language: str) -> list[Touched]:
     if agent:
         cast.adapter(agent, ws.config, ws.root)
-    outcomes = [_config(ws, agent, language), *install_skills(ws.root), _settings(ws)]
-    return outcomes + [Outcome(path, "warning", f"{said}; {hint}") for path, said, hint in publishers(ws)]
+    touched = [_config(ws, agent, language), *install_skills(ws.root), _settings(ws)]
+    return touched + [Touched(path, "warning", f"{said}; {hint}") for path, said, hint in publishers(ws)]
 
 
-def install_skills(base: Path) -> Iterator[Outcome]:
+def install_skills(base: Path) -> Iterator[Touched]:
     for copy in skills.copies(base):
         path = str(copy.path.relative_to(base))
         if copy.state in ("missing", "stale"):
             skills.install(copy)
-            yield Outcome(path, "wrote" if copy.state == "missing" else "updated")
+            yield Touched(path, "wrote" if copy.state == "missing" else "updated")
         elif copy.state == "theirs":
-            yield Outcome(path, "kept", "it was edited, or is not ours; delete it to get this release's")
+            yield Touched(path, "kept", "it was edited, or is not ours; delete it to get this release's")
         else:
-            yield Outcome(path, "unchanged")
+            yield Touched(path, "unchanged")
 
 
 def publishers(ws: Workspace) -> Iterator[tuple[str, str, str]]:
@@ -86,15 +86,15 @@ def publishers(ws: Workspace) -> Iterator[tuple[str, str, str]]:
                 yield str(path.relative_to(ws.root)), f"{name} would publish {ws.config.dir}/", hint
 
 
-def _config(ws: Workspace, agent: str, language: str) -> Outcome:
+def _config(ws: Workspace, agent: str, language: str) -> Touched:
     path = ws.root / config.FILE
     if path.exists():
         asked = {"agent": (agent, ws.config.run.agent), "language": (language, ws.config.language)}
         differing = [f'{key} = "{wanted}"' for key, (wanted, found) in asked.items() if wanted not in ("", found)]
         return (
-            Outcome(config.FILE, "kept", f"set {' and '.join(differing)} in it yourself")
+            Touched(config.FILE, "kept", f"set {' and '.join(differing)} in it yourself")
             if differing
-            else Outcome(config.FILE, "unchanged")
+            else Touched(config.FILE, "unchanged")
         )
     setup, test = _commands(ws.root)
     agent = agent or next((name for name in cast.NAMED if shutil.which(name)), "")
@@ -103,7 +103,7 @@ def _config(ws: Workspace, agent: str, language: str) -> Outcome:
     written = config.load(ws.root)
     consent.Consent(ws).grant(consent.in_config(written, cast.names(written)))
     found = [f"test: {test}" if test else "no test command was found: set one", f"agent: {agent or 'none found'}"]
-    return Outcome(config.FILE, "wrote", "; ".join(found))
+    return Touched(config.FILE, "wrote", "; ".join(found))
 
 
 def _commands(root: Path) -> tuple[str, str]:
@@ -116,7 +116,7 @@ def _commands(root: Path) -> tuple[str, str]:
     return "", ""
 
 
-def _settings(ws: Workspace) -> Outcome:
+def _settings(ws: Workspace) -> Touched:
     """Add the mail hook and the worktrees' folder to Claude Code's settings. Every other key stays."""
     path = ws.root / SETTINGS
     try:
@@ -129,12 +129,12 @@ def _settings(ws: Workspace) -> Outcome:
         if (beside := os.path.relpath(ws.lanes_folder, ws.root)) not in folders:
             folders.append(beside)
     except (ValueError, AttributeError, TypeError) as error:
-        return Outcome(SETTINGS, "warning", f"no hook was added, since it cannot be read ({error}); fix it and repeat")
+        return Touched(SETTINGS, "warning", f"no hook was added, since it cannot be read ({error}); fix it and repeat")
     if json.dumps(settings) == before:
-        return Outcome(SETTINGS, "unchanged")
+        return Touched(SETTINGS, "unchanged")
     action: Literal["wrote", "updated"] = "updated" if path.exists() else "wrote"
     files.replace(path, f"{json.dumps(settings, indent=2, ensure_ascii=False)}\n".encode())
-    return Outcome(SETTINGS, action, f"the mail hook, and access to {beside}")
+    return Touched(SETTINGS, action, f"the mail hook, and access to {beside}")
 
 
 def _text(path: Path) -> str:

@@ -31,9 +31,8 @@ def plan(found: Plan, target: str) -> dict[str, object]:
 
 
 def summary(log: Log, status: str) -> dict[str, object]:
-    states = [todo.state for todo in log.todos if todo.state != "dropped"]
-    progress = {"done": states.count("done"), "todos": len(states)}
-    return {"name": log.topic, "path": log.path, "title": log.title, "status": status, **progress}
+    done, todos = log.progress
+    return {"name": log.topic, "path": log.path, "title": log.title, "status": status, "done": done, "todos": todos}
 
 
 def _topic(topic: Topic) -> dict[str, object]:

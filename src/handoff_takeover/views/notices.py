@@ -12,7 +12,7 @@ from handoff_takeover.views.plan import STYLES
 if TYPE_CHECKING:
     from handoff_takeover.engine.report import Report
     from handoff_takeover.project.doctor import Finding
-    from handoff_takeover.project.init import Outcome
+    from handoff_takeover.project.init import Touched
     from handoff_takeover.project.messages import Presence
 
 _MARKS = {"ok": ("✓ ", "green"), "warning": ("! ", "yellow"), "error": ("✗ ", "bold red")}
@@ -55,15 +55,11 @@ def topics(rows: Sequence[Mapping[str, object]]) -> Page:
     return page
 
 
-def installed(outcomes: "Sequence[Outcome]") -> Page:
+def installed(touched: "Sequence[Touched]") -> Page:
     page = Page()
-    for outcome in outcomes:
-        style = (
-            "dim" if outcome.action == "unchanged" else "green" if outcome.action in ("wrote", "updated") else "yellow"
-        )
-        page.line(
-            (f"{outcome.action:<10}", style), outcome.path, (f"  {outcome.detail}" if outcome.detail else "", "dim")
-        )
+    for file in touched:
+        style = "dim" if file.action == "unchanged" else "green" if file.action in ("wrote", "updated") else "yellow"
+        page.line((f"{file.action:<10}", style), file.path, (f"  {file.detail}" if file.detail else "", "dim"))
     return page
 
 
