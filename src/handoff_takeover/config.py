@@ -28,9 +28,7 @@ class Table(Struct, forbid_unknown_fields=True, frozen=True):
 
 
 class Worktrees(Table, frozen=True):
-    dir: Annotated[
-        str, _doc("Where this repository's worktrees live, and no other's. Default: `../<repository>.worktrees`.")
-    ] = ""
+    dir: Annotated[str, _doc("A folder for this repository alone. Default: `../<repository>.worktrees`.")] = ""
     copy: Annotated[tuple[str, ...], _doc("Ignored files to copy in, besides those in `.worktreeinclude`.")] = ()
 
 
@@ -79,6 +77,7 @@ class Config(Table, frozen=True):
     dir: Annotated[str, _doc("The handoffs folder, inside the repository.")] = "docs/handoffs"
     language: Annotated[Language, _doc("The language of the entries that we write.")] = "en"
     target: Annotated[str, _doc("The branch that work lands on. Default: the one checked out.")] = ""
+    commit_prefix: Annotated[str, _doc('Begins each commit message that we write, such as `"chore: "`.')] = ""
     worktrees: Worktrees = Worktrees()
     checks: Checks = Checks()
     run: Run = Run()

@@ -42,6 +42,8 @@ def review(
 
     if sum(map(bool, (approve, changes, reply))) > 1:
         raise UsageError("a review has one verdict", "give only one of --approve, --changes and --reply")
+    if changes and not "".join(changes).strip():
+        raise UsageError("--changes is empty", "say what must change")
     verdict = replies.parse(read_input(reply), ReviewerReply) if reply else None
     if approve or changes:
         verdict = ReviewerReply("approve" if approve else "changes", changes or [])

@@ -21,21 +21,38 @@ def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.Ran) -> None:
         tree, conflicts = merging.merge(git, commit, lane.head, config.dir)
         return not conflicts and fails(merging.scratch_commit(git, tree, commit))
 
+    def logs_broke_it() -> bool:
+        """A pass is remembered whatever the logs say, but a formatter or a link check may read them."""
+        key, checked = checks.pass_keys(takeover, tip, [broken.command])[broken.command], takeover.state.checked
+        if key not in takeover.state.passed or (
+            checked and checked.commit == tip and config.dir not in broken.evidence()
+        ):
+            return False
+        takeover.record(e.Passed(key, revoked=True))
+        return fails(tip)
+
     since = repository.commits_outside(git, lane.base, tip, config.dir)[::-1]
     shared = broken.command in (config.checks.setup, config.checks.test, config.checks.e2e)
     if not shared and broken.command not in lane.checks:
         back = _together([other for other in landed(takeover) if broken.command in other.checks], tip, broken)
+    elif shared and logs_broke_it():
+        _wait_for_target(takeover, lane, tip, broken, f"if it reads {config.dir}, leave that folder out of it")
+        return
     elif not since or fails(lane.head):
         back = e.Returned("gate", f"it fails alone in the gate: {broken.verdict}", broken.evidence())
     elif shared and fails(tip):
-        takeover.record(e.Checked(tip, False))
-        message = f"{takeover.target} is red without this lane: {broken.verdict}"
-        takeover.stall(lane.topic, HandoffError(message, f"read {broken.output}, fix {takeover.target}, and run again"))
+        _wait_for_target(takeover, lane, tip, broken, f"fix {takeover.target}, and run again")
         return
     else:
         culprit = since[bisect_left(since, True, hi=len(since) - 1, key=fails_with)]
         back = _together([other for other in landed(takeover) if other.merge == culprit], culprit, broken)
     takeover.record(*jobs.send_back(takeover.ws, lane, back))
+
+
+def _wait_for_target(takeover: Takeover, lane: Lane, tip: str, broken: e.Ran, remedy: str) -> None:
+    takeover.record(e.Checked(tip, False))
+    message = f"{takeover.target} is red without this lane: {broken.verdict}"
+    takeover.stall(lane.topic, HandoffError(message, f"read {broken.output}; {remedy}"))
 
 
 def _together(others: list[Lane], commit: str, broken: e.Ran) -> e.Returned:

@@ -1,5 +1,6 @@
 """Running the project's own commands, in a worktree that is ready for them."""
 
+import json
 import os
 import shutil
 import socket
@@ -7,7 +8,7 @@ import time
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from handoff_takeover import processes
+from handoff_takeover import files, processes
 from handoff_takeover.engine import events as e
 from handoff_takeover.engine.state import Lane
 from handoff_takeover.engine.takeover import Takeover
@@ -18,6 +19,7 @@ from handoff_takeover.text import digest
 
 _PORTS = range(20000, 30000)  # below the range that the system hands out by itself
 _AN_AGENTS = ("HANDOFF_ROLE", "HANDOFF_TODOS", "HANDOFF_ATTEMPT", "HANDOFF_REPLY", "HANDOFF_NAME")
+_MOST_KEPT = 2000  # each is an argument to git
 _PYTHON = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "*.py", "*/*.py", "src/*/*.py")
 
 
@@ -80,12 +82,12 @@ def furnish(takeover: Takeover, folder: Path, topic: str, port: int) -> list[e.R
     return [run(takeover, setup, folder, topic, port)] if setup else []
 
 
-def checkout(takeover: Takeover, name: str, commit: str) -> Path:
+def checkout(takeover: Takeover, name: str, commit: str, keep: Collection[str] = ()) -> Path:
     """One of our scratch worktrees, at `commit`."""
     folder = takeover.ws.scratch(name)
     if (folder / ".git").is_file():
         try:
-            worktrees.switch(takeover.git.at(folder), commit)
+            worktrees.switch(takeover.git.at(folder), commit, keep)
             return folder
         except GitError:  # a kill left it locked; it holds nobody's work
             takeover.ws.worktrees.remove(folder)
@@ -98,25 +100,40 @@ def in_gate(takeover: Takeover, commit: str, commands: Iterable[str], *starting:
 
     `starting` is recorded if anything has to run.
     """
-    wanted = [command for command in dict.fromkeys(commands) if command]
-    code = repository.code_id(takeover.git, commit, takeover.config.dir) if wanted else ""
-    keys = {command: digest(code, takeover.config.checks.setup, command) for command in wanted}
     ran: list[e.Ran] = []
-    folder, port = None, 0
-    for command, key in keys.items():
+    folder, port = takeover.ws.scratch("gate"), 0
+    for command, key in pass_keys(takeover, commit, commands).items():
         if key in takeover.state.passed:
             ran.append(e.Ran(command))
             continue
-        if folder is None:
+        if not port:
             takeover.record(*starting)
-            folder = checkout(takeover, "gate", commit)
             port = free_port(folder, ports(takeover))
-            if broken := e.failure(furnish(takeover, folder, "", port)):
+            if broken := e.failure(_ready_gate(takeover, commit, port)):
                 return [*ran, broken]
         ran.append(run(takeover, command, folder, "", port))
         if ran[-1].status != 0:
             break
         takeover.record(e.Passed(key))
+    return ran
+
+
+def pass_keys(takeover: Takeover, commit: str, commands: Iterable[str]) -> dict[str, str]:
+    wanted = list(filter(None, commands))
+    code = repository.code_id(takeover.git, commit, takeover.config.dir) if wanted else ""
+    return {command: digest(code, takeover.config.checks.setup, command) for command in wanted}
+
+
+def _ready_gate(takeover: Takeover, commit: str, port: int) -> list[e.Ran]:
+    """What `setup` made stays, so that it is paid for once. What a check built goes: it could hide a missing source."""
+    note = takeover.ws.home / "gate.json"
+    folder = checkout(takeover, "gate", commit, json.loads(note.read_bytes()) if note.exists() else ())
+    ran = furnish(takeover, folder, "", port)
+    if ran:
+        made = [path for kind, path in repository.dirty(takeover.git.at(folder), ignored=True) if kind == "!!"]
+        files.replace(note, json.dumps(made[:_MOST_KEPT]).encode())
+    else:
+        note.unlink(missing_ok=True)
     return ran
 
 

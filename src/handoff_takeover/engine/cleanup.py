@@ -14,6 +14,8 @@ from handoff_takeover.git import repository, worktrees
 from handoff_takeover.git.runner import Git, GitError
 from handoff_takeover.text import listed, one_line
 
+_IN_USE = "a process is still working in it"
+
 
 def clean(takeover: Takeover, lane: Lane) -> None:
     folder = Path(lane.opened.worktree)
@@ -29,6 +31,17 @@ def clean(takeover: Takeover, lane: Lane) -> None:
     takeover.record(e.Cleaned(kept, lane=lane.number))
 
 
+def try_again(takeover: Takeover) -> None:
+    """The process that kept a worktree, often the user's own shell, may have left it since."""
+    for lane in list(takeover.state.latest.values()):
+        if (
+            lane.cleaned
+            and lane.cleaned.kept.startswith(_IN_USE)
+            and not processes.working_in(Path(lane.opened.worktree))
+        ):
+            clean(takeover, lane)
+
+
 def _work_in(takeover: Takeover, lane: Lane, git: Git) -> str:
     """Empty when all that the worktree holds is also somewhere else."""
     if not any(isinstance(event, e.Prepared) for event in lane.history):
@@ -37,10 +50,10 @@ def _work_in(takeover: Takeover, lane: Lane, git: Git) -> str:
     if worktrees.has_own(git, "locked"):
         return "it is locked"
     if pids := processes.working_in(git.folder):
-        return f"a process is still working in it (pid {pids[0]})"
+        return f"{_IN_USE} (pid {pids[0]})"
     litter = lanes.untouched_litter(git, lane)
     if lane.phase == "abandoned":
-        worktrees.commit_all(git, f"{one_line(lane.topic, 50)}: abandoned work", litter)
+        worktrees.commit_all(git, takeover.subject(f"{lane.topic}: abandoned work"), litter)
     head = repository.commit(git, "HEAD")
     if lane.phase == "abandoned" and repository.contains(git, head, repository.tip(git, lane.branch)):
         worktrees.start_branch(git, lane.branch, head)  # the agent may have detached it
@@ -48,9 +61,14 @@ def _work_in(takeover: Takeover, lane: Lane, git: Git) -> str:
         return f"its commit {head[:7]} has not landed"
     elif not repository.contains(git, takeover.tip(), head):
         return f"{takeover.target} no longer holds it"
-    found = (path for _, path in repository.dirty(git, ignored=True))
+    # An ignored folder that the gate's checks build too is their output, which the builder made by running them.
+    gate = takeover.ws.scratch("gate")
+    dirty = repository.dirty(git, ignored=True)
+    found = (path for kind, path in dirty if not (kind == "!!" and path.endswith("/") and (gate / path).is_dir()))
     if work := [path for path in found if path not in litter and not worktrees.is_cache(path)]:
         return f"it holds uncommitted {listed(work)}"
+    if nested := worktrees.nested(git, [path for _, path in repository.changes(git, lane.base, head)]):
+        return f"{listed(nested)} is a git repository of its own"
     if commits := worktrees.left_behind(git):
         return f"no branch holds its commit {commits[0][:7]}"
     return "a submodule holds work that is nowhere else" if worktrees.work_in_submodules(git) else ""

@@ -93,7 +93,7 @@ def commit_logs(takeover: Takeover, places: list[str], subject: str) -> str:
             return f"this checkout is not on {takeover.target}"
         if repository.is_ignored(checkout, f"{places[-1]}/{LOG}"):
             return f"git ignores {os.path.dirname(places[-1])}"
-        target.commit_only(checkout, places, one_line(subject, 72))
+        target.commit_only(checkout, places, takeover.subject(subject))
     except HandoffError as error:
         return one_line(error.message, 300)
     return ""

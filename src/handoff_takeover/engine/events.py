@@ -87,6 +87,7 @@ class Checked(Event):
 
 class Passed(Event):
     key: str
+    revoked: bool = False
 
 
 class Opened(Event):
@@ -109,6 +110,7 @@ class Synced(Event):
     base: str
     branch: str
     conflicts: list[str] = []
+    unmarked: dict[str, str] = {}  # the conflicts that markers cannot show, with each file's signature
 
 
 class Posted(Event):

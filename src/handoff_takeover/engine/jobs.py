@@ -95,7 +95,7 @@ def _open_job(ws: Workspace, state: State, role: Role, topic: str, job_id: str) 
     else:
         raise UsageError(f"job {job_id} is not open" if job_id else "which topic?", hint)
     if job_id and not (lane.job and lane.job.posted.id == job_id):
-        raise UsageError(f"job {job_id} is stale: {lane.topic} has moved on, and is {lane.state}", hint)
+        raise UsageError(f"job {job_id} is stale or unknown: {lane.topic} is {lane.state}", hint)
     if lane.phase in ("opening", "returned"):
         raise UsageError(f"the next round of {lane.topic} has not begun", "`takeover next` begins it")
     if not lane.job or lane.job.posted.role != role:

@@ -10,16 +10,16 @@ from handoff_takeover.engine import checks, origins
 from handoff_takeover.engine import events as e
 from handoff_takeover.engine.state import Lane
 from handoff_takeover.engine.takeover import Takeover
-from handoff_takeover.errors import HandoffError
+from handoff_takeover.errors import HandoffError, WaitingError
 from handoff_takeover.git import repository, worktrees
 from handoff_takeover.git.runner import Git, GitError
-from handoff_takeover.text import one_line
 
 _LONGEST_SLUG = 60  # bytes
 
 
 def open_lane(takeover: Takeover, topic: str) -> None:
     tip = takeover.tip()
+    _refuse_stale_log(takeover, topic, tip)
     start, origin = origins.find(takeover, topic, tip)
     branches = repository.branches(takeover.git)
     with takeover.ws.journal.transaction() as state:
@@ -27,6 +27,20 @@ def open_lane(takeover: Takeover, topic: str) -> None:
         port = checks.free_port(folder, checks.ports(takeover))
         opened = e.Opened(topic, branch, str(folder), port, tip, start, origin, lane=len(state.lanes) + 1)
         takeover.record(*takeover.begin(), opened)
+
+
+def _refuse_stale_log(takeover: Takeover, topic: str, tip: str) -> None:
+    """On an older branch, the log still asks for work that has landed."""
+    lane, plan = takeover.state.latest.get(topic), takeover.ws.plan()
+    if not (lane and lane.phase == "filed" and topic in plan.topics):
+        return
+    logs = [plan.topics[topic].log, plan.done.get(lane.filed_as)]
+    is_known = any(log and lane.merge[:12] in log.recorded for log in logs)
+    again = {lane.tasks[name].fingerprint for name in lane.done} & {t.fingerprint for t in plan.topics[topic].workable}
+    is_away = repository.current_branch(takeover.git) != takeover.target
+    if again and not is_known and is_away and repository.contains(takeover.git, tip, lane.merge):
+        message = f"has landed on {takeover.target}, and the branch checked out here has an older copy of its log"
+        raise WaitingError(message, f"switch to {takeover.target}, or merge it into this branch")
 
 
 def prepare(takeover: Takeover, lane: Lane) -> None:
@@ -67,11 +81,13 @@ def catch_up(takeover: Takeover, lane: Lane) -> None:
         start, conflicts = origins.carried(takeover, lane.base, head, tip, lane.topic)
         worktrees.start_branch(git, branch, start)
     elif not repository.contains(git, head, tip):
-        _commit_if_allowed(git, lane, f"{one_line(lane.topic)}: work so far")
+        _commit_if_allowed(git, lane, takeover.subject(f"{lane.topic}: work so far"))
         conflicts = worktrees.merge_in(git, tip, takeover.config.dir)
         if not conflicts:
-            _commit_if_allowed(git, lane, f"Merge {takeover.target} into {lane.branch}")
-    takeover.record(e.Synced(tip, branch, conflicts, lane=lane.number))
+            _commit_if_allowed(git, lane, takeover.subject(f"Merge {takeover.target} into {lane.branch}"))
+    marked = repository.with_markers_on_disk(git, conflicts)
+    unmarked = {path: files.signature(git.folder / path) for path in conflicts if path not in marked}
+    takeover.record(e.Synced(tip, branch, conflicts, unmarked, lane=lane.number))
 
 
 def _commit_if_allowed(git: Git, lane: Lane, message: str) -> None:

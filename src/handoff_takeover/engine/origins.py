@@ -4,7 +4,7 @@ from handoff_takeover.engine.takeover import Takeover
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import merging, repository, worktrees
 from handoff_takeover.logs.model import Log
-from handoff_takeover.text import listed, one_line
+from handoff_takeover.text import listed
 
 _OURS = ("handoff.toml", ".claude", ".agents")  # what `handoff init` writes is no started work
 
@@ -16,7 +16,9 @@ def find(takeover: Takeover, topic: str, tip: str) -> tuple[str, str]:
 
 def carried(takeover: Takeover, old: str, new: str, tip: str, topic: str) -> tuple[str, list[str]]:
     tree, conflicts = merging.carry(takeover.git, old, new, tip, takeover.config.dir)
-    return merging.commit_tree(takeover.git, tree, [tip], f"{one_line(topic)}: carry earlier work over\n"), conflicts
+    return merging.commit_tree(
+        takeover.git, tree, [tip], takeover.subject(f"{topic}: carry earlier work over")
+    ), conflicts
 
 
 def _earlier_lane(takeover: Takeover, topic: str, tip: str) -> tuple[str, str] | None:
@@ -62,5 +64,5 @@ def _uncommitted(takeover: Takeover, log: Log, start: str) -> str:
             f"work was begun on {log.branch}, which has uncommitted edits: {listed(edits)}",
             "commit them, or run again with --adopt to copy them into the lane",
         )
-    message = f"{one_line(log.topic)}: uncommitted edits from {log.branch}\n"
+    message = takeover.subject(f"{log.topic}: uncommitted edits from {log.branch}")
     return merging.commit_tree(git, merging.snapshot(git, edits), [start], message) if edits else ""

@@ -83,14 +83,14 @@ def _merge(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate:
             except target.Collision as collision:
                 takeover.stall(lane.topic, collision)
             else:
-                commit = merging.commit_tree(takeover.git, tree, [onto, lane.head], _message(lane))
+                commit = merging.commit_tree(takeover.git, tree, [onto, lane.head], _message(takeover, lane))
                 candidate.append((lane, commit))
     return candidate
 
 
-def _message(lane: Lane) -> str:
+def _message(takeover: Takeover, lane: Lane) -> str:
     todos = "".join(f"- {task.id} {one_line(task.text, 200)}\n" for task in lane.claimed)
-    return f"{one_line(f'Land {lane.topic}', 72)}\n\n{todos}\nHandoff: {lane.topic}\n"
+    return f"{takeover.subject(f'Land {lane.topic}')}\n\n{todos}\nHandoff: {lane.topic}\n"
 
 
 def _is_as_approved(takeover: Takeover, lane: Lane) -> bool:

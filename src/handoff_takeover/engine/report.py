@@ -132,7 +132,9 @@ def _todo(lane: Lane, task: e.Task, ran: list[e.Ran]) -> TodoOutcome:
     elif lane.phase in ("recorded", "filed") and task in lane.claimed:
         result = "changed since"
     passed = [each.command for each in ran if each.command in task.checks and each.status == 0]
-    words = f"{said.result}: {said.note}" if said and said.note else said.result if said else ""
+    words = (
+        f"{said.result}: {said.note}" if said and said.note else said.result if said and lane.built.reply.todos else ""
+    )
     return TodoOutcome(task.id, task.text, result, lane.merge if task.id in lane.done else "", passed, words)
 
 

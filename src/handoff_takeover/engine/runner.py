@@ -50,7 +50,7 @@ class Runner:
         self.ended: SimpleQueue[tuple[Step, BaseException | None]] = SimpleQueue()
         self.seen: dict[str, tuple[str, float]] = {}  # each log's digest, and when it may be acted on
         self.started = self.paused = self.baseline = False
-        self.red_at = ""
+        self.tested = ""  # the commit of the latest baseline
         self.foresee_at = time.monotonic() + _FORESIGHT
 
     def run(self) -> None:
@@ -59,6 +59,7 @@ class Runner:
         if state.stalls or state.gating:
             self.takeover.record(e.Resumed())
         briefs.restore(self.takeover)
+        cleanup.try_again(self.takeover)
         try:
             while self._turn():
                 self.on_change()
@@ -119,8 +120,12 @@ class Runner:
             slots=self.options.jobs or self.ws.config.run.jobs or (DEFAULT_JOBS if self.takeover.cast else None),
             scouting=self.ws.config.run.scout != NOBODY,
             paused=self.paused,
-            baseline=self.baseline,
+            baseline=self.baseline and not self._has_turned_red(),
         )
+
+    def _has_turned_red(self) -> bool:
+        checked = self.takeover.state.checked
+        return bool(checked and not checked.green and checked.commit != self.tested and self.ws.config.checks.test)
 
     def _stalled(self) -> set[str]:
         """What waits for a person is tried again while other work goes on; what failed, only when watching."""
@@ -128,7 +133,7 @@ class Runner:
         for key, stall in self.takeover.state.stalls.items():
             patient = self.options.watch or (self.running and not stall.failed)
             is_due = patient and self.takeover.stalled.get(key, (0.0,))[0] <= time.monotonic()
-            if not is_due or (key == TARGET and self.red_at == repository.tip(self.ws.git, self.takeover.target)):
+            if not is_due or (key == TARGET and self.tested == repository.tip(self.ws.git, self.takeover.target)):
                 stalled.add(key)
         return stalled
 
@@ -162,7 +167,7 @@ class Runner:
         takeover, state = self.takeover, self.takeover.state
         match step.kind:
             case "baseline":
-                self.red_at = takeover.tip()
+                self.tested = takeover.tip()
                 checks.baseline(takeover)
                 self.baseline = True
             case "foresee":

@@ -93,7 +93,11 @@ def _lane_step(lane: Lane, plan: Plan, state: State, facts: Facts) -> Kind | Non
     settled = topic if lane.topic not in facts.unsettled else None
     if lane.number in state.calls:
         return "call"  # an agent that outlived the run that started it
-    if lane.phase in ("opening", "returned", "building", "failed") and settled and settled.status == "finished":
+    if (
+        lane.phase in ("opening", "returned", "building", "reviewing", "failed")
+        and settled
+        and settled.status == "finished"
+    ):
         return "give_up"
     match lane.phase:
         case "opening":

@@ -43,6 +43,7 @@ class Lane(Struct, kw_only=True):
     head: str = ""
     behind: bool = False  # the target is to be merged in before the next round
     conflicts: list[str] = []
+    unmarked: dict[str, str] = {}
     attempt: int = 0
     failures: int = 0
     moves: int = 0
@@ -159,7 +160,7 @@ class State(Struct):
                 self.checked = event
                 self.stalls.pop(TARGET, None)
             case e.Passed():
-                self.passed.add(event.key)
+                (self.passed.discard if event.revoked else self.passed.add)(event.key)
             case e.Opened():
                 lane = Lane(number=event.lane, opened=event, began=self.began, branch=event.branch, base=event.base)
                 lane.behind = event.start != event.base
@@ -246,6 +247,7 @@ def _apply_to_live_lane(lane: Lane, event: e.Event) -> None:
             lane.litter = lane.litter | event.litter
         case e.Synced():
             lane.base, lane.branch, lane.conflicts, lane.behind = event.base, event.branch, event.conflicts, False
+            lane.unmarked = event.unmarked
         case e.Posted():
             lane.job = OpenJob(event.job, lane.number, event.at)
             lane.phase = "building" if event.job.role == "builder" else "reviewing"

@@ -155,6 +155,8 @@ def _needs(ws: Workspace, state: State, plan: Plan, selected: Collection[str]) -
             yield Need(name, f"needs reading: {topic.log.doubts[0].reason}", hint)
         elif lane and lane.phase == "approved" and (obstacle := schedule.obstacle(lane, ws.plan())):
             yield Need(name, f"is approved, but {obstacle}", "`takeover plan` shows what is open")
+        elif selected and (outside := [need for need in topic.waits_for if need not in selected]):
+            yield Need(name, f"waits for {listed(outside)}", "name that too, or name no topic")
         elif topic.status == "ready" and (missing := agreed.missing(consent.in_log(topic.log))):
             commands = listed([f"`{one_line(command.text, 200)}`" for command in missing])
             yield Need(
@@ -174,7 +176,10 @@ def _notes(state: State, lanes: list[Lane]) -> Iterator[Problem]:
     filed = next((event for event in reversed(recent) if isinstance(event, e.Filed)), None)
     if filed and filed.uncommitted:
         yield Problem(
-            "", "warning", f"results and moves are uncommitted: {filed.uncommitted}", hint="commit them yourself"
+            "",
+            "warning",
+            f"results and moves are uncommitted: {filed.uncommitted}",
+            hint="commit them, if you want them in git",
         )
     for lane in lanes:
         if lane.cleaned and lane.cleaned.kept and Path(lane.opened.worktree).exists():

@@ -22,7 +22,7 @@ from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import Exit, HandoffError, LockedError, UsageError
 from handoff_takeover.git import repository
 from handoff_takeover.processes import MARKS, Tree
-from handoff_takeover.text import command_line
+from handoff_takeover.text import command_line, one_line
 
 _GIT_PATIENCE = 60.0
 _FIRST_RETRY, _SLOWEST_RETRY, _SLOWEST_AFTER_FAILURE = 2.0, 15.0, 300.0  # seconds
@@ -78,6 +78,10 @@ class Takeover:
             return [e.Began(self.target, str(self.ws.root), repository.current_branch(self.git), self.config.checks)]
         return []
 
+    def subject(self, words: str) -> str:
+        """The first line of a commit of ours."""
+        return one_line(self.config.commit_prefix + words, 72)
+
     def is_over(self, lane: Lane | None = None) -> bool:
         return self.stopping.is_set() or bool(lane and not lane.live)
 
@@ -104,7 +108,7 @@ def hold(workspace: Workspace, target: str, cast: Mapping[Role, str] | None = No
     except Timeout:
         other = _holder(workspace)
         who = f": `{other.command}`, pid {other.pid}" if other else ""
-        raise LockedError(f"another takeover is running{who}", "watch it with `takeover status --watch`") from None
+        raise LockedError(f"another takeover is running{who}", "wait for it, or stop it with Ctrl-C") from None
     try:
         killed = _holder(workspace)
         holder = Holder(os.getpid(), command_line("takeover", *sys.argv[1:]), Tree.new(), Tree.new(), list(cast or ()))

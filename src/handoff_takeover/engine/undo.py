@@ -13,7 +13,7 @@ from handoff_takeover.git import merging, repository, target
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import DONE
-from handoff_takeover.text import listed, one_line, takeover_command
+from handoff_takeover.text import listed, takeover_command
 
 
 def retry(ws: Workspace, topic: str) -> Lane:
@@ -22,6 +22,8 @@ def retry(ws: Workspace, topic: str) -> Lane:
         if lane.phase not in ("failed", "abandoned", "undone"):
             message = f"{lane.topic} is {lane.state}; only a failed, abandoned or undone lane can be retried"
             raise UsageError(message, "`takeover run` carries on with it")
+        if lane.filed_as:
+            raise UsageError(f"{lane.topic} is in {DONE}/", f"its old work is on {lane.branch}; write a new handoff")
         ws.journal.record(e.Retried(lane=lane.number))
     return lane
 
@@ -128,7 +130,9 @@ def _land_revert(takeover: Takeover, lane: Lane) -> bool:
         if conflicts:
             message = f"later commits changed {listed(conflicts)}, so the revert conflicts"
             raise HandoffError(message, f"undo those first, or revert by hand: git revert -m 1 {merge[:12]}")
-    message = f"{one_line(f'Revert {lane.topic}', 72)}\n\nThis reverts {', '.join(merges)}.\n\nUndoes: {lane.topic}\n"
+    message = (
+        f"{takeover.subject(f'Revert {lane.topic}')}\n\nThis reverts {', '.join(merges)}.\n\nUndoes: {lane.topic}\n"
+    )
     revert = merging.commit_tree(git, tree, [tip], message)
     if broken := e.failure(checks.in_gate(takeover, revert, [config.checks.test, config.checks.e2e])):
         message = f"without {lane.topic}, {broken.verdict}, so nothing was undone"

@@ -1,7 +1,10 @@
 """From a builder's word to a commit that is worth a review."""
 
 import re
+from collections.abc import Iterator
+from pathlib import Path
 
+from handoff_takeover import files
 from handoff_takeover.engine import briefs, checks, jobs, lanes, strays
 from handoff_takeover.engine import events as e
 from handoff_takeover.engine.state import Lane
@@ -29,13 +32,21 @@ def verify(takeover: Takeover, lane: Lane) -> None:
 
 
 def _commit(takeover: Takeover, lane: Lane, git: Git) -> e.Returned | None:
+    untouched = [path for path, was in lane.unmarked.items() if files.signature(git.folder / path) == was]
+    if untouched := untouched and [path for path in worktrees.unmerged(git) if path in untouched]:
+        return e.Returned("verify", f"the conflict in {listed(untouched)} is not resolved")
     summary = "; ".join(task.text for task in lane.claimed) or "work so far"
     try:
-        ignored = worktrees.commit_all(git, one_line(f"{lane.topic}: {summary}", 72), lanes.untouched_litter(git, lane))
+        ignored = worktrees.commit_all(
+            git, takeover.subject(f"{lane.topic}: {summary}"), lanes.untouched_litter(git, lane)
+        )
     except GitError as error:
         if _NOT_THE_BUILDERS.search(error.output):
             raise
-        return e.Returned("verify", f"git refused the commit: {one_line(error.output, 200)}", error.output)
+        advice = "If it is the message that was refused, commit the work yourself; `commit_prefix` changes ours."
+        return e.Returned(
+            "verify", f"git refused the commit: {one_line(error.output, 200)}", f"{error.output}\n\n{advice}"
+        )
     _ask_about_blocked(takeover, lane)
     ignored = [path for path in ignored if path not in lane.litter]
     committed = e.Committed(repository.commit(git, "HEAD"), ignored, lane=lane.number)
@@ -67,7 +78,17 @@ def _check(takeover: Takeover, lane: Lane, git: Git) -> e.Returned | None:
         return e.Returned("verify", broken.verdict + trouble, broken.evidence())
     verified = e.Verified(base, changes, ran, lane=lane.number)
     takeover.record(verified, e.Posted(briefs.reviewer_job(takeover, lane, verified), lane=lane.number))
+    takeover.record(*_remarks(takeover, lane))
     return None
+
+
+def _remarks(takeover: Takeover, lane: Lane) -> Iterator[e.Noted]:
+    """What does not stop the work, but what the person would want to know of it."""
+    if lane.built.trouble:
+        yield e.Noted(f"its builder did not end well ({lane.built.trouble})", "the reviewer is told", lane=lane.number)
+    if lost := [path for _, path in lane.changes if repository.inside(path, takeover.config.dir)]:
+        hint = f"{takeover.config.dir} is taken from the target; the change is in the commit {lane.head[:7]}"
+        yield e.Noted(f"its change to {listed(lost)} does not land", hint, lane=lane.number)
 
 
 def _fault(takeover: Takeover, lane: Lane, base: str, changes: list[repository.Change]) -> str:
@@ -83,6 +104,8 @@ def _fault(takeover: Takeover, lane: Lane, base: str, changes: list[repository.C
         forbidden = [path for path in paths if any(globs.covers(pattern, path) for pattern in task.avoid)]
         if forbidden := [path for path in forbidden if path not in theirs]:
             return f"it changes {listed(forbidden)}, which {task.id} says to avoid"
+    if nested := worktrees.nested(takeover.git.at(Path(lane.opened.worktree)), paths):
+        return f"{listed(nested)} is a git repository of its own: `git rm --cached` it, and move its .git away"
     marked = [path for path in repository.with_markers(takeover.git, base, lane.head) if path in paths]
     return f"conflict markers are left in {listed(marked)}" if marked else ""
 

@@ -8,6 +8,7 @@ from handoff_takeover.git.runner import Git, literal, without
 from handoff_takeover.text import digest
 
 HEADS = "refs/heads/"  # always spelled out: a tag may have a branch's name
+_MARKER = "^(<{7}|>{7})( |$)"
 
 
 class Location(NamedTuple):
@@ -119,12 +120,17 @@ def code_id(git: Git, name: str, folder: str) -> str:
 
 def with_markers(git: Git, old: str, new: str) -> list[str]:
     """Files in which `new` adds conflict markers."""
-    pattern = "^(<{7}|>{7})( |$)"
-    touched = git.names("diff-tree", "-r", "-z", "--name-only", f"-G{pattern}", old, new)
-    if not touched:
-        return []
-    found = git.attempt("grep", "-z", "-l", "-E", pattern, new, "--", *map(literal, touched)).out
-    return [name.partition(":")[2] for name in found.split("\0") if name]
+    touched = git.names("diff-tree", "-r", "-z", "--name-only", f"-G{_MARKER}", old, new)
+    return [name.partition(":")[2] for name in _grep_markers(git, touched, new)]
+
+
+def with_markers_on_disk(git: Git, paths: list[str]) -> list[str]:
+    return _grep_markers(git, paths)
+
+
+def _grep_markers(git: Git, paths: list[str], *commit: str) -> list[str]:
+    found = git.attempt("grep", "-z", "-l", "-E", _MARKER, *commit, "--", *map(literal, paths)).out if paths else ""
+    return [name for name in found.split("\0") if name]
 
 
 def patch(git: Git, old: str, new: str, folder: str) -> str:

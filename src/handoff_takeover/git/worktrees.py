@@ -16,10 +16,9 @@ from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import Git, GitError, literal
 
 # Tools make these again by themselves, so they are nobody's work, whether or not git is told to ignore them.
-_CACHES = frozenset(
-    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".venv", "node_modules"}
-    | {".coverage", ".DS_Store", ".import_linter_cache", ".eslintcache", ".gradle", ".next", ".turbo"}
-)
+_CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store", ".coverage")
+# Deeper down, these may be a test's fixture. There they count only as whole folders that git ignores.
+_INSTALLS = ("node_modules", ".venv", ".tox", ".gradle", ".next", ".turbo", ".eslintcache", ".import_linter_cache")
 
 
 class Worktree(NamedTuple):
@@ -72,11 +71,12 @@ class Worktrees:
             self.git.attempt("branch", "--quiet", "-D", branch)  # refuses, rightly, if someone has it checked out
 
 
-def switch(git: Git, commit: str) -> None:
-    """Put a scratch worktree at `commit`. Ignored files stay, so that a slow setup keeps its results."""
+def switch(git: Git, commit: str, keep: Collection[str]) -> None:
+    """Put a scratch worktree at `commit`, with nothing else in it but caches and the paths in `keep`."""
     git("update-ref", "--no-deref", "HEAD", commit)
     git("read-tree", "--reset", "-u", "HEAD")
-    git("clean", "-ffdq")
+    patterns = [*_CACHES, *_INSTALLS, *("/" + re.sub(r"([*?[\\ ])", r"\\\1", path) for path in keep)]
+    git("clean", "-ffdqx", *(f"--exclude={pattern}" for pattern in patterns))
 
 
 def fill_submodules(git: Git) -> None:
@@ -89,6 +89,13 @@ def work_in_submodules(git: Git) -> bool:
         return False
     probe = "git status --porcelain -uall; git rev-list -1 HEAD --branches --not --remotes --tags"
     return bool(git("submodule", "--quiet", "foreach", "--recursive", probe))
+
+
+def nested(git: Git, paths: list[str]) -> list[str]:
+    """Those of these committed paths that are repositories and no submodules. A commit holds none of their files."""
+    folders = [path for path in paths if (git.folder / path / ".git").exists() and not (git.folder / path).is_symlink()]
+    declared = git.attempt("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$").out if folders else ""
+    return [path for path in folders if f"\n{path}\0" not in declared]
 
 
 def left_behind(git: Git) -> list[str]:
@@ -105,7 +112,8 @@ def has_own(git: Git, name: str) -> bool:
 
 
 def is_cache(path: str) -> bool:
-    return not _CACHES.isdisjoint(path.split("/"))
+    parts = path.rstrip("/").split("/")
+    return any(part in _CACHES for part in parts) or parts[0] in _INSTALLS or parts[-1] in _INSTALLS
 
 
 def unmerged(git: Git) -> list[str]:

@@ -17,6 +17,9 @@ from handoff_takeover.engine.workspace import SCRATCH, Workspace
 from handoff_takeover.errors import HandoffError, LockedError, WaitingError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import require_version
+from handoff_takeover.logs import entries
+from handoff_takeover.logs.entries import Line
+from handoff_takeover.logs.model import DONE, LOG
 from handoff_takeover.project import init, skills
 from handoff_takeover.text import counted, listed, takeover_command
 
@@ -90,6 +93,19 @@ def _try_tests(takeover: Takeover) -> Iterator[Finding]:
         yield Finding("baseline", "error", f"{broken.verdict} in a fresh worktree", hint)
         return
     yield Finding("baseline", "ok", f"`{test}` passes in a fresh worktree")
+    sample = folder / takeover.config.dir / DONE / "doctor" / LOG
+    files.replace(
+        sample,
+        entries.render(
+            "results", "en", facts=[("note", "a * sample  of_ours " * 9)], todos=[Line("T1", "x", "x")]
+        ).encode(),
+    )
+    if checks.run(takeover, test, folder, "", port).status != 0:
+        message = (
+            f"`{test}` fails once {takeover.config.dir} holds an entry of ours, so closing a topic would turn it red"
+        )
+        yield Finding("test", "error", message, "leave that folder out of your formatter, linter or link check")
+    sample.unlink()
     tracked = repository.tracked(takeover.git.at(folder))
     candidates = [path for path in tracked if not _NO_SOURCE.search(path) and not (folder / path).is_symlink()]
     # What the command names is likely the test itself, so it is broken only when there is no other source.
