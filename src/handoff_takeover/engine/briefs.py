@@ -146,7 +146,7 @@ def steers(path: str) -> bool:
 
 def surprises(lane: Lane, changes: list[repository.Change], handoffs: str) -> list[tuple[str, str]]:
     """The changes that nobody asked for, or that could bend the lane's own checking, each with what is odd."""
-    declared = [path for task in lane.tasks.values() for path in task.files]
+    declared = lane.declared
     steering, outside = [], []
     for kind, path in changes:
         verb = {"D": "deleted", "A": "added"}.get(kind, "changed")

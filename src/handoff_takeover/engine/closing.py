@@ -18,7 +18,7 @@ from handoff_takeover.text import listed, one_line
 
 def record(takeover: Takeover, lane: Lane) -> None:
     """A todo is ticked only if it still asks for what the builder was given."""
-    folder, mark = takeover.ws.folder, lane.merge[:12]
+    folder, mark = takeover.ws.folder, lane.mark
     changed = [path for _, path in lane.changes if not repository.inside(path, takeover.config.dir)]
     with folder.lock():
         if not folder.get(lane.topic) and lane.topic in folder.logs().done:  # a person has moved it meanwhile
@@ -42,15 +42,14 @@ def record(takeover: Takeover, lane: Lane) -> None:
 
 def _announce(takeover: Takeover, lane: Lane, changed: list[str]) -> None:
     update = status_update(owner=f"{lane.topic}, which has landed", changed=listed(changed, 15), **lane.said)
-    plan = takeover.ws.plan()
+    plan, mine = takeover.ws.plan(), [*changed, *lane.declared]
     with takeover.ws.journal.guard:
         running = [other for other in takeover.state.latest.values() if other.live and not other.merge]
     for other in running:
         topic = plan.topics.get(other.topic)
         theirs = [*(topic.files if topic else []), *(path for _, path in other.changes)]
         foreseen = {(lane.number, other.number), (other.number, lane.number)} & takeover.state.foreseen.keys()
-        declared = [path for task in lane.tasks.values() for path in task.files]
-        if foreseen or globs.any_meet([*changed, *declared], theirs) or (topic and lane.topic in topic.log.depends_on):
+        if foreseen or globs.any_meet(mine, theirs) or (topic and lane.topic in topic.log.depends_on):
             takeover.ws.post.announce(other.topic, update)
 
 

@@ -28,12 +28,16 @@ class _Stored(msgspec.Struct):
 
 
 def in_config(config: Config, cast: Mapping[Role, str]) -> list[Command]:
-    checks = config.checks
-    found = [Command(f"{FILE}, {name}", getattr(checks, name)) for name in ("setup", "test", "e2e")]
+    checks = [Command(f"{FILE}, {name}", getattr(config.checks, name)) for name in ("setup", "test", "e2e")]
+    return [*(command for command in checks if command.text), *of_agents(config, cast)]
+
+
+def of_agents(config: Config, cast: Mapping[Role, str]) -> list[Command]:
+    found = []
     for role, name in cast.items():
         program = config.agents[name].command if name in config.agents else (name,)
         found.append(Command(f"{FILE}, agent {name}", command_line(*program, *config.options(role).args)))
-    return [command for command in dict.fromkeys(found) if command.text]
+    return list(dict.fromkeys(found))
 
 
 def in_log(log: Log) -> list[Command]:

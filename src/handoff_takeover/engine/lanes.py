@@ -35,7 +35,7 @@ def _refuse_stale_log(takeover: Takeover, topic: str, tip: str) -> None:
     if not (lane and lane.phase == "filed" and topic in plan.topics):
         return
     logs = [plan.topics[topic].log, plan.done.get(lane.filed_as)]
-    is_known = any(log and lane.merge[:12] in log.recorded for log in logs)
+    is_known = any(log and lane.mark in log.recorded for log in logs)
     again = {lane.tasks[name].fingerprint for name in lane.done} & {t.fingerprint for t in plan.topics[topic].workable}
     is_away = repository.current_branch(takeover.git) != takeover.target
     if again and not is_known and is_away and repository.contains(takeover.git, tip, lane.merge):

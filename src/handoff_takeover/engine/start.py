@@ -59,7 +59,7 @@ def read(ws: Workspace, typed: list[str], agent: str, ask: Asker, *, yes: bool) 
     if not digests:
         return []
     with hold(ws, target, players) as takeover:
-        agents = [command for command in consent.in_config(ws.config, players) if "agent" in command.source]
+        agents = consent.of_agents(ws.config, players)
         consent.require(ws, agents, [plan.topics[name].log for name in digests] if yes else [], ask, yes=yes)
         if 0 in ws.state.calls:
             calls.call(takeover, 0)

@@ -102,6 +102,15 @@ class Lane(Struct, kw_only=True):
     def checks(self) -> list[str]:
         return [check for task in self.claimed for check in task.checks]
 
+    @property
+    def declared(self) -> list[str]:
+        return [path for task in self.tasks.values() for path in task.files]
+
+    @property
+    def mark(self) -> str:
+        """The id of its results entry."""
+        return self.merge[:12]
+
     def is_blocked(self, todo: str) -> bool:
         return todo in self.results and self.results[todo].result == "blocked"
 

@@ -16,10 +16,10 @@ from handoff_takeover.git.runner import Git
 from handoff_takeover.text import listed
 
 
-def set_aside(takeover: Takeover, lane: Lane, git: Git, whose: str) -> None:
+def set_aside(takeover: Takeover, lane: Lane, git: Git, whose: str, *, ignored_is_litter: bool = False) -> None:
     """Move what a check or a reviewer left out of the worktree, so that it is never committed as the builder's."""
     known = lanes.untouched_litter(git, lane)
-    found = [change for change in repository.dirty(git, ignored=whose == "a check") if change.path not in known]
+    found = [change for change in repository.dirty(git, ignored=ignored_is_litter) if change.path not in known]
     ignored = [change for change in found if change.kind == "!!" and change.path not in lane.ignored]
     left = [change for change in found if change.kind != "!!" and not worktrees.is_cache(change.path)]
     events: list[e.Event] = [e.Littered(lanes.litter(git, ignored), lane=lane.number)] if ignored else []

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from handoff_takeover import files
 from handoff_takeover.engine import briefs, checks, jobs, lanes, strays
@@ -24,7 +23,7 @@ def verify(takeover: Takeover, lane: Lane) -> None:
     if lane.phase == "built":
         back = _commit(takeover, lane, git)
     else:  # a kill or a stall interrupted the checks
-        strays.set_aside(takeover, lane, git, "a check")
+        strays.set_aside(takeover, lane, git, "a check", ignored_is_litter=True)
         back = None
     back = back or _check(takeover, lane, git)
     if back:
@@ -65,16 +64,16 @@ def _check(takeover: Takeover, lane: Lane, git: Git) -> e.Returned | None:
         if not repository.contains(git, lane.head, base):
             return e.Returned("verify", f"the lane no longer holds {takeover.target} at {base[:7]}", merge=True)
     changes = repository.changes(git, base, lane.head)
-    if fault := _fault(takeover, lane, base, changes):
-        return e.Returned("verify", fault + (f" ({lane.built.trouble})" if lane.built.trouble else ""))
+    trouble = f" ({lane.built.trouble})" if lane.built.trouble else ""
+    if fault := _fault(takeover, lane, git, base, changes):
+        return e.Returned("verify", fault + trouble)
     ran: list[e.Ran] = []
     for command in dict.fromkeys([takeover.config.checks.test, *lane.checks]):
         if command and not e.failure(ran):
             ran.append(checks.run(takeover, command, git.folder, lane.topic, lane.opened.port, lane))
     if ran:
-        strays.set_aside(takeover, lane, git, "a check")
+        strays.set_aside(takeover, lane, git, "a check", ignored_is_litter=True)
     if broken := e.failure(ran):
-        trouble = f" ({lane.built.trouble})" if lane.built.trouble else ""
         return e.Returned("verify", broken.verdict + trouble, broken.evidence())
     verified = e.Verified(base, changes, ran, lane=lane.number)
     takeover.record(verified, e.Posted(briefs.reviewer_job(takeover, lane, verified), lane=lane.number))
@@ -91,7 +90,7 @@ def _remarks(takeover: Takeover, lane: Lane) -> Iterator[e.Noted]:
         yield e.Noted(f"its change to {listed(lost)} does not land", hint, lane=lane.number)
 
 
-def _fault(takeover: Takeover, lane: Lane, base: str, changes: list[repository.Change]) -> str:
+def _fault(takeover: Takeover, lane: Lane, git: Git, base: str, changes: list[repository.Change]) -> str:
     """What is wrong with the commit that git alone can show."""
     paths = [path for _, path in changes if not repository.inside(path, takeover.config.dir)]
     if not paths:
@@ -104,7 +103,7 @@ def _fault(takeover: Takeover, lane: Lane, base: str, changes: list[repository.C
         forbidden = [path for path in paths if any(globs.covers(pattern, path) for pattern in task.avoid)]
         if forbidden := [path for path in forbidden if path not in theirs]:
             return f"it changes {listed(forbidden)}, which {task.id} says to avoid"
-    if nested := worktrees.nested(takeover.git.at(Path(lane.opened.worktree)), paths):
+    if nested := worktrees.nested(git, paths):
         return f"{listed(nested)} is a git repository of its own: `git rm --cached` it, and move its .git away"
     marked = [path for path in repository.with_markers(takeover.git, base, lane.head) if path in paths]
     return f"conflict markers are left in {listed(marked)}" if marked else ""
