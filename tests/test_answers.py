@@ -114,3 +114,14 @@ def test_answers_given_at_the_same_moment_are_all_kept(project):
     answering = [project.spawn("takeover", "answer", f"db#Q{number}", "Yes") for number in (1, 2, 3)]
     assert [process.wait(120) for process in answering] == [0, 0, 0]
     assert project.plan()["questions"] == []
+
+
+def test_a_todo_dropped_after_the_approval_sends_the_lane_back(project):
+    project.configure(run={"reviewer": "person"})
+    project.log("a", "### Todos\n- [ ] T1 One\n- [ ] T2 Two\n")
+    project.commit()
+    project.run(code=3)
+    project.takeover("review", "a", "--approve")
+    project.takeover("drop", "a#T2", "--why", "wrong")
+    project.next(code=None)
+    assert project.landed() == []

@@ -5,6 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from handoff_takeover.git import repository, target
+from handoff_takeover.git.runner import Git
+from handoff_takeover.git.worktrees import Worktrees
+from support.meddling import hook
+
 
 def one_topic(project, agent="", **options):
     project.configure(agent, **options)
@@ -28,10 +33,6 @@ def local_changes(project):
 
 def messages(document):
     return " ".join(problem["message"] for problem in document["problems"])
-
-
-def hook(project, name, script):
-    project.write(f".git/hooks/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
 
 
 def test_unrelated_local_changes_stay_exactly_as_they_were(project):
@@ -328,3 +329,28 @@ def test_an_inherited_git_environment_reaches_neither_git_nor_agents_nor_checks(
     assert (project.landed(), project.read("a.txt")) == (["a"], "[]")
     assert project.git("status", "--porcelain") == ""
     assert not (decoy / ".git/index").exists()
+
+
+def test_a_log_with_a_credential_is_not_committed(project):
+    project.configure()
+    project.commit()
+    project.log("a", "### Context\nIt is " + "AKIA" + "X" * 16 + "\n### Todos\n- [ ] T1 Write it\n")
+    project.run()
+    assert project.git("ls-files", "docs") == ""
+
+
+def test_a_log_that_turns_draft_during_the_gate_does_not_land(project):
+    draft = r"sed -i '1i ---\ndraft: true\n---' docs/handoffs/a/log.md"
+    one_topic(project, checks=during_the_gate(project, draft))
+    project.run(code=None)
+    assert project.landed() == []
+
+
+def test_the_ref_moves_only_from_the_commit_that_was_expected(project, monkeypatch):
+    old, new = project.git("rev-parse", "HEAD"), project.commit("Ours")
+    theirs = project.git("commit-tree", "-p", old, "-m", "Theirs", "HEAD^{tree}")
+    project.git("branch", "release", theirs)
+    answers, tip = [old], repository.tip  # the branch moves just after the first look
+    monkeypatch.setattr(repository, "tip", lambda *args: answers.pop() if answers else tip(*args))
+    assert not target.advance(Worktrees(Git(project.root), project.shared / "lock"), "release", old, new)
+    assert project.git("rev-parse", "release") == theirs

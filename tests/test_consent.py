@@ -1,11 +1,14 @@
 """No command runs without the user's consent, and a builder does not decide for the user."""
 
+import json
 import os
 import pty
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from support.observing import start
 
 
 def with_check(check):
@@ -149,3 +152,32 @@ def test_a_builder_may_submit_but_not_review_answer_drop_or_undo(project):
         assert "a builder may not" in project.takeover(*command.split(), code=2, env=builder).err
 
     assert (project.lanes()["a"]["state"], log.read_text()) == ("reviewing", before)
+
+
+def test_new_arguments_of_an_agent_need_consent(project):
+    start(project, "a")
+    project.run()
+    project.configure(extra='roles.builder = { args = ["--more"] }')
+    project.log("b")
+    assert "--more" in project.takeover("run", code=3).err
+
+
+def test_a_check_that_a_scout_finds_needs_consent(project):
+    check = f"touch {project.shared}/ran"
+    project.configure(checks={})
+    project.run()
+    project.log("a", f"# A\nSomeone should write it. Prove it with `{check}`.\n")
+    todo = {"text": "Write it", "quote": "write it", "check": check}
+    project.takeover("read", "--apply", "-", stdin=json.dumps({"topics": [{"name": "a", "todos": [todo]}]}))
+    assert project.takeover("next", "--json", code=3).json["jobs"] == []
+
+
+def test_a_check_added_between_two_rounds_waits_for_consent(project):
+    project.configure(run={"reviewer": "person"})
+    project.log("a")
+    project.commit()
+    project.run(code=3)
+    project.takeover("review", "a", "--changes", "again")
+    project.log("a", f"### Todos\n- [ ] T1 Write the file\n  - check: `touch {project.shared}/ran`\n")
+    project.takeover("run", code=3)
+    assert not (project.shared / "ran").exists()

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from support.observing import start
+
 SIXTEEN = [f"t{number:02}" for number in range(16)]
 
 
@@ -159,3 +161,13 @@ def test_a_pass_is_remembered_by_code_and_command_and_a_failure_never(project):
     project.log("c")
     project.next()
     assert len(runs(project, "tests")) == 3
+
+
+def test_a_new_setup_forgets_the_passes(project):
+    test = f"echo ran >> {project.shared}/runs"
+    start(project, "a", agent=None, checks={"test": test})
+    project.next()
+    project.configure(None, checks={"setup": "true", "test": test})
+    project.log("b")
+    project.next()
+    assert (project.shared / "runs").read_text() == "ran\nran\n"

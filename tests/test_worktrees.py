@@ -1,9 +1,11 @@
 """Worktrees are ready to work in, and go away only when nothing in them would be lost."""
 
+import sys
 from pathlib import Path
 
 import pytest
 
+from support.meddling import KILLER, hook
 from support.observing import branches, start, worktrees
 from support.project import Project
 
@@ -226,3 +228,26 @@ def test_a_branch_and_a_folder_of_the_users_are_never_taken_for_a_lane(project):
 def test_a_topic_that_is_no_plain_folder_is_refused(project, topic):
     assert "cannot be a topic" in project.handoff("new", topic, code=2).text
     assert project.git("status", "--porcelain") == ""
+
+
+def test_a_branch_that_is_ahead_of_what_landed_stays(project):
+    folder = approved_by_hand(project)
+    project.git("commit", "-q", "--allow-empty", "-m", "Later", cwd=folder)
+    project.git("checkout", "-q", "--detach", "HEAD^", cwd=folder)
+    project.next(code=0)
+    assert "handoff/a" in branches(project)
+
+
+def test_a_commit_made_just_after_the_landing_keeps_the_worktree(project):
+    folder = approved_by_hand(project)
+    hook(project, "post-merge", f"env -u GIT_DIR -u GIT_INDEX_FILE git -C {folder} commit -q --allow-empty -m Later")
+    project.next(code=0)
+    assert folder.exists()
+
+
+def test_a_landing_that_was_reset_away_keeps_its_branch(project):
+    approved_by_hand(project)
+    project.command(sys.executable, KILLER, project.shared / "kills", "Recorded", "next", code=-9)
+    project.git("reset", "-q", "--hard", "HEAD^")
+    project.takeover("next", code=None)
+    assert "handoff/a" in branches(project)
