@@ -16,11 +16,12 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from handoff_takeover.waits import waits
+
 if TYPE_CHECKING:
     import psutil
 
 MARKS = "HANDOFF_MARKS"
-GRACE = 3.0
 _IDS_LAST = 10.0  # seconds within which no process id is used twice
 REPOSITORY_VARIABLES = (
     "GIT_DIR",
@@ -77,7 +78,7 @@ class Tree(Struct, frozen=True):
         """SIGTERM, oldest first, then SIGKILL for whatever is left. `strangers` are ids that need no looking at."""
         import psutil
 
-        deadline = time.monotonic() + GRACE
+        deadline = time.monotonic() + waits().grace
         told: list[psutil.Process] = []
         while True:
             alive = self.members(strangers)
@@ -85,7 +86,7 @@ class Tree(Struct, frozen=True):
                 with suppress(psutil.Error):
                     alive += process.children(recursive=True)  # these may have cleared their environment
             alive = [process for process in dict.fromkeys(told + alive) if _lives(process)]
-            if not alive or time.monotonic() > deadline + GRACE:
+            if not alive or time.monotonic() > deadline + waits().grace:
                 return
             for process in alive:
                 with suppress(psutil.Error):

@@ -129,7 +129,7 @@ def _conclude(ws: "Workspace", options: "Options", as_json: bool) -> Exit:
         return status.gather(ws, target, options.topics)
 
     target = ws.target(options.target)
-    with progress.follow(ws.state, gather, quiet=as_json, screen=options.with_agents, waits=options.watch) as update:
+    with progress.follow(ws.state, gather, quiet=as_json, screen=options.with_agents, watches=options.watch) as update:
         found = start.take_over(ws, options, asker(as_json), update)
     if as_json:
         show(True, found, "")

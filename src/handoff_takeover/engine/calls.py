@@ -25,8 +25,8 @@ from handoff_takeover.engine.takeover import Takeover
 from handoff_takeover.errors import UsageError, WaitingError
 from handoff_takeover.processes import Cancelled, Tree
 from handoff_takeover.text import listed, one_line
+from handoff_takeover.waits import waits
 
-FIRST_WAIT, LONGEST_WAIT = 5.0, 300.0
 MOST_MISSES = 2
 _CUT_SHORT = -128  # the status of an agent that was killed along with its run. It is called again, at no cost
 _WRAPPER = 'status=$1; shift; "$@"; code=$?; echo $code > "$status"; exit $code'
@@ -39,7 +39,7 @@ class Paused(WaitingError):
 
 def call(takeover: Takeover, number: int) -> None:
     """Work on the open job of lane `number` (0: the scout's) until it is done, or a call has been used up."""
-    waited, wait = 0.0, FIRST_WAIT
+    waited, wait = 0.0, waits().first_rate_limit
     job = takeover.state.job_of(number)
     while True:
         if calling := takeover.state.calls.get(number):
@@ -62,7 +62,7 @@ def call(takeover: Takeover, number: int) -> None:
         processes.wait(takeover.stopping.wait, pause, lambda: takeover.is_over(takeover.state.lanes.get(number)))
         if takeover.stopping.is_set():
             raise Cancelled
-        waited, wait = waited + pause, min(LONGEST_WAIT, 2 * wait)
+        waited, wait = waited + pause, min(waits().longest_rate_limit, 2 * wait)
 
 
 def _start(takeover: Takeover, job: OpenJob) -> Outcome:

@@ -32,10 +32,9 @@ from handoff_takeover.errors import HandoffError, from_os_error
 from handoff_takeover.git import repository
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.processes import Cancelled
+from handoff_takeover.waits import waits
 
 DEFAULT_JOBS = 4
-SETTLE = 3.0  # seconds for which a log that changed must stay as it is before it is acted on
-_TICK, _IDLE_TICK, _FORESIGHT = 0.25, 1.0, 2.0
 _FORESEE = Step("foresee", ())
 
 
@@ -51,7 +50,7 @@ class Runner:
         self.seen: dict[str, tuple[str, float]] = {}  # each log's digest, and when it may be acted on
         self.started = self.paused = self.baseline = False
         self.tested = ""  # the commit of the latest baseline
-        self.foresee_at = time.monotonic() + _FORESIGHT
+        self.foresee_at = time.monotonic() + waits().conflict_watch
 
     def run(self) -> None:
         """Until nothing is due. However it ends, no child is left running."""
@@ -90,7 +89,7 @@ class Runner:
                 return False
             self._idle()
         with suppress(Empty):
-            self._finish(*self.ended.get(timeout=_TICK if self.running else _IDLE_TICK))
+            self._finish(*self.ended.get(timeout=waits().tick if self.running else waits().idle_tick))
             while True:
                 self._finish(*self.ended.get_nowait())
         return True
@@ -105,8 +104,10 @@ class Runner:
         now = time.monotonic()
         for name, topic in plan.topics.items():
             if self.seen.get(name, ("",))[0] != topic.log.digest or name not in self.seen:
-                age = 0.0 if self.started else time.time() - topic.log.modified if self.options.watch else SETTLE
-                self.seen[name] = topic.log.digest, now + SETTLE - max(0.0, age)
+                age = (
+                    0.0 if self.started else time.time() - topic.log.modified if self.options.watch else waits().settle
+                )
+                self.seen[name] = topic.log.digest, now + waits().settle - max(0.0, age)
         self.started = True
         return Facts(
             selected=self.options.topics,
@@ -174,7 +175,7 @@ class Runner:
                 started = time.monotonic()
                 self.foresee_at = float("inf")
                 foresight.foresee(takeover)
-                self.foresee_at = time.monotonic() + max(_FORESIGHT, 20 * (time.monotonic() - started))
+                self.foresee_at = time.monotonic() + max(waits().conflict_watch, 20 * (time.monotonic() - started))
             case "scout":
                 scouting.post(takeover, schedule.unread(plan, state, facts) if not state.scout else {})
             case "call":

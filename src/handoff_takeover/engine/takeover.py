@@ -23,9 +23,9 @@ from handoff_takeover.errors import Exit, HandoffError, LockedError, UsageError
 from handoff_takeover.git import repository
 from handoff_takeover.processes import MARKS, Tree
 from handoff_takeover.text import command_line, one_line
+from handoff_takeover.waits import waits
 
 _GIT_PATIENCE = 60.0
-_FIRST_RETRY, _SLOWEST_RETRY, _SLOWEST_AFTER_FAILURE = 2.0, 15.0, 300.0  # seconds
 
 
 class Options(Struct, kw_only=True):
@@ -88,8 +88,8 @@ class Takeover:
     def stall(self, key: str, error: HandoffError) -> None:
         """Leave `key` alone for a while, and say why. The rest goes on."""
         failed = error.exit != Exit.WAITING
-        slowest = _SLOWEST_AFTER_FAILURE if failed and key != TARGET else _SLOWEST_RETRY
-        wait = min(slowest, 2 * self.stalled[key][1]) if key in self.stalled else _FIRST_RETRY
+        slowest = waits().slowest_retry_after_failure if failed and key != TARGET else waits().slowest_retry
+        wait = min(slowest, 2 * self.stalled[key][1]) if key in self.stalled else waits().first_retry
         self.stalled[key] = time.monotonic() + wait, wait
         with self.ws.journal.transaction() as state:
             if key not in state.stalls or state.stalls[key].message != error.message:

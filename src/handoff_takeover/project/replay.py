@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from handoff_takeover.resources import TEMPLATES
-
-_PACE = 0.7  # seconds, so that the screen can be followed
+from handoff_takeover.waits import waits
 
 
 def script() -> dict[str, Any]:
@@ -33,7 +32,7 @@ def review(topic: dict[str, Any]) -> dict[str, Any]:
 
 def main() -> None:
     role, topic = os.environ["HANDOFF_ROLE"], script()["topics"].get(os.environ["HANDOFF_TOPIC"], {})
-    time.sleep(_PACE)
+    time.sleep(waits().demo)
     reply = build(topic, int(os.environ["HANDOFF_ATTEMPT"])) if role == "builder" else review(topic) if topic else {}
     Path(os.environ["HANDOFF_REPLY"]).write_text(json.dumps(reply))
 

@@ -9,22 +9,23 @@ from contextlib import contextmanager, suppress
 from handoff_takeover.engine.state import State
 from handoff_takeover.engine.status import Status
 from handoff_takeover.views import events
+from handoff_takeover.waits import waits
 
-_FRAME, _GLANCE = 0.25, 2.0  # seconds
+_FRAME = 0.25  # seconds
 
 
 @contextmanager
 def follow(
-    state: State, gather: Callable[[], Status], *, quiet: bool = False, screen: bool = True, waits: bool = False
+    state: State, gather: Callable[[], Status], *, quiet: bool = False, screen: bool = True, watches: bool = False
 ) -> Iterator[Callable[[], None]]:
     """Yields what to call whenever something may have changed.
 
-    With `quiet`, stdout is left alone. A command that `waits` for a person has no closing screen to say what for.
+    With `quiet`, stdout is left alone. A command that `watches` for a person has no closing screen to say what for.
     """
     with (
         _screen(state, gather)
         if screen and not quiet and is_terminal()
-        else _lines(state, gather if waits else None, quiet=quiet) as update
+        else _lines(state, gather if watches else None, quiet=quiet) as update
     ):
         yield update
 
@@ -46,7 +47,7 @@ def _lines(state: State, gather: Callable[[], Status] | None, *, quiet: bool) ->
         if gather and time.monotonic() >= due:
             needs = events.needs(gather())
             lines += [f"{time.strftime('%H:%M:%S')} {need}" for need in needs if need not in told]
-            told, due = set(needs), time.monotonic() + _GLANCE
+            told, due = set(needs), time.monotonic() + waits().glance
         for line in filter(None, lines):
             with suppress(OSError):  # a reader that has gone is no reason to stop the work
                 print(line, file=sys.stderr if quiet else sys.stdout, flush=True)
