@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from support import forking
 from support.project import Project
 
 # All that a test may run. A contributor's own agent programs are not among them.
@@ -27,17 +28,23 @@ def private_path(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def shared_environment(private_path):
+    wanted = {"PATH": str(private_path), "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+    with forking.serving(wanted):
+        yield wanted
+
+
 @pytest.fixture(autouse=True)
-def environment(tmp_path, private_path, monkeypatch):
+def environment(tmp_path, shared_environment, monkeypatch):
     """An environment built from nothing, for this process and all that it starts."""
     home = tmp_path / "home"
     home.mkdir()
     (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@localhost\n[init]\ndefaultBranch = main\n")
-    wanted = {"PATH": str(private_path), "HOME": str(home), "TMPDIR": str(home), "LANG": "C.UTF-8"}
     for name in list(os.environ):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
-    for name, value in (wanted | {"GIT_CONFIG_NOSYSTEM": "1"}).items():
+    for name, value in (shared_environment | {"HOME": str(home), "TMPDIR": str(home)}).items():
         monkeypatch.setenv(name, value)
 
 

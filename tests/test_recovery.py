@@ -3,7 +3,6 @@
 import re
 import shutil
 import signal
-import sys
 from collections import Counter
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from handoff_takeover.engine.events import Event
 from support.observing import branches, is_alive, journal, start, worktrees
 from support.project import Project, wait_until
 
-KILLER = Path(__file__).with_name("support") / "killer.py"
 RUN = ("run", "--yes")
 STORIES = {}
 
@@ -135,7 +133,7 @@ def test_a_run_killed_around_each_event_ends_like_an_unbroken_one(project, tmp_p
         """`repeated` is the exit code of a command that finds its work done already."""
         result = None
         while result is None or result.code == -signal.SIGKILL:
-            result = project.command(sys.executable, KILLER, kills, ",".join(kinds), *args)
+            result = project.killed(kinds, *args)
         assert result.code in (code, repeated), f"{result.text}\nkilled at:\n{kills.read_text()}"
 
     tell(unbroken, lambda *args, code=0, repeated=None: unbroken.takeover(*args, code=code))
@@ -172,7 +170,7 @@ def resume(project):
     """A run in the background, once it has taken the repository over."""
     run = project.spawn("takeover", *RUN)
     wait_until(lambda: f'"pid":{run.pid},' in project.read(".git/handoff/holder.json"))
-    project.takeover("status")  # time enough for it to do the wrong thing
+    project.command(shutil.which("takeover"), "status", code=0)  # a slow start: time enough to do the wrong thing
     return run
 
 
@@ -261,7 +259,7 @@ def test_a_deleted_worktrees_folder_is_made_again(project):
 @pytest.mark.parametrize("reached", ["an empty folder", "no HEAD yet", "no files yet"])
 def test_a_worktree_whose_making_was_killed_is_made_again(project, reached):
     start(project, "a")
-    died = project.command(sys.executable, KILLER, project.shared / "kills", "Prepared", *RUN)
+    died = project.killed(["Prepared"], *RUN)
     assert died.code == -signal.SIGKILL
     folder, private = project.root.with_name("shop.worktrees") / "a", project.root / ".git/worktrees/a"
     # What git has written at three moments of `worktree add`.

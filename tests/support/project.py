@@ -10,6 +10,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from support import forking
+
 AGENT = Path(__file__).with_name("agent.py")
 
 
@@ -86,12 +88,12 @@ class Project:
         self.write("handoff.toml", "\n".join([textwrap.dedent(extra), *lines, ""]))
 
     def command(self, *argv, code=None, stdin="", cwd=None, env=None):
-        done = subprocess.run(
+        """Any command, to its end. Ours are forked; name one by its full path to have it started for real."""
+        done = forking.run(
             list(map(str, argv)),
             cwd=cwd or self.root,
             input=stdin if isinstance(stdin, bytes) else stdin.encode(),
             env={**os.environ, **(env or {})},
-            capture_output=True,
             timeout=240,
         )
         result = Result(done.returncode, done.stdout.decode(), done.stderr.decode())
@@ -104,6 +106,10 @@ class Project:
 
     def handoff(self, *args, code=0, **options):
         return self.command("handoff", *args, code=code, **options)
+
+    def killed(self, kinds, *args, **options):
+        """`takeover`, which dies (code -9) at the next new moment around these kinds of event. See killer.py."""
+        return self.command(sys.executable, forking.KILLER, self.shared / "kills", ",".join(kinds), *args, **options)
 
     def run(self, *args, code=0, **options):
         """`takeover run --yes --json`, as a document."""
