@@ -15,6 +15,7 @@ import socket
 import sys
 import threading
 import traceback
+from contextlib import suppress
 
 import handoff_takeover
 from handoff_takeover import resources
@@ -40,17 +41,23 @@ def preload():
 
 def serve(requests):
     """Until the client has gone. Each request gets a process that waits for its command, so that they may overlap."""
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while descriptors := socket.recv_fds(requests, 1, 4)[1]:
         if not os.fork():
             try:
                 requests.close()
-                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
                 attend(descriptors[:3], socket.socket(fileno=descriptors[3]))
             finally:
                 os._exit(0)
         for descriptor in descriptors:
             os.close(descriptor)
+        reap(os.WNOHANG)
+    reap(0)
+
+
+def reap(options):
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, options)[0]:
+            pass
 
 
 def attend(streams, client):
