@@ -18,8 +18,9 @@ from rich.console import Console
 
 from handoff_takeover import config
 from handoff_takeover.cli.main import handoff_app, takeover_app
-from handoff_takeover.engine import start, status
-from handoff_takeover.engine.takeover import Options
+from handoff_takeover.engine.commands.run import take_over
+from handoff_takeover.engine.context import Options
+from handoff_takeover.engine.reporting import status
 from handoff_takeover.project import demo, new
 from handoff_takeover.views import screen
 
@@ -82,7 +83,7 @@ def picture():
             if not frames and any("together" in lane.reason and lane.attempt > 1 for lane in now.lanes):
                 frames.append(screen.render(now, ws.state, console, live=True))
 
-        start.take_over(ws, Options(with_agents=True, yes=True), lambda commands: False, capture)
+        take_over(ws, Options(with_agents=True, yes=True), lambda commands: False, capture)
         frames[0].print()
     svg = console.export_svg(title="takeover run", unique_id="screen")
     svg = re.sub(r'textLength="([\d.]+)"([^>]*>)([^<]+)', widened, svg)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from handoff_takeover.engine.events import Event
+from handoff_takeover.engine.journal.events import Event
 from support.observing import branches, is_alive, journal, start, worktrees
 from support.project import Project, wait_until
 
@@ -30,7 +30,7 @@ def scouting_building_and_reviewing(project, do):
     assert project.landed() == ["db", "api"]
 
 
-@story("Gating Gated Resumed Landing Requeued Landed Recorded Filing Filed Cleaned Ended")
+@story("Gating Gated Resumed Landing Requeued Landed Logged Closing Closed Cleaned Ended")
 def landing_in_a_dirty_checkout(project, do):
     start(project, "a")
     project.write("staged.txt", "staged\n")
@@ -41,7 +41,7 @@ def landing_in_a_dirty_checkout(project, do):
     assert project.done() == ["a"]
 
 
-@story("Littered Noted Returned Moved")
+@story("Generated Noted Returned Moved")
 def a_rejection_and_a_late_commit(project, do):
     project.write(".gitignore", "*.out\n")
     agent = """
@@ -59,7 +59,7 @@ def a_rejection_and_a_late_commit(project, do):
     assert project.read("a.txt") == "round 1\nround 2\n"
 
 
-@story("Foreseen Returned Synced")
+@story("ConflictPredicted Returned Synced")
 def a_conflict(project, do):
     agent = f"""
         def builder():

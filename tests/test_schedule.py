@@ -1,47 +1,75 @@
-"""The pure scheduler, driven through random graphs, failures, answers and restarts.
+"""The pure scheduler, driven through random graphs, failures, answers, edits, consent, pauses and restarts.
 
 `World` stands in for git, agents and people. Each step is a generator, so that steps interleave at every `yield` and a
 restart can cut one short. It keeps its own record of what was approved and landed, to hold the scheduler to.
 """
 
 import random
+from collections import Counter
+from typing import get_args
 
 import pytest
 
 from handoff_takeover.agents.protocol import Outcome
 from handoff_takeover.agents.replies import BuilderReply, TodoResult
-from handoff_takeover.engine import events as e
-from handoff_takeover.engine.schedule import Facts, due
-from handoff_takeover.engine.state import TARGET, State
-from handoff_takeover.logs.model import Dependency, Log, Question, Todo
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Part, State
+from handoff_takeover.engine.schedule import Facts, Kind, Setback, Step, due, is_idle, stalled, unread
+from handoff_takeover.logs.model import Dependency, Doubt, Log, Question, Todo
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.processes import Tree
+from handoff_takeover.waits import Waits
 
-ATTEMPTS, MOST_TURNS = 2, 5000
+ATTEMPTS, MOST_TURNS, SETTLE = 2, 8000, Waits().settle
 
 
 class World:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.slots = self.random.randint(1, 4)
-        self.agents = self.random.choice([("builder", "reviewer"), ("builder",)])  # or else a person reviews
+        self.agents = self.random.choice(
+            [("scout", "builder", "reviewer"), ("scout", "builder")]
+        )  # or a person reviews
+        self.scouting, self.watching, self.reached = self.happens(0.6), self.happens(0.5), Counter()
+        self.now, self.started, self.changed_at, self.unconsented = 0.0, 0.0, {}, set()
         self.state, self.logs, self.done = State(), {}, {}
-        self.running, self.stalled, self.baseline_passed = {}, set(), False
+        self.forget_the_run()
         self.heads, self.approved, self.merged = {}, set(), []
         names = [f"t{number}" for number in range(self.random.randint(1, 8))]
         for number, name in enumerate(names):
             needs = [Dependency(other, 1) for other in names[:number] if self.happens(0.3)]
             self.logs[name] = Log(topic=name, path=name, dependencies=needs)
+            self.logs[name].doubts = [Doubt(1, "prose")] * (self.scouting and self.happens(0.2))
             for _ in range(self.random.randint(1, 3)):
                 self.add_todo(self.logs[name])
             if self.happens(0.3):
                 self.ask(self.logs[name], self.random.choice([None, ["T1"]]))
+
+    def forget_the_run(self):
+        self.running, self.setbacks, self.baseline_passed, self.paused = {}, {}, False, False
+        self.started, self.last_watch = self.now, (self.now, self.now)
+
+    def calls(self):
+        return [desk for desk in (self.state.scout, *self.state.lanes.values()) if desk.call]
+
+    def assert_settled(self, topic):
+        at = self.changed_at[topic]
+        assert self.now - at >= SETTLE or (at <= self.started and not self.watching), "a log is still being written"
+
+    def assert_may_build(self, topic):
+        self.assert_settled(topic)
+        assert topic not in self.unconsented, "no consent"
+        assert not self.logs[topic].doubts, "building what was not understood"
+        assert all(map(self.is_finished, self.logs[topic].depends_on)), "started before its dependencies"
 
     def happens(self, chance):
         return self.random.random() < chance
 
     def add_todo(self, log):
         log.todos.append(Todo(id=f"T{len(log.todos) + 1}", text="", files=[f"{self.random.randrange(6)}.py"]))
+        log.digest, log.read, self.changed_at[log.topic] = str(len(log.todos)), False, self.now
+        if self.happens(0.15):  # it comes with a new check
+            self.unconsented.add(log.topic)
 
     def ask(self, log, blocks):
         log.questions.append(Question(id=f"Q{len(log.questions) + 1}", text="?", blocks=blocks))
@@ -56,9 +84,10 @@ class World:
 
     def play(self):
         for turn in range(MOST_TURNS):
-            self.start_what_is_due()
+            self.now += 0.2
+            is_waiting = self.start_what_is_due()
             if not self.running:
-                if not self.person_unblocks_something():
+                if not is_waiting and not self.person_unblocks_something():
                     return
                 continue
             step = self.random.choice(list(self.running))
@@ -69,24 +98,44 @@ class World:
         pytest.fail("it never ends")
 
     def start_what_is_due(self):
+        """Returns whether the scheduler waits for time to pass."""
         plan = planning.make(self.logs, self.done)
-        facts = Facts(running=list(self.running), stalled=self.stalled, slots=self.slots, scouting=False)
-        facts.agents, facts.baseline = self.agents, self.baseline_passed
+        facts = Facts(
+            running=list(self.running), slots=self.slots, agents=self.agents, scouting=self.scouting, tip="tip",
+            watching=self.watching, started=self.started, now=self.now, paused=self.paused, setbacks=self.setbacks,
+            unconsented=self.unconsented, changed_at=self.changed_at, baseline_passed=self.baseline_passed,
+            last_watch=self.last_watch,
+        )  # fmt: skip
+        self.looked_at = plan, self.state.scout.gave_up_on, facts
         for step in due(plan, self.state, facts):
-            assert not any(set(step.keys) & set(other.keys) for other in self.running), "two steps share a topic"
-            assert self.stalled.isdisjoint(step.keys)
-            self.running[step] = getattr(self, step.kind)(*step.keys)
+            assert not any(set(step.keys) & set(other.keys) for other in self.running), "two steps share a key"
+            assert step not in self.running
+            for key in self.state.stalls.keys() & step.keys:
+                assert self.now - self.setbacks[key].at >= facts.waits.first_retry, "tried again at once"
+                assert self.watching or not self.state.stalls[key].failed, "a failure is tried again"
+            self.reached[step.kind] += 1
+            self.running[step] = getattr(self, step.kind)(*step.topics)
             next(self.running[step])  # its checks, against the world as the scheduler saw it
-        assert sum(step.kind in ("baseline", "land", "close") for step in self.running) <= 1
-        assert len(self.state.calls) <= self.slots, "more agents than slots"
+        assert sum(step.kind in ("baseline", "land", "close", "reopen") for step in self.running) <= 1
+        assert sum(step.kind == "open" for step in self.running) <= 1
+        assert len(self.calls()) <= self.slots, "more agents than slots"
+        return not is_idle(plan, facts)
 
     def disturb(self, step):
         log = self.random.choice(list(self.logs.values())) if self.logs else None
         if self.happens(0.03):
             self.restart()
-        elif self.happens(0.01) and step in self.running and step.kind != "call":
+        elif self.happens(0.01) and step in self.running and not step.kind.startswith("call"):
             del self.running[step]
-            self.stalled.update(step.keys)
+            for key in step.keys:
+                self.setbacks[key] = Setback(self.now, self.setbacks.get(key, Setback(0, 0)).times + 1)
+                self.emit(e.Stalled(key, "", "", failed=self.happens(0.5)))
+        elif self.happens(0.005):
+            self.paused = True
+        elif log and self.happens(0.02) and (lane := self.state.latest.get(log.topic)):
+            if lane.phase == "finished" and log.topic not in self.state.closing:  # an `undo` that a kill cut short
+                self.restart()
+                self.emit(e.Undoing("revert", lane=lane.number))
         elif log and self.happens(0.01):
             self.add_todo(log)
         elif log and self.happens(0.01):
@@ -101,20 +150,24 @@ class World:
 
     def restart(self):
         history, self.state = self.state.history, State()
-        self.running, self.stalled, self.baseline_passed = {}, set(), False
+        self.forget_the_run()
         self.emit(*history, e.Resumed())
-        if self.state.calls and self.happens(0.2):  # given up while no run was there to end its agent
-            self.emit(e.Abandoned(lane=self.random.choice(list(self.state.calls))))
+        if (called := [lane for lane in self.state.lanes.values() if lane.call]) and self.happens(
+            0.2
+        ):  # given up while no run was there to end its agent
+            self.emit(e.Abandoned(lane=self.random.choice(called).number))
 
     def person_unblocks_something(self):
         reviewing = [lane for lane in self.state.latest.values() if lane.phase == "reviewing"]
-        if self.stalled:
-            self.stalled = set()
+        if self.state.stalls or self.paused:
+            self.restart()
+        elif self.unconsented:
+            self.unconsented.remove(min(self.unconsented))
         elif reviewing and "reviewer" not in self.agents:
             self.judge(self.random.choice(reviewing))
         elif asked := [question for log in self.logs.values() for question in log.questions if not question.answer]:
             self.random.choice(asked).answer = "yes"
-        elif held := [lane for lane in self.state.latest.values() if lane.holds]:
+        elif held := [lane for lane in self.state.latest.values() if lane.awaits_retry]:
             self.emit(e.Retried(lane=self.random.choice(held).number))
         else:
             return False
@@ -136,14 +189,45 @@ class World:
 
     # The steps, by the scheduler's names for them.
 
-    def baseline(self, key):
-        assert key == TARGET
+    def baseline(self):
         yield
         self.baseline_passed = True
 
+    def watch_conflicts(self):
+        began = self.now
+        yield
+        self.last_watch = began, self.now
+
+    def brief_scout(self):
+        digests = {} if self.state.scout.job else unread(*self.looked_at)
+        assert self.state.scout.job or (self.scouting and self.baseline_passed and digests)
+        for topic in digests:
+            self.assert_settled(topic)
+        yield
+        self.emit(e.Posted(e.Job("S", "scout", "", "", "", digests=digests)) if digests else e.Scouted())
+
+    def call_scout(self):
+        scout = self.state.scout
+        if not scout.call:
+            assert self.baseline_passed and not self.paused
+            self.emit(e.Calling("S", "agent", Tree("", 0)))
+        yield
+        for topic, digest in scout.job.posted.digests.items():
+            if topic in self.logs and self.logs[topic].digest == digest:
+                self.logs[topic].read, self.logs[topic].doubts = True, []
+        self.emit(e.Called("S", Outcome()), e.Scouted())
+
+    def reopen(self, topic):
+        lane = self.state.latest[topic]
+        assert lane.revert
+        yield
+        self.emit(e.Undone(lane=lane.number) if self.happens(0.5) else e.Undoing("", lane=lane.number))
+
     def open(self, topic):
         assert self.baseline_passed
-        assert all(map(self.is_finished, self.logs[topic].depends_on)), "started before its dependencies"
+        self.assert_may_build(topic)
+        assert not self.paused
+        assert not unread(*self.looked_at), "started before the scout had read"
         assert not any(lane.live for lane in self.state.lanes.values() if lane.topic == topic), "a second lane"
         yield
         began = [e.Began("main", "")] * self.state.ended
@@ -155,26 +239,27 @@ class World:
 
     def brief(self, topic):
         log = self.logs[topic]
-        assert all(map(self.is_finished, log.depends_on)), "briefed before its dependencies"
-        tasks = [e.Task(todo.id, "", "") for todo in planning.make(self.logs, self.done).topics[topic].workable]
+        self.assert_may_build(topic)
+        tasks = [e.AssignedTodo(todo.id, "", "") for todo in planning.make(self.logs, self.done).topics[topic].workable]
         answers = [question.id for question in log.questions if question.answer]
         assert tasks
         yield
-        self.post(self.state.latest[topic], "builder", tasks=tasks, answers=answers)
+        self.post(self.state.latest[topic], "builder", todos=tasks, answers=answers)
 
     def call(self, topic):
         lane = self.state.latest[topic]
         job = lane.job
-        if lane.number not in self.state.calls:
+        if not lane.call:
+            assert not self.paused
             self.emit(e.Calling(job.posted.id, "agent", Tree("", 0), lane=lane.number))
         yield
         yield
-        self.emit(e.Called(self.state.calls[lane.number].job, Outcome(), lane=lane.number))
+        self.emit(e.Called(lane.call.job, Outcome(), lane=lane.number))
         if not job or lane.job is not job or self.happens(0.1):
             return
         if job.posted.role == "builder":
             self.heads[lane.number] = f"{topic}-{len(self.state.history)}"
-            results = [TodoResult(name, "blocked" if self.happens(0.1) else "done") for name in lane.tasks]
+            results = [TodoResult(name, "blocked" if self.happens(0.1) else "done") for name in lane.todos]
             self.emit(e.Built(BuilderReply(results), lane=lane.number))
         else:
             self.judge(lane)
@@ -183,7 +268,7 @@ class World:
         lane = self.state.latest[topic]
         yield
         if lane.phase == "built":
-            for name in filter(lane.is_blocked, lane.tasks):
+            for name in filter(lane.is_blocked, lane.todos):
                 self.ask(self.logs[topic], [name])
             self.emit(e.Committed(self.heads[lane.number], lane=lane.number))
         yield
@@ -199,12 +284,21 @@ class World:
 
     def give_up(self, topic):
         assert self.is_finished(topic)
+        self.assert_settled(topic)
         yield
         self.emit(e.Abandoned("nothing is left", lane=self.state.latest[topic].number))
 
     def land(self, *topics):
         lanes = [self.state.latest[topic] for topic in topics]
         assert all(lane.head in self.approved for lane in lanes), "an unapproved commit is to land"
+        for lane in (lane for lane in lanes if lane.phase == "approved"):
+            self.assert_settled(lane.topic)
+            assert all(map(self.is_finished, self.logs[lane.topic].depends_on)), "landing before its dependencies"
+            asked = [question.blocks for question in self.logs[lane.topic].questions if not question.answer]
+            claimed = {todo.id for todo in self.logs[lane.topic].todos if todo.state == "open"} & {
+                t.id for t in lane.claimed
+            }
+            assert not any(claimed if blocks is None else claimed & set(blocks) for blocks in asked), "over a question"
         yield
         for lane in lanes:
             if lane.phase == "landing":
@@ -222,7 +316,7 @@ class World:
                 yield
                 self.emit(e.Landed(lane=lane.number))
 
-    def record(self, topic):
+    def log_results(self, topic):
         lane = self.state.latest[topic]
         assert lane.head in self.merged
         yield
@@ -230,26 +324,28 @@ class World:
         for todo in done:
             todo.state = "done"
         yield
-        self.emit(e.Recorded([todo.id for todo in done], lane=lane.number))
+        self.emit(e.Logged([todo.id for todo in done], lane=lane.number))
 
     def close(self, *topics):
         lanes = {topic: lane for topic, lane in self.state.latest.items() if topic in topics}
-        for topic in () if self.state.filing else topics:
-            has_results = topic in lanes and lanes[topic].phase == "recorded"
+        for topic in () if self.state.closing else topics:
+            has_results = topic in lanes and lanes[topic].phase == "logged"
             assert has_results or self.is_finished(topic), "closing over an open todo"
+            if not has_results:
+                self.assert_settled(topic)
             assert has_results or topic not in lanes or not lanes[topic].live, "closing under a live lane"
         yield
-        self.emit(e.Filing(dict(self.state.filing) or {topic: topic for topic in topics}))
+        self.emit(e.Closing(dict(self.state.closing) or {topic: topic for topic in topics}))
         yield
-        names = {topic: name if self.is_finished(topic) else "" for topic, name in self.state.filing.items()}
-        self.emit(e.Filing(names))
+        names = {topic: name if self.is_finished(topic) else "" for topic, name in self.state.closing.items()}
+        self.emit(e.Closing(names))
         self.done |= {topic: self.logs.pop(topic) for topic, name in names.items() if name and topic in self.logs}
         yield
-        self.emit(e.Filed())
+        self.emit(e.Closed())
 
     def clean(self, topic):
         lane = self.state.latest[topic]
-        assert lane.number not in self.state.calls, "cleaning under a running agent"
+        assert not lane.call, "cleaning under a running agent"
         assert lane.head in self.merged or lane.phase == "abandoned", "cleaning unlanded work"
         yield
         self.emit(e.Cleaned(lane=lane.number))
@@ -257,6 +353,7 @@ class World:
 
 @pytest.mark.parametrize("seeds", [range(start, start + 50) for start in range(0, 150, 50)], ids=str)
 def test_every_topic_gets_done_in_order_whatever_happens_on_the_way(seeds):
+    reached = Counter()
     for seed in seeds:
         print("seed", seed)
         world = World(seed)
@@ -264,5 +361,39 @@ def test_every_topic_gets_done_in_order_whatever_happens_on_the_way(seeds):
         world.play()
 
         assert list(world.logs) == []
-        assert not world.state.calls
+        assert not world.calls()
         assert all(lane.cleaned and not lane.live for lane in world.state.lanes.values())
+        reached += world.reached
+    assert set(reached) == set(get_args(Kind))
+
+
+@pytest.mark.parametrize(
+    ("key", "failed", "times", "pause"),
+    [("a", False, 1, 2), ("a", False, 3, 8), ("a", False, 9, 15), ("a", True, 9, 300), (Part.TARGET, True, 9, 15)],
+)
+def test_each_pause_after_a_stall_is_twice_the_last_up_to_a_limit(key, failed, times, pause):
+    state = State()
+    state.apply(e.Stalled(key, "", "", failed))
+
+    def is_left_alone(now):
+        return key in stalled(state, Facts(watching=True, now=now, setbacks={key: Setback(0, times)}, tip="new"))
+
+    assert (is_left_alone(pause - 0.1), is_left_alone(pause)) == (True, False)
+
+
+def test_a_red_target_is_tested_again_only_once_it_has_moved():
+    state, plan = State(), planning.make({"a": Log(topic="a", path="a", todos=[Todo(id="T1", text="")])}, {})
+    state.apply(e.Stalled(Part.TARGET, "red", "", True))
+
+    assert due(plan, state, Facts(watching=True, baseline="old", tip="old")) == []
+    assert due(plan, state, Facts(watching=True, baseline="old", tip="new")) == [Step("baseline")]
+
+
+def test_no_lane_opens_once_the_gate_has_found_the_target_red():
+    state, plan = State(), planning.make({"a": Log(topic="a", path="a", todos=[Todo(id="T1", text="")])}, {})
+    facts = Facts(baseline="old", baseline_passed=True)
+    assert due(plan, state, facts) == [Step("open", ("a",))]
+
+    state.apply(e.Checked("new", green=False))
+
+    assert due(plan, state, facts) == [Step("baseline")]

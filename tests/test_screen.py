@@ -9,7 +9,7 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from handoff_takeover.engine import status
+from handoff_takeover.engine.reporting import status
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.views import screen
 

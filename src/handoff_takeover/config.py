@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from handoff_takeover.errors import UsageError, nearest
+from handoff_takeover.text import one_line
 
 FILE = "handoff.toml"
 FORMAT = 1
@@ -84,6 +85,10 @@ class Config(Table, frozen=True):
     agents: dict[str, Agent] = field(default_factory=dict)
     roles: Roles = Roles()
     messages: Messages = Messages()
+
+    def subject(self, words: str) -> str:
+        """The first line of a commit of ours."""
+        return one_line(self.commit_prefix + words, 72)
 
     def options(self, role: Role) -> RoleOptions:
         options: RoleOptions = getattr(self.roles, role)

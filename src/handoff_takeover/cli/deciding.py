@@ -9,7 +9,7 @@ from handoff_takeover.errors import UsageError
 from handoff_takeover.text import takeover_command
 
 if TYPE_CHECKING:
-    from handoff_takeover.engine.state import Lane
+    from handoff_takeover.engine.journal.state import Lane
 
 JobTopic = Annotated[str, Argument(metavar="TOPIC", help="May be left out with --job.", autocompletion=complete_topic)]
 Reply = Annotated[str, Option(metavar="FILE|-", help="The JSON reply. Default: the job's reply file, if it is there.")]
@@ -18,7 +18,7 @@ _THEN = "`takeover next` or `takeover run` carries on."
 
 def submit(topic: JobTopic = "", reply: Reply = "", job: Job = "", as_json: Json = False) -> None:
     """A builder is finished. With no reply, it claims all its todos."""
-    from handoff_takeover.engine import jobs
+    from handoff_takeover.engine.commands import submit as jobs
 
     lane = jobs.submit(workspace(), topic, job, read_input(reply) if reply else None)
     _show_lane(as_json, lane, f"Submitted {lane.topic}. {_THEN}")
@@ -38,7 +38,7 @@ def review(
     """
     from handoff_takeover.agents import replies
     from handoff_takeover.agents.replies import ReviewerReply
-    from handoff_takeover.engine import jobs
+    from handoff_takeover.engine.commands import submit as jobs
 
     if sum(map(bool, (approve, changes, reply))) > 1:
         raise UsageError("a review has one verdict", "give only one of --approve, --changes and --reply")
@@ -59,7 +59,7 @@ def answer(
     as_json: Json = False,
 ) -> None:
     """Settle a question or a contradiction."""
-    from handoff_takeover.engine import answers
+    from handoff_takeover.engine.commands import answers
 
     ask = answers.answer(workspace(), name, text, keep)
     show(as_json, {"format": 1, "id": ask.id, "topics": ask.topics}, f"Answered {ask.id}. {_THEN}")
@@ -71,7 +71,7 @@ def drop(
     as_json: Json = False,
 ) -> None:
     """Drop a todo."""
-    from handoff_takeover.engine import answers
+    from handoff_takeover.engine.commands import answers
 
     todo = answers.drop(workspace(), name, why)
     show(as_json, {"format": 1, "id": todo}, f"Dropped {todo}. {_THEN}")
@@ -79,26 +79,26 @@ def drop(
 
 def retry(topic: Topic, as_json: Json = False) -> None:
     """Give a failed, abandoned or undone topic fresh attempts, with its old work."""
-    from handoff_takeover.engine import undo as undoing
+    from handoff_takeover.engine.commands import lanes
 
-    lane = undoing.retry(workspace(), topic)
+    lane = lanes.retry(workspace(), topic)
     _show_lane(as_json, lane, f"{lane.topic} has fresh attempts. {_THEN}")
 
 
 def abandon(topic: Topic, as_json: Json = False) -> None:
     """Give a lane up. Its work stays on its branch."""
-    from handoff_takeover.engine import undo as undoing
+    from handoff_takeover.engine.commands import lanes
 
-    lane = undoing.abandon(workspace(), topic)
+    lane = lanes.abandon(workspace(), topic)
     kept = f" Its worktree is kept: {lane.cleaned.kept}." if lane.cleaned and lane.cleaned.kept else ""
     _show_lane(as_json, lane, f"Abandoned {lane.topic}; its work is on {lane.branch}.{kept}\n{_held(lane)}")
 
 
 def undo(topic: Topic, yes: Yes = False, as_json: Json = False) -> None:
     """Land a revert through the gate, and reopen the topic."""
-    from handoff_takeover.engine import undo as undoing
+    from handoff_takeover.engine.commands import lanes
 
-    lane = undoing.undo(workspace(), topic, asker(as_json), yes=yes)
+    lane = lanes.undo(workspace(), topic, asker(as_json), yes=yes)
     _show_lane(as_json, lane, f"Reverted {lane.topic} in {lane.revert[:7]}, and reopened its todos.\n{_held(lane)}")
 
 

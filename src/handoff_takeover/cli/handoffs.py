@@ -64,8 +64,8 @@ def new(
         *plan.topics[log.topic].waits_for,
     ]
     why = f" on {listed(waits)}" if status in ("blocked", "waiting") else ""
-    after = f"({status}{why})" if source else f"\nFill it in, then run: {command_line('handoff', 'check', log.topic)}"
-    said = f"{'Wrote' if created else 'Appended to'} {log.path} {after}".replace(" \n", "\n")
+    after = f" ({status}{why})" if source else f"\nFill it in, then run: {command_line('handoff', 'check', log.topic)}"
+    said = f"{'Wrote' if created else 'Appended to'} {log.path}{after}"
     show(
         as_json,
         {"format": 1, "topic": log.topic, "path": log.path, "status": status, "problems": problems},

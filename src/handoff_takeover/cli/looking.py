@@ -18,13 +18,12 @@ def plan(
     """What needs you, the order and the overlaps. Runs and writes nothing."""
     from msgspec.structs import replace
 
-    from handoff_takeover.engine import answers
-    from handoff_takeover.engine.warnings import about_repository
+    from handoff_takeover.engine.reporting.warnings import about_repository
     from handoff_takeover.planning.plan import only
 
     ws = workspace()
     target, names, whole = ws.target(), ws.topics(topics or []), ws.plan()
-    found = only(replace(whole, questions=[*whole.questions, *answers.mailed(ws)]), names)
+    found = only(replace(whole, questions=[*whole.questions, *ws.mailed_questions()]), names)
     found = replace(found, problems=[*found.problems, *about_repository(ws, whole, target)])
     if as_json:
         from handoff_takeover.views import documents
@@ -45,8 +44,8 @@ def status(
     watch: Annotated[bool, Option("--watch", help="Keep it up to date.")] = False, as_json: Json = False
 ) -> None:
     """The one screen. It works beside a live run."""
-    from handoff_takeover.engine.status import gather
-    from handoff_takeover.engine.warnings import about_repository
+    from handoff_takeover.engine.reporting.status import gather
+    from handoff_takeover.engine.reporting.warnings import about_repository
 
     refuse_json_with_watch(as_json, watch)
     ws = workspace()
@@ -77,7 +76,7 @@ def report(
 ) -> None:
     """What happened, with its proof, in Markdown."""
     from handoff_takeover import files
-    from handoff_takeover.engine.report import gather
+    from handoff_takeover.engine.reporting.report import gather
     from handoff_takeover.views import report as view
 
     found = gather(workspace(), last=last)

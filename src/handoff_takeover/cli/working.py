@@ -19,8 +19,8 @@ from handoff_takeover.cli.common import (
 from handoff_takeover.errors import Exit
 
 if TYPE_CHECKING:
-    from handoff_takeover.engine.status import Status
-    from handoff_takeover.engine.takeover import Options
+    from handoff_takeover.engine.context import Options
+    from handoff_takeover.engine.reporting.status import Status
     from handoff_takeover.engine.workspace import Workspace
 
 Target = Annotated[
@@ -48,7 +48,7 @@ def run(
 
     Example: takeover run login billing --jobs 2
     """
-    from handoff_takeover.engine.takeover import Options
+    from handoff_takeover.engine.context import Options
 
     refuse_json_with_watch(as_json, watch)
     options = Options(topics=topics or [], target=target, yes=yes, adopt=adopt, allow_red_base=allow_red_base)
@@ -68,7 +68,7 @@ def next_(
 
     Exit 3 means that jobs or questions wait.
     """
-    from handoff_takeover.engine.takeover import Options
+    from handoff_takeover.engine.context import Options
 
     options = Options(topics=topics or [], target=target, yes=yes, adopt=adopt, allow_red_base=allow_red_base)
     return _conclude(workspace(), options, as_json)
@@ -83,13 +83,13 @@ def read(
     as_json: Json = False,
 ) -> None:
     """Have a scout read the logs, or apply a scout's reply."""
-    from handoff_takeover.engine import start
+    from handoff_takeover.engine.commands import read as reading
 
     ws = workspace()
     if apply:
-        names = start.apply_reading(ws, topics or [], job, read_input(apply))
+        names = reading.apply_reading(ws, topics or [], job, read_input(apply))
     else:
-        names = start.read(ws, topics or [], agent, asker(as_json), yes=yes)
+        names = reading.read(ws, topics or [], agent, asker(as_json), yes=yes)
     statuses = {name: topic.status for name, topic in ws.plan().topics.items() if name in names}
     said = "\n".join(f"Read {name} ({status})" for name, status in statuses.items())
     show(as_json, {"format": 1, "read": names}, said or "There is nothing new to read.")
@@ -103,8 +103,8 @@ def demo(
     import sys
 
     from handoff_takeover import files
-    from handoff_takeover.engine.report import gather
-    from handoff_takeover.engine.takeover import Options
+    from handoff_takeover.engine.context import Options
+    from handoff_takeover.engine.reporting.report import gather
     from handoff_takeover.project.demo import create
     from handoff_takeover.views import notices, report
 
@@ -117,12 +117,13 @@ def demo(
     found = gather(ws)
     files.replace(ws.root / "report.html", report.html(found).encode(errors="replace"))
     if not as_json:
-        notices.after_demo(found, ws.root).print()
+        notices.after_demo(found, ws.state, ws.root).print()
     return code
 
 
 def _conclude(ws: "Workspace", options: "Options", as_json: bool) -> Exit:
-    from handoff_takeover.engine import start, status
+    from handoff_takeover.engine.commands.run import take_over
+    from handoff_takeover.engine.reporting import status
     from handoff_takeover.views import progress
 
     def gather() -> "Status":
@@ -130,7 +131,7 @@ def _conclude(ws: "Workspace", options: "Options", as_json: bool) -> Exit:
 
     target = ws.target(options.target)
     with progress.follow(ws.state, gather, quiet=as_json, screen=options.with_agents, watches=options.watch) as update:
-        found = start.take_over(ws, options, asker(as_json), update)
+        found = take_over(ws, options, asker(as_json), update)
     if as_json:
         show(True, found, "")
     else:

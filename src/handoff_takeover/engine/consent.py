@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from handoff_takeover import files
 from handoff_takeover.config import FILE, Config, Role
-from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError, WaitingError
 from handoff_takeover.logs.model import Log
 from handoff_takeover.text import command_line, digest, one_line
@@ -27,14 +27,14 @@ class _Stored(msgspec.Struct):
     hashes: set[str] = set()
 
 
-def in_config(config: Config, cast: Mapping[Role, str]) -> list[Command]:
+def in_config(config: Config, agents: Mapping[Role, str]) -> list[Command]:
     checks = [Command(f"{FILE}, {name}", getattr(config.checks, name)) for name in ("setup", "test", "e2e")]
-    return [*(command for command in checks if command.text), *of_agents(config, cast)]
+    return [*(command for command in checks if command.text), *of_agents(config, agents)]
 
 
-def of_agents(config: Config, cast: Mapping[Role, str]) -> list[Command]:
+def of_agents(config: Config, agents: Mapping[Role, str]) -> list[Command]:
     found = []
-    for role, name in cast.items():
+    for role, name in agents.items():
         program = config.agents[name].command if name in config.agents else (name,)
         found.append(Command(f"{FILE}, agent {name}", command_line(*program, *config.options(role).args)))
     return list(dict.fromkeys(found))
@@ -46,8 +46,8 @@ def in_log(log: Log) -> list[Command]:
 
 
 class Consent:
-    def __init__(self, workspace: Workspace) -> None:
-        self.path = workspace.home / "consent.json"
+    def __init__(self, home: Path) -> None:
+        self.path = home / "consent.json"
         self._known = "", _Stored()
 
     def missing(self, commands: Iterable[Command]) -> list[Command]:
@@ -75,9 +75,9 @@ class Consent:
         return self._known[1]
 
 
-def require(ws: Workspace, needed: list[Command], logs: list[Log], ask: Asker, *, yes: bool) -> None:
+def require(home: Path, needed: list[Command], logs: list[Log], ask: Asker, *, yes: bool) -> None:
     """Without consent to `needed` nothing runs. Without consent to a log's checks, only that topic waits."""
-    agreed = Consent(ws)
+    agreed = Consent(home)
     essential = agreed.missing(needed)
     missing = [*essential, *agreed.missing(command for log in logs for command in in_log(log))]
     if yes and os.environ.get("HANDOFF_ROLE") and missing:
@@ -87,3 +87,10 @@ def require(ws: Workspace, needed: list[Command], logs: list[Log], ask: Asker, *
     elif essential:
         commands = "; ".join(f"`{one_line(command.text, 200)}` ({command.source})" for command in missing[:20])
         raise WaitingError(f"these commands need your consent: {commands}", "read them, then run again with --yes")
+
+
+def refuse_builder(command: str) -> None:
+    """A builder must not judge its own work, or decide for the person."""
+    if os.environ.get("HANDOFF_ROLE") == "builder":
+        hint = "finish your own job; to ask for something, use `handoff send person`"
+        raise UsageError(f"a builder may not run `takeover {command}`", hint)

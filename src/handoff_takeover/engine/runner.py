@@ -1,33 +1,24 @@
-"""The loop: ask what is due, do each step in a thread of its own, and ask again when anything has changed."""
+"""The loop: ask the scheduler what is due, do each step in a thread of its own, and ask again. It decides nothing."""
 
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
+from typing import assert_never
+
+from msgspec.structs import replace
 
 from handoff_takeover.config import NOBODY
-from handoff_takeover.engine import (
-    briefs,
-    calls,
-    checks,
-    cleanup,
-    closing,
-    consent,
-    foresight,
-    jobs,
-    lanes,
-    queue,
-    schedule,
-    scouting,
-    strays,
-    undo,
-    verify,
-)
-from handoff_takeover.engine import events as e
-from handoff_takeover.engine.schedule import Facts, Step
-from handoff_takeover.engine.state import AGENTS, SCOUT, TARGET
-from handoff_takeover.engine.takeover import Takeover
+from handoff_takeover.engine import consent, schedule
+from handoff_takeover.engine.checks import gate
+from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.jobs import briefs, calls, scout, verify
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import QUEUED, Lane, Part
+from handoff_takeover.engine.landing import closing, queue, revert
+from handoff_takeover.engine.lanes import cleanup, conflict_watch, opening, worktree
+from handoff_takeover.engine.schedule import Facts, LaneKind, Step
 from handoff_takeover.errors import HandoffError, from_os_error
 from handoff_takeover.git import repository
 from handoff_takeover.planning.plan import Plan
@@ -35,29 +26,37 @@ from handoff_takeover.processes import Cancelled
 from handoff_takeover.waits import waits
 
 DEFAULT_JOBS = 4
-_FORESEE = Step("foresee", ())
 
 
 class Runner:
     def __init__(self, takeover: Takeover, on_change: Callable[[], None]) -> None:
         self.takeover = takeover
         self.ws = takeover.ws
-        self.options = takeover.options
         self.on_change = on_change
-        self.consent = consent.Consent(self.ws)
+        self.consent = consent.Consent(self.ws.home)
         self.running: dict[Step, Thread] = {}
         self.ended: SimpleQueue[tuple[Step, BaseException | None]] = SimpleQueue()
-        self.seen: dict[str, tuple[str, float]] = {}  # each log's digest, and when it may be acted on
-        self.started = self.paused = self.baseline = False
-        self.tested = ""  # the commit of the latest baseline
-        self.foresee_at = time.monotonic() + waits().conflict_watch
+        self.seen: dict[str, tuple[str, float]] = {}  # each log's digest, and when it got that
+        options, config, now = takeover.options, takeover.config, time.monotonic()
+        for name, topic in self.ws.plan().topics.items():
+            self.seen[name] = topic.log.digest, now - max(0.0, time.time() - topic.log.modified)
+        self.facts = Facts(
+            selected=options.topics,
+            agents=list(takeover.agents),
+            slots=options.jobs or config.run.jobs or (DEFAULT_JOBS if takeover.agents else None),
+            scouting=config.run.scout != NOBODY,
+            watching=options.watch,
+            has_test=bool(config.checks.test),
+            waits=waits(),
+            started=now,
+            last_watch=(now, now),
+        )
 
     def run(self) -> None:
         """Until nothing is due. However it ends, no child is left running."""
-        state = self.takeover.state
-        if state.stalls or state.gating:
+        if self.ws.state.stalls or self.ws.state.gating:
             self.takeover.record(e.Resumed())
-        briefs.restore(self.takeover)
+        briefs.restore(self.ws.journal)
         cleanup.try_again(self.takeover)
         try:
             while self._turn():
@@ -68,83 +67,49 @@ class Runner:
                 while thread.is_alive():
                     with suppress(KeyboardInterrupt):  # a second Ctrl-C must not leave children behind
                         thread.join()
-        if not self.takeover.cast:
-            foresight.foresee(self.takeover)
-        cleanup.end(self.takeover)
+        if not self.takeover.agents:  # the builders work between two `next` commands, when nothing watches
+            conflict_watch.predict(self.ws)
+        cleanup.end(self.ws)
 
     def _turn(self) -> bool:
         with self.ws.journal.guard:
             state, plan = self.ws.journal.refresh(), self.ws.plan()
-            facts = self._facts(plan)
+            facts = self._observe(plan)
             steps = schedule.due(plan, state, facts)
-        if self.running and _FORESEE not in self.running and time.monotonic() > self.foresee_at:
-            steps.append(_FORESEE)
         for step in steps:
-            # Lanes open in the order of their rank, so that their numbers and names are no matter of chance.
-            before = [thread for other, thread in self.running.items() if other.kind == step.kind == "open"][-1:]
-            self.running[step] = Thread(target=self._work, args=(step, plan, facts, before))
+            self.running[step] = Thread(target=self._work, args=(step, plan, facts))
             self.running[step].start()
-        if not self.running and not facts.unsettled.difference(self._unfinished(plan)):
-            if self.paused or not self.options.watch:
+        if not self.running and schedule.is_idle(plan, facts):
+            if facts.paused or not facts.watching:
                 return False
-            self._idle()
+            if facts.baseline_passed or not state.ended:  # the next takeover starts from what the target is by then
+                cleanup.end(self.ws)
+                self.facts.baseline_passed = False
         with suppress(Empty):
             self._finish(*self.ended.get(timeout=waits().tick if self.running else waits().idle_tick))
             while True:
                 self._finish(*self.ended.get_nowait())
         return True
 
-    def _idle(self) -> None:
-        """Between takeovers. The next one starts from whatever the target is by then."""
-        if self.baseline or not self.takeover.state.ended:
-            cleanup.end(self.takeover)
-            self.baseline = False
-
-    def _facts(self, plan: Plan) -> Facts:
+    def _observe(self, plan: Plan) -> Facts:
         now = time.monotonic()
         for name, topic in plan.topics.items():
-            if self.seen.get(name, ("",))[0] != topic.log.digest or name not in self.seen:
-                age = (
-                    0.0 if self.started else time.time() - topic.log.modified if self.options.watch else waits().settle
-                )
-                self.seen[name] = topic.log.digest, now + waits().settle - max(0.0, age)
-        self.started = True
-        return Facts(
-            selected=self.options.topics,
+            if name not in self.seen or self.seen[name][0] != topic.log.digest:
+                self.seen[name] = topic.log.digest, now
+        return replace(
+            self.facts,
+            now=now,
             running=list(self.running),
-            stalled=self._stalled(),
             unconsented={
                 name for name, topic in plan.topics.items() if self.consent.missing(consent.in_log(topic.log))
             },
-            unsettled={name for name in plan.topics if self.seen[name][1] > now} | self._unfinished(plan),
-            agents=list(self.takeover.cast),
-            slots=self.options.jobs or self.ws.config.run.jobs or (DEFAULT_JOBS if self.takeover.cast else None),
-            scouting=self.ws.config.run.scout != NOBODY,
-            paused=self.paused,
-            baseline=self.baseline and not self._has_turned_red(),
+            changed_at={name: at for name, (_, at) in self.seen.items()},
+            setbacks=dict(self.takeover.setbacks),
+            tip=repository.tip(self.ws.git, self.takeover.target) if Part.TARGET in self.ws.state.stalls else "",
         )
 
-    def _has_turned_red(self) -> bool:
-        checked = self.takeover.state.checked
-        return bool(checked and not checked.green and checked.commit != self.tested and self.ws.config.checks.test)
-
-    def _stalled(self) -> set[str]:
-        """What waits for a person is tried again while other work goes on; what failed, only when watching."""
-        stalled = set()
-        for key, stall in self.takeover.state.stalls.items():
-            patient = self.options.watch or (self.running and not stall.failed)
-            is_due = patient and self.takeover.stalled.get(key, (0.0,))[0] <= time.monotonic()
-            if not is_due or (key == TARGET and self.tested == repository.tip(self.ws.git, self.takeover.target)):
-                stalled.add(key)
-        return stalled
-
-    def _unfinished(self, plan: Plan) -> set[str]:
-        return {name for name, topic in plan.topics.items() if topic.log.unfinished and self.options.watch}
-
-    def _work(self, step: Step, plan: Plan, facts: Facts, before: list[Thread]) -> None:
+    def _work(self, step: Step, plan: Plan, facts: Facts) -> None:
         try:
-            for thread in before:
-                thread.join()
             self._do(step, plan, facts)
         except BaseException as error:
             self.ended.put((step, error))
@@ -155,58 +120,63 @@ class Runner:
         self.running.pop(step).join()
         error = from_os_error(error) if isinstance(error, OSError) else error
         if isinstance(error, calls.Paused):
-            self.paused = True
-            self.takeover.stall(AGENTS, error)
+            self.facts.paused = True
+            self.takeover.stall(Part.AGENTS, error)
         elif isinstance(error, HandoffError):
             for key in step.keys:
-                if step.kind != "land" or self.takeover.state.latest[key].phase in ("approved", "landing"):
+                if step.kind != "land" or self.ws.state.latest[key].phase in QUEUED:  # some of a batch may have landed
                     self.takeover.stall(key, error)
         elif error and not isinstance(error, Cancelled):
             raise error
 
     def _do(self, step: Step, plan: Plan, facts: Facts) -> None:
-        takeover, state = self.takeover, self.takeover.state
+        takeover, state = self.takeover, self.ws.state
         match step.kind:
             case "baseline":
-                self.tested = takeover.tip()
-                checks.baseline(takeover)
-                self.baseline = True
-            case "foresee":
-                started = time.monotonic()
-                self.foresee_at = float("inf")
-                foresight.foresee(takeover)
-                self.foresee_at = time.monotonic() + max(waits().conflict_watch, 20 * (time.monotonic() - started))
-            case "scout":
-                scouting.post(takeover, schedule.unread(plan, state, facts) if not state.scout else {})
-            case "call":
-                calls.call(takeover, 0 if step.keys[0] == SCOUT else state.latest[step.keys[0]].number)
+                self.facts.baseline = takeover.tip()
+                gate.baseline(takeover)
+                self.facts.baseline_passed = True
+            case "watch_conflicts":
+                try:
+                    conflict_watch.predict(self.ws)
+                finally:
+                    self.facts.last_watch = facts.now, time.monotonic()
+            case "brief_scout":
+                scout.post(takeover, {} if state.scout.job else schedule.unread(plan, state.scout.gave_up_on, facts))
+            case "call_scout":
+                calls.call(takeover, state.scout)
             case "open":
-                lanes.open_lane(takeover, step.keys[0])
+                opening.open_lane(takeover, step.topics[0])
             case "land":
-                queue.land(takeover, [state.latest[topic] for topic in step.keys])
+                queue.land(takeover, [state.latest[topic] for topic in step.topics])
             case "close":
-                closing.close(takeover, step.keys)
-            case _:
-                self._do_in_lane(step, plan)
+                closing.close(self.ws, takeover.target, step.topics)
+            case kind:
+                self._do_in_lane(kind, state.latest[step.topics[0]], plan)
 
-    def _do_in_lane(self, step: Step, plan: Plan) -> None:
-        takeover, lane = self.takeover, self.takeover.state.latest[step.keys[0]]
-        match step.kind:
+    def _do_in_lane(self, kind: LaneKind, lane: Lane, plan: Plan) -> None:
+        takeover = self.takeover
+        match kind:
             case "prepare":
-                strays.before_remaking(takeover, lane)
-                lanes.prepare(takeover, lane)
+                worktree.prepare(takeover, lane)
             case "brief":
                 briefs.post_builder(takeover, lane, plan)
+            case "call":
+                calls.call(takeover, lane)
             case "verify":
                 verify.verify(takeover, lane)
             case "refresh":
-                news = "; ".join(schedule.news(lane, plan.topics[lane.topic]))
-                takeover.record(*jobs.send_back(self.ws, lane, e.Returned("outdated", f"since its brief, {news}")))
+                back = e.Returned(
+                    "outdated", f"since its brief, {'; '.join(schedule.news(lane, plan.topics[lane.topic]))}"
+                )
+                takeover.ws.send_back(lane, back)
             case "give_up":
                 takeover.record(e.Abandoned("its log has no open todo left", lane=lane.number))
-            case "record":
-                closing.record(takeover, lane)
+            case "log_results":
+                closing.log_results(self.ws, lane)
             case "reopen":
-                undo.reopen(takeover, lane)
+                revert.reopen(takeover, lane)
             case "clean":
                 cleanup.clean(takeover, lane)
+            case _:
+                assert_never(kind)

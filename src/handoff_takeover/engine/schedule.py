@@ -1,65 +1,114 @@
-"""What is due, given the plan and the journal. Pure: every rule about order and waiting is here."""
+"""What is due, given the plan, the journal and the clock. Pure: every rule about order and waiting is here."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from handoff_takeover.config import Role
-from handoff_takeover.engine.state import SCOUT, TARGET, Lane, State
+from handoff_takeover.engine.journal.state import BEFORE_APPROVAL, Desk, Lane, Part, State
 from handoff_takeover.planning import globs
-from handoff_takeover.planning.plan import Plan, Topic
+from handoff_takeover.planning.plan import Plan, Status, Topic
+from handoff_takeover.waits import Waits
 
-Kind = Literal[
-    "baseline", "scout", "open", "prepare", "brief", "call", "verify", "refresh", "give_up",
-    "land", "record", "close", "reopen", "clean", "foresee",
-]  # fmt: skip
-_MOVE_THE_TARGET = ("baseline", "land", "close", "reopen")  # or use the gate's worktree: one at a time
-_OPEN = ("ready", "waiting", "blocked", "needs_reading")
+LaneKind = Literal["prepare", "brief", "call", "verify", "refresh", "give_up", "log_results", "reopen", "clean"]
+Kind = Literal[LaneKind, "baseline", "brief_scout", "call_scout", "open", "land", "close", "watch_conflicts"]
+# These move the target or use the gate's worktree, so only one of them runs at a time.
+_ON_THE_TARGET: frozenset[Kind] = frozenset({"baseline", "land", "close", "reopen"})
+_CALLS: frozenset[Kind] = frozenset({"call", "call_scout"})
+_PARTS: dict[Kind, Part] = {"baseline": Part.TARGET, "brief_scout": Part.SCOUT, "call_scout": Part.SCOUT}
+_OPEN: frozenset[Status] = frozenset({"ready", "waiting", "blocked", "needs_reading"})
+_WATCH_SHARE = 20  # watching for conflicts may take one part in this many of the time
 
 
 class Step(NamedTuple):
     kind: Kind
-    keys: tuple[str, ...]  # topics, or TARGET or SCOUT
+    topics: tuple[str, ...] = ()
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """What it works on. No two running steps share a key, and a step that fails stalls its keys."""
+        return (_PARTS[self.kind],) if self.kind in _PARTS else self.topics
+
+
+class Setback(NamedTuple):
+    at: float  # when a key last stalled
+    times: int  # how often it has in this run
 
 
 class Facts(Struct, kw_only=True):
-    """What only the running process knows."""
+    """What only the running process knows. Times are seconds on its own clock."""
 
-    selected: Collection[str] = ()  # empty for all
-    running: Collection[Step] = ()
-    stalled: Collection[str] = ()
-    unconsented: Collection[str] = ()
-    unsettled: set[str] = set()  # logs that may still be being written
+    selected: Collection[str] = ()  # the topics that the user named; empty for all
     agents: Collection[Role] = ()  # the roles that this run can call a program for
     slots: int | None = None
     scouting: bool = True
-    paused: bool = False
-    baseline: bool = False  # the target has been found fit to build on
+    watching: bool = False
+    has_test: bool = True
+    waits: Waits = Waits()
+    started: float = 0.0
+    now: float = 0.0
+    running: Collection[Step] = ()
+    paused: bool = False  # no agent can work until a person has acted
+    unconsented: Collection[str] = ()
+    changed_at: Mapping[str, float] = {}  # for each log
+    setbacks: Mapping[str, Setback] = {}
+    tip: str = ""  # of the target
+    baseline: str = ""  # the commit that this run last tested alone
+    baseline_passed: bool = False
+    last_watch: tuple[float, float] = (0.0, 0.0)  # when the latest look for conflicts began and ended
 
 
 def due(plan: Plan, state: State, facts: Facts) -> list[Step]:
-    taken = {*facts.stalled, *(key for step in facts.running for key in step.keys)}
-    lanes = [lane for lane in state.latest.values() if _wanted(lane.topic, facts)]
+    taken = stalled(state, facts) | {key for step in facts.running for key in step.keys}
+    lanes = [lane for lane in state.latest.values() if _is_wanted(lane.topic, facts)]
     lanes.sort(key=lambda lane: -(plan.topics[lane.topic].chain if lane.topic in plan.topics else 0))
     idle = [lane for lane in lanes if lane.topic not in taken]
-    steps = [Step(kind, (lane.topic,)) for lane in idle if (kind := _lane_step(lane, plan, state, facts))]
+    steps = [Step(kind, (lane.topic,)) for lane in idle if (kind := _lane_step(lane, plan, facts))]
     taken.update(key for step in steps for key in step.keys)
     steps += _starts(plan, state, facts, taken, lanes)
-    if not any(step.kind in _MOVE_THE_TARGET for step in (*facts.running, *steps)):
+    if not any(step.kind in _ON_THE_TARGET for step in (*facts.running, *steps)):
         steps += _target_step(plan, state, facts, taken)
-    return _within_slots(steps, state, facts)
+    return _within_slots(steps, state, facts) + _conflict_watch(facts)
 
 
-def unread(plan: Plan, state: State, facts: Facts) -> dict[str, str]:
+def is_idle(plan: Plan, facts: Facts) -> bool:
+    """With no step running or due: whether only a person can bring more work."""
+    return not any(
+        _has_just_changed(name, facts) and not _is_half_written(topic, facts) for name, topic in plan.topics.items()
+    )
+
+
+def stalled(state: State, facts: Facts) -> set[str]:
+    """The keys that are to be left alone for now.
+
+    What waits for a person is tried again as long as other work goes on; what failed, only by a run that watches.
+    Each pause is twice as long as the last. A red target is tried again only once it has moved.
+    """
+    keys = set()
+    for key, stall in state.stalls.items():
+        is_slow = stall.failed and key != Part.TARGET
+        longest = facts.waits.slowest_retry_after_failure if is_slow else facts.waits.slowest_retry
+        last = facts.setbacks.get(key)
+        is_early = last and facts.now < last.at + min(longest, facts.waits.first_retry * 2 ** min(last.times - 1, 20))
+        is_retried = facts.watching or (facts.running and not stall.failed)
+        if is_early or not is_retried or (key == Part.TARGET and facts.baseline == facts.tip):
+            keys.add(key)
+    return keys
+
+
+def unread(plan: Plan, gave_up_on: Mapping[str, str], facts: Facts) -> dict[str, str]:
     """The logs that a scout should read, with their digests."""
-    logs = [topic.log for topic in plan.topics.values() if topic.status in _OPEN]
-    logs = [log for log in logs if not (log.unfinished and log.topic in facts.unsettled)]
+    logs = [
+        t.log
+        for t in plan.topics.values()
+        if t.status in _OPEN and not (t.log.unfinished and not _is_settled(t, facts))
+    ]
     return {
         log.topic: log.digest
         for log in logs
-        if facts.scouting and (log.doubts or len(logs) > 1) and _wanted(log.topic, facts)
-        if not log.read and state.unread.get(log.topic) != log.digest
+        if facts.scouting and (log.doubts or len(logs) > 1) and _is_wanted(log.topic, facts)
+        if not log.read and gave_up_on.get(log.topic) != log.digest
     }
 
 
@@ -72,148 +121,163 @@ def obstacle(lane: Lane, plan: Plan) -> str:
         return f"its log is now {topic.status}"
     if topic.waits_for:
         return f"it now depends on {topic.waits_for[0]}"
-    claimed = {f"{lane.topic}#{task.id}" for task in lane.claimed}
+    claimed = {f"{lane.topic}#{todo.id}" for todo in lane.claimed}
     return next((f"{ask.id} is open" for ask in plan.questions if claimed.intersection(ask.blocks)), "")
 
 
 def news(lane: Lane, topic: Topic) -> list[str]:
     """What the person has said about this lane's work since its builder was briefed."""
-    claimed = {task.id for task in lane.claimed}
+    claimed = {todo.id for todo in lane.claimed}
     dropped = [f"{todo.id} was dropped" for todo in topic.log.todos if todo.id in claimed and todo.state == "dropped"]
     answered = (question for question in topic.log.questions if question.answer and question.id not in lane.answers)
     return dropped + [f"{q.id} was answered" for q in answered if q.blocks is None or claimed.intersection(q.blocks)]
 
 
-def _wanted(topic: str, facts: Facts) -> bool:
+def _is_wanted(topic: str, facts: Facts) -> bool:
     return not facts.selected or topic in facts.selected
 
 
-def _lane_step(lane: Lane, plan: Plan, state: State, facts: Facts) -> Kind | None:
+def _is_settled(topic: Topic, facts: Facts) -> bool:
+    """A log that somebody may still be writing is not acted on."""
+    return not (_has_just_changed(topic.name, facts) or _is_half_written(topic, facts))
+
+
+def _has_just_changed(name: str, facts: Facts) -> bool:
+    """Someone who starts a single run has finished writing. Someone who starts a watching one may not have."""
+    at = facts.changed_at.get(name)
+    return at is not None and facts.now - at < facts.waits.settle and (facts.watching or at > facts.started)
+
+
+def _is_half_written(topic: Topic, facts: Facts) -> bool:
+    return facts.watching and topic.log.unfinished
+
+
+def _may_build(topic: Topic, facts: Facts) -> bool:
+    return topic.status == "ready" and topic.name not in facts.unconsented and _is_settled(topic, facts)
+
+
+def _has_baseline(state: State, facts: Facts) -> bool:
+    """A baseline holds until the gate finds the target red at another commit."""
+    checked = state.checked
+    has_turned_red = facts.has_test and checked and not checked.green and checked.commit != facts.baseline
+    return facts.baseline_passed and not has_turned_red
+
+
+def _may_call(desk: Desk, facts: Facts) -> bool:
+    return bool(desk.job and desk.job.posted.role in facts.agents and not facts.paused)
+
+
+def _lane_step(lane: Lane, plan: Plan, facts: Facts) -> LaneKind | None:
     topic = plan.topics.get(lane.topic)
-    settled = topic if lane.topic not in facts.unsettled else None
-    if lane.number in state.calls:
+    if lane.call:
         return "call"  # an agent that outlived the run that started it
-    if (
-        lane.phase in ("opening", "returned", "building", "reviewing", "failed")
-        and settled
-        and settled.status == "finished"
-    ):
+    if topic and topic.status == "finished" and _is_settled(topic, facts) and lane.can_be_given_up:
         return "give_up"
     match lane.phase:
         case "opening":
             return "prepare"
-        case "returned" if settled and settled.status == "ready" and lane.topic not in facts.unconsented:
+        case "returned" if topic and _may_build(topic, facts):
             return "brief"
-        case "building" | "reviewing" if lane.job and lane.job.posted.role in facts.agents and not facts.paused:
+        case "building" | "reviewing" if _may_call(lane, facts):
             return "call"
         case "built" | "committed":
             return "verify"
         case "approved" if topic and news(lane, topic):
             return "refresh"
         case "landed":
-            return "record"
-        case "recorded" | "filed" | "abandoned" | "undone" if not lane.cleaned:
-            return "clean"
-    return None
+            return "log_results"
+    return "clean" if lane.awaits_cleaning else None
 
 
 def _starts(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list[Lane]) -> Iterator[Step]:
     """The baseline, then the scout, then new lanes."""
-    logs = unread(plan, state, facts)
+    scout, logs = state.scout, unread(plan, state.scout.gave_up_on, facts)
     ready = [
         topic
         for name, topic in plan.topics.items()
-        if topic.status == "ready" and name not in taken and _wanted(name, facts) and _is_free(name, state)
-        if name not in facts.unconsented and name not in facts.unsettled
+        if _may_build(topic, facts) and name not in taken and _is_wanted(name, facts) and _is_free(name, state)
     ]
-    if 0 in state.calls:
-        yield from [] if SCOUT in taken else [Step("call", (SCOUT,))]
-    elif state.scout and not state.scout.posted.digests.items() & logs.items():
-        yield from [] if SCOUT in taken else [Step("scout", (SCOUT,))]
-    elif (ready or logs) and not facts.baseline:
-        if TARGET not in taken and not any(step.kind in _MOVE_THE_TARGET for step in facts.running):
-            yield Step("baseline", (TARGET,))
-    elif logs and SCOUT not in taken and not any(name in facts.unsettled for name in logs):
-        if not state.scout:
-            yield Step("scout", (SCOUT,))
-        elif "scout" in facts.agents and not facts.paused:
-            yield Step("call", (SCOUT,))
-    elif not logs and SCOUT not in taken and not facts.paused:
-        yield from _openings(ready, plan, facts, lanes)
+    is_scout_free = Part.SCOUT not in taken
+    if scout.call:
+        yield from [Step("call_scout")] if is_scout_free else []
+    elif scout.job and not scout.job.posted.digests.items() & logs.items():  # nothing that it was to read is left
+        yield from [Step("brief_scout")] if is_scout_free else []
+    elif (ready or logs) and not _has_baseline(state, facts):
+        if Part.TARGET not in taken and not any(step.kind in _ON_THE_TARGET for step in facts.running):
+            yield Step("baseline")
+    elif logs and is_scout_free and all(_is_settled(plan.topics[name], facts) for name in logs):
+        if not scout.job:
+            yield Step("brief_scout")
+        elif _may_call(scout, facts):
+            yield Step("call_scout")
+    elif ready and not logs and is_scout_free and not facts.paused:
+        yield from _opening(ready, plan, state, facts, lanes)
 
 
 def _is_free(topic: str, state: State) -> bool:
     lane = state.latest.get(topic)
-    return topic not in state.filing and not (
-        lane and (lane.live or lane.holds or _is_being_undone(lane) or not lane.cleaned)
-    )
+    return topic not in state.closing and (lane is None or lane.has_ended)
 
 
-def _is_being_undone(lane: Lane) -> bool:
-    return bool(lane.revert) and lane.phase != "undone"
+def _opening(ready: list[Topic], plan: Plan, state: State, facts: Facts, lanes: list[Lane]) -> Iterator[Step]:
+    """One lane opens at a time, so that numbers and names are no matter of chance.
 
-
-def _openings(ready: list[Topic], plan: Plan, facts: Facts, lanes: list[Lane]) -> Iterator[Step]:
-    """When slots are short: the longest chain first, then what overlaps with nothing running."""
-    active = {lane.topic for lane in lanes if _takes_a_slot(lane, plan, facts)}
-    active.update(step.keys[0] for step in facts.running if step.kind == "open")
+    The longest chain comes first. Among equals, when slots are short, a topic that overlaps with nothing running does.
+    """
+    resting = stalled(state, facts)
+    active = [lane.topic for lane in lanes if lane.topic not in resting and _takes_a_slot(lane, plan, facts)]
     free = len(ready) if facts.slots is None else facts.slots - len(active)
-    ready = sorted(ready, key=lambda topic: -topic.chain)
-    while ready and free > 0:
-        best = ready[0]
-        if free < len(ready):
-            touched = [path for name in active if name in plan.topics for path in plan.topics[name].files]
-            longest = (topic for topic in ready if topic.chain == ready[0].chain)
-            best = next((topic for topic in longest if not globs.any_meet(topic.files, touched)), best)
-        ready = [topic for topic in ready if topic is not best]
-        active.add(best.name)
-        free -= 1
-        yield Step("open", (best.name,))
+    if free <= 0 or any(step.kind == "open" for step in facts.running):
+        return
+    longest = max(topic.chain for topic in ready)
+    first = [topic for topic in ready if topic.chain == longest]
+    touched = [path for name in active if name in plan.topics and free < len(ready) for path in plan.topics[name].files]
+    yield Step("open", (next((topic for topic in first if not globs.any_meet(topic.files, touched)), first[0]).name,))
 
 
 def _takes_a_slot(lane: Lane, plan: Plan, facts: Facts) -> bool:
-    if lane.topic in facts.stalled:
-        return False
     if lane.phase == "returned":
         topic = plan.topics.get(lane.topic)
         return bool(topic and topic.status == "ready" and lane.topic not in facts.unconsented)
-    if lane.phase == "reviewing":
+    if lane.phase == "reviewing":  # a review that waits for a person keeps no agent busy
         return "reviewer" in facts.agents or not facts.agents
-    return lane.phase in ("opening", "building", "built", "committed")
+    return lane.phase in BEFORE_APPROVAL
 
 
 def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str]) -> list[Step]:
     """What a kill cut short comes first, since it may have moved the target."""
     lanes = [lane for lane in state.latest.values() if lane.topic not in taken]
-    mine = [lane for lane in lanes if _wanted(lane.topic, facts)]
+    mine = [lane for lane in lanes if _is_wanted(lane.topic, facts)]
     finished = [
         name
         for name, topic in plan.topics.items()
-        if topic.status == "finished" and name not in taken and name not in facts.unsettled and _wanted(name, facts)
+        if topic.status == "finished" and name not in taken and _is_settled(topic, facts) and _is_wanted(name, facts)
         if name not in state.latest or not (state.latest[name].live or state.latest[name].phase == "failed")
     ]
     candidates: list[tuple[Kind, list[str]]] = [
         ("land", [lane.topic for lane in lanes if lane.phase == "landing"]),
-        ("reopen", [lane.topic for lane in lanes if _is_being_undone(lane)][:1]),
-        ("close", [] if taken.intersection(state.filing) else list(state.filing)),
-        ("close", [] if state.filing else [*finished, *(lane.topic for lane in mine if lane.phase == "recorded")]),
+        ("reopen", [lane.topic for lane in lanes if lane.phase == "undoing"][:1]),
+        ("close", [] if taken.intersection(state.closing) else list(state.closing)),
+        ("close", [] if state.closing else [*finished, *(lane.topic for lane in mine if lane.phase == "logged")]),
         ("land", sorted(lane.topic for lane in mine if _may_land(lane, plan, facts))),
     ]
-    return [Step(kind, tuple(keys)) for kind, keys in candidates if keys][:1]
+    return [Step(kind, tuple(topics)) for kind, topics in candidates if topics][:1]
 
 
 def _may_land(lane: Lane, plan: Plan, facts: Facts) -> bool:
-    return lane.phase == "approved" and lane.topic not in facts.unsettled and not obstacle(lane, plan)
+    return lane.phase == "approved" and not obstacle(lane, plan) and _is_settled(plan.topics[lane.topic], facts)
 
 
 def _within_slots(steps: list[Step], state: State, facts: Facts) -> list[Step]:
-    """Agents that are alive already count first."""
-
-    def is_alive(step: Step) -> bool:
-        return (0 if step.keys[0] == SCOUT else state.latest[step.keys[0]].number) in state.calls
-
-    calls = [step for step in steps if step.kind == "call"]
-    fresh = [step for step in calls if not is_alive(step)]
-    used = sum(step.kind == "call" for step in facts.running) + len(calls) - len(fresh)
+    """An agent that outlived a killed run is at work already, so it takes its slot before any new one."""
+    calls = [step for step in steps if step.kind in _CALLS]
+    fresh = [step for step in calls if not (state.latest[step.topics[0]] if step.topics else state.scout).call]
+    used = sum(step.kind in _CALLS for step in facts.running) + len(calls) - len(fresh)
     over = fresh[max(0, facts.slots - used) :] if facts.slots else []
     return [step for step in steps if step not in over]
+
+
+def _conflict_watch(facts: Facts) -> list[Step]:
+    step, (began, ended) = Step("watch_conflicts"), facts.last_watch
+    is_time = facts.now > ended + max(facts.waits.conflict_watch, _WATCH_SHARE * (ended - began))
+    return [step] if is_time and facts.running and step not in facts.running else []

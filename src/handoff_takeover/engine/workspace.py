@@ -3,17 +3,19 @@
 from pathlib import Path
 
 from handoff_takeover import config
-from handoff_takeover.engine.events import Calling
-from handoff_takeover.engine.journal import Journal
-from handoff_takeover.engine.state import State
+from handoff_takeover.engine.journal.events import Calling, Returned
+from handoff_takeover.engine.journal.state import Lane, State, send_back
+from handoff_takeover.engine.journal.store import Journal
 from handoff_takeover.errors import UsageError, WaitingError, nearest
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
 from handoff_takeover.git.worktrees import Worktrees
 from handoff_takeover.logs.folder import Folder
 from handoff_takeover.mail.post import Post
+from handoff_takeover.mail.store import lane_name
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.planning.plan import Plan
+from handoff_takeover.planning.questions import Ask
 
 SCRATCH = ".handoff-"  # begins the name of each worktree of ours that is no lane
 
@@ -48,9 +50,36 @@ class Workspace:
         return known[1]
 
     def topics(self, typed: list[str]) -> list[str]:
-        """The topics' own names. One that a takeover has closed may still be named, so that a command can repeat."""
-        closed = {name for name, lane in self.state.latest.items() if lane.filed_as}
+        """The typed names, spelled as their folders are. A closed topic is accepted, so that a command can repeat."""
+        closed = {name for name, lane in self.state.latest.items() if lane.closed_as}
         return [name if name in closed else self.folder.require(name).topic for name in typed]
+
+    def lane(self, topic: str) -> Lane:
+        """The newest lane of a topic that the user has named."""
+        if topic in self.state.latest:
+            return self.state.latest[topic]
+        if log := self.folder.get(topic):
+            if log.topic in self.state.latest:
+                return self.state.latest[log.topic]
+            raise UsageError(f"`{topic}` has no lane yet", "`takeover next` opens the lanes that are due")
+        known = [*self.state.latest, *self.folder.logs().open]
+        raise UsageError(f"there is no topic `{topic}`", nearest(topic, known, "`takeover status` lists the lanes"))
+
+    def lanes(self) -> list[Lane]:
+        """Every lane, oldest first, in a list that other threads do not change."""
+        with self.journal.guard:
+            return list(self.state.lanes.values())
+
+    def send_back(self, lane: Lane, back: Returned) -> None:
+        self.journal.record(*send_back(self.config.run.attempts, lane, back))
+
+    def mailed_questions(self) -> list[Ask]:
+        """What agents have asked the person by message."""
+        topics = {lane_name(topic): [topic] for topic in self.state.latest}
+        return [
+            Ask(id=message.id, text=f"{message.sender} asks: {message.text}", topics=topics.get(message.sender, []))
+            for message in self.post.questions()
+        ]
 
     def target(self, given: str = "") -> str:
         """Empty when nothing says which branch it is."""
@@ -82,7 +111,7 @@ class Workspace:
         return self.home / "calls" / f"{calling.job}-{calling.tree.mark[:6]}"
 
     def _refuse_other_branch(self, branch: str) -> None:
-        """Editing the checks is the user's choice. Checking out a branch that has weaker ones is an accident."""
+        """A user who edits the checks means it. One who checks out a branch with other checks hardly does."""
         if branch and repository.current_branch(self.git) != branch:
             message = f"the takeover began on {branch}, and what is checked out now has other [checks] in {config.FILE}"
             raise WaitingError(message, f"switch back to {branch}, then run the same command again")

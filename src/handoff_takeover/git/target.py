@@ -25,7 +25,7 @@ class Collision(WaitingError):
 def advance(worktrees: Worktrees, branch: str, old: str, new: str) -> bool:
     """Move `branch` from `old` to `new`. False when it is no longer at `old`."""
     git = worktrees.git
-    checkout = holder(worktrees, branch)
+    checkout = checkout_of(worktrees, branch)
     if repository.tip(git, branch) != old:
         return False
     if checkout is None:
@@ -47,7 +47,7 @@ def advance(worktrees: Worktrees, branch: str, old: str, new: str) -> bool:
     raise WaitingError(f"git would not move {branch}: {one_line(refusal.output, 300)}", refusal.hint)
 
 
-def holder(worktrees: Worktrees, branch: str) -> Git | None:
+def checkout_of(worktrees: Worktrees, branch: str) -> Git | None:
     """The checkout that has `branch`. Raises while the user is in the middle of something on it."""
     for worktree in worktrees.all():
         if worktree.branch not in (branch, "") or not (worktree.path / ".git").exists():

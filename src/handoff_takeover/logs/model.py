@@ -93,7 +93,7 @@ class Log(Struct, kw_only=True):
     unfinished: bool = False  # the latest handoff still has such hints
     digest: str = ""  # of the entries that are not ours
     read: bool = False  # a scout has read exactly these entries
-    recorded: set[str] = field(default_factory=set)  # the ids of our entries
+    entry_ids: set[str] = field(default_factory=set)  # of the entries that we wrote
     highest: dict[str, int] = {}  # the highest number ever used, for T, D and Q
     modified: float = 0.0
 

@@ -167,7 +167,7 @@ class _Reader:
             for section, item in mine:
                 apply(entry, section, item)
         self._facts(entry)
-        log.recorded.add(entry.attributes.get("id", ""))
+        log.entry_ids.add(entry.attributes.get("id", ""))
         if not entry.ours:
             log.doubts += doubts.about_lists(entry, lists, has_open_todos=has_open_todos)
             if self.first_todo:

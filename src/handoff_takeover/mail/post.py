@@ -132,7 +132,7 @@ class Post:
         box = self.store.box(PERSON)
         return [*self.store.messages(box, READ), *self.store.messages(box, NEW)]
 
-    def settle(self, question: Message, answer: str) -> None:
+    def answer(self, question: Message, answer: str) -> None:
         box = self.store.box(PERSON)
         with self.store.lock():
             self.store.update(question.sender)

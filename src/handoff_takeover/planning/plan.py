@@ -44,14 +44,14 @@ def make(logs: Mapping[str, Log], done: Mapping[str, Log]) -> Plan:
     plan = Plan({name: Topic(log) for name, log in logs.items()}, dict(done))
     plan.problems = [problem for log in logs.values() for problem in _own_problems(log)]
     heard = [log for log in logs.values() if not (log.invalid or log.draft)]
-    settled = {log.topic for log in heard if not log.doubts and not any(t.state == "open" for t in log.todos)}
-    deciding = [log for log in heard if log.topic not in settled]
+    finished = {log.topic for log in heard if not log.doubts and not any(t.state == "open" for t in log.todos)}
+    deciding = [log for log in heard if log.topic not in finished]
     plan.questions = [*questions.from_keys(deciding), *questions.from_logs(heard)]
     _set_statuses(plan)
     _order(plan)
     files = {name: topic.files for name, topic in plan.topics.items() if topic.status != "draft"}
     plan.overlaps = overlaps.find(files)
-    plan.problems += questions.against_finished(deciding, [*done.values(), *(logs[name] for name in settled)])
+    plan.problems += questions.against_finished(deciding, [*done.values(), *(logs[name] for name in finished)])
     plan.problems += _trespasses(plan, files)
     plan.problems += _reopened(done)
     plan.problems.sort(key=lambda problem: problem.level)
@@ -74,11 +74,15 @@ def only(plan: Plan, names: Collection[str]) -> Plan:
     )
 
 
-def _own_problems(log: Log) -> Iterator[Problem]:
-    yield from log.problems
+def doubts(log: Log) -> Iterator[Problem]:
     for doubt in log.doubts[:3] if not log.draft else ():
         hint = f"restate it in the log, or have a scout read it: {takeover_command('read', log.topic)}"
         yield Problem(log.topic, "warning", f"needs reading: {doubt.reason}", log.path, doubt.line, hint)
+
+
+def _own_problems(log: Log) -> Iterator[Problem]:
+    yield from log.problems
+    yield from doubts(log)
     if log.hints and (log.unfinished or not log.todos):
         hint = "fill in the template's hints, or delete them"
         yield Problem(log.topic, "warning", "the template is not filled in", log.path, log.hints[0], hint)

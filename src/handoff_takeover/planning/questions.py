@@ -88,10 +88,10 @@ def from_keys(logs: Iterable[Log]) -> Iterator[Ask]:
 
 
 def against_finished(logs: Iterable[Log], finished: Iterable[Log]) -> Iterator[Problem]:
-    settled = settings(sorted(finished, key=lambda log: log.modified))
-    for key, sides in settings(logs).items() if settled else ():
+    earlier = settings(sorted(finished, key=lambda log: log.modified))
+    for key, sides in settings(logs).items() if earlier else ():
         for side in sides:
-            if key in settled and (old := settled[key][-1]).value != side.value:
+            if key in earlier and (old := earlier[key][-1]).value != side.value:
                 message = f"{key} is {side.value} here, but was {old.value} in {old.log.path}:{old.decision.line}"
                 hint = "if the change is meant, nothing is needed"
                 yield Problem(side.log.topic, "warning", message, side.log.path, side.decision.line, hint)

@@ -7,12 +7,14 @@ from typing import Literal
 from msgspec import Struct
 
 from handoff_takeover import files
-from handoff_takeover.agents import cast
+from handoff_takeover.agents import roles
 from handoff_takeover.config import FILE
-from handoff_takeover.engine import checks, cleanup, consent
-from handoff_takeover.engine import events as e
-from handoff_takeover.engine.takeover import Takeover, hold, running
-from handoff_takeover.engine.warnings import about_repository
+from handoff_takeover.engine import consent, lock
+from handoff_takeover.engine.checks import commands, setup
+from handoff_takeover.engine.context import Takeover, hold
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.lanes import cleanup
+from handoff_takeover.engine.reporting.warnings import about_repository
 from handoff_takeover.engine.workspace import SCRATCH, Workspace
 from handoff_takeover.errors import HandoffError, LockedError, WaitingError
 from handoff_takeover.git import repository
@@ -60,23 +62,23 @@ def _attempt(check: str, look: Callable[[], str]) -> Finding:
 
 
 def _agents(ws: Workspace) -> str:
-    players = cast.names(ws.config)
-    cast.require(players, ws.config, ws.root)
-    return ", ".join(f"{role}: {name}" for role, name in players.items()) or "none; work goes through `takeover next`"
+    agents = roles.names(ws.config)
+    roles.require(agents, ws.config, ws.root)
+    return ", ".join(f"{role}: {name}" for role, name in agents.items()) or "none; work goes through `takeover next`"
 
 
 def _tests(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
     if not ws.config.checks.test:
         return [Finding("test", "warning", "no test command", f"set `test` under [checks] in {FILE}")]
     try:
-        consent.require(ws, consent.in_config(ws.config, {}), [], ask, yes=yes)
+        consent.require(ws.home, consent.in_config(ws.config, {}), [], ask, yes=yes)
         with hold(ws, ws.target()) as takeover:
             try:
                 return list(_try_tests(takeover))
             finally:
                 if ws.scratch("doctor").exists():
                     ws.worktrees.remove(ws.scratch("doctor"))
-                cleanup.end(takeover)
+                cleanup.end(takeover.ws)
     except (LockedError, WaitingError) as error:
         return [Finding("test", "warning", f"not run: {error.message}", error.hint)]
     except HandoffError as error:
@@ -85,10 +87,10 @@ def _tests(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
 
 def _try_tests(takeover: Takeover) -> Iterator[Finding]:
     """In a fresh worktree they must pass. With its sources broken they must not, or they test some other copy."""
-    test, folder = takeover.config.checks.test, checks.checkout(takeover, "doctor", takeover.tip())
-    port = checks.free_port(folder, checks.ports(takeover))
-    broken = e.failure(checks.furnish(takeover, folder, "", port))
-    if broken := broken or e.failure([checks.run(takeover, test, folder, "", port)]):
+    test, folder = takeover.config.checks.test, setup.scratch_worktree(takeover.ws, "doctor", takeover.tip())
+    port = commands.free_port(folder, commands.ports_in_use(takeover.ws))
+    broken = e.failure(setup.set_up(takeover, folder, "", port))
+    if broken := broken or e.failure([commands.run(takeover, test, folder, "", port)]):
         hint = f"read {broken.output}; if an ignored file is missing there, name it in `copy`, or make it in `setup`"
         yield Finding("baseline", "error", f"{broken.verdict} in a fresh worktree", hint)
         return
@@ -100,7 +102,7 @@ def _try_tests(takeover: Takeover) -> Iterator[Finding]:
             "results", "en", facts=[("note", "a * sample  of_ours " * 9)], todos=[Line("T1", "x", "x")]
         ).encode(),
     )
-    if checks.run(takeover, test, folder, "", port).status != 0:
+    if commands.run(takeover, test, folder, "", port).status != 0:
         message = (
             f"`{test}` fails once {takeover.config.dir} holds an entry of ours, so closing a topic would turn it red"
         )
@@ -113,7 +115,7 @@ def _try_tests(takeover: Takeover) -> Iterator[Finding]:
     sources = [path for path in sources if path not in test] or sources or [p for p in candidates if p not in test]
     for path in (path for path in sources if (folder / path).is_file()):
         files.replace(folder / path, b"}) broken on purpose by `takeover doctor` ('\n")
-    if checks.run(takeover, test, folder, "", port).status == 0:
+    if commands.run(takeover, test, folder, "", port).status == 0:
         message = f"`{test}` still passes with {counted(len(sources), 'source file')} of the worktree broken"
         hint = "it tests another copy of the code, or none: look for absolute paths and editable installs"
         yield Finding("test", "error", message, hint)
@@ -134,7 +136,7 @@ def _skills(ws: Workspace) -> list[Finding]:
 
 
 def _leftovers(ws: Workspace) -> Iterator[Finding]:
-    if running(ws):
+    if lock.owner(ws.home):
         yield Finding("leftovers", "ok", "not looked for, since a takeover is running")
         return
     lanes = {lane.opened.worktree: lane for lane in ws.state.lanes.values()}
@@ -156,5 +158,5 @@ def _leftovers(ws: Workspace) -> Iterator[Finding]:
     ours = {name for lane in ws.state.lanes.values() for name in (lane.opened.branch, lane.branch)}
     if names := [name for name in repository.branches(ws.git) if name in ours - held]:
         yield Finding("leftovers", "warning", f"branches of old lanes: {listed(names)}", "delete those you do not need")
-    for lock in [*ws.common.glob("*.lock"), *ws.common.glob("worktrees/*/*.lock")]:
-        yield Finding("leftovers", "warning", f"git's lock file {lock}", "if no git command is running, delete it")
+    for path in [*ws.common.glob("*.lock"), *ws.common.glob("worktrees/*/*.lock")]:
+        yield Finding("leftovers", "warning", f"git's lock file {path}", "if no git command is running, delete it")

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from handoff_takeover import config, files, resources
-from handoff_takeover.agents import cast, claude
+from handoff_takeover.agents import claude, roles
 from handoff_takeover.engine import consent
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.project import skills
@@ -56,7 +56,7 @@ class Touched(Struct):
 
 def init(ws: Workspace, agent: str, language: str) -> list[Touched]:
     if agent:
-        cast.adapter(agent, ws.config, ws.root)
+        roles.adapter(agent, ws.config, ws.root)
     touched = [_config(ws, agent, language), *install_skills(ws.root), _settings(ws)]
     return touched + [Touched(path, "warning", f"{said}; {hint}") for path, said, hint in publishers(ws)]
 
@@ -97,11 +97,11 @@ def _config(ws: Workspace, agent: str, language: str) -> Touched:
             else Touched(config.FILE, "unchanged")
         )
     setup, test = _commands(ws.root)
-    agent = agent or next((name for name in cast.NAMED if shutil.which(name)), "")
+    agent = agent or next((name for name in roles.NAMED if shutil.which(name)), "")
     values = {"setup": setup, "test": test, "agent": agent, "language": language or "en"}
     files.replace(path, resources.render("handoff.toml.j2", format=config.FORMAT, **values).encode())
     written = config.load(ws.root)
-    consent.Consent(ws).grant(consent.in_config(written, cast.names(written)))
+    consent.Consent(ws.home).grant(consent.in_config(written, roles.names(written)))
     found = [f"test: {test}" if test else "no test command was found: set one", f"agent: {agent or 'none found'}"]
     return Touched(config.FILE, "wrote", "; ".join(found))
 

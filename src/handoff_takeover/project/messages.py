@@ -48,7 +48,7 @@ def send(ws: Workspace, to: str, text: str, sender: str, fields: dict[str, str],
         if lane and not fields["changed"] and Path(lane.opened.worktree).exists():
             git = ws.git.at(Path(lane.opened.worktree))
             found = [*repository.changes(git, lane.base, "HEAD"), *repository.dirty(git)]
-            paths = {path for _, path in found if path not in lane.litter and not worktrees.is_cache(path)}
+            paths = {path for _, path in found if path not in lane.generated and not worktrees.is_cache(path)}
             fields = fields | {"changed": listed(sorted(paths), 15)}
         text = f"{status_update(**fields | {'owner': fields['owner'] or sender})}\n{text}".strip()
     return ws.post.send(sender, to, text, [to] if ws.folder.get(to) else [])

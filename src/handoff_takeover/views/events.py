@@ -2,9 +2,9 @@
 
 import time
 
-from handoff_takeover.engine import events as e
-from handoff_takeover.engine.state import State
-from handoff_takeover.engine.status import Status
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Part, State
+from handoff_takeover.engine.reporting.status import Status
 from handoff_takeover.text import command_line, listed, one_line
 
 _PLAIN: dict[type, str] = {
@@ -42,7 +42,7 @@ def describe(event: e.Event, state: State) -> str:
             return f"a scout is to read {listed(list(job.digests))}"
         case e.Posted(job=job):
             return (
-                f"building {listed([task.id for task in job.tasks])}"
+                f"building {listed([todo.id for todo in job.todos])}"
                 if job.role == "builder"
                 else "verified; in review"
             )
@@ -61,18 +61,26 @@ def describe(event: e.Event, state: State) -> str:
         case e.Gated():
             broken = e.failure(event.ran)
             return f"gate: {broken.verdict}" if broken else "gate: passed" + ", but flaky" * bool(event.flaky)
-        case e.Landed():
-            return f"landed as {state.lanes[event.lane].merge[:7]}"
-        case e.Filing() if closed := [name for name, new in event.names.items() if new]:
+        case e.Landed(lane=int(number)):
+            return f"landed as {state.lanes[number].merge[:7]}"
+        case e.Closing() if closed := [name for name, new in event.names.items() if new]:
             return f"moving to done/: {listed(closed)}"
         case e.Cleaned() if event.kept:
             return f"worktree kept: {event.kept}"
         case e.Stalled():
-            return f"{event.key}: {event.message}" if not event.lane and event.key[0] != "/" else event.message
+            return f"{event.key}: {event.message}" if not event.lane and event.key not in set(Part) else event.message
         case e.Noted():
             return event.message
         case e.Abandoned():
             return f"abandoned: {event.why}" if event.why else "abandoned"
-        case e.Foreseen():
+        case e.ConflictPredicted():
             return f"would conflict with {state.lanes[event.other].topic} in {listed(event.paths)}"
     return _PLAIN.get(type(event), "")
+
+
+def in_short(back: e.Returned, state: State) -> str:
+    """Why a lane went back, without the command that failed in the gate. The report has that."""
+    if back.cause == "together":
+        whom = state.lanes[back.others[0]].topic if back.others else "a commit on the target"
+        return f"it passes alone, but fails together with {whom}"
+    return "it fails alone in the gate" if back.cause == "gate" else back.summary

@@ -10,7 +10,8 @@ from handoff_takeover.views.page import Page, fit, widest
 from handoff_takeover.views.plan import STYLES
 
 if TYPE_CHECKING:
-    from handoff_takeover.engine.report import Report
+    from handoff_takeover.engine.journal.state import State
+    from handoff_takeover.engine.reporting.report import Report
     from handoff_takeover.project.doctor import Finding
     from handoff_takeover.project.init import Touched
     from handoff_takeover.project.messages import Presence
@@ -88,13 +89,15 @@ def sessions(present: "Sequence[Presence]") -> Page:
     return page
 
 
-def after_demo(report: "Report", root: Path) -> Page:
+def after_demo(report: "Report", state: "State", root: Path) -> Page:
+    from handoff_takeover.views.events import in_short
+
     page = Page()
     page.line()
     page.line(("Caught before it reached main", "bold"))
     for lane in report.lanes:
         for back in lane.rejections:
-            page.hang(("  ↩ ", "yellow"), (f"{lane.topic} ", "bold"), back.summary.partition(": `")[0])
+            page.hang(("  ↩ ", "yellow"), (f"{lane.topic} ", "bold"), in_short(back, state))
     page.heading("Where to look")
     page.line("  ", (command_line("cd", str(root)), "cyan"))
     for place, what in _PLACES.items():

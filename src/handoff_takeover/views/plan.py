@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from handoff_takeover.planning.plan import Plan, Topic
+from handoff_takeover.planning.plan import Plan, Topic, doubts
 from handoff_takeover.text import counted, listed, one_line
 from handoff_takeover.views.page import Page, fit, widest
 
@@ -21,7 +21,8 @@ def text(plan: Plan, target: str, *, has_test: bool) -> Page:
     page.hang("", (f"Plan for {target or 'no branch'}", "bold"), ("  " + " · ".join(facts), "dim"))
     if not plan.topics:
         page.line("There is no open handoff. Write one with ", ("handoff new TOPIC", "cyan"))
-    urgent = [p for p in plan.problems if p.level == "error" or p.message.startswith("needs reading")]
+    unread = {problem for topic in plan.topics.values() for problem in doubts(topic.log)}
+    urgent = [p for p in plan.problems if p.level == "error" or p in unread]
     if plan.questions or urgent:
         page.heading("Needs you", "bold yellow")
     for ask in plan.questions:
@@ -38,7 +39,7 @@ def text(plan: Plan, target: str, *, has_test: bool) -> Page:
     if len(plan.critical_path) > 1:
         page.heading("Critical path")
         page.hang("  ", " → ".join(plan.critical_path))
-    warnings = [p for p in plan.problems if p.level != "error" and not p.message.startswith("needs reading")]
+    warnings = [p for p in plan.problems if p.level != "error" and p not in unread]
     if warnings:
         page.heading("Warnings")
     for problem in warnings[:_MOST]:

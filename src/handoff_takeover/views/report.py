@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from handoff_takeover import resources
-from handoff_takeover.engine.report import Report
+from handoff_takeover.engine.reporting.report import Report
 from handoff_takeover.planning import graph
 from handoff_takeover.text import one_line
 from handoff_takeover.views.page import duration, fit

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from rich.console import Console
 
-from handoff_takeover.engine import events as e
-from handoff_takeover.engine.state import Lane, State
-from handoff_takeover.engine.status import JobStatus, LaneStatus, Status, TopicStatus
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Lane, State
+from handoff_takeover.engine.reporting.status import JobStatus, LaneStatus, Status, TopicStatus
 from handoff_takeover.text import command_line, counted, listed, one_line
 from handoff_takeover.views import events
 from handoff_takeover.views.page import Page, duration, fit, styled, widest
@@ -95,7 +95,7 @@ def _health(page: Page, status: Status, state: State) -> None:
     facts = [f"{closed} of {counted(len(status.topics), 'topic')} done" if status.topics else "no open handoff"]
     facts += [f"${status.cost_usd:.2f}"] if status.cost_usd else []
     facts += ["gate running"] if state.gating and status.running else []
-    facts += ["scout reading"] if 0 in state.calls and status.running else []
+    facts += ["scout reading"] if state.scout.call and status.running else []
     facts += ["finished"] if status.finished and status.topics else [] if status.running else ["not running"]
     if page.lines:
         page.line()
@@ -114,7 +114,7 @@ def _rows(status: Status, state: State) -> list[Row]:
     rows = []
     for topic in status.topics:
         lane = state.latest.get(topic.name)
-        if lane and topic.name in lanes and (topic.status == "closed" or lane.live or lane.holds):
+        if lane and topic.name in lanes and (topic.status == "closed" or lane.live or lane.awaits_retry):
             rows.append(_lane_row(topic, lanes[topic.name], lane, state))
         else:
             asked = (ask.id for ask in status.questions if topic.status == "blocked" and topic.name in ask.topics)
@@ -125,7 +125,9 @@ def _rows(status: Status, state: State) -> list[Row]:
 
 def _lane_row(topic: TopicStatus, shown: LaneStatus, lane: Lane, state: State) -> Row:
     told = next((event for event in reversed(lane.history) if events.describe(event, state)), lane.opened)
-    activity = (shown.reason or events.describe(told, state)).partition(": `")[0]  # the report has the command
+    activity = shown.reason or events.describe(told, state)
+    if lane.returns and shown.reason == lane.returns[-1].summary:
+        activity = events.in_short(lane.returns[-1], state)
     if shown.conflicts_with and not shown.reason:
         activity = f"would conflict with {listed(shown.conflicts_with)}"
     ended = [event.at for event in lane.history if isinstance(event, (e.Landed, e.Failed, e.Abandoned))]

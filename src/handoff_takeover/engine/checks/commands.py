@@ -1,0 +1,64 @@
+"""Running one of the project's own commands: its environment, its port and its output."""
+
+import os
+import socket
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from handoff_takeover import processes
+from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.text import digest
+
+_PORTS = range(20000, 30000)  # below the range that the system hands out by itself
+_AN_AGENTS = ("HANDOFF_ROLE", "HANDOFF_TODOS", "HANDOFF_ATTEMPT", "HANDOFF_REPLY", "HANDOFF_NAME")
+_PYTHON = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "*.py", "*/*.py", "src/*/*.py")
+
+
+def environment(folder: Path, topic: str, port: int) -> dict[str, str]:
+    """For agents and checks alike."""
+    env = {name: value for name, value in processes.environment().items() if name not in _AN_AGENTS}
+    if any(next(folder.glob(pattern), None) for pattern in _PYTHON):
+        # Otherwise an editable install has the worktree's tests import the main checkout's code.
+        own = [str(path) for path in (folder / "src", folder) if path.is_dir()]
+        env["PYTHONPATH"] = os.pathsep.join([*own, *filter(None, [env.get("PYTHONPATH")])])
+    # Cached bytecode is trusted by size and second, so it can outlive an edit.
+    return env | {"HANDOFF_TOPIC": topic, "HANDOFF_PORT": str(port), "PYTHONDONTWRITEBYTECODE": "1"}
+
+
+def free_port(seed: Path, taken: Collection[int]) -> int:
+    start = int(digest(str(seed)), 16)
+    for port in (_PORTS[(start + step) % len(_PORTS)] for step in range(200)):
+        with socket.socket() as probe:
+            try:
+                probe.bind(("", port))
+            except OSError:
+                continue
+        if port not in taken:
+            break
+    return port
+
+
+def run(
+    takeover: Takeover, command: str, folder: Path, topic: str, port: int, lane: Lane | None = None
+) -> e.CheckResult:
+    tree, started = processes.Tree.new(), time.monotonic()
+    output = takeover.ws.home / "output" / f"{tree.mark}.log"
+    status = processes.run(
+        ["/bin/sh", "-c", command],
+        tree=tree,
+        cwd=folder,
+        env=takeover.checks.marked(environment(folder, topic, port)),
+        output=output,
+        timeout=takeover.config.checks.timeout,
+        cancelled=lambda: takeover.is_over(lane),
+    )
+    return e.CheckResult(command, status, round(time.monotonic() - started, 2), str(output))
+
+
+def ports_in_use(ws: Workspace) -> set[int]:
+    with ws.journal.guard:
+        return {lane.opened.port for lane in ws.state.latest.values() if not lane.cleaned}

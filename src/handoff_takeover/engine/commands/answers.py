@@ -1,0 +1,83 @@
+"""`takeover answer` and `drop`: the person's word, written into the logs as it was typed."""
+
+import re
+
+from handoff_takeover.engine import consent
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import UsageError, nearest
+from handoff_takeover.logs import entries
+from handoff_takeover.logs.entries import Line
+from handoff_takeover.logs.model import Log
+from handoff_takeover.logs.reader import same_words
+from handoff_takeover.planning import questions
+from handoff_takeover.planning.questions import Ask
+
+
+def answer(ws: Workspace, name: str, text: str, keep: str = "") -> Ask:
+    consent.refuse_builder("answer")
+    if not text.strip():
+        raise UsageError("the answer is empty", "say what was decided")
+    with ws.folder.lock():
+        asks = {ask.id.casefold(): ask for ask in (*ws.plan().questions, *ws.mailed_questions())}
+        ask = asks.get(name.casefold())
+        if ask is None:
+            known = [ask.id for ask in asks.values()]
+            raise UsageError(f"there is no open question `{name}`", nearest(name, known, "`takeover plan` lists them"))
+        if keep and (ask.kind != "contradiction" or keep not in ask.topics):
+            raise UsageError(
+                f"--keep {keep} names no side of a contradiction here", f"its topics: {', '.join(ask.topics)}"
+            )
+        logs = [log for topic in ask.topics if (log := ws.folder.get(topic))]
+        clash = questions.clashes(topic.log for topic in ws.plan().topics.values() if topic.name in ask.topics).get(
+            ask.id
+        )
+        kept = next((side.value for side in clash[1] if side.log.topic == keep), None) if clash else None
+        for log in logs:
+            if clash:
+                value = next(side.value for side in clash[1] if side.log.topic == log.topic)
+                losing = [d.id for d in log.decisions if value != kept and clash[0] in dict(questions.keyed(d))]
+            else:
+                losing = _quoted(log, ask) if ask.kind == "contradiction" and log.topic != keep else []
+            withdrawn = [Line(decision, fields=[("withdrawn", text)]) for decision in losing]
+            entry = entries.render(
+                "answered", ws.config.language, decisions=withdrawn, questions=[_answered(log, ask, text)]
+            )
+            ws.folder.append(log, entry)
+    for message in ws.post.questions():
+        if message.id == ask.id:
+            ws.post.answer(message, text)
+    return ask
+
+
+def _answered(log: Log, ask: Ask, text: str) -> Line:
+    for question in log.questions:
+        if not question.answer and ask.id in (f"{log.topic}#{question.id}", question.contradiction):
+            return Line(question.id, question.text, fields=[("answer", text)])
+    blocks = "" if ask.kind == "contradiction" else "none"
+    return Line(log.next_id("Q"), entries.inert(ask.text), fields=[("answer", text), ("blocks", blocks)])
+
+
+def _quoted(log: Log, ask: Ask) -> list[str]:
+    """The decisions that a scout's quote is from."""
+    quotes = [same_words(source.quote) for source in ask.sources if source.topic == log.topic]
+    said = {decision.id: same_words(decision.source) for decision in log.decisions if not decision.withdrawn}
+    texts = {decision.id: same_words(decision.text) for decision in log.decisions}
+    return [name for name, words in said.items() if any(quote in words or texts[name] in quote for quote in quotes)]
+
+
+def drop(ws: Workspace, name: str, why: str) -> str:
+    consent.refuse_builder("drop")
+    found = re.fullmatch(r"(.+)#([Tt]\d+)", name, re.S)
+    if not found:
+        raise UsageError(f"`{name}` names no todo", "write it as TOPIC#ID, for example 'login#T2'")
+    if not why.strip():
+        raise UsageError("--why is empty", "say why the todo is dropped")
+    with ws.folder.lock():
+        log = ws.folder.require(found[1])
+        todos = {todo.id: todo for todo in log.todos if todo.state == "open"}
+        if not (todo := todos.get(found[2].upper())):
+            hint = f"its open todos: {', '.join(todos) or 'none'}"
+            raise UsageError(f"{log.topic} has no open todo {found[2]}", hint)
+        line = Line(todo.id, todo.text, fields=[("dropped", why)])
+        ws.folder.append(log, entries.render("drop", ws.config.language, todos=[line]))
+    return f"{log.topic}#{todo.id}"

@@ -1,0 +1,85 @@
+"""`takeover retry`, `abandon` and `undo`: give a lane fresh attempts, give it up, or take its landing back."""
+
+from contextlib import suppress
+
+from handoff_takeover.engine import consent
+from handoff_takeover.engine.context import hold
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import ABANDONABLE, LANDED, STOPPED, UNLANDED, Lane
+from handoff_takeover.engine.landing import revert
+from handoff_takeover.engine.lanes import cleanup
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import LockedError, UsageError
+from handoff_takeover.logs.model import DONE
+from handoff_takeover.text import takeover_command
+
+
+def retry(ws: Workspace, topic: str) -> Lane:
+    with ws.journal.transaction():
+        lane = ws.lane(topic)
+        if lane.phase not in STOPPED:
+            message = f"{lane.topic} is {lane.state}; only a failed, abandoned or undone lane can be retried"
+            raise UsageError(message, "`takeover run` carries on with it")
+        if lane.closed_as:
+            raise UsageError(f"{lane.topic} is in {DONE}/", f"its old work is on {lane.branch}; write a new handoff")
+        ws.journal.record(e.Retried(lane=lane.number))
+    return lane
+
+
+def abandon(ws: Workspace, topic: str) -> Lane:
+    with ws.journal.transaction():
+        lane = ws.lane(topic)
+        if lane.phase not in ABANDONABLE:
+            raise UsageError(
+                f"{lane.topic} is {lane.state}", f"take it back with `{takeover_command('undo', lane.topic)}`"
+            )
+        ws.journal.record(e.Abandoned(lane=lane.number))
+    with suppress(LockedError), hold(ws, lane.began.target) as takeover:  # a live run does the rest itself
+        if lane.call:
+            lane.call.tree.end()
+        if not lane.cleaned:
+            cleanup.clean(takeover, lane)
+        cleanup.end(ws)
+    return lane
+
+
+def undo(ws: Workspace, topic: str, ask: consent.Asker, *, yes: bool) -> Lane:
+    consent.refuse_builder("undo")
+    lane = ws.lane(topic)
+    if lane.phase == "abandoned":
+        lane = next(iter(revert.landings(ws.state, lane)), lane)
+    with hold(ws, lane.began.target) as takeover:
+        try:
+            if lane.phase == "undoing":
+                revert.reopen(takeover, lane)
+                if lane.revert:  # it had landed before the kill
+                    return lane
+            _refuse_undo(ws, lane)
+            consent.require(ws.home, consent.in_config(ws.config, {}), [], ask, yes=yes)
+            while not revert.land(takeover, lane):
+                continue  # the target moved during the gate
+            revert.reopen(takeover, lane)
+        finally:
+            cleanup.end(ws)
+    return lane
+
+
+def _refuse_undo(ws: Workspace, lane: Lane) -> None:
+    if lane.phase != "finished":
+        hint = (
+            f"give it up with `{takeover_command('abandon', lane.topic)}`"
+            if lane.phase in (*UNLANDED, "failed")
+            else ""
+        )
+        message = f"{lane.topic} is {lane.state}, so there is no finished landing to undo"
+        raise UsageError(message, hint or "`takeover status` shows what is next for it")
+    logs = ws.folder.logs()
+    if lane.closed_as and (lane.topic in logs.open or lane.closed_as not in logs.done):
+        raise UsageError(
+            f"{DONE}/{lane.closed_as} is gone, or a new {lane.topic} is in its way", "move the folders back"
+        )
+    for other in ws.state.lanes.values():
+        log = logs.done.get(other.closed_as) or logs.open.get(other.topic)
+        if other.phase in LANDED and log and lane.topic in log.depends_on:
+            message = f"{other.topic} depends on {lane.topic}, and has landed"
+            raise UsageError(message, f"undo that first: {takeover_command('undo', other.topic)}")

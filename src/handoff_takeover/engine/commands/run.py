@@ -1,0 +1,41 @@
+"""`takeover next` and `run`: all that is checked before anything changes, and then the work."""
+
+from collections.abc import Callable
+
+from handoff_takeover import resources
+from handoff_takeover.agents import roles
+from handoff_takeover.engine import consent
+from handoff_takeover.engine.consent import Asker
+from handoff_takeover.engine.context import Options, hold
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.reporting import status
+from handoff_takeover.engine.reporting.status import Status
+from handoff_takeover.engine.reporting.warnings import about_repository
+from handoff_takeover.engine.runner import Runner
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.git import repository
+from handoff_takeover.git.runner import require_version
+
+
+def take_over(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[], None]) -> Status:
+    require_version()
+    target, topics = ws.require_target(options.target), ws.topics(options.topics)
+    agents = roles.names(ws.config, options.agent) if options.with_agents else {}
+    roles.require(agents, ws.config, ws.root)
+    repository.require_identity(ws.git)
+    logs = [topic.log for name, topic in ws.plan().topics.items() if not topics or name in topics]
+    options.topics = topics
+    # Before the lock, so that `--yes` also reaches a run that is watching.
+    needed = consent.in_config(ws.config, agents)
+    if options.yes:
+        consent.require(ws.home, needed, logs, ask, yes=True)
+    with hold(ws, target, agents, options) as takeover:
+        if logs or options.watch or not ws.state.ended:
+            consent.require(ws.home, needed, logs, ask, yes=False)
+        if agents and logs:
+            resources.compile_ahead(*(f"briefs/{name}.md.j2" for name in ("parts", *agents)))
+        Runner(takeover, on_change).run()
+        found = status.gather(ws, target, topics, list(about_repository(ws, ws.plan(), target)))
+        takeover.record(*([e.Shown(new)] if (new := [job.id for job in found.jobs if job.new]) else []))
+    found.running = 0
+    return found

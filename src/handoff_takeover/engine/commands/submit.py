@@ -1,0 +1,54 @@
+"""`takeover submit` and `review`. They only write to the journal, so they work beside a live run."""
+
+from handoff_takeover.agents import replies
+from handoff_takeover.agents.replies import ReviewerReply
+from handoff_takeover.config import Role
+from handoff_takeover.engine import consent
+from handoff_takeover.engine.jobs.replies import builder_reply, judged, written_reply
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import BETWEEN_ROUNDS, Lane, OpenJob
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import UsageError
+
+
+def submit(ws: Workspace, topic: str, job_id: str, data: bytes | None) -> Lane:
+    with ws.journal.transaction():
+        lane, job = _open_job(ws, "builder", topic, job_id)
+        ws.journal.record(
+            e.Built(builder_reply(job.posted, written_reply(job.posted) if data is None else data), lane=lane.number)
+        )
+    return lane
+
+
+def review(ws: Workspace, topic: str, job_id: str, verdict: ReviewerReply | None) -> Lane:
+    consent.refuse_builder("review")
+    with ws.journal.transaction():
+        lane, job = _open_job(ws, "reviewer", topic, job_id)
+        if verdict is None and not written_reply(job.posted):
+            raise UsageError("there is no verdict", "give --approve, or --changes with what must change")
+        ws.journal.record(
+            *judged(
+                ws.config.run.attempts,
+                lane,
+                verdict or replies.parse(written_reply(job.posted), ReviewerReply),
+                "`takeover review`",
+            )
+        )
+    return lane
+
+
+def _open_job(ws: Workspace, role: Role, topic: str, job_id: str) -> tuple[Lane, OpenJob]:
+    hint = "`takeover next` prints the jobs that are open"
+    if topic:
+        lane = ws.lane(topic)
+    elif found := [lane for lane in ws.state.latest.values() if lane.job and lane.job.posted.id == job_id]:
+        lane = found[0]
+    else:
+        raise UsageError(f"job {job_id} is not open" if job_id else "which topic?", hint)
+    if job_id and not (lane.job and lane.job.posted.id == job_id):
+        raise UsageError(f"job {job_id} is stale or unknown: {lane.topic} is {lane.state}", hint)
+    if lane.phase in BETWEEN_ROUNDS:
+        raise UsageError(f"the next round of {lane.topic} has not begun", "`takeover next` begins it")
+    if not lane.job or lane.job.posted.role != role:
+        raise UsageError(f"{lane.topic} is {lane.state}, and has no job for a {role}", hint)
+    return lane, lane.job

@@ -1,0 +1,84 @@
+"""A takeover as one process carries it out: the target, the user's options and the means to stop.
+
+A `Takeover` exists only while the run lock is held, so a function that takes one may change lanes and the target.
+"""
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from threading import Event as Flag
+
+from msgspec import Struct
+
+from handoff_takeover.config import Role
+from handoff_takeover.engine import lock
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.schedule import Setback
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import Exit, HandoffError, UsageError
+from handoff_takeover.git import repository
+from handoff_takeover.processes import MARKS, Tree
+
+
+class Options(Struct, kw_only=True):
+    """What the user asked of `next` or `run`."""
+
+    topics: list[str] = []
+    target: str = ""
+    agent: str = ""
+    with_agents: bool = False
+    jobs: int | None = None
+    yes: bool = False
+    adopt: bool = False
+    allow_red_base: bool = False
+    watch: bool = False
+
+
+class Takeover:
+    def __init__(self, ws: Workspace, target: str, agents: Mapping[Role, str], options: Options, checks: Tree) -> None:
+        self.ws = ws
+        self.git = ws.git
+        self.config = ws.config
+        self.state = ws.state
+        self.record = ws.journal.record
+        self.target = target
+        self.agents = agents  # the program for each role that has one
+        self.options = options
+        self.checks = checks  # marks every check, so that the next run can end those that outlive a kill
+        self.stopping = Flag()
+        self.setbacks: dict[str, Setback] = {}
+
+    def tip(self) -> str:
+        if tip := repository.tip(self.git, self.target):
+            return tip
+        raise UsageError(f"the branch {self.target} is gone", "restore it, or `takeover abandon` the lanes")
+
+    def beginning(self) -> list[e.Event]:
+        """The event that begins a takeover, unless one is under way. It is recorded along with the first work."""
+        if self.state.ended or self.state.began.target != self.target:
+            return [e.Began(self.target, str(self.ws.root), repository.current_branch(self.git), self.config.checks)]
+        return []
+
+    def is_over(self, lane: Lane | None = None) -> bool:
+        """Whether nobody wants the result of a command that runs for `lane` any more."""
+        return self.stopping.is_set() or bool(lane and not lane.live)
+
+    def stall(self, key: str, error: HandoffError) -> None:
+        """Leave a topic or a `Part` alone for a while, and say why. The rest goes on."""
+        self.setbacks[key] = Setback(time.monotonic(), self.setbacks[key].times + 1 if key in self.setbacks else 1)
+        with self.ws.journal.transaction() as state:
+            if key not in state.stalls or state.stalls[key].message != error.message:
+                lane = state.latest[key].number if key in state.latest else None
+                self.record(e.Stalled(key, error.message, error.hint, error.exit != Exit.WAITING, lane=lane))
+
+
+@contextmanager
+def hold(
+    ws: Workspace, target: str, agents: Mapping[Role, str] | None = None, options: Options | None = None
+) -> Iterator[Takeover]:
+    with lock.acquire(ws.home, list(agents or ())) as owner:
+        ws.git.env[MARKS] = owner.git.marked(os.environ)[MARKS]
+        ws.journal.refresh()
+        yield Takeover(ws, target, agents or {}, options or Options(), owner.checks)

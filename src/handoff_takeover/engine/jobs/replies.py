@@ -1,0 +1,41 @@
+"""Reading the reply to a job, and what follows from it."""
+
+from pathlib import Path
+
+from handoff_takeover.agents import replies
+from handoff_takeover.agents.replies import BuilderReply, ReviewerReply
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Lane, send_back
+from handoff_takeover.errors import UsageError
+from handoff_takeover.text import listed, one_line
+
+BRIEF, FOLLOW_UP, REPLY = "brief.md", "follow-up.md", "reply.json"
+
+
+def written_reply(job: e.Job) -> bytes:
+    path = Path(job.folder, REPLY)
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(replies.LARGEST + 1).strip()
+
+
+def builder_reply(job: e.Job, data: bytes) -> BuilderReply:
+    reply = replies.parse(data, BuilderReply) if data.strip() else BuilderReply()
+    known = [todo.id for todo in job.todos]
+    for result in reply.todos:
+        result.id = result.id.rpartition("#")[2].strip().upper()
+    if reply.todos and not any(result.id in known for result in reply.todos):
+        raise UsageError(
+            f"the reply names `{reply.todos[0].id}`, which is no todo of this job", f"its todos are {listed(known)}"
+        )
+    return reply
+
+
+def judged(attempts: int, lane: Lane, verdict: ReviewerReply, by: str) -> list[e.Event]:
+    if verdict.verdict == "approve":
+        return [e.Approved(by, verdict.findings, lane=lane.number)]
+    summary = f"the reviewer asks for changes: {one_line('; '.join(verdict.findings), 200) or 'it gave no finding'}"
+    return send_back(
+        attempts, lane, e.Returned("review", summary, "\n".join(f"- {found}" for found in verdict.findings))
+    )

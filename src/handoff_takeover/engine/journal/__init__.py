@@ -1,0 +1,1 @@
+"""What has happened: the events, how they are stored, and what they add up to."""

@@ -1,0 +1,278 @@
+"""What the journal records.
+
+This is a stored format. A new field needs a default. An event is stored under its class name in lower case, so a class
+or a field that is renamed must keep its old name with `tag=` or `field(name=)`.
+"""
+
+import time
+from typing import Literal
+
+from msgspec import Struct, field
+
+from handoff_takeover import files
+from handoff_takeover.agents.protocol import Outcome
+from handoff_takeover.agents.replies import BuilderReply
+from handoff_takeover.config import Checks, Role
+from handoff_takeover.git.repository import Change
+from handoff_takeover.processes import Tree
+from handoff_takeover.text import one_line
+
+Cause = Literal[
+    "verify", "review", "unjudged", "gate", "together", "timeout", "conflict", "rewound", "blocked", "outdated"
+]
+
+
+class AssignedTodo(Struct, omit_defaults=True):
+    """A todo as it stood when a builder was given it."""
+
+    id: str
+    text: str
+    fingerprint: str
+    files: list[str] = []
+    avoid: list[str] = []
+    accept: str = ""
+    checks: list[str] = []
+
+
+class Job(Struct, omit_defaults=True):
+    id: str
+    role: Role
+    topic: str
+    cwd: str
+    folder: str  # holds the brief, the attachments and the reply
+    todos: list[AssignedTodo] = field(default_factory=list, name="tasks")
+    answers: list[str] = []  # the ids of the answered questions in a builder's brief
+    digests: dict[str, str] = {}  # the logs that a scout is to read
+
+
+class CheckResult(Struct):
+    """A command that we ran ourselves."""
+
+    command: str
+    status: int | None = 0  # None after a timeout
+    seconds: float = 0.0
+    output: str = ""  # the file with its output; empty for a pass that was remembered
+
+    @property
+    def verdict(self) -> str:
+        ending = "timed out" if self.status is None else f"fails (exit {self.status})"
+        return f"`{one_line(self.command, 120)}` {ending}"
+
+    def evidence(self) -> str:
+        return f"$ {self.command}\n{files.tail(self.output)}"
+
+
+def failure(ran: list[CheckResult]) -> CheckResult | None:
+    return next((each for each in ran if each.status != 0), None)
+
+
+class Event(Struct, tag_field="event", tag=str.lower, kw_only=True, omit_defaults=True):
+    at: float = field(default_factory=lambda: time.time())
+    lane: int | None = None  # its number, for an event that concerns one lane
+
+
+class Began(Event):
+    target: str
+    checkout: str
+    branch: str = ""  # the one checked out there
+    checks: Checks = Checks()
+
+
+class Ended(Event):
+    pass
+
+
+class Checked(Event):
+    """`test` ran on the target alone."""
+
+    commit: str
+    green: bool
+
+
+class Passed(Event):
+    key: str
+    revoked: bool = False
+
+
+class Opened(Event):
+    topic: str
+    branch: str
+    worktree: str
+    port: int
+    base: str  # the target's tip
+    start: str  # differs from `base` when earlier work is taken over
+    origin: str = ""  # where that work comes from
+
+
+class Prepared(Event):
+    generated: dict[str, str] = field(default_factory=dict, name="litter")
+
+
+class Synced(Event):
+    """The lane was brought up to the target's tip."""
+
+    base: str
+    branch: str
+    conflicts: list[str] = []
+    unmarked: dict[str, str] = {}  # the conflicts that markers cannot show, with each file's signature
+
+
+class Posted(Event):
+    job: Job
+
+
+class Shown(Event):
+    """`next` has printed these jobs, so they are no longer new."""
+
+    jobs: list[str]
+
+
+class Calling(Event):
+    job: str
+    agent: str
+    tree: Tree
+    resume: str = ""
+
+
+class Called(Event):
+    job: str
+    outcome: Outcome
+    cost: float = 0.0  # of this call alone
+    tokens: int = 0
+    missed: bool = False  # it ended with no usable reply
+
+
+class Scouted(Event):
+    """The scout's job is over. With `gave_up`, these logs are not offered to a scout again until they change."""
+
+    gave_up: bool = False
+
+
+class Built(Event):
+    reply: BuilderReply
+    trouble: str = ""  # how the call went wrong, if it did
+    malformed: str = ""
+
+
+class Committed(Event):
+    head: str
+    ignored: list[str] = []  # what the builder left that git ignores
+
+
+class Generated(Event, tag="littered"):
+    """`setup` or a check made these files in the worktree."""
+
+    generated: dict[str, str] = field(name="litter")
+
+
+class Verified(Event):
+    base: str
+    changes: list[Change]
+    ran: list[CheckResult]
+
+
+class Approved(Event):
+    by: str
+    remarks: list[str] = []
+
+
+class Moved(Event):
+    """The lane's head is no longer the commit that was approved."""
+
+
+class Returned(Event):
+    cause: Cause
+    summary: str
+    evidence: str = ""
+    others: list[int] = []  # the lanes that it conflicts or fails with
+    merge: bool = False  # the target is to be merged in first, whatever the cause
+
+    @property
+    def free(self) -> bool:
+        """Whether it is no fault of the work, and so costs no attempt."""
+        return self.cause in ("conflict", "rewound", "blocked", "outdated")
+
+
+class Failed(Event):
+    pass
+
+
+class Gating(Event):
+    lanes: list[int]  # none for the baseline
+
+
+class Gated(Event):
+    lanes: list[int]
+    commit: str
+    ran: list[CheckResult]
+    flaky: str = ""  # the command that failed on this code before
+
+
+class Landing(Event):
+    """The target is about to move. After a kill, git says whether it did."""
+
+    merge: str
+
+
+class Requeued(Event):
+    pass
+
+
+class Landed(Event):
+    pass
+
+
+class Logged(Event, tag="recorded"):
+    """The results of a landing are in the log."""
+
+    done: list[str]
+
+
+class Closing(Event, tag="filing"):
+    names: dict[str, str]  # each topic's name in done/; empty for one that stays open
+
+
+class Closed(Event, tag="filed"):
+    uncommitted: str = ""  # why the logs could not be committed
+
+
+class Cleaned(Event):
+    kept: str = ""  # why the worktree stays
+    in_use: bool = False  # it stays only because a process works in it
+
+
+class Stalled(Event):
+    key: str  # a topic, or a `Part`
+    message: str
+    hint: str
+    failed: bool = False
+
+
+class Resumed(Event):
+    """A new run tries again whatever had stalled."""
+
+
+class Retried(Event):
+    pass
+
+
+class Abandoned(Event):
+    why: str = ""  # empty when a person asked for it
+
+
+class Undoing(Event):
+    revert: str  # the commit that is about to land; empty when it did not land after all
+
+
+class Undone(Event):
+    pass
+
+
+class ConflictPredicted(Event, tag="foreseen"):
+    other: int
+    paths: list[str]
+
+
+class Noted(Event):
+    message: str
+    hint: str = ""

@@ -1,0 +1,365 @@
+"""What the journal's events add up to. Pure. `docs/architecture.md` has a diagram of a lane's phases."""
+
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct, field
+
+from handoff_takeover.agents.protocol import Outcome
+from handoff_takeover.agents.replies import BuilderReply, TodoResult
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.git.repository import Change
+
+Phase = Literal[
+    "opening", "returned", "building", "built", "committed", "reviewing", "approved", "landing",
+    "landed", "logged", "finished", "undoing", "undone", "failed", "abandoned",
+]  # fmt: skip
+Phases = frozenset[Phase]
+BEFORE_APPROVAL: Phases = frozenset({"opening", "returned", "building", "built", "committed", "reviewing"})
+QUEUED: Phases = frozenset({"approved", "landing"})
+UNLANDED: Phases = BEFORE_APPROVAL | QUEUED
+LANDED: Phases = frozenset({"landed", "logged", "finished", "undoing"})
+LIVE: Phases = UNLANDED | {"landed", "logged"}  # the runner has more to do for it
+STOPPED: Phases = frozenset({"failed", "abandoned", "undone"})  # only `retry` leads on from these
+ABANDONABLE: Phases = BEFORE_APPROVAL | {"approved", "failed", "abandoned"}
+BETWEEN_ROUNDS: Phases = frozenset({"opening", "returned"})
+AT_ITS_HEAD: Phases = frozenset({"committed", "reviewing", "approved"})  # `head` holds all of its work
+_PUBLIC: dict[Phase, str] = {
+    "opening": "building",
+    "returned": "building",
+    "built": "verifying",
+    "committed": "verifying",
+}
+
+
+class Part(StrEnum):
+    """What can stall besides a topic. The journal stores these values; no topic has a slash in its name."""
+
+    TARGET = "/target"
+    AGENTS = "/agents"
+    SCOUT = "/scout"
+
+
+class OpenJob(Struct):
+    posted: e.Job
+    since: float
+    shown: bool = False
+    misses: int = 0  # calls that gave no usable reply
+
+
+class Desk(Struct, kw_only=True):
+    """Where one job at a time is done. Each lane is one, and the scout has one."""
+
+    job: OpenJob | None = None
+    call: e.Calling | None = None  # an agent program that has not ended
+
+
+class Scout(Desk, kw_only=True):
+    gave_up_on: dict[str, str] = {}  # the digests of the logs that it failed to read
+
+
+class Lane(Desk, kw_only=True):
+    number: int
+    opened: e.Opened
+    began: e.Began  # of the latest takeover that it had a part in
+    branch: str
+    base: str  # the newest commit of the target that it holds
+    phase: Phase = "opening"
+    head: str = ""
+    behind: bool = False  # the target is to be merged in before the next round
+    conflicts: list[str] = []
+    unmarked: dict[str, str] = {}
+    attempt: int = 0
+    failures: int = 0
+    moves: int = 0  # how often, in this round, a commit was added after the review began
+    generated: dict[str, str] = {}  # what `setup` and checks made in the worktree, with each file's signature
+    ignored: list[str] = []  # what the builder left that git ignores
+    todos: dict[str, e.AssignedTodo] = {}
+    answers: list[str] = []
+    results: dict[str, TodoResult] = {}
+    built: e.Built = field(default_factory=lambda: e.Built(BuilderReply()))
+    said: dict[str, str] = {}  # the builder's latest learned, needs, risk and untouched
+    changes: list[Change] = []
+    verified: list[e.CheckResult] = []
+    verified_head: str = ""
+    reviewed: str = ""  # the commit that was last given a verdict
+    approval: e.Approved | None = None
+    returns: list[e.Returned] = []
+    gate: e.Gated | None = None
+    failed_on: set[str] = set()  # the commands that any candidate with this lane in it has failed
+    merge: str = ""  # the commit that lands it
+    done: list[str] = []
+    closed_as: str = ""  # the topic's name in done/
+    revert: str = ""
+    retried: bool = False  # it has stopped, and a new lane may take its topic
+    abandoned: e.Abandoned | None = None
+    cleaned: e.Cleaned | None = None
+    conversation: tuple[str, Outcome] | None = None  # the builder's program, and its last call
+    cost: float = 0.0
+    tokens: int = 0
+    history: list[e.Event] = []
+
+    @property
+    def topic(self) -> str:
+        return self.opened.topic
+
+    @property
+    def live(self) -> bool:
+        return self.phase in LIVE
+
+    @property
+    def was_prepared(self) -> bool:
+        """Whether its worktree was ever ready for a builder."""
+        return any(isinstance(event, e.Prepared) for event in self.history)
+
+    @property
+    def awaits_retry(self) -> bool:
+        return self.phase in STOPPED and not (self.retried or self.closed_as)
+
+    @property
+    def awaits_cleaning(self) -> bool:
+        return self.phase in ("logged", "finished", "undoing", "undone", "abandoned") and not self.cleaned
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether nothing is left to do for it, so that its topic may get a new lane."""
+        return bool(self.cleaned) and not (self.live or self.awaits_retry or self.phase == "undoing")
+
+    @property
+    def can_be_given_up(self) -> bool:
+        """Whether it may go once its log asks for nothing more. Work that is handed in is seen through first."""
+        return self.phase in BETWEEN_ROUNDS or self.phase in ("building", "reviewing", "failed")
+
+    @property
+    def can_still_conflict(self) -> bool:
+        return self.phase in BEFORE_APPROVAL or self.phase == "approved"
+
+    @property
+    def state(self) -> str:
+        """The phase as users know it."""
+        if self.phase in LANDED:
+            return "closed" if self.closed_as else "landed"
+        return _PUBLIC.get(self.phase, self.phase)
+
+    @property
+    def claimed(self) -> list[e.AssignedTodo]:
+        """The todos that the builder says it has done."""
+        return [todo for name, todo in self.todos.items() if name in self.results and not self.is_blocked(name)]
+
+    @property
+    def checks(self) -> list[str]:
+        return [check for todo in self.claimed for check in todo.checks]
+
+    @property
+    def declared(self) -> list[str]:
+        return [path for todo in self.todos.values() for path in todo.files]
+
+    @property
+    def results_id(self) -> str:
+        """The id of its results entry in the log."""
+        return self.merge[:12]
+
+    def is_blocked(self, todo: str) -> bool:
+        return todo in self.results and self.results[todo].result == "blocked"
+
+
+class State(Struct):
+    began: e.Began = field(default_factory=lambda: e.Began("", ""))  # of the latest takeover
+    first: int = 0  # where its events begin in `history`
+    ended: bool = True
+    cost: float = 0.0
+    lanes: dict[int, Lane] = {}
+    latest: dict[str, Lane] = {}  # each topic's newest lane
+    scout: Scout = field(default_factory=Scout)
+    jobs: int = 0  # how many were ever posted
+    passed: set[str] = set()
+    checked: e.Checked | None = None
+    gating: list[int] = []
+    closing: dict[str, str] = {}
+    stalls: dict[str, e.Stalled] = {}
+    predicted_conflicts: dict[tuple[int, int], list[str]] = {}
+    history: list[e.Event] = []
+
+    def open_jobs(self) -> list[tuple[Desk, OpenJob]]:
+        return [(desk, desk.job) for desk in (self.scout, *self.latest.values()) if desk.job]
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.scout.job) or any(lane.live for lane in self.latest.values())
+
+    def is_current(self, lane: Lane) -> bool:
+        return lane.live or lane.began is self.began
+
+    def lane_of(self, event: e.Event) -> Lane | None:
+        return self.lanes.get(event.lane) if event.lane else None
+
+    def desk_of(self, event: e.Calling | e.Called) -> Desk:
+        return self.lanes[event.lane] if event.lane else self.scout
+
+    def apply(self, event: e.Event) -> None:
+        self.history.append(event)
+        self._apply_to_takeover(event)
+        if lane := self.lane_of(event):
+            lane.history.append(event)
+            if not isinstance(event, (e.Noted, e.ConflictPredicted, e.Stalled, e.Called)):
+                self.stalls.pop(lane.topic, None)
+            _apply_to_any_lane(lane, event)
+            if lane.live:  # a step may finish after its lane was abandoned
+                lane.began = self.began
+                _apply_to_live_lane(lane, event)
+
+    def _apply_to_takeover(self, event: e.Event) -> None:
+        match event:
+            case e.Began():
+                self.began, self.first, self.ended, self.cost = event, len(self.history), False, 0.0
+            case e.Ended():
+                self.ended = True
+            case e.Checked():
+                self.checked = event
+                self.stalls.pop(Part.TARGET, None)
+            case e.Passed():
+                (self.passed.discard if event.revoked else self.passed.add)(event.key)
+            case e.Opened(lane=int(number)):
+                lane = Lane(number=number, opened=event, began=self.began, branch=event.branch, base=event.base)
+                lane.behind = event.start != event.base
+                self.lanes[number] = self.latest[event.topic] = lane
+            case e.Posted():
+                self.jobs += 1
+                if not event.lane:
+                    self.scout.job = OpenJob(event.job, event.at)
+            case e.Shown():
+                for _, job in self.open_jobs():
+                    job.shown |= job.posted.id in event.jobs
+            case e.Calling():
+                self.desk_of(event).call = event
+            case e.Called():
+                self._called(event)
+            case e.Scouted():
+                self.scout.gave_up_on |= self.scout.job.posted.digests if self.scout.job and event.gave_up else {}
+                self.scout.job = None
+                self.stalls.pop(Part.SCOUT, None)
+            case e.Gating():
+                self.gating = event.lanes
+            case e.Gated():
+                self.gating = []
+                for number in event.lanes:
+                    self.lanes[number].gate = event
+                    self.lanes[number].failed_on |= {ran.command for ran in event.ran if ran.status != 0}
+            case e.Landed(lane=int(number)):
+                self.checked = e.Checked(self.lanes[number].merge, True, at=event.at)
+            case e.Closing():
+                self.closing = event.names
+            case e.Closed():
+                self._closed()
+            case e.Stalled():
+                self.stalls[event.key] = event
+            case e.Resumed():
+                self.stalls, self.gating = {}, []
+            case e.ConflictPredicted(lane=int(number)):
+                self.predicted_conflicts[number, event.other] = event.paths
+
+    def _called(self, event: e.Called) -> None:
+        desk = self.desk_of(event)
+        calling, job, desk.call = desk.call, desk.job, None
+        self.cost += event.cost
+        if job and job.posted.id == event.job:
+            job.misses += event.missed
+        if lane := self.lane_of(event):
+            lane.cost += event.cost
+            lane.tokens += event.tokens
+            # If the service refused a first call, the conversation may not hold the brief, and is not resumed.
+            briefed = calling and (calling.resume or event.outcome.ending in ("finished", "over_budget"))
+            if event.outcome.ending == "forgotten":
+                lane.conversation = None
+            elif calling and briefed and lane.phase == "building" and event.outcome.conversation:
+                lane.conversation = calling.agent, event.outcome
+
+    def _closed(self) -> None:
+        for lane in self.lanes.values():
+            if lane.topic in self.closing and not lane.closed_as:
+                lane.closed_as = self.closing[lane.topic]
+                lane.phase = "finished" if lane.phase == "logged" else lane.phase
+        self.stalls = {key: stall for key, stall in self.stalls.items() if key not in self.closing}
+        self.closing = {}
+
+
+def send_back(attempts: int, lane: Lane, back: e.Returned) -> list[e.Event]:
+    """The events that return a lane to its builder, or fail it if this uses up its `attempts`."""
+    back.lane = lane.number
+    is_spent = not back.free and lane.failures + 1 >= attempts
+    return [back, e.Failed(lane=lane.number)] if is_spent else [back]
+
+
+def _apply_to_any_lane(lane: Lane, event: e.Event) -> None:
+    match event:
+        case e.Cleaned():
+            lane.cleaned = event
+        case e.Retried() if lane.phase == "failed":
+            lane.phase, lane.failures, lane.behind = "returned", 0, True
+        case e.Retried():
+            lane.retried = True
+        case e.Abandoned():
+            lane.phase, lane.job, lane.abandoned, lane.retried = "abandoned", None, event, bool(event.why)
+        case e.Undoing():
+            lane.phase, lane.revert = "undoing" if event.revert else "finished", event.revert
+        case e.Undone():
+            lane.phase, lane.closed_as = "undone", ""
+
+
+def _apply_to_live_lane(lane: Lane, event: e.Event) -> None:
+    match event:
+        case e.Prepared():
+            lane.phase, lane.generated = "returned", event.generated
+        case e.Generated():
+            lane.generated = lane.generated | event.generated
+        case e.Synced():
+            lane.base, lane.branch, lane.conflicts, lane.behind = event.base, event.branch, event.conflicts, False
+            lane.unmarked = event.unmarked
+        case e.Posted():
+            lane.job = OpenJob(event.job, event.at)
+            lane.phase = "building" if event.job.role == "builder" else "reviewing"
+            if event.job.role == "builder":
+                _begin_round(lane, event.job)
+        case e.Built():
+            _built(lane, event)
+        case e.Committed():
+            lane.phase, lane.head, lane.ignored, lane.conflicts = "committed", event.head, event.ignored, []
+        case e.Verified():
+            lane.base, lane.changes, lane.verified, lane.verified_head = event.base, event.changes, event.ran, lane.head
+        case e.Approved():
+            lane.phase, lane.job, lane.approval, lane.reviewed = "approved", None, event, lane.head
+        case e.Moved():
+            lane.phase, lane.approval, lane.moves = "built", None, lane.moves + 1
+        case e.Returned():
+            lane.reviewed = lane.head if event.cause == "review" else lane.reviewed
+            lane.phase, lane.job, lane.approval = "returned", None, None
+            lane.returns.append(event)
+            lane.failures += not event.free
+            lane.behind = event.merge or event.cause in ("conflict", "together", "rewound", "blocked")
+        case e.Failed():
+            lane.phase = "failed"
+        case e.Landing():
+            lane.phase, lane.merge = "landing", event.merge
+        case e.Requeued():
+            lane.phase, lane.merge = "approved", ""
+        case e.Landed():
+            lane.phase = "landed"
+        case e.Logged():
+            lane.phase, lane.done = "logged", event.done
+
+
+def _begin_round(lane: Lane, job: e.Job) -> None:
+    assigned = {todo.id: todo for todo in job.todos}
+    same = {
+        name for name, todo in lane.todos.items() if name in assigned and assigned[name].fingerprint == todo.fingerprint
+    }
+    lane.results = {name: result for name, result in lane.results.items() if name in same and not lane.is_blocked(name)}
+    lane.todos, lane.answers, lane.attempt, lane.moves = assigned, job.answers, lane.attempt + 1, 0
+
+
+def _built(lane: Lane, event: e.Built) -> None:
+    reply = event.reply
+    claims = reply.todos or [TodoResult(name) for name in lane.todos]
+    lane.results |= {claim.id: claim for claim in claims if claim.id in lane.todos and not event.malformed}
+    lane.said |= {name: said for name in ("learned", "needs", "risk", "untouched") if (said := getattr(reply, name))}
+    lane.phase, lane.job, lane.built = "built", None, event

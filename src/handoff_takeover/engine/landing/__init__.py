@@ -1,0 +1,1 @@
+"""From an approved lane to the target, and on to `done/`."""

@@ -1,0 +1,72 @@
+"""Why a single lane fails the gate: alone, together with what has landed, or because the target is red itself."""
+
+from bisect import bisect_left
+
+from handoff_takeover.engine.checks import gate
+from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import LANDED, Lane
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import HandoffError
+from handoff_takeover.git import merging, repository
+
+
+def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.CheckResult) -> None:
+    """Send the lane back with the cause, or stall it if the target is at fault. Only the failed command runs."""
+    git, config = takeover.git, takeover.config
+
+    def fails(commit: str) -> bool:
+        return bool(e.failure(gate.run(takeover, commit, [broken.command])))
+
+    def fails_with(commit: str) -> bool:
+        tree, conflicts = merging.merge(git, commit, lane.head, config.dir)
+        return not conflicts and fails(merging.scratch_commit(git, tree, commit))
+
+    def fails_when_run_again() -> bool:
+        """A remembered pass ignores the logs, but a formatter or a link check may read them. So try again."""
+        key, checked = gate.pass_keys(takeover.ws, tip, [broken.command])[broken.command], takeover.state.checked
+        if key not in takeover.state.passed or (
+            checked and checked.commit == tip and config.dir not in broken.evidence()
+        ):
+            return False
+        takeover.record(e.Passed(key, revoked=True))
+        return fails(tip)
+
+    since = repository.commits_outside(git, lane.base, tip, config.dir)[::-1]
+    shared = broken.command in (config.checks.setup, config.checks.test, config.checks.e2e)
+    if not shared and broken.command not in lane.checks:
+        back = _together([other for other in landed(takeover.ws) if broken.command in other.checks], tip, broken)
+    elif shared and fails_when_run_again():
+        _wait_for_target(takeover, lane, tip, broken, f"if it reads {config.dir}, leave that folder out of it")
+        return
+    elif not since or fails(lane.head):
+        back = e.Returned("gate", f"it fails alone in the gate: {broken.verdict}", broken.evidence())
+    elif shared and fails(tip):
+        _wait_for_target(takeover, lane, tip, broken, f"fix {takeover.target}, and run again")
+        return
+    else:
+        culprit = since[bisect_left(since, True, hi=len(since) - 1, key=fails_with)]
+        back = _together([other for other in landed(takeover.ws) if other.merge == culprit], culprit, broken)
+    takeover.ws.send_back(lane, back)
+
+
+def _wait_for_target(takeover: Takeover, lane: Lane, tip: str, broken: e.CheckResult, remedy: str) -> None:
+    takeover.record(e.Checked(tip, False))
+    message = f"{takeover.target} is red without this lane: {broken.verdict}"
+    takeover.stall(lane.topic, HandoffError(message, f"read {broken.output}; {remedy}"))
+
+
+def _together(others: list[Lane], commit: str, broken: e.CheckResult) -> e.Returned:
+    whom = others[0].topic if others else f"commit {commit[:7]} on the target"
+    summary = f"it passes alone, but fails together with {whom}: {broken.verdict}"
+    return e.Returned("together", summary, broken.evidence(), [other.number for other in others])
+
+
+def landed_since(ws: Workspace, lane: Lane, tip: str, paths: list[str]) -> list[Lane]:
+    """The lanes that `lane` does not hold yet and that changed any of `paths`."""
+    since = set(repository.commits_outside(ws.git, lane.base, tip, ws.config.dir))
+    return [other for other in landed(ws) if other.merge in since and any(p in paths for _, p in other.changes)]
+
+
+def landed(ws: Workspace) -> list[Lane]:
+    return [lane for lane in ws.lanes() if lane.phase in LANDED]

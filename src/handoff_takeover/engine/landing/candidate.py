@@ -1,0 +1,62 @@
+"""A candidate: the target with approved lanes merged in, a merge commit each. No branch points at it yet."""
+
+from handoff_takeover.config import Config
+from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.landing import blame
+from handoff_takeover.engine.lanes.worktree import ensure_worktree
+from handoff_takeover.git import merging, repository, target
+from handoff_takeover.text import listed, one_line
+
+MOST_MOVES = 3
+Candidate = list[tuple[Lane, str]]  # each lane with its merge commit; the last is the one to test
+
+
+def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate:
+    """A lane that cannot be merged is left out, and sent back or stalled if the cause is its own."""
+    checkout = target.checkout_of(takeover.ws.worktrees, takeover.target) if batch else None
+    local = repository.dirty(checkout, ignored=True) if checkout else []
+    local = [change for change in local if not repository.inside(change.path, takeover.config.dir)]
+    candidate: Candidate = []
+    withdraw_changed(takeover, batch)
+    for lane in batch:
+        if lane.phase != "approved":
+            continue
+        if not repository.contains(takeover.git, tip, lane.base):
+            takeover.ws.send_back(lane, e.Returned("rewound", f"{takeover.target} was rewound past this lane's start"))
+            continue
+        onto = candidate[-1][1] if candidate else tip
+        tree, conflicts = merging.merge(takeover.git, onto, lane.head, takeover.config.dir)
+        if conflicts and not candidate:
+            others = blame.landed_since(takeover.ws, lane, tip, conflicts)
+            whom = listed([other.topic for other in others]) or takeover.target
+            summary = f"it conflicts with {whom} in {listed(conflicts)}"
+            takeover.ws.send_back(lane, e.Returned("conflict", summary, others=[other.number for other in others]))
+        elif not conflicts:
+            try:
+                if checkout:
+                    target.require_clear(checkout, local, onto, tree)
+            except target.Collision as collision:
+                takeover.stall(lane.topic, collision)
+            else:
+                commit = merging.commit_tree(takeover.git, tree, [onto, lane.head], _message(takeover.config, lane))
+                candidate.append((lane, commit))
+    return candidate
+
+
+def _message(config: Config, lane: Lane) -> str:
+    todos = "".join(f"- {todo.id} {one_line(todo.text, 200)}\n" for todo in lane.claimed)
+    return f"{config.subject(f'Land {lane.topic}')}\n\n{todos}\nHandoff: {lane.topic}\n"
+
+
+def withdraw_changed(takeover: Takeover, batch: list[Lane]) -> None:
+    """Take each lane that has gained a commit since its approval out of the queue."""
+    for lane in batch:
+        if lane.phase != "approved" or repository.commit(ensure_worktree(takeover, lane), "HEAD") == lane.head:
+            continue
+        if lane.moves + 1 < MOST_MOVES:
+            takeover.record(e.Moved(lane=lane.number))
+        else:
+            summary = "commits keep being added to the lane during or after its review"
+            takeover.ws.send_back(lane, e.Returned("unjudged", summary))

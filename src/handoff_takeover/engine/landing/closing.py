@@ -1,0 +1,96 @@
+"""After a landing: the results entry, word to the other lanes, and the move to `done/`."""
+
+import os
+from contextlib import suppress
+
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import HandoffError
+from handoff_takeover.git import repository, target
+from handoff_takeover.logs import entries, lint
+from handoff_takeover.logs.entries import Line
+from handoff_takeover.logs.model import DONE, LOG
+from handoff_takeover.mail.post import status_update
+from handoff_takeover.planning import globs
+from handoff_takeover.text import listed, one_line
+
+
+def log_results(ws: Workspace, lane: Lane) -> None:
+    """A todo is ticked only if it still asks for what the builder was given."""
+    folder, entry_id = ws.folder, lane.results_id
+    changed = [path for _, path in lane.changes if not repository.inside(path, ws.config.dir)]
+    with folder.lock():
+        if not folder.get(lane.topic) and lane.topic in folder.logs().done:  # a person has moved it meanwhile
+            ws.journal.record(e.Logged([], lane=lane.number))
+            return
+        log = folder.require(lane.topic)
+        given = {todo.id: todo.fingerprint for todo in lane.claimed}
+        done = [todo for todo in log.todos if given.get(todo.id) == todo.fingerprint and todo.state != "dropped"]
+        if entry_id not in log.entry_ids:
+            ran = [each.command for each in lane.gate.ran] if lane.gate else []
+            facts = [("commit", entries.spans([entry_id])), ("changed", entries.spans(changed[:50]))]
+            facts += [("ran", entries.spans(ran)), *lane.said.items()]
+            todos = [Line(todo.id, todo.text, "x", [("note", lane.results[todo.id].note)]) for todo in done]
+            entry = entries.render("results", ws.config.language, attributes={"id": entry_id}, facts=facts, todos=todos)
+            _announce(ws, lane, changed)  # first: a kill may then repeat a message, but cannot lose one
+            folder.append(log, entry)
+    ws.journal.record(e.Logged([todo.id for todo in done], lane=lane.number))
+
+
+def _announce(ws: Workspace, lane: Lane, changed: list[str]) -> None:
+    update = status_update(owner=f"{lane.topic}, which has landed", changed=listed(changed, 15), **lane.said)
+    plan, mine = ws.plan(), [*changed, *lane.declared]
+    with ws.journal.guard:
+        running = [other for other in ws.state.latest.values() if other.can_still_conflict]
+    for other in running:
+        topic = plan.topics.get(other.topic)
+        theirs = [*(topic.files if topic else []), *(path for _, path in other.changes)]
+        is_predicted = {(lane.number, other.number), (other.number, lane.number)} & ws.state.predicted_conflicts.keys()
+        if is_predicted or globs.any_meet(mine, theirs) or (topic and lane.topic in topic.log.depends_on):
+            ws.post.announce(other.topic, update)
+
+
+def close(ws: Workspace, branch: str, topics: tuple[str, ...]) -> None:
+    """Move the finished ones among `topics` to `done/`, and commit their logs and the others'."""
+    folder = ws.folder
+    with folder.lock():
+        plan = ws.plan()
+        finished = {name for name in topics if name in plan.topics and plan.topics[name].status == "finished"}
+        names = dict(ws.state.closing)
+        for name in () if names else topics:
+            names[name] = folder.free_name_in_done(name, set(names.values())) if name in finished else ""
+        ws.journal.record(e.Closing(names))
+        places = []
+        for name, new in list(names.items()):
+            old = os.path.dirname(plan.topics[name].log.path) if name in plan.topics else f"{folder.name}/{name}"
+            if new and name in finished:
+                (folder.path / DONE).mkdir(exist_ok=True)
+                os.rename(folder.root / old, folder.path / DONE / new)
+            elif new and name in plan.topics:  # it gained work between a kill and now
+                names[name] = ""
+                ws.journal.record(e.Closing(dict(names)))
+            if names[name] or name in plan.topics:
+                places += [old, f"{folder.name}/{DONE}/{new}"] if names[name] else [old]
+        closed = [name for name, new in names.items() if new]
+        subject = f"Close {listed(closed)}" if closed else f"Record the results of {listed(list(names))}"
+        ws.journal.record(e.Closed(commit_logs(ws, branch, places, subject) if places else ""))
+
+
+def commit_logs(ws: Workspace, branch: str, places: list[str], subject: str) -> str:
+    """Returns why they are left uncommitted, if they are."""
+    root = ws.root
+    for place in places:
+        with suppress(FileNotFoundError):
+            if next(lint.credentials((root / place / LOG).read_text("utf-8", "replace")), None):
+                return f"{place}/{LOG} seems to hold a credential"
+    try:
+        checkout = target.checkout_of(ws.worktrees, branch)
+        if not checkout or checkout.folder != root:
+            return f"this checkout is not on {branch}"
+        if repository.is_ignored(checkout, f"{places[-1]}/{LOG}"):
+            return f"git ignores {os.path.dirname(places[-1])}"
+        target.commit_only(checkout, places, ws.config.subject(subject))
+    except HandoffError as error:
+        return one_line(error.message, 300)
+    return ""

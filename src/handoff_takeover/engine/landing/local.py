@@ -1,0 +1,39 @@
+"""Moving the local target to a candidate that has passed the gate."""
+
+from handoff_takeover.engine import schedule
+from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.landing.candidate import Candidate, withdraw_changed
+from handoff_takeover.git import repository, target
+
+
+def advance(takeover: Takeover, candidate: Candidate, tip: str) -> bool:
+    """Whether the candidate landed. A gate takes time, so the approvals and the logs are checked once more."""
+    batch, plan = [lane for lane, _ in candidate], takeover.ws.plan()
+    withdraw_changed(takeover, batch)
+    if any(schedule.obstacle(lane, plan) or schedule.news(lane, plan.topics[lane.topic]) for lane in batch):
+        return False
+    with takeover.ws.journal.transaction():
+        if any(lane.phase != "approved" for lane in batch):
+            return False
+        takeover.record(*(e.Landing(commit, lane=lane.number) for lane, commit in candidate))
+    moved = False
+    try:
+        moved = target.advance(takeover.ws.worktrees, takeover.target, tip, candidate[-1][1])
+    except target.Collision:
+        if len(batch) == 1:  # with more, the next candidate finds out whose files they are
+            raise
+    finally:
+        if moved:
+            takeover.record(*(e.Landed(lane=lane.number) for lane in batch))
+        else:
+            reconcile(takeover, batch)
+    return moved
+
+
+def reconcile(takeover: Takeover, batch: list[Lane]) -> None:
+    """Git says whether a landing happened, whatever was intended."""
+    tip = takeover.tip()
+    kinds = [e.Landed if repository.contains(takeover.git, tip, lane.merge) else e.Requeued for lane in batch]
+    takeover.record(*(kind(lane=lane.number) for kind, lane in zip(kinds, batch, strict=True)))

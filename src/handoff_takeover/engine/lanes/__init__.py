@@ -1,0 +1,1 @@
+"""A lane's branch and worktree, from opening to clean-up."""

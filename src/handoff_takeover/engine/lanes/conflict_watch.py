@@ -1,0 +1,44 @@
+"""Telling two running lanes, once, that their real changes would conflict. Their worktrees are only read."""
+
+from contextlib import suppress
+from itertools import combinations
+from pathlib import Path
+
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import AT_ITS_HEAD, BETWEEN_ROUNDS, Lane
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.git import merging, repository, worktrees
+from handoff_takeover.git.runner import Git, GitError
+from handoff_takeover.text import listed
+
+
+def predict(ws: Workspace) -> None:
+    with ws.journal.guard:
+        lanes = [
+            lane
+            for lane in ws.state.latest.values()
+            if lane.can_still_conflict and lane.phase not in BETWEEN_ROUNDS and not lane.conflicts
+        ]
+    work = {lane.number: found for lane in lanes if len(lanes) > 1 and (found := _work(ws.git, lane))}
+    for one, other in combinations(sorted(work), 2):
+        if (one, other) in ws.state.predicted_conflicts or work[one][1].isdisjoint(work[other][1]):
+            continue
+        if paths := merging.merge(ws.git, work[one][0], work[other][0], ws.config.dir).conflicts:
+            ws.journal.record(e.ConflictPredicted(other, paths, lane=one))
+            names = [ws.state.lanes[number].topic for number in (one, other)]
+            for mine, theirs in (names, names[::-1]):
+                advice = "Whichever lands second will have to resolve it; a message to that lane may save the round."
+                ws.post.announce(mine, f"Your changes conflict with those of {theirs} in {listed(paths)}. {advice}")
+
+
+def _work(git: Git, lane: Lane) -> tuple[str, set[str]] | None:
+    """A commit of the worktree as it is now, and the files in which that differs from its base."""
+    git = git.at(Path(lane.opened.worktree))
+    with suppress(GitError):  # files come and go under a working agent
+        commit = lane.head if lane.phase in AT_ITS_HEAD else ""
+        if not commit:
+            paths = [path for _, path in repository.dirty(git) if not worktrees.is_cache(path)]
+            commit = merging.scratch_commit(git, merging.snapshot(git, paths), "HEAD") if paths else ""
+        commit = commit or repository.commit(git, "HEAD")
+        return commit, {path for _, path in repository.changes(git, lane.base, commit)}
+    return None

@@ -1,0 +1,67 @@
+"""The work that a lane starts from, when there is some: an earlier lane's, or a branch that its log names."""
+
+from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import WaitingError
+from handoff_takeover.git import merging, repository, worktrees
+from handoff_takeover.logs.model import Log
+from handoff_takeover.text import listed
+
+_OURS = ("handoff.toml", ".claude", ".agents")  # what `handoff init` writes is no started work
+
+
+def find(takeover: Takeover, topic: str, tip: str) -> tuple[str, str]:
+    """The lane's first commit, and in words where that comes from."""
+    return _earlier_lane(takeover.ws, topic, tip) or _started_branch(takeover, topic, tip) or (tip, "")
+
+
+def carried(ws: Workspace, old: str, new: str, tip: str, topic: str) -> tuple[str, list[str]]:
+    tree, conflicts = merging.carry(ws.git, old, new, tip, ws.config.dir)
+    return merging.commit_tree(ws.git, tree, [tip], ws.config.subject(f"{topic}: carry earlier work over")), conflicts
+
+
+def _earlier_lane(ws: Workspace, topic: str, tip: str) -> tuple[str, str] | None:
+    """After `retry`: the work that was undone or abandoned."""
+    lane = ws.state.latest.get(topic)
+    if lane is None or lane.closed_as or (lane.abandoned and lane.abandoned.why):
+        return None
+    if lane.phase == "undone":
+        old, new = lane.revert, f"{lane.revert}^"
+    elif lane.phase == "abandoned" and (new := repository.tip(ws.git, lane.branch)):
+        old = repository.fork_point(ws.git, lane.base, new)
+    else:
+        return None
+    start, conflicts = carried(ws, old, new, tip, topic)
+    conflicts = sorted({*conflicts, *repository.with_markers(ws.git, tip, start)})
+    marked = f"; conflict markers are left in {listed(conflicts, 20)}" if conflicts else ""
+    return start, f"an earlier lane, which was {lane.phase}{marked}"
+
+
+def _started_branch(takeover: Takeover, topic: str, tip: str) -> tuple[str, str] | None:
+    log, earlier = takeover.ws.folder.get(topic), takeover.state.latest.get(topic)
+    if not log or log.branch in ("", takeover.target) or (earlier and earlier.merge and not earlier.closed_as):
+        return None
+    # Every handoff records the branch that it was written on. The default branch is nobody's unfinished work.
+    if not (start := repository.tip(takeover.git, log.branch)) or log.branch == repository.default_branch(takeover.git):
+        return None
+    if adopted := _uncommitted(takeover, log, start):
+        return adopted, f"the branch {log.branch}, with its uncommitted edits"
+    return None if repository.contains(takeover.git, tip, start) else (start, f"the branch {log.branch}")
+
+
+def _uncommitted(takeover: Takeover, log: Log, start: str) -> str:
+    """A commit of the edits in the checkout that has the log's branch. That checkout is only read."""
+    holder = next((found for found in takeover.ws.worktrees.all() if found.branch == log.branch), None)
+    if not holder or not holder.path.is_dir():
+        return ""
+    git = takeover.git.at(holder.path)
+    aside = (takeover.config.dir, *_OURS)
+    edits = [path for _, path in repository.dirty(git) if not any(repository.inside(path, name) for name in aside)]
+    edits = [path for path in edits if not worktrees.is_cache(path)]
+    if edits and not takeover.options.adopt:
+        raise WaitingError(
+            f"work was begun on {log.branch}, which has uncommitted edits: {listed(edits)}",
+            "commit them, or run again with --adopt to copy them into the lane",
+        )
+    message = takeover.config.subject(f"{log.topic}: uncommitted edits from {log.branch}")
+    return merging.commit_tree(git, merging.snapshot(git, edits), [start], message) if edits else ""

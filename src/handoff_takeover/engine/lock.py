@@ -1,0 +1,82 @@
+"""The run lock: only one process at a time works on a repository's lanes and target.
+
+Its owner leaves a note of who it is and of the marks on its children. If the next owner finds that note, the last one
+was killed, and the marks show what it left running.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from handoff_takeover import files
+from handoff_takeover.config import Role
+from handoff_takeover.errors import LockedError
+from handoff_takeover.processes import Tree
+from handoff_takeover.text import command_line
+
+_NOTE = "holder.json"
+_GIT_PATIENCE = 60.0  # seconds
+
+
+class Owner(Struct):
+    pid: int
+    command: str
+    git: Tree
+    checks: Tree
+    roles: list[Role] = []  # those that it calls programs for
+    format: int = 1
+
+
+@contextmanager
+def acquire(home: Path, roles: Collection[Role]) -> Iterator[Owner]:
+    from filelock import FileLock, Timeout
+
+    home.mkdir(exist_ok=True)
+    lock = FileLock(home / "run.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        other = _noted(home)
+        who = f": `{other.command}`, pid {other.pid}" if other else ""
+        raise LockedError(f"another takeover is running{who}", "wait for it, or stop it with Ctrl-C") from None
+    try:
+        killed = _noted(home)
+        # Keeping the dead run's marks means that its children can still be found if we are killed in turn.
+        git, checks = (killed.git, killed.checks) if killed else (Tree.new(), Tree.new())
+        ours = Owner(os.getpid(), command_line("takeover", *sys.argv[1:]), git, checks, list(roles))
+        files.replace(home / _NOTE, msgspec.json.encode(ours))
+        if killed:
+            _clear_up_after(killed)
+        yield ours
+    finally:
+        (home / _NOTE).unlink(missing_ok=True)
+        lock.release()
+
+
+def owner(home: Path) -> Owner | None:
+    """The process that has the lock now."""
+    with suppress(OSError):
+        if noted := _noted(home):
+            os.kill(noted.pid, 0)
+            return noted
+    return None
+
+
+def _noted(home: Path) -> Owner | None:
+    with suppress(FileNotFoundError, msgspec.MsgspecError):
+        return msgspec.json.decode((home / _NOTE).read_bytes(), type=Owner)
+    return None
+
+
+def _clear_up_after(killed: Owner) -> None:
+    """Nobody will read its checks' results. Its git commands may be changing the user's files, so they must finish."""
+    killed.checks.end()
+    deadline = time.monotonic() + _GIT_PATIENCE
+    while killed.git.runs("git", "env") and time.monotonic() < deadline:
+        time.sleep(0.05)

@@ -1,0 +1,1 @@
+"""How things stand and what happened, as values for the views."""

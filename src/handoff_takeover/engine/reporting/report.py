@@ -1,0 +1,152 @@
+"""What happened, with its proof. What we ran and what an agent says are never in one field."""
+
+from msgspec import Struct
+
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import LANDED, Lane
+from handoff_takeover.engine.lanes import scope
+from handoff_takeover.engine.reporting import status
+from handoff_takeover.engine.reporting.status import Status
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.logs.model import Problem
+from handoff_takeover.text import takeover_command
+
+_ACTIVITIES: dict[type, str] = {
+    e.Opened: "waiting",
+    e.Built: "verifying",
+    e.Moved: "verifying",
+    e.Approved: "queued",
+    e.Returned: "waiting",
+    e.Retried: "waiting",
+    **dict.fromkeys((e.Landed, e.Failed, e.Abandoned), ""),
+}
+
+
+class TodoOutcome(Struct):
+    id: str
+    text: str
+    result: str  # done, open, blocked, undone, or "changed since": the log asks for something else by now
+    commit: str
+    checks_we_ran: list[str]
+    agent_says: str
+
+
+class Span(Struct):
+    activity: str
+    start: float
+    end: float
+
+
+class LaneReport(Struct, kw_only=True):
+    topic: str
+    title: str
+    state: str
+    depends_on: list[str]
+    branch: str
+    commit: str
+    rounds: int
+    cost_usd: float
+    tokens: int
+    todos: list[TodoOutcome]
+    we_ran: list[e.CheckResult]  # in the gate, on `tested`; or in the lane, if it has not landed
+    tested: str
+    flaky: str
+    approved_by: str
+    reviewer_says: list[str]
+    agent_says: dict[str, str]
+    answers: dict[str, str]  # the questions that the person settled
+    rejections: list[e.Returned]
+    changed: list[str]
+    outside_the_plan: list[tuple[str, str]]
+    notes: list[str]
+    undo: str
+    timeline: list[Span]
+
+
+class Report(Struct, kw_only=True):
+    format: int = status.FORMAT
+    project: str
+    status: Status
+    cost_usd: float
+    gate_runs: int
+    transcripts: str
+    warnings: list[Problem]  # those that no other field has
+    lanes: list[LaneReport]
+    unstarted: dict[str, list[str]]  # open topics with no lane, and what they depend on
+
+
+def gather(ws: Workspace, *, last: bool = False) -> Report:
+    now, state, plan = status.gather(ws, ws.target()), ws.state, ws.plan()
+    lanes = [lane for lane in state.lanes.values() if not last or state.is_current(lane)]
+    history = state.history[state.first if last else 0 :]
+    now.assumed = status.assumed(plan, lanes)
+    told = {need.message for need in now.needs} | {ev.message for ev in history if isinstance(ev, e.Noted) and ev.lane}
+    return Report(
+        project=ws.root.name,
+        status=now,
+        cost_usd=round(sum(event.cost for event in history if isinstance(event, e.Called)), 6),
+        gate_runs=sum(isinstance(event, e.Gated) for event in history),
+        transcripts=str(ws.home / "calls") if any(isinstance(event, e.Called) for event in history) else "",
+        warnings=[problem for problem in now.problems if problem.message not in told],
+        lanes=[_lane(ws, lane) for lane in lanes],
+        unstarted={name: topic.log.depends_on for name, topic in plan.topics.items() if name not in state.latest},
+    )
+
+
+def _lane(ws: Workspace, lane: Lane) -> LaneReport:
+    log = status.log_of(ws.plan(), lane)
+    gate = lane.gate if lane.merge else None
+    ran = gate.ran if gate else lane.verified
+    gates = (event for event in ws.state.history if isinstance(event, e.Gated) and lane.number in event.lanes)
+    return LaneReport(
+        topic=lane.topic,
+        title=log.title if log else lane.topic,
+        state=lane.state,
+        depends_on=log.depends_on if log else [],
+        branch=lane.branch,
+        commit=lane.merge,
+        rounds=lane.attempt,
+        cost_usd=round(lane.cost, 6),
+        tokens=lane.tokens,
+        todos=[_todo(lane, todo, ran) for todo in lane.todos.values()],
+        we_ran=ran,
+        tested=gate.commit if gate else lane.verified_head,
+        flaky=next((event.flaky for event in gates if event.flaky), ""),
+        approved_by=lane.approval.by if lane.approval else "",
+        reviewer_says=lane.approval.remarks if lane.approval else [],
+        agent_says=lane.said,
+        answers={q.text: q.answer for q in log.questions if q.id in lane.answers} if log else {},
+        rejections=lane.returns,
+        changed=[path for _, path in lane.changes],
+        outside_the_plan=scope.surprises(lane, lane.changes, ws.config.dir),
+        notes=[f"{event.message}; {event.hint}" for event in lane.history if isinstance(event, e.Noted)],
+        undo=takeover_command("undo", lane.topic) if lane.phase in LANDED else "",
+        timeline=_timeline(lane, ws.state.history[-1].at),
+    )
+
+
+def _todo(lane: Lane, todo: e.AssignedTodo, ran: list[e.CheckResult]) -> TodoOutcome:
+    said = lane.results.get(todo.id)
+    result = "blocked" if lane.is_blocked(todo.id) else "open"
+    if todo.id in lane.done:
+        result = "undone" if lane.phase == "undone" else "done"
+    elif lane.phase in ("logged", "finished") and todo in lane.claimed:
+        result = "changed since"
+    passed = [each.command for each in ran if each.command in todo.checks and each.status == 0]
+    words = (
+        f"{said.result}: {said.note}" if said and said.note else said.result if said and lane.built.reply.todos else ""
+    )
+    return TodoOutcome(todo.id, todo.text, result, lane.merge if todo.id in lane.done else "", passed, words)
+
+
+def _timeline(lane: Lane, now: float) -> list[Span]:
+    spans: list[Span] = []
+    for event in lane.history:
+        activity = _ACTIVITIES.get(type(event))
+        if isinstance(event, e.Posted):
+            activity = "building" if event.job.role == "builder" else "reviewing"
+        if activity is not None:
+            if spans:
+                spans[-1].end = event.at
+            spans.append(Span(activity, event.at, now))
+    return [span for span in spans if span.activity]
