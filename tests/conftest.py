@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import sys
@@ -12,6 +13,8 @@ from support.project import Project
 # All that a test may run. A contributor's own agent programs are not among them.
 TOOLS = "git sh bash env cat chmod cp echo false find grep head kill ln ls mkdir mv rm sed setsid sleep test touch true"
 TOOLS += " basename dirname expr id ps sort ssh-keygen tail tr uname wc xargs"
+# Shorter than in handoff_takeover/waits.py. A test that needs other values uses the `set_waits` fixture.
+WAITS = {"settle": 0.3, "tick": 0.1, "idle_tick": 0.1, "first_retry": 0.3, "first_rate_limit": 0.2, "glance": 0.3}
 
 
 @pytest.fixture(scope="session")
@@ -30,7 +33,7 @@ def private_path(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def shared_environment(private_path):
-    wanted = {"PATH": str(private_path), "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+    wanted = {"PATH": str(private_path), "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1", "HANDOFF_WAITS": json.dumps(WAITS)}
     with forking.serving(wanted):
         yield wanted
 
@@ -46,6 +49,16 @@ def environment(tmp_path, shared_environment, monkeypatch):
             monkeypatch.delenv(name)
     for name, value in (shared_environment | {"HOME": str(home), "TMPDIR": str(home)}).items():
         monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def set_waits(environment, monkeypatch):
+    """`set_waits(settle=3)` changes a pause for the commands that this test starts afterwards."""
+
+    def change(**seconds):
+        monkeypatch.setenv("HANDOFF_WAITS", json.dumps(json.loads(os.environ["HANDOFF_WAITS"]) | seconds))
+
+    return change
 
 
 @pytest.fixture

@@ -326,7 +326,8 @@ def test_lanes_whose_real_changes_conflict_are_told_once_and_status_shows_it(pro
     assert project.git("status", "--porcelain", cwd=lanes["a"]) == " M shared.txt"
 
 
-def test_a_conflict_is_foreseen_while_agent_programs_work(project, post):
+def test_a_conflict_is_foreseen_while_agent_programs_work(project, post, set_waits):
+    set_waits(conflict_watch=0.2)
     project.configure("""
         def builder():
             write("README.md", topic)

@@ -125,8 +125,10 @@ def outcome(project):
 
 
 @pytest.mark.parametrize("name", STORIES)
-def test_a_run_killed_around_each_event_ends_like_an_unbroken_one(project, tmp_path, name):
+def test_a_run_killed_around_each_event_ends_like_an_unbroken_one(project, tmp_path, set_waits, name):
     tell, kinds = STORIES[name]
+    if "Foreseen" in kinds:
+        set_waits(conflict_watch=0.2)
     unbroken, kills = Project(tmp_path / "unbroken"), project.shared / "kills"
 
     def through_kills(*args, code=0, repeated=None):

@@ -1,5 +1,6 @@
 """`takeover run --watch` serves a project all day."""
 
+import os
 import signal
 import time
 
@@ -40,8 +41,10 @@ def test_off_a_terminal_it_still_says_what_it_waits_for(project):
     wait_until(lambda: "Which colour?" in run.output.read_text(), 20)
 
 
-def test_it_leaves_half_written_logs_alone(project):
+def test_it_leaves_half_written_logs_alone(project, set_waits):
+    set_waits(settle=3)  # ten times the pause between two writes below
     start(project, "first")
+    os.utime(project.root / "docs/handoffs/first/log.md", (0, 0))  # settled long ago
     watch(project)
 
     project.handoff("new", "scaffold")
