@@ -247,7 +247,7 @@ def test_a_commit_made_just_after_the_landing_keeps_the_worktree(project):
 
 def test_a_landing_that_was_reset_away_keeps_its_branch(project):
     approved_by_hand(project)
-    project.command(sys.executable, KILLER, project.shared / "kills", "Recorded", "next", code=-9)
+    project.command(sys.executable, KILLER, project.shared / "kills", "Logged", "next", code=-9)
     project.git("reset", "-q", "--hard", "HEAD^")
     project.takeover("next", code=None)
     assert "handoff/a" in branches(project)
