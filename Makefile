@@ -9,7 +9,7 @@ demo: $(VENV)/.installed
 	@echo "\nThese commands are on your PATH after: . $(CURDIR)/$(BIN)/activate"
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 test-install:
 	tests/install.sh $(PYTHON)

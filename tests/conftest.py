@@ -17,6 +17,12 @@ TOOLS += " basename dirname expr id ps sort ssh-keygen tail tr uname wc xargs"
 WAITS = {"settle": 0.3, "tick": 0.1, "idle_tick": 0.1, "first_retry": 0.3, "first_rate_limit": 0.2, "glance": 0.3}
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since some tests only wait for a timeout."""
+    return (yield) + 1
+
+
 @pytest.fixture(scope="session")
 def private_path(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bin")
@@ -33,7 +39,12 @@ def private_path(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def shared_environment(private_path):
-    wanted = {"PATH": str(private_path), "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1", "HANDOFF_WAITS": json.dumps(WAITS)}
+    wanted = {
+        "PATH": str(private_path),
+        "LANG": "C.UTF-8",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "HANDOFF_WAITS": json.dumps(WAITS),
+    }
     with forking.serving(wanted):
         yield wanted
 
