@@ -79,7 +79,7 @@ def picture():
         console = Console(file=sink, width=92, height=40, record=True, force_terminal=True, color_system="truecolor")
 
         def capture():
-            now = status.gather(ws, "main")
+            now = status.gather(ws)
             if not frames and any("together" in lane.reason and lane.attempt > 1 for lane in now.lanes):
                 frames.append(screen.render(now, ws.state, console, live=True))
 

@@ -85,6 +85,15 @@ def failing_retrying_and_abandoning(project, do):
     assert project.git("show", "handoff/a:a.txt") == "more\nmore"
 
 
+@story("CheckoutChanged Relocated")
+def a_stray_write_and_a_moved_worktree(project, do):
+    start(project, "a", agent=f"def builder(): write('a.txt'); write({str(project.root / 'stray.txt')!r})")
+    do("next", "--yes", code=3)
+    project.git("worktree", "move", "../shop.worktrees/a", "../elsewhere")
+    do(*RUN)
+    assert "stray.txt" in project.takeover("status").text
+
+
 @story("Undoing Undone")
 def undoing(project, do):
     start(project, "a")

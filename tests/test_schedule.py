@@ -103,7 +103,8 @@ class World:
         facts = Facts(
             running=list(self.running), slots=self.slots, agents=self.agents, scouting=self.scouting, tip="tip",
             watching=self.watching, started=self.started, now=self.now, paused=self.paused, setbacks=self.setbacks,
-            unconsented=self.unconsented, changed_at=self.changed_at, baseline_passed=self.baseline_passed,
+            unconsented=self.unconsented, changed_at=self.changed_at,
+            health="green" if self.baseline_passed else "unknown",
             last_watch=self.last_watch,
         )  # fmt: skip
         self.looked_at = plan, self.state.scout.gave_up_on, facts
@@ -192,6 +193,7 @@ class World:
     def baseline(self):
         yield
         self.baseline_passed = True
+        self.emit(e.Checked("tip", True))
 
     def watch_conflicts(self):
         began = self.now
@@ -389,11 +391,18 @@ def test_a_red_target_is_tested_again_only_once_it_has_moved():
     assert due(plan, state, Facts(watching=True, baseline="old", tip="new")) == [Step("baseline")]
 
 
-def test_no_lane_opens_once_the_gate_has_found_the_target_red():
-    state, plan = State(), planning.make({"a": Log(topic="a", path="a", todos=[Todo(id="T1", text="")])}, {})
-    facts = Facts(baseline="old", baseline_passed=True)
-    assert due(plan, state, facts) == [Step("open", ("a",))]
+@pytest.mark.parametrize(
+    ("facts", "kind"),
+    [
+        (Facts(health="green"), "open"),
+        (Facts(health="no test command"), "open"),
+        (Facts(health="unknown", baseline="an older tip"), "baseline"),
+        (Facts(health="red", baseline="an older tip"), "baseline"),
+        (Facts(health="red", allow_red_base=True), "baseline"),
+        (Facts(health="red", allow_red_base=True, baseline="tip"), "open"),
+    ],
+)
+def test_a_lane_opens_only_on_code_that_is_known_to_be_green(facts, kind):
+    plan = planning.make({"a": Log(topic="a", path="a", todos=[Todo(id="T1", text="")])}, {})
 
-    state.apply(e.Checked("new", green=False))
-
-    assert due(plan, state, facts) == [Step("baseline")]
+    assert [step.kind for step in due(plan, State(), facts)] == [kind]

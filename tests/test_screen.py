@@ -59,7 +59,7 @@ def test_fifty_chinese_topics_fit_a_small_terminal_and_keep_the_working_one(proj
     project.next("zebra")
 
     ws = Workspace(project.root)
-    page = screen.render(status.gather(ws, "main"), ws.state, Console(width=80, height=24), live=True)
+    page = screen.render(status.gather(ws), ws.state, Console(width=80, height=24), live=True)
     lines = [line.plain for line in page.lines]
 
     assert len(lines) < 24 and max(map(cell_len, lines)) <= 80

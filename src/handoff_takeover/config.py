@@ -97,9 +97,14 @@ class Config(Table, frozen=True):
 
 def load(root: Path) -> Config:
     try:
-        return parse((root / FILE).read_text(encoding="utf-8-sig"))
+        return decode((root / FILE).read_bytes())
     except FileNotFoundError:
         return Config()
+
+
+def decode(data: bytes) -> Config:
+    try:
+        return parse(data.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise UsageError(f"{FILE} is not UTF-8", "save it as UTF-8") from None
 

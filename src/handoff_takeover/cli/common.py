@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -57,14 +58,15 @@ def read_input(name: str) -> bytes:
 
 
 def show(as_json: bool, document: object, human: "str | Callable[[], Page]") -> None:
-    if as_json:
-        from handoff_takeover.views import documents
+    with suppress(BrokenPipeError):  # `| head` has seen enough, which changes nothing about the exit code
+        if as_json:
+            from handoff_takeover.views import documents
 
-        sys.stdout.buffer.write(documents.encode(document))
-    elif isinstance(human, str):
-        print(visible(human))
-    else:
-        human().print()
+            sys.stdout.buffer.write(documents.encode(document))
+        elif isinstance(human, str):
+            print(visible(human))
+        else:
+            human().print()
 
 
 def asker(as_json: bool) -> "Asker":

@@ -78,7 +78,7 @@ def drop(
 
 
 def retry(topic: Topic, as_json: Json = False) -> None:
-    """Give a failed, abandoned or undone topic fresh attempts, with its old work."""
+    """Give a failed, abandoned, undone or missing topic fresh attempts, with its old work."""
     from handoff_takeover.engine.commands import lanes
 
     lane = lanes.retry(workspace(), topic)
@@ -91,7 +91,8 @@ def abandon(topic: Topic, as_json: Json = False) -> None:
 
     lane = lanes.abandon(workspace(), topic)
     kept = f" Its worktree is kept: {lane.cleaned.kept}." if lane.cleaned and lane.cleaned.kept else ""
-    _show_lane(as_json, lane, f"Abandoned {lane.topic}; its work is on {lane.branch}.{kept}\n{_held(lane)}")
+    where = f"in the commit {lane.head[:12]}" if lane.phase == "undone" else f"on {lane.branch}"
+    _show_lane(as_json, lane, f"Abandoned {lane.topic}; its work is {where}.{kept}\n{_held(lane)}")
 
 
 def undo(topic: Topic, yes: Yes = False, as_json: Json = False) -> None:

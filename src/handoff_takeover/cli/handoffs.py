@@ -74,7 +74,7 @@ def new(
     if problems and not as_json:
         from handoff_takeover.views import notices
 
-        notices.problems(problems).print()
+        show(False, None, lambda: notices.problems(problems))
 
 
 def check(topics: Topics = None, as_json: Json = False) -> Exit:

@@ -19,12 +19,13 @@ def plan(
     from msgspec.structs import replace
 
     from handoff_takeover.engine.reporting.warnings import about_repository
-    from handoff_takeover.planning.plan import only
+    from handoff_takeover.planning.plan import held, only
 
     ws = workspace()
-    target, names, whole = ws.target(), ws.topics(topics or []), ws.plan()
+    ws.look_back()
+    names, (whole, target, _, _) = ws.topics(topics or []), ws.look()
     found = only(replace(whole, questions=[*whole.questions, *ws.mailed_questions()]), names)
-    found = replace(found, problems=[*found.problems, *about_repository(ws, whole, target)])
+    found = replace(found, problems=[*found.problems, *held(found), *about_repository(ws)])
     if as_json:
         from handoff_takeover.views import documents
 
@@ -49,20 +50,21 @@ def status(
 
     refuse_json_with_watch(as_json, watch)
     ws = workspace()
-    target = ws.target()
-    found = gather(ws, target, warnings=list(about_repository(ws, ws.plan(), target)))
+    ws.look_back()
+    found = gather(ws, warnings=list(about_repository(ws)))
     if as_json:
         show(True, found, "")
         return
     from handoff_takeover.views import progress, screen
 
     if not (watch and progress.is_terminal()):
-        screen.render(found, ws.state).print()
+        show(False, None, lambda: screen.render(found, ws.state))
     if watch:
         try:
-            with progress.follow(ws.state, lambda: gather(ws, target if ws.state.ended else ws.target())) as update:
+            with progress.follow(ws.state, lambda: gather(ws)) as update:
                 while True:
                     ws.journal.refresh()
+                    ws.look_back()
                     update()
                     time.sleep(0.5)
         except KeyboardInterrupt:
@@ -79,7 +81,9 @@ def report(
     from handoff_takeover.engine.reporting.report import gather
     from handoff_takeover.views import report as view
 
-    found = gather(workspace(), last=last)
+    ws = workspace()
+    ws.look_back()
+    found = gather(ws, last=last)
     if html:
         files.replace(html, view.html(found).encode(errors="replace"))
     show(as_json, found, f"Wrote {html}" if html else view.markdown(found).rstrip())

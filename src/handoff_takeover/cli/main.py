@@ -90,7 +90,8 @@ def _main(name: str, app: Callable[[], typer.Typer]) -> int:
             signal.signal(number, signal.default_int_handler)
     try:
         code = int(typer.main.get_command(app()).main(prog_name=name, standalone_mode=False) or 0)
-        sys.stdout.flush()
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
         if code != Exit.INTERRUPTED:
             return code
         error = _interrupted()
@@ -101,14 +102,12 @@ def _main(name: str, app: Callable[[], typer.Typer]) -> int:
     except typer.TyperException as usage:
         command = getattr(getattr(usage, "ctx", None), "command_path", name)
         error = UsageError(usage.format_message(), f"`{command} --help` shows how it is used")
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return Exit.FAILED
     except OSError as failure:
         error = from_os_error(failure)
     except Exception as bug:
         error = _logged(bug)
-    _report(error)
+    with suppress(BrokenPipeError):
+        _report(error)
     return error.exit
 
 

@@ -1,5 +1,6 @@
 """`takeover run`, `next`, `read` and `demo`: they hold the repository, and do what is due."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -112,12 +113,13 @@ def demo(
     opening = (
         f"A small shop with {len(ws.plan().topics)} handoffs. Its agent replays prepared edits: no model is called."
     )
-    print(f"{opening}\nGit, the tests and the merge queue are real.\n", file=sys.stderr if as_json else sys.stdout)
+    with suppress(BrokenPipeError):
+        print(f"{opening}\nGit, the tests and the merge queue are real.\n", file=sys.stderr if as_json else sys.stdout)
     code = _conclude(ws, Options(with_agents=True, yes=True), as_json)
     found = gather(ws)
     files.replace(ws.root / "report.html", report.html(found).encode(errors="replace"))
     if not as_json:
-        notices.after_demo(found, ws.state, ws.root).print()
+        show(False, None, lambda: notices.after_demo(found, ws.state, ws.root))
     return code
 
 
@@ -127,9 +129,8 @@ def _conclude(ws: "Workspace", options: "Options", as_json: bool) -> Exit:
     from handoff_takeover.views import progress
 
     def gather() -> "Status":
-        return status.gather(ws, target, options.topics)
+        return status.gather(ws, options.topics)
 
-    target = ws.target(options.target)
     with progress.follow(ws.state, gather, quiet=as_json, screen=options.with_agents, watches=options.watch) as update:
         found = take_over(ws, options, asker(as_json), update)
     if as_json:
@@ -138,6 +139,6 @@ def _conclude(ws: "Workspace", options: "Options", as_json: bool) -> Exit:
         from handoff_takeover.views import screen
 
         if not (options.with_agents and progress.is_terminal()):
-            print()
-        screen.render(found, ws.state).print()
+            show(False, None, "")
+        show(False, None, lambda: screen.render(found, ws.state))
     return found.exit

@@ -12,7 +12,7 @@ from threading import Event as Flag
 from msgspec import Struct
 
 from handoff_takeover.config import Role
-from handoff_takeover.engine import lock
+from handoff_takeover.engine import lock, relocation
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.schedule import Setback
@@ -81,4 +81,5 @@ def hold(
     with lock.acquire(ws.home, list(agents or ())) as owner:
         ws.git.env[MARKS] = owner.git.marked(os.environ)[MARKS]
         ws.journal.refresh()
+        relocation.follow(ws)
         yield Takeover(ws, target, agents or {}, options or Options(), owner.checks)

@@ -31,6 +31,7 @@ class Owner(Struct):
     checks: Tree
     roles: list[Role] = []  # those that it calls programs for
     format: int = 1
+    home: str = ""  # a copy of the repository has a copy of the note
 
 
 @contextmanager
@@ -49,7 +50,7 @@ def acquire(home: Path, roles: Collection[Role]) -> Iterator[Owner]:
         killed = _noted(home)
         # Keeping the dead run's marks means that its children can still be found if we are killed in turn.
         git, checks = (killed.git, killed.checks) if killed else (Tree.new(), Tree.new())
-        ours = Owner(os.getpid(), command_line("takeover", *sys.argv[1:]), git, checks, list(roles))
+        ours = Owner(os.getpid(), command_line("takeover", *sys.argv[1:]), git, checks, list(roles), home=str(home))
         files.replace(home / _NOTE, msgspec.json.encode(ours))
         if killed:
             _clear_up_after(killed)
@@ -70,7 +71,9 @@ def owner(home: Path) -> Owner | None:
 
 def _noted(home: Path) -> Owner | None:
     with suppress(FileNotFoundError, msgspec.MsgspecError):
-        return msgspec.json.decode((home / _NOTE).read_bytes(), type=Owner)
+        noted = msgspec.json.decode((home / _NOTE).read_bytes(), type=Owner)
+        is_the_originals = noted.home not in ("", str(home)) and Path(noted.home).exists()
+        return None if is_the_originals else noted
     return None
 
 

@@ -20,7 +20,6 @@ from handoff_takeover.engine.landing import closing, queue, revert
 from handoff_takeover.engine.lanes import cleanup, conflict_watch, opening, worktree
 from handoff_takeover.engine.schedule import Facts, LaneKind, Step
 from handoff_takeover.errors import HandoffError, from_os_error
-from handoff_takeover.git import repository
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.processes import Cancelled
 from handoff_takeover.waits import waits
@@ -46,7 +45,7 @@ class Runner:
             slots=options.jobs or config.run.jobs or (DEFAULT_JOBS if takeover.agents else None),
             scouting=config.run.scout != NOBODY,
             watching=options.watch,
-            has_test=bool(config.checks.test),
+            allow_red_base=options.allow_red_base,
             waits=waits(),
             started=now,
             last_watch=(now, now),
@@ -56,8 +55,8 @@ class Runner:
         """Until nothing is due. However it ends, no child is left running."""
         if self.ws.state.stalls or self.ws.state.gating:
             self.takeover.record(e.Resumed())
-        briefs.restore(self.ws.journal)
-        cleanup.try_again(self.takeover)
+        briefs.restore(self.ws)
+        cleanup.try_again(self.ws)
         try:
             while self._turn():
                 self.on_change()
@@ -73,8 +72,8 @@ class Runner:
 
     def _turn(self) -> bool:
         with self.ws.journal.guard:
-            state, plan = self.ws.journal.refresh(), self.ws.plan()
-            facts = self._observe(plan)
+            state, (plan, _, tip, _) = self.ws.journal.refresh(), self.ws.look()
+            facts = self._observe(plan, tip)
             steps = schedule.due(plan, state, facts)
         for step in steps:
             self.running[step] = Thread(target=self._work, args=(step, plan, facts))
@@ -82,16 +81,15 @@ class Runner:
         if not self.running and schedule.is_idle(plan, facts):
             if facts.paused or not facts.watching:
                 return False
-            if facts.baseline_passed or not state.ended:  # the next takeover starts from what the target is by then
+            if not state.ended or self.ws.scratch("gate").exists():
                 cleanup.end(self.ws)
-                self.facts.baseline_passed = False
         with suppress(Empty):
             self._finish(*self.ended.get(timeout=waits().tick if self.running else waits().idle_tick))
             while True:
                 self._finish(*self.ended.get_nowait())
         return True
 
-    def _observe(self, plan: Plan) -> Facts:
+    def _observe(self, plan: Plan, tip: str) -> Facts:
         now = time.monotonic()
         for name, topic in plan.topics.items():
             if name not in self.seen or self.seen[name][0] != topic.log.digest:
@@ -105,7 +103,8 @@ class Runner:
             },
             changed_at={name: at for name, (_, at) in self.seen.items()},
             setbacks=dict(self.takeover.setbacks),
-            tip=repository.tip(self.ws.git, self.takeover.target) if Part.TARGET in self.ws.state.stalls else "",
+            tip=tip,
+            health=self.ws.standing.health(tip),
         )
 
     def _work(self, step: Step, plan: Plan, facts: Facts) -> None:
@@ -134,8 +133,7 @@ class Runner:
         match step.kind:
             case "baseline":
                 self.facts.baseline = takeover.tip()
-                gate.baseline(takeover)
-                self.facts.baseline_passed = True
+                gate.baseline(takeover, self.facts.baseline)
             case "watch_conflicts":
                 try:
                     conflict_watch.predict(self.ws)
@@ -177,6 +175,6 @@ class Runner:
             case "reopen":
                 revert.reopen(takeover, lane)
             case "clean":
-                cleanup.clean(takeover, lane)
+                cleanup.clean(self.ws, lane)
             case _:
                 assert_never(kind)

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from handoff_takeover.config import Role
 from handoff_takeover.engine.journal.state import BEFORE_APPROVAL, Desk, Lane, Part, State
+from handoff_takeover.engine.standing import Health
 from handoff_takeover.planning import globs
 from handoff_takeover.planning.plan import Plan, Status, Topic
 from handoff_takeover.waits import Waits
@@ -17,7 +18,7 @@ Kind = Literal[LaneKind, "baseline", "brief_scout", "call_scout", "open", "land"
 _ON_THE_TARGET: frozenset[Kind] = frozenset({"baseline", "land", "close", "reopen"})
 _CALLS: frozenset[Kind] = frozenset({"call", "call_scout"})
 _PARTS: dict[Kind, Part] = {"baseline": Part.TARGET, "brief_scout": Part.SCOUT, "call_scout": Part.SCOUT}
-_OPEN: frozenset[Status] = frozenset({"ready", "waiting", "blocked", "needs_reading"})
+_OPEN: frozenset[Status] = frozenset({"ready", "waiting", "blocked", "held", "needs_reading"})
 _WATCH_SHARE = 20  # watching for conflicts may take one part in this many of the time
 
 
@@ -44,7 +45,7 @@ class Facts(Struct, kw_only=True):
     slots: int | None = None
     scouting: bool = True
     watching: bool = False
-    has_test: bool = True
+    allow_red_base: bool = False
     waits: Waits = Waits()
     started: float = 0.0
     now: float = 0.0
@@ -55,7 +56,7 @@ class Facts(Struct, kw_only=True):
     setbacks: Mapping[str, Setback] = {}
     tip: str = ""  # of the target
     baseline: str = ""  # the commit that this run last tested alone
-    baseline_passed: bool = False
+    health: Health = "unknown"  # of the code at that tip
     last_watch: tuple[float, float] = (0.0, 0.0)  # when the latest look for conflicts began and ended
 
 
@@ -117,7 +118,7 @@ def obstacle(lane: Lane, plan: Plan) -> str:
     topic = plan.topics.get(lane.topic)
     if topic is None:
         return "its log is gone"
-    if topic.status in ("invalid", "draft", "needs_reading"):
+    if topic.status in ("invalid", "draft", "held", "needs_reading"):
         return f"its log is now {topic.status}"
     if topic.waits_for:
         return f"it now depends on {topic.waits_for[0]}"
@@ -157,10 +158,9 @@ def _may_build(topic: Topic, facts: Facts) -> bool:
 
 
 def _has_baseline(state: State, facts: Facts) -> bool:
-    """A baseline holds until the gate finds the target red at another commit."""
-    checked = state.checked
-    has_turned_red = facts.has_test and checked and not checked.green and checked.commit != facts.baseline
-    return facts.baseline_passed and not has_turned_red
+    """Whether agents may be paid to build on the target. When the user moves it, it is tested again."""
+    is_accepted = facts.health in ("green", "no test command") or (facts.allow_red_base and facts.baseline)
+    return bool(is_accepted) and Part.TARGET not in state.stalls
 
 
 def _may_call(desk: Desk, facts: Facts) -> bool:
@@ -184,7 +184,7 @@ def _lane_step(lane: Lane, plan: Plan, facts: Facts) -> LaneKind | None:
             return "verify"
         case "approved" if topic and news(lane, topic):
             return "refresh"
-        case "landed":
+        case "landed" if not plan.is_absent(lane.topic):
             return "log_results"
     return "clean" if lane.awaits_cleaning else None
 
@@ -258,7 +258,15 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str]) -> lis
         ("land", [lane.topic for lane in lanes if lane.phase == "landing"]),
         ("reopen", [lane.topic for lane in lanes if lane.phase == "undoing"][:1]),
         ("close", [] if taken.intersection(state.closing) else list(state.closing)),
-        ("close", [] if state.closing else [*finished, *(lane.topic for lane in mine if lane.phase == "logged")]),
+        (
+            "close",
+            []
+            if state.closing
+            else [
+                *finished,
+                *(lane.topic for lane in mine if lane.phase == "logged" and not plan.is_absent(lane.topic)),
+            ],
+        ),
         ("land", sorted(lane.topic for lane in mine if _may_land(lane, plan, facts))),
     ]
     return [Step(kind, tuple(topics)) for kind, topics in candidates if topics][:1]

@@ -1,15 +1,17 @@
 """One repository as a takeover sees it: where its logs, config, journal and worktrees are."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from handoff_takeover import config
 from handoff_takeover.engine.journal.events import Calling, Returned
-from handoff_takeover.engine.journal.state import Lane, State, send_back
+from handoff_takeover.engine.journal.state import LANDED, Lane, State, send_back
 from handoff_takeover.engine.journal.store import Journal
+from handoff_takeover.engine.standing import Standing
 from handoff_takeover.errors import UsageError, WaitingError, nearest
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
-from handoff_takeover.git.worktrees import Worktrees
+from handoff_takeover.git.worktrees import SCRATCH, Worktrees
 from handoff_takeover.logs.folder import Folder
 from handoff_takeover.mail.post import Post
 from handoff_takeover.mail.store import lane_name
@@ -17,13 +19,30 @@ from handoff_takeover.planning import plan as planning
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.planning.questions import Ask
 
-SCRATCH = ".handoff-"  # begins the name of each worktree of ours that is no lane
+
+class Look(NamedTuple):
+    """The logs and git at one moment."""
+
+    plan: Plan
+    target: str
+    tip: str
+    landed: dict[int, str]  # see `Standing.landed`
+
+    def is_missing(self, lane: Lane) -> bool:
+        return self.landed.get(lane.number) == ""
+
+    def state(self, lane: Lane) -> str:
+        return "missing" if self.is_missing(lane) else lane.state
+
+    def commit(self, lane: Lane) -> str:
+        """What stands for its landing on the target. After a rebase that is no longer our merge."""
+        return self.landed.get(lane.number, lane.merge)
 
 
 class Workspace:
     def __init__(self, cwd: Path, *, follow: bool = True) -> None:
         """With `follow`, a takeover that is under way decides the checkout. From inside a lane it always does."""
-        self.here, self.common = repository.locate(cwd)
+        self.here, self.common, _ = repository.locate(cwd)
         self.home = self.common / "handoff"
         self.journal = Journal(self.home)
         self.root = self._checkout(self.journal.refresh(), follow=follow)
@@ -34,6 +53,8 @@ class Workspace:
         self.post = Post(self.common, self.config.messages)
         beside = self.config.worktrees.dir or f"../{self.root.name}.worktrees"
         self.lanes_folder = (self.root / Path(beside).expanduser()).resolve()
+        self.standing = Standing(self.git, self.config, self.state)
+        self._chosen = ""  # the target that this command was given
         self._planned: tuple[list[object], Plan] | None = None
 
     @property
@@ -41,13 +62,21 @@ class Workspace:
         return self.journal.state
 
     def plan(self) -> Plan:
-        """The same object for as long as no log changes."""
-        logs = self.folder.logs()
+        return self.look().plan
+
+    def look(self) -> Look:
+        """The plan is the same object for as long as no log changes, and git says the same."""
+        # The tip is read last: what the journal or a log calls landed is on the target before they say so.
+        logs, lanes, target = self.folder.logs(), self.lanes(), self.target()
+        landed_lanes = [lane for lane in lanes if lane.phase in LANDED]
+        tip = repository.tip(self.git, target) if target else ""
+        landed = self.standing.landed(landed_lanes, {target: tip})
+        holds = self.standing.holds(logs, lanes, landed, target, tip)
         read: list[object] = [*logs.open.values(), *logs.done.values()]
         known = self._planned
-        if known is None or list(map(id, known[0])) != list(map(id, read)):
-            known = self._planned = read, planning.make(logs.open, logs.done)
-        return known[1]
+        if known is None or list(map(id, known[0])) != list(map(id, read)) or known[1].holds != holds:
+            known = self._planned = read, planning.make(logs.open, logs.done, holds)
+        return Look(known[1], target, tip, landed)
 
     def topics(self, typed: list[str]) -> list[str]:
         """The typed names, spelled as their folders are. A closed topic is accepted, so that a command can repeat."""
@@ -82,13 +111,28 @@ class Workspace:
         ]
 
     def target(self, given: str = "") -> str:
-        """Empty when nothing says which branch it is."""
+        """Where work lands. Empty when nothing says which branch it is."""
+        given = given or self._chosen
         if not self.state.ended and (self.state.busy or not given):
             return self.state.began.target
         return given or self.config.target or repository.current_branch(self.git)
 
+    def look_back(self) -> None:
+        """For a command that only shows things: speak of the latest takeover's target, unless new work waits."""
+        state, self._chosen = self.state, ""
+        if state.ended and state.began.target and not self.config.target:
+            latest = state.latest
+            waiting = (
+                log
+                for name, log in self.folder.logs().open.items()
+                if name not in latest or not latest[name].awaits_retry
+            )
+            if all(log.draft for log in waiting) and repository.tip(self.git, state.began.target):
+                self._chosen = state.began.target
+
     def require_target(self, given: str = "") -> str:
         repository.require_commit(self.git)
+        self._chosen = ""
         target = self.target(given)
         if given and given != target:
             raise UsageError(f"a takeover onto {target} is under way", "let it finish, or `takeover abandon` its lanes")
@@ -102,6 +146,7 @@ class Workspace:
             self._refuse_other_branch(began.branch)
         if self.state.ended and not (given or self.config.target):
             self._refuse_unfinished_branch(target)
+        self._chosen = target
         return target
 
     def scratch(self, name: str) -> Path:
@@ -125,13 +170,15 @@ class Workspace:
                 return
 
     def _checkout(self, state: State, *, follow: bool) -> Path:
-        ours = self.here.name.startswith(SCRATCH) or any(
-            lane.opened.worktree == str(self.here) for lane in state.lanes.values()
-        )
-        if (
-            state.began.checkout
-            and (ours or (follow and not state.ended))
-            and Path(state.began.checkout, ".git").exists()
-        ):
-            return Path(state.began.checkout)
+        """The journal may name a checkout that has moved since, or the original of which this is a copy."""
+        is_ours = self.here.name.startswith(SCRATCH) or any(lane.worktree == self.here for lane in state.lanes.values())
+        noted = Path(state.began.checkout or self.here)
+        if noted == self.here or not (is_ours or (follow and not state.ended)):
+            return self.here
+        if (found := repository.location(Git(noted))) and (found.root, found.common) == (noted, self.common):
+            return noted
+        if is_ours:
+            raise UsageError(
+                f"the checkout of this takeover is no longer {noted}", "run `takeover next` where it is now"
+            )
         return self.here

@@ -1,7 +1,8 @@
 """Making commits without a checkout. Nothing here moves a ref or touches a worktree's files."""
 
-import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ def merge(git: Git, onto: str, other: str, keep: str) -> Merged:
     if result.status not in (0, 1) or not result.out:
         raise GitError("merge-tree", result.err)
     tree, *conflicts = filter(None, result.out.split("\0"))
-    if not git.ok("diff-tree", "--quiet", "-r", onto, tree, "--", literal(keep)):
+    if not git.ok("diff-tree", "--quiet", "--ignore-submodules=none", "-r", onto, tree, "--", literal(keep)):
         kept = git.attempt("rev-parse", "-q", "--verify", f"{onto}:{keep}").out
         tree = _graft(git, tree, keep, kept) or git("mktree", stdin="")
     return Merged(tree, [path for path in dict.fromkeys(conflicts) if not inside(path, keep)])
@@ -49,14 +50,17 @@ def scratch_commit(git: Git, tree: str, parent: str) -> str:
 
 def snapshot(git: Git, paths: list[str]) -> str:
     """The tree of HEAD with the files at `paths` as they are on disk."""
-    scratch = tempfile.mkdtemp()
-    try:
-        private = Git(git.folder, git.env | {"GIT_INDEX_FILE": f"{scratch}/index"})
+    with private_index(git) as private:
         private("read-tree", "HEAD")
         stage(private, paths)
         return private("write-tree")
-    finally:
-        shutil.rmtree(scratch)
+
+
+@contextmanager
+def private_index(git: Git) -> Iterator[Git]:
+    """Git with an empty index of its own, so that the real one is not touched."""
+    with tempfile.TemporaryDirectory() as scratch:
+        yield Git(git.folder, git.env | {"GIT_INDEX_FILE": f"{scratch}/index"})
 
 
 def stage(git: Git, paths: list[str]) -> None:

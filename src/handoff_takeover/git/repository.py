@@ -1,5 +1,7 @@
 """Reading a repository. Nothing here changes it."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,12 +10,13 @@ from handoff_takeover.git.runner import Git, literal, without
 from handoff_takeover.text import digest
 
 HEADS = "refs/heads/"  # always spelled out: a tag may have a branch's name
-_MARKER = "^(<{7}|>{7})( |$)"
+_WHERE = ("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--git-dir")
 
 
 class Location(NamedTuple):
     root: Path
-    common: Path
+    common: Path  # the git folder that all worktrees share
+    private: Path  # the one of this worktree alone
 
 
 class Change(NamedTuple):
@@ -23,17 +26,47 @@ class Change(NamedTuple):
     path: str
 
 
+def location(git: Git) -> Location | None:
+    found = git.attempt(*_WHERE)
+    return Location(*map(Path, found.out.split("\n"))) if found.status == 0 and found.out.count("\n") == 2 else None
+
+
 def locate(folder: Path) -> Location:
-    found = Git(folder).attempt("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
-    if found.status == 0 and found.out.count("\n") == 1:
-        return Location(*map(Path, found.out.split("\n")))
+    if place := location(Git(folder)):
+        return place
+    found = Git(folder).attempt(*_WHERE)
     if found.status == 0:
         raise UsageError("git is too old", "install git 2.38 or later")
+    if re.search("not a git repository: .*/worktrees/", found.err):
+        hint = "run `takeover next` in that repository if this is a lane, or else `git worktree repair`"
+        raise UsageError(f"{folder} is in a worktree whose repository has moved", hint)
     if "not a git repository" in found.err:
         raise UsageError(f"{folder} is not in a git repository", "go to your project, or run `git init` and commit")
     if "work tree" in found.err:
         raise UsageError(f"{folder} is a bare repository or git's own folder", "run this in one of its worktrees")
     raise UsageError(found.err.splitlines()[0], "run `git status` here and do what it says")
+
+
+def git_path(git: Git, name: str) -> Path:
+    return Path(git("rev-parse", "--path-format=absolute", "--git-path", name))
+
+
+def refs(git: Git) -> dict[str, str]:
+    """HEAD, the branches and the stash, each with its commit."""
+    pairs = (line.split(" ", 1) for line in git.attempt("show-ref", "--head").out.split("\n") if line)
+    return {ref: name for name, ref in pairs if ref.startswith(HEADS) or ref in ("HEAD", "refs/stash")}
+
+
+def existing(git: Git, tree: str, paths: Iterable[str]) -> set[str]:
+    """Those of `paths` that are a file or a folder in `tree`."""
+    names = [path for path in dict.fromkeys(paths) if path and "\n" not in path]
+    found = git("cat-file", "--batch-check=yes", stdin="".join(f"{tree}:{name}\n" for name in names)) if names else ""
+    return {name for name, line in zip(names, found.split("\n"), strict=False) if line == "yes"}
+
+
+def mentions(git: Git, name: str, words: str, folder: str) -> bool:
+    """Whether a file in that folder of the commit holds these words."""
+    return git.ok("grep", "--quiet", "--fixed-strings", "-e", words, name, "--", literal(folder))
 
 
 def commit(git: Git, name: str) -> str:
@@ -95,7 +128,9 @@ def dirty(git: Git, *, ignored: bool = False) -> list[Change]:
 
 
 def changes(git: Git, old: str, new: str) -> list[Change]:
-    return _pairs(git.names("diff-tree", "-r", "-z", "--no-renames", "--name-status", old, new))
+    return _pairs(
+        git.names("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--name-status", old, new)
+    )
 
 
 def changes_on_disk(git: Git, old: str) -> list[Change]:
@@ -114,27 +149,8 @@ def commits_outside(git: Git, old: str, new: str, folder: str) -> list[str]:
 def code_id(git: Git, name: str, folder: str) -> str:
     """The same for two commits whose trees differ only inside `folder`."""
     parents = [f"{parent}/" for parent in Path(folder).parents]
-    entries = git.names("ls-tree", "-z", name, "--", *parents)
+    entries = filter(None, git.attempt("ls-tree", "-z", name, "--", *parents).out.split("\0"))
     return digest(*(entry for entry in entries if entry.partition("\t")[2] != folder))
-
-
-def with_markers(git: Git, old: str, new: str) -> list[str]:
-    """Files in which `new` adds conflict markers."""
-    touched = git.names("diff-tree", "-r", "-z", "--name-only", f"-G{_MARKER}", old, new)
-    return [name.partition(":")[2] for name in _grep_markers(git, touched, new)]
-
-
-def with_markers_on_disk(git: Git, paths: list[str]) -> list[str]:
-    return _grep_markers(git, paths)
-
-
-def _grep_markers(git: Git, paths: list[str], *commit: str) -> list[str]:
-    found = git.attempt("grep", "-z", "-l", "-E", _MARKER, *commit, "--", *map(literal, paths)).out if paths else ""
-    return [name for name in found.split("\0") if name]
-
-
-def patch(git: Git, old: str, new: str, folder: str) -> str:
-    return git("diff-tree", "-p", "-M", "--no-ext-diff", old, new, "--", without(folder))
 
 
 def is_ignored(git: Git, path: str) -> bool:

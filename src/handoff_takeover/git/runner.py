@@ -1,6 +1,7 @@
 """One way to run git: an explicit folder, no inherited repository, and none of the settings that change results."""
 
 import os
+import re
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -16,6 +17,10 @@ OLDEST = (2, 38)  # merge-tree --write-tree
 _SETTINGS = (
     "core.quotepath=false",
     "color.ui=false",
+    "core.ignoreStat=false",
+    "core.useReplaceRefs=false",
+    "diff.relative=false",
+    "log.showRoot=true",
     "merge.autostash=false",
     "rerere.enabled=false",
     "submodule.recurse=false",
@@ -25,14 +30,16 @@ _SETTINGS = (
     "maintenance.auto=false",
 )
 _OPTIONS = [word for setting in _SETTINGS for word in ("-c", setting)]
-_ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true"}
+_ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GIT_DIFF_OPTS": ""}
+_ENV |= {f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
+_ENV |= {"LANGUAGE": "en"}  # for a few failures, only git's words say what the cause is
 
 
 class GitError(HandoffError):
     def __init__(self, command: str, output: str) -> None:
         self.output = output.strip()
         hint = "fix what git reports, then run the same command again"
-        if ".lock" in output:
+        if re.search(r"Unable to create '.*\.lock': File exists", output):
             hint = "if no git command is running, delete that lock file yourself, then run the same command again"
         super().__init__(f"git {command} failed: {self.output}", hint)
 

@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from handoff_takeover.errors import WaitingError
-from handoff_takeover.git import repository
+from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.repository import HEADS, Change
 from handoff_takeover.git.runner import Git, GitError, literal
-from handoff_takeover.git.worktrees import Worktrees
+from handoff_takeover.git.worktrees import SCRATCH, Worktrees, read_line
 from handoff_takeover.text import listed, one_line
 
-_UNDER_WAY = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert", "rebase-apply": "am"}
 # These detach HEAD, so the worktree list does not show that they hold the branch.
 _HOLDING = {"rebase-merge/head-name": "rebase", "rebase-apply/head-name": "rebase", "BISECT_START": "bisect"}
 
@@ -48,23 +47,30 @@ def advance(worktrees: Worktrees, branch: str, old: str, new: str) -> bool:
 
 
 def checkout_of(worktrees: Worktrees, branch: str) -> Git | None:
-    """The checkout that has `branch`. Raises while the user is in the middle of something on it."""
-    for worktree in worktrees.all():
-        if worktree.branch not in (branch, "") or not (worktree.path / ".git").exists():
-            continue
-        private = _git_folder(worktree.path)
-        if worktree.branch:
-            doing = [name for file, name in _UNDER_WAY.items() if (private / file).exists()]
-        else:
-            doing = [name for file, name in _HOLDING.items() if _read(private / file).removeprefix(HEADS) == branch]
-        if doing:
-            raise WaitingError(
-                f"a {doing[0]} of {branch} is under way in {worktree.path}",
-                "finish or abort it, then run the same command again",
-            )
-        if worktree.branch:
-            return worktrees.git.at(worktree.path)
-    return None
+    """The checkout that has `branch`. Raises while moving the branch would leave a checkout behind or in a muddle."""
+    found = []
+    for path, name in worktrees.all():
+        if name == branch:
+            found.append(path)
+        elif not name and not path.name.startswith(SCRATCH) and (private := worktrees.private_folder(path)):
+            for file, doing in _HOLDING.items():
+                if read_line(private / file).removeprefix(HEADS) == branch:
+                    raise _under_way(doing, branch, path)
+    if len(found) > 1:
+        raise WaitingError(f"{branch} is checked out in both {found[0]} and {found[1]}", "switch away from it in one")
+    if not found:
+        return None
+    if not (private := worktrees.private_folder(found[0])):
+        hint = "run this in that checkout, or `git worktree repair` there; if it is gone, `git worktree prune`"
+        raise WaitingError(f"{branch} is checked out in a place that cannot be found: {found[0]}", hint)
+    if doing := working_tree.operation(private):
+        raise _under_way(doing, branch, found[0])
+    return worktrees.git.at(found[0])
+
+
+def _under_way(doing: str, branch: str, checkout: Path) -> WaitingError:
+    hint = "finish or abort it, then run the same command again"
+    return WaitingError(f"a {doing} of {branch} is under way in {checkout}", hint)
 
 
 def require_clear(checkout: Git, local: list[Change], old: str, new: str) -> None:
@@ -102,12 +108,3 @@ def commit_only(git: Git, folders: list[str], message: str) -> None:
         if new:
             git.attempt("rm", "--quiet", "--cached", "--force", *from_stdin, stdin=names)
         raise
-
-
-def _git_folder(checkout: Path) -> Path:
-    link = checkout / ".git"
-    return link if link.is_dir() else checkout / _read(link).removeprefix("gitdir: ")
-
-
-def _read(path: Path) -> str:
-    return path.read_text(errors="surrogateescape").strip() if path.is_file() else ""

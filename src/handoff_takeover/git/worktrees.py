@@ -1,24 +1,24 @@
-"""Our own worktrees: making them, committing and merging in them, and removing them.
+"""A repository's worktrees: finding them, making them and removing them.
 
 Adding, listing and removing worktrees race with each other inside git, so they share one lock across processes.
 Checking files out, the slow part, happens outside it.
 """
 
-import re
-from collections.abc import Collection
+import os
+import shutil
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from handoff_takeover.files import Lock
+from handoff_takeover import files
 from handoff_takeover.git import repository
-from handoff_takeover.git.merging import stage
 from handoff_takeover.git.repository import HEADS
-from handoff_takeover.git.runner import Git, GitError, literal
+from handoff_takeover.git.runner import Git, GitError
 
-# Tools make these again by themselves, so they are nobody's work, whether or not git is told to ignore them.
-_CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store", ".coverage")
-# Deeper down, these may be a test's fixture. There they count only as whole folders that git ignores.
-_INSTALLS = ("node_modules", ".venv", ".tox", ".gradle", ".next", ".turbo", ".eslintcache", ".import_linter_cache")
+SCRATCH = ".handoff-"  # begins the name of each worktree of ours that is no lane
+# A new worktree would copy the user's sparse patterns, and its checks would then see only a part of the project.
+WHOLE = ("-c", "core.sparseCheckout=false")
+CHECK_OUT = ("read-tree", "--reset", "-u", "HEAD")
 
 
 class Worktree(NamedTuple):
@@ -27,6 +27,7 @@ class Worktree(NamedTuple):
 
 
 def listing(git: Git) -> list[Worktree]:
+    """As git remembers them: a folder may be gone, or another repository's by now. `Worktrees.owns` tells."""
     found = []
     for block in git("worktree", "list", "--porcelain", "-z").split("\0\0"):
         fields = dict(line.partition(" ")[::2] for line in block.split("\0"))
@@ -40,24 +41,37 @@ class Worktrees:
         self.git = git
         self.lock = lock
 
+    @cached_property
+    def here(self) -> repository.Location:
+        return repository.locate(self.git.folder)
+
     def all(self) -> list[Worktree]:
-        with Lock(self.lock):
-            return listing(self.git)
+        with files.Lock(self.lock):
+            return [Worktree(self._true_path(path), branch) for path, branch in listing(self.git)]
+
+    def owns(self, path: Path) -> bool:
+        """Whether `path` is the top of a working tree of this very repository."""
+        return bool(self.private_folder(path))
+
+    def private_folder(self, path: Path) -> Path | None:
+        """Where git keeps the HEAD and the index of the worktree at `path`, if that is one of this repository's."""
+        found = self.here if path == self.here.root else repository.location(self.git.at(path))
+        return found.private if found and (found.root, found.common) == (path.resolve(), self.here.common) else None
 
     def add(self, path: Path, start: str, branch: str = "") -> None:
         """A worktree on `branch`, which is made at `start` unless it exists; detached without a branch."""
         where = ["--no-track", "-b", branch, str(path), start] if branch else ["--detach", str(path), start]
-        with Lock(self.lock):
-            add = ["worktree", "add", "--quiet", "--no-checkout"]
+        with files.Lock(self.lock):
+            add = [*WHOLE, "worktree", "add", "--quiet", "--no-checkout"]
             if not self.git.ok(*add, *where):
                 if not path.exists():  # git may remember a folder that was deleted
                     self.git.attempt("worktree", "remove", "--force", "--force", str(path))
                 self.git(*add, *([str(path), branch] if branch and repository.tip(self.git, branch) else where))
-        self.git.at(path)("read-tree", "--reset", "-u", "HEAD")
+        self.git.at(path)(*WHOLE, *CHECK_OUT)
 
     def remove(self, path: Path) -> None:
         """Git drops ignored files and detached commits without a word: the caller must have looked."""
-        with Lock(self.lock):
+        with files.Lock(self.lock):
             if [found.name for found in path.glob("*")] == [".git"] and (path / ".git").is_file():
                 (path / ".git").unlink()  # git refuses to remove one whose making was cut short this early
                 path.rmdir()
@@ -66,114 +80,57 @@ class Worktrees:
         if result.status and path.exists():
             raise GitError("worktree remove", result.err)
 
+    def reconnect(self, path: Path) -> bool:
+        """Mend the links between this repository and its worktree at `path`, after either has moved.
+
+        `git worktree repair` would do this for all worktrees. In a copy of a repository it takes the original's.
+        """
+        link = path / ".git"
+        pointed = path / read_line(link).removeprefix("gitdir: ") if link.is_file() else None
+        entry = self.here.common / "worktrees" / pointed.name if pointed else self._entry(path)
+        if not (entry and (entry / "commondir").exists() and path.is_dir()) or link.is_dir():
+            return False
+        if pointed and pointed.resolve() != entry and _folder_of(pointed) == path:
+            return False  # another repository has it
+        if (known := _folder_of(entry)) != path and self.owns(known):
+            return False  # it is a copy of a worktree that still stands
+        files.replace(link, b"gitdir: " + os.fsencode(entry) + b"\n")
+        files.replace(entry / "gitdir", os.fsencode(link) + b"\n")
+        return True
+
+    def moved_to(self, path: Path) -> Path:
+        """Where `git worktree move` has put the worktree that was made at `path`."""
+        entry = self.here.common / "worktrees" / path.name
+        return _folder_of(entry) if entry.is_dir() else path
+
+    def forget(self, path: Path) -> None:
+        """Drop this repository's entry for a worktree that is not its own. The folder is not touched."""
+        with files.Lock(self.lock):
+            if entry := self._entry(path):
+                shutil.rmtree(entry)
+
     def delete_branch(self, branch: str) -> None:
-        with Lock(self.lock):
+        with files.Lock(self.lock):
             self.git.attempt("branch", "--quiet", "-D", branch)  # refuses, rightly, if someone has it checked out
 
+    def _entry(self, path: Path) -> Path | None:
+        return next((entry for entry in self.here.common.glob("worktrees/*") if _folder_of(entry) == path), None)
 
-def switch(git: Git, commit: str, keep: Collection[str]) -> None:
-    """Put a scratch worktree at `commit`, with nothing else in it but caches and the paths in `keep`."""
-    git("update-ref", "--no-deref", "HEAD", commit)
-    git("read-tree", "--reset", "-u", "HEAD")
-    patterns = [*_CACHES, *_INSTALLS, *("/" + re.sub(r"([*?[\\ ])", r"\\\1", path) for path in keep)]
-    git("clean", "-ffdqx", *(f"--exclude={pattern}" for pattern in patterns))
-
-
-def fill_submodules(git: Git) -> None:
-    if (git.folder / ".gitmodules").exists():
-        git("submodule", "--quiet", "update", "--init", "--recursive")
-
-
-def work_in_submodules(git: Git) -> bool:
-    if not (git.folder / ".gitmodules").exists():
-        return False
-    probe = "git status --porcelain -uall; git rev-list -1 HEAD --branches --not --remotes --tags"
-    return bool(git("submodule", "--quiet", "foreach", "--recursive", probe))
+    def _true_path(self, listed: Path) -> Path:
+        """Git's list is wrong about a checkout that was moved, and about one whose `.git` is a file."""
+        root, common, private = self.here
+        if private != common and listed == _folder_of(private):
+            return root
+        if listed not in (common, common.parent):
+            return listed
+        found = self.here if private == common else repository.location(self.git.at(listed))
+        return found.root if found else listed
 
 
-def nested(git: Git, paths: list[str]) -> list[str]:
-    """Those of these committed paths that are repositories and no submodules. A commit holds none of their files."""
-    folders = [path for path in paths if (git.folder / path / ".git").exists() and not (git.folder / path).is_symlink()]
-    declared = git.attempt("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$").out if folders else ""
-    return [path for path in folders if f"\n{path}\0" not in declared]
+def _folder_of(entry: Path) -> Path:
+    """The worktree that an entry in `.git/worktrees/` stands for."""
+    return Path(os.path.normpath(entry / read_line(entry / "gitdir"))).parent
 
 
-def left_behind(git: Git) -> list[str]:
-    """Detached commits that HEAD has moved away from and that no branch or tag holds."""
-    moves = git.attempt("reflog", "show", "--format=%gs", "HEAD", "--").out
-    commits = re.findall(r"^checkout: moving from ([0-9a-f]{40,64}) ", moves, re.M)
-    return [commit for commit in commits if git("rev-list", "-1", commit, "--not", "--branches", "--tags")]
-
-
-def has_own(git: Git, name: str) -> bool:
-    """Whether git keeps such a file for this worktree: `index` once it is checked out, `locked` while it is."""
-    found = git.attempt("rev-parse", "--path-format=absolute", "--git-path", name)
-    return found.status == 0 and Path(found.out).exists()
-
-
-def is_cache(path: str) -> bool:
-    parts = path.rstrip("/").split("/")
-    return any(part in _CACHES for part in parts) or parts[0] in _INSTALLS or parts[-1] in _INSTALLS
-
-
-def unmerged(git: Git) -> list[str]:
-    return list(dict.fromkeys(git.names("diff-files", "-z", "--name-only", "--diff-filter=U")))
-
-
-def commit_all(git: Git, message: str, but: Collection[str] = ()) -> list[str]:
-    """Commit all except caches and the unstaged changes in `but`, with the user's hooks and signing.
-
-    Returns what git ignores.
-    """
-    everything = repository.dirty(git, ignored=True)
-    found = [
-        (kind, path)
-        for kind, path in everything
-        if kind != "!!" and not (kind[0] in "? " and path in but) and not (kind == "??" and is_cache(path))
-    ]
-    stage(git, [path for kind, path in found if kind[1] != " "])
-    differs = bool(found) and not git.ok("diff-index", "--cached", "--quiet", "HEAD")
-    if differs or repository.commit(git, "MERGE_HEAD"):
-        git("commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message)
-    return [path for kind, path in everything if kind == "!!"]
-
-
-def merge_in(git: Git, commit: str, keep: str) -> list[str]:
-    """Begin to merge `commit`, taking the folder `keep` from it. Returns the files left with conflicts."""
-    if repository.commit(git, "MERGE_HEAD") != commit:
-        own_options = f"branch.{repository.current_branch(git)}.mergeoptions="
-        flags = ["--quiet", "--no-ff", "--no-commit", "--no-squash", "--no-verify-signatures"]
-        result = git.attempt("-c", own_options, "merge", *flags, commit)
-        if result.status and not repository.commit(git, "MERGE_HEAD"):
-            raise GitError("merge", result.err or result.out)
-    conflicts = unmerged(git)
-    if any(repository.inside(path, keep) for path in conflicts):
-        git("rm", "-rqf", "--ignore-unmatch", "--", literal(keep))
-        git.attempt("checkout", commit, "--", literal(keep))
-    return [path for path in conflicts if not repository.inside(path, keep)]
-
-
-def restore(git: Git, paths: list[str]) -> None:
-    """Put tracked files back as HEAD has them."""
-    specs = "".join(f"{literal(path)}\0" for path in paths)
-    options = ["--source=HEAD", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul"]
-    git("restore", "--quiet", *options, stdin=specs)
-
-
-def take_from(git: Git, commit: str, paths: list[str]) -> None:
-    """Make `paths` in a scratch worktree what they are in `commit`."""
-    git("restore", "--quiet", f"--source={commit}", "--worktree", "--", *map(literal, paths))
-
-
-def start_branch(git: Git, branch: str, commit: str) -> None:
-    git("checkout", "--quiet", "--no-track", "--no-overwrite-ignore", "-B", branch, commit)
-
-
-def ignored_matching(git: Git, patterns: list[str]) -> list[str]:
-    """Untracked files that match these gitignore-style patterns."""
-    return git.names("ls-files", "-z", "--others", "--ignored", *(f"--exclude={pattern}" for pattern in patterns))
-
-
-def ignored_among(git: Git, paths: list[str]) -> list[str]:
-    found = git.attempt("check-ignore", "-z", "--stdin", stdin="".join(f"./{path}\0" for path in paths)).out
-    return [name.removeprefix("./") for name in found.split("\0") if name]
+def read_line(path: Path) -> str:
+    return os.fsdecode(path.read_bytes()).rstrip("\n") if path.is_file() else ""

@@ -1,5 +1,6 @@
 """The text of the entries that we append."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -7,7 +8,10 @@ from msgspec import Struct
 
 from handoff_takeover import resources
 from handoff_takeover.logs import vocabulary
+from handoff_takeover.logs.model import Log
 from handoff_takeover.text import code, fenced, one_line, visible
+
+_LANDING = re.compile(r"^<!-- handoff entry kind=(results|undo) id=([0-9a-f]{12})\b", re.M)
 
 
 class Line(Struct):
@@ -76,3 +80,11 @@ def _field(label: str, value: str, indent: str, colon: str) -> str:
         return f"{indent}- {label}{colon}{value}"
     block = "\n".join(f"{indent}  {line}" if line else "" for line in fenced(value).split("\n"))
     return f"{indent}- {label}{colon.strip()}\n{block}"
+
+
+def landings(log: Log) -> list[str]:
+    """The commits that the log's results stand on: those that were written since it was last reopened."""
+    found: list[str] = []
+    for kind, commit in _LANDING.findall(log.text) if log.entry_ids else ():
+        found = [*found, commit] if kind == "results" else []
+    return found

@@ -22,11 +22,14 @@ _CREDENTIALS = {
 }
 
 
-def credentials(text: str) -> Iterator[tuple[int, str]]:
+_GUESSES = ("a signed token", "a password in a URL", "a secret value")  # these also match examples and test data
+
+
+def credentials(text: str, *, certain: bool = False) -> Iterator[tuple[int, str]]:
     """The lines with something that looks like a credential, and what it looks like. Never the thing itself."""
     seen = set()
     for name, pattern in _CREDENTIALS.items():
-        for found in re.finditer(pattern, text, re.A):
+        for found in () if certain and name in _GUESSES else re.finditer(pattern, text, re.A):
             if (line := text.count("\n", 0, found.start()) + 1) not in seen:
                 seen.add(line)
                 yield line, name

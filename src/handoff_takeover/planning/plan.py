@@ -13,8 +13,17 @@ from handoff_takeover.planning.overlaps import Overlap
 from handoff_takeover.planning.questions import Ask
 from handoff_takeover.text import takeover_command
 
-Status = Literal["ready", "waiting", "blocked", "needs_reading", "draft", "invalid", "finished"]
+Status = Literal["ready", "waiting", "blocked", "held", "needs_reading", "draft", "invalid", "finished"]
 _MOST_SUGGESTIONS = 20  # each compares a name with every topic
+
+
+class Hold(Struct, frozen=True):
+    """Why a topic stands still, whatever its log says, until a person acts."""
+
+    message: str
+    hint: str
+    has_failed: bool = False
+    is_absent: bool = False  # it was landed, and the target does not hold it
 
 
 class Topic(Struct):
@@ -38,10 +47,14 @@ class Plan(Struct):
     overlaps: list[Overlap] = []
     questions: list[Ask] = []
     problems: list[Problem] = []
+    holds: dict[str, Hold] = {}  # by topic, also for one in done/
+
+    def is_absent(self, topic: str) -> bool:
+        return topic in self.holds and self.holds[topic].is_absent
 
 
-def make(logs: Mapping[str, Log], done: Mapping[str, Log]) -> Plan:
-    plan = Plan({name: Topic(log) for name, log in logs.items()}, dict(done))
+def make(logs: Mapping[str, Log], done: Mapping[str, Log], holds: Mapping[str, Hold] | None = None) -> Plan:
+    plan = Plan({name: Topic(log) for name, log in logs.items()}, dict(done), holds=dict(holds or {}))
     plan.problems = [problem for log in logs.values() for problem in _own_problems(log)]
     heard = [log for log in logs.values() if not (log.invalid or log.draft)]
     finished = {log.topic for log in heard if not log.doubts and not any(t.state == "open" for t in log.todos)}
@@ -63,6 +76,7 @@ def only(plan: Plan, names: Collection[str]) -> Plan:
     if not names:
         return plan
     waves = ([name for name in wave if name in names] for wave in plan.waves)
+    needed = {*names, *(need for name in names if name in plan.topics for need in plan.topics[name].waits_for)}
     return Plan(
         topics={name: topic for name, topic in plan.topics.items() if name in names},
         done=plan.done,
@@ -71,7 +85,12 @@ def only(plan: Plan, names: Collection[str]) -> Plan:
         overlaps=[overlap for overlap in plan.overlaps if any(name in names for name in overlap.topics)],
         questions=[ask for ask in plan.questions if any(name in names for name in ask.topics)],
         problems=[problem for problem in plan.problems if problem.topic in names],
+        holds={name: hold for name, hold in plan.holds.items() if name in needed},
     )
+
+
+def held(plan: Plan) -> list[Problem]:
+    return [Problem(name, "warning", hold.message, hint=hold.hint) for name, hold in plan.holds.items()]
 
 
 def doubts(log: Log) -> Iterator[Problem]:
@@ -99,20 +118,22 @@ def _set_statuses(plan: Plan) -> None:
             topic.status = "invalid"
         elif log.draft or (not open_todos and (log.unfinished or (log.hints and not log.todos))):
             topic.status = "draft"
+        elif plan.is_absent(name):
+            topic.status = "held"
         elif log.doubts:
             topic.status = "needs_reading"
         elif not open_todos and name not in asked:
             topic.status = "finished"
         else:
             topic.workable = [todo for todo in open_todos if f"{name}#{todo.id}" not in blocked]
-            topic.status = "ready" if topic.workable else "blocked"
+            topic.status = "held" if name in plan.holds else "ready" if topic.workable else "blocked"
 
 
 def _order(plan: Plan) -> None:
     unfinished = {name: topic for name, topic in plan.topics.items() if topic.status != "finished"}
     for topic in unfinished.values():
         for need in topic.log.depends_on:
-            if need in unfinished:
+            if need in unfinished or plan.is_absent(need):
                 topic.waits_for.append(need)
             elif need not in plan.topics and need not in plan.done:
                 known = [*plan.topics, *plan.done] if len(plan.problems) < _MOST_SUGGESTIONS else []

@@ -8,7 +8,6 @@ from pathlib import Path
 from handoff_takeover import config, files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
-from handoff_takeover.git import worktrees
 from handoff_takeover.git.runner import Git, require_version
 from handoff_takeover.project import new, replay
 from handoff_takeover.text import command_line
@@ -39,10 +38,15 @@ def create(place: Path | None) -> Workspace:
     git("init", "--quiet", "--initial-branch=main")
     for name, value in _SETTINGS.items():
         git("config", name, value)
-    worktrees.commit_all(git, "Start the shop")
+    _commit(git, "Start the shop")
     ws = Workspace(root)
     for name, topic in script["topics"].items():
         language = topic.get("language", "en")
         new.write(ws, name, topic["log"].encode(), topic.get("depends_on", []), topic["session"], language)
-    worktrees.commit_all(git, "Add the handoffs")
+    _commit(git, "Add the handoffs")
     return ws
+
+
+def _commit(git: Git, message: str) -> None:
+    git("add", "--all")
+    git("commit", "--quiet", "--message", message)

@@ -15,10 +15,11 @@ from handoff_takeover.engine.context import Takeover, hold
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.lanes import cleanup
 from handoff_takeover.engine.reporting.warnings import about_repository
-from handoff_takeover.engine.workspace import SCRATCH, Workspace
+from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, LockedError, WaitingError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import require_version
+from handoff_takeover.git.worktrees import SCRATCH
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import DONE, LOG
@@ -47,7 +48,7 @@ def examine(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
     ]
     if found[2].level == "ok":
         found += _tests(ws, ask, yes=yes)
-        found += [Finding("target", "warning", p.message, p.hint) for p in about_repository(ws, ws.plan(), ws.target())]
+        found += [Finding("target", "warning", p.message, p.hint) for p in about_repository(ws)]
     found += _skills(ws) or [Finding("skills", "ok", "installed and current")]
     found += list(_leftovers(ws)) or [Finding("leftovers", "ok", "none")]
     published = [Finding("docs", "warning", f"{said} ({path})", hint) for path, said, hint in init.publishers(ws)]
@@ -139,9 +140,9 @@ def _leftovers(ws: Workspace) -> Iterator[Finding]:
     if lock.owner(ws.home):
         yield Finding("leftovers", "ok", "not looked for, since a takeover is running")
         return
-    lanes = {lane.opened.worktree: lane for lane in ws.state.lanes.values()}
+    lanes = {lane.worktree: lane for lane in ws.state.lanes.values()}
     for path, _ in ws.worktrees.all():
-        lane = lanes.get(str(path))
+        lane = lanes.get(path)
         if lane and lane.phase == "failed":
             hint = f"`{takeover_command('retry', lane.topic)}`, or `{takeover_command('abandon', lane.topic)}`"
             yield Finding("leftovers", "warning", f"the failed lane {lane.topic}, in {path}", hint)

@@ -1,13 +1,13 @@
 """Messages, with what only the repository knows: who is calling, their branch, and what they have changed."""
 
 import os
-from pathlib import Path
 
 from msgspec import Struct
 
+from handoff_takeover.engine.lanes import leftovers
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError, nearest
-from handoff_takeover.git import repository, worktrees
+from handoff_takeover.git import repository
 from handoff_takeover.mail.post import Receipt, status_update
 from handoff_takeover.mail.store import NEW, PERSON
 from handoff_takeover.text import listed
@@ -24,7 +24,7 @@ class Presence(Struct):
 
 
 def sessions(ws: Workspace) -> list[Presence]:
-    branches = {str(path): branch for path, branch in worktrees.listing(ws.git)}
+    branches = {str(path): branch for path, branch in ws.worktrees.all()}
     store, inbound = ws.post.store, ws.config.messages.inbound
     return [
         Presence(
@@ -45,10 +45,10 @@ def send(ws: Workspace, to: str, text: str, sender: str, fields: dict[str, str],
     if update or any(fields.values()):
         session = ws.post.find(sender)
         lane = ws.state.latest.get(session.topic) if session else None
-        if lane and not fields["changed"] and Path(lane.opened.worktree).exists():
-            git = ws.git.at(Path(lane.opened.worktree))
-            found = [*repository.changes(git, lane.base, "HEAD"), *repository.dirty(git)]
-            paths = {path for _, path in found if path not in lane.generated and not worktrees.is_cache(path)}
+        if lane and not fields["changed"] and ws.worktrees.owns(lane.worktree):
+            git = ws.git.at(lane.worktree)
+            found = [*repository.changes(git, lane.base, "HEAD"), *leftovers.work(git, lane)]
+            paths = {path for kind, path in found if kind != "!!"}
             fields = fields | {"changed": listed(sorted(paths), 15)}
         text = f"{status_update(**fields | {'owner': fields['owner'] or sender})}\n{text}".strip()
     return ws.post.send(sender, to, text, [to] if ws.folder.get(to) else [])

@@ -4,6 +4,7 @@ import time
 
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Part, State
+from handoff_takeover.engine.lanes.checkout_watch import described
 from handoff_takeover.engine.reporting.status import Status
 from handoff_takeover.text import command_line, listed, one_line
 
@@ -71,6 +72,10 @@ def describe(event: e.Event, state: State) -> str:
             return f"{event.key}: {event.message}" if not event.lane and event.key not in set(Part) else event.message
         case e.Noted():
             return event.message
+        case e.CheckoutChanged():
+            return described(event)
+        case e.Relocated():
+            return f"carrying on in {event.folder}"
         case e.Abandoned():
             return f"abandoned: {event.why}" if event.why else "abandoned"
         case e.ConflictPredicted():

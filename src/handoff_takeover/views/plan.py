@@ -2,11 +2,18 @@
 
 from itertools import pairwise
 
-from handoff_takeover.planning.plan import Plan, Topic, doubts
+from handoff_takeover.planning.plan import Plan, Topic, doubts, held
 from handoff_takeover.text import counted, listed, one_line
 from handoff_takeover.views.page import Page, fit, widest
 
-STYLES = {"ready": "green", "waiting": "blue", "blocked": "yellow", "needs_reading": "yellow", "invalid": "red"}
+STYLES = {
+    "ready": "green",
+    "waiting": "blue",
+    "blocked": "yellow",
+    "held": "yellow",
+    "needs_reading": "yellow",
+    "invalid": "red",
+}
 _MOST = 30  # of overlaps and of warnings; --json has all
 
 
@@ -21,8 +28,8 @@ def text(plan: Plan, target: str, *, has_test: bool) -> Page:
     page.hang("", (f"Plan for {target or 'no branch'}", "bold"), ("  " + " · ".join(facts), "dim"))
     if not plan.topics:
         page.line("There is no open handoff. Write one with ", ("handoff new TOPIC", "cyan"))
-    unread = {problem for topic in plan.topics.values() for problem in doubts(topic.log)}
-    urgent = [p for p in plan.problems if p.level == "error" or p in unread]
+    theirs = {problem for topic in plan.topics.values() for problem in doubts(topic.log)} | set(held(plan))
+    urgent = [p for p in plan.problems if p.level == "error" or p in theirs]
     if plan.questions or urgent:
         page.heading("Needs you", "bold yellow")
     for ask in plan.questions:
@@ -39,7 +46,7 @@ def text(plan: Plan, target: str, *, has_test: bool) -> Page:
     if len(plan.critical_path) > 1:
         page.heading("Critical path")
         page.hang("  ", " → ".join(plan.critical_path))
-    warnings = [p for p in plan.problems if p.level != "error" and p not in unread]
+    warnings = [p for p in plan.problems if p.level != "error" and p not in theirs]
     if warnings:
         page.heading("Warnings")
     for problem in warnings[:_MOST]:
@@ -91,5 +98,5 @@ def mermaid(plan: Plan) -> str:
     for overlap in plan.overlaps:
         shown = [ids[name] for name in overlap.topics if name in ids]
         lines += [f'  {a} -. "{label(overlap.path)}" .- {b}' for a, b in pairwise(shown)]
-    lines += ["  classDef blocked,needs_reading stroke:#b45309", "  classDef invalid stroke:#b91c1c"]
+    lines += ["  classDef blocked,held,needs_reading stroke:#b45309", "  classDef invalid stroke:#b91c1c"]
     return "\n".join(lines)

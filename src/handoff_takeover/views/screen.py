@@ -18,7 +18,7 @@ _LOOKS = {
     **dict.fromkeys(("building", "verifying"), ("●", "cyan")),
     "reviewing": ("●", "magenta"),
     **dict.fromkeys(("landing", "approved"), ("●", "green")),
-    **dict.fromkeys(("blocked", "needs_reading", "abandoned", "undone"), ("◆", "yellow")),
+    **dict.fromkeys(("blocked", "held", "missing", "needs_reading", "abandoned", "undone"), ("◆", "yellow")),
     **dict.fromkeys(("ready", "waiting"), ("○", "blue")),
     **dict.fromkeys(("landed", "finished", "closed"), ("✓", "green")),
     "draft": ("○", "dim"),
@@ -91,7 +91,7 @@ def _job(page: Page, job: JobStatus, reason: str) -> None:
 
 def _health(page: Page, status: Status, state: State) -> None:
     closed = sum(topic.status == "closed" for topic in status.topics)
-    at = f" at {state.checked.commit[:7]}" if state.checked and status.health in ("green", "red") else ""
+    at = f" at {status.tip[:7]}" if status.health in ("green", "red") else ""
     facts = [f"{closed} of {counted(len(status.topics), 'topic')} done" if status.topics else "no open handoff"]
     facts += [f"${status.cost_usd:.2f}"] if status.cost_usd else []
     facts += ["gate running"] if state.gating and status.running else []
@@ -114,7 +114,7 @@ def _rows(status: Status, state: State) -> list[Row]:
     rows = []
     for topic in status.topics:
         lane = state.latest.get(topic.name)
-        if lane and topic.name in lanes and (topic.status == "closed" or lane.live or lane.awaits_retry):
+        if lane and topic.name in lanes and (topic.status in ("closed", "held") or lane.live or lane.awaits_retry):
             rows.append(_lane_row(topic, lanes[topic.name], lane, state))
         else:
             asked = (ask.id for ask in status.questions if topic.status == "blocked" and topic.name in ask.topics)

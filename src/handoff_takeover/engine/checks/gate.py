@@ -7,11 +7,12 @@ from handoff_takeover import files
 from handoff_takeover.engine.checks import commands, setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.engine.journal.state import Part
 from handoff_takeover.errors import HandoffError
-from handoff_takeover.git import repository
-from handoff_takeover.text import digest
+from handoff_takeover.git import repository, worktrees
+from handoff_takeover.git.runner import GitError
 
+CHECK_OUT = " ".join(["git", *worktrees.CHECK_OUT])
 _MOST_KEPT = 2000  # each is an argument to git
 
 
@@ -22,7 +23,8 @@ def run(takeover: Takeover, commit: str, wanted: Iterable[str], *starting: e.Eve
     """
     ran: list[e.CheckResult] = []
     folder, port = takeover.ws.scratch("gate"), 0
-    for command, key in pass_keys(takeover.ws, commit, wanted).items():
+    for command in dict.fromkeys(filter(None, wanted)):
+        key = takeover.ws.standing.pass_key(commit, command)
         if key in takeover.state.passed:
             ran.append(e.CheckResult(command))
             continue
@@ -38,18 +40,24 @@ def run(takeover: Takeover, commit: str, wanted: Iterable[str], *starting: e.Eve
     return ran
 
 
-def pass_keys(ws: Workspace, commit: str, wanted: Iterable[str]) -> dict[str, str]:
-    wanted = list(filter(None, wanted))
-    code = repository.code_id(ws.git, commit, ws.config.dir) if wanted else ""
-    return {command: digest(code, ws.config.checks.setup, command) for command in wanted}
+def can_prepare(takeover: Takeover, commit: str) -> bool:
+    port = commands.free_port(takeover.ws.scratch("gate"), commands.ports_in_use(takeover.ws))
+    return not e.failure(_ready_gate(takeover, commit, port))
 
 
 def _ready_gate(takeover: Takeover, commit: str, port: int) -> list[e.CheckResult]:
     """What `setup` made stays, so that it is paid for once. What a check built goes: it could hide a missing source."""
     note = takeover.ws.home / "gate.json"
-    folder = setup.scratch_worktree(takeover.ws, "gate", commit, json.loads(note.read_bytes()) if note.exists() else ())
+    try:
+        folder = setup.scratch_worktree(
+            takeover.ws, "gate", commit, json.loads(note.read_bytes()) if note.exists() else ()
+        )
+    except GitError as error:  # it may be one lane's fault, so it counts as a failure and the candidate is halved
+        output = takeover.ws.home / "output" / f"checkout-{commit[:12]}.log"
+        files.replace(output, error.output.encode(errors="replace"))
+        return [e.CheckResult(CHECK_OUT, 1, output=str(output))]
     ran = setup.set_up(takeover, folder, "", port)
-    if ran:
+    if takeover.config.checks.setup:
         made = [path for kind, path in repository.dirty(takeover.git.at(folder), ignored=True) if kind == "!!"]
         files.replace(note, json.dumps(made[:_MOST_KEPT]).encode())
     else:
@@ -57,13 +65,15 @@ def _ready_gate(takeover: Takeover, commit: str, port: int) -> list[e.CheckResul
     return ran
 
 
-def baseline(takeover: Takeover) -> None:
-    """Before any agent is paid: does `test` pass on the target alone?"""
-    tip = takeover.tip()
-    broken = e.failure(run(takeover, tip, [takeover.config.checks.test], e.Gating([])))
+def baseline(takeover: Takeover, tip: str) -> None:
+    """Before any agent is paid: does `test` pass on the target alone, and whatever else was seen to fail there?"""
+    wanted = [takeover.config.checks.test, takeover.ws.standing.red_command(tip)]
+    broken = e.failure(run(takeover, tip, wanted, e.Gating([])))
     known = takeover.state.checked
-    if takeover.config.checks.test and not (known and (known.commit, known.green) == (tip, not broken)):
-        takeover.record(e.Checked(tip, not broken))
+    if not (known and (known.commit, known.green) == (tip, not broken)) or (
+        Part.TARGET in takeover.state.stalls and not broken
+    ):
+        takeover.record(e.Checked(tip, not broken, broken.command if broken else ""))
     if broken and not takeover.options.allow_red_base:
         raise HandoffError(
             f"{takeover.target} is already red: {broken.verdict} in a fresh worktree",

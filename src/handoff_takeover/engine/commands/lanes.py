@@ -5,7 +5,7 @@ from contextlib import suppress
 from handoff_takeover.engine import consent
 from handoff_takeover.engine.context import hold
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import ABANDONABLE, LANDED, STOPPED, UNLANDED, Lane
+from handoff_takeover.engine.journal.state import ABANDONABLE, STOPPED, UNLANDED, Lane
 from handoff_takeover.engine.landing import revert
 from handoff_takeover.engine.lanes import cleanup
 from handoff_takeover.engine.workspace import Workspace
@@ -15,8 +15,10 @@ from handoff_takeover.text import takeover_command
 
 
 def retry(ws: Workspace, topic: str) -> Lane:
+    lane = ws.lane(topic)
+    if _reopen_missing(ws, lane) and lane.phase not in STOPPED:
+        return lane
     with ws.journal.transaction():
-        lane = ws.lane(topic)
         if lane.phase not in STOPPED:
             message = f"{lane.topic} is {lane.state}; only a failed, abandoned or undone lane can be retried"
             raise UsageError(message, "`takeover run` carries on with it")
@@ -27,20 +29,34 @@ def retry(ws: Workspace, topic: str) -> Lane:
 
 
 def abandon(ws: Workspace, topic: str) -> Lane:
+    lane = ws.lane(topic)
+    if not (_reopen_missing(ws, lane) and lane.phase == "undone"):
+        _give_up(ws, lane)
+    with suppress(LockedError), hold(ws, lane.began.target):  # a live run does the rest itself
+        if lane.call:
+            lane.call.tree.end()
+        if not lane.cleaned or lane.cleaned.kept:
+            cleanup.clean(ws, lane)
+        cleanup.end(ws)
+    return lane
+
+
+def _give_up(ws: Workspace, lane: Lane) -> None:
     with ws.journal.transaction():
-        lane = ws.lane(topic)
         if lane.phase not in ABANDONABLE:
             raise UsageError(
                 f"{lane.topic} is {lane.state}", f"take it back with `{takeover_command('undo', lane.topic)}`"
             )
         ws.journal.record(e.Abandoned(lane=lane.number))
-    with suppress(LockedError), hold(ws, lane.began.target) as takeover:  # a live run does the rest itself
-        if lane.call:
-            lane.call.tree.end()
-        if not lane.cleaned:
-            cleanup.clean(takeover, lane)
-        cleanup.end(ws)
-    return lane
+
+
+def _reopen_missing(ws: Workspace, lane: Lane) -> bool:
+    """Accept that landings of this handoff were taken off the target. Returns whether there were any."""
+    landings = revert.landings(ws.state, lane)
+    places = ws.standing.landed(landings)
+    if missing := [each for each in landings if not places[each.number]]:
+        revert.reopen_log(ws, missing, f"{missing[0].results_id}-missing")
+    return bool(missing)
 
 
 def undo(ws: Workspace, topic: str, ask: consent.Asker, *, yes: bool) -> Lane:
@@ -78,8 +94,9 @@ def _refuse_undo(ws: Workspace, lane: Lane) -> None:
         raise UsageError(
             f"{DONE}/{lane.closed_as} is gone, or a new {lane.topic} is in its way", "move the folders back"
         )
-    for other in ws.state.lanes.values():
+    landed = ws.standing.landed(ws.lanes())
+    for other in ws.lanes():
         log = logs.done.get(other.closed_as) or logs.open.get(other.topic)
-        if other.phase in LANDED and log and lane.topic in log.depends_on:
+        if landed.get(other.number) and log and lane.topic in log.depends_on:
             message = f"{other.topic} depends on {lane.topic}, and has landed"
             raise UsageError(message, f"undo that first: {takeover_command('undo', other.topic)}")

@@ -35,7 +35,7 @@ def take_over(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[
         if agents and logs:
             resources.compile_ahead(*(f"briefs/{name}.md.j2" for name in ("parts", *agents)))
         Runner(takeover, on_change).run()
-        found = status.gather(ws, target, topics, list(about_repository(ws, ws.plan(), target)))
+        found = status.gather(ws, topics, list(about_repository(ws)))
         takeover.record(*([e.Shown(new)] if (new := [job.id for job in found.jobs if job.new]) else []))
     found.running = 0
     return found

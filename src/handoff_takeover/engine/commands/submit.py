@@ -7,8 +7,10 @@ from handoff_takeover.engine import consent
 from handoff_takeover.engine.jobs.replies import builder_reply, judged, written_reply
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import BETWEEN_ROUNDS, Lane, OpenJob
+from handoff_takeover.engine.lanes import leftovers
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
+from handoff_takeover.text import listed
 
 
 def submit(ws: Workspace, topic: str, job_id: str, data: bytes | None) -> Lane:
@@ -26,15 +28,22 @@ def review(ws: Workspace, topic: str, job_id: str, verdict: ReviewerReply | None
         lane, job = _open_job(ws, "reviewer", topic, job_id)
         if verdict is None and not written_reply(job.posted):
             raise UsageError("there is no verdict", "give --approve, or --changes with what must change")
-        ws.journal.record(
-            *judged(
-                ws.config.run.attempts,
-                lane,
-                verdict or replies.parse(written_reply(job.posted), ReviewerReply),
-                "`takeover review`",
-            )
-        )
+        verdict = verdict or replies.parse(written_reply(job.posted), ReviewerReply)
+        if verdict.verdict == "approve":
+            _require_committed(ws, lane)
+        ws.journal.record(*judged(ws.config.run.attempts, lane, verdict, "`takeover review`"))
     return lane
+
+
+def _require_committed(ws: Workspace, lane: Lane) -> None:
+    """An approval is of a commit. Whoever has edited the worktree since would expect the edit to land."""
+    found = leftovers.work(ws.git.at(lane.worktree), lane) if ws.worktrees.owns(lane.worktree) else []
+    if edits := [path for kind, path in found if kind != "!!"]:
+        hint = (
+            f"to include that, commit it in {lane.worktree} and approve again; "
+            "the new commit is then verified and put up for review. To leave it out, take it out of the worktree"
+        )
+        raise UsageError(f"{lane.topic} is not approved: its worktree has uncommitted changes to {listed(edits)}", hint)
 
 
 def _open_job(ws: Workspace, role: Role, topic: str, job_id: str) -> tuple[Lane, OpenJob]:

@@ -16,13 +16,12 @@ from handoff_takeover.engine.checks import setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.jobs.replies import BRIEF, FOLLOW_UP, REPLY
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane, State
-from handoff_takeover.engine.journal.store import Journal
+from handoff_takeover.engine.journal.state import Desk, Lane, State
 from handoff_takeover.engine.lanes import checkout_watch, scope, sync
 from handoff_takeover.engine.lanes.worktree import ensure_worktree
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError
-from handoff_takeover.git import repository, worktrees
+from handoff_takeover.git import diffs, working_tree
 from handoff_takeover.logs.model import Log
 from handoff_takeover.mail.store import lane_name, presented
 from handoff_takeover.planning import globs
@@ -40,12 +39,19 @@ def new_job(ws: Workspace, role: Role, topic: str, cwd: Path, number: str) -> e.
 
 
 def write(takeover: Takeover, job: e.Job, template: str, name: str = BRIEF, /, **values: object) -> None:
+    """What a template passes through `exact` keeps its paths: a reviewer must see a patch as it is."""
+    ws, kept, token = takeover.ws, list[str](), os.urandom(8).hex()
+
+    def exact(text: str) -> str:
+        kept.append(text)
+        return token
+
     reply = os.path.relpath(f"{job.folder}/{REPLY}", job.cwd)
-    text = resources.render(
-        f"briefs/{template}.md.j2", job=job, reply=reply, config=takeover.config, target=takeover.target, **values
-    )
-    text = re.sub(rf"{re.escape(str(takeover.ws.lanes_folder))}/[^/\s'\"`]+/?", "./", text)
-    text = re.sub(rf"(?<![\w.-]){re.escape(str(takeover.ws.root))}(?:/|(?![\w-]|\.\w))", "./", text)
+    values |= {"job": job, "reply": reply, "config": ws.config, "target": takeover.target, "exact": exact}
+    text = resources.render(f"briefs/{template}.md.j2", **values)
+    text = re.sub(rf"{re.escape(str(ws.lanes_folder))}/[^/\s'\"`]+/?", "./", text)
+    text = re.sub(rf"(?<![\w.-]){re.escape(str(ws.root))}(?:/|(?![\w-]|\.\w))", "./", text)
+    text = re.sub(token, lambda _: kept.pop(0), text)
     files.replace(Path(job.folder, name), text.encode(errors="replace"))
 
 
@@ -65,15 +71,17 @@ def attachments(ws: Workspace, job: e.Job, log: Log, under: str = "") -> list[tu
 
 def post_builder(takeover: Takeover, lane: Lane, plan: Plan) -> None:
     """`plan` is the one in which the scheduler checked consent. A newer one could hold a check that has none."""
-    topic, git = plan.topics[lane.topic], ensure_worktree(takeover, lane)
+    topic = plan.topics[lane.topic]
+    ensure_worktree(takeover, lane)
     last = lane.returns[-1] if lane.returns else None
     if lane.behind:
         sync.catch_up(takeover, lane)
-    if last and last.cause == "rewound" and not lane.conflicts and lane.claimed:
+    if last and last.cause == "rewound" and not (lane.conflicts or lane.behind) and lane.claimed:
         # It was carried over cleanly, so there is nothing to build.
+        checkout_watch.remember(takeover.ws, lane)
         takeover.record(*takeover.beginning(), e.Built(BuilderReply(list(lane.results.values())), lane=lane.number))
         return
-    job = new_job(takeover.ws, "builder", lane.topic, git.folder, _job_id(lane))
+    job = new_job(takeover.ws, "builder", lane.topic, lane.worktree, _job_id(lane))
     job.todos = [
         e.AssignedTodo(t.id, t.text, t.fingerprint, t.files, t.avoid, t.accept, t.checks) for t in topic.workable
     ]
@@ -98,27 +106,34 @@ def post_builder(takeover: Takeover, lane: Lane, plan: Plan) -> None:
     takeover.ws.post.mark_read(lane_name(lane.topic), mail)
 
 
-def restore(journal: Journal) -> None:
-    """Somebody may have deleted the folders of the jobs that are open. Such a job is posted again."""
-    for desk, job in journal.state.open_jobs():
-        if desk.call or (Path(job.posted.folder, BRIEF).exists() and Path(job.posted.cwd).exists()):
-            continue
-        if isinstance(desk, Lane):
-            journal.record(e.Returned("outdated", "its folder was deleted", lane=desk.number))
-        else:
-            journal.record(e.Scouted())
+def restore(ws: Workspace) -> None:
+    """Somebody may have deleted or moved the folders of the jobs that are open."""
+    for desk, job in ws.state.open_jobs():
+        if not desk.call:
+            ws.journal.record(*repost_if_lost(ws, desk, job.posted))
+
+
+def repost_if_lost(ws: Workspace, desk: Desk, job: e.Job) -> list[e.Event]:
+    """The events that have a job posted again, at no cost, if its brief or its worktree is gone."""
+    if Path(job.folder, BRIEF).exists() and ws.worktrees.owns(Path(job.cwd)):
+        return []
+    if not isinstance(desk, Lane):
+        return [e.Scouted()]
+    if job.role == "reviewer":
+        return [e.Committed(desk.head, desk.ignored, lane=desk.number)]
+    return [e.Returned("outdated", "its folder was deleted or moved", lane=desk.number)]
 
 
 def reviewer_job(takeover: Takeover, lane: Lane, verified: e.Verified) -> e.Job:
     log = takeover.ws.folder.get(lane.topic)
     if log is None or log.invalid:
         raise WaitingError("its log is gone or cannot be read", "restore the log, or `takeover abandon` the lane")
-    cwd = Path(lane.opened.worktree)
+    cwd = lane.worktree
     steering = [path for _, path in verified.changes if scope.steers(path)]
-    if steering or any(scope.steers(path) and not worktrees.is_cache(path) for path in lane.ignored):
+    if steering or any(scope.steers(path) and not working_tree.is_cache(path) for path in lane.ignored):
         cwd = setup.scratch_worktree(takeover.ws, f"review-{lane.number}", lane.head)
     if steering:
-        worktrees.take_from(takeover.git.at(cwd), verified.base, steering)
+        working_tree.take_from(takeover.git.at(cwd), verified.base, steering)
     job = new_job(takeover.ws, "reviewer", lane.topic, cwd, _job_id(lane))
     write(
         takeover,
@@ -127,6 +142,7 @@ def reviewer_job(takeover: Takeover, lane: Lane, verified: e.Verified) -> e.Job:
         lane=lane,
         log=log,
         verified=verified,
+        notes=[event for event in lane.history if isinstance(event, e.Noted)],
         surprises=scope.surprises(lane, verified.changes, takeover.config.dir),
         others=_others(takeover.state, lane),
         change=_patch(takeover.ws, job, "change", verified.base, lane.head),
@@ -138,7 +154,7 @@ def reviewer_job(takeover: Takeover, lane: Lane, verified: e.Verified) -> e.Job:
 
 def _patch(ws: Workspace, job: e.Job, name: str, old: str, new: str) -> tuple[str, str]:
     """Most reviewers cannot run git. Returns the patch's file, and its text if that is short."""
-    patch, path = repository.patch(ws.git, old, new, ws.config.dir), Path(job.folder, f"{name}.patch")
+    patch, path = diffs.patch(ws.git, old, new, ws.config.dir), Path(job.folder, f"{name}.patch")
     files.replace(path, patch.encode(errors="surrogateescape"))
     return os.path.relpath(path, job.cwd), patch if len(patch) <= _LONGEST_PATCH else ""
 

@@ -20,11 +20,12 @@ from handoff_takeover.agents.replies import BuilderReply, ReviewerReply
 from handoff_takeover.config import Config
 from handoff_takeover.engine.checks import commands
 from handoff_takeover.engine.context import Takeover
-from handoff_takeover.engine.jobs import readings
+from handoff_takeover.engine.jobs import briefs, readings
 from handoff_takeover.engine.jobs.replies import BRIEF, FOLLOW_UP, REPLY, builder_reply, judged, written_reply
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Desk, Lane, OpenJob, send_back
 from handoff_takeover.engine.lanes import leftovers
+from handoff_takeover.engine.lanes.checkout_watch import GIT_TRACE
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError, WaitingError
 from handoff_takeover.processes import Cancelled, Tree
@@ -48,6 +49,9 @@ def call(takeover: Takeover, desk: Desk) -> None:
     while True:
         if calling := desk.call:
             outcome = _conclude(takeover.ws, calling, job, _wait_for_survivor(takeover, calling))
+        elif job and (lost := briefs.repost_if_lost(takeover.ws, desk, job.posted)) and job is desk.job:
+            takeover.record(*lost)
+            return
         elif job and job is desk.job and job.posted.role in takeover.agents:
             outcome = _start(takeover, _lane(desk), job)
         else:
@@ -96,6 +100,7 @@ def _start(takeover: Takeover, lane: Lane | None, job: OpenJob) -> Outcome:
     kept.mkdir(parents=True)
     shutil.copyfile(folder / (FOLLOW_UP if resume and (folder / FOLLOW_UP).exists() else BRIEF), kept / BRIEF)
     (folder / REPLY).unlink(missing_ok=True)
+    (folder / GIT_TRACE).touch()
     takeover.record(calling)
     status: int | None
     try:
@@ -156,7 +161,11 @@ def _conclude(ws: Workspace, calling: e.Calling, job: OpenJob | None, status: in
         if getattr(outcome, name) >= getattr(before, name):
             setattr(called, name, getattr(outcome, name) - getattr(before, name))
     follows: list[e.Event] = []
-    if job and status != _CUT_SHORT and (status is None or outcome.ending in ("finished", "crashed")):
+    if job and not Path(job.posted.folder, BRIEF).exists():  # it had nowhere to reply
+        follows = briefs.repost_if_lost(ws, lane or ws.state.scout, job.posted)
+        if lane and lane.has_lost_a_folder:
+            follows = send_back(ws.config.run.attempts, lane, e.Returned("unjudged", "its folders keep being deleted"))
+    elif job and status != _CUT_SHORT and (status is None or outcome.ending in ("finished", "crashed")):
         follows = _consequence(ws, job, called, calling.agent, timed_out=status is None)
     outcome.message = outcome.message[-1000:]
     with ws.journal.transaction() as state:
@@ -188,8 +197,8 @@ def _consequence(ws: Workspace, job: OpenJob, called: e.Called, agent: str, *, t
         verdict = replies.parse(data, ReviewerReply)
     except UsageError as error:
         return _after_a_miss(ws, job, called, error.message)
-    if verdict.verdict == "changes":
-        leftovers.set_aside(ws, lane, ws.git.at(Path(lane.opened.worktree)), "the reviewer")
+    if verdict.verdict == "changes" and ws.worktrees.owns(lane.worktree):
+        leftovers.set_aside(ws, lane, "the reviewer")
     return judged(ws.config.run.attempts, lane, verdict, agent)
 
 
@@ -221,6 +230,7 @@ def _environment(ws: Workspace, job: e.Job, lane: Lane | None) -> dict[str, str]
     assigned = job.todos or (lane.claimed if lane else [])
     return env | {
         "PATH": os.pathsep.join([env.get("PATH", os.defpath), sysconfig.get_path("scripts")]),  # for `handoff send`
+        "GIT_TRACE_SETUP": str(Path(job.folder, GIT_TRACE)),
         "HANDOFF_ROLE": job.role,
         "HANDOFF_TODOS": ",".join(todo.id for todo in assigned),
         "HANDOFF_ATTEMPT": str(lane.attempt if lane else 1),

@@ -1,6 +1,6 @@
 """From a builder's word to a commit that is worth a review."""
 
-import re
+import os
 from collections.abc import Iterator
 
 from handoff_takeover import files
@@ -9,92 +9,89 @@ from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.jobs import briefs
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
-from handoff_takeover.engine.lanes import checkout_watch, leftovers
+from handoff_takeover.engine.lanes import checkout_watch, intake, leftovers, scope
 from handoff_takeover.engine.lanes.worktree import ensure_worktree
 from handoff_takeover.engine.workspace import Workspace
-from handoff_takeover.git import repository, worktrees
-from handoff_takeover.git.runner import Git, GitError
+from handoff_takeover.git import diffs, repository, working_tree
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
-from handoff_takeover.planning import globs
-from handoff_takeover.text import listed, one_line
-
-_NOT_THE_BUILDERS = re.compile(r"\.lock|failed to (sign|write)|No space left|Read-only file")
+from handoff_takeover.text import listed
 
 
 def verify(takeover: Takeover, lane: Lane) -> None:
-    git = ensure_worktree(takeover, lane)
-    if lane.phase == "built":
-        back = _commit(takeover.ws, lane, git)
+    ws, tip, had_lost_one = takeover.ws, takeover.tip(), lane.has_lost_a_folder
+    if ensure_worktree(takeover, lane) and lane.phase == "built":
+        back: e.Returned | None = e.Returned(
+            "verify" if had_lost_one else "outdated", "its worktree was deleted, with any work that was uncommitted"
+        )
+    elif lane.phase == "built" or repository.commit(ws.git.at(lane.worktree), "HEAD") != lane.head:
+        back = _take(ws, lane, tip)
     else:  # a kill or a stall interrupted the checks
-        leftovers.set_aside(takeover.ws, lane, git, "a check", ignored_is_generated=True)
+        leftovers.after_checks(ws, lane)
         back = None
-    back = back or _check(takeover, lane, git)
-    if back:
-        takeover.ws.send_back(lane, back)
+    if back := back or _check(takeover, lane, tip):
+        ws.send_back(lane, back)
 
 
-def _commit(ws: Workspace, lane: Lane, git: Git) -> e.Returned | None:
+def _take(ws: Workspace, lane: Lane, tip: str) -> e.Returned | None:
+    git = ws.git.at(lane.worktree)
+    notes, stashes = checkout_watch.compare(ws, lane)
+    ws.journal.record(*notes)
     untouched = [path for path, was in lane.unmarked.items() if files.signature(git.folder / path) == was]
-    if untouched := untouched and [path for path in worktrees.unmerged(git) if path in untouched]:
+    if untouched := untouched and [path for path in working_tree.unmerged(git) if path in untouched]:
         return e.Returned("verify", f"the conflict in {listed(untouched)} is not resolved")
+    if stashes:
+        advice = f"Bring it back with `git stash apply {stashes[0]}` if it is needed. Never pop: the stash is shared."
+        return e.Returned("verify", f"its builder left work in the stash {stashes[0][:12]}", advice)
     summary = "; ".join(todo.text for todo in lane.claimed) or "work so far"
     try:
-        ignored = worktrees.commit_all(
-            git, ws.config.subject(f"{lane.topic}: {summary}"), leftovers.still_generated(git, lane)
-        )
-    except GitError as error:
-        if _NOT_THE_BUILDERS.search(error.output):
-            raise
-        advice = "If it is the message that was refused, commit the work yourself; `commit_prefix` changes ours."
-        return e.Returned(
-            "verify", f"git refused the commit: {one_line(error.output, 200)}", f"{error.output}\n\n{advice}"
-        )
+        ignored = intake.take(ws, lane, tip, f"{lane.topic}: {summary}")
+    except intake.Refused as refusal:
+        return e.Returned("verify", refusal.summary, refusal.advice)
     _ask_about_blocked(ws, lane)
-    ignored = [path for path in ignored if path not in lane.generated]
-    committed = e.Committed(repository.commit(git, "HEAD"), ignored, lane=lane.number)
-    ws.journal.record(committed, *checkout_watch.compare(ws, lane))
+    ws.journal.record(e.Committed(repository.commit(git, "HEAD"), ignored, lane=lane.number))
     return None
 
 
-def _check(takeover: Takeover, lane: Lane, git: Git) -> e.Returned | None:
+def _check(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
+    ws = takeover.ws
     if lane.built.malformed:
         return e.Returned("verify", lane.built.malformed)
     if not lane.claimed:
         return e.Returned("blocked", "every todo is blocked")
-    base = repository.fork_point(git, takeover.tip(), lane.head)  # the builder may have merged the target itself
-    if not repository.contains(git, base, lane.base):
-        base = lane.base
-        if not repository.contains(git, lane.head, base):
-            return e.Returned("verify", f"the lane no longer holds {takeover.target} at {base[:7]}", merge=True)
-    changes = repository.changes(git, base, lane.head)
+    base = intake.base_of(ws.git, lane, lane.head, tip)
+    if not repository.contains(ws.git, base, lane.base):
+        return e.Returned("verify", f"the lane no longer holds {takeover.target} at {lane.base[:7]}", merge=True)
+    changes = repository.changes(ws.git, base, lane.head)
     trouble = f" ({lane.built.trouble})" if lane.built.trouble else ""
-    if fault := _fault(takeover.ws, lane, git, base, changes):
+    if fault := _fault(ws, lane, base, changes):
         return e.Returned("verify", fault + trouble)
     ran: list[e.CheckResult] = []
-    for command in dict.fromkeys([takeover.config.checks.test, *lane.checks]):
+    for command in dict.fromkeys([ws.config.checks.test, *lane.checks]):
         if command and not e.failure(ran):
-            ran.append(commands.run(takeover, command, git.folder, lane.topic, lane.opened.port, lane))
+            ran.append(commands.run(takeover, command, lane.worktree, lane.topic, lane.opened.port, lane))
+    if not ws.worktrees.owns(lane.worktree):
+        return None  # it was deleted under the checks, which therefore say nothing. The next turn makes it again
     if ran:
-        leftovers.set_aside(takeover.ws, lane, git, "a check", ignored_is_generated=True)
+        leftovers.after_checks(ws, lane)
     if broken := e.failure(ran):
         return e.Returned("verify", broken.verdict + trouble, broken.evidence())
     verified = e.Verified(base, changes, ran, lane=lane.number)
     takeover.record(verified, e.Posted(briefs.reviewer_job(takeover, lane, verified), lane=lane.number))
-    takeover.record(*_remarks(takeover.ws, lane))
+    takeover.record(*_remarks(lane, ws.config.dir))
     return None
 
 
-def _remarks(ws: Workspace, lane: Lane) -> Iterator[e.Noted]:
+def _remarks(lane: Lane, handoffs: str) -> Iterator[e.Noted]:
     """What does not stop the work, but what the person would want to know of it."""
     if lane.built.trouble:
         yield e.Noted(f"its builder did not end well ({lane.built.trouble})", "the reviewer is told", lane=lane.number)
-    if lost := [path for _, path in lane.changes if repository.inside(path, ws.config.dir)]:
-        hint = f"{ws.config.dir} is taken from the target; the change is in the commit {lane.head[:7]}"
+    if lost := [path for _, path in lane.changes if repository.inside(path, handoffs)]:
+        hint = f"{handoffs} is taken from the target; the change is in the commit {lane.head[:7]}"
         yield e.Noted(f"its change to {listed(lost)} does not land", hint, lane=lane.number)
 
 
-def _fault(ws: Workspace, lane: Lane, git: Git, base: str, changes: list[repository.Change]) -> str:
+def _fault(ws: Workspace, lane: Lane, base: str, changes: list[repository.Change]) -> str:
     """What is wrong with the commit that git alone can show."""
     paths = [path for _, path in changes if not repository.inside(path, ws.config.dir)]
     if not paths:
@@ -102,15 +99,21 @@ def _fault(ws: Workspace, lane: Lane, git: Git, base: str, changes: list[reposit
         excused = all(result.result == "no_change" and result.note.strip() for result in results)
         return "" if excused else "nothing was changed"
     for todo in lane.todos.values():
-        # One todo's `avoid` does not forbid what another todo of the lane is to change.
-        theirs = [path for other in lane.todos.values() if other is not todo for path in other.files]
-        forbidden = [path for path in paths if any(globs.covers(pattern, path) for pattern in todo.avoid)]
-        if forbidden := [path for path in forbidden if path not in theirs]:
+        if forbidden := scope.forbidden(lane, todo, paths):
             return f"it changes {listed(forbidden)}, which {todo.id} says to avoid"
-    if nested := worktrees.nested(git, paths):
-        return f"{listed(nested)} is a git repository of its own: `git rm --cached` it, and move its .git away"
-    marked = [path for path in repository.with_markers(ws.git, base, lane.head) if path in paths]
-    return f"conflict markers are left in {listed(marked)}" if marked else ""
+    if marked := [path for path in diffs.files_adding(ws.git, base, lane.head, diffs.MARKER.search) if path in paths]:
+        return f"conflict markers are left in {listed(marked)}"
+    # Such code passes every check for as long as the worktree exists, and fails once it has landed.
+    places = (
+        (f"{lane.worktree.parent}/", os.path.relpath(lane.worktree, ws.root))
+        if lane.worktree.parent != ws.root.parent
+        else (str(lane.worktree),)
+    )
+    if tied := diffs.files_adding(ws.git, base, lane.head, lambda lines: any(place in lines for place in places)):
+        return (
+            f"{listed(tied)} holds the path of the lane's worktree, which goes when the work lands; use a relative path"
+        )
+    return scope.broken_config(ws.git, lane.head, paths)
 
 
 def _ask_about_blocked(ws: Workspace, lane: Lane) -> None:

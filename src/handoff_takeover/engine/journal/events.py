@@ -83,10 +83,11 @@ class Ended(Event):
 
 
 class Checked(Event):
-    """`test` ran on the target alone."""
+    """A command ran on the target alone."""
 
     commit: str
     green: bool
+    command: str = ""  # the one that failed
 
 
 class Passed(Event):
@@ -115,6 +116,7 @@ class Synced(Event):
     branch: str
     conflicts: list[str] = []
     unmarked: dict[str, str] = {}  # the conflicts that markers cannot show, with each file's signature
+    head: str = ""
 
 
 class Posted(Event):
@@ -163,6 +165,7 @@ class Generated(Event, tag="littered"):
     """`setup` or a check made these files in the worktree."""
 
     generated: dict[str, str] = field(name="litter")
+    is_remade: bool = False  # the whole worktree had been deleted
 
 
 class Verified(Event):
@@ -234,6 +237,7 @@ class Closing(Event, tag="filing"):
 
 class Closed(Event, tag="filed"):
     uncommitted: str = ""  # why the logs could not be committed
+    commit: str = ""  # the one that holds them
 
 
 class Cleaned(Event):
@@ -271,6 +275,20 @@ class Undone(Event):
 class ConflictPredicted(Event, tag="foreseen"):
     other: int
     paths: list[str]
+
+
+class CheckoutChanged(Event):
+    """The user's checkout changed while a builder worked."""
+
+    paths: list[str]  # uncommitted
+    commits: dict[str, list[str]]  # each with its files
+
+
+class Relocated(Event):
+    """The lane's worktree, or with no lane the user's checkout, is in another folder now."""
+
+    folder: str
+    is_copy: bool = False  # the agents that the journal names work for the original
 
 
 class Noted(Event):

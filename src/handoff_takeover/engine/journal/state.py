@@ -1,6 +1,7 @@
 """What the journal's events add up to. Pure. `docs/architecture.md` has a diagram of a lane's phases."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct, field
@@ -63,9 +64,12 @@ class Lane(Desk, kw_only=True):
     opened: e.Opened
     began: e.Began  # of the latest takeover that it had a part in
     branch: str
+    worktree: Path
     base: str  # the newest commit of the target that it holds
     phase: Phase = "opening"
-    head: str = ""
+    start: str  # its commit before its builder's latest round
+    head: str = ""  # the commit that was last taken from its builder
+    committed_at: float = 0.0
     behind: bool = False  # the target is to be merged in before the next round
     conflicts: list[str] = []
     unmarked: dict[str, str] = {}
@@ -111,6 +115,11 @@ class Lane(Desk, kw_only=True):
     def was_prepared(self) -> bool:
         """Whether its worktree was ever ready for a builder."""
         return any(isinstance(event, e.Prepared) for event in self.history)
+
+    @property
+    def has_lost_a_folder(self) -> bool:
+        """The first time is nobody's fault. But an agent that deletes its own folders must not be paid for ever."""
+        return any(isinstance(event, e.Generated) and event.is_remade for event in self.history)
 
     @property
     def awaits_retry(self) -> bool:
@@ -176,6 +185,8 @@ class State(Struct):
     checked: e.Checked | None = None
     gating: list[int] = []
     closing: dict[str, str] = {}
+    committed_logs: dict[str, tuple[str, str]] = {}  # by topic: our commit that holds its log, and its name in done/
+    checkout_changes: e.CheckoutChanged = field(default_factory=lambda: e.CheckoutChanged([], {}))
     stalls: dict[str, e.Stalled] = {}
     predicted_conflicts: dict[tuple[int, int], list[str]] = {}
     history: list[e.Event] = []
@@ -190,6 +201,12 @@ class State(Struct):
     def is_current(self, lane: Lane) -> bool:
         return lane.live or lane.began is self.began
 
+    def rivals(self, lane: Lane) -> list[str]:
+        """The topics whose running lanes this one is predicted to conflict with."""
+        pairs = [[self.lanes[number] for number in pair] for pair in self.predicted_conflicts if lane.number in pair]
+        running = (pair for pair in pairs if all(each.can_still_conflict for each in pair))
+        return [each.topic for pair in running for each in pair if each is not lane]
+
     def lane_of(self, event: e.Event) -> Lane | None:
         return self.lanes.get(event.lane) if event.lane else None
 
@@ -197,6 +214,9 @@ class State(Struct):
         return self.lanes[event.lane] if event.lane else self.scout
 
     def apply(self, event: e.Event) -> None:
+        """Raises KeyError for an event about a lane that was never opened."""
+        if event.lane and not isinstance(event, e.Opened) and event.lane not in self.lanes:
+            raise KeyError(event.lane)
         self.history.append(event)
         self._apply_to_takeover(event)
         if lane := self.lane_of(event):
@@ -212,6 +232,7 @@ class State(Struct):
         match event:
             case e.Began():
                 self.began, self.first, self.ended, self.cost = event, len(self.history), False, 0.0
+                self.checkout_changes = e.CheckoutChanged([], {})
             case e.Ended():
                 self.ended = True
             case e.Checked():
@@ -220,7 +241,15 @@ class State(Struct):
             case e.Passed():
                 (self.passed.discard if event.revoked else self.passed.add)(event.key)
             case e.Opened(lane=int(number)):
-                lane = Lane(number=number, opened=event, began=self.began, branch=event.branch, base=event.base)
+                lane = Lane(
+                    number=number,
+                    opened=event,
+                    began=self.began,
+                    branch=event.branch,
+                    base=event.base,
+                    start=event.start,
+                    worktree=Path(event.worktree),
+                )
                 lane.behind = event.start != event.base
                 self.lanes[number] = self.latest[event.topic] = lane
             case e.Posted():
@@ -245,12 +274,21 @@ class State(Struct):
                 for number in event.lanes:
                     self.lanes[number].gate = event
                     self.lanes[number].failed_on |= {ran.command for ran in event.ran if ran.status != 0}
-            case e.Landed(lane=int(number)):
-                self.checked = e.Checked(self.lanes[number].merge, True, at=event.at)
+            case e.Landed():
+                self.checked = None
             case e.Closing():
                 self.closing = event.names
             case e.Closed():
-                self._closed()
+                self._closed(event)
+            case e.Undone(lane=int(number)):
+                self.committed_logs.pop(self.lanes[number].topic, None)
+            case e.CheckoutChanged():
+                known = self.checkout_changes
+                self.checkout_changes = e.CheckoutChanged([*known.paths, *event.paths], known.commits | event.commits)
+            case e.Relocated(lane=None):
+                self.began.checkout = event.folder
+                for desk in (self.scout, *self.lanes.values()) if event.is_copy else ():
+                    desk.call = None
             case e.Stalled():
                 self.stalls[event.key] = event
             case e.Resumed():
@@ -274,7 +312,8 @@ class State(Struct):
             elif calling and briefed and lane.phase == "building" and event.outcome.conversation:
                 lane.conversation = calling.agent, event.outcome
 
-    def _closed(self) -> None:
+    def _closed(self, event: e.Closed) -> None:
+        self.committed_logs |= {topic: (event.commit, name) for topic, name in self.closing.items() if event.commit}
         for lane in self.lanes.values():
             if lane.topic in self.closing and not lane.closed_as:
                 lane.closed_as = self.closing[lane.topic]
@@ -292,6 +331,10 @@ def send_back(attempts: int, lane: Lane, back: e.Returned) -> list[e.Event]:
 
 def _apply_to_any_lane(lane: Lane, event: e.Event) -> None:
     match event:
+        case e.Relocated():
+            lane.worktree = Path(event.folder)
+        case e.Landed() if lane.phase == "finished":  # a reset took its results away, and left its work
+            lane.phase, lane.closed_as = "landed", ""
         case e.Cleaned():
             lane.cleaned = event
         case e.Retried() if lane.phase == "failed":
@@ -314,7 +357,7 @@ def _apply_to_live_lane(lane: Lane, event: e.Event) -> None:
             lane.generated = lane.generated | event.generated
         case e.Synced():
             lane.base, lane.branch, lane.conflicts, lane.behind = event.base, event.branch, event.conflicts, False
-            lane.unmarked = event.unmarked
+            lane.unmarked, lane.start = event.unmarked, event.head or lane.start
         case e.Posted():
             lane.job = OpenJob(event.job, event.at)
             lane.phase = "building" if event.job.role == "builder" else "reviewing"
@@ -324,6 +367,7 @@ def _apply_to_live_lane(lane: Lane, event: e.Event) -> None:
             _built(lane, event)
         case e.Committed():
             lane.phase, lane.head, lane.ignored, lane.conflicts = "committed", event.head, event.ignored, []
+            lane.start, lane.committed_at, lane.job = event.head, event.at, None
         case e.Verified():
             lane.base, lane.changes, lane.verified, lane.verified_head = event.base, event.changes, event.ran, lane.head
         case e.Approved():

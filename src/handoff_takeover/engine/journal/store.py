@@ -17,7 +17,7 @@ from handoff_takeover.errors import UsageError
 
 FORMAT = 1
 _Line = msgspec.defstruct("_Line", [("format", int), ("events", list[reduce(or_, Event.__subclasses__())])])  # type: ignore[misc]
-_TORN = b" torn\n"  # ends a line that a kill cut short, so that it can never be read as whole
+_TORN = b" torn"  # ends a line that a kill cut short, so that it can never be read as whole
 
 
 class _Header(msgspec.Struct):
@@ -39,9 +39,11 @@ class Journal:
                 with self.path.open("rb") as file:
                     file.seek(self._offset)
                     *lines, rest = file.read().split(b"\n")
-                for line in lines:
-                    for event in self._decode(line):
-                        self.state.apply(event)
+                if lines and not rest and not _is_json(lines[-1]) and not lines[-1].endswith(_TORN):
+                    rest = lines.pop()  # as good as never written; the next writer marks it
+                for line, after in zip(lines, [*lines[1:], b""], strict=False):
+                    if line.strip() and not line.endswith(_TORN) and (after != _TORN or _is_json(line)):
+                        self._apply(line)
                     self._offset += len(line) + 1
                     self._lines += 1
                 self._torn = bool(rest)
@@ -64,25 +66,34 @@ class Journal:
     def record(self, *events: Event) -> None:
         with self.transaction():
             if events:
-                files.append(self.path, (_TORN if self._torn else b"") + _encode(events) + b"\n")
+                files.append(self.path, (_TORN + b"\n" if self._torn else b"") + _encode(events) + b"\n")
                 self.refresh()
 
-    def _decode(self, line: bytes) -> list[Event]:
+    def _apply(self, line: bytes) -> None:
         try:
             whole = json.loads(line)
-        except ValueError:
-            return []
-        try:
             if (found := msgspec.convert(whole, _Header).format) > FORMAT:
                 message = f"{self.path} has format {found}; this release reads {FORMAT}"
                 raise UsageError(message, "upgrade handoff-takeover")
-            events: list[Event] = msgspec.convert(whole, _Line).events  # type: ignore[attr-defined]
-        except msgspec.ValidationError as error:
-            hint = "upgrade handoff-takeover if a newer release wrote it; otherwise delete that line"
-            raise UsageError(f"{self.path}:{self._lines + 1} cannot be read: {error}", hint) from None
-        return events
+            for event in msgspec.convert(whole, _Line).events:  # type: ignore[attr-defined]
+                self.state.apply(event)
+        except (ValueError, msgspec.ValidationError, KeyError, RecursionError) as error:
+            why = f"the line that opened lane {error} is missing" if isinstance(error, KeyError) else error
+            hint = (
+                "upgrade handoff-takeover if a newer release wrote it. Otherwise the journal is damaged: "
+                "mend that line, or move the file away. Logs, branches and worktrees stay; open topics get new lanes"
+            )
+            raise UsageError(f"{self.path}:{self._lines + 1} cannot be read: {why}", hint) from None
 
 
 def _encode(events: tuple[Event, ...]) -> bytes:
     """With the standard library, which can carry file names that are not UTF-8."""
     return json.dumps({"format": FORMAT, "events": msgspec.to_builtins(events)}, separators=(",", ":")).encode()
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 
-from handoff_takeover.engine.checks import gate
+from handoff_takeover.engine.checks import gate, setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import LANDED, Lane
@@ -24,7 +24,7 @@ def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.CheckResult) -> No
 
     def fails_when_run_again() -> bool:
         """A remembered pass ignores the logs, but a formatter or a link check may read them. So try again."""
-        key, checked = gate.pass_keys(takeover.ws, tip, [broken.command])[broken.command], takeover.state.checked
+        key, checked = takeover.ws.standing.pass_key(tip, broken.command), takeover.state.checked
         if key not in takeover.state.passed or (
             checked and checked.commit == tip and config.dir not in broken.evidence()
         ):
@@ -33,9 +33,15 @@ def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.CheckResult) -> No
         return fails(tip)
 
     since = repository.commits_outside(git, lane.base, tip, config.dir)[::-1]
-    shared = broken.command in (config.checks.setup, config.checks.test, config.checks.e2e)
+    is_unprepared = broken.command in (gate.CHECK_OUT, setup.FILL_SUBMODULES)
+    shared = is_unprepared or broken.command in (config.checks.setup, config.checks.test, config.checks.e2e)
     if not shared and broken.command not in lane.checks:
         back = _together([other for other in landed(takeover.ws) if broken.command in other.checks], tip, broken)
+    elif is_unprepared and not gate.can_prepare(takeover, tip):  # the machine or the network may be at fault
+        _wait_for_target(takeover, lane, tip, broken, "mend that, and run again")
+        return
+    elif is_unprepared:
+        back = e.Returned("gate", f"a worktree cannot be made of it: {broken.verdict}", broken.evidence())
     elif shared and fails_when_run_again():
         _wait_for_target(takeover, lane, tip, broken, f"if it reads {config.dir}, leave that folder out of it")
         return
@@ -51,7 +57,7 @@ def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.CheckResult) -> No
 
 
 def _wait_for_target(takeover: Takeover, lane: Lane, tip: str, broken: e.CheckResult, remedy: str) -> None:
-    takeover.record(e.Checked(tip, False))
+    takeover.record(e.Checked(tip, False, broken.command))
     message = f"{takeover.target} is red without this lane: {broken.verdict}"
     takeover.stall(lane.topic, HandoffError(message, f"read {broken.output}; {remedy}"))
 

@@ -5,7 +5,9 @@ from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.landing import blame
+from handoff_takeover.engine.lanes import scope
 from handoff_takeover.engine.lanes.worktree import ensure_worktree
+from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import merging, repository, target
 from handoff_takeover.text import listed, one_line
 
@@ -33,6 +35,9 @@ def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate:
             whom = listed([other.topic for other in others]) or takeover.target
             summary = f"it conflicts with {whom} in {listed(conflicts)}"
             takeover.ws.send_back(lane, e.Returned("conflict", summary, others=[other.number for other in others]))
+        elif not conflicts and (fault := scope.broken_config(takeover.git, tree, [path for _, path in lane.changes])):
+            if not candidate:  # otherwise it waits for the others, as a conflict does
+                takeover.ws.send_back(lane, e.Returned("together", f"merged with {takeover.target}, {fault}"))
         elif not conflicts:
             try:
                 if checkout:
@@ -53,7 +58,14 @@ def _message(config: Config, lane: Lane) -> str:
 def withdraw_changed(takeover: Takeover, batch: list[Lane]) -> None:
     """Take each lane that has gained a commit since its approval out of the queue."""
     for lane in batch:
-        if lane.phase != "approved" or repository.commit(ensure_worktree(takeover, lane), "HEAD") == lane.head:
+        if lane.phase != "approved":
+            continue
+        try:
+            ensure_worktree(takeover, lane)
+        except HandoffError as error:  # what lands is the approved commit, so this need not hold it up
+            takeover.record(e.Noted(error.message, error.hint, lane=lane.number))
+            continue
+        if repository.commit(takeover.git.at(lane.worktree), "HEAD") == lane.head:
             continue
         if lane.moves + 1 < MOST_MOVES:
             takeover.record(e.Moved(lane=lane.number))

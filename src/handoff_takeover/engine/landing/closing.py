@@ -67,14 +67,17 @@ def close(ws: Workspace, branch: str, topics: tuple[str, ...]) -> None:
             if new and name in finished:
                 (folder.path / DONE).mkdir(exist_ok=True)
                 os.rename(folder.root / old, folder.path / DONE / new)
-            elif new and name in plan.topics:  # it gained work between a kill and now
+            elif (
+                new and not (folder.path / DONE / new).exists()
+            ):  # between a kill and now, it gained work or lost its landing
                 names[name] = ""
                 ws.journal.record(e.Closing(dict(names)))
-            if names[name] or name in plan.topics:
+            if (names[name] or name in plan.topics) and not plan.is_absent(name):
                 places += [old, f"{folder.name}/{DONE}/{new}"] if names[name] else [old]
         closed = [name for name, new in names.items() if new]
         subject = f"Close {listed(closed)}" if closed else f"Record the results of {listed(list(names))}"
-        ws.journal.record(e.Closed(commit_logs(ws, branch, places, subject) if places else ""))
+        why = commit_logs(ws, branch, places, subject) if places else ""
+        ws.journal.record(e.Closed(why, repository.tip(ws.git, branch) if places and not why else ""))
 
 
 def commit_logs(ws: Workspace, branch: str, places: list[str], subject: str) -> str:

@@ -34,6 +34,8 @@ def advance(takeover: Takeover, candidate: Candidate, tip: str) -> bool:
 
 def reconcile(takeover: Takeover, batch: list[Lane]) -> None:
     """Git says whether a landing happened, whatever was intended."""
-    tip = takeover.tip()
-    kinds = [e.Landed if repository.contains(takeover.git, tip, lane.merge) else e.Requeued for lane in batch]
+    found = takeover.ws.standing.find(takeover.target, [lane.merge for lane in batch], takeover.tip())
+    # Nothing holds a candidate that never landed, so git may have pruned it. That is no sign of a landing.
+    is_there = {merge: place and repository.commit(takeover.git, merge) for merge, place in found.items()}
+    kinds = [e.Landed if is_there[lane.merge] else e.Requeued for lane in batch]
     takeover.record(*(kind(lane=lane.number) for kind, lane in zip(kinds, batch, strict=True)))

@@ -7,37 +7,47 @@ from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import LANDED, Lane, State
 from handoff_takeover.engine.landing import closing
+from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.git import merging, repository, target
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import DONE
-from handoff_takeover.text import listed
+from handoff_takeover.text import listed, takeover_command
 
 
 def reopen(takeover: Takeover, lane: Lane) -> None:
-    """Once its revert has landed, the folder comes back from `done/` and its todos open again."""
-    folder = takeover.ws.folder
-    if not repository.contains(takeover.git, takeover.tip(), lane.revert):
+    """Finish an undo, if its revert has landed."""
+    ws = takeover.ws
+    if repository.commit(ws.git, lane.revert) and ws.standing.find(takeover.target, [lane.revert])[lane.revert]:
+        reopen_log(ws, landings(ws.state, lane), lane.revert[:12])
+    else:
         takeover.record(e.Undoing("", lane=lane.number))
-        return
-    landed, entry_id = landings(takeover.state, lane), lane.revert[:12]
+
+
+def reopen_log(ws: Workspace, lanes: list[Lane], entry_id: str) -> None:
+    """The work of these lanes of one handoff is not on the target. Its folder leaves `done/`, and their todos open."""
+    folder, lane = ws.folder, lanes[0]
     old, new = f"{folder.name}/{DONE}/{lane.closed_as}", f"{folder.name}/{lane.topic}"
+    why = ""
     with folder.lock():
-        if lane.closed_as and not (folder.root / new).exists():
+        if lane.closed_as and (folder.root / old).exists() and not (folder.root / new).exists():
             os.rename(folder.root / old, folder.root / new)
-        log = folder.require(lane.topic)
-        if entry_id not in log.entry_ids:
-            done = {name for each in landed for name in each.done}
-            todos = [Line(todo.id, todo.text, " ") for todo in log.todos if todo.id in done]
-            facts = [("commit", entries.spans([entry_id]))]
-            language = takeover.config.language
-            folder.append(log, entries.render("undo", language, attributes={"id": entry_id}, facts=facts, todos=todos))
-        why = closing.commit_logs(
-            takeover.ws, takeover.target, [old, new] if lane.closed_as else [new], f"Reopen {lane.topic}"
-        )
+        log = folder.get(lane.topic)
+        if log and any(each.results_id in log.entry_ids for each in lanes):  # a reset may have taken them out
+            if entry_id not in log.entry_ids:
+                done = {todo.id for each in lanes for todo in each.claimed if todo.id in each.done or each.live}
+                todos = [Line(todo.id, todo.text, " ") for todo in log.todos if todo.id in done]
+                facts = [("commit", entries.spans([entry_id[:12]]))]
+                entry = entries.render(
+                    "undo", ws.config.language, attributes={"id": entry_id}, facts=facts, todos=todos
+                )
+                folder.append(log, entry)
+            why = closing.commit_logs(
+                ws, lane.began.target, [old, new] if lane.closed_as else [new], f"Reopen {lane.topic}"
+            )
     notes = [e.Noted(f"the reopened log is uncommitted: {why}", "commit it yourself", lane=lane.number)] if why else []
-    takeover.record(*(e.Undone(lane=each.number) for each in landed), *notes)
+    ws.journal.record(*(e.Undone(lane=each.number) for each in lanes), *notes)
 
 
 def landings(state: State, latest: Lane) -> list[Lane]:
@@ -54,8 +64,13 @@ def land(takeover: Takeover, lane: Lane) -> bool:
     git, config, tip = takeover.git, takeover.config, takeover.tip()
     merges, tree = [each.merge for each in landings(takeover.state, lane)], f"{tip}^{{tree}}"
     for merge in merges:
-        if not repository.contains(git, tip, merge):
-            raise UsageError(f"{takeover.target} no longer holds {merge[:7]}", "there is nothing to revert")
+        if not repository.commit(git, merge):
+            raise UsageError(f"this clone no longer has the commit {merge[:7]}", "revert its changes by hand")
+        if not takeover.ws.standing.find(takeover.target, [merge], tip)[merge]:
+            raise UsageError(
+                f"{takeover.target} no longer holds {merge[:7]}",
+                f"there is nothing to revert; `{takeover_command('abandon', lane.topic)}` reopens it",
+            )
         tree, conflicts = merging.carry(git, merge, f"{merge}^1", tree, config.dir)
         if conflicts:
             message = f"later commits changed {listed(conflicts)}, so the revert conflicts"

@@ -1,43 +1,140 @@
-"""Noticing changes in the user's checkout while a builder works. They are named, never reverted."""
+"""Noticing what changed outside a lane while its builder worked. It is named, never reverted.
+
+All worktrees share the branches and the stash, and nothing keeps an agent out of the user's checkout.
+"""
 
 import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
 
 from handoff_takeover import files
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.workspace import Workspace
-from handoff_takeover.git import repository, worktrees
+from handoff_takeover.git import repository, working_tree
+from handoff_takeover.git.repository import HEADS
 from handoff_takeover.text import listed
+
+GIT_TRACE = "git-trace"  # in a job's folder: git notes there each repository that the agent runs it in
+_STASH = "refs/stash"
+
+
+class Seen(Struct):
+    """The repository as it was when a builder's round began."""
+
+    head: str
+    dirty: dict[str, str]  # the uncommitted files of the user's checkout, with their signatures
+    refs: dict[str, str]
+    stashes: dict[str, str]  # each commit, with its description
+    format: int = 1
 
 
 def remember(ws: Workspace, lane: Lane) -> None:
-    files.replace(ws.home / "seen" / str(lane.number), json.dumps(_look(ws)).encode())
+    files.replace(_note(ws, lane), json.dumps(msgspec.to_builtins(_look(ws))).encode())
 
 
-def compare(ws: Workspace, lane: Lane) -> list[e.Event]:
-    """What changed in the user's checkout while this lane's builder worked. It may well have been the user."""
-    note = ws.home / "seen" / str(lane.number)
-    if not note.exists():
-        return []
-    (old_head, old), (head, now) = json.loads(note.read_bytes()), _look(ws)
-    changed = [path for path, signature in now.items() if old.get(path) != signature]
-    commits = repository.commits_outside(ws.git, old_head, head, ws.config.dir) if head != old_head else []
-    with ws.journal.guard:
-        ours = {commit for other in ws.state.lanes.values() for commit in (other.merge, other.revert)}
-        # A landing that is under way shows as changes for a moment.
-        landing = {path for other in ws.state.latest.values() if other.merge for _, path in other.changes}
-    found = [path for path in changed if path not in landing]
-    for commit in (commit for commit in commits[:20] if commit not in ours):
-        paths = [path for _, path in repository.changes(ws.git, f"{commit}^", commit)]
-        found.append(f"commit {commit[:7]} ({listed(paths, 3)})")
-    note.unlink()
-    message = f"the main checkout changed while its builder worked: {listed(found)}"
-    return (
-        [e.Noted(message, "if that was not you, look at it; nothing was reverted", lane=lane.number)] if found else []
-    )
+def is_new_branch(ws: Workspace, lane: Lane, branch: str) -> bool:
+    """Whether the branch was made during this round, and not by us."""
+    before = _recall(ws, lane)
+    is_a_lanes = any(branch in (other.branch, other.opened.branch) for other in ws.lanes())
+    return bool(before and HEADS + branch not in before.refs and not is_a_lanes)
 
 
-def _look(ws: Workspace) -> tuple[str, dict[str, str]]:
-    paths = (path for _, path in repository.dirty(ws.git) if not worktrees.is_cache(path))
+def compare(ws: Workspace, lane: Lane) -> tuple[list[e.Event], list[str]]:
+    """What to tell the person, and the stashes that the builder made and left."""
+    if not (before := _recall(ws, lane)):
+        return [], []
+    now = _look(ws)
+    told = {event.message for event in ws.state.history[ws.state.first :] if isinstance(event, e.Noted)}
+    notes = [*_lost_stashes(ws, before, now), *_moved_branches(ws, lane, before, now)]
+    events: list[e.Event] = [e.Noted(message, hint, lane=lane.number) for message, hint in notes if message not in told]
+    stashed = [
+        commit for commit, what in now.stashes.items() if commit not in before.stashes and _is_made_on(lane, what)
+    ]
+    return [*events, *_in_checkout(ws, lane, before, now)], stashed
+
+
+def described(changes: e.CheckoutChanged) -> str:
+    found = [*changes.paths, *(f"commit {name[:7]} ({listed(paths, 3)})" for name, paths in changes.commits.items())]
+    return f"the main checkout changed while builders worked: {listed(found)}" if found else ""
+
+
+def _in_checkout(ws: Workspace, lane: Lane, before: Seen, now: Seen) -> list[e.Event]:
+    lanes, known = ws.lanes(), ws.state.checkout_changes
+    # A landing that is under way shows as changes for a moment.
+    landing = {path for other in lanes if other.merge and other.live for _, path in other.changes}
+    paths = [
+        p
+        for p, signature in now.dirty.items()
+        if before.dirty.get(p) != signature and p not in landing and p not in known.paths
+    ]
+    commits = {}
+    if now.head != before.head and _may_have_run_git_in(ws.root, lane):
+        ours = {commit for other in lanes for commit in (other.merge, other.revert)} | known.commits.keys()
+        for commit in repository.commits_outside(ws.git, before.head, now.head, ws.config.dir)[:20]:
+            if commit not in ours:
+                commits[commit] = [path for _, path in repository.changes(ws.git, f"{commit}^", commit)][:20]
+    return [e.CheckoutChanged(paths, commits)] if paths or commits else []
+
+
+def _may_have_run_git_in(checkout: Path, lane: Lane) -> bool:
+    """A commit there is the user's own, unless the builder's git has been there. A job by hand leaves no trace."""
+    for event in reversed(lane.history):
+        if isinstance(event, e.Posted) and event.job.role == "builder":
+            trace = Path(event.job.folder, GIT_TRACE)
+            if trace.exists():
+                return os.fsencode(f"worktree: {checkout}\n") in trace.read_bytes()
+            break
+    return True
+
+
+def _lost_stashes(ws: Workspace, before: Seen, now: Seen) -> Iterator[tuple[str, str]]:
+    for commit, what in before.stashes.items():
+        if commit not in now.stashes and not any(_is_made_on(lane, what) for lane in ws.lanes()):
+            message = f"your stash {commit[:12]} ({what}) went from the list while a builder worked"
+            yield message, f"if you did not pop it, a builder has its changes; `git stash store {commit}` puts it back"
+
+
+def _moved_branches(ws: Workspace, lane: Lane, before: Seen, now: Seen) -> Iterator[tuple[str, str]]:
+    """Branches that are not this lane's, and that now end in a commit that was made in its worktree."""
+    moved = {ref: tip for ref, tip in now.refs.items() if before.refs.get(ref, tip) != tip and ref.startswith(HEADS)}
+    for other in ws.lanes():
+        moved = {ref: tip for ref, tip in moved.items() if ref != HEADS + other.branch and tip != other.merge}
+    moves = working_tree.moves(ws.git.at(lane.worktree)) if moved else []
+    made = {
+        commit
+        for commit, what in moves
+        if not (what.startswith(("checkout", "reset", "rebase (start)")) or what.endswith("Fast-forward") or not what)
+    }
+    for ref, tip in moved.items():
+        if commits := [
+            c[:7] for c in ws.git("rev-list", f"{before.refs[ref]}..{tip}").split() if c in made and c != lane.base
+        ]:
+            branch = ref.removeprefix(HEADS)
+            message = f"its builder put {listed(commits)} on {branch}, with no gate or review"
+            yield message, f"look at it; {branch} was at {before.refs[ref][:12]}, and nothing was reverted"
+
+
+def _is_made_on(lane: Lane, description: str) -> bool:
+    return description.removeprefix("WIP ").partition(": ")[0] in (f"on {lane.branch}", f"On {lane.branch}")
+
+
+def _look(ws: Workspace) -> Seen:
+    paths = (path for _, path in repository.dirty(ws.git) if not working_tree.is_cache(path))
     mine = (path for path in paths if not repository.inside(path, ws.config.dir) and not path.endswith("/"))
-    return repository.commit(ws.git, "HEAD"), {path: files.signature(ws.root / path) for path in mine}
+    refs = repository.refs(ws.git)
+    stashes = dict(working_tree.moves(ws.git, _STASH)) if _STASH in refs else {}
+    return Seen(refs.pop("HEAD", ""), {path: files.signature(ws.root / path) for path in mine}, refs, stashes)
+
+
+def _recall(ws: Workspace, lane: Lane) -> Seen | None:
+    note = _note(ws, lane)
+    return msgspec.convert(json.loads(note.read_bytes()), Seen) if note.exists() else None
+
+
+def _note(ws: Workspace, lane: Lane) -> Path:
+    return ws.home / "seen" / f"{lane.number}.json"

@@ -1,87 +1,86 @@
-"""Removing a lane's worktree and branch, but only when nothing in them would be lost."""
+"""Removing a lane's worktree and branch, but only once it is proven that nothing in them would be lost."""
 
 import shutil
 from contextlib import suppress
-from pathlib import Path
 
 from handoff_takeover import processes
-from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
-from handoff_takeover.engine.lanes import leftovers
-from handoff_takeover.engine.workspace import SCRATCH, Workspace
-from handoff_takeover.git import repository, worktrees
-from handoff_takeover.git.runner import Git, GitError
+from handoff_takeover.engine.journal.state import LANDED, Lane
+from handoff_takeover.engine.lanes import intake, leftovers
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import HandoffError
+from handoff_takeover.git import repository, working_tree
+from handoff_takeover.git.runner import GitError
+from handoff_takeover.git.worktrees import SCRATCH
 from handoff_takeover.text import listed, one_line
 
 
-def clean(takeover: Takeover, lane: Lane) -> None:
-    folder = Path(lane.opened.worktree)
-    git = takeover.git.at(folder)
-    takeover.ws.post.register_lane(lane.topic, str(folder), live=False)
-    pids: list[int] = []
+def clean(ws: Workspace, lane: Lane) -> None:
+    ws.post.register_lane(lane.topic, str(lane.worktree), live=False)
+    has_landed = bool(ws.standing.landed([lane]).get(lane.number) or (lane.phase == "undone" and lane.revert))
     try:
-        if not lane.was_prepared:
-            leftovers.before_remaking(takeover.ws, lane)
-            kept = ""
-        elif not (folder / ".git").exists():
-            kept = ""
-        elif worktrees.has_own(git, "locked"):
-            kept = "it is locked"
-        elif pids := processes.working_in(folder):
-            kept = f"a process is still working in it (pid {pids[0]})"
-        else:
-            if lane.phase == "abandoned":
-                _save_on_its_branch(git, lane, takeover.config.subject(f"{lane.topic}: abandoned work"))
-            kept = _work_in(takeover, lane, git)
-        if not kept:
-            takeover.ws.worktrees.remove(folder)
-            if lane.merge and repository.contains(takeover.git, lane.head, repository.HEADS + lane.branch):
-                takeover.ws.worktrees.delete_branch(lane.branch)
-    except GitError as error:
+        if not (kept := _empty(ws, lane, has_landed=has_landed)):
+            ws.worktrees.remove(lane.worktree)
+            if has_landed and repository.contains(ws.git, lane.head, repository.HEADS + lane.branch):
+                ws.worktrees.delete_branch(lane.branch)
+    except intake.Refused as refusal:
+        kept = refusal.summary
+    except HandoffError as error:
         kept = one_line(error.message, 300)
-    takeover.record(e.Cleaned(kept, bool(pids), lane=lane.number))
+    if not lane.cleaned or lane.cleaned.kept != kept:
+        ws.journal.record(e.Cleaned(kept, bool(kept and processes.working_in(lane.worktree)), lane=lane.number))
 
 
-def try_again(takeover: Takeover) -> None:
-    """The process that kept a worktree, often the user's own shell, may have left it since."""
-    for lane in list(takeover.state.latest.values()):
-        if lane.cleaned and lane.cleaned.in_use and not processes.working_in(Path(lane.opened.worktree)):
-            clean(takeover, lane)
+def try_again(ws: Workspace) -> None:
+    """Whatever kept a worktree, such as the user's own shell in it, may have gone since."""
+    for lane in ws.lanes():
+        if lane.cleaned and lane.cleaned.kept and ws.worktrees.owns(lane.worktree):
+            clean(ws, lane)
 
 
-def _save_on_its_branch(git: Git, lane: Lane, message: str) -> None:
-    worktrees.commit_all(git, message, leftovers.still_generated(git, lane))
-    head = repository.commit(git, "HEAD")
-    if repository.contains(git, head, repository.tip(git, lane.branch)):
-        worktrees.start_branch(git, lane.branch, head)  # the agent may have detached HEAD
+def _empty(ws: Workspace, lane: Lane, *, has_landed: bool) -> str:
+    """Save what can be saved elsewhere. Returns why the worktree must stay; empty when it may go."""
+    if not lane.was_prepared:
+        leftovers.before_remaking(ws, lane)
+        return ""
+    private = ws.worktrees.private_folder(lane.worktree)
+    if private is None:
+        return "it is no longer a worktree of this repository" if any(lane.worktree.glob("*")) else ""
+    if (private / "locked").exists():
+        return "it is locked"
+    if pids := processes.working_in(lane.worktree):
+        return f"a process is still working in it (pid {pids[0]})"
+    if lane.phase == "abandoned" and (not lane.cleaned or lane.cleaned.in_use):  # later edits are the user's own
+        intake.take(ws, lane, repository.tip(ws.git, lane.began.target) or lane.base, f"{lane.topic}: abandoned work")
+    elif doing := working_tree.operation(private):
+        return f"a git {doing} is unfinished in it"
+    if kept := _work_in(ws, lane, has_landed=has_landed):
+        return kept
+    leftovers.save_edits_in_folders(ws, lane)
+    return ""
 
 
-def _work_in(takeover: Takeover, lane: Lane, git: Git) -> str:
+def _work_in(ws: Workspace, lane: Lane, *, has_landed: bool) -> str:
     """Empty when all that the worktree holds is also somewhere else."""
-    generated, head = leftovers.still_generated(git, lane), repository.commit(git, "HEAD")
-    if lane.phase != "abandoned" or head != repository.tip(git, lane.branch):
-        if head != lane.head or not lane.merge:
-            return f"its commit {head[:7]} has not landed"
-        if not repository.contains(git, takeover.tip(), head):
-            return f"{takeover.target} no longer holds it"
+    git = ws.git.at(lane.worktree)
+    head = repository.commit(git, "HEAD")
+    if lane.phase in LANDED and not has_landed:
+        return f"{lane.began.target} no longer holds it"
+    if head != (lane.head if has_landed else repository.tip(git, lane.branch)):
+        return f"its commit {head[:7]} has not landed"
     # An ignored folder that the gate's checks build too is their output, which the builder made by running them.
-    gate = takeover.ws.scratch("gate")
-    dirty = repository.dirty(git, ignored=True)
-    found = (path for kind, path in dirty if not (kind == "!!" and path.endswith("/") and (gate / path).is_dir()))
-    if work := [path for path in found if path not in generated and not worktrees.is_cache(path)]:
+    gate = ws.scratch("gate")
+    found = leftovers.work(git, lane)
+    if work := [path for kind, path in found if not (kind == "!!" and path.endswith("/") and (gate / path).is_dir())]:
         return f"it holds uncommitted {listed(work)}"
-    if nested := worktrees.nested(git, [path for _, path in repository.changes(git, lane.base, head)]):
-        return f"{listed(nested)} is a git repository of its own"
-    if commits := worktrees.left_behind(git):
+    if commits := working_tree.left_behind(git):
         return f"no branch holds its commit {commits[0][:7]}"
-    return "a submodule holds work that is nowhere else" if worktrees.work_in_submodules(git) else ""
+    return "a submodule holds work that is nowhere else" if working_tree.has_commits_in_submodules(git) else ""
 
 
 def end(ws: Workspace) -> None:
     """When no lane is live the takeover is over, and its scratch folders go."""
-    state = ws.state
-    if state.busy:
+    if ws.state.busy:
         return
     for folder in ws.lanes_folder.glob(f"{SCRATCH}*"):
         if folder == ws.scratch("jobs"):
@@ -91,5 +90,5 @@ def end(ws: Workspace) -> None:
                 ws.worktrees.remove(folder)
     with suppress(OSError):
         ws.lanes_folder.rmdir()
-    if not state.ended:
+    if not ws.state.ended:
         ws.journal.record(e.Ended())

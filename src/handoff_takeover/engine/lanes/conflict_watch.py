@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from itertools import combinations
-from pathlib import Path
 
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import AT_ITS_HEAD, BETWEEN_ROUNDS, Lane
+from handoff_takeover.engine.lanes import leftovers, unfit
 from handoff_takeover.engine.workspace import Workspace
-from handoff_takeover.git import merging, repository, worktrees
+from handoff_takeover.git import merging, repository
 from handoff_takeover.git.runner import Git, GitError
+from handoff_takeover.git.working_tree import IN_SUBMODULE
 from handoff_takeover.text import listed
 
 
@@ -33,11 +34,15 @@ def predict(ws: Workspace) -> None:
 
 def _work(git: Git, lane: Lane) -> tuple[str, set[str]] | None:
     """A commit of the worktree as it is now, and the files in which that differs from its base."""
-    git = git.at(Path(lane.opened.worktree))
-    with suppress(GitError):  # files come and go under a working agent
+    git = git.at(lane.worktree)
+    with suppress(GitError, OSError):  # files come and go under a working agent
         commit = lane.head if lane.phase in AT_ITS_HEAD else ""
         if not commit:
-            paths = [path for _, path in repository.dirty(git) if not worktrees.is_cache(path)]
+            paths = [
+                path
+                for kind, path in leftovers.work(git, lane)
+                if kind not in ("!!", IN_SUBMODULE) and not unfit.why(git.folder, path)
+            ]
             commit = merging.scratch_commit(git, merging.snapshot(git, paths), "HEAD") if paths else ""
         commit = commit or repository.commit(git, "HEAD")
         return commit, {path for _, path in repository.changes(git, lane.base, commit)}

@@ -1,9 +1,10 @@
 """The work that a lane starts from, when there is some: an earlier lane's, or a branch that its log names."""
 
 from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.lanes import unfit
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError
-from handoff_takeover.git import merging, repository, worktrees
+from handoff_takeover.git import diffs, merging, repository, working_tree
 from handoff_takeover.logs.model import Log
 from handoff_takeover.text import listed
 
@@ -26,13 +27,15 @@ def _earlier_lane(ws: Workspace, topic: str, tip: str) -> tuple[str, str] | None
     if lane is None or lane.closed_as or (lane.abandoned and lane.abandoned.why):
         return None
     if lane.phase == "undone":
-        old, new = lane.revert, f"{lane.revert}^"
+        old, new = (lane.revert, f"{lane.revert}^") if lane.revert else (f"{lane.merge}^1", lane.merge)
     elif lane.phase == "abandoned" and (new := repository.tip(ws.git, lane.branch)):
         old = repository.fork_point(ws.git, lane.base, new)
     else:
         return None
+    if not repository.commit(ws.git, old):  # git has pruned it
+        return None
     start, conflicts = carried(ws, old, new, tip, topic)
-    conflicts = sorted({*conflicts, *repository.with_markers(ws.git, tip, start)})
+    conflicts = sorted({*conflicts, *diffs.files_adding(ws.git, tip, start, diffs.MARKER.search)})
     marked = f"; conflict markers are left in {listed(conflicts, 20)}" if conflicts else ""
     return start, f"an earlier lane, which was {lane.phase}{marked}"
 
@@ -51,13 +54,13 @@ def _started_branch(takeover: Takeover, topic: str, tip: str) -> tuple[str, str]
 
 def _uncommitted(takeover: Takeover, log: Log, start: str) -> str:
     """A commit of the edits in the checkout that has the log's branch. That checkout is only read."""
-    holder = next((found for found in takeover.ws.worktrees.all() if found.branch == log.branch), None)
-    if not holder or not holder.path.is_dir():
+    checkout = next((found for found in takeover.ws.worktrees.all() if found.branch == log.branch), None)
+    if not checkout or not takeover.ws.worktrees.owns(checkout.path):
         return ""
-    git = takeover.git.at(holder.path)
+    git = takeover.git.at(checkout.path)
     aside = (takeover.config.dir, *_OURS)
     edits = [path for _, path in repository.dirty(git) if not any(repository.inside(path, name) for name in aside)]
-    edits = [path for path in edits if not worktrees.is_cache(path)]
+    edits = [path for path in edits if not working_tree.is_cache(path) and not unfit.why(git.folder, path)]
     if edits and not takeover.options.adopt:
         raise WaitingError(
             f"work was begun on {log.branch}, which has uncommitted edits: {listed(edits)}",

@@ -8,6 +8,7 @@ from pathlib import Path
 from handoff_takeover.engine.checks import commands
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.lanes import earlier_work
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError
@@ -18,7 +19,9 @@ _LONGEST_SLUG = 60  # bytes
 
 def open_lane(takeover: Takeover, topic: str) -> None:
     tip = takeover.tip()
-    _refuse_stale_log(takeover, topic, tip)
+    if landed := _landed_already(takeover, topic):
+        takeover.record(*takeover.beginning(), e.Landed(lane=landed.number))  # its results are written again
+        return
     start, origin = earlier_work.find(takeover, topic, tip)
     branches = repository.branches(takeover.git)
     with takeover.ws.journal.transaction() as state:
@@ -28,18 +31,25 @@ def open_lane(takeover: Takeover, topic: str) -> None:
         takeover.record(*takeover.beginning(), opened)
 
 
-def _refuse_stale_log(takeover: Takeover, topic: str, tip: str) -> None:
-    """On an older branch, the log still asks for work that has landed."""
-    lane, plan = takeover.state.latest.get(topic), takeover.ws.plan()
-    if not (lane and lane.phase == "finished" and topic in plan.topics):
-        return
-    logs = [plan.topics[topic].log, plan.done.get(lane.closed_as)]
-    is_known = any(log and lane.results_id in log.entry_ids for log in logs)
-    again = {lane.todos[name].fingerprint for name in lane.done} & {t.fingerprint for t in plan.topics[topic].workable}
-    is_away = repository.current_branch(takeover.git) != takeover.target
-    if again and not is_known and is_away and repository.contains(takeover.git, tip, lane.merge):
+def _landed_already(takeover: Takeover, topic: str) -> Lane | None:
+    """The lane that has landed what the log asks for, if the log has lost its results to a reset.
+
+    An older branch has such a log too. There the results are not lost, so the user is asked to switch.
+    """
+    ws, lane, logs = takeover.ws, takeover.state.latest.get(topic), takeover.ws.folder.logs()
+    if not (lane and lane.phase == "finished" and (log := logs.open.get(topic))):
+        return None
+    is_known = any(each and lane.results_id in each.entry_ids for each in (log, logs.done.get(lane.closed_as)))
+    again = {lane.todos[name].fingerprint for name in lane.done} & {
+        t.fingerprint for t in log.todos if t.state == "open"
+    }
+    if is_known or not again or not ws.standing.find(takeover.target, [lane.merge])[lane.merge]:
+        return None
+    if repository.current_branch(ws.git) != takeover.target:
         message = f"has landed on {takeover.target}, and the branch checked out here has an older copy of its log"
         raise WaitingError(message, f"switch to {takeover.target}, or merge it into this branch")
+    commit, _ = takeover.state.committed_logs.get(topic, ("", ""))
+    return lane if commit and not ws.standing.find(takeover.target, [commit])[commit] else None
 
 
 def free_names(ws: Workspace, topic: str, branches: Collection[str]) -> tuple[str, Path]:

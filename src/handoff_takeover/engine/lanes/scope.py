@@ -1,8 +1,12 @@
-"""Which of a lane's changes no todo asked for."""
+"""Which of a lane's changes no todo asked for, and which it may not make at all."""
 
+from handoff_takeover import config
 from handoff_takeover.config import FILE
+from handoff_takeover.engine.journal.events import AssignedTodo
 from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository
+from handoff_takeover.git.runner import Git
 from handoff_takeover.planning import globs
 
 STEERING = frozenset(
@@ -28,3 +32,25 @@ def surprises(lane: Lane, changes: list[repository.Change], handoffs: str) -> li
         elif not any(globs.covers(pattern, path) for pattern in declared):
             outside.append((path, f"{verb}; no todo names it"))
     return steering + outside
+
+
+def forbidden(lane: Lane, todo: AssignedTodo, paths: list[str]) -> list[str]:
+    """Those of `paths` that `todo` says to avoid. It cannot forbid what another todo of the lane is to change."""
+    theirs = [pattern for other in lane.todos.values() if other is not todo for pattern in other.files]
+    avoided = (path for path in paths if any(globs.covers(pattern, path) for pattern in todo.avoid))
+    return [path for path in avoided if not any(globs.covers(pattern, path) for pattern in theirs)]
+
+
+def broken_config(git: Git, tree: str, paths: list[str]) -> str:
+    """Why `tree` has a config that no command could start with, `undo` included. `paths` are the changed ones."""
+    if FILE not in paths or not repository.existing(git, tree, [FILE]):
+        return ""
+    try:
+        found = git.attempt("cat-file", "--batch=%(objecttype)", "--follow-symlinks", stdin=f"{tree}:{FILE}\n").out
+        kind, _, text = found.partition("\n")
+        if kind != "blob":
+            return f"{FILE} is no longer a file"
+        config.decode(text.encode(errors="surrogateescape"))
+    except UsageError as error:
+        return f"its {error.message}"
+    return ""

@@ -1,40 +1,48 @@
 """Bringing a lane up to the target's tip."""
 
+from contextlib import suppress
+
 from handoff_takeover import files
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
-from handoff_takeover.engine.lanes import earlier_work, leftovers, opening
-from handoff_takeover.engine.lanes.worktree import ensure_worktree
-from handoff_takeover.git import repository, worktrees
-from handoff_takeover.git.runner import Git, GitError
+from handoff_takeover.engine.lanes import earlier_work, intake, leftovers, opening, worktree
+from handoff_takeover.git import diffs, repository, working_tree
+from handoff_takeover.git.runner import Git
+from handoff_takeover.git.working_tree import HookRefused
 
 
 def catch_up(takeover: Takeover, lane: Lane) -> None:
-    """Merge the target into the worktree, markers and all."""
-    git, tip = ensure_worktree(takeover, lane), takeover.tip()
+    """Merge the target into the worktree, markers and all. A worktree that cannot be taken stays behind."""
+    ws, git, tip = takeover.ws, takeover.git.at(lane.worktree), takeover.tip()
+    begun = repository.commit(git, "MERGE_HEAD")
+    if begun and repository.current_branch(git) == lane.branch and repository.contains(git, tip, begun):
+        tip = begun  # a kill or a timeout came between that merge and its commit
+    else:
+        try:
+            intake.take(ws, lane, tip, f"{lane.topic}: work so far")
+        except intake.Refused:
+            return  # its builder is told when it hands the work in
+        leftovers.discard_generated(git, lane)
     head, branch = repository.commit(git, "HEAD"), lane.branch
     conflicts: list[str] = []
     if not repository.contains(git, tip, lane.base):
         # A merge would bring back the commits that the user dropped. The old branch stays as it is.
-        with takeover.ws.journal.guard:
-            branch = opening.free_names(takeover.ws, lane.topic, repository.branches(git))[0]
-        start, conflicts = earlier_work.carried(takeover.ws, lane.base, head, tip, lane.topic)
-        worktrees.start_branch(git, branch, start)
+        with ws.journal.guard:
+            branch = opening.free_names(ws, lane.topic, repository.branches(git))[0]
+        start, conflicts = earlier_work.carried(ws, lane.base, head, tip, lane.topic)
+        working_tree.start_branch(git, branch, start)
     elif not repository.contains(git, head, tip):
-        _commit_if_allowed(git, lane, takeover.config.subject(f"{lane.topic}: work so far"))
-        conflicts = worktrees.merge_in(git, tip, takeover.config.dir)
+        conflicts = working_tree.merge_in(git, tip, ws.config.dir)
         if not conflicts:
-            _commit_if_allowed(git, lane, takeover.config.subject(f"Merge {takeover.target} into {lane.branch}"))
-    marked = repository.with_markers_on_disk(git, conflicts)
-    unmarked = {path: files.signature(git.folder / path) for path in conflicts if path not in marked}
-    takeover.record(e.Synced(tip, branch, conflicts, unmarked, lane=lane.number))
+            with suppress(HookRefused):  # the builder's commit concludes the merge, and shows the refusal
+                working_tree.commit(git, ws.config.subject(f"Merge {takeover.target} into {lane.branch}"))
+    unmarked = {path: files.signature(git.folder / path) for path in conflicts if not _has_markers(git, path)}
+    synced = e.Synced(tip, branch, conflicts, unmarked, repository.commit(git, "HEAD"), lane=lane.number)
+    takeover.record(synced)
+    worktree.set_up_again(takeover, lane)
 
 
-def _commit_if_allowed(git: Git, lane: Lane, message: str) -> None:
-    """If a hook refuses, the builder gets the worktree as it is, and verify shows the refusal."""
-    if not worktrees.unmerged(git):
-        try:
-            worktrees.commit_all(git, message, leftovers.still_generated(git, lane))
-        except GitError:
-            return
+def _has_markers(git: Git, path: str) -> bool:
+    file = git.folder / path
+    return file.is_file() and bool(diffs.MARKER.search(file.read_text("utf-8", "replace")))

@@ -1,43 +1,51 @@
-"""Making a lane's worktree, and making it again."""
+"""Making a lane's worktree ready, and making it again."""
 
-from pathlib import Path
+import time
 
 from handoff_takeover.engine.checks import setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.lanes import leftovers
-from handoff_takeover.errors import HandoffError
-from handoff_takeover.git import repository
-from handoff_takeover.git.runner import Git
+from handoff_takeover.errors import HandoffError, WaitingError
 
 
 def prepare(takeover: Takeover, lane: Lane) -> None:
-    folder = Path(lane.opened.worktree)
-    if (folder / ".git").exists():
+    if (lane.worktree / ".git").exists():
         leftovers.before_remaking(takeover.ws, lane)
-        takeover.ws.worktrees.remove(folder)  # half made, and no agent has been in it
-    takeover.record(e.Prepared(_make_worktree(takeover, lane), lane=lane.number))
+        takeover.ws.worktrees.remove(lane.worktree)  # half made, and no agent has been in it
+    takeover.record(e.Prepared(_make(takeover, lane), lane=lane.number))
 
 
-def ensure_worktree(takeover: Takeover, lane: Lane) -> Git:
-    """Make the worktree again from its branch, `setup` included, if somebody deleted it. Returns git in it."""
-    folder = Path(lane.opened.worktree)
-    if not (folder / ".git").exists():
-        takeover.record(e.Generated(_make_worktree(takeover, lane), lane=lane.number))
-    return takeover.git.at(folder)
+def ensure_worktree(takeover: Takeover, lane: Lane) -> bool:
+    """Make the worktree again from its branch, `setup` included, if somebody deleted it. Returns whether it had to."""
+    trees, folder = takeover.ws.worktrees, lane.worktree
+    if trees.owns(folder) or trees.reconnect(folder):
+        return False
+    if any(folder.glob("*")):
+        hint = "move that folder away, and run again: it is made again from the lane's branch"
+        raise WaitingError(f"{folder} is no longer a worktree of this repository", hint)
+    takeover.record(e.Generated(_make(takeover, lane), is_remade=True, lane=lane.number))
+    return True
 
 
-def _make_worktree(takeover: Takeover, lane: Lane) -> dict[str, str]:
-    folder = Path(lane.opened.worktree)
-    takeover.ws.worktrees.add(folder, lane.head or lane.opened.start, lane.branch)
-    if broken := e.failure(setup.set_up(takeover, folder, lane.topic, lane.opened.port)):
+def set_up_again(takeover: Takeover, lane: Lane) -> None:
+    """After the target was merged in, which may have brought new dependencies or moved a submodule."""
+    if not setup.is_needed(takeover.ws, lane.worktree):
+        return
+    git, started = takeover.git.at(lane.worktree), time.time()
+    theirs = [path for kind, path in leftovers.work(git, lane) if kind[1] != " "]
+    # With conflict markers in a manifest it may well fail. The builder's brief says to run it again.
+    setup.set_up(takeover, lane.worktree, lane.topic, lane.opened.port, lane)
+    made = leftovers.generated(git, lane, [*theirs, *lane.conflicts]) | leftovers.rewritten(lane, started)
+    takeover.record(e.Generated(made, lane=lane.number))
+
+
+def _make(takeover: Takeover, lane: Lane) -> dict[str, str]:
+    """Returns the files that were generated in it."""
+    takeover.ws.worktrees.add(lane.worktree, lane.start, lane.branch)
+    if broken := e.failure(setup.set_up(takeover, lane.worktree, lane.topic, lane.opened.port, lane)):
         raise HandoffError(f"setup: {broken.verdict}", f"read {broken.output}, fix that, and run again")
-    takeover.ws.post.register_lane(lane.topic, str(folder), live=True)
-    git = takeover.git.at(folder)
-    is_set_up = (
-        takeover.config.checks.setup
-        or takeover.config.worktrees.copy
-        or (takeover.ws.root / ".worktreeinclude").exists()
-    )
-    return leftovers.signatures(git, repository.dirty(git, ignored=True)) if is_set_up else {}
+    takeover.ws.post.register_lane(lane.topic, str(lane.worktree), live=True)
+    is_needed = setup.is_needed(takeover.ws, lane.worktree)
+    return leftovers.generated(takeover.git.at(lane.worktree), lane) if is_needed else {}

@@ -3,11 +3,12 @@
 from msgspec import Struct
 
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import LANDED, Lane
+from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.lanes import scope
 from handoff_takeover.engine.reporting import status
 from handoff_takeover.engine.reporting.status import Status
-from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.engine.reporting.warnings import lost_logs
+from handoff_takeover.engine.workspace import Look, Workspace
 from handoff_takeover.logs.model import Problem
 from handoff_takeover.text import takeover_command
 
@@ -25,7 +26,7 @@ _ACTIVITIES: dict[type, str] = {
 class TodoOutcome(Struct):
     id: str
     text: str
-    result: str  # done, open, blocked, undone, or "changed since": the log asks for something else by now
+    result: str  # done, open, blocked, undone, missing, or "changed since": the log asks for something else by now
     commit: str
     checks_we_ran: list[str]
     agent_says: str
@@ -41,6 +42,7 @@ class LaneReport(Struct, kw_only=True):
     topic: str
     title: str
     state: str
+    target: str
     depends_on: list[str]
     branch: str
     commit: str
@@ -76,7 +78,8 @@ class Report(Struct, kw_only=True):
 
 
 def gather(ws: Workspace, *, last: bool = False) -> Report:
-    now, state, plan = status.gather(ws, ws.target()), ws.state, ws.plan()
+    now, state, look = status.gather(ws, warnings=list(lost_logs(ws, ws.plan()))), ws.state, ws.look()
+    plan = look.plan
     lanes = [lane for lane in state.lanes.values() if not last or state.is_current(lane)]
     history = state.history[state.first if last else 0 :]
     now.assumed = status.assumed(plan, lanes)
@@ -88,27 +91,28 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
         gate_runs=sum(isinstance(event, e.Gated) for event in history),
         transcripts=str(ws.home / "calls") if any(isinstance(event, e.Called) for event in history) else "",
         warnings=[problem for problem in now.problems if problem.message not in told],
-        lanes=[_lane(ws, lane) for lane in lanes],
+        lanes=[_lane(ws, look, lane) for lane in lanes],
         unstarted={name: topic.log.depends_on for name, topic in plan.topics.items() if name not in state.latest},
     )
 
 
-def _lane(ws: Workspace, lane: Lane) -> LaneReport:
-    log = status.log_of(ws.plan(), lane)
+def _lane(ws: Workspace, look: Look, lane: Lane) -> LaneReport:
+    log = status.log_of(look.plan, lane)
     gate = lane.gate if lane.merge else None
     ran = gate.ran if gate else lane.verified
     gates = (event for event in ws.state.history if isinstance(event, e.Gated) and lane.number in event.lanes)
     return LaneReport(
         topic=lane.topic,
         title=log.title if log else lane.topic,
-        state=lane.state,
+        state=look.state(lane),
+        target=lane.began.target,
         depends_on=log.depends_on if log else [],
         branch=lane.branch,
-        commit=lane.merge,
+        commit=look.commit(lane),
         rounds=lane.attempt,
         cost_usd=round(lane.cost, 6),
         tokens=lane.tokens,
-        todos=[_todo(lane, todo, ran) for todo in lane.todos.values()],
+        todos=[_todo(look, lane, todo, ran) for todo in lane.todos.values()],
         we_ran=ran,
         tested=gate.commit if gate else lane.verified_head,
         flaky=next((event.flaky for event in gates if event.flaky), ""),
@@ -120,23 +124,23 @@ def _lane(ws: Workspace, lane: Lane) -> LaneReport:
         changed=[path for _, path in lane.changes],
         outside_the_plan=scope.surprises(lane, lane.changes, ws.config.dir),
         notes=[f"{event.message}; {event.hint}" for event in lane.history if isinstance(event, e.Noted)],
-        undo=takeover_command("undo", lane.topic) if lane.phase in LANDED else "",
+        undo=takeover_command("undo", lane.topic) if look.landed.get(lane.number) else "",
         timeline=_timeline(lane, ws.state.history[-1].at),
     )
 
 
-def _todo(lane: Lane, todo: e.AssignedTodo, ran: list[e.CheckResult]) -> TodoOutcome:
+def _todo(look: Look, lane: Lane, todo: e.AssignedTodo, ran: list[e.CheckResult]) -> TodoOutcome:
     said = lane.results.get(todo.id)
     result = "blocked" if lane.is_blocked(todo.id) else "open"
     if todo.id in lane.done:
-        result = "undone" if lane.phase == "undone" else "done"
-    elif lane.phase in ("logged", "finished") and todo in lane.claimed:
+        result = "undone" if lane.phase == "undone" else "missing" if look.is_missing(lane) else "done"
+    elif lane.phase in ("logged", "finished", "undoing") and todo in lane.claimed:
         result = "changed since"
     passed = [each.command for each in ran if each.command in todo.checks and each.status == 0]
     words = (
         f"{said.result}: {said.note}" if said and said.note else said.result if said and lane.built.reply.todos else ""
     )
-    return TodoOutcome(todo.id, todo.text, result, lane.merge if todo.id in lane.done else "", passed, words)
+    return TodoOutcome(todo.id, todo.text, result, look.commit(lane) if todo.id in lane.done else "", passed, words)
 
 
 def _timeline(lane: Lane, now: float) -> list[Span]:

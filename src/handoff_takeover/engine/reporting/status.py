@@ -10,9 +10,10 @@ from msgspec import Struct
 from handoff_takeover.config import Role
 from handoff_takeover.engine import consent, lock, schedule
 from handoff_takeover.engine.jobs.replies import BRIEF, FOLLOW_UP, REPLY
-from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Desk, Lane, OpenJob, Part, State
-from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.engine.reporting.warnings import about_takeover
+from handoff_takeover.engine.standing import Health
+from handoff_takeover.engine.workspace import Look, Workspace
 from handoff_takeover.errors import Exit
 from handoff_takeover.logs.model import Log, Problem
 from handoff_takeover.planning import plan as planning
@@ -31,7 +32,7 @@ class LaneStatus(Struct):
     head: str
     attempt: int
     reason: str
-    commit: str  # the merge that landed it
+    commit: str  # the one on the target that landed it
     cost_usd: float
     tokens: int
     conflicts_with: list[str]
@@ -72,11 +73,12 @@ class TopicStatus(Struct):
 class Status(Struct, kw_only=True):
     format: int = FORMAT
     target: str
+    tip: str
     finished: bool
     cost_usd: float
     running: int  # the id of the process that is taking over, or 0
     agents: list[Role]  # the roles that it calls programs for
-    health: str  # of the target: green, red, unknown, or "no test command"
+    health: Health  # of the code at that tip
     needs: list[Need]
     questions: list[Ask]
     problems: list[Problem]
@@ -96,12 +98,13 @@ class Status(Struct, kw_only=True):
         return Exit.USAGE if unusable and not waiting else Exit.WAITING
 
 
-def gather(ws: Workspace, target: str, selected: Collection[str] = (), warnings: Collection[Problem] = ()) -> Status:
+def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[Problem] = ()) -> Status:
     with ws.journal.guard:
-        state, whole, owner = ws.journal.refresh(), ws.plan(), lock.owner(ws.home)
+        state, look, owner = ws.journal.refresh(), ws.look(), lock.owner(ws.home)
+        whole = look.plan
         plan = planning.only(whole, selected)
         lanes = [state.latest[topic] for topic in sorted(state.latest) if not selected or topic in selected]
-        needs = list(_needs(ws, state, plan, selected))
+        needs = list(_needs(ws, plan, whole, selected))
         asks = [
             ask for ask in (*whole.questions, *ws.mailed_questions()) if not selected or set(ask.topics) & set(selected)
         ]
@@ -113,17 +116,18 @@ def gather(ws: Workspace, target: str, selected: Collection[str] = (), warnings:
         left = any(topic.status != "draft" for topic in plan.topics.values()) or any(lane.live for lane in lanes)
         stated = [Problem(n.topic, "error" if n.failed else "warning", n.message, hint=n.hint) for n in needs]
         return Status(
-            target=target,
-            finished=not (left or jobs),
+            target=look.target,
+            tip=look.tip,
+            finished=not (left or jobs or plan.holds),
             cost_usd=round(state.cost, 6),
             running=owner.pid if owner else 0,
             agents=owner.roles if owner else [],
-            health=_health(ws, state),
+            health=ws.standing.health(look.tip),
             needs=needs,
             questions=asks,
-            problems=[*plan.problems, *stated, *_notes(state, lanes), *warnings],
-            topics=_topics(state, plan, lanes),
-            lanes=[_lane(ws, whole, lane, running=bool(owner)) for lane in lanes],
+            problems=[*plan.problems, *stated, *about_takeover(ws, lanes), *warnings],
+            topics=_topics(state, plan, look, lanes),
+            lanes=[_lane(ws, look, lane, running=bool(owner)) for lane in lanes],
             jobs=jobs,
             assumed=assumed(whole, [lane for lane in lanes if state.is_current(lane)]),
         )
@@ -135,27 +139,22 @@ def log_of(plan: Plan, lane: Lane) -> Log | None:
     return plan.topics[lane.topic].log
 
 
-def _health(ws: Workspace, state: State) -> str:
-    if not ws.config.checks.test:
-        return "no test command"
-    return "unknown" if not state.checked else "green" if state.checked.green else "red"
-
-
-def _needs(ws: Workspace, state: State, plan: Plan, selected: Collection[str]) -> Iterator[Need]:
+def _needs(ws: Workspace, plan: Plan, whole: Plan, selected: Collection[str]) -> Iterator[Need]:
+    state = ws.state
     for key, stall in state.stalls.items():
         lane = state.latest.get(key)
         if key in set(Part) or key in plan.topics or (lane and lane.live and not selected):
             yield Need("" if key in set(Part) else key, stall.message, stall.hint, stall.failed)
+    yield from (Need(name, hold.message, hold.hint, hold.has_failed) for name, hold in plan.holds.items())
     agreed = consent.Consent(ws.home)
     for name, topic in plan.topics.items():
         lane = state.latest.get(name)
-        if lane and lane.awaits_retry:
-            why = f"failed: {lane.returns[-1].summary}" if lane.phase == "failed" else f"is {lane.phase}, and held"
-            yield Need(name, why, takeover_command("retry", name), lane.phase == "failed")
-        elif topic.status == "needs_reading" and not (state.scout.job and name in state.scout.job.posted.digests):
+        if name in plan.holds:
+            continue
+        if topic.status == "needs_reading" and not (state.scout.job and name in state.scout.job.posted.digests):
             hint = f"restate it in the log, or: {takeover_command('read', name)}"
             yield Need(name, f"needs reading: {topic.log.doubts[0].reason}", hint)
-        elif lane and lane.phase == "approved" and (obstacle := schedule.obstacle(lane, ws.plan())):
+        elif lane and lane.phase == "approved" and (obstacle := schedule.obstacle(lane, whole)):
             yield Need(name, f"is approved, but {obstacle}", "`takeover plan` shows what is open")
         elif selected and (outside := [need for need in topic.waits_for if need not in selected]):
             yield Need(name, f"waits for {listed(outside)}", "name that too, or name no topic")
@@ -168,46 +167,20 @@ def _needs(ws: Workspace, state: State, plan: Plan, selected: Collection[str]) -
             )
 
 
-def _notes(state: State, lanes: list[Lane]) -> Iterator[Problem]:
-    topics = {lane.topic for lane in lanes}
-    recent = state.history[state.first :]
-    for event in recent:
-        topic = about.topic if (about := state.lane_of(event)) else ""
-        if isinstance(event, e.Noted) and (not topic or topic in topics):
-            yield Problem(topic, "warning", event.message, hint=event.hint)
-    closed = next((event for event in reversed(recent) if isinstance(event, e.Closed)), None)
-    if closed and closed.uncommitted:
-        yield Problem(
-            "",
-            "warning",
-            f"results and moves are uncommitted: {closed.uncommitted}",
-            hint="commit them, if you want them in git",
-        )
-    for lane in lanes:
-        if lane.cleaned and lane.cleaned.kept and Path(lane.opened.worktree).exists():
-            message = f"its worktree {lane.opened.worktree} is kept: {lane.cleaned.kept}"
-            yield Problem(lane.topic, "warning", message, hint="look at it, then `git worktree remove` it")
-    for (one, other), paths in state.predicted_conflicts.items():
-        if state.lanes[one].topic in topics and state.lanes[other].topic in _rivals(state, state.lanes[one]):
-            message = f"its changes would conflict with those of {state.lanes[other].topic} in {listed(paths)}"
-            yield Problem(state.lanes[one].topic, "warning", message, hint="the second to land resolves it")
-
-
-def _rivals(state: State, lane: Lane) -> list[str]:
-    pairs = [[state.lanes[number] for number in pair] for pair in state.predicted_conflicts if lane.number in pair]
-    live = (pair for pair in pairs if all(each.can_still_conflict for each in pair))
-    return [each.topic for pair in live for each in pair if each is not lane]
-
-
-def _topics(state: State, plan: Plan, lanes: list[Lane]) -> list[TopicStatus]:
+def _topics(state: State, plan: Plan, look: Look, lanes: list[Lane]) -> list[TopicStatus]:
     closed = (lane for lane in lanes if lane.closed_as in plan.done and state.is_current(lane))
-    found = {lane.topic: TopicStatus(lane.topic, "closed", *plan.done[lane.closed_as].progress, []) for lane in closed}
+    found = {
+        lane.topic: TopicStatus(
+            lane.topic, "held" if look.is_missing(lane) else "closed", *plan.done[lane.closed_as].progress, []
+        )
+        for lane in closed
+    }
     for name, topic in plan.topics.items():
         found[name] = TopicStatus(name, topic.status, *topic.log.progress, topic.waits_for)
     return [found[name] for name in sorted(found)]
 
 
-def _lane(ws: Workspace, plan: Plan, lane: Lane, *, running: bool) -> LaneStatus:
+def _lane(ws: Workspace, look: Look, lane: Lane, *, running: bool) -> LaneStatus:
     state, active = ws.state, lane.history[-1].at
     if lane.call and (output := ws.transcript(lane.call) / "stdout").exists():
         active = max(active, output.stat().st_mtime)
@@ -215,21 +188,23 @@ def _lane(ws: Workspace, plan: Plan, lane: Lane, *, running: bool) -> LaneStatus
     if lane.topic in state.stalls:
         reason = state.stalls[lane.topic].message
     elif lane.phase == "approved":
-        reason = schedule.obstacle(lane, plan)
-    elif lane.cleaned and lane.cleaned.kept:
+        reason = schedule.obstacle(lane, look.plan)
+    elif look.is_missing(lane):
+        reason = f"no longer on {lane.began.target}"
+    elif lane.cleaned and lane.cleaned.kept and lane.worktree.exists():
         reason = f"its worktree is kept: {lane.cleaned.kept}"
     return LaneStatus(
         topic=lane.topic,
-        state="landing" if running and lane.phase == "approved" and lane.number in state.gating else lane.state,
+        state="landing" if running and lane.phase == "approved" and lane.number in state.gating else look.state(lane),
         branch=lane.branch,
-        worktree=lane.opened.worktree,
+        worktree=str(lane.worktree),
         head=lane.head or lane.opened.start,
         attempt=max(1, lane.attempt),
         reason=reason,
-        commit=lane.merge,
+        commit=look.commit(lane),
         cost_usd=round(lane.cost, 6),
         tokens=lane.tokens,
-        conflicts_with=_rivals(state, lane),
+        conflicts_with=state.rivals(lane),
         quiet_seconds=max(0, int(time.time() - active)),
     )
 

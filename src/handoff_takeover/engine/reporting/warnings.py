@@ -1,26 +1,84 @@
-"""What the logs cannot say about themselves, and git can."""
+"""What a person would want to know, though nothing waits for it. Each warning goes when it stops being true."""
 
 from collections.abc import Iterator
 
-from handoff_takeover.engine.workspace import SCRATCH, Workspace
-from handoff_takeover.git import repository, worktrees
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.lanes import checkout_watch
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.git import repository
+from handoff_takeover.git.worktrees import SCRATCH
 from handoff_takeover.logs.model import DONE, LOG, Problem
 from handoff_takeover.planning.plan import Plan
-from handoff_takeover.text import counted
+from handoff_takeover.text import command_line, counted, listed
 
 
-def about_repository(ws: Workspace, plan: Plan, target: str) -> Iterator[Problem]:
+def about_repository(ws: Workspace) -> Iterator[Problem]:
+    plan, target, _, _ = ws.look()
+    yield from lost_logs(ws, plan)
     if target and (behind := repository.behind_upstream(ws.git, target)):
         message = f"{target} is {counted(behind, 'commit')} behind its upstream"
         yield Problem("", "warning", message, hint="pull first, so that work is tested against those commits")
     if not (ws.common / "worktrees").is_dir():
         return
-    ours = {lane.opened.worktree for lane in ws.state.lanes.values()} | {str(ws.root)}
-    for other in worktrees.listing(ws.git):
-        if str(other.path) not in ours and not other.path.name.startswith(SCRATCH):
+    ours = {lane.worktree for lane in ws.lanes()} | {ws.root}
+    for other in ws.worktrees.all():
+        if other.path not in ours and not other.path.name.startswith(SCRATCH):
             for log in sorted((other.path / ws.config.dir).glob(f"*/{LOG}")):
                 if (name := log.parent.name) != DONE and name not in plan.topics and name not in plan.done:
                     hint = f"move its folder into {ws.folder.path} to have it taken over"
                     yield Problem(
                         name, "warning", f"this handoff exists only in the worktree {other.path}", str(log), 1, hint
                     )
+
+
+def lost_logs(ws: Workspace, plan: Plan) -> Iterator[Problem]:
+    """A log that was never committed before we closed it has one copy, and a reset takes that away."""
+    gone = {
+        topic: place
+        for topic, place in ws.state.committed_logs.items()
+        if topic not in plan.topics and place[1] not in plan.done
+    }
+    found = ws.standing.find(ws.state.began.target or ws.target(), [commit for commit, _ in gone.values()])
+    for topic, (commit, name) in gone.items():
+        if not found[commit]:
+            folder = f"{ws.config.dir}/{DONE}/{name}" if name else f"{ws.config.dir}/{topic}"
+            restore = command_line("git", "restore", f"--source={commit[:12]}", "--", folder)
+            yield Problem(
+                topic,
+                "warning",
+                f"its log is gone; the commit {commit[:12]} holds it",
+                hint=f"`{restore}` brings it back",
+            )
+
+
+def about_takeover(ws: Workspace, lanes: list[Lane]) -> Iterator[Problem]:
+    """What the latest takeover has noticed about these lanes, and beside them."""
+    state, topics = ws.state, {lane.topic for lane in lanes}
+    recent = state.history[state.first :]
+    for event in (event for event in recent if isinstance(event, e.Noted)):
+        if not (about := state.lane_of(event)) or about.topic in topics:
+            yield Problem(about.topic if about else "", "warning", event.message, hint=event.hint)
+    closed = next((event for event in reversed(recent) if isinstance(event, e.Closed)), None)
+    yield from _about_checkout(ws, closed.uncommitted if closed else "")
+    for lane in lanes:
+        if lane.cleaned and lane.cleaned.kept and lane.worktree.exists():
+            message = f"its worktree {lane.worktree} is kept: {lane.cleaned.kept}"
+            yield Problem(lane.topic, "warning", message, hint="look at it, then `git worktree remove` it")
+    for (one, other), paths in state.predicted_conflicts.items():
+        if state.lanes[one].topic in topics and state.lanes[other].topic in state.rivals(state.lanes[one]):
+            message = f"its changes would conflict with those of {state.lanes[other].topic} in {listed(paths)}"
+            yield Problem(state.lanes[one].topic, "warning", message, hint="the second to land resolves it")
+
+
+def _about_checkout(ws: Workspace, why_uncommitted: str) -> Iterator[Problem]:
+    changes, folder = ws.state.checkout_changes, ws.config.dir
+    dirty = {path for _, path in repository.dirty(ws.git, ignored=True)} if why_uncommitted or changes.paths else set()
+    if why_uncommitted and any(
+        repository.inside(path, folder) or repository.inside(folder, path.rstrip("/")) for path in dirty
+    ):
+        message = f"results and moves are uncommitted: {why_uncommitted}"
+        yield Problem("", "warning", message, hint="commit them, if you want them in git")
+    commits = {name: paths for name, paths in changes.commits.items() if repository.contains(ws.git, "HEAD", name)}
+    if found := checkout_watch.described(e.CheckoutChanged([path for path in changes.paths if path in dirty], commits)):
+        yield Problem("", "warning", found, hint="if that was not you, look at it; nothing was reverted")

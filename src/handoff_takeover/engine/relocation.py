@@ -1,0 +1,45 @@
+"""Carrying on after the repository was renamed, moved or copied. The journal then names folders as they once were."""
+
+import os
+from itertools import count
+from pathlib import Path
+
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.git.worktrees import SCRATCH
+
+
+def follow(ws: Workspace) -> None:
+    """Find each lane's worktree again. A copy of the repository gets new ones, and leaves the original's alone."""
+    old, trees = Path(ws.state.began.checkout or ws.root), ws.worktrees
+    has_moved = not trees.owns(old)
+    is_copy = has_moved and (old / ".git").exists()
+    events: list[e.Event] = []
+    for lane in ws.lanes():
+        if (lane.cleaned and not lane.cleaned.kept) or trees.owns(lane.worktree):
+            continue
+        alongside = Path(os.path.normpath(ws.root / os.path.relpath(lane.worktree, old)))
+        folder = next(
+            (f for f in (alongside, lane.worktree, trees.moved_to(lane.worktree)) if trees.reconnect(f)), None
+        )
+        if has_moved and not folder:
+            trees.forget(lane.worktree)
+            places = (ws.lanes_folder / f"{lane.worktree.name}{f'-{number}' * bool(number)}" for number in count())
+            folder = next(place for place in places if not place.exists())
+        if folder and folder != lane.worktree:
+            events.append(e.Relocated(str(folder), lane=lane.number))
+    if has_moved and (events or not ws.state.ended):
+        _drop_scratch(ws, old)
+        events.append(e.Relocated(str(ws.root), is_copy))
+    ws.journal.record(*events)
+
+
+def _drop_scratch(ws: Workspace, old: Path) -> None:
+    """They hold nobody's work, and are made again when they are needed."""
+    for path, _ in ws.worktrees.all():
+        if path.name.startswith(SCRATCH):
+            alongside = Path(os.path.normpath(ws.root / os.path.relpath(path, old)))
+            if folder := next((folder for folder in (alongside, path) if ws.worktrees.reconnect(folder)), None):
+                ws.worktrees.remove(folder)
+            else:
+                ws.worktrees.forget(path)

@@ -1,0 +1,125 @@
+"""Git outranks the journal: the user can reset, rebase or revert the target without telling us.
+
+Whether the target is green, a lane has landed, a topic is done or a dependency is there is decided here, once, for
+the scheduler and for every view.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import Literal
+
+from handoff_takeover.config import Config
+from handoff_takeover.engine.journal.state import LANDED, Lane, State
+from handoff_takeover.git import landings, repository
+from handoff_takeover.git.runner import Git
+from handoff_takeover.logs import entries
+from handoff_takeover.logs.folder import Logs
+from handoff_takeover.logs.model import Log
+from handoff_takeover.planning.plan import Hold
+from handoff_takeover.text import command_line, digest, takeover_command
+
+Health = Literal["green", "red", "unknown", "no test command"]
+
+
+class Standing:
+    """Git's answers never change for the same commits, so they are remembered. The tips are asked for each time."""
+
+    def __init__(self, git: Git, config: Config, state: State) -> None:
+        self.git = git
+        self.config = config
+        self.state = state
+        self._code: dict[str, str] = {}
+        self._found: dict[str, tuple[str, dict[str, str]]] = {}  # by branch: its tip, and the commits looked for
+
+    def pass_key(self, commit: str, command: str) -> str:
+        """What a pass of `command` is remembered by. The logs are no part of it."""
+        return digest(self._code_id(commit), self.config.checks.setup, command)
+
+    def health(self, tip: str) -> Health:
+        """Green and red are said only of the very code at `tip`."""
+        if not self.config.checks.test:
+            return "no test command"
+        if not tip:
+            return "unknown"
+        if self.red_command(tip):
+            return "red"
+        return "green" if self.pass_key(tip, self.config.checks.test) in self.state.passed else "unknown"
+
+    def red_command(self, tip: str) -> str:
+        """The command that failed when the code at `tip` was last tested alone, if one did."""
+        checked, checks = self.state.checked, self.config.checks
+        if not checked or checked.green or self._code_id(checked.commit) != self._code_id(tip):
+            return ""
+        return checks.e2e if checks.e2e and checked.command == checks.e2e else checks.test
+
+    def find(self, branch: str, commits: Collection[str], tip: str = "") -> dict[str, str]:
+        """For each commit, the one on `branch` that stands for it; empty if git shows that it is not there."""
+        if not commits or not (tip := tip or repository.tip(self.git, branch)):
+            return {commit: commit for commit in commits}
+        seen, found = self._found.get(branch, ("", {}))
+        found = dict(found) if seen == tip else {}
+        if new := [commit for commit in commits if commit not in found]:
+            found |= landings.find(self.git, tip, new, self.config.dir)
+        self._found[branch] = tip, found
+        return {commit: found[commit] for commit in commits}
+
+    def landed(self, lanes: Collection[Lane], tips: Mapping[str, str] | None = None) -> dict[int, str]:
+        """By number, for each lane that the journal has as landed: its commit on its target, or empty."""
+        by_target = defaultdict(list)
+        for lane in (lane for lane in lanes if lane.phase in LANDED):
+            by_target[lane.began.target].append(lane)
+        found: dict[int, str] = {}
+        for branch, group in by_target.items():
+            places = self.find(branch, [lane.merge for lane in group], (tips or {}).get(branch, ""))
+            found |= {lane.number: places[lane.merge] for lane in group}
+        return found
+
+    def holds(self, logs: Logs, lanes: list[Lane], landed: Mapping[int, str], target: str, tip: str) -> dict[str, Hold]:
+        """The topics that cannot go on, or be built upon, until a person acts."""
+        latest = {lane.topic: lane for lane in lanes}
+        found = {name: _stopped(lane) for name, lane in latest.items() if lane.awaits_retry and name in logs.open}
+        needed = {need for log in logs.open.values() for need in log.depends_on}
+        # A log's results name their commits, so this also covers what landed on another branch or in another clone.
+        claims = {
+            name: entries.landings(log)
+            for name, log in (logs.done | logs.open).items()
+            if name in needed or name in logs.open
+        }
+        places = self.find(target, [commit for commits in claims.values() for commit in commits], tip) if tip else {}
+        for name, commits in claims.items():
+            for commit in (commit for commit in commits if places.get(commit) == ""):
+                hint = f"bring it in with `{command_line('git', 'merge', commit)}`, or correct the logs"
+                found[name] = Hold(f"was landed as {commit[:7]}, which is not on {target}", hint, is_absent=True)
+        for lane in (lane for lane in lanes if landed.get(lane.number) == ""):
+            is_shown = self.state.is_current(lane) and lane.closed_as in logs.done
+            if is_about(lane, logs.open.get(lane.topic)) or (
+                lane.topic not in logs.open and (is_shown or lane.live or lane.topic in needed)
+            ):
+                found[lane.topic] = _missing(lane)
+        return found
+
+    def _code_id(self, commit: str) -> str:
+        if commit not in self._code:
+            self._code[commit] = repository.code_id(self.git, commit, self.config.dir)
+        return self._code[commit]
+
+
+def is_about(lane: Lane, log: Log | None) -> bool:
+    """Whether `log` is the handoff that the lane landed, and not a new one that has the same name."""
+    landed = {todo.fingerprint for todo in lane.claimed}
+    return bool(
+        log and (lane.live or lane.results_id in log.entry_ids or any(t.fingerprint in landed for t in log.todos))
+    )
+
+
+def _stopped(lane: Lane) -> Hold:
+    message = f"failed: {lane.returns[-1].summary}" if lane.phase == "failed" else f"is {lane.phase}, and held"
+    return Hold(message, takeover_command("retry", lane.topic), has_failed=lane.phase == "failed")
+
+
+def _missing(lane: Lane) -> Hold:
+    retry, abandon = (takeover_command(verb, lane.topic) for verb in ("retry", "abandon"))
+    message = f"is no longer on {lane.began.target}, where it had landed as {lane.merge[:7]}"
+    return Hold(
+        message, f"put that commit back; or `{retry}` builds it again, and `{abandon}` reopens it", is_absent=True
+    )

@@ -1,0 +1,90 @@
+"""What commits add: the files, and the lines."""
+
+import re
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from handoff_takeover.git import repository
+from handoff_takeover.git.runner import Git, literal, without
+
+MARKER = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)|^(?:<{8,}|>{8,}) \S", re.M)  # an attribute can make markers longer
+SUBMODULE = "160000"
+# With --text, no attribute can hide a file's lines. No header line of a patch begins with `>`.
+_ADDED_LINES = ("-r", "-p", "-M", "--unified=0", "--text", "--no-ext-diff", "--output-indicator-new=>")
+_RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+
+Finder = Callable[[str], object]
+
+
+class Written(NamedTuple):
+    path: str
+    mode: str
+    id: str
+    is_new: bool
+
+
+def patch(git: Git, old: str, new: str, folder: str) -> str:
+    return git("diff-tree", "-p", "-M", "--no-ext-diff", "--ignore-submodules=none", old, new, "--", without(folder))
+
+
+def files_adding(git: Git, old: str, new: str, finds: Finder) -> list[str]:
+    """The files whose added lines `finds` something in."""
+
+    def is_found(*paths: str) -> bool:
+        return bool(finds(_added(git("diff-tree", *_ADDED_LINES, old, new, "--", *map(literal, paths)))))
+
+    return (
+        [path for kind, path in repository.changes(git, old, new) if kind != "D" and is_found(path)]
+        if is_found()
+        else []
+    )
+
+
+def lines_added_by(git: Git, commits: Collection[str]) -> str:
+    """A merge adds what it has beyond the automatic result."""
+    return _added(
+        git(
+            "log",
+            "--no-walk",
+            "--stdin",
+            "--format=",
+            "--no-color",
+            "--no-textconv",
+            "--remerge-diff",
+            *_ADDED_LINES,
+            stdin=_lines(commits),
+        )
+    )
+
+
+def written_by(git: Git, commits: Collection[str]) -> list[Written]:
+    """Each version of a file that one of these commits wrote. A merge writes what none of its parents has."""
+    return _written(git("diff-tree", "--stdin", "--root", "--no-commit-id", "-c", *_RAW, stdin=_lines(commits)))
+
+
+def written_between(git: Git, old: str, new: str) -> list[Written]:
+    return _written(git("diff-tree", *_RAW, old, new))
+
+
+def sizes(git: Git, written: Collection[Written]) -> dict[str, int]:
+    """By id, in bytes."""
+    lines = git("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=_lines([each.id for each in written]))
+    return {name: int(size) for name, size in map(str.split, lines.splitlines()) if size.isdecimal()}
+
+
+def _written(raw: str) -> list[Written]:
+    fields, found = [field for field in raw.split("\0") if field], []
+    for head, path in zip(fields[::2], fields[1::2], strict=True):
+        words = head.lstrip(":").split()
+        mode, name, letters = words[head.count(":")], words[-2], words[-1]
+        if int(mode):
+            found.append(Written(path, mode, name, set(letters) == {"A"}))
+    return found
+
+
+def _added(patch: str) -> str:
+    return "\n".join(line[1:] for line in patch.split("\n") if line.startswith(">"))
+
+
+def _lines(names: Collection[str]) -> str:
+    return "".join(f"{name}\n" for name in names)

@@ -1,0 +1,88 @@
+"""Whether a commit that we put on a branch is still there, after whatever the user has done to that branch.
+
+`git pull --rebase` drops our merge commits and copies the commits under them, and a squash leaves only their effect.
+So a commit counts as there unless git can show that it is not.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from handoff_takeover.git import merging, repository
+from handoff_takeover.git.runner import Git
+
+_FORMAT = "--format=%H%x1f%P%x1f%at%x1f%ae %s"
+_CLOCK_SKEW = 24 * 3600  # seconds by which a teammate's clock may be behind ours
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: list[str]
+    time: int  # the author's
+    label: str  # author, time and subject: what a rebase keeps
+
+
+def find(git: Git, tip: str, wanted: Collection[str], folder: str) -> dict[str, str]:
+    """For each wanted commit, the one under `tip` that stands for it; empty if it is missing.
+
+    `folder` holds the logs. A commit that this clone does not have stands for itself.
+    """
+    known = {commit.id[:12]: commit for commit in _log(git, "--no-walk", "--ignore-missing", "--stdin", names=wanted)}
+    if not known:
+        return {name: name for name in wanted}
+    since = f"--max-age={max(0, min(commit.time for commit in known.values()) - _CLOCK_SKEW)}"
+    away = {commit.id: commit for commit in _log(git, "--stdin", names=[*(c.id for c in known.values()), f"^{tip}"])}
+    recent = list(_log(git, since, tip)) if away else []
+    copies = {commit.label: commit.id for commit in recent}
+    reverted = _reverted(git, since, tip)
+
+    def place(name: str) -> str:
+        if (commit := known.get(name[:12])) is None:
+            return name
+        found = _rewritten(git, tip, commit, away, copies, folder) if commit.id in away else commit.id
+        return "" if found in reverted else found
+
+    return {name: place(name) for name in wanted}
+
+
+def _rewritten(git: Git, tip: str, commit: Commit, away: dict[str, Commit], copies: dict[str, str], folder: str) -> str:
+    """Where the work of a commit is that `tip` does not hold itself."""
+    brought = _under(commit.id, away) - _under(commit.parents[0], away) if commit.parents else {commit.id}
+    found = [copies.get(each.label, "") for each in away.values() if each.id in brought and len(each.parents) < 2]
+    if found and all(found):
+        return found[0]
+    if len(commit.parents) < 2 and not repository.commits_outside(git, f"{commit.id}^", commit.id, folder):
+        return (
+            tip if not repository.changes(git, f"{commit.id}^", commit.id) else ""
+        )  # it changed only logs, or nothing
+    tree, conflicts = merging.carry(git, f"{commit.id}^1", commit.id, tip, folder)
+    if conflicts:  # those lines have changed since, so only other traces can tell
+        return tip if any(found) or repository.mentions(git, tip, commit.id[:12], folder) else ""
+    return "" if repository.changes(git, tip, tree) else tip
+
+
+def _under(start: str, commits: dict[str, Commit]) -> set[str]:
+    """`start` and its ancestors, as far as they are among `commits`."""
+    found, todo = set(), [start]
+    while todo:
+        if (name := todo.pop()) in commits and name not in found:
+            found.add(name)
+            todo += commits[name].parents
+    return found
+
+
+def _reverted(git: Git, since: str, tip: str) -> set[str]:
+    """The commits that `git revert` has taken back, unless that revert was itself taken back."""
+    found: set[str] = set()
+    options = ["--topo-order", "--no-commit-header", "--format=%x00%H %B", "-F", "--grep=This reverts commit "]
+    for entry in git("rev-list", *options, since, tip).split("\0")[1:]:  # newest first
+        if entry.partition(" ")[0] not in found:
+            found.update(re.findall(r"This reverts commit ([0-9a-f]{40,64})", entry))
+    return found
+
+
+def _log(git: Git, *args: str, names: Collection[str] = ()) -> Iterator[Commit]:
+    listing = git("rev-list", "--no-commit-header", _FORMAT, *args, stdin="".join(f"{name}\n" for name in names))
+    for line in filter(None, listing.split("\n")):
+        name, parents, time, rest = line.split("\x1f", 3)
+        yield Commit(name, parents.split(), int(time or 0), f"{time} {rest}")

@@ -1,0 +1,194 @@
+"""The files, the index and the HEAD of one of our own worktrees."""
+
+import re
+import shutil
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from handoff_takeover.git import merging, repository
+from handoff_takeover.git.repository import Change
+from handoff_takeover.git.runner import Git, GitError, literal
+from handoff_takeover.git.worktrees import CHECK_OUT, WHOLE
+
+IN_SUBMODULE = "sm"  # the kind of a change inside a submodule
+# Tools make these again by themselves, so they are nobody's work, whether or not git is told to ignore them.
+_CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store", ".coverage")
+# Deeper down, these may be a test's fixture. There they count only as whole folders that git ignores.
+INSTALLS = ("node_modules", ".venv", ".tox", ".gradle", ".next", ".turbo", ".eslintcache", ".import_linter_cache")
+# What git keeps in a worktree's private folder for as long as an operation is unfinished.
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick or revert",
+    "BISECT_START": "bisect",
+}
+_FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
+
+
+class HookRefused(GitError):
+    """Git could have made the commit, and one of the repository's hooks said no."""
+
+
+def operation(private: Path) -> str:
+    """The git command that is half done in the worktree whose private folder this is. Empty for none."""
+    return next((name for file, name in _OPERATIONS.items() if (private / file).exists()), "")
+
+
+def uncommitted(git: Git) -> list[Change]:
+    """All in which the disk differs from HEAD, even if git ignores it, does not look at it, or it is in a submodule."""
+    if hidden := [path for path, is_there in _hidden(git).items() if is_there]:
+        with merging.private_index(git) as private:
+            shutil.copy2(repository.git_path(git, "index"), private.env["GIT_INDEX_FILE"])
+            reveal(private, hidden)
+            found = repository.dirty(private, ignored=True)
+    else:
+        found = repository.dirty(git, ignored=True)
+    for folder in submodules(git):
+        inner = uncommitted(git.at(git.folder / folder))
+        found += [Change(kind if kind == "!!" else IN_SUBMODULE, f"{folder}/{path}") for kind, path in inner]
+    return found
+
+
+def reveal(git: Git, paths: Collection[str]) -> None:
+    """Have git look at these tracked files again."""
+    for flag in ("--no-skip-worktree", "--no-assume-unchanged") if paths else ():
+        git("update-index", flag, "-z", "--stdin", stdin="".join(f"{path}\0" for path in paths))
+
+
+def _hidden(git: Git) -> dict[str, bool]:
+    """The tracked files that git does not look at, each with whether it is meant to be on the disk."""
+    entries = (entry for entry in git.names("ls-files", "-v", "-z") if entry[0] == "S" or entry[0].islower())
+    return {entry[2:]: entry[0] not in "Ss" or (git.folder / entry[2:]).exists() for entry in entries}
+
+
+def submodules(git: Git) -> list[str]:
+    """Those that are filled."""
+    return [path for path in declared_submodules(git) if (git.folder / path / ".git").exists()]
+
+
+def declared_submodules(git: Git) -> list[str]:
+    if not (git.folder / ".gitmodules").exists():
+        return []
+    found = git.attempt("config", "-z", "-f", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$").out
+    paths = (entry.partition("\n")[2] for entry in found.split("\0") if entry)
+    return [path for path in paths if git.folder.resolve() in (git.folder / path).resolve().parents]
+
+
+def has_commits_in_submodules(git: Git) -> bool:
+    """Whether a submodule has commits that its remotes lack. They live in this worktree's private folder."""
+    if not (git.folder / ".gitmodules").exists():
+        return False
+    probe = "git rev-list -1 --all --not --remotes --tags"
+    return bool(git("submodule", "--quiet", "foreach", "--recursive", probe))
+
+
+def is_published(git: Git, commit: str) -> bool:
+    """Whether a branch of one of this repository's remotes holds `commit`."""
+    found = git.attempt("rev-list", "-1", commit, "--not", "--remotes")
+    return (git.folder / ".git").exists() and found.status == 0 and not found.out
+
+
+def left_behind(git: Git) -> list[str]:
+    """Detached commits that HEAD has moved away from and that no branch or tag holds."""
+    commits = [
+        found[1] for _, what in moves(git) if (found := re.match(r"checkout: moving from ([0-9a-f]{40,64}) ", what))
+    ]
+    return [commit for commit in commits if git("rev-list", "-1", commit, "--not", "--branches", "--tags")]
+
+
+def moves(git: Git, ref: str = "HEAD") -> list[tuple[str, str]]:
+    """The reflog, newest first: each commit that `ref` went to, and git's untranslated note of why."""
+    lines = git.attempt("log", "--walk-reflogs", "--format=%H %gs", ref, "--").out.split("\n")
+    return [(commit, what) for commit, _, what in (line.partition(" ") for line in lines if line)]
+
+
+def is_cache(path: str) -> bool:
+    parts = path.rstrip("/").split("/")
+    return any(part in _CACHES for part in parts) or parts[0] in INSTALLS or parts[-1] in INSTALLS
+
+
+def unmerged(git: Git) -> list[str]:
+    return list(dict.fromkeys(git.names("diff-files", "-z", "--name-only", "--diff-filter=U")))
+
+
+def stage(git: Git, paths: Collection[str]) -> None:
+    """As `merging.stage`, and also for files that git was told not to look at."""
+    reveal(git, _hidden(git).keys() & paths if paths else ())
+    merging.stage(git, list(paths))
+
+
+def commit(git: Git, message: str) -> None:
+    """Commit the index, if it holds anything new, with the user's hooks and signing."""
+    staged = git.names("diff-index", "--cached", "--name-only", "--ignore-submodules=none", "-z", "HEAD")
+    if not (staged or repository.commit(git, "MERGE_HEAD")):
+        return
+    command = ("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
+    if (result := git.attempt(*command, stdin=message)).status:
+        # Doing a commit's steps with no hooks raises if git itself is at fault: a lock, the disk, or signing.
+        merging.commit_tree(git, git("write-tree"), ["HEAD"], message)
+        git("update-ref", "HEAD", "HEAD")
+        raise HookRefused("commit", result.err or result.out)
+
+
+def merge_in(git: Git, commit: str, keep: str) -> list[str]:
+    """Begin to merge `commit`, taking the folder `keep` from it. Returns the files left with conflicts."""
+    if repository.commit(git, "MERGE_HEAD") != commit:
+        own_options = f"branch.{repository.current_branch(git)}.mergeoptions="
+        flags = ["--quiet", "--no-ff", "--no-commit", "--no-squash", "--no-verify-signatures"]
+        result = git.attempt("-c", own_options, "-c", "pull.twohead=ort", "merge", *flags, commit)
+        if result.status and not repository.commit(git, "MERGE_HEAD"):
+            raise GitError("merge", result.err or result.out)
+    conflicts = unmerged(git)
+    if any(repository.inside(path, keep) for path in conflicts):
+        git("rm", "-rqf", "--ignore-unmatch", "--", literal(keep))
+        git.attempt("checkout", commit, "--", literal(keep))
+    return [path for path in conflicts if not repository.inside(path, keep)]
+
+
+def restore(git: Git, paths: Collection[str]) -> None:
+    """Put tracked files back as HEAD has them."""
+    if paths:
+        reveal(git, _hidden(git).keys() & paths)
+        git("restore", "--quiet", "--source=HEAD", "--staged", "--worktree", *_FROM_STDIN, stdin=_specs(paths))
+
+
+def unstage(git: Git, paths: Collection[str], source: str) -> None:
+    """Make the index at `paths` what `source` has. The disk stays as it is."""
+    if paths:
+        git("reset", "--quiet", source, *_FROM_STDIN, stdin=_specs(paths))
+
+
+def take_from(git: Git, commit: str, paths: list[str]) -> None:
+    """Make `paths` in a scratch worktree what they are in `commit`."""
+    git("restore", "--quiet", f"--source={commit}", "--worktree", *_FROM_STDIN, stdin=_specs(paths))
+
+
+def _specs(paths: Iterable[str]) -> str:
+    return "".join(f"{literal(path)}\0" for path in paths)
+
+
+def start_branch(git: Git, branch: str, commit: str) -> None:
+    git("checkout", "--quiet", "--no-track", "--no-overwrite-ignore", "-B", branch, commit)
+
+
+def switch(git: Git, commit: str, keep: Collection[str]) -> None:
+    """Put a scratch worktree at `commit`, with nothing else in it but caches and the paths in `keep`."""
+    reveal(git, _hidden(git))  # git would leave such a file as the last commit had it
+    git("update-ref", "--no-deref", "HEAD", commit)
+    git(*WHOLE, *CHECK_OUT)
+    patterns = [*_CACHES, *INSTALLS, *("/" + re.sub(r"([*?[\\ ])", r"\\\1", path) for path in keep)]
+    git("clean", "-ffdqx", *(f"--exclude={pattern}" for pattern in patterns))
+
+
+def ignored_matching(git: Git, patterns: list[str]) -> list[str]:
+    """Untracked files that match these gitignore-style patterns."""
+    return git.names("ls-files", "-z", "--others", "--ignored", *(f"--exclude={pattern}" for pattern in patterns))
+
+
+def ignored_among(git: Git, paths: list[str]) -> list[str]:
+    found = git.attempt("check-ignore", "-z", "--stdin", stdin="".join(f"./{path}\0" for path in paths)).out
+    return [name.removeprefix("./") for name in found.split("\0") if name]
