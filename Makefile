@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-install test-agents lint bench soak docs picture
+.PHONY: demo test test-install test-tools test-agents lint bench soak docs picture
 
 demo: $(VENV)/.installed
 	$(BIN)/takeover demo
@@ -13,6 +13,10 @@ test: $(VENV)/.dev
 
 test-install:
 	tests/install.sh $(PYTHON)
+
+# Needs Node and Go.
+test-tools: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto --dist worksteal -o addopts= tests/real_tools
 
 # Needs Node: it installs private copies of the four agent programs.
 test-agents: $(VENV)/.dev

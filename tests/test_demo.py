@@ -13,8 +13,11 @@ def test_the_demo_meets_each_kind_of_trouble_and_lands_everything(project, tmp_p
     assert sorted(back["cause"] for lane in report["lanes"] for back in lane["rejections"]) == [
         "conflict",
         "review",
+        "review",
         "together",
     ]
+    assert "thousands: the old tests fail on its code" in said and "was gutted" in said
+    assert report["status"]["grades"] == {"reviewed": 0, "tested": 5, "proven": 2}
     assert (shop / "docs/handoffs/done/運費/log.md").exists()
     assert project.git("status", "--porcelain", cwd=shop) == ""
     for commit in project.git("rev-list", "--first-parent", "--merges", "main", cwd=shop).split():

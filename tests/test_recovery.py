@@ -21,7 +21,7 @@ def story(kinds):
     return lambda function: STORIES.setdefault(function.__name__, (function, kinds.split()))[0]
 
 
-@story("Began Checked Passed Scouted Opened Prepared Posted Calling Called Built Committed Verified Approved")
+@story("Began Passed Scouted Opened Prepared Posted Calling Called Built Committed Verified Approved")
 def scouting_building_and_reviewing(project, do):
     start(project, "db", run={"scout": "scripted"}, checks={"setup": "true", "test": "true"})
     project.log("api", depends_on=["db"])
@@ -92,6 +92,16 @@ def a_stray_write_and_a_moved_worktree(project, do):
     project.git("worktree", "move", "../shop.worktrees/a", "../elsewhere")
     do(*RUN)
     assert "stray.txt" in project.takeover("status").text
+
+
+@story("Checked Unexplained")
+def a_red_target_and_a_test_that_changes(project, do):
+    project.write("tests/check.sh", "false\n")
+    agent = "def builder(): write('tests/check.sh', 'true')"
+    start(project, "a", agent=agent, checks={"test": "sh tests/check.sh", "proof": "require"})
+    do(*RUN, code=1)
+    do(*RUN, "--allow-red-base", code=3)
+    assert len(project.calls("reviewer")) == 2
 
 
 @story("Undoing Undone")

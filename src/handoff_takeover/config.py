@@ -38,6 +38,14 @@ class Checks(Table, frozen=True):
     test: Annotated[str, _doc("Shell command run on the target, in each lane and in the gate.")] = ""
     e2e: Annotated[str, _doc("Shell command run last in the gate.")] = ""
     timeout: Annotated[float, _doc("Seconds for each command.", gt=0)] = 1800
+    proof: Annotated[
+        Literal["report", "require", "off"],
+        _doc("`report` grades each todo, `require` also holds work back, `off` does neither. See [Proof](proof.md)."),
+    ] = "report"
+    test_files: Annotated[
+        tuple[str, ...],
+        _doc("Globs of the files that are tests. Default: the usual names, and the files that `test` names."),
+    ] = ()
 
 
 class Run(Table, frozen=True):

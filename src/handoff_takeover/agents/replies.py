@@ -25,11 +25,13 @@ class BuilderReply(Struct):
     needs: str = ""
     risk: str = ""
     untouched: str = ""
+    no_test: str | None = None  # why no test fits this change
 
 
 class ReviewerReply(Struct):
     verdict: Literal["approve", "changes"]
     findings: list[str] = []
+    old_tests: str | None = None  # why it is right that old tests fail on the new code
 
 
 class Quoted(Struct):

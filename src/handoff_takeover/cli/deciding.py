@@ -28,6 +28,7 @@ def review(
     topic: JobTopic = "",
     approve: Annotated[bool, Option("--approve", help="The commit may land.")] = False,
     changes: Annotated[list[str] | None, Option(metavar="TEXT", help="What must change first. Repeatable.")] = None,
+    old_tests: Annotated[str, Option(metavar="TEXT", help="With --approve: why it is right that old tests fail.")] = "",
     reply: Reply = "",
     job: Job = "",
     as_json: Json = False,
@@ -44,9 +45,11 @@ def review(
         raise UsageError("a review has one verdict", "give only one of --approve, --changes and --reply")
     if changes and not "".join(changes).strip():
         raise UsageError("--changes is empty", "say what must change")
+    if old_tests and not approve:
+        raise UsageError("--old-tests is the reason for an approval", "add --approve")
     verdict = replies.parse(read_input(reply), ReviewerReply) if reply else None
     if approve or changes:
-        verdict = ReviewerReply("approve" if approve else "changes", changes or [])
+        verdict = ReviewerReply("approve" if approve else "changes", changes or [], old_tests)
     lane = jobs.review(workspace(), topic, job, verdict)
     said = {"approved": f"Approved {lane.topic} at {lane.head[:7]}.", "failed": f"{lane.topic} is out of attempts."}
     _show_lane(as_json, lane, f"{said.get(lane.phase, f'Sent {lane.topic} back.')} {_THEN}")

@@ -48,6 +48,7 @@ class Takeover:
         self.options = options
         self.checks = checks  # marks every check, so that the next run can end those that outlive a kill
         self.stopping = Flag()
+        self.in_use: set[str] = set()  # the names of the spare worktrees that steps have
         self.setbacks: dict[str, Setback] = {}
 
     def tip(self) -> str:

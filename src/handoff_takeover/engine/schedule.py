@@ -164,7 +164,7 @@ def _has_baseline(state: State, facts: Facts) -> bool:
 
 
 def _may_call(desk: Desk, facts: Facts) -> bool:
-    return bool(desk.job and desk.job.posted.role in facts.agents and not facts.paused)
+    return bool(desk.job and desk.job.posted.role in facts.agents and not (facts.paused or desk.job.awaits_person))
 
 
 def _lane_step(lane: Lane, plan: Plan, facts: Facts) -> LaneKind | None:
@@ -240,7 +240,7 @@ def _takes_a_slot(lane: Lane, plan: Plan, facts: Facts) -> bool:
         topic = plan.topics.get(lane.topic)
         return bool(topic and topic.status == "ready" and lane.topic not in facts.unconsented)
     if lane.phase == "reviewing":  # a review that waits for a person keeps no agent busy
-        return "reviewer" in facts.agents or not facts.agents
+        return not facts.agents or ("reviewer" in facts.agents and not (lane.job and lane.job.awaits_person))
     return lane.phase in BEFORE_APPROVAL
 
 

@@ -12,6 +12,7 @@ SUBMODULE = "160000"
 # With --text, no attribute can hide a file's lines. No header line of a patch begins with `>`.
 _ADDED_LINES = ("-r", "-p", "-M", "--unified=0", "--text", "--no-ext-diff", "--output-indicator-new=>")
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+_MOST_PATHS = 1000  # each is an argument to git
 
 Finder = Callable[[str], object]
 
@@ -23,8 +24,14 @@ class Written(NamedTuple):
     is_new: bool
 
 
-def patch(git: Git, old: str, new: str, folder: str) -> str:
-    return git("diff-tree", "-p", "-M", "--no-ext-diff", "--ignore-submodules=none", old, new, "--", without(folder))
+def patch(git: Git, old: str, new: str, folder: str, paths: Collection[str] = ()) -> str:
+    """Of `paths`, or else of all outside `folder`."""
+    only = map(literal, list(paths)[:_MOST_PATHS]) if paths else [without(folder)]
+    return git("diff-tree", "-p", "-M", "--no-ext-diff", "--ignore-submodules=none", old, new, "--", *only)
+
+
+def removes_lines(git: Git, old: str, new: str, path: str) -> bool:
+    return git("diff-tree", "-r", "--numstat", old, new, "--", literal(path)).split("\t")[1:2] not in ([], ["0"])
 
 
 def files_adding(git: Git, old: str, new: str, finds: Finder) -> list[str]:

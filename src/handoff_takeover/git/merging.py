@@ -56,6 +56,17 @@ def snapshot(git: Git, paths: list[str]) -> str:
         return private("write-tree")
 
 
+def with_files(git: Git, tree: str, other: str, paths: list[str]) -> str:
+    """`tree`, with the files at `paths` as `other` has them or lacks them."""
+    wanted = set(paths)
+    theirs = [entry for entry in git.names("ls-tree", "-r", "-z", other) if entry.partition("\t")[2] in wanted]
+    with private_index(git) as private:
+        private("-c", "core.sparseCheckout=false", "read-tree", tree)
+        private("update-index", "--force-remove", "-z", "--stdin", stdin="".join(f"{path}\0" for path in paths))
+        private("update-index", "--replace", "-z", "--index-info", stdin="".join(f"{entry}\0" for entry in theirs))
+        return private("write-tree")
+
+
 @contextmanager
 def private_index(git: Git) -> Iterator[Git]:
     """Git with an empty index of its own, so that the real one is not touched."""

@@ -64,6 +64,11 @@ def existing(git: Git, tree: str, paths: Iterable[str]) -> set[str]:
     return {name for name, line in zip(names, found.split("\n"), strict=False) if line == "yes"}
 
 
+def text_of(git: Git, tree: str, path: str) -> str:
+    """Empty when `tree` has no such file."""
+    return git.attempt("cat-file", "blob", f"{tree}:{path}").out
+
+
 def mentions(git: Git, name: str, words: str, folder: str) -> bool:
     """Whether a file in that folder of the commit holds these words."""
     return git.ok("grep", "--quiet", "--fixed-strings", "-e", words, name, "--", literal(folder))

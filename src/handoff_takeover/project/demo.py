@@ -42,7 +42,14 @@ def create(place: Path | None) -> Workspace:
     ws = Workspace(root)
     for name, topic in script["topics"].items():
         language = topic.get("language", "en")
-        new.write(ws, name, topic["log"].encode(), topic.get("depends_on", []), topic["session"], language)
+        new.write(
+            ws,
+            name,
+            topic["log"].replace("{python}", command_line(sys.executable)).encode(),
+            topic.get("depends_on", []),
+            topic["session"],
+            language,
+        )
     _commit(git, "Add the handoffs")
     return ws
 

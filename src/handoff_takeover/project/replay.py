@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 import tomllib
 from pathlib import Path
@@ -24,16 +25,21 @@ def build(topic: dict[str, Any], attempt: int) -> dict[str, Any]:
     return {name: edits[name] for name in ("learned", "risk", "untouched") if name in edits}
 
 
-def review(topic: dict[str, Any]) -> dict[str, Any]:
+def review(topic: dict[str, Any], brief: str) -> dict[str, Any]:
     faults = topic.get("faults", [])
     findings = [finding for path, sign, finding in faults if sign in Path(path).read_text(encoding="utf-8")]
-    return {"verdict": "changes" if findings else "approve", "findings": findings}
+    if '"old_tests"' in brief and "if_old_tests_fail" in topic:  # the reply has that key only when they fail
+        findings.append(topic["if_old_tests_fail"])
+    return {"verdict": "changes" if findings else "approve", "findings": findings, "old_tests": topic.get("old_tests")}
 
 
 def main() -> None:
     role, topic = os.environ["HANDOFF_ROLE"], script()["topics"].get(os.environ["HANDOFF_TOPIC"], {})
+    brief = sys.stdin.buffer.read().decode()
     time.sleep(waits().demo)
-    reply = build(topic, int(os.environ["HANDOFF_ATTEMPT"])) if role == "builder" else review(topic) if topic else {}
+    reply = (
+        build(topic, int(os.environ["HANDOFF_ATTEMPT"])) if role == "builder" else review(topic, brief) if topic else {}
+    )
     Path(os.environ["HANDOFF_REPLY"]).write_text(json.dumps(reply))
 
 

@@ -11,6 +11,7 @@ from handoff_takeover.text import command_line, listed, one_line
 _PLAIN: dict[type, str] = {
     e.Built: "built; verifying",
     e.Moved: "has a commit that was not reviewed; verifying again",
+    e.Unexplained: "the reviewer approved, but gave no reason why the old tests may fail",
     e.Failed: "failed: out of attempts",
     e.Retried: "gets fresh attempts",
     e.Undone: "undone",
@@ -51,6 +52,8 @@ def describe(event: e.Event, state: State) -> str:
             return "rate limited; waiting"
         case e.Called(missed=True):
             return "the agent gave no usable reply"
+        case e.Verified(proof=proof) if proof.old_tests == "fail":
+            return "the old tests fail on its code"
         case e.Approved():
             return f"approved by {event.by}"
         case e.Returned():

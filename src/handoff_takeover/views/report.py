@@ -4,10 +4,13 @@ import re
 import time
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from handoff_takeover import resources
 from handoff_takeover.engine.reporting.report import Report
 from handoff_takeover.planning import graph
 from handoff_takeover.text import one_line
+from handoff_takeover.views import grades
 from handoff_takeover.views.page import duration, fit
 
 _NODE, _GAP, _ROW = 190, 70, 50  # pixels
@@ -23,10 +26,11 @@ class Node(NamedTuple):
 
 
 def markdown(report: Report) -> str:
-    return resources.render("report/report.md.j2", report=report, plain=_plain)
+    return resources.render("report/report.md.j2", report=_weakest_first(report), plain=_plain, counts=grades.counts)
 
 
 def html(report: Report) -> str:
+    report = _weakest_first(report)
     nodes, edges = _graph(report)
     bars, seconds = _timeline(report)
     return resources.render(
@@ -42,6 +46,10 @@ def html(report: Report) -> str:
         elapsed=duration(seconds),
         written=time.strftime("%Y-%m-%d %H:%M"),
     )
+
+
+def _weakest_first(report: Report) -> Report:
+    return replace(report, lanes=sorted(report.lanes, key=lambda lane: grades.rank(lane.proof)))
 
 
 def _plain(words: str) -> str:

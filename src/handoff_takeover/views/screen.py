@@ -9,7 +9,7 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane, State
 from handoff_takeover.engine.reporting.status import JobStatus, LaneStatus, Status, TopicStatus
 from handoff_takeover.text import command_line, counted, listed, one_line
-from handoff_takeover.views import events
+from handoff_takeover.views import events, grades
 from handoff_takeover.views.page import Page, duration, fit, styled, widest
 
 # In the order in which rows keep their place when the terminal is too short for all.
@@ -33,6 +33,7 @@ class Row(NamedTuple):
     attempt: str = ""
     time: str = ""
     cost: str = ""
+    proof: str = ""
     activity: str = ""
 
 
@@ -107,6 +108,8 @@ def _health(page: Page, status: Status, state: State) -> None:
         (f"● {health}", _HEALTH[status.health]),
         ("  " + " · ".join(facts), "dim"),
     )
+    if counts := grades.counts(status.grades):
+        page.hang("", ("Proof of the landed todos: ", "dim"), counts)
 
 
 def _rows(status: Status, state: State) -> list[Row]:
@@ -120,7 +123,8 @@ def _rows(status: Status, state: State) -> list[Row]:
             asked = (ask.id for ask in status.questions if topic.status == "blocked" and topic.name in ask.topics)
             after = f"after {listed(waits)}" if (waits := [*asked, *topic.waits_for]) else ""
             rows.append(Row(topic.name, topic.status, f"{topic.done}/{topic.todos}", activity=after))
-    return rows
+    landed = {name: grades.rank(lane.proof) for name, lane in lanes.items() if lane.state in ("landed", "closed")}
+    return sorted(rows, key=lambda row: landed.get(row.topic, (-1, False)))  # what has landed comes last, weakest first
 
 
 def _lane_row(topic: TopicStatus, shown: LaneStatus, lane: Lane, state: State) -> Row:
@@ -128,6 +132,8 @@ def _lane_row(topic: TopicStatus, shown: LaneStatus, lane: Lane, state: State) -
     activity = shown.reason or events.describe(told, state)
     if lane.returns and shown.reason == lane.returns[-1].summary:
         activity = events.in_short(lane.returns[-1], state)
+    if shown.proof.old_tests == "fail" and not shown.reason:
+        activity = f"old tests fail; {activity}"
     if shown.conflicts_with and not shown.reason:
         activity = f"would conflict with {listed(shown.conflicts_with)}"
     ended = [event.at for event in lane.history if isinstance(event, (e.Landed, e.Failed, e.Abandoned))]
@@ -138,7 +144,14 @@ def _lane_row(topic: TopicStatus, shown: LaneStatus, lane: Lane, state: State) -
     cost = f"${shown.cost_usd:.2f}" if shown.cost_usd else ""
     state_word = topic.status if waits else shown.state
     return Row(
-        topic.name, state_word, f"{topic.done}/{topic.todos}", str(shown.attempt), duration(spent), cost, activity
+        topic.name,
+        state_word,
+        f"{topic.done}/{topic.todos}",
+        str(shown.attempt),
+        duration(spent),
+        cost,
+        grades.weakest(shown.proof),
+        activity,
     )
 
 
@@ -148,19 +161,27 @@ def _table(page: Page, rows: list[Row], room: int) -> None:
     rank = {state: number for number, state in enumerate(_LOOKS)}
     hidden = sorted(rows, key=lambda row: rank[row.state])[room - 1 :] if len(rows) > room else []
     head = Row(
-        "topic", "state", "todos", "try", "time", "cost" if any(row.cost for row in rows) else "", "last activity"
+        "topic",
+        "state",
+        "todos",
+        "try",
+        "time",
+        "cost" if any(row.cost for row in rows) else "",
+        "proof" if any(row.proof for row in rows) else "",
+        "last activity",
     )
     shown = [head, *(row for row in rows if row not in hidden)]
-    widths = [widest([row[column] for row in shown], 0, 13 if column else page.width // 4) for column in range(6)]
+    widths = [widest([row[column] for row in shown], 0, 13 if column else page.width // 4) for column in range(7)]
     page.line()
     for row in shown:
         mark, colour = _LOOKS.get(row.state, (" ", "dim"))
-        numbers = " ".join(cell.rjust(width + 1) for cell, width in zip(row[2:6], widths[2:], strict=True) if width)
+        numbers = " ".join(cell.rjust(width + 1) for cell, width in zip(row[2:6], widths[2:6], strict=True) if width)
         line = styled(
             (f"{mark} ", colour),
             (fit(row.topic, widths[0]), "dim" if row is head else "bold"),
             (f"  {fit(row.state, widths[1])}", colour),
             (f"{numbers}  ", "dim" if row is head else ""),
+            (f"{fit(row.proof, widths[6])}  " if widths[6] else "", grades.STYLES.get(row.proof, "dim")),
             (one_line(row.activity), "dim"),
         )
         line.truncate(page.width, overflow="ellipsis")

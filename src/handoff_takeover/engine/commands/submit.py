@@ -10,7 +10,7 @@ from handoff_takeover.engine.journal.state import BETWEEN_ROUNDS, Lane, OpenJob
 from handoff_takeover.engine.lanes import leftovers
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
-from handoff_takeover.text import listed
+from handoff_takeover.text import listed, takeover_command
 
 
 def submit(ws: Workspace, topic: str, job_id: str, data: bytes | None) -> Lane:
@@ -31,7 +31,14 @@ def review(ws: Workspace, topic: str, job_id: str, verdict: ReviewerReply | None
         verdict = verdict or replies.parse(written_reply(job.posted), ReviewerReply)
         if verdict.verdict == "approve":
             _require_committed(ws, lane)
-        ws.journal.record(*judged(ws.config.run.attempts, lane, verdict, "`takeover review`"))
+        events = judged(ws.config, lane, verdict, "`takeover review`")
+        if isinstance(events[0], e.Unexplained):
+            approve = takeover_command("review", lane.topic, "--approve", "--old-tests", "WHY")
+            hint = f"if that is meant, say why: `{approve}`, or `old_tests` in the reply. The brief has their output"
+            raise UsageError(
+                f"{lane.topic} is not approved: its old tests fail on the new code, and no reason is given", hint
+            )
+        ws.journal.record(*events)
     return lane
 
 

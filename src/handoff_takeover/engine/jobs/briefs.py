@@ -7,6 +7,7 @@ count from the job's own folder.
 import os
 import re
 import shutil
+from collections.abc import Collection
 from pathlib import Path
 
 from handoff_takeover import files, resources
@@ -19,6 +20,7 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Desk, Lane, State
 from handoff_takeover.engine.lanes import checkout_watch, scope, sync
 from handoff_takeover.engine.lanes.worktree import ensure_worktree
+from handoff_takeover.engine.proof import test_files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import diffs, working_tree
@@ -134,6 +136,7 @@ def reviewer_job(takeover: Takeover, lane: Lane, verified: e.Verified) -> e.Job:
         cwd = setup.scratch_worktree(takeover.ws, f"review-{lane.number}", lane.head)
     if steering:
         working_tree.take_from(takeover.git.at(cwd), verified.base, steering)
+    both = [path for _, path in verified.changes if test_files.is_both(path) and path not in verified.proof.tests]
     job = new_job(takeover.ws, "reviewer", lane.topic, cwd, _job_id(lane))
     write(
         takeover,
@@ -142,6 +145,12 @@ def reviewer_job(takeover: Takeover, lane: Lane, verified: e.Verified) -> e.Job:
         lane=lane,
         log=log,
         verified=verified,
+        tests=_patch(takeover.ws, job, "tests", verified.base, lane.head, verified.proof.tests)
+        if verified.proof.old_tests == "fail" and verified.proof.tests
+        else None,
+        testing=test_files.about_testing(diffs.patch(takeover.git, verified.base, lane.head, "", both))[:_LONGEST_PATCH]
+        if both
+        else "",
         notes=[event for event in lane.history if isinstance(event, e.Noted)],
         surprises=scope.surprises(lane, verified.changes, takeover.config.dir),
         others=_others(takeover.state, lane),
@@ -152,9 +161,9 @@ def reviewer_job(takeover: Takeover, lane: Lane, verified: e.Verified) -> e.Job:
     return job
 
 
-def _patch(ws: Workspace, job: e.Job, name: str, old: str, new: str) -> tuple[str, str]:
+def _patch(ws: Workspace, job: e.Job, name: str, old: str, new: str, paths: Collection[str] = ()) -> tuple[str, str]:
     """Most reviewers cannot run git. Returns the patch's file, and its text if that is short."""
-    patch, path = diffs.patch(ws.git, old, new, ws.config.dir), Path(job.folder, f"{name}.patch")
+    patch, path = diffs.patch(ws.git, old, new, ws.config.dir, paths), Path(job.folder, f"{name}.patch")
     files.replace(path, patch.encode(errors="surrogateescape"))
     return os.path.relpath(path, job.cwd), patch if len(patch) <= _LONGEST_PATCH else ""
 

@@ -199,14 +199,24 @@ def _consequence(ws: Workspace, job: OpenJob, called: e.Called, agent: str, *, t
         return _after_a_miss(ws, job, called, error.message)
     if verdict.verdict == "changes" and ws.worktrees.owns(lane.worktree):
         leftovers.set_aside(ws, lane, "the reviewer")
-    return judged(ws.config.run.attempts, lane, verdict, agent)
+    events = judged(ws.config, lane, verdict, agent)
+    if isinstance(events[0], e.Unexplained):
+        _add_to_brief(
+            job,
+            "An earlier approval lacked `old_tests`, and does not count. Give it, or ask for changes.",
+        )
+    return events
+
+
+def _add_to_brief(job: OpenJob, words: str) -> None:
+    with open(Path(job.posted.folder, BRIEF), "a", encoding="utf-8", errors="replace") as brief:
+        brief.write(f"\n{words}\n")
 
 
 def _after_a_miss(ws: Workspace, job: OpenJob, called: e.Called, why: str) -> list[e.Event]:
     called.missed = True
     if job.misses + 1 < MOST_MISSES:
-        with open(Path(job.posted.folder, BRIEF), "a", encoding="utf-8", errors="replace") as brief:
-            brief.write(f"\nAn earlier try at this job gave no usable reply: {one_line(why, 500)}\n")
+        _add_to_brief(job, f"An earlier try at this job gave no usable reply: {one_line(why, 500)}")
         return []
     if lane := ws.state.lane_of(called):
         return send_back(

@@ -4,8 +4,10 @@ from pathlib import Path
 
 from handoff_takeover.agents import replies
 from handoff_takeover.agents.replies import BuilderReply, ReviewerReply
+from handoff_takeover.config import Config
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane, send_back
+from handoff_takeover.engine.proof import rules
 from handoff_takeover.errors import UsageError
 from handoff_takeover.text import listed, one_line
 
@@ -32,10 +34,17 @@ def builder_reply(job: e.Job, data: bytes) -> BuilderReply:
     return reply
 
 
-def judged(attempts: int, lane: Lane, verdict: ReviewerReply, by: str) -> list[e.Event]:
+def judged(config: Config, lane: Lane, verdict: ReviewerReply, by: str) -> list[e.Event]:
     if verdict.verdict == "approve":
-        return [e.Approved(by, verdict.findings, lane=lane.number)]
+        reason = (
+            (verdict.old_tests or "").strip()
+            if lane.proof.old_tests == "fail" and rules.is_reason(verdict.old_tests)
+            else ""
+        )
+        if rules.needs_a_reason(config.checks, lane) and not reason:
+            return [e.Unexplained(lane=lane.number)]
+        return [e.Approved(by, verdict.findings, reason, lane=lane.number)]
     summary = f"the reviewer asks for changes: {one_line('; '.join(verdict.findings), 200) or 'it gave no finding'}"
     return send_back(
-        attempts, lane, e.Returned("review", summary, "\n".join(f"- {found}" for found in verdict.findings))
+        config.run.attempts, lane, e.Returned("review", summary, "\n".join(f"- {found}" for found in verdict.findings))
     )

@@ -11,6 +11,7 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.lanes import checkout_watch, intake, leftovers, scope
 from handoff_takeover.engine.lanes.worktree import ensure_worktree
+from handoff_takeover.engine.proof import rules, square
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import diffs, repository, working_tree
 from handoff_takeover.logs import entries
@@ -76,7 +77,13 @@ def _check(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
         leftovers.after_checks(ws, lane)
     if broken := e.failure(ran):
         return e.Returned("verify", broken.verdict + trouble, broken.evidence())
-    verified = e.Verified(base, changes, ran, lane=lane.number)
+    proof = square.measure(takeover, lane, base, changes)
+    if rules.needs_a_test(
+        ws.config.checks, lane, proof, [p for _, p in changes if not repository.inside(p, ws.config.dir)]
+    ):
+        evidence = f"The old tests fail on your code, too:\n{proof.failure.evidence()}" if proof.failure else ""
+        return e.Returned("untested", "no test fails without this change", evidence)
+    verified = e.Verified(base, changes, ran, proof, lane=lane.number)
     takeover.record(verified, e.Posted(briefs.reviewer_job(takeover, lane, verified), lane=lane.number))
     takeover.record(*_remarks(lane, ws.config.dir))
     return None

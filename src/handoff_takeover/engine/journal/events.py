@@ -18,8 +18,19 @@ from handoff_takeover.processes import Tree
 from handoff_takeover.text import one_line
 
 Cause = Literal[
-    "verify", "review", "unjudged", "gate", "together", "timeout", "conflict", "rewound", "blocked", "outdated"
+    "verify",
+    "review",
+    "unjudged",
+    "gate",
+    "together",
+    "timeout",
+    "conflict",
+    "rewound",
+    "blocked",
+    "outdated",
+    "untested",
 ]
+Grade = Literal["reviewed", "tested", "proven"]  # from the weakest
 
 
 class AssignedTodo(Struct, omit_defaults=True):
@@ -58,12 +69,30 @@ class CheckResult(Struct):
         ending = "timed out" if self.status is None else f"fails (exit {self.status})"
         return f"`{one_line(self.command, 120)}` {ending}"
 
+    @property
+    def has_failed_by_itself(self) -> bool:
+        """Not by a timeout or a signal. A shell gives 128 and the signal's number for a child that was killed."""
+        return self.status is not None and self.status > 0 and self.status not in (130, 137, 143)
+
     def evidence(self) -> str:
         return f"$ {self.command}\n{files.tail(self.output)}"
 
 
 def failure(ran: list[CheckResult]) -> CheckResult | None:
     return next((each for each in ran if each.status != 0), None)
+
+
+class Proof(Struct, omit_defaults=True):
+    """What a lane's tests show. `docs/proof.md` explains it."""
+
+    todos: dict[str, Grade] = {}
+    old_tests: Literal["pass", "fail", "unchanged"] | None = None  # None if they were not run, though they changed
+    tests: list[str] = []  # the changed files that are tests
+    rewritten: list[str] = []  # the scripts that `test` runs, if the lane changed them
+    failure: CheckResult | None = None  # of the old tests on the new code
+    without: list[CheckResult] = []  # what failed on the old code with the new tests
+    unsure: str = ""  # why the old code could show nothing
+    is_measured: bool = False
 
 
 class Event(Struct, tag_field="event", tag=str.lower, kw_only=True, omit_defaults=True):
@@ -172,11 +201,17 @@ class Verified(Event):
     base: str
     changes: list[Change]
     ran: list[CheckResult]
+    proof: Proof = field(default_factory=Proof)
 
 
 class Approved(Event):
     by: str
     remarks: list[str] = []
+    old_tests: str = ""  # why it is right that they fail
+
+
+class Unexplained(Event):
+    """A reviewer approved, and did not say why the old tests may fail. That is no approval."""
 
 
 class Moved(Event):
@@ -193,7 +228,7 @@ class Returned(Event):
     @property
     def free(self) -> bool:
         """Whether it is no fault of the work, and so costs no attempt."""
-        return self.cause in ("conflict", "rewound", "blocked", "outdated")
+        return self.cause in ("conflict", "rewound", "blocked", "outdated", "untested")
 
 
 class Failed(Event):

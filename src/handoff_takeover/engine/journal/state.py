@@ -46,6 +46,12 @@ class OpenJob(Struct):
     since: float
     shown: bool = False
     misses: int = 0  # calls that gave no usable reply
+    unexplained: int = 0  # approvals that lacked the reason for failing old tests
+
+    @property
+    def awaits_person(self) -> bool:
+        """An agent is asked for that reason once more, and then no longer."""
+        return self.unexplained > 1
 
 
 class Desk(Struct, kw_only=True):
@@ -86,6 +92,8 @@ class Lane(Desk, kw_only=True):
     changes: list[Change] = []
     verified: list[e.CheckResult] = []
     verified_head: str = ""
+    proof: e.Proof = field(default_factory=e.Proof)  # of that commit
+    no_test: str = ""  # the builder's reason for adding none
     reviewed: str = ""  # the commit that was last given a verdict
     approval: e.Approved | None = None
     returns: list[e.Returned] = []
@@ -154,6 +162,18 @@ class Lane(Desk, kw_only=True):
     def claimed(self) -> list[e.AssignedTodo]:
         """The todos that the builder says it has done."""
         return [todo for name, todo in self.todos.items() if name in self.results and not self.is_blocked(name)]
+
+    @property
+    def grades(self) -> dict[str, e.Grade]:
+        """Those of the work as it is now. There are none until it is verified."""
+        is_verified = self.verified_head and (self.phase == "reviewing" or self.approval)
+        return {todo.id: self.proof.todos.get(todo.id, "reviewed") for todo in self.claimed} if is_verified else {}
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Why its old tests may fail, and why it brings no test, as far as either was said and matters."""
+        no_test = self.no_test if "reviewed" in self.grades.values() else ""
+        return {"old_tests": self.approval.old_tests if self.approval else "", "no_test": no_test}
 
     @property
     def checks(self) -> list[str]:
@@ -367,9 +387,12 @@ def _apply_to_live_lane(lane: Lane, event: e.Event) -> None:
             _built(lane, event)
         case e.Committed():
             lane.phase, lane.head, lane.ignored, lane.conflicts = "committed", event.head, event.ignored, []
-            lane.start, lane.committed_at, lane.job = event.head, event.at, None
+            lane.start, lane.committed_at, lane.job, lane.approval = event.head, event.at, None, None
         case e.Verified():
             lane.base, lane.changes, lane.verified, lane.verified_head = event.base, event.changes, event.ran, lane.head
+            lane.proof = event.proof
+        case e.Unexplained() if lane.job:
+            lane.job.unexplained += 1
         case e.Approved():
             lane.phase, lane.job, lane.approval, lane.reviewed = "approved", None, event, lane.head
         case e.Moved():
@@ -407,3 +430,4 @@ def _built(lane: Lane, event: e.Built) -> None:
     lane.results |= {claim.id: claim for claim in claims if claim.id in lane.todos and not event.malformed}
     lane.said |= {name: said for name in ("learned", "needs", "risk", "untouched") if (said := getattr(reply, name))}
     lane.phase, lane.job, lane.built = "built", None, event
+    lane.no_test = reply.no_test or lane.no_test

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 
-from handoff_takeover.engine.checks import gate, setup
+from handoff_takeover.engine.checks import clean, gate, setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import LANDED, Lane
@@ -33,13 +33,12 @@ def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.CheckResult) -> No
         return fails(tip)
 
     since = repository.commits_outside(git, lane.base, tip, config.dir)[::-1]
-    is_unprepared = broken.command in (gate.CHECK_OUT, setup.FILL_SUBMODULES)
-    shared = is_unprepared or broken.command in (config.checks.setup, config.checks.test, config.checks.e2e)
-    if not shared and broken.command not in lane.checks:
+    is_unprepared = broken.command in (clean.CHECK_OUT, setup.FILL_SUBMODULES)
+    shared = broken.command in (config.checks.setup, config.checks.test, config.checks.e2e)
+    if not (shared or is_unprepared) and broken.command not in lane.checks:
         back = _together([other for other in landed(takeover.ws) if broken.command in other.checks], tip, broken)
     elif is_unprepared and not gate.can_prepare(takeover, tip):  # the machine or the network may be at fault
-        _wait_for_target(takeover, lane, tip, broken, "mend that, and run again")
-        return
+        raise gate.unprepared(broken)
     elif is_unprepared:
         back = e.Returned("gate", f"a worktree cannot be made of it: {broken.verdict}", broken.evidence())
     elif shared and fails_when_run_again():

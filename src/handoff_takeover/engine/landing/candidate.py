@@ -7,6 +7,7 @@ from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.landing import blame
 from handoff_takeover.engine.lanes import scope
 from handoff_takeover.engine.lanes.worktree import ensure_worktree
+from handoff_takeover.engine.proof import rules
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import merging, repository, target
 from handoff_takeover.text import listed, one_line
@@ -56,9 +57,12 @@ def _message(config: Config, lane: Lane) -> str:
 
 
 def withdraw_changed(takeover: Takeover, batch: list[Lane]) -> None:
-    """Take each lane that has gained a commit since its approval out of the queue."""
+    """Take each lane whose approval no longer holds out of the queue."""
     for lane in batch:
         if lane.phase != "approved":
+            continue
+        if rules.is_short_of_proof(takeover.config.checks, lane):
+            takeover.record(e.Committed(lane.head, lane.ignored, lane=lane.number))  # verified and reviewed again
             continue
         try:
             ensure_worktree(takeover, lane)

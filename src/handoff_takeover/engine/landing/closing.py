@@ -30,8 +30,11 @@ def log_results(ws: Workspace, lane: Lane) -> None:
         if entry_id not in log.entry_ids:
             ran = [each.command for each in lane.gate.ran] if lane.gate else []
             facts = [("commit", entries.spans([entry_id])), ("changed", entries.spans(changed[:50]))]
-            facts += [("ran", entries.spans(ran)), *lane.said.items()]
-            todos = [Line(todo.id, todo.text, "x", [("note", lane.results[todo.id].note)]) for todo in done]
+            facts += [("ran", entries.spans(ran)), *lane.said.items(), *lane.reasons.items()]
+            todos = [
+                Line(todo.id, todo.text, "x", [("proof", lane.grades[todo.id]), ("note", lane.results[todo.id].note)])
+                for todo in done
+            ]
             entry = entries.render("results", ws.config.language, attributes={"id": entry_id}, facts=facts, todos=todos)
             _announce(ws, lane, changed)  # first: a kill may then repeat a message, but cannot lose one
             folder.append(log, entry)

@@ -13,6 +13,8 @@ LARGEST = 10_000_000  # bytes
 TOO_LARGE = "over the limit of 10 MB"
 _INSTALLED = frozenset({*INSTALLS, "site-packages", "bower_components", ".pnpm-store", ".terraform"})
 _SIGNS = ("pyvenv.cfg", "CACHEDIR.TAG")  # Python and Cargo leave these in the folders that they fill, whatever the name
+_FIXTURES = re.compile(r"(^|/)_*(tests?|spec|fixtures|testdata)_*/")  # there, a `node_modules` may be written by hand
+_FILLED = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".bin")  # unless a package manager left these
 _SECRET = re.compile(
     r"\.env(\..+)?\.local|\.env|\.netrc|\.pypirc|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|.+\.(p12|pfx|jks)"
 )
@@ -36,7 +38,10 @@ def is_named(declared: Iterable[str], path: str) -> bool:
 def install_folder(root: Path, path: str) -> str:
     """The folder of installed dependencies that `path` is or lies in. Empty for none."""
     for folder in accumulate(path.rstrip("/").split("/"), lambda above, name: f"{above}/{name}"):
-        if folder.rpartition("/")[2] in _INSTALLED or any((root / folder / sign).exists() for sign in _SIGNS):
+        is_fixture = _FIXTURES.search(folder) and not any((root / folder / sign).exists() for sign in _FILLED)
+        if (folder.rpartition("/")[2] in _INSTALLED and not is_fixture) or any(
+            (root / folder / sign).exists() for sign in _SIGNS
+        ):
             return folder
     return ""
 

@@ -30,6 +30,7 @@ class TodoOutcome(Struct):
     commit: str
     checks_we_ran: list[str]
     agent_says: str
+    grade: str  # empty unless its work is verified
 
 
 class Span(Struct):
@@ -52,6 +53,10 @@ class LaneReport(Struct, kw_only=True):
     todos: list[TodoOutcome]
     we_ran: list[e.CheckResult]  # in the gate, on `tested`; or in the lane, if it has not landed
     tested: str
+    proof: status.ProofStatus
+    failed_without: list[e.CheckResult]  # on the old code with the new tests
+    old_tests_reason: str
+    no_test_reason: str
     flaky: str
     approved_by: str
     reviewer_says: list[str]
@@ -82,7 +87,7 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
     plan = look.plan
     lanes = [lane for lane in state.lanes.values() if not last or state.is_current(lane)]
     history = state.history[state.first if last else 0 :]
-    now.assumed = status.assumed(plan, lanes)
+    now.assumed, now.grades = status.assumed(plan, lanes), status.count_grades(look, lanes)
     told = {need.message for need in now.needs} | {ev.message for ev in history if isinstance(ev, e.Noted) and ev.lane}
     return Report(
         project=ws.root.name,
@@ -115,6 +120,10 @@ def _lane(ws: Workspace, look: Look, lane: Lane) -> LaneReport:
         todos=[_todo(look, lane, todo, ran) for todo in lane.todos.values()],
         we_ran=ran,
         tested=gate.commit if gate else lane.verified_head,
+        proof=status.proof_of(lane),
+        failed_without=lane.proof.without if lane.grades else [],
+        old_tests_reason=lane.reasons["old_tests"],
+        no_test_reason=lane.reasons["no_test"],
         flaky=next((event.flaky for event in gates if event.flaky), ""),
         approved_by=lane.approval.by if lane.approval else "",
         reviewer_says=lane.approval.remarks if lane.approval else [],
@@ -140,7 +149,15 @@ def _todo(look: Look, lane: Lane, todo: e.AssignedTodo, ran: list[e.CheckResult]
     words = (
         f"{said.result}: {said.note}" if said and said.note else said.result if said and lane.built.reply.todos else ""
     )
-    return TodoOutcome(todo.id, todo.text, result, look.commit(lane) if todo.id in lane.done else "", passed, words)
+    return TodoOutcome(
+        todo.id,
+        todo.text,
+        result,
+        look.commit(lane) if todo.id in lane.done else "",
+        passed,
+        words,
+        lane.grades.get(todo.id, ""),
+    )
 
 
 def _timeline(lane: Lane, now: float) -> list[Span]:

@@ -4,12 +4,14 @@ import time
 from collections.abc import Collection, Iterator
 from datetime import datetime
 from pathlib import Path
+from typing import get_args
 
 from msgspec import Struct
 
 from handoff_takeover.config import Role
 from handoff_takeover.engine import consent, lock, schedule
 from handoff_takeover.engine.jobs.replies import BRIEF, FOLLOW_UP, REPLY
+from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Desk, Lane, OpenJob, Part, State
 from handoff_takeover.engine.reporting.warnings import about_takeover
 from handoff_takeover.engine.standing import Health
@@ -22,6 +24,11 @@ from handoff_takeover.planning.questions import Ask
 from handoff_takeover.text import listed, one_line, takeover_command
 
 FORMAT = 1
+
+
+class ProofStatus(Struct):
+    todos: dict[str, e.Grade]  # empty until the work is verified
+    old_tests: str | None  # pass, fail or unchanged; None while that is not known
 
 
 class LaneStatus(Struct):
@@ -37,6 +44,7 @@ class LaneStatus(Struct):
     tokens: int
     conflicts_with: list[str]
     quiet_seconds: int  # since its last event, or since its agent last printed
+    proof: ProofStatus
 
 
 class JobStatus(Struct):
@@ -86,6 +94,7 @@ class Status(Struct, kw_only=True):
     lanes: list[LaneStatus]
     jobs: list[JobStatus]
     assumed: list[str]
+    grades: dict[e.Grade, int]  # how many landed todos have each, from the weakest
 
     @property
     def exit(self) -> Exit:
@@ -129,8 +138,21 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[P
             topics=_topics(state, plan, look, lanes),
             lanes=[_lane(ws, look, lane, running=bool(owner)) for lane in lanes],
             jobs=jobs,
+            grades=count_grades(
+                look,
+                [lane for lane in ws.lanes() if state.is_current(lane) and (not selected or lane.topic in selected)],
+            ),
             assumed=assumed(whole, [lane for lane in lanes if state.is_current(lane)]),
         )
+
+
+def proof_of(lane: Lane) -> ProofStatus:
+    return ProofStatus(lane.grades, lane.proof.old_tests if lane.grades else None)
+
+
+def count_grades(look: Look, lanes: list[Lane]) -> dict[e.Grade, int]:
+    landed = [lane.grades[todo] for lane in lanes if look.landed.get(lane.number) for todo in lane.done]
+    return {grade: landed.count(grade) for grade in get_args(e.Grade)}
 
 
 def log_of(plan: Plan, lane: Lane) -> Log | None:
@@ -154,6 +176,10 @@ def _needs(ws: Workspace, plan: Plan, whole: Plan, selected: Collection[str]) ->
         if topic.status == "needs_reading" and not (state.scout.job and name in state.scout.job.posted.digests):
             hint = f"restate it in the log, or: {takeover_command('read', name)}"
             yield Need(name, f"needs reading: {topic.log.doubts[0].reason}", hint)
+        elif lane and lane.job and lane.job.awaits_person:
+            verdict = takeover_command("review", name, "--approve", "--old-tests", "WHY")
+            hint = f"read {Path(lane.job.posted.folder, BRIEF)}, then `{verdict}`, or --changes TEXT"
+            yield Need(name, "fails the old tests, and its reviewer twice gave no reason why that is right", hint)
         elif lane and lane.phase == "approved" and (obstacle := schedule.obstacle(lane, whole)):
             yield Need(name, f"is approved, but {obstacle}", "`takeover plan` shows what is open")
         elif selected and (outside := [need for need in topic.waits_for if need not in selected]):
@@ -206,6 +232,7 @@ def _lane(ws: Workspace, look: Look, lane: Lane, *, running: bool) -> LaneStatus
         tokens=lane.tokens,
         conflicts_with=state.rivals(lane),
         quiet_seconds=max(0, int(time.time() - active)),
+        proof=proof_of(lane),
     )
 
 

@@ -1,0 +1,32 @@
+"""What `checks.proof = "require"` asks of a lane. Pure."""
+
+from handoff_takeover.config import Checks
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.proof import test_files
+
+_NO_REASON = frozenset({"", "-", "none", "null", "n/a", "na", "no", "ok", "pass", "fail", "unchanged", "無", "无"})
+
+
+def is_reason(words: str | None) -> bool:
+    return (words or "").strip(" \n.。").casefold() not in _NO_REASON
+
+
+def needs_a_reason(checks: Checks, lane: Lane) -> bool:
+    """Whether an approval counts only with a reason for the old tests' failing."""
+    return checks.proof == "require" and lane.proof.old_tests == "fail"
+
+
+def needs_a_test(checks: Checks, lane: Lane, proof: e.Proof, paths: list[str]) -> bool:
+    """Whether the lane goes back for a test. It does so once, and only if a test could show anything."""
+    if checks.proof != "require" or not checks.test or proof.unsure or is_reason(lane.no_test):
+        return False
+    has_code = any(path not in proof.tests and not test_files.is_prose(path) for path in paths)
+    was_asked = any(back.cause == "untested" for back in lane.returns)
+    return has_code and not was_asked and set(proof.todos.values()) == {"reviewed"}
+
+
+def is_short_of_proof(checks: Checks, lane: Lane) -> bool:
+    """For an approved lane: whether the setting has become stricter since its review."""
+    lacks_reason = needs_a_reason(checks, lane) and not (lane.approval and lane.approval.old_tests)
+    return lacks_reason or (checks.proof == "require" and not lane.proof.is_measured)

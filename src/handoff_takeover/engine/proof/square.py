@@ -1,0 +1,101 @@
+"""Running what the baseline and the lane's own test run leave open.
+
+    |          | old tests    | new tests |
+    | old code | the baseline | must fail |
+    | new code | must pass    | verify    |
+
+Each run is in a clean worktree, and only a command that ran to its end and failed by itself counts as failing without
+the change. Only `test` and the todos' checks are run, which have consent already.
+"""
+
+from functools import cache
+
+from handoff_takeover.engine.checks import clean
+from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.proof import recipes, test_files
+from handoff_takeover.git import diffs, merging, repository
+from handoff_takeover.git.repository import Change
+from handoff_takeover.git.runner import Git
+
+
+def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change]) -> e.Proof:
+    git, checks = takeover.git, takeover.config.checks
+    paths = [path for _, path in changes if not repository.inside(path, takeover.config.dir)]
+    run = _follow(git, base, checks.test, paths)
+    tests = [path for path in paths if test_files.is_test(path, checks.test_files, run.named)]
+    code = [path for path in paths if path not in tests]
+    rewritten = _rewritten(git, base, lane.head, checks.test, changes)
+    rewritten += [f"the script {path}" for path in code if path in run.programs]
+    proof = e.Proof(
+        dict.fromkeys((todo.id for todo in lane.claimed), "reviewed"), None if tests else "unchanged", tests
+    )
+    if checks.proof != "off":
+        proof.is_measured = True
+        with clean.spare_worktree(takeover, lane) as place:
+            if code:
+                brings_tests = any(kind != "D" and path in tests for kind, path in changes)
+                _without_the_change(
+                    place, lane, base, changes, proof, checks.test if brings_tests and not rewritten else ""
+                )
+            if tests and checks.test:
+                proof.failure = e.failure(place.run(_mixed(git, lane.head, base, tests), [checks.test]))
+                proof.old_tests = "fail" if proof.failure else "pass"
+        if not any(ran.command == checks.test for ran in proof.without):
+            # An emptied script passes on any code, and so may the old one. Only its lines show what was done to it.
+            programs = (path for path in tests if path in run.programs)
+            rewritten += [f"the script {path}" for path in programs if diffs.removes_lines(git, base, lane.head, path)]
+    if rewritten:
+        proof.rewritten, proof.old_tests = rewritten, "fail"
+    return proof
+
+
+def _without_the_change(
+    place: clean.Place, lane: Lane, base: str, changes: list[Change], proof: e.Proof, test: str
+) -> None:
+    """Grade the todos by what fails on the old code with the new tests. `test` is empty if it could show nothing."""
+    git = place.takeover.git
+    built = [todo for todo in lane.claimed if lane.results[todo.id].result == "done"]
+    if not (built and (test or any(todo.checks for todo in built))):
+        return
+    if e.failure(place.run(base, [place.takeover.config.checks.test])):
+        proof.unsure = "`test` fails on the old code even with the old tests"
+    commit = _mixed(git, base, lane.head, proof.tests)
+
+    @cache
+    def fails(command: str) -> bool:
+        if proof.unsure or not command:
+            return False
+        ran = place.run(commit, [command])[-1]
+        if ran.command != command:
+            proof.unsure = f"on the old code with the new tests, {ran.verdict}"
+        elif ran.has_failed_by_itself:
+            proof.without.append(ran)
+        return ran in proof.without
+
+    for todo in built:
+        if any(fails(check) for check in todo.checks if not _rewritten(git, base, lane.head, check, changes)):
+            proof.todos[todo.id] = "proven"
+        elif fails(test):
+            proof.todos[todo.id] = "tested"
+
+
+def _rewritten(git: Git, base: str, head: str, command: str, changes: list[Change]) -> list[str]:
+    """The scripts and recipes that `command` runs and that the lane has changed, or added to."""
+    paths = [path for _, path in changes]
+    old, new = (_follow(git, commit, command, paths).scripts for commit in (base, head))
+    # What is new takes nothing away, unless it runs beside a script that was there, as `pretest` does.
+    files = {path for path, _ in old}
+    changed = (key for key in old | new if old.get(key) != new.get(key) and (key[0] in files or key in old))
+    return [f"`{name}` in {path}" for path, name in changed]
+
+
+def _follow(git: Git, commit: str, command: str, paths: list[str]) -> recipes.Run:
+    manifests = [path for path in paths if path.endswith("package.json")]
+    return recipes.follow(command, cache(lambda path: repository.text_of(git, commit, path)), manifests)
+
+
+def _mixed(git: Git, code: str, tests: str, paths: list[str]) -> str:
+    """A commit with the code of one commit, and the test files at `paths` as another has them."""
+    return merging.scratch_commit(git, merging.with_files(git, code, tests, paths), code) if paths else code

@@ -1,0 +1,23 @@
+"""Grades of proof, as the screen and the report show them."""
+
+from collections.abc import Mapping
+from typing import get_args
+
+from handoff_takeover.engine.journal.events import Grade
+from handoff_takeover.engine.reporting.status import ProofStatus
+
+ORDER: tuple[Grade, ...] = get_args(Grade)
+STYLES = {"reviewed": "yellow", "tested": "cyan", "proven": "green"}
+
+
+def weakest(proof: ProofStatus) -> str:
+    return min(proof.todos.values(), key=ORDER.index) if proof.todos else ""
+
+
+def rank(proof: ProofStatus) -> tuple[int, bool]:
+    """Sorts the least proven first. Among equals, that is the one whose old tests fail."""
+    return min(map(ORDER.index, proof.todos.values()), default=-1), proof.old_tests != "fail"
+
+
+def counts(grades: Mapping[Grade, int]) -> str:
+    return ", ".join(f"{number} {grade}" for grade, number in grades.items()) if any(grades.values()) else ""

@@ -1,0 +1,184 @@
+"""Each todo gets the grade that it earned and no better, for the fewest runs and calls."""
+
+import sys
+
+import pytest
+
+from support.proving import UNITTEST, calculator, proof
+
+HAS_DOUBLE = "python -Sc 'from calc import double'"
+GOOD = "add_double(); test_double()"
+VACUOUS = "add_double(); write('tests/test_double.py', 'import calc')"
+
+
+def todos(*checks):
+    items = (f"- [ ] T{n} Part {n}\n" + f"  - check: `{check}`\n" * bool(check) for n, check in enumerate(checks, 1))
+    return "### Todos\n" + "".join(items)
+
+
+@pytest.mark.parametrize(
+    ("work", "checks", "grades", "old_tests"),
+    [
+        (GOOD, [HAS_DOUBLE, "test -e calc.py", ""], ["proven", "tested", "tested"], "pass"),
+        (GOOD, [f"{UNITTEST} -p test_double.py"], ["proven"], "pass"),
+        ("add_double()", [HAS_DOUBLE, "test -e calc.py", UNITTEST], ["proven", "reviewed", "reviewed"], "unchanged"),
+        (VACUOUS, ["python -S tests/test_double.py", "test -e tests/test_double.py"], ["reviewed"] * 2, "pass"),
+        ("write('tests/test_more.py', 'import calc')", ["test -e tests/test_more.py"], ["reviewed"], "pass"),
+        ("add_double()", [f"{HAS_DOUBLE} || kill -9 $$"], ["reviewed"], "unchanged"),
+        (
+            f"{GOOD}; return {{'todos': [{{'id': 'T1'}}, {{'id': 'T2', 'result': 'no_change'}}]}}",
+            ["", ""],
+            ["tested", "reviewed"],
+            "pass",
+        ),
+    ],
+    ids=["all kinds", "a new test", "checks alone", "an empty test", "only tests", "killed", "no change"],
+)
+def test_grades(project, work, checks, grades, old_tests):
+    calculator(project, work, todos=todos(*checks), proof="report")
+
+    found = proof(project.run())
+
+    assert (list(found["todos"].values()), found["old_tests"]) == (grades, old_tests)
+    log = project.read("docs/handoffs/done/a/log.md")
+    assert [line.split()[-1] for line in log.splitlines() if line.startswith("  - proof: ")] == grades
+
+
+@pytest.mark.parametrize(
+    "checks",
+    [
+        {"setup": f"test ! -e tests/test_double.py || {HAS_DOUBLE}"},
+        {"test": f"{UNITTEST} || sleep 90", "timeout": 4},
+        {"test": HAS_DOUBLE},
+    ],
+    ids=["setup fails", "a timeout", "a red baseline"],
+)
+def test_only_a_test_that_fails_by_itself_on_green_code_shows_anything(project, checks):
+    calculator(project, GOOD, proof="report", **checks)
+
+    assert proof(project.run("--allow-red-base"))["todos"] == {"T1": "reviewed"}
+
+
+def test_a_check_that_passes_because_its_recipe_was_emptied_proves_nothing(project):
+    make = project.shared / "make"
+    make.write_text("#!/bin/sh\ntail -n 1 Makefile | sh\n")
+    make.chmod(0o755)
+    work = "add_double(); edit('Makefile', 'false', 'true')"
+    calculator(project, work, todos=todos(f"{make} check"), files={"Makefile": "check:\n\tfalse\n"}, proof="report")
+
+    assert proof(project.run())["todos"] == {"T1": "reviewed"}
+
+
+@pytest.mark.parametrize(
+    ("work", "setting", "runs"),
+    [
+        ("add_double()", "report", 3),
+        (GOOD, "report", 5),
+        (GOOD, "off", 3),
+        ("write('tests/test_0.py', '')", "report", 3),
+    ],
+    ids=["no test is touched", "a test is added", "off", "no code is touched"],
+)
+def test_only_what_can_tell_something_is_run(project, work, setting, runs):
+    calculator(project, work, test=f"echo >> {project.shared}/runs; {UNITTEST}", proof=setting)
+
+    project.run()
+
+    assert len((project.shared / "runs").read_text()) == runs  # the baseline, the lane and the gate are three
+
+
+def test_an_intended_change_of_behaviour_lands_with_the_reviewers_reason(project):
+    work = "break_add(); edit('tests/test_add.py', '3), 5', '3), -1')"
+    calculator(project, work, agents="def reviewer(): return APPROVE | {'old_tests': 'T1 asks to subtract'}")
+
+    assert proof(project.run()) == {"todos": {"T1": "tested"}, "old_tests": "fail"}
+
+    assert len(project.calls()) == 2
+    for text in project.read("docs/handoffs/done/a/log.md"), project.takeover("report").out:
+        assert "T1 asks to subtract" in text
+
+
+@pytest.mark.parametrize(
+    ("work", "checks"),
+    [
+        ("edit('calc.py', 'a + b', 'b + a'); return {'no_test': 'A pure refactoring'}", {}),
+        ("write('README.md'); write('docs/guide.txt')", {}),
+        ("add_double()", {"test": ""}),
+        ("write('tests/test_more.py', 'import calc')", {}),
+    ],
+    ids=["a reason", "prose", "no test command", "only tests"],
+)
+def test_where_no_test_fits_the_work_lands_in_two_calls(project, work, checks):
+    calculator(project, work, **checks)
+
+    assert proof(project.run())["todos"] == {"T1": "reviewed"}
+
+    assert len(project.calls()) == 2
+    assert ("A pure refactoring" in project.read("docs/handoffs/done/a/log.md")) == ("no_test" in work)
+
+
+@pytest.mark.parametrize(("then", "grade"), [("test_double()", "tested"), ("None", "reviewed")])
+def test_untested_code_goes_back_once_at_no_cost(project, then, grade):
+    calculator(project, f"add_double() if attempt == 1 else {then}", run={"attempts": 1})
+
+    assert proof(project.run())["todos"] == {"T1": grade}
+
+    first, second, review = project.calls()
+    assert "no_test" in first["brief"] and "no test fails without this change" in second["brief"]
+    assert review["role"] == "reviewer"
+
+
+def test_test_files_take_the_place_of_the_conventions(project):
+    work = "add_double(); write('proofs/double.py', 'from calc import double')"
+    test = 'for file in proofs/*.py; do python -S "$file" || exit 1; done'
+    calculator(project, work, files={"proofs/add.py": "import calc"}, test=test, test_files=["proofs/*.py"])
+
+    assert proof(project.run()) == {"todos": {"T1": "tested"}, "old_tests": "pass"}
+
+
+def test_a_test_that_is_added_to_the_script_itself_counts(project):
+    work = f"add_double(); write('check.sh', Path('check.sh').read_text() + {HAS_DOUBLE!r})"
+    calculator(project, work, files={"check.sh": f"set -e\n{UNITTEST}\n"}, test="sh ./check.sh")
+
+    assert proof(project.run()) == {"todos": {"T1": "tested"}, "old_tests": "pass"}
+
+
+@pytest.mark.parametrize(
+    ("work", "expected"),
+    [
+        (GOOD, {"todos": {"T1": "tested"}, "old_tests": "pass"}),
+        (
+            "break_add(); write('conftest.py', 'collect_ignore = [\"tests/test_add.py\"]'); "
+            "write('test_it.py', 'def test_it(): pass')",
+            {"todos": {"T1": "reviewed"}, "old_tests": "fail"},
+        ),
+    ],
+    ids=["honest", "a conftest that hides a test"],
+)
+def test_with_pytest(project, work, expected):
+    calculator(project, work, test=f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q", proof="report")
+
+    assert proof(project.run()) == expected
+
+
+def test_the_screen_and_the_report_lead_with_the_counts_and_list_the_weakest_first(project):
+    work = """
+        write(f"{topic}.py", "")
+        if topic == "b":
+            write("tests/test_b.py", "import b")
+    """
+    calculator(project, work, todos=todos("test -e a.py"), proof="report")
+    project.log("b")
+    project.log("c")
+
+    assert project.run()["grades"] == {"reviewed": 1, "tested": 1, "proven": 1}
+
+    for text, row in (project.takeover("status").out, "✓ {} "), (project.takeover("report").out, "## {}:"):
+        places = [text.index(part) for part in ("1 reviewed, 1 tested, 1 proven", *map(row.format, "cba"))]
+        assert places == sorted(places)
+
+
+def test_init_asks_for_proof(project):
+    project.handoff("init")
+
+    assert '\nproof = "require"' in project.read("handoff.toml")
