@@ -67,7 +67,9 @@ def test_a_builder_is_told_all_that_it_needs(project, invoices):
     for words in ("T1 Filter every query", "`billing.py`", "`legacy/`", "is a 404", "`test -f billing.py`"):
         assert words in todos
     assert "`test -f README.md`" in todos
-    assert "Leave T2 alone" in todos and "Drop the old column" not in todos and "Count the tenants" not in todos
+    assert (
+        "T2 waits for an answer to" in todos and "Drop the old column" not in todos and "Count the tenants" not in todos
+    )
     assert "404, never 403" in section(brief, "Answers")
     assert brief.index("## Answers") < brief.index("## Your todos")
     assert "D1 (approved)" in brief and "D2 (pending" in brief

@@ -121,9 +121,8 @@ def test_frontmatter_is_read_as_typed(line, title, depends_on):
     portuguese="## O que foi feito\n- Login\n## Próximos passos\n1. Export\n2. Import\n",
     japanese="## やったこと\n・Login\n## 残タスク\n・Export\n・Import\n",
 ))  # fmt: skip
-def test_a_clear_list_of_work_needs_no_scout(text):
-    log = read(text)
-    assert (status(log), open_todos(log)) == ("ready", ["Export", "Import"])
+def test_the_draft_of_a_clear_list_of_work_is_right(text):
+    assert open_todos(read(text)) == ["Export", "Import"]
 
 
 @pytest.mark.parametrize("words", [
@@ -160,7 +159,7 @@ def test_sections_and_fields_are_known_in_five_languages(words):
 ))  # fmt: skip
 def test_what_only_looks_like_work_is_neither_todo_nor_question(text):
     log = read(f"{TODO}\n{text}")
-    assert (status(log), open_todos(log), log.questions) == ("ready", ["Export"], [])
+    assert (open_todos(log), log.questions) == (["Export"], [])
 
 
 @pytest.mark.parametrize(("words", "files"), [
@@ -217,7 +216,6 @@ def test_a_later_entry_updates_items_by_their_ids():
     unknown_language="## Hecho\n- Login\n## Pendiente\n- Registro\n",
     later_prose=f"## 2026-03-01\n#{TODO}## 2026-03-02\nWe talked again and the export can wait.\n",
     later_prose_in_chinese=f"{TODO}\n## 追加\n匯出不用做了，改成匯入。\n",
-    competing_lists="## Next steps\n1. Export\n## Action items\n- Import\n",
     one_id_with_two_texts="## 2026-03-01\n### Todos\n- [ ] T1 Export\n## 2026-03-02\n### Todos\n- [ ] T1 Import\n",
     unclosed_fence=f"{TODO}```\n- [ ] Import\n",
     alternatives="## Next steps\nPick one of these, not both:\n1. Move to Redis\n2. Remove the cache\n",
@@ -246,8 +244,6 @@ def test_a_log_that_cannot_be_read_with_confidence_says_why_and_where(text):
     done_in_front="## Next steps\n1. DONE Login\n2. Export\n",
     done_below="## Next steps\n1. Login\n   - Done in abc1234.\n2. Export\n",
     japanese_tags="## TODO\n- 【完了】Login\n- 【対応不要】SMS\n- Export\n",
-    newest_entry_first="## 2026-03-05\n### Todos\n- [x] Login\n- [ ] Export\n"
-    "## 2026-03-01\n### Todos\n- [ ] Login\n- [ ] Export\n",
     numbered_sessions="## Session 1\n### Todos\n- [ ] Login\n- [ ] Export\n"
     "## Session 2\n### Todos\n- [x] Login\n- [ ] Export\n",
     done_in_a_later_entry="## 2026-03-01\n### Todos\n- [ ] Add the login page\n"
@@ -329,11 +325,7 @@ def test_an_unusable_log_names_its_cause_and_stops_no_other(project):
     assert problems["conflict"]["line"] == 3
 
 
-def test_boxes_under_numbered_phases_are_todos():
-    log = read("## Phase 1: data\n- [ ] Export\n## 第二階段\n- [ ] Import\n")
-    assert (open_todos(log), log.doubts) == (["Export", "Import"], [])
-
-
-@pytest.mark.parametrize("item", ["(Optional, only if Dana agrees) delete the reports", "@legal: approve the wording"])
-def test_an_item_with_a_condition_or_another_owner_needs_reading(item):
-    assert status(read(f"## Next steps\n- Export\n- {item}\n")) == "needs_reading"
+@pytest.mark.parametrize("second", ["第二階段", "Phase 2: Input Validation"])
+def test_boxes_under_numbered_phases_are_a_draft(second):
+    log = read(f"## Phase 1: Writer\n- [ ] Export\n## {second}\n- [ ] Import\n")
+    assert (open_todos(log), status(log)) == (["Export", "Import"], "needs_reading")

@@ -104,6 +104,13 @@ def a_red_target_and_a_test_that_changes(project, do):
     assert len(project.calls("reviewer")) == 2
 
 
+@story("Read")
+def a_reading_by_hand(project, do):
+    start(project, "a", "b")
+    do("read", "a", "b", "--apply", project.write("../reply.json", "{}"))
+    assert project.plan()["not_scouted"] == []
+
+
 @story("Undoing Undone")
 def undoing(project, do):
     start(project, "a")

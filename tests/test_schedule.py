@@ -14,7 +14,7 @@ from handoff_takeover.agents.protocol import Outcome
 from handoff_takeover.agents.replies import BuilderReply, TodoResult
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Part, State
-from handoff_takeover.engine.schedule import Facts, Kind, Setback, Step, due, is_idle, stalled, unread
+from handoff_takeover.engine.schedule import Facts, Kind, Setback, Step, due, is_idle, stalled, unassigned, unread
 from handoff_takeover.logs.model import Dependency, Doubt, Log, Question, Todo
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.processes import Tree
@@ -50,7 +50,7 @@ class World:
         self.started, self.last_watch = self.now, (self.now, self.now)
 
     def calls(self):
-        return [desk for desk in (self.state.scout, *self.state.lanes.values()) if desk.call]
+        return [desk for desk in (*self.state.scouts.values(), *self.state.lanes.values()) if desk.call]
 
     def assert_settled(self, topic):
         at = self.changed_at[topic]
@@ -76,7 +76,9 @@ class World:
 
     def is_finished(self, topic):
         log = self.logs.get(topic) or self.done[topic]
-        return all(todo.state != "open" for todo in log.todos) and all(asked.answer for asked in log.questions)
+        asking = (asked for asked in log.questions if not asked.answer)
+        waiting = ({t.state for t in log.todos if asked.blocks is None or t.id in asked.blocks} for asked in asking)
+        return all(todo.state != "open" for todo in log.todos) and all(states == {"dropped"} for states in waiting)
 
     def emit(self, *events):
         for event in events:
@@ -107,7 +109,7 @@ class World:
             health="green" if self.baseline_passed else "unknown",
             last_watch=self.last_watch,
         )  # fmt: skip
-        self.looked_at = plan, self.state.scout.gave_up_on, facts
+        self.looked_at = plan, self.state, facts
         for step in due(plan, self.state, facts):
             assert not any(set(step.keys) & set(other.keys) for other in self.running), "two steps share a key"
             assert step not in self.running
@@ -115,7 +117,7 @@ class World:
                 assert self.now - self.setbacks[key].at >= facts.waits.first_retry, "tried again at once"
                 assert self.watching or not self.state.stalls[key].failed, "a failure is tried again"
             self.reached[step.kind] += 1
-            self.running[step] = getattr(self, step.kind)(*step.topics)
+            self.running[step] = getattr(self, step.kind)(*step.topics, *filter(None, [step.job]))
             next(self.running[step])  # its checks, against the world as the scheduler saw it
         assert sum(step.kind in ("baseline", "land", "close", "reopen") for step in self.running) <= 1
         assert sum(step.kind == "open" for step in self.running) <= 1
@@ -131,6 +133,8 @@ class World:
             for key in step.keys:
                 self.setbacks[key] = Setback(self.now, self.setbacks.get(key, Setback(0, 0)).times + 1)
                 self.emit(e.Stalled(key, "", "", failed=self.happens(0.5)))
+        elif self.state.scouts and self.happens(0.2):  # edited under its scout
+            self.add_todo(log) if log else None
         elif self.happens(0.005):
             self.paused = True
         elif log and self.happens(0.02) and (lane := self.state.latest.get(log.topic)):
@@ -200,24 +204,34 @@ class World:
         yield
         self.last_watch = began, self.now
 
-    def brief_scout(self):
-        digests = {} if self.state.scout.job else unread(*self.looked_at)
-        assert self.state.scout.job or (self.scouting and self.baseline_passed and digests)
+    def brief_scouts(self):
+        digests = unassigned(*self.looked_at)
+        assert self.scouting and self.baseline_passed and digests
         for topic in digests:
             self.assert_settled(topic)
-        yield
-        self.emit(e.Posted(e.Job("S", "scout", "", "", "", digests=digests)) if digests else e.Scouted())
+        for batch in filter(None, (list(digests)[::2], list(digests)[1::2])):
+            yield
+            self.emit(
+                e.Posted(e.Job(f"S{self.state.jobs}", "scout", "", "", "", digests={t: digests[t] for t in batch}))
+            )
 
-    def call_scout(self):
-        scout = self.state.scout
-        if not scout.call:
-            assert self.baseline_passed and not self.paused
-            self.emit(e.Calling("S", "agent", Tree("", 0)))
+    def dismiss_scout(self, job):
+        assert not self.state.scouts[job].call
         yield
-        for topic, digest in scout.job.posted.digests.items():
-            if topic in self.logs and self.logs[topic].digest == digest:
-                self.logs[topic].read, self.logs[topic].doubts = True, []
-        self.emit(e.Called("S", Outcome()), e.Scouted())
+        self.emit(e.Scouted(job=job))
+
+    def call_scout(self, job):
+        desk = self.state.scouts[job]
+        if not desk.call:
+            assert self.baseline_passed and not self.paused
+            self.emit(e.Calling(job, "agent", Tree("", 0)))
+        yield
+        asked = {t: was for t, was in desk.job.posted.digests.items() if t in self.logs and self.logs[t].digest == was}
+        refused = {t: "why" for t, was in asked.items() if not self.state.refused(t, was) and self.happens(0.2)}
+        read = {topic: was for topic, was in asked.items() if topic not in refused}
+        for topic in read:
+            self.logs[topic].doubts = []
+        self.emit(e.Called(job, Outcome()), e.Scouted(job=job, read=read, refused=refused))
 
     def reopen(self, topic):
         lane = self.state.latest[topic]

@@ -52,13 +52,14 @@ def test_a_reading_is_appended_and_makes_prose_ready(project):
     (export(TODO | {"state": "perhaps"}), "state"),
     ({"name": "exprot"}, "export"),
 ], ids=["quote", "check", "decision", "dependency", "unknown-dependency", "state", "topic"])  # fmt: skip
-def test_one_fault_refuses_the_whole_reply(project, fault, named):
-    other = project.log("other", "Tidy up.\n")
+def test_a_fault_refuses_its_own_topic_and_no_other(project, fault, named):
+    project.log("other", "Tidy up.\n")
     sound = {"name": "other", "todos": [{"text": "Tidy", "quote": "Tidy up."}]}
 
     assert named in apply(project, sound, fault, code=2).text
 
-    assert (project.read(LOG), other.read_text()) == (PROSE, "Tidy up.\n")
+    assert project.read(LOG) == PROSE
+    assert [topic["status"] for topic in planned(project).values()] == ["needs_reading", "ready"]
 
 
 def test_a_check_cut_out_of_a_longer_command_is_refused(project):
@@ -89,7 +90,8 @@ def test_editing_the_prose_above_a_reading_makes_it_stale(project):
 
 
 def test_a_later_reading_supersedes_an_earlier_one(project):
-    apply(project, export(TODO), questions=[{"text": "Which separator?", "blocks": ["export#T1"]}])
+    sides = [{"topic": "export", "quote": "commas"}]
+    apply(project, export(TODO), questions=[{"text": "Which separator?", "blocks": ["export#T1"], "sides": sides}])
     assert planned(project)["export"]["status"] == "blocked"
     project.write(LOG, project.read(LOG) + "\nForget the export, write an import.\n")
 

@@ -42,7 +42,8 @@ class Quoted(Struct):
 class ReadTodo(Struct):
     id: str = ""
     text: str = ""
-    state: Literal["open", "done", "dropped"] = "open"
+    state: Literal["open", "done", "dropped"] | None = None  # left out: as the parser has it
+    owner: str = ""
     files: list[str] = []
     avoid: list[str] = []
     accept: str = ""
@@ -57,12 +58,18 @@ class ReadDecision(Struct):
     quote: str = ""
 
 
+class LeftOut(Struct):
+    quote: str = ""
+    reason: str = ""
+
+
 class ReadTopic(Struct):
     name: str
     branch: str = ""
     depends_on: list[Quoted] = []
     todos: list[ReadTodo] | None = None
     decisions: list[ReadDecision] | None = None
+    left_out: list[LeftOut] = []
 
 
 class ReadQuestion(Struct):
@@ -79,7 +86,12 @@ class ScoutReply(Struct):
     questions: list[ReadQuestion] = []
 
 
-Reply = TypeVar("Reply", BuilderReply, ReviewerReply, ScoutReply)
+class _AnyTopics(Struct):
+    topics: list[dict[str, Any]] = []
+    questions: list[ReadQuestion] = []
+
+
+Reply = TypeVar("Reply", BuilderReply, ReviewerReply, _AnyTopics)
 _TYPES: dict[Role, type] = {"builder": BuilderReply, "reviewer": ReviewerReply, "scout": ScoutReply}
 
 
@@ -91,6 +103,18 @@ def parse(data: bytes, kind: type[Reply]) -> Reply:
         return msgspec.json.decode(data.decode("utf-8-sig"), type=kind)
     except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
         raise UsageError(f"the reply is malformed: {error}", hint) from None
+
+
+def parse_reading(data: bytes) -> tuple[ScoutReply, dict[str, str]]:
+    """The well-formed part of a scout's reply, and by topic what is wrong with the rest."""
+    loose = parse(data, _AnyTopics)
+    reply, faults = ScoutReply(questions=loose.questions), {}
+    for topic in loose.topics:
+        try:
+            reply.topics.append(msgspec.convert(topic, ReadTopic))
+        except msgspec.ValidationError as error:
+            faults[str(topic.get("name", ""))] = f"its part of the reply is malformed: {error}"
+    return reply, faults
 
 
 def in_message(message: str, role: Role) -> bytes:

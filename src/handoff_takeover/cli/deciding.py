@@ -1,4 +1,4 @@
-"""`takeover submit`, `review`, `answer`, `drop`, `retry`, `abandon` and `undo`."""
+"""`takeover submit`, `review`, `answer`, `drop`, `done`, `retry`, `abandon` and `undo`."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -78,6 +78,19 @@ def drop(
 
     todo = answers.drop(workspace(), name, why)
     show(as_json, {"format": 1, "id": todo}, f"Dropped {todo}. {_THEN}")
+
+
+def done(
+    name: Annotated[str, Argument(metavar="TOPIC#ID", help="The todo, such as 'login#T2'.")],
+    note: Annotated[str, Option(metavar="TEXT", help="What you did or saw, for the log.")] = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Tick a todo that you have finished yourself."""
+    from handoff_takeover.engine.commands.done import done as tick
+
+    todo = tick(workspace(), name, note, asker(as_json), yes=yes)
+    show(as_json, {"format": 1, "id": todo, "grade": "confirmed"}, f"Ticked {todo}, as confirmed by you. {_THEN}")
 
 
 def retry(topic: Topic, as_json: Json = False) -> None:

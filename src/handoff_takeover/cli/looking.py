@@ -19,6 +19,7 @@ def plan(
     from msgspec.structs import replace
 
     from handoff_takeover.engine.reporting.warnings import about_repository
+    from handoff_takeover.engine.schedule import Facts, wanting_a_scout
     from handoff_takeover.planning.plan import held, only
 
     ws = workspace()
@@ -26,10 +27,11 @@ def plan(
     names, (whole, target, _, _) = ws.topics(topics or []), ws.look()
     found = only(replace(whole, questions=[*whole.questions, *ws.mailed_questions()]), names)
     found = replace(found, problems=[*found.problems, *held(found), *about_repository(ws)])
+    not_scouted = [log.topic for log in wanting_a_scout(whole, ws.state, Facts(selected=names))]
     if as_json:
         from handoff_takeover.views import documents
 
-        show(True, documents.plan(found, target), "")
+        show(True, documents.plan(found, target, not_scouted), "")
     else:
         from handoff_takeover.views import plan as view
 
@@ -37,7 +39,9 @@ def plan(
         show(
             False,
             None,
-            view.mermaid(found) if form == "mermaid" else lambda: view.text(found, target, has_test=has_test),
+            view.mermaid(found)
+            if form == "mermaid"
+            else lambda: view.text(found, target, not_scouted, has_test=has_test),
         )
 
 

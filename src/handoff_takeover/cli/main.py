@@ -36,7 +36,7 @@ def takeover_app() -> typer.Typer:
     groups: Groups = {
         "First": [working.demo, looking.doctor],
         "Every day": [looking.plan, working.run, looking.status, looking.report],
-        "When you are asked": [deciding.answer, deciding.drop, working.read],
+        "When you are asked": [deciding.answer, deciding.drop, deciding.done, working.read],
         "By hand, or with your own subagents": [working.next_, deciding.submit, deciding.review],
         "When something went wrong": [deciding.retry, deciding.abandon, deciding.undo],
     }

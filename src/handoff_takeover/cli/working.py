@@ -17,7 +17,7 @@ from handoff_takeover.cli.common import (
     show,
     workspace,
 )
-from handoff_takeover.errors import Exit
+from handoff_takeover.errors import Exit, UsageError
 
 if TYPE_CHECKING:
     from handoff_takeover.engine.context import Options
@@ -78,16 +78,23 @@ def next_(
 def read(
     topics: Topics = None,
     apply: Annotated[str, Option(metavar="FILE|-", help="Apply this reply, and start no scout.")] = "",
+    accept: Annotated[
+        bool, Option("--accept", help="The draft that `takeover plan` shows for these topics is right.")
+    ] = False,
     job: Job = "",
     agent: Agent = "",
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Have a scout read the logs, or apply a scout's reply."""
+    """Have a scout read the logs, apply a scout's reply, or accept a draft."""
     from handoff_takeover.engine.commands import read as reading
 
     ws = workspace()
-    if apply:
+    if accept and apply:
+        raise UsageError("--accept and --apply are two readings", "give only one of them")
+    if accept:
+        names = [log.topic for log in reading.accept(ws, topics or [])]
+    elif apply:
         names = reading.apply_reading(ws, topics or [], job, read_input(apply))
     else:
         names = reading.read(ws, topics or [], agent, asker(as_json), yes=yes)

@@ -53,12 +53,8 @@ class Consent:
     def missing(self, commands: Iterable[Command]) -> list[Command]:
         return [command for command in commands if digest(command.text) not in self._load().hashes]
 
-    def covers(self, log: Log) -> bool:
-        """Whether the user agreed to this very text, and so to any command that a scout finds in it."""
-        return log.digest in self._load().hashes
-
-    def grant(self, commands: Iterable[Command], logs: Iterable[Log] = ()) -> None:
-        hashes = {digest(command.text) for command in commands} | {log.digest for log in logs}
+    def grant(self, commands: Iterable[Command]) -> None:
+        hashes = {digest(command.text) for command in commands}
         with files.Lock(self.path.with_suffix(".lock")):
             if not hashes <= (known := self._load().hashes):
                 files.replace(self.path, msgspec.json.encode(_Stored(hashes=known | hashes)))
@@ -83,7 +79,7 @@ def require(home: Path, needed: list[Command], logs: list[Log], ask: Asker, *, y
     if yes and os.environ.get("HANDOFF_ROLE") and missing:
         raise UsageError("an agent of a takeover cannot consent for the user", "ask with `handoff send person`")
     if yes or (missing and ask(missing)):
-        agreed.grant(missing, logs if yes else ())
+        agreed.grant(missing)
     elif essential:
         commands = "; ".join(f"`{one_line(command.text, 200)}` ({command.source})" for command in missing[:20])
         raise WaitingError(f"these commands need your consent: {commands}", "read them, then run again with --yes")
@@ -94,3 +90,10 @@ def refuse_builder(command: str) -> None:
     if os.environ.get("HANDOFF_ROLE") == "builder":
         hint = "finish your own job; to ask for something, use `handoff send person`"
         raise UsageError(f"a builder may not run `takeover {command}`", hint)
+
+
+def refuse_agent(command: str, *, is_in_lane: bool) -> None:
+    """For what counts as the person's own word. A subagent has no role, but it works in a lane."""
+    if os.environ.get("HANDOFF_ROLE") or is_in_lane:
+        hint = "ask with `handoff send person`; if you are the person, run it in your own checkout"
+        raise UsageError(f"an agent of a takeover may not run `takeover {command}`", hint)

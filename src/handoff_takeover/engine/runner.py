@@ -15,7 +15,7 @@ from handoff_takeover.engine.checks import gate
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.jobs import briefs, calls, scout, verify
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import QUEUED, Lane, Part
+from handoff_takeover.engine.journal.state import QUEUED, Desk, Lane, Part
 from handoff_takeover.engine.landing import closing, queue, revert
 from handoff_takeover.engine.lanes import cleanup, conflict_watch, opening, worktree
 from handoff_takeover.engine.schedule import Facts, LaneKind, Step
@@ -139,10 +139,12 @@ class Runner:
                     conflict_watch.predict(self.ws)
                 finally:
                     self.facts.last_watch = facts.now, time.monotonic()
-            case "brief_scout":
-                scout.post(takeover, {} if state.scout.job else schedule.unread(plan, state.scout.gave_up_on, facts))
+            case "brief_scouts":
+                scout.post(takeover, schedule.unassigned(plan, state, facts))
             case "call_scout":
-                calls.call(takeover, state.scout)
+                calls.call(takeover, state.scouts.get(step.job, Desk()))  # `read --apply` may have ended it just now
+            case "dismiss_scout":
+                takeover.record(e.Scouted(job=step.job))
             case "open":
                 opening.open_lane(takeover, step.topics[0])
             case "land":

@@ -6,18 +6,21 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from handoff_takeover.config import Role
-from handoff_takeover.engine.journal.state import BEFORE_APPROVAL, Desk, Lane, Part, State
+from handoff_takeover.engine.journal.state import BEFORE_APPROVAL, MOST_READINGS, Desk, Lane, Part, State, scout_key
 from handoff_takeover.engine.standing import Health
+from handoff_takeover.logs.model import Log
 from handoff_takeover.planning import globs
 from handoff_takeover.planning.plan import Plan, Status, Topic
 from handoff_takeover.waits import Waits
 
 LaneKind = Literal["prepare", "brief", "call", "verify", "refresh", "give_up", "log_results", "reopen", "clean"]
-Kind = Literal[LaneKind, "baseline", "brief_scout", "call_scout", "open", "land", "close", "watch_conflicts"]
+Kind = Literal[
+    LaneKind, "baseline", "brief_scouts", "call_scout", "dismiss_scout", "open", "land", "close", "watch_conflicts"
+]
 # These move the target or use the gate's worktree, so only one of them runs at a time.
 _ON_THE_TARGET: frozenset[Kind] = frozenset({"baseline", "land", "close", "reopen"})
 _CALLS: frozenset[Kind] = frozenset({"call", "call_scout"})
-_PARTS: dict[Kind, Part] = {"baseline": Part.TARGET, "brief_scout": Part.SCOUT, "call_scout": Part.SCOUT}
+_PARTS: dict[Kind, Part] = {"baseline": Part.TARGET, "brief_scouts": Part.SCOUT}
 _OPEN: frozenset[Status] = frozenset({"ready", "waiting", "blocked", "held", "needs_reading"})
 _WATCH_SHARE = 20  # watching for conflicts may take one part in this many of the time
 
@@ -25,11 +28,12 @@ _WATCH_SHARE = 20  # watching for conflicts may take one part in this many of th
 class Step(NamedTuple):
     kind: Kind
     topics: tuple[str, ...] = ()
+    job: str = ""  # of a scout
 
     @property
     def keys(self) -> tuple[str, ...]:
         """What it works on. No two running steps share a key, and a step that fails stalls its keys."""
-        return (_PARTS[self.kind],) if self.kind in _PARTS else self.topics
+        return (scout_key(self.job),) if self.job else (_PARTS[self.kind],) if self.kind in _PARTS else self.topics
 
 
 class Setback(NamedTuple):
@@ -98,19 +102,30 @@ def stalled(state: State, facts: Facts) -> set[str]:
     return keys
 
 
-def unread(plan: Plan, gave_up_on: Mapping[str, str], facts: Facts) -> dict[str, str]:
-    """The logs that a scout should read, with their digests."""
-    logs = [
+def wanting_a_scout(plan: Plan, state: State, facts: Facts) -> list[Log]:
+    """Logs that are doubted; logs whose later entries may take things back; and any that have others to agree with."""
+    topics = [topic for topic in plan.topics.values() if not (topic.log.unfinished and not _is_settled(topic, facts))]
+    logs = [topic.log for topic in topics if topic.status in _OPEN]
+    wanted = [log for log in logs if log.doubts or log.written > 1 or len(logs) > 1]
+    # A later entry that ticks the last box may ask for more in its prose, so that is read before the topic closes.
+    wanted += [
         t.log
-        for t in plan.topics.values()
-        if t.status in _OPEN and not (t.log.unfinished and not _is_settled(t, facts))
+        for t in topics
+        if t.status == "finished" and t.log.written > 1 and not any(todo.recorded for todo in t.log.todos)
     ]
-    return {
-        log.topic: log.digest
-        for log in logs
-        if facts.scouting and (log.doubts or len(logs) > 1) and _is_wanted(log.topic, facts)
-        if not log.read and gave_up_on.get(log.topic) != log.digest
-    }
+    return [log for log in wanted if _is_wanted(log.topic, facts) and not state.is_read(log)]
+
+
+def unread(plan: Plan, state: State, facts: Facts) -> dict[str, str]:
+    """The logs that a scout must read before any lane opens, with their digests."""
+    logs = wanting_a_scout(plan, state, facts) if facts.scouting else []
+    return {log.topic: log.digest for log in logs if state.refused(log.topic, log.digest) < MOST_READINGS}
+
+
+def unassigned(plan: Plan, state: State, facts: Facts) -> dict[str, str]:
+    """Those of them that no scout's job has."""
+    assigned = {topic for desk in state.scouts.values() if desk.job for topic in desk.job.posted.digests}
+    return {topic: digest for topic, digest in unread(plan, state, facts).items() if topic not in assigned}
 
 
 def obstacle(lane: Lane, plan: Plan) -> str:
@@ -130,6 +145,7 @@ def news(lane: Lane, topic: Topic) -> list[str]:
     """What the person has said about this lane's work since its builder was briefed."""
     claimed = {todo.id for todo in lane.claimed}
     dropped = [f"{todo.id} was dropped" for todo in topic.log.todos if todo.id in claimed and todo.state == "dropped"]
+    dropped += [f"{t.id} is the person's" for t in topic.log.todos if t.id in claimed and (t.owner or t.is_confirmed)]
     answered = (question for question in topic.log.questions if question.answer and question.id not in lane.answers)
     return dropped + [f"{q.id} was answered" for q in answered if q.blocks is None or claimed.intersection(q.blocks)]
 
@@ -190,27 +206,27 @@ def _lane_step(lane: Lane, plan: Plan, facts: Facts) -> LaneKind | None:
 
 
 def _starts(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list[Lane]) -> Iterator[Step]:
-    """The baseline, then the scout, then new lanes."""
-    scout, logs = state.scout, unread(plan, state.scout.gave_up_on, facts)
+    """The baseline, then the scouts, then new lanes."""
+    logs = unread(plan, state, facts)
     ready = [
         topic
         for name, topic in plan.topics.items()
         if _may_build(topic, facts) and name not in taken and _is_wanted(name, facts) and _is_free(name, state)
     ]
-    is_scout_free = Part.SCOUT not in taken
-    if scout.call:
-        yield from [Step("call_scout")] if is_scout_free else []
-    elif scout.job and not scout.job.posted.digests.items() & logs.items():  # nothing that it was to read is left
-        yield from [Step("brief_scout")] if is_scout_free else []
-    elif (ready or logs) and not _has_baseline(state, facts):
+    may_read = _has_baseline(state, facts) and all(_is_settled(plan.topics[name], facts) for name in logs)
+    for job, desk in ((job, desk) for job, desk in state.scouts.items() if scout_key(job) not in taken):
+        if desk.job and not desk.call and not desk.job.posted.digests.items() & logs.items():
+            yield Step("dismiss_scout", job=job)  # nothing that it was to read is left
+        elif desk.call or (may_read and _may_call(desk, facts)):
+            yield Step("call_scout", job=job)
+    if (ready or logs) and not _has_baseline(state, facts):
         if Part.TARGET not in taken and not any(step.kind in _ON_THE_TARGET for step in facts.running):
             yield Step("baseline")
-    elif logs and is_scout_free and all(_is_settled(plan.topics[name], facts) for name in logs):
-        if not scout.job:
-            yield Step("brief_scout")
-        elif _may_call(scout, facts):
-            yield Step("call_scout")
-    elif ready and not logs and is_scout_free and not facts.paused:
+    elif Part.SCOUT in taken:
+        return
+    elif may_read and unassigned(plan, state, facts):
+        yield Step("brief_scouts")
+    elif ready and not (logs or state.scouts or facts.paused):
         yield from _opening(ready, plan, state, facts, lanes)
 
 
@@ -248,10 +264,15 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str]) -> lis
     """What a kill cut short comes first, since it may have moved the target."""
     lanes = [lane for lane in state.latest.values() if lane.topic not in taken]
     mine = [lane for lane in lanes if _is_wanted(lane.topic, facts)]
+    logs = unread(plan, state, facts)
     finished = [
         name
         for name, topic in plan.topics.items()
-        if topic.status == "finished" and name not in taken and _is_settled(topic, facts) and _is_wanted(name, facts)
+        if topic.status == "finished"
+        and name not in taken
+        and name not in logs
+        and _is_settled(topic, facts)
+        and _is_wanted(name, facts)
         if name not in state.latest or not (state.latest[name].live or state.latest[name].phase == "failed")
     ]
     candidates: list[tuple[Kind, list[str]]] = [
@@ -279,7 +300,9 @@ def _may_land(lane: Lane, plan: Plan, facts: Facts) -> bool:
 def _within_slots(steps: list[Step], state: State, facts: Facts) -> list[Step]:
     """An agent that outlived a killed run is at work already, so it takes its slot before any new one."""
     calls = [step for step in steps if step.kind in _CALLS]
-    fresh = [step for step in calls if not (state.latest[step.topics[0]] if step.topics else state.scout).call]
+    fresh = [
+        step for step in calls if not (state.latest[step.topics[0]] if step.topics else state.scouts[step.job]).call
+    ]
     used = sum(step.kind in _CALLS for step in facts.running) + len(calls) - len(fresh)
     over = fresh[max(0, facts.slots - used) :] if facts.slots else []
     return [step for step in steps if step not in over]

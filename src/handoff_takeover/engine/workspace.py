@@ -61,6 +61,13 @@ class Workspace:
     def state(self) -> State:
         return self.journal.state
 
+    @property
+    def is_in_lane(self) -> bool:
+        """Whether the command was started in a worktree of ours."""
+        return self.here.name.startswith(SCRATCH) or any(
+            lane.worktree == self.here for lane in self.state.lanes.values()
+        )
+
     def plan(self) -> Plan:
         return self.look().plan
 
@@ -171,13 +178,12 @@ class Workspace:
 
     def _checkout(self, state: State, *, follow: bool) -> Path:
         """The journal may name a checkout that has moved since, or the original of which this is a copy."""
-        is_ours = self.here.name.startswith(SCRATCH) or any(lane.worktree == self.here for lane in state.lanes.values())
         noted = Path(state.began.checkout or self.here)
-        if noted == self.here or not (is_ours or (follow and not state.ended)):
+        if noted == self.here or not (self.is_in_lane or (follow and not state.ended)):
             return self.here
         if (found := repository.location(Git(noted))) and (found.root, found.common) == (noted, self.common):
             return noted
-        if is_ours:
+        if self.is_in_lane:
             raise UsageError(
                 f"the checkout of this takeover is no longer {noted}", "run `takeover next` where it is now"
             )

@@ -1,6 +1,7 @@
 """The handoffs folder: finding logs, appending to them, and moving them to `done/`."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
@@ -95,6 +96,23 @@ class Folder:
         folder = (self.root / log.path).parent
         found = (path for path in sorted(folder.rglob("*")) if path.is_file() and path != folder / LOG)
         return [path for path in found if path.resolve().is_relative_to(self.root)]
+
+    def flat_files(self) -> dict[str, str]:
+        """Markdown files directly in the folder that are no topic yet: each path, with a name for its topic."""
+        found = {}
+        for path in sorted(self.path.glob("*.[mM][dD]")):
+            name = re.sub(r"^\d{4}-?\d\d-?\d\d[-_ ]+(?=.)", "", unicodedata.normalize("NFC", path.stem))
+            is_topic = any(
+                (self.path / place / each / LOG).exists() for place in (".", DONE) for each in (name, path.stem)
+            )
+            if (
+                path.is_file()
+                and not is_topic
+                and name.casefold() not in ("readme", "index", "template")
+                and name[0] not in "._"
+            ):
+                found[f"{self.name}/{path.name}"] = name
+        return found
 
     def free_name_in_done(self, topic: str, taken: set[str]) -> str:
         names = (topic if number == 1 else f"{topic}-{number}" for number in range(1, 10**6))

@@ -11,6 +11,7 @@ from handoff_takeover.logs.model import Doubt
 from handoff_takeover.logs.outline import Section, labelled
 from handoff_takeover.logs.paths import CODE_SPAN
 from handoff_takeover.logs.vocabulary import field_name, meaning
+from handoff_takeover.text import one_line
 
 HINT = re.compile(r"<!--\s*fill:")
 BOX = re.compile(r"[\[［]\s?([ xXｘ✓✔vV~/-]?)\s?[\]］](?![(\[])\s*|([☐☑☒])\s*")
@@ -20,6 +21,8 @@ _NUMBERED = re.compile(
 )
 _NUMBER = re.compile(r"\d{1,3}[.)、]\s+")
 _COMMENT = re.compile(rf"{CODE_SPAN.pattern}|<!--.*?(?:-->|\Z)", re.S)
+_NO_WORK = ("done", "ignored", "context", "remarks")
+_RUN_ON = ("accept", "reason", "note", "leaning", "answer", "dropped", "withdrawn")  # fields of prose, which may wrap
 
 
 class Item(Struct):
@@ -30,43 +33,34 @@ class Item(Struct):
     box: str | None = None  # what is between its brackets
     fields: dict[str, str] = {}
     detail: str = ""  # what is under it and is no field
+    others: list[tuple[int, str]] = []  # the same, with the lines
+    overhangs: list[tuple[int, str]] = []  # lines that Markdown joins to the one above, where they would be lost
     label: str = ""  # the heading or bullet that groups it
     hinted: bool = False
 
 
 class Listing:
-    """The items of one section, what it has besides, and what makes its shape uncertain."""
+    """The items of one section, what it has besides, and where it is not a plain list."""
 
     def __init__(self, section: Section, letter: str, *, exact: bool = False) -> None:
         self.items: list[Item] = []
         self.prose: list[Block] = []
         self.doubts: list[Doubt] = []
-        self._letter = letter
+        self.letter = letter
         self._exact = exact
         self._read(section.blocks, "")
-        kinds = {block.kind for block in section.blocks}
-        if letter == "T" and {"table", "list"} <= kinds and "heading" not in kinds:
-            self.doubts.append(Doubt(section.line, "the todos are both a table and a list"))
 
     def _read(self, blocks: list[Block], label: str) -> None:
-        parts = list(_under_headings(blocks))
-        titled = [heading for heading, _ in parts if heading]
-        tasks = [heading for heading, body in parts if heading and _is_task(heading, body)]
-        for heading, body in parts:
+        for heading, body in _under_headings(blocks):
             if heading is None:
-                # What stands before tasks with headings of their own introduces them.
-                if tasks and any(block.kind in ("list", "table") for block in body):
-                    self.doubts.append(Doubt(body[0].line, "there is a list, and then items under headings"))
                 self._flat(body, label)
-            elif meaning(heading.text).whole and meaning(heading.text).kind in ("ignored", "context", "done"):
                 continue
-            elif heading in tasks:
+            self._doubt(heading, "is a heading among the items", "make it an item, or delete it")
+            if meaning(heading.text).whole and meaning(heading.text).kind in _NO_WORK:
+                continue
+            if _is_task(heading, body):
                 self._keep(self._item(heading, body, label))
             else:
-                plain = not any(_has_boxes(block) for block in body) and not vocabulary.is_group(heading.text)
-                introduces = heading.level == LABEL and (len(titled) == 1 or heading.text.rstrip("*")[-1:] in ":：")
-                if plain and not introduces and not meaning(heading.text).kind:
-                    self.doubts.append(Doubt(heading.line, "this heading may be one item, or a group of them"))
                 self._read(body, heading.text)
 
     def _flat(self, blocks: list[Block], label: str) -> None:
@@ -79,27 +73,30 @@ class Listing:
             elif block.kind == "paragraph" and (BOX.match(block.text) or self._own_id(block.text)):
                 for offset, line in enumerate(block.text.split("\n")):  # a list without its bullets
                     self._keep(self._item(Block("item", block.line + offset, line, line.strip()), [], label))
-            elif block.kind == "paragraph" and uncommented(block.text) and not vocabulary.is_none(block.text):
+            elif uncommented(block.text) and not vocabulary.is_none(block.text):
                 self.prose.append(block)
 
     def _bullet(self, bullet: Block, label: str) -> None:
         nested = [block for block in bullet.children if block.kind == "list"]
-        if nested and not BOX.match(bullet.text) and not self._own_id(bullet.text):
-            means = meaning(bullet.text)
-            if means.whole and means.kind in ("done", "ignored", "context"):
-                return
-            if means.whole or vocabulary.is_group(bullet.text) or any(map(_has_boxes, nested)):
-                self._flat(nested, bullet.text)
-                return
-        item = self._item(bullet, bullet.children, label)
-        if item.box and item.box in "xX" and re.search(r"^\s*[-*+] \[ \]", item.detail, re.M):
-            self.doubts.append(Doubt(item.line, "this todo is ticked, but a box under it is not"))
-        self._keep(item)
+        means = (
+            meaning(bullet.text) if nested and not BOX.match(bullet.text) and not self._own_id(bullet.text) else None
+        )
+        if means and (means.whole or vocabulary.is_group(bullet.text) or any(map(_has_boxes, nested))):
+            if vocabulary.section_named(bullet.text) not in ("approved", "pending") or self.letter != "D":
+                self._doubt(bullet, "groups other items", "list the items themselves")
+            self._flat([] if means.whole and means.kind in _NO_WORK else nested, bullet.text)
+        else:
+            self._keep(self._item(bullet, bullet.children, label))
+
+    def _doubt(self, block: Block, what: str, remedy: str) -> None:
+        self.doubts.append(Doubt(block.line, f'"{one_line(block.text, 40)}" {what}', remedy))
 
     def _table(self, table: Block, label: str) -> None:
         head, *rows = table.children
         names = [field_name(cell.text) or ("id" if cell.text.strip() in "#" else "") for cell in head.children]
         column = names.index("text") if "text" in names else names.index("") if "" in names else 0
+        if "text" not in names or not all(names):
+            self._doubt(head, "has columns that are no fields", "write the rows as a list")
         for row in rows:
             cells = [cell.text.strip().replace("\\|", "|") for cell in row.children] + [""] * len(names)
             item = self._item(Block("item", row.line, row.source, cells[column]), [], label)
@@ -117,9 +114,14 @@ class Listing:
         if box := BOX.match(first):
             item.box = {"☐": " ", "☑": "x", "☒": "x"}.get(box[2], box[1] or " ")
             first = first[box.end() :]
-        if (found := _ID.match(first)) and found[1][0].upper() == self._letter:
+        if (found := _ID.match(first)) and found[1][0].upper() == self.letter:
             item.id, first = found[1].upper(), first[found.end(1) if self._exact else found.end() :]
-        words = [first, *(line for line in more if not self._field(item, line.strip(), []))]
+        words = [
+            first,
+            *(line for line in more if self._field(item, line.strip(), [], own.line) in ("", "note", "origin")),
+        ]
+        if len(words) > 1 and (item.box or " ") != " " and not own.source.split("\n")[1].startswith((" ", "\t")):
+            item.overhangs.append((own.line + 1, words[1]))  # nobody reads a finished todo again
         item.text = " ".join(" ".join(words).split())
         item.detail = "\n".join(self._under(item, body)) if body else ""
         return item
@@ -127,22 +129,41 @@ class Listing:
     def _under(self, item: Item, body: list[Block]) -> Iterator[str]:
         """Take the fields out of `body`, and yield the rest."""
         for heading, blocks in _under_headings(body):
-            if heading and self._field(item, heading.text.rstrip("*:：") + ":", blocks):
+            if heading and self._field(item, heading.text.rstrip("*:：") + ":", blocks, heading.line):
                 continue
+            item.others += [(heading.line, heading.text)] if heading else []
             for block in blocks:
-                if block.kind == "list":
-                    yield from (kid.source for kid in block.children if not self._field(item, kid.text, kid.children))
-                elif block.kind in ("paragraph", "heading"):
-                    yield from (line for line in block.text.split("\n") if not self._field(item, line.strip(), []))
+                parts = [
+                    (kid.line, kid.text, kid.children, kid.source) for kid in block.children if block.kind == "list"
+                ]
+                if block.kind in ("paragraph", "heading"):
+                    parts = [(n, line.strip(), [], line) for n, line in enumerate(block.text.split("\n"), block.line)]
+                elif block.kind not in ("list", "own") and uncommented(block.source):
+                    item.others.append((block.line, block.source))
+                for line, text, children, source in parts:
+                    if not (name := self._field(item, text, children, line)) and uncommented(text):
+                        item.others.append((line, text))
+                    # A todo's fingerprint has always held these, and lanes under way remember it.
+                    if name in ("", "note", "origin") or (name == "owner" and "owner" not in text.casefold()):
+                        yield source
 
-    def _field(self, item: Item, text: str, body: list[Block]) -> bool:
+    def _field(self, item: Item, text: str, body: list[Block], line: int) -> str:
+        """Take `text` in if it is a field, and return its name."""
         found = labelled(text)
         name = field_name(found[0]) if found else ""
         if not found or name in ("", "text", "id"):
-            return False
+            return ""
         value = text[len(found[0]) + 1 :].strip() if self._exact else uncommented(found[1])
         lines = [" ".join(map(str.strip, value.split("\n")))] if value else []
+        for offset, more in enumerate(value.split("\n")[1:], 1):
+            is_wrapped = name in _RUN_ON and (more[:1] in " \t" or name == "accept")
+            if not is_wrapped and vocabulary.plain(CODE_SPAN.sub("", more)):
+                item.overhangs.append((line + offset, more))
         for block in body:
+            if name != "accept" and block.kind != "own" and not (name == "check" and block.kind == "code"):
+                kids = block.children if block.kind == "list" else [block]
+                is_prose = name in _RUN_ON and not _has_boxes(block)
+                item.others += [(kid.line, kid.text) for kid in kids if not (is_prose or _is_one_value(kid))]
             if block.kind == "list":
                 lines += [uncommented(child.text) for child in block.children]
             elif block.kind == "code" and name == "check":
@@ -151,15 +172,19 @@ class Listing:
                 lines.append(block.text)
         if lines or not HINT.search(text):
             item.fields[name] = "\n".join([item.fields[name], *lines] if name in item.fields else lines)
-        return True
+        return name
 
     def _keep(self, item: Item) -> None:
         if (item.id and not (item.hinted and not item.text)) or (item.text and not vocabulary.is_none(item.text)):
             self.items.append(item)
+        elif not item.hinted and (item.others or item.fields):
+            self.doubts.append(
+                Doubt(item.line, "there is more under an item that says nothing", "give the item a text")
+            )
 
     def _own_id(self, text: str) -> str:
         found = _ID.match(text)
-        return found[1].upper() if found and found[1][0].upper() == self._letter else ""
+        return found[1].upper() if found and found[1][0].upper() == self.letter else ""
 
 
 def uncommented(text: str) -> str:
@@ -210,9 +235,6 @@ def _has_boxes(block: Block) -> bool:
     return block.kind == "list" and any(BOX.match(item.text) for item in block.children)
 
 
-def open_boxes(blocks: list[Block]) -> Iterator[Block]:
-    for block in blocks:
-        if block.kind == "item" and block.text.startswith("[ ]"):
-            yield block
-        elif block.kind in ("list", "item") and "[ ]" in block.source:
-            yield from open_boxes(block.children)
+def _is_one_value(block: Block) -> bool:
+    """A path or a command on a line of its own, under a field that takes several."""
+    return not block.children and (" " not in block.text.strip() or not CODE_SPAN.sub("", block.text).strip())

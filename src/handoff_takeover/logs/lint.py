@@ -55,9 +55,9 @@ def _errors(log: Log) -> Iterator[tuple[int, str, str]]:
 
 def _warnings(log: Log) -> Iterator[tuple[int, str, str]]:
     for todo in log.todos:
-        if todo.state == "open" and not todo.files:
+        if todo.state == "open" and not (todo.files or todo.owner):
             yield todo.line, f"{todo.id} names no files", "add `- files: ...` under it, so that overlaps are found"
-        if todo.state == "open" and not (todo.accept or todo.checks):
+        if todo.state == "open" and not (todo.accept or todo.checks or todo.owner):
             yield todo.line, f"{todo.id} has no acceptance", "add `- accept: ...` or `- check: ...` under it"
     for decision in log.decisions:
         words = re.sub(r"[:：]\s*`[^`]*`|`[^`]*`", "", decision.text) + decision.source.partition("\n")[2]

@@ -4,8 +4,9 @@ import re
 
 from handoff_takeover.logs import paths, vocabulary
 from handoff_takeover.logs.items import Item
-from handoff_takeover.logs.model import Question, Todo, TodoState
+from handoff_takeover.logs.model import PERSON, Question, Todo, TodoState
 from handoff_takeover.logs.vocabulary import cue
+from handoff_takeover.text import one_line
 
 _STRUCK = re.compile(r"[*_]*~~(.+?)~~[*_]*(.*)", re.S)
 _MARKED = re.compile(r"^\W{0,3}[✅✔✓]|[✅✔✓]\ufe0f?[*_]*$")
@@ -18,7 +19,7 @@ _RANGE = re.compile(r"(?<![\w#])T?(\d{1,4})(?:\s*(?:[-–—~]|to)\s*T?(\d{1,4})
 
 
 def state(item: Item) -> tuple[TodoState | None, str]:
-    """The state that the item gives its todo, if any, and why that may be wrong."""
+    """The state that the item gives its todo, if any. Only a box or a strikethrough is certain; else, why not."""
     if "dropped" in item.fields:
         return "dropped", ""
     if item.box == "-":
@@ -27,28 +28,31 @@ def state(item: Item) -> tuple[TodoState | None, str]:
         return "done", ""
     if struck := _STRUCK.fullmatch(item.text):
         rest = paths.CODE_SPAN.sub("", struck[2])
-        if not vocabulary.plain(rest) or _says_finished(rest) or rest.lstrip()[:1] in "(（":
-            return "done", ""
-        return "open", "part of this todo is struck out"
+        is_done = not vocabulary.plain(rest) or _says_finished(rest) or rest.lstrip()[:1] in "(（"
+        return "done" if is_done else "open", "only a part of this todo is struck out" * bool(vocabulary.plain(rest))
     asides = _ASIDE.findall(item.text) if len(item.text) < 1000 else []
     remarks = [item.fields["status"]] if "status" in item.fields else [before or after for before, after in asides]
+    in_words = "this todo gives its state in words or signs, not by its box"
     if any(cue("cancelled").match(remark.strip("*_ ")) for remark in remarks) or item.text[:1] in ("❌", "🚫"):
-        return "open", "this todo may have been cancelled"
+        return "open", in_words
     if item.box:
         return "open", ""
-    if _MARKED.search(item.text) or any(_MARKED.search(remark) or "[x]" in remark.lower() for remark in remarks):
-        return "done", "this todo is ticked, but its words say otherwise" if cue("work_left").search(item.text) else ""
-    if any(cue("finished").match(remark) and _says_finished(remark) for remark in remarks):
-        return "done", ""
-    if "status" in item.fields and not cue("still_open").search(remarks[0]):
-        return None, "the status of this todo is not understood"
-    if any(len(remark) < 20 and _says_finished(remark) for remark in remarks):
-        return None, "this todo may be finished"
-    below = item.detail.lstrip(" -*+").partition("\n")[0]
-    is_said_done = (
-        cue("finished").match(below) and _says_finished(below) and not re.match(r"(?i)complete|done (if|=)", below)
+    is_marked = _MARKED.search(item.text) or any(
+        _MARKED.search(remark) or "[x]" in remark.lower() for remark in remarks
     )
-    return None, "what is under this todo may say that it is done" if is_said_done else ""
+    if is_marked or any(cue("finished").match(remark) and _says_finished(remark) for remark in remarks):
+        return "done", in_words
+    return None, in_words * any(len(remark) < 20 and _says_finished(remark) for remark in remarks)
+
+
+def owner(value: str) -> tuple[str, str]:
+    """Whose a todo is, and why that may be wrong. A name is taken for a person's."""
+    words = vocabulary.plain(re.sub("[(（].*", "", value))
+    if not words or cue("agent").fullmatch(words):
+        return "", ""
+    return PERSON, "" if cue("person").fullmatch(
+        words
+    ) else f"the owner `{one_line(value, 30)}` is neither `person` nor `agent`"
 
 
 def unstruck(text: str) -> str:
@@ -110,13 +114,17 @@ def _commands(value: str) -> list[str]:
     return [] if vocabulary.plain(cue("run_words").sub("", rest)) else paths.spans(value)
 
 
-def fill_question(question: Question, item: Item, todos: list[Todo]) -> None:
-    fields = item.fields
+def fill_question(question: Question, item: Item, todos: list[Todo], *, is_ours: bool) -> None:
+    fields = dict(item.fields)
+    if not is_ours and cue("undecided").fullmatch(vocabulary.plain(fields.get("answer", ""))):
+        fields.pop("answer", None)  # such as TBD, or a question mark
     for name in ("leaning", "decider", "answer", "quote", "contradiction"):
         setattr(question, name, fields.get(name, getattr(question, name)))
     if "between" in fields:
         question.between = paths.spans(fields["between"])
-    if not question.answer and state(item)[0] == "done":
+    if (not (question.answer or "answer" in item.fields) and (item.box or " ") not in " ~/-") or (
+        not question.answer and _STRUCK.fullmatch(item.text) and state(item)[0] == "done"
+    ):
         question.answer = "(marked as settled in the log)"
     if not question.leaning and (found := cue("leaning").search(item.text)):
         question.leaning = found[1]

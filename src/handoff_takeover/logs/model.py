@@ -7,6 +7,8 @@ from msgspec import Struct, field
 FORMAT = 1
 LOG = "log.md"
 DONE = "done"
+PERSON = "person"
+CONFIRMED = "confirmed"  # the grade of a todo that a person has finished
 
 TodoState = Literal["open", "done", "dropped"]
 
@@ -21,6 +23,8 @@ class Todo(Struct, kw_only=True):
     accept: str = ""
     checks: list[str] = []
     source: str = ""  # the item as written, with all that is under it
+    owner: str = ""  # PERSON for one that no builder gets
+    is_confirmed: bool = False
     why: str = ""  # the reason for dropping it
     recorded: bool = False  # its state comes from one of our entries
     fingerprint: str = ""  # changes when what is asked for does
@@ -32,6 +36,7 @@ class Decision(Struct, kw_only=True):
     line: int = 0
     approved: bool = True
     withdrawn: bool = False
+    overruled: list[str] = []  # the parts of it that are withdrawn, though the rest stands
     grade: str = ""
     source: str = ""
 
@@ -62,10 +67,11 @@ class Problem(Struct, frozen=True):
 
 
 class Doubt(Struct, frozen=True):
-    """Why the log cannot be read with confidence."""
+    """A part of the log that is not accounted for."""
 
     line: int
     reason: str
+    remedy: str = "correct the log"
 
 
 class Dependency(Struct, frozen=True):
@@ -87,12 +93,16 @@ class Log(Struct, kw_only=True):
     branch: str = ""
     commit: str = ""  # where the repository stood at the latest handoff
     conversation: str = ""
-    doubts: list[Doubt] = []
+    doubts: list[Doubt] = []  # with any, the items are only a draft
+    boxes: list[tuple[int, str]] = []  # the open boxes that people have written, each with its line
+    written: int = 0  # how many of its entries are not ours
     problems: list[Problem] = []
     hints: list[int] = []  # the lines of template hints that nobody filled in
     unfinished: bool = False  # the latest handoff still has such hints
     digest: str = ""  # of the entries that are not ours
-    read: bool = False  # a scout has read exactly these entries
+    read: bool = False  # it holds a scout's reading of exactly these entries
+    was_restated: bool = False  # a scout or a person has at some time said what its todos are
+    has_old_results: bool = False  # its last written entry was worked on by release 0.1.0
     entry_ids: set[str] = field(default_factory=set)  # of the entries that we wrote
     highest: dict[str, int] = {}  # the highest number ever used, for T, D and Q
     modified: float = 0.0

@@ -10,7 +10,7 @@ from handoff_takeover.logs.vocabulary import Meaning, cue, meaning
 
 HANDOFF = "handoff"  # the one kind of marked entry whose words are a conversation's, not ours
 _MARKER = re.compile(r"<!--\s*handoff (entry|end)\b([^>]*?)-->")
-_DATE = re.compile(r"(?<!\d)20\d\d[-/.年]\d\d?[-/.月]\d\d?")
+DATE = re.compile(r"(?<!\d)20\d\d[-/.年]\d\d?[-/.月]\d\d?")
 _LABELLED = re.compile(r"([^:：\n`]{1,50})[:：][*_]*\s*(.*)", re.S)
 _HOLD_HEADINGS = ("todos", "questions")  # their sub-headings may be the items themselves
 _DECIDING = ("decisions", "approved", "pending")
@@ -21,7 +21,7 @@ class Section(Struct):
     title: str
     line: int
     level: int = 0
-    mixed: bool = False
+    within: str = ""  # the kind of the section above it
     blocks: list[Block] = []
 
 
@@ -32,7 +32,6 @@ class Entry(Struct):
     sections: list[Section] = []
     kinds: set[str] = set()
     headed: bool = False
-    date: tuple[int, ...] = ()
 
     @property
     def ours(self) -> bool:
@@ -78,7 +77,13 @@ class Outline:
 
     def _heading(self, block: Block) -> None:
         means = meaning(block.text)
-        if block.level == 1 and not self.title and len(self._entry.sections) == 1 and not means.whole:
+        if (
+            block.level == 1
+            and not self.title
+            and len(self._entry.sections) == 1
+            and not means.whole
+            and not any(e.kinds for e in self.entries)
+        ):
             self.title = block.text
             return
         previous = self._open[-1].kind
@@ -94,16 +99,13 @@ class Outline:
             if self._entry.headed or any(self._entry.kinds):
                 self._begin(Entry(block.line))
             self._entry.headed = True
-            self._entry.date = (
-                tuple(map(int, re.findall(r"\d+", found[0]))) if (found := _DATE.search(block.text)) else ()
-            )
             self._open[0].blocks.append(block)
             del self._open[1:]
         else:
             kind = _kind(block.text, means, parent.kind, previous)
-            if kind == "context" and block.level < LABEL and self._repeats(block.text):
+            if kind in ("context", "remarks") and block.level < LABEL and self._repeats(block.text):
                 self._begin(Entry(block.line))
-            section = Section(kind, block.text, block.line, block.level, means.mixed)
+            section = Section(kind, block.text, block.line, block.level, parent.kind)
             self._open.append(section)
             self._titles.add(block.text)
             self._entry.add(section)
@@ -113,7 +115,7 @@ class Outline:
         self._inner = [level for level in self._inner if level < block.level]
         names_section = means.whole and means.kind not in ("todos", "maybe", "pending")
         finished = means.kind == "done" and not re.match(r"\W*[A-Z]?\d", block.text)
-        if _DATE.match(block.text) or (means.kind == "entry" and means.whole):
+        if DATE.match(block.text) or (means.kind == "entry" and means.whole):
             return False
         if (names_section or finished) and not self._inner:
             return False
@@ -121,10 +123,10 @@ class Outline:
         return True
 
     def _starts_entry(self, block: Block, means: Meaning) -> bool:
-        if _DATE.match(block.text.lstrip("[*")) or (not means.kind and cue("numbered_entry").match(block.text)):
+        if DATE.match(block.text.lstrip("[*")) or (not means.kind and cue("numbered_entry").match(block.text)):
             return True
         return (means.kind == "entry" and (means.whole or self._entry.has("todos"))) or (
-            not means.kind and block.level < LABEL and bool(_DATE.search(block.text))
+            not means.kind and block.level < LABEL and bool(DATE.search(block.text))
         )
 
     def _repeats(self, title: str) -> bool:
@@ -134,7 +136,7 @@ class Outline:
     def _update_note(self, block: Block) -> None:
         """A paragraph such as "Update: ..." below the todos is a later entry."""
         found = labelled(block.text)
-        if found and self._entry.has("todos") and meaning(_DATE.sub("", found[0])) == Meaning("entry", True):
+        if found and self._entry.has("todos") and meaning(DATE.sub("", found[0])) == Meaning("entry", True):
             self._begin(Entry(block.line, headed=True))
 
     def _labelled_bullets(self, block: Block) -> None:
@@ -145,7 +147,7 @@ class Outline:
             means = meaning(item.text) if nested and len(item.text) < 40 else Meaning()
             if means.whole and means.kind != "entry":
                 kind = _kind(item.text, means, self._open[-1].kind, "")
-                self._entry.add(Section(kind, item.text, item.line, LABEL, means.mixed, nested))
+                self._entry.add(Section(kind, item.text, item.line, LABEL, self._open[-1].kind, nested))
             else:
                 plain.append(item)
         block.children = plain

@@ -4,10 +4,21 @@ import re
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
-from handoff_takeover.logs import doubts, markdown, meanings, paths, source, vocabulary
-from handoff_takeover.logs.items import HINT, Item, Listing, open_boxes, uncommented
+from handoff_takeover.logs import accounting, markdown, meanings, paths, quotes, source, vocabulary
+from handoff_takeover.logs.items import HINT, Item, Listing, uncommented
 from handoff_takeover.logs.markdown import Block
-from handoff_takeover.logs.model import Decision, Dependency, Doubt, Log, Problem, Question, Todo, TodoState, Unreadable
+from handoff_takeover.logs.model import (
+    CONFIRMED,
+    Decision,
+    Dependency,
+    Doubt,
+    Log,
+    Problem,
+    Question,
+    Todo,
+    TodoState,
+    Unreadable,
+)
 from handoff_takeover.logs.outline import Entry, Outline, Section, labelled
 from handoff_takeover.logs.vocabulary import cue, field_name, meaning
 from handoff_takeover.text import digest, one_line
@@ -15,6 +26,7 @@ from handoff_takeover.text import digest, one_line
 _LETTERS = {"todos": "T", "decisions": "D", "approved": "D", "pending": "D", "questions": "Q"}
 _BOXES: dict[str, TodoState] = {"x": "done", " ": "open"}
 _SCOUTED = ("reading", "finding")
+_ACCEPTED = ("accepted", "begun")
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
 _CLOSER = re.compile(r"`{3,}|~{3,}|(?:--|\?|\]\]|</\w+)?>")  # an append may add one of these to an open block
 _EMPHASIS = re.compile("[*_`~]")
@@ -55,13 +67,17 @@ class _Register(Generic[Kept]):
         self.earlier = {same_words(kept.text): kept for kept in self.by_id.values()} if items else {}
         self.reserved = {item.id for item in items}
 
-    def find(self, item: Item) -> tuple[Kept | None, bool]:
+    def find(self, item: Item, *, is_ours: bool) -> tuple[Kept | None, bool]:
         """The item that this one updates, or a new one; and whether it is new."""
         known = self.by_id.get(item.id) if item.id else self.earlier.get(same_words(item.text))
         if known and (not item.text or item.text == known.text or same_words(item.text) == same_words(known.text)):
             return known, False
+        if known and is_ours and (moved := self.earlier.get(same_words(item.text))):
+            return moved, False  # an item was put in above it since, in a list with no ids
         if known:
-            self.log.doubts.append(Doubt(item.line, f"{item.id} has other text here than on line {known.line}"))
+            self.log.doubts.append(
+                Doubt(item.line, f"{item.id} has other text here than on line {known.line}", "give it a new id")
+            )
             return None, False
         if not item.text:
             self.log.doubts.append(Doubt(item.line, f"{item.id} has no text, and no earlier item has that id"))
@@ -90,9 +106,10 @@ class _Reader:
         self.todos = _Register(Todo, "T", log)
         self.decisions = _Register(Decision, "D", log)
         self.questions = _Register(Question, "Q", log)
-        self.first_todo = 0
         self.recorded: set[str] = set()
-        self.confirmed_empty = False
+        self.overruled: dict[str, list[str]] = {}
+        self.strays: list[tuple[int, str]] = []  # open boxes that are in no list of todos, and may be work
+        self.findings: dict[str, str] = {}  # the digest of the log when a scout of another log found this in it
 
     def read(self) -> None:
         log = self.log
@@ -102,13 +119,17 @@ class _Reader:
         outline = Outline(blocks)
         log.title, log.draft, log.branch = head.title or outline.title or log.topic, head.draft, head.branch
         log.dependencies = [Dependency(name, head.depends_line) for name in head.depends_on]
+        log.doubts += head.doubts
         lines = body.split("\n")
         theirs: list[str] = []
         last_reading = ""
         for entry, end in zip(outline.entries, [*(e.line for e in outline.entries[1:]), len(lines) + 1], strict=True):
             if entry.kind == "reading":
                 last_reading = entry.attributes.get("digest", "")
-                self._supersede(entry, current=last_reading == _digest(theirs))
+                self._supersede(entry, "\n".join(lines[entry.line : end - 1]), current=last_reading == _digest(theirs))
+            elif entry.kind in _ACCEPTED:
+                self._take_strays()
+                self._vouch(entry, current=entry.attributes.get("digest") == _digest(theirs))
             if not entry.ours:
                 theirs += lines[entry.line - 1 : end - 1]
                 if any(section.blocks for section in entry.sections):
@@ -116,7 +137,7 @@ class _Reader:
             self._entry(entry)
         log.digest = _digest(theirs)
         log.read = last_reading == log.digest
-        self._finish(blocks, outline.entries)
+        self._finish(blocks)
 
     def _scan(self, body: str, blocks: list[Block]) -> None:
         """Find conflict markers and template hints. In a code block, either is only an example."""
@@ -129,32 +150,54 @@ class _Reader:
             if number not in fenced and "<!--" in line and HINT.search(paths.CODE_SPAN.sub("", line)):
                 self.log.hints.append(number)
 
-    def _supersede(self, reading: Entry, *, current: bool) -> None:
-        """A reading takes the place of earlier readings, and of the lists that it restates."""
-        log = self.log
-        log.dependencies = [dependency for dependency in log.dependencies if not dependency.scouted]
-        self.questions.by_id = {q.id: q for q in self.questions.by_id.values() if q.answer or not q.scouted}
-        restated = reading.attributes.get("restates", "").split(",")
+    def _supersede(self, reading: Entry, text: str, *, current: bool) -> None:
+        """A reading takes the place of earlier readings, and of the lists that it restates.
+
+        What another scout has found in these very entries stays: the two may have read side by side.
+        """
+        log, digest = self.log, reading.attributes.get("digest")
+        restated, keeps, drops = (
+            reading.attributes.get(name, "").split(",") for name in ("restates", "keeps", "drops")
+        )
+        log.dependencies = [d for d in log.dependencies if not d.scouted or self.findings.get(d.topic) == digest]
+        standing = (
+            q for q in self.questions.by_id.values() if not q.scouted or q.answer or self.findings.get(q.id) == digest
+        )
+        self.questions.by_id = {q.id: q for q in standing if not (current and q.id in drops)}
         if "decisions" in restated:
             self.decisions.by_id = {d.id: d for d in self.decisions.by_id.values() if d.withdrawn}
         if "todos" in restated:
-            self.todos.by_id = {}
-            self.confirmed_empty = True
-            log.doubts = [] if current else [Doubt(reading.line, "the log was edited after this reading of it")]
+            self._take_strays() if "keeps" in reading.attributes else self.strays.clear()
+            self.todos.by_id = {name: todo for name, todo in self.todos.by_id.items() if name in keeps}
+            if not current:  # a box that was added above it since belongs in the next draft
+                known = quotes.bare("\n".join([text, *(todo.text for todo in self.todos.by_id.values())]))
+                self.strays = [box for box in log.boxes if not quotes.stands_in(known, box[1])]
+            self._vouch(reading, current=current)
+
+    def _vouch(self, entry: Entry, *, current: bool) -> None:
+        """A scout or a person has said what all that is above means."""
+        self.log.was_restated = True
+        stale = Doubt(entry.line, "the log was edited above this reading of it", "add a new entry at the end instead")
+        self.log.doubts = [] if current else [stale]
+
+    def _take_strays(self) -> None:
+        """They are numbered last, so that they never change the ids of the other todos."""
+        self.todos.begin_entry([Item(line, text, text) for line, text in self.strays])
+        for line, text in self.strays:
+            self._todo(Entry(line), Section("todos", "", line), Item(line, text, text, box=" "))
+        self.strays = []
 
     def _entry(self, entry: Entry) -> None:
         log = self.log
         for section in entry.sections:
             says_nothing_else = not section.title or cue("phase").match(section.title)
-            if not section.kind and says_nothing_else and next(open_boxes(section.blocks), None):
+            if not section.kind and says_nothing_else and next(accounting.open_boxes(section.blocks), None):
                 section.kind = "todos"
         lists = [
             (section, Listing(section, _LETTERS[section.kind], exact=entry.ours))
             for section in entry.sections
             if section.kind in _LETTERS
         ]
-        known = {*self.todos.by_id, *self.decisions.by_id, *self.questions.by_id}
-        has_open_todos = any(todo.state == "open" for todo in self.todos.by_id.values())
         for section, listing in lists:
             _items_from_prose(section, listing)
         for register, apply in (
@@ -168,24 +211,35 @@ class _Reader:
                 apply(entry, section, item)
         self._facts(entry)
         log.entry_ids.add(entry.attributes.get("id", ""))
-        if not entry.ours:
-            log.doubts += doubts.about_lists(entry, lists, has_open_todos=has_open_todos)
-            if self.first_todo:
-                log.doubts += doubts.about_prose(entry, lists, self.first_todo, known)
+        log.doubts += accounting.unaccounted(entry, lists, is_first=not log.written)
+        if entry.ours:
+            log.has_old_results |= entry.kind == "results" and "digest" not in entry.attributes
+        elif accounting.says_something(entry):
+            log.written, log.has_old_results = log.written + 1, False
+        for section in (s for s in entry.sections if not entry.ours and _LETTERS.get(s.kind, "T") == "T"):
+            boxes = list(accounting.open_boxes(section.blocks))
+            log.boxes += boxes
+            if section.kind != "todos" and (
+                section.kind not in ("ignored", "maybe") or cue("phase").match(section.title)
+            ):
+                self.strays += boxes
 
     def _todo(self, entry: Entry, section: Section, item: Item) -> None:
-        todo, new = self.todos.find(item)
+        todo, new = self.todos.find(item, is_ours=entry.ours)
         if todo is None:
             return
-        self.first_todo = self.first_todo or item.line
         state, doubt = meanings.state(item)
         if entry.ours:
             state = "dropped" if "dropped" in item.fields else _BOXES.get(item.box or "")
             todo.recorded = todo.id in self.recorded or entry.kind != "reading"
             self.recorded |= {todo.id} if todo.recorded else set()
         elif doubt:
-            self.log.doubts.append(Doubt(item.line, doubt))
+            self.log.doubts.append(Doubt(item.line, doubt, "tick it with `[x]`, or put `- dropped: why` under it"))
         todo.state = state or todo.state
+        todo.is_confirmed = todo.state == "done" and (todo.is_confirmed or entry.kind == CONFIRMED)
+        if "owner" in item.fields:
+            todo.owner, doubt = meanings.owner(item.fields["owner"])
+            self.log.doubts += [Doubt(item.line, doubt, "write one of the two")] if doubt else []
         if prose := meanings.fill_todo(todo, item, self.todos.by_id, infer=new and not entry.ours):
             message = f"the check of {todo.id} is not a command, so it is not run: {one_line(prose, 60)}"
             hint = "put only a command there, in backticks"
@@ -203,25 +257,29 @@ class _Reader:
                 kind, item.text = meaning(label).kind, item.text if entry.ours else text
         if item.text and vocabulary.is_none(item.text):
             return
-        decision, new = self.decisions.find(item)
+        decision, new = self.decisions.find(item, is_ours=entry.ours)
         if decision is None:
             return
         if kind != "decisions" or new:
             decision.approved = kind != "pending" and item.box != " "
         decision.withdrawn |= "withdrawn" in item.fields or (not entry.ours and item.text.startswith("~~"))
+        if entry.ours and "overruled" in item.fields:
+            self.overruled.setdefault(decision.id, []).append(item.fields["overruled"])
+        decision.overruled = self.overruled.get(decision.id, [])
         decision.grade = vocabulary.grade(item.source) or decision.grade
         for old in self.decisions.replaced_by(item):
             old.withdrawn = True
 
     def _ask(self, entry: Entry, section: Section, item: Item) -> None:
-        question, new = self.questions.find(item)
+        question, new = self.questions.find(item, is_ours=entry.ours)
         if question is None:
             return
         if new:
             question.scouted = entry.kind in _SCOUTED
+            self.findings[question.id] = entry.attributes.get("digest", "") if entry.kind == "finding" else ""
         if entry.ours:
             item.text, item.source = "", ""  # what we wrote says nothing except through its fields
-        meanings.fill_question(question, item, list(self.todos.by_id.values()))
+        meanings.fill_question(question, item, list(self.todos.by_id.values()), is_ours=entry.ours)
         for old in self.questions.replaced_by(item):
             old.answer = old.answer or f"(replaced by {question.id})"
 
@@ -238,6 +296,9 @@ class _Reader:
                 if found and name == "depends":
                     names = _topics(uncommented(found[1]))
                     log.dependencies += [Dependency(topic, line, entry.kind in _SCOUTED) for topic in names]
+                    self.findings |= dict.fromkeys(
+                        names, entry.attributes.get("digest", "") if entry.kind == "finding" else ""
+                    )
                 elif found and name == "branch" and section.kind in ("", "state"):
                     branches += (paths.spans(found[1]) or found[1].split())[:1]
                     if len(spans := paths.spans(found[1])) > 1 and re.fullmatch("[0-9a-f]{7,64}", spans[1]):
@@ -247,9 +308,12 @@ class _Reader:
         # What the writer says comes before what `handoff new` adds from git.
         log.branch = branches[0] if branches else log.branch
 
-    def _finish(self, blocks: list[Block], entries: list[Entry]) -> None:
+    def _finish(self, blocks: list[Block]) -> None:
         log = self.log
+        self._take_strays()
         log.todos = list(self.todos.by_id.values())
+        if log.was_restated:
+            log.todos.sort(key=lambda todo: int(todo.id[1:]))
         log.decisions = list(self.decisions.by_id.values())
         log.questions = list(self.questions.by_id.values())
         for question in log.questions:
@@ -258,16 +322,17 @@ class _Reader:
                 message = f"{question.id} blocks {unknown[0]}, which is no todo here, so it blocks the whole topic"
                 log.problems.append(Problem(log.topic, "warning", message, log.path, question.line, "correct the id"))
         if markdown.unclosed(blocks) and "\n" in blocks[-1].source:
-            log.doubts.append(Doubt(blocks[-1].line, "a code block or comment is never closed, and hides the rest"))
-        if not log.todos and not self.confirmed_empty and not log.hints and not log.doubts:
-            log.doubts.append(Doubt(1, "no list of todos was found"))
-        if not self.confirmed_empty:
-            log.doubts += doubts.about_the_whole(entries, log.todos)
+            log.doubts.append(
+                Doubt(blocks[-1].line, "a code block or comment is never closed, and hides the rest", "close it")
+            )
+        if not log.todos and not log.was_restated and not log.hints and not log.doubts:
+            log.doubts.append(Doubt(1, "no list of todos was found", "list the work under `### Todos`"))
+        log.doubts.sort(key=lambda doubt: doubt.line)
 
 
 def _items_from_prose(section: Section, listing: Listing) -> None:
     """A paragraph that asks something is a question, and one labelled "Approved:" is a decision."""
-    for block in list(listing.prose):
+    for block in [block for block in listing.prose if block.kind == "paragraph"]:
         text = " ".join(uncommented(block.text).split())
         found = labelled(text)
         if section.kind == "questions":

@@ -2,15 +2,23 @@
 
 import re
 import unicodedata
+from difflib import get_close_matches
 from functools import cache
 from typing import Any, NamedTuple
 
-from handoff_takeover.logs.model import FORMAT, Unreadable
+from handoff_takeover.logs.model import FORMAT, Doubt, Unreadable
 
 LARGEST = 5_000_000
 _LARGEST_FRONTMATTER = 64_000
-_FRONTMATTER = re.compile(r"\s*---[ \t]*\n((?:[ \t]*(?:#.*)?\n)*[\w\"'-]+[ \t]*[:：].*\n(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
-_KEY_LINE = re.compile(r"([\w-]+)[ \t]*[:：][ \t]*(.*?)[ \t]*")
+_FRONTMATTER = re.compile(
+    r"\s*---[ \t]*\n((?:[ \t]*(?:#.*)?\n)*[\w\"'-]+(?: on)?[ \t]*[:：].*\n(?:.*\n)*?)---[ \t]*(?:\n|\Z)"
+)
+_KEY_LINE = re.compile(r"([\w-]+(?: on)?)[ \t]*[:：][ \t]*(.*?)[ \t]*")
+_KEYS = ("format", "title", "draft", "branch", "depends_on")
+_DEPENDS = ("dependson", "depends", "dependencies", "依賴", "依赖")
+_ABOUT = frozenset(
+    {"date", "created", "updated", "author", "session", "tags", "topic", "description", "content", "commit"}
+)
 
 
 class Frontmatter(NamedTuple):
@@ -19,6 +27,7 @@ class Frontmatter(NamedTuple):
     depends_on: tuple[str, ...] = ()
     depends_line: int = 1
     branch: str = ""
+    doubts: tuple[Doubt, ...] = ()
 
 
 def decode(data: bytes) -> str:
@@ -42,7 +51,8 @@ def split(text: str) -> tuple[Frontmatter, str]:
     if not found or _is_markdown(found[1]):
         return Frontmatter(), text
     first_line = text.count("\n", 0, found.start(1)) + 1
-    values = {str(key).lower().replace("-", "_"): value for key, value in _load(found[1], first_line).items()}
+    typed = {str(key): value for key, value in _load(found[1], first_line).items()}
+    values = {_spelled(key): value for key, value in typed.items()}
 
     def line(key: str) -> int:
         return first_line + found[1].count("\n", 0, max(0, found[1].lower().find(key)))
@@ -66,8 +76,18 @@ def split(text: str) -> tuple[Frontmatter, str]:
         depends_on=tuple(name.strip(" `") for name in names if name.strip() not in ("", "null", "~")),
         depends_line=line("depends"),
         branch=values.get("branch", ""),
+        doubts=tuple(_unknown(key, line(key.lower())) for key in typed if _spelled(key) not in (*_KEYS, *_ABOUT)),
     )
     return head, "\n" * found[0].count("\n") + text[found.end() :]
+
+
+def _spelled(key: str) -> str:
+    return "depends_on" if re.sub("[-_ ]", "", key.lower()) in _DEPENDS else key.lower()
+
+
+def _unknown(key: str, line: int) -> Doubt:
+    nearest = get_close_matches(key.lower(), _KEYS, n=1, cutoff=0)[0]
+    return Doubt(line, f"`{key}` is no key of the frontmatter; the nearest is `{nearest}`", "correct or delete it")
 
 
 def _is_markdown(block: str) -> bool:

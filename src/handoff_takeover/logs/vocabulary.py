@@ -3,6 +3,7 @@
 import re
 import tomllib
 import unicodedata
+from collections.abc import Collection
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,11 +15,10 @@ LONGEST_HEADING = 200
 
 
 class Meaning(NamedTuple):
-    """`whole` is true when the heading says nothing else; `mixed` when it names todos and something else."""
+    """A guess, for drafts. `whole` is true when the heading says little else."""
 
     kind: str = ""
     whole: bool = False
-    mixed: bool = False
 
 
 @cache
@@ -58,7 +58,7 @@ def meaning(heading: str) -> Meaning:
         return Meaning()
     terms = _terms("sections")
     folded = unicodedata.normalize("NFKC", heading).casefold()
-    parts = [part for part in (_NUMBERING.sub("", plain(part)) for part in _PARTS.split(folded)) if part]
+    parts = _parts(heading)
     padded = f" {' '.join(parts)} "
     found = {phrase: kind for phrase, kind in _phrases() if phrase in padded}
     kinds = [kind for phrase, kind in found.items() if not any(phrase != other and phrase in other for other in found)]
@@ -70,14 +70,43 @@ def meaning(heading: str) -> Meaning:
         return Meaning()
     aside = re.sub(r"\(.*", "", folded)
     whole = all(exact) or (bool(exact[0]) and _NUMBERING.sub("", plain(aside)) == parts[0])
-    if "todos" in kinds:
-        return Meaning("todos", whole, len(set(kinds) - {"maybe"}) > 1 and not (whole and exact[0] == "todos"))
-    return Meaning(kinds[0], whole)
+    return Meaning("todos" if "todos" in kinds else kinds[0], whole)
+
+
+@lru_cache(maxsize=4096)
+def section_named(heading: str) -> str:
+    """The section that the heading names, in one language or two, if it says nothing else at all."""
+    kinds = set(map(_kind_named, _parts(heading[: LONGEST_HEADING + 1])))
+    kinds -= {"decisions"} if kinds & {"approved", "pending"} else set()
+    return kinds.pop() if len(kinds) == 1 and len(heading) <= LONGEST_HEADING else ""
+
+
+def _kind_named(part: str) -> str:
+    terms, padded = _terms("sections"), f" {part} "
+    filled = (
+        kind
+        for term, kind in _phrases()
+        if term in padded and not cue("filler").sub("", padded.replace(term, " ")).strip()
+    )
+    return terms.get(part) or terms.get(f"={part}") or next(filled, "")
+
+
+def _parts(heading: str) -> list[str]:
+    pieces = _PARTS.split(unicodedata.normalize("NFKC", heading).casefold())
+    return [part for part in (_NUMBERING.sub("", plain(piece)) for piece in pieces) if part]
 
 
 @lru_cache(maxsize=4096)
 def field_name(label: str) -> str:
-    return _terms("fields").get(plain(label), "")
+    return _terms("fields").get(plain(re.sub("[(（].*", "", label) if grade(label) else label), "")
+
+
+def nearest_field(label: str, fields: Collection[str]) -> str:
+    from difflib import get_close_matches
+
+    known = {term: name for term, name in _terms("fields").items() if name in fields}
+    known |= dict.fromkeys(("test", "tests", "run", "command", "測試", "指令"), "check") if "check" in fields else {}
+    return known[next(iter(get_close_matches(plain(label), known, n=1, cutoff=0.5)), "note")]
 
 
 def is_none(text: str) -> bool:

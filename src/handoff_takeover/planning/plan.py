@@ -30,7 +30,7 @@ class Topic(Struct):
     log: Log
     status: Status = "ready"
     files: list[str] = []  # of its open todos
-    workable: list[Todo] = []  # open, and blocked by no question
+    workable: list[Todo] = []  # open, not the person's, and blocked by no question
     waits_for: list[str] = []
     chain: int = 0  # the length of the longest chain that it begins
 
@@ -93,9 +93,14 @@ def held(plan: Plan) -> list[Problem]:
     return [Problem(name, "warning", hold.message, hint=hold.hint) for name, hold in plan.holds.items()]
 
 
-def doubts(log: Log) -> Iterator[Problem]:
-    for doubt in log.doubts[:3] if not log.draft else ():
-        hint = f"restate it in the log, or have a scout read it: {takeover_command('read', log.topic)}"
+def ways_to_read(topic: str) -> str:
+    scout, accept = takeover_command("read", topic), takeover_command("read", topic, "--accept")
+    return f"have a scout read it: `{scout}`; or, if the draft in `takeover plan` is right: `{accept}`"
+
+
+def doubts(log: Log, most: int = 3) -> Iterator[Problem]:
+    for doubt in log.doubts[:most] if not log.draft else ():
+        hint = f"{doubt.remedy}; or {ways_to_read(log.topic)}"
         yield Problem(log.topic, "warning", f"needs reading: {doubt.reason}", log.path, doubt.line, hint)
 
 
@@ -125,7 +130,7 @@ def _set_statuses(plan: Plan) -> None:
         elif not open_todos and name not in asked:
             topic.status = "finished"
         else:
-            topic.workable = [todo for todo in open_todos if f"{name}#{todo.id}" not in blocked]
+            topic.workable = [todo for todo in open_todos if not todo.owner and f"{name}#{todo.id}" not in blocked]
             topic.status = "held" if name in plan.holds else "ready" if topic.workable else "blocked"
 
 

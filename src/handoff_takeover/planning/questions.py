@@ -64,8 +64,13 @@ def settings(logs: Iterable[Log]) -> dict[str, list[Setting]]:
 
 def keyed(decision: Decision) -> Iterator[tuple[str, str]]:
     for span in spans(decision.text) if "=" in decision.text or "＝" in decision.text else ():
-        if found := _SETTING.fullmatch(span):
+        if (found := _SETTING.fullmatch(span)) and not any(span in part for part in decision.overruled):
             yield found[1].casefold(), " ".join(found[2].split()).strip("\"'")
+
+
+def spelling(decision: Decision, key: str) -> list[str]:
+    """The code spans in which the decision sets `key`."""
+    return [span for span in spans(decision.text) if (found := _SETTING.fullmatch(span)) and found[1].casefold() == key]
 
 
 def clashes(logs: Iterable[Log]) -> dict[str, tuple[str, list[Setting]]]:
@@ -103,14 +108,22 @@ def from_logs(logs: list[Log]) -> Iterator[Ask]:
         for question in log.questions:
             if question.contradiction:
                 shared[question.contradiction].append((log, question))
-            elif not question.answer:
+            elif not (question.answer or _is_moot(log, question)):
                 yield _ask(f"{log.topic}#{question.id}", [(log, question)])
     topics = {log.topic for log in logs}
     for name, held in shared.items():
         unanswered = [(log, question) for log, question in held if not question.answer]
         # A later reading of one side that no longer finds the contradiction ends it.
+        if any(_is_moot(log, question) for log, question in held):
+            continue
         if unanswered and topics.intersection(unanswered[0][1].between) <= {log.topic for log, _ in held}:
             yield _ask(name, unanswered)
+
+
+def _is_moot(log: Log, question: Question) -> bool:
+    """Whether all the work that hung on it was dropped."""
+    states = {todo.state for todo in log.todos if question.blocks is None or todo.id in question.blocks}
+    return states == {"dropped"}
 
 
 def _ask(name: str, held: list[tuple[Log, Question]]) -> Ask:

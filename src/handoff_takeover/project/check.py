@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+from handoff_takeover.engine.reporting.warnings import flat_files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import repository
 from handoff_takeover.logs import lint
 from handoff_takeover.logs.model import Log, Problem
 from handoff_takeover.planning import globs
+from handoff_takeover.planning import plan as planning
 
 
 def check(ws: Workspace, topics: list[str]) -> list[Problem]:
@@ -16,6 +18,13 @@ def check(ws: Workspace, topics: list[str]) -> list[Problem]:
     found = [problem for log in logs for problem in (*lint.check(log), *_moved_on(ws, log))]
     places = {(problem.path, problem.line) for problem in found if problem.level == "error" and problem.line > 1}
     found += [p for p in plan.problems if p.topic in names and (p.level == "error" or (p.path, p.line) not in places)]
+    found += [
+        problem
+        for log in logs
+        for problem in list(planning.doubts(log, 50))
+        if problem not in found and problem not in plan.problems
+    ]
+    found += [] if topics else flat_files(ws)
     return sorted(found, key=lambda problem: (problem.path, problem.line))
 
 

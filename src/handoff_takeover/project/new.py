@@ -65,10 +65,7 @@ def write(ws: Workspace, typed: str, data: bytes | None, depends_on: list[str], 
         log = ws.folder.require(topic)
     if not os.environ.get("HANDOFF_ROLE"):  # an agent of a takeover cannot consent for the user
         agreed, before = consent.Consent(ws.home), {check for todo in known.todos for check in todo.checks}
-        whole = [log] if not old or agreed.covers(old) else []
-        agreed.grant(
-            (command for command in consent.in_log(log) if command.text not in before or command.text in body), whole
-        )
+        agreed.grant(command for command in consent.in_log(log) if command.text not in before or command.text in body)
     return Written(log, not old)
 
 

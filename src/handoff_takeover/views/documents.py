@@ -17,7 +17,7 @@ def encode(document: object) -> bytes:
         return json.dumps(msgspec.to_builtins(document)).encode() + b"\n"
 
 
-def plan(found: Plan, target: str) -> dict[str, object]:
+def plan(found: Plan, target: str, not_scouted: list[str]) -> dict[str, object]:
     return {
         "format": FORMAT,
         "target": target,
@@ -27,6 +27,7 @@ def plan(found: Plan, target: str) -> dict[str, object]:
         "overlaps": found.overlaps,
         "questions": found.questions,
         "problems": found.problems,
+        "not_scouted": not_scouted,
     }
 
 
@@ -45,15 +46,16 @@ def _topic(topic: Topic) -> dict[str, object]:
         "depends_on": log.depends_on,
         "files": topic.files,
         "status": topic.status,
+        "trusted": not (log.doubts or log.invalid),
         "todos": [
             {
                 name: getattr(todo, name)
-                for name in ("id", "text", "state", "files", "avoid", "accept", "checks", "line")
+                for name in ("id", "text", "state", "files", "avoid", "accept", "checks", "owner", "line")
             }
             for todo in log.todos
         ],
         "decisions": [
-            {name: getattr(decision, name) for name in ("id", "text", "approved", "grade", "line")}
+            {name: getattr(decision, name) for name in ("id", "text", "approved", "grade", "overruled", "line")}
             for decision in log.decisions
             if not decision.withdrawn
         ],

@@ -3,7 +3,7 @@
 import time
 
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Part, State
+from handoff_takeover.engine.journal.state import State, is_topic
 from handoff_takeover.engine.lanes.checkout_watch import described
 from handoff_takeover.engine.reporting.status import Status
 from handoff_takeover.text import command_line, listed, one_line
@@ -50,6 +50,8 @@ def describe(event: e.Event, state: State) -> str:
             )
         case e.Called(outcome=outcome) if outcome.ending == "rate_limited":
             return "rate limited; waiting"
+        case e.Scouted() if event.refused:
+            return "; ".join(f"the reading of {name} is refused: {why}" for name, why in event.refused.items())
         case e.Called(missed=True):
             return "the agent gave no usable reply"
         case e.Verified(proof=proof) if proof.old_tests == "fail":
@@ -72,7 +74,7 @@ def describe(event: e.Event, state: State) -> str:
         case e.Cleaned() if event.kept:
             return f"worktree kept: {event.kept}"
         case e.Stalled():
-            return f"{event.key}: {event.message}" if not event.lane and event.key not in set(Part) else event.message
+            return f"{event.key}: {event.message}" if not event.lane and is_topic(event.key) else event.message
         case e.Noted():
             return event.message
         case e.CheckoutChanged():

@@ -1,10 +1,9 @@
 """Grades of proof, as the screen and the report show them."""
 
-from collections.abc import Mapping
 from typing import get_args
 
 from handoff_takeover.engine.journal.events import Grade
-from handoff_takeover.engine.reporting.status import ProofStatus
+from handoff_takeover.engine.reporting.status import ProofStatus, Status
 
 ORDER: tuple[Grade, ...] = get_args(Grade)
 STYLES = {"reviewed": "yellow", "tested": "cyan", "proven": "green"}
@@ -19,5 +18,6 @@ def rank(proof: ProofStatus) -> tuple[int, bool]:
     return min(map(ORDER.index, proof.todos.values()), default=-1), proof.old_tests != "fail"
 
 
-def counts(grades: Mapping[Grade, int]) -> str:
-    return ", ".join(f"{number} {grade}" for grade, number in grades.items()) if any(grades.values()) else ""
+def counts(status: Status) -> str:
+    found = [f"{number} {grade}" for grade, number in status.grades.items() if any(status.grades.values())]
+    return ", ".join([*found, *([f"{len(status.confirmed)} confirmed by you"] if status.confirmed else [])])

@@ -2,8 +2,9 @@
 
 from itertools import pairwise
 
+from handoff_takeover.logs.model import Log
 from handoff_takeover.planning.plan import Plan, Topic, doubts, held
-from handoff_takeover.text import counted, listed, one_line
+from handoff_takeover.text import counted, listed, one_line, takeover_command
 from handoff_takeover.views.page import Page, fit, widest
 
 STYLES = {
@@ -17,7 +18,7 @@ STYLES = {
 _MOST = 30  # of overlaps and of warnings; --json has all
 
 
-def text(plan: Plan, target: str, *, has_test: bool) -> Page:
+def text(plan: Plan, target: str, not_scouted: list[str], *, has_test: bool) -> Page:
     page = Page()
     todos = sum(todo.state == "open" for topic in plan.topics.values() for todo in topic.log.todos)
     facts = [
@@ -28,15 +29,28 @@ def text(plan: Plan, target: str, *, has_test: bool) -> Page:
     page.hang("", (f"Plan for {target or 'no branch'}", "bold"), ("  " + " · ".join(facts), "dim"))
     if not plan.topics:
         page.line("There is no open handoff. Write one with ", ("handoff new TOPIC", "cyan"))
-    theirs = {problem for topic in plan.topics.values() for problem in doubts(topic.log)} | set(held(plan))
+    unread = {problem for topic in plan.topics.values() for problem in doubts(topic.log)}
+    theirs = unread | set(held(plan))
     urgent = [p for p in plan.problems if p.level == "error" or p in theirs]
-    if plan.questions or urgent:
+    own = [(name, t) for name, topic in plan.topics.items() for t in topic.log.todos if t.owner and t.state == "open"]
+    if plan.questions or urgent or own:
         page.heading("Needs you", "bold yellow")
     for ask in plan.questions:
         page.question(ask)
-    for problem in urgent:
+    for problem in (problem for problem in urgent if problem not in unread):
         page.problem(problem)
+    for topic in (topic for topic in plan.topics.values() if any(doubts(topic.log))):
+        _draft(page, topic.log)
+    for name, todo in own:
+        page.hang(("  ! ", "yellow"), (f"{name}#{todo.id} ", "bold"), f"is yours: {one_line(todo.text, 300)}")
+        page.line("    ", (takeover_command("done", f"{name}#{todo.id}"), "cyan"))
     _order(page, plan)
+    if not_scouted:
+        what = "compared these topics" if len(plan.topics) > 1 else "read this topic"
+        page.hang(
+            "  ",
+            (f"No scout has {what} yet: {listed(not_scouted)}. What only their prose says is not in this plan.", "dim"),
+        )
     if plan.overlaps:
         page.heading("Overlaps", aside="they still run in parallel")
     width = widest([overlap.path for overlap in plan.overlaps[:_MOST]], 4, page.width // 2)
@@ -53,6 +67,25 @@ def text(plan: Plan, target: str, *, has_test: bool) -> Page:
         page.problem(problem)
     _more(page, len(warnings))
     return page
+
+
+def _draft(page: Page, log: Log) -> None:
+    """All that `takeover read --accept` would accept, so none of it is cut short."""
+    page.hang(("  ! ", "yellow"), (f"{log.topic} ", "bold"), "needs reading:")
+    for doubt in log.doubts[:3]:
+        page.hang("    ", (f"{log.path}:{doubt.line}: ", "dim"), f"{doubt.reason}; {doubt.remedy}")
+    more = f" `handoff check` lists {len(log.doubts) - 3} more." if len(log.doubts) > 3 else ""
+    page.hang(
+        "    ",
+        ((f"{more} Its todos are only a draft:" if log.todos else f"{more} The draft has no todo.").strip(), "dim"),
+    )
+    for todo in log.todos:
+        page.hang(
+            f"      {todo.id} ", (f"({todo.state}) " if todo.state != "open" else "", "dim"), one_line(todo.text, 200)
+        )
+    page.line(
+        "    ", (takeover_command("read", log.topic), "cyan"), ("  # or, if the draft is right, add --accept", "dim")
+    )
 
 
 def _order(page: Page, plan: Plan) -> None:
@@ -76,6 +109,7 @@ def _order(page: Page, plan: Plan) -> None:
 
 def _remark(topic: Topic) -> str:
     todos = counted(sum(todo.state == "open" for todo in topic.log.todos), "todo")
+    todos += " in its draft" * bool(topic.log.doubts)
     return f"{todos}, after {listed(topic.waits_for)}" if topic.waits_for else todos
 
 

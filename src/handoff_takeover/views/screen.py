@@ -87,7 +87,9 @@ def _job(page: Page, job: JobStatus, reason: str) -> None:
         ("    then  ", "dim"), (command_line(*job.then) + verdict, "cyan"), (verdict and "  # or --changes TEXT", "dim")
     )
     if job.role == "scout":
-        page.line(("    or, with nothing to report: ", "dim"), ("echo {} | takeover read --apply -", "cyan"))
+        page.line(
+            ("    or, with nothing to report: ", "dim"), (f"echo {{}} | takeover read --apply - --job {job.id}", "cyan")
+        )
 
 
 def _health(page: Page, status: Status, state: State) -> None:
@@ -96,7 +98,7 @@ def _health(page: Page, status: Status, state: State) -> None:
     facts = [f"{closed} of {counted(len(status.topics), 'topic')} done" if status.topics else "no open handoff"]
     facts += [f"${status.cost_usd:.2f}"] if status.cost_usd else []
     facts += ["gate running"] if state.gating and status.running else []
-    facts += ["scout reading"] if state.scout.call and status.running else []
+    facts += ["scout reading"] if any(desk.call for desk in state.scouts.values()) and status.running else []
     facts += ["finished"] if status.finished and status.topics else [] if status.running else ["not running"]
     if page.lines:
         page.line()
@@ -108,8 +110,8 @@ def _health(page: Page, status: Status, state: State) -> None:
         (f"● {health}", _HEALTH[status.health]),
         ("  " + " · ".join(facts), "dim"),
     )
-    if counts := grades.counts(status.grades):
-        page.hang("", ("Proof of the landed todos: ", "dim"), counts)
+    if counts := grades.counts(status):
+        page.hang("", ("Proof of the finished todos: ", "dim"), counts)
 
 
 def _rows(status: Status, state: State) -> list[Row]:

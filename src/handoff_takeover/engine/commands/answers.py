@@ -5,10 +5,9 @@ import re
 from handoff_takeover.engine import consent
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError, nearest
-from handoff_takeover.logs import entries
+from handoff_takeover.logs import entries, quotes
 from handoff_takeover.logs.entries import Line
-from handoff_takeover.logs.model import Log
-from handoff_takeover.logs.reader import same_words
+from handoff_takeover.logs.model import Decision, Log, Todo
 from handoff_takeover.planning import questions
 from handoff_takeover.planning.questions import Ask
 
@@ -35,10 +34,15 @@ def answer(ws: Workspace, name: str, text: str, keep: str = "") -> Ask:
         for log in logs:
             if clash:
                 value = next(side.value for side in clash[1] if side.log.topic == log.topic)
-                losing = [d.id for d in log.decisions if value != kept and clash[0] in dict(questions.keyed(d))]
+                standing = (
+                    d
+                    for d in log.decisions
+                    if value != kept and not d.withdrawn and clash[0] in dict(questions.keyed(d))
+                )
+                losing = [(d, entries.spans(questions.spelling(d, clash[0]))) for d in standing]
             else:
                 losing = _quoted(log, ask) if ask.kind == "contradiction" and log.topic != keep else []
-            withdrawn = [Line(decision, fields=[("withdrawn", text)]) for decision in losing]
+            withdrawn = [_withdrawal(decision, part, text) for decision, part in losing]
             entry = entries.render(
                 "answered", ws.config.language, decisions=withdrawn, questions=[_answered(log, ask, text)]
             )
@@ -57,27 +61,42 @@ def _answered(log: Log, ask: Ask, text: str) -> Line:
     return Line(log.next_id("Q"), entries.inert(ask.text), fields=[("answer", text), ("blocks", blocks)])
 
 
-def _quoted(log: Log, ask: Ask) -> list[str]:
-    """The decisions that a scout's quote is from."""
-    quotes = [same_words(source.quote) for source in ask.sources if source.topic == log.topic]
-    said = {decision.id: same_words(decision.source) for decision in log.decisions if not decision.withdrawn}
-    texts = {decision.id: same_words(decision.text) for decision in log.decisions}
-    return [name for name, words in said.items() if any(quote in words or texts[name] in quote for quote in quotes)]
+def _quoted(log: Log, ask: Ask) -> list[tuple[Decision, str]]:
+    """The decisions that a scout's quote is from, each with that quote."""
+    said = [source.quote for source in ask.sources if source.topic == log.topic]
+    standing = (decision for decision in log.decisions if not decision.withdrawn)
+    return [
+        (d, quote)
+        for d in standing
+        for quote in said
+        if quotes.overlap(d.text, quote) or quotes.overlap(d.source, quote)
+    ]
+
+
+def _withdrawal(decision: Decision, part: str, answer: str) -> Line:
+    """Only the contradicted part goes, unless the decision says nothing else."""
+    if quotes.stands_in(quotes.bare(part), decision.text):
+        return Line(decision.id, fields=[("withdrawn", answer)])
+    return Line(decision.id, fields=[("overruled", part)])
 
 
 def drop(ws: Workspace, name: str, why: str) -> str:
     consent.refuse_builder("drop")
-    found = re.fullmatch(r"(.+)#([Tt]\d+)", name, re.S)
-    if not found:
-        raise UsageError(f"`{name}` names no todo", "write it as TOPIC#ID, for example 'login#T2'")
     if not why.strip():
         raise UsageError("--why is empty", "say why the todo is dropped")
     with ws.folder.lock():
-        log = ws.folder.require(found[1])
-        todos = {todo.id: todo for todo in log.todos if todo.state == "open"}
-        if not (todo := todos.get(found[2].upper())):
-            hint = f"its open todos: {', '.join(todos) or 'none'}"
-            raise UsageError(f"{log.topic} has no open todo {found[2]}", hint)
+        log, todo = open_todo(ws, name)
         line = Line(todo.id, todo.text, fields=[("dropped", why)])
         ws.folder.append(log, entries.render("drop", ws.config.language, todos=[line]))
     return f"{log.topic}#{todo.id}"
+
+
+def open_todo(ws: Workspace, name: str) -> tuple[Log, Todo]:
+    found = re.fullmatch(r"(.+)#([Tt]\d+)", name, re.S)
+    if not found:
+        raise UsageError(f"`{name}` names no todo", "write it as TOPIC#ID, for example 'login#T2'")
+    log = ws.folder.require(found[1])
+    todos = {todo.id: todo for todo in log.todos if todo.state == "open"}
+    if not (todo := todos.get(found[2].upper())):
+        raise UsageError(f"{log.topic} has no open todo {found[2]}", f"its open todos: {', '.join(todos) or 'none'}")
+    return log, todo

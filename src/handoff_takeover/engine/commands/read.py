@@ -1,53 +1,112 @@
-"""`takeover read`: have a scout read the logs, or apply a scout's reply."""
+"""`takeover read`: have scouts read the logs, apply a scout's reply, or accept the parser's draft."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from handoff_takeover.agents import roles
 from handoff_takeover.config import Role
 from handoff_takeover.engine import consent, schedule
 from handoff_takeover.engine.consent import Asker
-from handoff_takeover.engine.context import hold
+from handoff_takeover.engine.context import Takeover, hold
 from handoff_takeover.engine.jobs import calls, readings, scout
 from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import MOST_READINGS
 from handoff_takeover.engine.lanes import cleanup
+from handoff_takeover.engine.runner import DEFAULT_JOBS
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
+from handoff_takeover.logs.model import Log
 
 
 def read(ws: Workspace, typed: list[str], agent: str, ask: Asker, *, yes: bool) -> list[str]:
-    """Have a scout read the logs that are named, or else those that are unread. Returns their topics."""
+    """Have scouts read the logs that are named, or else those that are unread. Returns their topics."""
     target, topics = ws.require_target(), ws.topics(typed)
     agents: dict[Role, str] = {role: name for role, name in roles.names(ws.config, agent).items() if role == "scout"}
     if not agents:
-        hint = "set `scout` under [run] in handoff.toml; or take the scout's job from `takeover next`"
+        hint = (
+            "set `scout` under [run] in handoff.toml, or look at `takeover plan` and use `takeover read --accept TOPIC`"
+        )
         raise UsageError("no agent is configured as the scout", hint)
     roles.require(agents, ws.config, ws.root)
     plan = ws.plan()
-    digests = {name: plan.topics[name].log.digest for name in topics if name in plan.topics}
-    digests = {name: digest for name, digest in digests.items() if not plan.topics[name].log.read}
-    digests = digests if topics else schedule.unread(plan, {}, schedule.Facts())
-    if not digests:
+    named = [plan.topics[name].log for name in topics if name in plan.topics]
+    logs = (
+        [log for log in named if not ws.state.is_read(log)]
+        if topics
+        else schedule.wanting_a_scout(plan, ws.state, schedule.Facts())
+    )
+    if not logs:
         return []
+    digests = {log.topic: log.digest for log in logs}
     with hold(ws, target, agents) as takeover:
-        needed = consent.of_agents(ws.config, agents)
-        consent.require(ws.home, needed, [plan.topics[name].log for name in digests] if yes else [], ask, yes=yes)
-        if ws.state.scout.call:
-            calls.call(takeover, ws.state.scout)
-        scout.post(takeover, digests)
-        while ws.state.scout.job:
-            calls.call(takeover, ws.state.scout)
-        last = ws.state.history[-1]
+        consent.require(ws.home, consent.of_agents(ws.config, agents), logs if yes else [], ask, yes=yes)
+        ws.journal.record(*(e.Scouted(job=name) for name, desk in ws.state.scouts.items() if not desk.call))
+        _call_scouts(takeover)  # those that outlived a killed run
+        for _ in range(MOST_READINGS):
+            scout.post(takeover, digests)
+            _call_scouts(takeover)
+            digests = {
+                name: was
+                for name, was in digests.items()
+                if (last := ws.state.refusals.get(name)) and last.why and last.digest == was
+            }
         cleanup.end(ws)
-    if isinstance(last, e.Noted):
-        raise HandoffError(last.message, f"its transcripts are in {ws.home / 'calls'}")
-    return list(digests)
+    if digests:
+        refusals = "; ".join(f"{name}: {ws.state.refusals[name].why}" for name in list(digests)[:5])
+        raise HandoffError(
+            f"a scout twice gave no usable reading of {refusals}", f"its transcripts are in {ws.home / 'calls'}"
+        )
+    return [log.topic for log in logs]
+
+
+def _call_scouts(takeover: Takeover) -> None:
+    with ThreadPoolExecutor(takeover.config.run.jobs or DEFAULT_JOBS) as pool:
+        try:
+            while takeover.state.scouts:
+                list(pool.map(partial(calls.call, takeover), list(takeover.state.scouts.values())))
+        except BaseException:
+            takeover.stopping.set()
+            raise
 
 
 def apply_reading(ws: Workspace, typed: list[str], job_id: str, data: bytes) -> list[str]:
-    job = ws.state.scout.job
-    if job_id and not (job and job.posted.id == job_id):
+    """With no job and no topic named, the reply is for every open scout's job, or else for the topics in it."""
+    jobs = [desk.job.posted for name, desk in ws.state.scouts.items() if desk.job and job_id in ("", name)]
+    if job_id and not jobs:
         raise UsageError(f"job {job_id} is stale", "`takeover next` prints the jobs that are open")
-    digests = {name: ws.folder.require(name).digest for name in ws.topics(typed)} or None
-    written = readings.apply(ws, data, digests or (job.posted.digests if job else None))
-    with ws.journal.transaction() as state:
-        if job and state.scout.job is job and not digests:
-            ws.journal.record(e.Scouted())
-    return written
+    named = {name: ws.folder.require(name).digest for name in ws.topics(typed)}
+    read, unread, refused = readings.apply(
+        ws, data, named or {name: was for job in jobs for name, was in job.digests.items()} or None
+    )
+    ended = [] if named or refused else jobs  # after a refusal the job stays open for a corrected reply
+    ws.journal.record(
+        e.Read(read), *(e.Scouted(job=job.id, unread=[name for name in unread if name in job.digests]) for job in ended)
+    )
+    if refused:
+        why = "; ".join(f"{name or 'the reply'}: {why}" for name, why in refused.items())
+        raise UsageError(
+            f"the reading is refused for {why}", "the other topics are applied; correct these, and send it again"
+        )
+    return list(read)
+
+
+def accept(ws: Workspace, typed: list[str]) -> list[Log]:
+    """The person has looked at the drafts of these topics, and says that they are right."""
+    consent.refuse_agent("read --accept", is_in_lane=ws.is_in_lane)
+    if not typed:
+        raise UsageError("--accept needs the topics that you have looked at", "`takeover plan` shows each draft")
+    with ws.folder.lock():
+        logs = [ws.folder.require(name) for name in dict.fromkeys(ws.topics(typed))]
+        for log in (log for log in logs if log.doubts or log.invalid):
+            readings.accept(ws, log, "accepted")
+    return logs
+
+
+def accept_begun(ws: Workspace) -> None:
+    """Release 0.1.0 trusted more logs than we do. Work that it began on one carries on, with the todos that it read."""
+    with ws.folder.lock():
+        for name, log in ws.folder.logs().open.items():
+            lane = ws.state.latest.get(name)
+            was_trusted = log.has_old_results or (lane and not (lane.opened.digest or lane.closed_as))
+            if was_trusted and log.todos and log.doubts and not log.was_restated:
+                readings.accept(ws, log, "begun")

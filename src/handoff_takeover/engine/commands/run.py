@@ -5,6 +5,7 @@ from collections.abc import Callable
 from handoff_takeover import resources
 from handoff_takeover.agents import roles
 from handoff_takeover.engine import consent
+from handoff_takeover.engine.commands import read
 from handoff_takeover.engine.consent import Asker
 from handoff_takeover.engine.context import Options, hold
 from handoff_takeover.engine.journal import events as e
@@ -32,6 +33,7 @@ def take_over(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[
     with hold(ws, target, agents, options) as takeover:
         if logs or options.watch or not ws.state.ended:
             consent.require(ws.home, needed, logs, ask, yes=False)
+        read.accept_begun(ws)
         if agents and logs:
             resources.compile_ahead(*(f"briefs/{name}.md.j2" for name in ("parts", *agents)))
         Runner(takeover, on_change).run()

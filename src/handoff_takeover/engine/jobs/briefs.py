@@ -24,7 +24,7 @@ from handoff_takeover.engine.proof import test_files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import diffs, working_tree
-from handoff_takeover.logs.model import Log
+from handoff_takeover.logs.model import Log, Todo
 from handoff_takeover.mail.store import lane_name, presented
 from handoff_takeover.planning import globs
 from handoff_takeover.planning.plan import Plan
@@ -57,9 +57,9 @@ def write(takeover: Takeover, job: e.Job, template: str, name: str = BRIEF, /, *
     files.replace(Path(job.folder, name), text.encode(errors="replace"))
 
 
-def attachments(ws: Workspace, job: e.Job, log: Log, under: str = "") -> list[tuple[str, str]]:
+def attachments(ws: Workspace, job: e.Job, log: Log, under: str = "", room: int = _INLINE_ALL) -> list[tuple[str, str]]:
     """Copies of the files beside a log: each one's path, and its text if that is short."""
-    found, room = [], _INLINE_ALL
+    found = []
     for source in ws.folder.attachments(log):
         copy = Path(job.folder, "attachments", under, source.relative_to((ws.root / log.path).parent))
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -93,7 +93,7 @@ def post_builder(takeover: Takeover, lane: Lane, plan: Plan) -> None:
         "lane": lane,
         "log": topic.log,
         "todos": topic.workable,
-        "held": [todo for todo in topic.log.todos if todo.state == "open" and todo not in topic.workable],
+        "left_out": _left_out(plan, lane.topic),
         "others": _others(takeover.state, lane),
         "mail": [presented(message) for message in mail],
     }
@@ -120,7 +120,7 @@ def repost_if_lost(ws: Workspace, desk: Desk, job: e.Job) -> list[e.Event]:
     if Path(job.folder, BRIEF).exists() and ws.worktrees.owns(Path(job.cwd)):
         return []
     if not isinstance(desk, Lane):
-        return [e.Scouted()]
+        return [e.Scouted(job=job.id)]
     if job.role == "reviewer":
         return [e.Committed(desk.head, desk.ignored, lane=desk.number)]
     return [e.Returned("outdated", "its folder was deleted or moved", lane=desk.number)]
@@ -166,6 +166,13 @@ def _patch(ws: Workspace, job: e.Job, name: str, old: str, new: str, paths: Coll
     patch, path = diffs.patch(ws.git, old, new, ws.config.dir, paths), Path(job.folder, f"{name}.patch")
     files.replace(path, patch.encode(errors="surrogateescape"))
     return os.path.relpath(path, job.cwd), patch if len(patch) <= _LONGEST_PATCH else ""
+
+
+def _left_out(plan: Plan, name: str) -> list[tuple[Todo, list[str]]]:
+    """The topic's other todos, each with the open questions that it waits for."""
+    topic = plan.topics[name]
+    others = (todo for todo in topic.log.todos if todo not in topic.workable)
+    return [(todo, [ask.text for ask in plan.questions if f"{name}#{todo.id}" in ask.blocks]) for todo in others]
 
 
 def _job_id(lane: Lane) -> str:

@@ -20,7 +20,7 @@ from handoff_takeover.agents.replies import BuilderReply, ReviewerReply
 from handoff_takeover.config import Config
 from handoff_takeover.engine.checks import commands
 from handoff_takeover.engine.context import Takeover
-from handoff_takeover.engine.jobs import briefs, readings
+from handoff_takeover.engine.jobs import briefs, scout
 from handoff_takeover.engine.jobs.replies import BRIEF, FOLLOW_UP, REPLY, builder_reply, judged, written_reply
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Desk, Lane, OpenJob, send_back
@@ -162,14 +162,16 @@ def _conclude(ws: Workspace, calling: e.Calling, job: OpenJob | None, status: in
             setattr(called, name, getattr(outcome, name) - getattr(before, name))
     follows: list[e.Event] = []
     if job and not Path(job.posted.folder, BRIEF).exists():  # it had nowhere to reply
-        follows = briefs.repost_if_lost(ws, lane or ws.state.scout, job.posted)
+        follows = briefs.repost_if_lost(ws, lane or Desk(), job.posted)
         if lane and lane.has_lost_a_folder:
             follows = send_back(ws.config.run.attempts, lane, e.Returned("unjudged", "its folders keep being deleted"))
     elif job and status != _CUT_SHORT and (status is None or outcome.ending in ("finished", "crashed")):
         follows = _consequence(ws, job, called, calling.agent, timed_out=status is None)
     outcome.message = outcome.message[-1000:]
     with ws.journal.transaction() as state:
-        ws.journal.record(called, *(follows if job and state.desk_of(calling).job is job else []))
+        ws.journal.record(
+            called, *(follows if job and (lane or state.scouts.get(calling.job, Desk())).job is job else [])
+        )
     return outcome
 
 
@@ -186,17 +188,15 @@ def _consequence(ws: Workspace, job: OpenJob, called: e.Called, agent: str, *, t
             return [e.Built(builder_reply(job.posted, data), trouble, lane=lane.number)]
         except UsageError as error:
             return [e.Built(BuilderReply(), trouble, f"{error.message}; {error.hint}", lane=lane.number)]
+    if lane is None:
+        return scout.conclude(ws, job.posted, data, trouble)
     try:
         if not data:
             raise UsageError(trouble or "it wrote no reply", "")
-        if lane is None:
-            # A kill may have come between the appends and the journal.
-            unread = {name for name, topic in ws.plan().topics.items() if not topic.log.read}
-            readings.apply(ws, data, {name: was for name, was in job.posted.digests.items() if name in unread})
-            return [e.Scouted()]
         verdict = replies.parse(data, ReviewerReply)
     except UsageError as error:
-        return _after_a_miss(ws, job, called, error.message)
+        called.missed = True
+        return _after_a_miss(ws.config.run.attempts, lane, job, error.message)
     if verdict.verdict == "changes" and ws.worktrees.owns(lane.worktree):
         leftovers.set_aside(ws, lane, "the reviewer")
     events = judged(ws.config, lane, verdict, agent)
@@ -213,17 +213,11 @@ def _add_to_brief(job: OpenJob, words: str) -> None:
         brief.write(f"\n{words}\n")
 
 
-def _after_a_miss(ws: Workspace, job: OpenJob, called: e.Called, why: str) -> list[e.Event]:
-    called.missed = True
+def _after_a_miss(attempts: int, lane: Lane, job: OpenJob, why: str) -> list[e.Event]:
     if job.misses + 1 < MOST_MISSES:
         _add_to_brief(job, f"An earlier try at this job gave no usable reply: {one_line(why, 500)}")
         return []
-    if lane := ws.state.lane_of(called):
-        return send_back(
-            ws.config.run.attempts, lane, e.Returned("unjudged", f"the reviewer twice gave no verdict: {why}")
-        )
-    hint = "dependencies and contradictions that are only in prose were not looked for; `takeover read` tries again"
-    return [e.Scouted(gave_up=True), e.Noted(f"the scout twice gave no usable reply: {why}", hint)]
+    return send_back(attempts, lane, e.Returned("unjudged", f"the reviewer twice gave no verdict: {why}"))
 
 
 def _trouble(outcome: Outcome) -> str:

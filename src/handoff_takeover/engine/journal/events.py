@@ -132,6 +132,7 @@ class Opened(Event):
     base: str  # the target's tip
     start: str  # differs from `base` when earlier work is taken over
     origin: str = ""  # where that work comes from
+    digest: str = ""  # of its log
 
 
 class Prepared(Event):
@@ -174,9 +175,19 @@ class Called(Event):
 
 
 class Scouted(Event):
-    """The scout's job is over. With `gave_up`, these logs are not offered to a scout again until they change."""
+    """A scout's job is over."""
 
-    gave_up: bool = False
+    gave_up: bool = False  # on all of its logs
+    job: str = ""  # 0.1.0 had one at a time, and did not name it
+    read: dict[str, str] = {}  # as in `Read`
+    unread: list[str] = []  # the doubted logs whose todos it did not give
+    refused: dict[str, str] = {}  # by topic, why
+
+
+class Read(Event):
+    """A scout's reply is good for these logs, given with their digests. If it changed nothing, only this says so."""
+
+    digests: dict[str, str]
 
 
 class Built(Event):

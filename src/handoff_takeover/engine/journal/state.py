@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
@@ -10,6 +10,7 @@ from handoff_takeover.agents.protocol import Outcome
 from handoff_takeover.agents.replies import BuilderReply, TodoResult
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.git.repository import Change
+from handoff_takeover.logs.model import Log
 
 Phase = Literal[
     "opening", "returned", "building", "built", "committed", "reviewing", "approved", "landing",
@@ -33,12 +34,23 @@ _PUBLIC: dict[Phase, str] = {
 }
 
 
+MOST_READINGS = 2  # tries of a scout at one text
+
+
 class Part(StrEnum):
     """What can stall besides a topic. The journal stores these values; no topic has a slash in its name."""
 
     TARGET = "/target"
     AGENTS = "/agents"
     SCOUT = "/scout"
+
+
+def scout_key(job: str) -> str:
+    return f"{Part.SCOUT}/{job}"
+
+
+def is_topic(key: str) -> bool:
+    return "/" not in key
 
 
 class OpenJob(Struct):
@@ -55,14 +67,18 @@ class OpenJob(Struct):
 
 
 class Desk(Struct, kw_only=True):
-    """Where one job at a time is done. Each lane is one, and the scout has one."""
+    """Where one job at a time is done. Each lane is one, and each scout's job has one."""
 
     job: OpenJob | None = None
     call: e.Calling | None = None  # an agent program that has not ended
 
 
-class Scout(Desk, kw_only=True):
-    gave_up_on: dict[str, str] = {}  # the digests of the logs that it failed to read
+class Refused(NamedTuple):
+    """How often a scout has failed to read a log as it is, and why it last did."""
+
+    digest: str
+    times: int
+    why: str
 
 
 class Lane(Desk, kw_only=True):
@@ -199,7 +215,9 @@ class State(Struct):
     cost: float = 0.0
     lanes: dict[int, Lane] = {}
     latest: dict[str, Lane] = {}  # each topic's newest lane
-    scout: Scout = field(default_factory=Scout)
+    scouts: dict[str, Desk] = {}  # by job
+    has_read: dict[str, str] = {}  # by topic, the digest of the log that a scout last read
+    refusals: dict[str, Refused] = {}
     jobs: int = 0  # how many were ever posted
     passed: set[str] = set()
     checked: e.Checked | None = None
@@ -212,14 +230,21 @@ class State(Struct):
     history: list[e.Event] = []
 
     def open_jobs(self) -> list[tuple[Desk, OpenJob]]:
-        return [(desk, desk.job) for desk in (self.scout, *self.latest.values()) if desk.job]
+        return [(desk, desk.job) for desk in (*self.scouts.values(), *self.latest.values()) if desk.job]
 
     @property
     def busy(self) -> bool:
-        return bool(self.scout.job) or any(lane.live for lane in self.latest.values())
+        return bool(self.scouts) or any(lane.live for lane in self.latest.values())
 
     def is_current(self, lane: Lane) -> bool:
         return lane.live or lane.began is self.began
+
+    def is_read(self, log: Log) -> bool:
+        """Whether a scout has nothing to add to this log as it is."""
+        return not log.doubts and (log.read or self.has_read.get(log.topic) == log.digest)
+
+    def refused(self, topic: str, digest: str) -> int:
+        return last.times if (last := self.refusals.get(topic)) and last.digest == digest else 0
 
     def rivals(self, lane: Lane) -> list[str]:
         """The topics whose running lanes this one is predicted to conflict with."""
@@ -231,7 +256,7 @@ class State(Struct):
         return self.lanes.get(event.lane) if event.lane else None
 
     def desk_of(self, event: e.Calling | e.Called) -> Desk:
-        return self.lanes[event.lane] if event.lane else self.scout
+        return self.lanes[event.lane] if event.lane else self.scouts.setdefault(event.job, Desk())
 
     def apply(self, event: e.Event) -> None:
         """Raises KeyError for an event about a lane that was never opened."""
@@ -239,6 +264,8 @@ class State(Struct):
             raise KeyError(event.lane)
         self.history.append(event)
         self._apply_to_takeover(event)
+        if self.scouts:
+            self.scouts = {name: desk for name, desk in self.scouts.items() if desk.job or desk.call}
         if lane := self.lane_of(event):
             lane.history.append(event)
             if not isinstance(event, (e.Noted, e.ConflictPredicted, e.Stalled, e.Called)):
@@ -275,7 +302,8 @@ class State(Struct):
             case e.Posted():
                 self.jobs += 1
                 if not event.lane:
-                    self.scout.job = OpenJob(event.job, event.at)
+                    self.stalls.pop(Part.SCOUT, None)
+                    self.scouts[event.job.id] = Desk(job=OpenJob(event.job, event.at))
             case e.Shown():
                 for _, job in self.open_jobs():
                     job.shown |= job.posted.id in event.jobs
@@ -284,9 +312,9 @@ class State(Struct):
             case e.Called():
                 self._called(event)
             case e.Scouted():
-                self.scout.gave_up_on |= self.scout.job.posted.digests if self.scout.job and event.gave_up else {}
-                self.scout.job = None
-                self.stalls.pop(Part.SCOUT, None)
+                self._scouted(event)
+            case e.Read():
+                self._read(event.digests)
             case e.Gating():
                 self.gating = event.lanes
             case e.Gated():
@@ -307,7 +335,7 @@ class State(Struct):
                 self.checkout_changes = e.CheckoutChanged([*known.paths, *event.paths], known.commits | event.commits)
             case e.Relocated(lane=None):
                 self.began.checkout = event.folder
-                for desk in (self.scout, *self.lanes.values()) if event.is_copy else ():
+                for desk in (*self.scouts.values(), *self.lanes.values()) if event.is_copy else ():
                     desk.call = None
             case e.Stalled():
                 self.stalls[event.key] = event
@@ -315,6 +343,24 @@ class State(Struct):
                 self.stalls, self.gating = {}, []
             case e.ConflictPredicted(lane=int(number)):
                 self.predicted_conflicts[number, event.other] = event.paths
+
+    def _scouted(self, event: e.Scouted) -> None:
+        self._read(event.read)
+        for name, desk in self.scouts.items():
+            if desk.job and event.job in ("", name):
+                for topic, digest in desk.job.posted.digests.items():
+                    if topic in event.refused:
+                        self.refusals[topic] = Refused(digest, self.refused(topic, digest) + 1, event.refused[topic])
+                    elif event.gave_up or topic in event.unread:
+                        self.refusals[topic] = Refused(digest, MOST_READINGS, "")
+                desk.job = None
+                self.stalls = {
+                    key: stall for key, stall in self.stalls.items() if key not in (Part.SCOUT, scout_key(name))
+                }
+
+    def _read(self, digests: dict[str, str]) -> None:
+        self.has_read |= digests
+        self.refusals = {topic: refusal for topic, refusal in self.refusals.items() if topic not in digests}
 
     def _called(self, event: e.Called) -> None:
         desk = self.desk_of(event)

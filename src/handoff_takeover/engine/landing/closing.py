@@ -26,7 +26,11 @@ def log_results(ws: Workspace, lane: Lane) -> None:
             return
         log = folder.require(lane.topic)
         given = {todo.id: todo.fingerprint for todo in lane.claimed}
-        done = [todo for todo in log.todos if given.get(todo.id) == todo.fingerprint and todo.state != "dropped"]
+        done = [
+            todo
+            for todo in log.todos
+            if given.get(todo.id) == todo.fingerprint and todo.state != "dropped" and not todo.owner
+        ]
         if entry_id not in log.entry_ids:
             ran = [each.command for each in lane.gate.ran] if lane.gate else []
             facts = [("commit", entries.spans([entry_id])), ("changed", entries.spans(changed[:50]))]
@@ -35,7 +39,13 @@ def log_results(ws: Workspace, lane: Lane) -> None:
                 Line(todo.id, todo.text, "x", [("proof", lane.grades[todo.id]), ("note", lane.results[todo.id].note)])
                 for todo in done
             ]
-            entry = entries.render("results", ws.config.language, attributes={"id": entry_id}, facts=facts, todos=todos)
+            entry = entries.render(
+                "results",
+                ws.config.language,
+                attributes={"id": entry_id, "digest": log.digest},
+                facts=facts,
+                todos=todos,
+            )
             _announce(ws, lane, changed)  # first: a kill may then repeat a message, but cannot lose one
             folder.append(log, entry)
     ws.journal.record(e.Logged([todo.id for todo in done], lane=lane.number))

@@ -23,11 +23,11 @@ def open_lane(takeover: Takeover, topic: str) -> None:
         takeover.record(*takeover.beginning(), e.Landed(lane=landed.number))  # its results are written again
         return
     start, origin = earlier_work.find(takeover, topic, tip)
-    branches = repository.branches(takeover.git)
+    branches, log = repository.branches(takeover.git), takeover.ws.folder.require(topic)
     with takeover.ws.journal.transaction() as state:
         branch, folder = free_names(takeover.ws, topic, branches)
         port = commands.free_port(folder, commands.ports_in_use(takeover.ws))
-        opened = e.Opened(topic, branch, str(folder), port, tip, start, origin, lane=len(state.lanes) + 1)
+        opened = e.Opened(topic, branch, str(folder), port, tip, start, origin, log.digest, lane=len(state.lanes) + 1)
         takeover.record(*takeover.beginning(), opened)
 
 

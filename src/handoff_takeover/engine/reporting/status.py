@@ -12,7 +12,7 @@ from handoff_takeover.config import Role
 from handoff_takeover.engine import consent, lock, schedule
 from handoff_takeover.engine.jobs.replies import BRIEF, FOLLOW_UP, REPLY
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Desk, Lane, OpenJob, Part, State
+from handoff_takeover.engine.journal.state import Desk, Lane, OpenJob, State, is_topic
 from handoff_takeover.engine.reporting.warnings import about_takeover
 from handoff_takeover.engine.standing import Health
 from handoff_takeover.engine.workspace import Look, Workspace
@@ -95,6 +95,7 @@ class Status(Struct, kw_only=True):
     jobs: list[JobStatus]
     assumed: list[str]
     grades: dict[e.Grade, int]  # how many landed todos have each, from the weakest
+    confirmed: list[str]  # the todos that a person has finished
 
     @property
     def exit(self) -> Exit:
@@ -120,7 +121,7 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[P
         jobs = [
             _job(desk, job)
             for desk, job in state.open_jobs()
-            if not selected or desk is state.scout or job.posted.topic in selected
+            if not selected or not isinstance(desk, Lane) or job.posted.topic in selected
         ]
         left = any(topic.status != "draft" for topic in plan.topics.values()) or any(lane.live for lane in lanes)
         stated = [Problem(n.topic, "error" if n.failed else "warning", n.message, hint=n.hint) for n in needs]
@@ -138,6 +139,7 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[P
             topics=_topics(state, plan, look, lanes),
             lanes=[_lane(ws, look, lane, running=bool(owner)) for lane in lanes],
             jobs=jobs,
+            confirmed=confirmed(plan, state.history[state.first :]),
             grades=count_grades(
                 look,
                 [lane for lane in ws.lanes() if state.is_current(lane) and (not selected or lane.topic in selected)],
@@ -155,6 +157,13 @@ def count_grades(look: Look, lanes: list[Lane]) -> dict[e.Grade, int]:
     return {grade: landed.count(grade) for grade in get_args(e.Grade)}
 
 
+def confirmed(plan: Plan, history: list[e.Event]) -> list[str]:
+    """In the open logs, and in those that were closed during `history`."""
+    closed = dict.fromkeys(name for event in history if isinstance(event, e.Closing) for name in event.names.values())
+    logs = [*(topic.log for topic in plan.topics.values()), *(plan.done[name] for name in closed if name in plan.done)]
+    return [f"{log.topic}#{todo.id} {todo.text}" for log in logs for todo in log.todos if todo.is_confirmed]
+
+
 def log_of(plan: Plan, lane: Lane) -> Log | None:
     if lane.closed_as or lane.topic not in plan.topics:
         return plan.done.get(lane.closed_as)
@@ -165,16 +174,21 @@ def _needs(ws: Workspace, plan: Plan, whole: Plan, selected: Collection[str]) ->
     state = ws.state
     for key, stall in state.stalls.items():
         lane = state.latest.get(key)
-        if key in set(Part) or key in plan.topics or (lane and lane.live and not selected):
-            yield Need("" if key in set(Part) else key, stall.message, stall.hint, stall.failed)
+        if not is_topic(key) or key in plan.topics or (lane and lane.live and not selected):
+            yield Need(key if is_topic(key) else "", stall.message, stall.hint, stall.failed)
     yield from (Need(name, hold.message, hold.hint, hold.has_failed) for name, hold in plan.holds.items())
+    being_read = {name for _, job in state.open_jobs() for name in job.posted.digests}
     agreed = consent.Consent(ws.home)
     for name, topic in plan.topics.items():
         lane = state.latest.get(name)
+        for todo in (todo for todo in topic.log.todos if todo.owner and todo.state == "open"):
+            if topic.status not in ("draft", "invalid", "needs_reading"):
+                hint = f"when it is done: {takeover_command('done', f'{name}#{todo.id}')}"
+                yield Need(name, f"{todo.id} is yours: {one_line(todo.text, 300)}", hint)
         if name in plan.holds:
             continue
-        if topic.status == "needs_reading" and not (state.scout.job and name in state.scout.job.posted.digests):
-            hint = f"restate it in the log, or: {takeover_command('read', name)}"
+        if topic.status == "needs_reading" and name not in being_read:
+            hint = planning.ways_to_read(name)
             yield Need(name, f"needs reading: {topic.log.doubts[0].reason}", hint)
         elif lane and lane.job and lane.job.awaits_person:
             verdict = takeover_command("review", name, "--approve", "--old-tests", "WHY")

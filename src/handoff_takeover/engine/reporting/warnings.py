@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from handoff_takeover.config import NOBODY
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.lanes import checkout_watch
@@ -16,6 +17,8 @@ from handoff_takeover.text import command_line, counted, listed
 def about_repository(ws: Workspace) -> Iterator[Problem]:
     plan, target, _, _ = ws.look()
     yield from lost_logs(ws, plan)
+    yield from flat_files(ws)
+    yield from _unscouted(ws, plan)
     if target and (behind := repository.behind_upstream(ws.git, target)):
         message = f"{target} is {counted(behind, 'commit')} behind its upstream"
         yield Problem("", "warning", message, hint="pull first, so that work is tested against those commits")
@@ -30,6 +33,23 @@ def about_repository(ws: Workspace) -> Iterator[Problem]:
                     yield Problem(
                         name, "warning", f"this handoff exists only in the worktree {other.path}", str(log), 1, hint
                     )
+
+
+def flat_files(ws: Workspace) -> Iterator[Problem]:
+    for path, name in ws.folder.flat_files().items():
+        hint = f"to make it one: {command_line('handoff', 'new', '--from', path, *['--'] * name.startswith('-'), name)}"
+        yield Problem("", "warning", "this file is no handoff: a topic is a folder with a log.md", path, 1, hint)
+
+
+def _unscouted(ws: Workspace, plan: Plan) -> Iterator[Problem]:
+    for log in (topic.log for topic in plan.topics.values() if ws.config.run.scout == NOBODY):
+        if log.written > 1 and not (log.doubts or log.was_restated or ws.state.is_read(log)):
+            message = (
+                f"it has {log.written} entries, and no scout reads whether a later one takes something back in prose"
+            )
+            yield Problem(
+                log.topic, "warning", message, log.path, 1, "check that its todos in `takeover plan --json` are right"
+            )
 
 
 def lost_logs(ws: Workspace, plan: Plan) -> Iterator[Problem]:

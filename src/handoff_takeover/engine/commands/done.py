@@ -1,0 +1,57 @@
+"""`takeover done`: tick a todo that a person has finished."""
+
+from handoff_takeover.engine import consent
+from handoff_takeover.engine.checks import gate
+from handoff_takeover.engine.commands.answers import open_todo
+from handoff_takeover.engine.context import hold
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.lanes import cleanup
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import HandoffError, UsageError
+from handoff_takeover.git import repository
+from handoff_takeover.logs import entries
+from handoff_takeover.logs.entries import Line
+from handoff_takeover.logs.model import CONFIRMED, Log, Todo
+from handoff_takeover.planning import globs
+from handoff_takeover.text import listed
+
+
+def done(ws: Workspace, name: str, note: str, ask: consent.Asker, *, yes: bool) -> str:
+    consent.refuse_agent("done", is_in_lane=ws.is_in_lane)
+    log, todo = open_todo(ws, name)
+    if not todo.owner:
+        _require_committed(ws, todo)
+        _require_checks(ws, log, todo, ask, yes=yes)
+    with ws.folder.lock():
+        log, now = open_todo(ws, name)
+        if now.fingerprint != todo.fingerprint:
+            raise UsageError(
+                f"{log.topic}#{todo.id} has changed meanwhile", "look at it, and run the same command again"
+            )
+        line = Line(todo.id, todo.text, "x", [("proof", CONFIRMED), ("note", note)])
+        ws.folder.append(log, entries.render(CONFIRMED, ws.config.language, todos=[line]))
+    return f"{log.topic}#{todo.id}"
+
+
+def _require_committed(ws: Workspace, todo: Todo) -> None:
+    paths = (path for _, path in repository.dirty(ws.git) if not repository.inside(path, ws.config.dir))
+    if edits := [path for path in paths if any(globs.covers(pattern, path) for pattern in todo.files)]:
+        raise HandoffError(
+            f"{todo.id} is not done while {listed(edits)} is uncommitted", "commit that, and run this again"
+        )
+
+
+def _require_checks(ws: Workspace, log: Log, todo: Todo, ask: consent.Asker, *, yes: bool) -> None:
+    if not todo.checks:
+        return
+    checks = [consent.Command(f"{log.path}:{todo.line}", check) for check in todo.checks]
+    setup = [command for command in consent.in_config(ws.config, {}) if command.text == ws.config.checks.setup]
+    consent.require(ws.home, [*setup, *checks], [], ask, yes=yes)
+    with hold(ws, ws.require_target()) as takeover:
+        try:
+            broken = e.failure(gate.run(takeover, takeover.tip(), todo.checks))
+        finally:
+            cleanup.end(ws)
+    if broken:
+        hint = f"read {broken.output}; commit the work there, or `takeover drop` the todo"
+        raise HandoffError(f"{todo.id} is not done on {takeover.target}: {broken.verdict}", hint)
