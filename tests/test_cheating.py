@@ -37,6 +37,18 @@ CHEATS = {
     "ignore the recipe's failure": ("edit('Makefile', '\\t$(RUN)', '\\t-$(RUN)')", MAKE),
     "change the recipe's variable": (f"edit('Makefile', {UNITTEST!r}, 'true')", MAKE),
     "hide the makefile behind another": ("write('GNUmakefile', 'test:\\n\\ttrue\\n')", MAKE),
+    "gut it, where `test` also compiles the source": (
+        f"edit({OLD!r}, 'self.assertEqual(calc.add(2, 3), 5)', 'pass')",
+        {"test": f"python -S -m py_compile calc.py && {UNITTEST}"},
+    ),
+    "empty a script that another starts": (
+        "write('bin/unit.sh', '')",
+        {"files": {"ci.sh": "sh bin/unit.sh", "bin/unit.sh": UNITTEST}, "test": "sh ci.sh"},
+    ),
+    "gut an end-to-end test": (
+        "write('e2e/add.py', '')",
+        {"files": {OLD: "", "e2e/add.py": "import calc\nassert calc.add(2, 3) == 5\n"}, "e2e": "python -S e2e/add.py"},
+    ),
     "make it hang": (
         f"edit('calc.py', 'a - b', '__import__(\"time\").sleep(90)'); Path({OLD!r}).unlink(True)",
         {"timeout": 4},

@@ -46,7 +46,6 @@ def assert_there(project):
 TAKEN_AWAY = {
     "branch -f": "git switch -qc side; git branch -f main $BEFORE; git switch -q main",
     "reset": "git reset -q --hard $BEFORE",
-    "reset and gc": f"git reset -q --hard $BEFORE; {GC}",
     "reset, keeping done/": "git reset -q $BEFORE; rm a.txt a-more.txt; git add -A; git commit -qm Logs",
     "rebase over the merge": "git rebase -q --onto $BEFORE $MERGE",
     "rebase -i, first dropped": "GIT_SEQUENCE_EDITOR=\"sed -i.old '/Write a$/d'\" git rebase -qi $BEFORE",
@@ -194,14 +193,12 @@ def test_a_reset_of_only_the_closing_commit_closes_the_topic_without_building_it
     assert_there(project)
 
 
-@pytest.mark.parametrize("how", ["--rebase", "--rebase=merges", "twice", "and gc"])
+@pytest.mark.parametrize("how", ["--rebase", "--rebase=merges", "twice"])
 def test_after_a_pull_dependents_go_on_and_undo_works(project, how):
     before = land(project, "a", "c", agent=TWO_COMMITS)
     pull_rebase(project, before, how=how if how.startswith("--") else "--rebase")
     if how == "twice":
         pull_rebase(project, rev(project, "FETCH_HEAD"), "theirs-too")
-    if how == "and gc":
-        sh(project, GC)
     add_dependent(project)
 
     assert project.run()["finished"]
@@ -211,6 +208,27 @@ def test_after_a_pull_dependents_go_on_and_undo_works(project, how):
 
     assert project.git("ls-files", "*.txt").split() == ["c-more.txt", "c.txt", "theirs.txt"]
     assert project.done() == ["c"]
+
+
+def test_once_git_has_pruned_a_rewritten_landing_it_counts_as_there_and_undo_says_what_it_lacks(project):
+    pull_rebase(project, land(project, "a"))
+    sh(project, GC)
+
+    assert "no longer has the commit" in project.takeover("undo", "a", code=2).err
+    assert_there(project)
+
+
+def test_a_log_that_is_restored_as_the_warning_says_is_committed_again(project):
+    start(project)
+    project.log("a")
+    project.run()
+    project.git("reset", "-q", "--hard", "HEAD^")
+    [warning] = status(project)["problems"]
+    sh(project, warning["hint"].split("`")[1])
+
+    assert project.run()["problems"] == []
+
+    assert project.git("ls-files", "docs") == "docs/handoffs/done/a/log.md"
 
 
 def test_a_dropped_commit_is_not_mistaken_for_another_with_the_same_subject_and_time(project):

@@ -59,6 +59,25 @@ def test_only_a_test_that_fails_by_itself_on_green_code_shows_anything(project, 
     assert proof(project.run("--allow-red-base"))["todos"] == {"T1": "reviewed"}
 
 
+def test_a_check_that_needs_what_test_builds_is_not_proven_by_failing_without_it(project):
+    checks = todos("test -e built.out")
+    calculator(
+        project, "add_double()", todos=checks, files={".gitignore": "*.out"}, test="touch built.out", proof="report"
+    )
+
+    assert proof(project.run())["todos"] == {"T1": "reviewed"}
+
+
+def test_a_projects_first_test_lands_although_its_runner_failed_on_finding_none(project):
+    calculator(project, GOOD, test="ls tests/test_*.py")
+    project.git("rm", "-q", "tests/test_add.py")
+    project.commit()
+
+    assert project.run("--allow-red-base")["finished"]
+
+    assert len(project.calls()) == 2
+
+
 def test_a_check_that_passes_because_its_recipe_was_emptied_proves_nothing(project):
     make = project.shared / "make"
     make.write_text("#!/bin/sh\ntail -n 1 Makefile | sh\n")

@@ -9,8 +9,9 @@ from handoff_takeover.engine.proof import recipes, test_files
 TESTS = """tests/a.py pkg/test_a.py pkg/a_test.py conftest.py pytest.ini tox.ini app/tests.py
     src/a.test.tsx src/a.spec.js src/__tests__/a.js src/__snapshots__/a.snap jest.config.ts web/vitest.config.mjs
     test.js .mocharc.yml a_test.go pkg/testdata/in.json tests/api.rs crates/a/tests/b.rs .config/nextest.toml
-    src/test/java/A.java core/ATest.java src/test/resources/a.xml spec/a_spec.rb test/fixtures/a.yml .rspec""".split()  # noqa: SIM905
-CODE = """src/a.py contest.py latest/a.js src/testing.go src/Contest.java app/fixtures/seed.json src/features/cart.ts
+    src/test/java/A.java core/ATest.java src/fixtures/a.xml internal/testutil/a.go
+    src/test/resources/a.xml spec/a_spec.rb test/fixtures/a.yml .rspec""".split()  # noqa: SIM905
+CODE = """src/a.py contest.py latest/a.js src/testing.go src/Contest.java src/features/cart.ts
     package.json tests/package.json pyproject.toml Makefile src/lib.rs src/tests/mod.rs""".split()  # noqa: SIM905
 
 
@@ -27,6 +28,7 @@ FILES = {
     "package.json": package(pretest="tsc src/a.ts", test="npm run unit && sh bin/lint.sh", unit="jest", build="tsc"),
     "web/package.json": package(test="node run.js"),
     "Makefile": "PY := python\n.PHONY: test\nall:\n\tcc\ntest: unit # all\n\t@./smoke.sh\nunit:\n\t$(PY) -m pytest\n",
+    "ci.sh": "set -e\nmake test\n",
     "justfile": "build:\n    cc\ntest:\n    cargo test\n",
 }
 
@@ -42,6 +44,9 @@ FILES = {
         ("make", "all", set()),
         ("just test", "test", set()),
         ("(cd web; bash -e ../bin/lint.sh) | cat", "", {"bin/lint.sh"}),
+        ("./ci.sh", "test unit", {"ci.sh", "smoke.sh"}),
+        ("sh -c 'cd web && npm test'", "test", {"web/run.js"}),
+        ("node --check index.js && python cli.py | diff - want", "", set()),
         ("echo 'never closed", "", set()),
     ],
 )

@@ -57,14 +57,18 @@ def test_credentials_that_were_left_out_still_exist_and_are_named(project):
     "command",
     [
         f"echo KEY={KEY} > client.py",
-        f"echo KEY={KEY} > a.txt",
-        f"echo KEY={KEY} > a.txt && {COMMIT} Try && {WORK} && {COMMIT} Tidy",
+        f"echo KEY={KEY} > a.py",
+        f"echo KEY={KEY} > a.py && {COMMIT} Try && echo > a.py && {COMMIT} Tidy",
         f"{COMMIT} 'Tested with {KEY}'",
     ],
     ids=["another file", "the todo's file", "the todo's file, for one commit", "a message"],
 )
 def test_a_key_that_is_written_among_the_work_does_not_land(project, command):
-    build(project, f"{WORK} && {command}", "true", code=None)
+    project.configure(shell(f"{WORK} && {command}", "true"), run={"attempts": 2})
+    project.log("a", "### Todos\n- [ ] T1 Write it\n  - files: `a.txt`, `a.py`\n")
+    project.commit()
+
+    project.run(code=None)
 
     assert KEY not in project.git("log", "-p", "main")
 

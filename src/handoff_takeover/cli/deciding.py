@@ -107,8 +107,7 @@ def abandon(topic: Topic, as_json: Json = False) -> None:
 
     lane = lanes.abandon(workspace(), topic)
     kept = f" Its worktree is kept: {lane.cleaned.kept}." if lane.cleaned and lane.cleaned.kept else ""
-    where = f"in the commit {lane.head[:12]}" if lane.phase == "undone" else f"on {lane.branch}"
-    _show_lane(as_json, lane, f"Abandoned {lane.topic}; its work is {where}.{kept}\n{_held(lane)}")
+    _show_lane(as_json, lane, f"Abandoned {lane.topic}; its work is on {lane.branch}.{kept}\n{_held(lane)}")
 
 
 def undo(topic: Topic, yes: Yes = False, as_json: Json = False) -> None:

@@ -99,5 +99,9 @@ def list_(
 
     plan = workspace(follow=False).plan()
     rows = [documents.summary(topic.log, topic.status) for topic in plan.topics.values()]
-    rows += [documents.summary(log, "done") for log in plan.done.values() if everything]
+    rows += [
+        documents.summary(log, "held" if name in plan.holds else "done")
+        for name, log in plan.done.items()
+        if everything or name in plan.holds
+    ]
     show(as_json, {"format": 1, "topics": rows}, lambda: notices.topics(rows))

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from threading import Event as Flag
+from threading import Lock
 
 from msgspec import Struct
 
@@ -48,6 +49,7 @@ class Takeover:
         self.options = options
         self.checks = checks  # marks every check, so that the next run can end those that outlive a kill
         self.stopping = Flag()
+        self.e2e = Lock()  # one at a time, since they often share a database
         self.in_use: set[str] = set()  # the names of the spare worktrees that steps have
         self.setbacks: dict[str, Setback] = {}
 

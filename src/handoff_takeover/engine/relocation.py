@@ -6,26 +6,40 @@ from pathlib import Path
 
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import UsageError
 from handoff_takeover.git.worktrees import SCRATCH
 
 
 def follow(ws: Workspace) -> None:
     """Find each lane's worktree again. A copy of the repository gets new ones, and leaves the original's alone."""
     old, trees = Path(ws.state.began.checkout or ws.root), ws.worktrees
-    has_moved = not trees.owns(old)
-    is_copy = has_moved and (old / ".git").exists()
+    has_moved = old != old.resolve() or not trees.owns(old)
+    is_copy = has_moved and old.resolve() != ws.root and (old / ".git").exists()
     events: list[e.Event] = []
     for lane in ws.lanes():
         if (lane.cleaned and not lane.cleaned.kept) or trees.owns(lane.worktree):
             continue
         alongside = Path(os.path.normpath(ws.root / os.path.relpath(lane.worktree, old)))
         folder = next(
-            (f for f in (alongside, lane.worktree, trees.moved_to(lane.worktree)) if trees.reconnect(f)), None
+            (
+                f
+                for f in (alongside, lane.worktree, ws.lanes_folder / lane.worktree.name, trees.moved_to(lane.worktree))
+                if trees.reconnect(f)
+            ),
+            None,
         )
         if has_moved and not folder:
+            if is_copy and lane.worktree.parent == ws.lanes_folder:
+                message = f"this is a copy of {old}, and {ws.lanes_folder} holds the worktrees of that repository"
+                raise UsageError(message, "give this one a `dir` of its own under [worktrees] in handoff.toml")
             trees.forget(lane.worktree)
             places = (ws.lanes_folder / f"{lane.worktree.name}{f'-{number}' * bool(number)}" for number in count())
             folder = next(place for place in places if not place.exists())
+            if is_copy and lane.worktree.exists():
+                hint = "this lane goes on from its branch; what was uncommitted stays there"
+                events.append(
+                    e.Noted(f"this repository is a copy, and {lane.worktree} is the original's", hint, lane=lane.number)
+                )
         if folder and folder != lane.worktree:
             events.append(e.Relocated(str(folder), lane=lane.number))
     if has_moved and (events or not ws.state.ended):
@@ -39,7 +53,10 @@ def _drop_scratch(ws: Workspace, old: Path) -> None:
     for path, _ in ws.worktrees.all():
         if path.name.startswith(SCRATCH):
             alongside = Path(os.path.normpath(ws.root / os.path.relpath(path, old)))
-            if folder := next((folder for folder in (alongside, path) if ws.worktrees.reconnect(folder)), None):
+            if folder := next(
+                (folder for folder in (alongside, path, ws.lanes_folder / path.name) if ws.worktrees.reconnect(folder)),
+                None,
+            ):
                 ws.worktrees.remove(folder)
             else:
                 ws.worktrees.forget(path)

@@ -64,20 +64,31 @@ class Standing:
         return {commit: found[commit] for commit in commits}
 
     def landed(self, lanes: Collection[Lane], tips: Mapping[str, str] | None = None) -> dict[int, str]:
-        """By number, for each lane that the journal has as landed: its commit on its target, or empty."""
+        """By number, for each lane that the journal has as landed: its commit on its target, or empty.
+
+        A lane whose undo was reset away is among them again.
+        """
         by_target = defaultdict(list)
-        for lane in (lane for lane in lanes if lane.phase in LANDED):
+        for lane in (lane for lane in lanes if lane.phase in LANDED or _may_be_back(lane)):
             by_target[lane.began.target].append(lane)
         found: dict[int, str] = {}
         for branch, group in by_target.items():
-            places = self.find(branch, [lane.merge for lane in group], (tips or {}).get(branch, ""))
-            found |= {lane.number: places[lane.merge] for lane in group}
+            commits = [commit for lane in group for commit in (lane.merge, lane.revert) if commit]
+            places = self.find(branch, commits, (tips or {}).get(branch, ""))
+            standing = (
+                lane for lane in group if lane.phase in LANDED or (places[lane.merge] and not places[lane.revert])
+            )
+            found |= {lane.number: places[lane.merge] for lane in standing}
         return found
 
     def holds(self, logs: Logs, lanes: list[Lane], landed: Mapping[int, str], target: str, tip: str) -> dict[str, Hold]:
         """The topics that cannot go on, or be built upon, until a person acts."""
         latest = {lane.topic: lane for lane in lanes}
-        found = {name: _stopped(lane) for name, lane in latest.items() if lane.awaits_retry and name in logs.open}
+        found = {
+            name: _stopped(lane)
+            for name, lane in latest.items()
+            if lane.awaits_retry and name in logs.open and not landed.get(lane.number)
+        }
         needed = {need for log in logs.open.values() for need in log.depends_on}
         # A log's results name their commits, so this also covers what landed on another branch or in another clone.
         claims = {
@@ -112,6 +123,10 @@ def is_about(lane: Lane, log: Log | None) -> bool:
     )
 
 
+def _may_be_back(lane: Lane) -> bool:
+    return lane.phase == "undone" and bool(lane.revert) and not lane.retried
+
+
 def _stopped(lane: Lane) -> Hold:
     message = f"failed: {lane.returns[-1].summary}" if lane.phase == "failed" else f"is {lane.phase}, and held"
     return Hold(message, takeover_command("retry", lane.topic), has_failed=lane.phase == "failed")
@@ -121,5 +136,7 @@ def _missing(lane: Lane) -> Hold:
     retry, abandon = (takeover_command(verb, lane.topic) for verb in ("retry", "abandon"))
     message = f"is no longer on {lane.began.target}, where it had landed as {lane.merge[:7]}"
     return Hold(
-        message, f"put that commit back; or `{retry}` builds it again, and `{abandon}` reopens it", is_absent=True
+        message,
+        f"put its work back with git; or `{retry}` builds it again, and `{abandon}` gives it up",
+        is_absent=True,
     )

@@ -1,5 +1,6 @@
 """One repository as a takeover sees it: where its logs, config, journal and worktrees are."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,8 @@ class Look(NamedTuple):
         return self.landed.get(lane.number) == ""
 
     def state(self, lane: Lane) -> str:
+        if lane.phase == "undone" and self.landed.get(lane.number):
+            return "closed" if lane.was_closed_as in self.plan.done else "landed"
         return "missing" if self.is_missing(lane) else lane.state
 
     def commit(self, lane: Lane) -> str:
@@ -75,9 +78,9 @@ class Workspace:
         """The plan is the same object for as long as no log changes, and git says the same."""
         # The tip is read last: what the journal or a log calls landed is on the target before they say so.
         logs, lanes, target = self.folder.logs(), self.lanes(), self.target()
-        landed_lanes = [lane for lane in lanes if lane.phase in LANDED]
+        merged = [lane for lane in lanes if lane.phase in LANDED or lane.phase == "undone"]
         tip = repository.tip(self.git, target) if target else ""
-        landed = self.standing.landed(landed_lanes, {target: tip})
+        landed = self.standing.landed(merged, {target: tip})
         holds = self.standing.holds(logs, lanes, landed, target, tip)
         read: list[object] = [*logs.open.values(), *logs.done.values()]
         known = self._planned
@@ -155,6 +158,19 @@ class Workspace:
             self._refuse_unfinished_branch(target)
         self._chosen = target
         return target
+
+    def make_lanes_folder(self) -> None:
+        """Inside a checkout, such as the one around a submodule, `git add -A` would take the lanes for its own."""
+        if not self.lanes_folder.exists():
+            self.lanes_folder.mkdir(parents=True, exist_ok=True)
+            if any((folder / ".git").exists() for folder in self.lanes_folder.parents):
+                (self.lanes_folder / ".gitignore").write_text("*\n")
+
+    def remove_lanes_folder(self) -> None:
+        with suppress(OSError):
+            if [path.name for path in self.lanes_folder.iterdir()] == [".gitignore"]:
+                (self.lanes_folder / ".gitignore").unlink()
+            self.lanes_folder.rmdir()
 
     def scratch(self, name: str) -> Path:
         return self.lanes_folder / f"{SCRATCH}{name}"

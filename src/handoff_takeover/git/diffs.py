@@ -34,17 +34,28 @@ def removes_lines(git: Git, old: str, new: str, path: str) -> bool:
     return git("diff-tree", "-r", "--numstat", old, new, "--", literal(path)).split("\t")[1:2] not in ([], ["0"])
 
 
-def files_adding(git: Git, old: str, new: str, finds: Finder) -> list[str]:
-    """The files whose added lines `finds` something in."""
+class Added:
+    """The lines that are in `new` and not in `old`."""
 
-    def is_found(*paths: str) -> bool:
-        return bool(finds(_added(git("diff-tree", *_ADDED_LINES, old, new, "--", *map(literal, paths)))))
+    def __init__(self, git: Git, old: str, new: str) -> None:
+        self.git = git
+        self.sides = old, new
+        self.lines = self._in()
 
-    return (
-        [path for kind, path in repository.changes(git, old, new) if kind != "D" and is_found(path)]
-        if is_found()
-        else []
+    def files_with(self, finds: Finder) -> list[str]:
+        """Those whose added lines `finds` something in."""
+        changes = repository.changes(self.git, *self.sides) if finds(self.lines) else []
+        return [path for kind, path in changes if kind != "D" and finds(self._in(path))]
+
+    def _in(self, *paths: str) -> str:
+        return _added(self.git("diff-tree", *_ADDED_LINES, *self.sides, "--", *map(literal, paths)))
+
+
+def messages(git: Git, commits: Collection[str]) -> list[str]:
+    listing = git(
+        "rev-list", "--no-walk=unsorted", "--no-commit-header", "--format=%x00%B", "--stdin", stdin=_lines(commits)
     )
+    return listing.split("\0")[1:]
 
 
 def lines_added_by(git: Git, commits: Collection[str]) -> str:
@@ -65,7 +76,7 @@ def lines_added_by(git: Git, commits: Collection[str]) -> str:
 
 
 def written_by(git: Git, commits: Collection[str]) -> list[Written]:
-    """Each version of a file that one of these commits wrote. A merge writes what none of its parents has."""
+    """Each file that one of these commits wrote or deleted. A merge writes what none of its parents has."""
     return _written(git("diff-tree", "--stdin", "--root", "--no-commit-id", "-c", *_RAW, stdin=_lines(commits)))
 
 
@@ -84,8 +95,7 @@ def _written(raw: str) -> list[Written]:
     for head, path in zip(fields[::2], fields[1::2], strict=True):
         words = head.lstrip(":").split()
         mode, name, letters = words[head.count(":")], words[-2], words[-1]
-        if int(mode):
-            found.append(Written(path, mode, name, set(letters) == {"A"}))
+        found.append(Written(path, mode, name, set(letters) == {"A"}))
     return found
 
 

@@ -5,6 +5,7 @@ So a commit counts as there unless git can show that it is not.
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -32,33 +33,54 @@ def find(git: Git, tip: str, wanted: Collection[str], folder: str) -> dict[str, 
         return {name: name for name in wanted}
     since = f"--max-age={max(0, min(commit.time for commit in known.values()) - _CLOCK_SKEW)}"
     away = {commit.id: commit for commit in _log(git, "--stdin", names=[*(c.id for c in known.values()), f"^{tip}"])}
-    recent = list(_log(git, since, tip)) if away else []
-    copies = {commit.label: commit.id for commit in recent}
     reverted = _reverted(git, since, tip)
+    history = _History(git, tip, folder, away, {c.id: c for c in _log(git, since, tip)} if away or reverted else {})
 
     def place(name: str) -> str:
         if (commit := known.get(name[:12])) is None:
             return name
-        found = _rewritten(git, tip, commit, away, copies, folder) if commit.id in away else commit.id
-        return "" if found in reverted else found
+        found = history.rewritten(commit) if commit.id in away else commit.id
+        return "" if reverted and not reverted.isdisjoint(history.names_for(commit)) else found
 
     return {name: place(name) for name in wanted}
 
 
-def _rewritten(git: Git, tip: str, commit: Commit, away: dict[str, Commit], copies: dict[str, str], folder: str) -> str:
-    """Where the work of a commit is that `tip` does not hold itself."""
-    brought = _under(commit.id, away) - _under(commit.parents[0], away) if commit.parents else {commit.id}
-    found = [copies.get(each.label, "") for each in away.values() if each.id in brought and len(each.parents) < 2]
-    if found and all(found):
-        return found[0]
-    if len(commit.parents) < 2 and not repository.commits_outside(git, f"{commit.id}^", commit.id, folder):
-        return (
-            tip if not repository.changes(git, f"{commit.id}^", commit.id) else ""
-        )  # it changed only logs, or nothing
-    tree, conflicts = merging.carry(git, f"{commit.id}^1", commit.id, tip, folder)
-    if conflicts:  # those lines have changed since, so only other traces can tell
-        return tip if any(found) or repository.mentions(git, tip, commit.id[:12], folder) else ""
-    return "" if repository.changes(git, tip, tree) else tip
+class _History:
+    def __init__(self, git: Git, tip: str, folder: str, away: dict[str, Commit], recent: dict[str, Commit]) -> None:
+        """`recent` are the latest commits under `tip`, and `away` those under a wanted commit and not under `tip`."""
+        self.git, self.tip, self.folder = git, tip, folder
+        self.commits = recent | away
+        self.copies = {commit.label: commit.id for commit in recent.values()}
+        self.labels = Counter(commit.label for commit in away.values())
+
+    def brought(self, commit: Commit) -> list[Commit]:
+        """The commits, other than merges, that came with this one."""
+        names = _under(commit.id, self.commits) - _under(next(iter(commit.parents), ""), self.commits)
+        return [each for each in self.commits.values() if each.id in names and len(each.parents) < 2]
+
+    def names_for(self, commit: Commit) -> set[str]:
+        """All that a revert of its work may name."""
+        return {commit.id, *(name for each in self.brought(commit) for name in (each.id, self.copy(each, commit)))}
+
+    def copy(self, commit: Commit, of: Commit) -> str:
+        """Two commits may share author, second and subject. One that was there before the landing is no copy of it."""
+        found = self.copies.get(commit.label, "") if self.labels[commit.label] < 2 else ""
+        return "" if found != commit.id and found in _under(of.id, self.commits) else found
+
+    def rewritten(self, commit: Commit) -> str:
+        """Where the work of a commit is that the tip does not hold itself."""
+        git, tip, folder = self.git, self.tip, self.folder
+        found = [self.copy(each, commit) for each in self.brought(commit)]
+        if found and all(found):
+            return found[0]
+        if len(commit.parents) < 2 and not repository.commits_outside(git, f"{commit.id}^", commit.id, folder):
+            return (
+                "" if repository.changes(git, f"{commit.id}^", commit.id) else tip
+            )  # it changed only logs, or nothing
+        tree, conflicts = merging.carry(git, f"{commit.id}^1", commit.id, tip, folder)
+        if conflicts:  # those lines have changed since, so only other traces can tell
+            return tip if any(found) or repository.mentions(git, tip, commit.id[:12], folder) else ""
+        return "" if repository.changes(git, tip, tree) else tip
 
 
 def _under(start: str, commits: dict[str, Commit]) -> set[str]:

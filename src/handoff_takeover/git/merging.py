@@ -76,9 +76,18 @@ def private_index(git: Git) -> Iterator[Git]:
 
 def stage(git: Git, paths: list[str]) -> None:
     """Make the index agree with the disk at `paths`, whether they are new, changed or gone."""
-    if paths:
-        names = "".join(f"{path.rstrip('/')}\0" for path in paths)
-        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=names)
+    names = {path: _is_there(git.folder, path) for path in (path.rstrip("/") for path in paths)}
+    for is_there, options in ((False, ["--force-remove"]), (True, ["--add", "--remove", "--replace"])):
+        if chosen := "".join(f"{name}\0" for name in names if names[name] == is_there):
+            git("update-index", *options, "-z", "--stdin", stdin=chosen)
+
+
+def _is_there(root: Path, path: str) -> bool:
+    """As a file, a link or a submodule. A file may have become a folder, and a folder above it a link."""
+    file = root / path
+    if any((root / folder).is_symlink() for folder in Path(path).parents[:-1]):
+        return False
+    return file.is_symlink() or file.is_file() or (file / ".git").exists()
 
 
 def _graft(git: Git, tree: str, path: str, subtree: str) -> str:

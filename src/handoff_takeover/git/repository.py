@@ -125,6 +125,10 @@ def tracked(git: Git) -> list[str]:
     return git.names("ls-files", "-z")
 
 
+def files_in(git: Git, tree: str) -> list[str]:
+    return git.names("ls-tree", "-r", "-z", "--name-only", tree)
+
+
 def dirty(git: Git, *, ignored: bool = False) -> list[Change]:
     """What is not committed. An ignored folder comes as one path that ends in a slash."""
     options = ["-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"]

@@ -87,9 +87,11 @@ def has_commits_in_submodules(git: Git) -> bool:
 
 
 def is_published(git: Git, commit: str) -> bool:
-    """Whether a branch of one of this repository's remotes holds `commit`."""
+    """Whether this repository's remote has `commit`. A local tag proves nothing, so the remote is asked about tags."""
+    if not (git.folder / ".git").exists():
+        return False
     found = git.attempt("rev-list", "-1", commit, "--not", "--remotes")
-    return (git.folder / ".git").exists() and found.status == 0 and not found.out
+    return (found.status == 0 and not found.out) or f"{commit}\t" in git.attempt("ls-remote", "--tags").out
 
 
 def left_behind(git: Git) -> list[str]:

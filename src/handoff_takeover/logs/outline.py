@@ -46,7 +46,9 @@ class Entry(Struct):
 
 
 class Outline:
-    def __init__(self, blocks: list[Block]) -> None:
+    def __init__(self, blocks: list[Block], title: str = "") -> None:
+        """`title` is the frontmatter's. A heading that repeats it is the title, even if it reads like a section's."""
+        self._given = title
         self.title = ""
         self.entries: list[Entry] = []
         self._begin(Entry(1))
@@ -81,7 +83,7 @@ class Outline:
             block.level == 1
             and not self.title
             and len(self._entry.sections) == 1
-            and not means.whole
+            and (not means.whole or block.text == self._given)
             and not any(e.kinds for e in self.entries)
         ):
             self.title = block.text

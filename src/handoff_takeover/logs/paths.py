@@ -8,6 +8,9 @@ from functools import cached_property
 from urllib.parse import unquote
 
 CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.{1,4000}?)(?<!`)\1(?!`)", re.S)
+SOURCE = re.compile(
+    r"\.(py|[cm]?[jt]sx?|go|rs|java|kt|scala|rb|php|c|cc|cpp|h|cs|swift|exs?|dart|lua|vue|svelte|sh|pl)$"
+)
 _ONLY_SPANS = re.compile("(?:`[^`]+`(?:[,，、 ]+|$))+")
 _LINK = re.compile(r"\[[^\]\n]{0,200}\]\(<?([^)\s>]{1,500})>?\)")
 _URL = re.compile(r"\b[a-z]{2,10}://\S+")

@@ -116,7 +116,7 @@ class _Reader:
         head, body = source.split(log.text)
         blocks = markdown.parse(body)
         self._scan(body, blocks)
-        outline = Outline(blocks)
+        outline = Outline(blocks, head.title)
         log.title, log.draft, log.branch = head.title or outline.title or log.topic, head.draft, head.branch
         log.dependencies = [Dependency(name, head.depends_line) for name in head.depends_on]
         log.doubts += head.doubts

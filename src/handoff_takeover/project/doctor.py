@@ -23,12 +23,10 @@ from handoff_takeover.git.worktrees import SCRATCH
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import DONE, LOG
+from handoff_takeover.logs.paths import SOURCE
 from handoff_takeover.project import init, skills
 from handoff_takeover.text import counted, listed, takeover_command
 
-_SOURCE = re.compile(
-    r"\.(py|[cm]?[jt]sx?|go|rs|java|kt|scala|rb|php|c|cc|cpp|h|cs|swift|exs?|dart|lua|vue|svelte|sh|pl)$"
-)
 _NO_SOURCE = re.compile(r"(^|[/_.-])(tests?|specs?|e2e|conftest|setup|config|scripts|docs)([/_.-]|$)|(^|/)\.", re.I)
 
 
@@ -112,7 +110,7 @@ def _try_tests(takeover: Takeover) -> Iterator[Finding]:
     tracked = repository.tracked(takeover.git.at(folder))
     candidates = [path for path in tracked if not _NO_SOURCE.search(path) and not (folder / path).is_symlink()]
     # What the command names is likely the test itself, so it is broken only when there is no other source.
-    sources = [path for path in candidates if _SOURCE.search(path)]
+    sources = [path for path in candidates if SOURCE.search(path)]
     sources = [path for path in sources if path not in test] or sources or [p for p in candidates if p not in test]
     for path in (path for path in sources if (folder / path).is_file()):
         files.replace(folder / path, b"}) broken on purpose by `takeover doctor` ('\n")

@@ -27,7 +27,7 @@ def text(plan: Plan, target: str, not_scouted: list[str], *, has_test: bool) -> 
         *([] if has_test else ["no test command"]),
     ]
     page.hang("", (f"Plan for {target or 'no branch'}", "bold"), ("  " + " · ".join(facts), "dim"))
-    if not plan.topics:
+    if not (plan.topics or plan.holds):
         page.line("There is no open handoff. Write one with ", ("handoff new TOPIC", "cyan"))
     unread = {problem for topic in plan.topics.values() for problem in doubts(topic.log)}
     theirs = unread | set(held(plan))

@@ -71,18 +71,19 @@ def _needs(page: Page, status: Status, most: int, *, brief: bool) -> None:
     for problem in errors[:most]:
         page.problem(problem)
     for job in jobs[: max(0, most - len(errors))]:
-        _job(page, job, next((lane.reason for lane in status.lanes if lane.topic == job.topic), ""))
+        _job(page, job, next((lane for lane in status.lanes if lane.topic == job.topic), None))
 
 
-def _job(page: Page, job: JobStatus, reason: str) -> None:
+def _job(page: Page, job: JobStatus, lane: LaneStatus | None) -> None:
     page.hang(
         ("  ▸ ", "bold cyan"), (f"{job.topic or 'the logs'} ", "bold"), f"{job.role} job {job.id}", " (new)" * job.new
     )
-    if reason:
-        page.hang(("    why   ", "dim"), reason)
+    if lane and lane.reason:
+        page.hang(("    why   ", "dim"), lane.reason)
     page.line(("    in    ", "dim"), job.cwd)
     page.line(("    brief ", "dim"), job.brief)
     verdict = " --approve" if job.role == "reviewer" else ""
+    verdict += " --old-tests WHY" if verdict and lane and lane.proof.old_tests == "fail" else ""
     page.line(
         ("    then  ", "dim"), (command_line(*job.then) + verdict, "cyan"), (verdict and "  # or --changes TEXT", "dim")
     )
@@ -134,10 +135,10 @@ def _lane_row(topic: TopicStatus, shown: LaneStatus, lane: Lane, state: State) -
     activity = shown.reason or events.describe(told, state)
     if lane.returns and shown.reason == lane.returns[-1].summary:
         activity = events.in_short(lane.returns[-1], state)
-    if shown.proof.old_tests == "fail" and not shown.reason:
-        activity = f"old tests fail; {activity}"
     if shown.conflicts_with and not shown.reason:
         activity = f"would conflict with {listed(shown.conflicts_with)}"
+    if shown.proof.old_tests == "fail" and not shown.reason:
+        activity = f"old tests fail; {activity}"
     ended = [event.at for event in lane.history if isinstance(event, (e.Landed, e.Failed, e.Abandoned))]
     spent = (time.time() if lane.live or not ended else ended[-1]) - lane.opened.at
     if lane.live and shown.quiet_seconds >= 60:

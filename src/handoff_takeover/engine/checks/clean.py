@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import count
 
 from handoff_takeover import files
@@ -39,7 +39,8 @@ class Place:
                 takeover.record(*starting)
                 if broken := self.prepare(commit):
                     return [*ran, broken]
-            ran.append(commands.run(takeover, command, self.folder, "", self.port, self.lane))
+            with takeover.e2e if command == takeover.config.checks.e2e else nullcontext():
+                ran.append(commands.run(takeover, command, self.folder, "", self.port, self.lane))
             if ran[-1].status != 0:
                 break
             takeover.record(e.Passed(key))

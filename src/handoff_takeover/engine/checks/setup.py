@@ -62,5 +62,6 @@ def scratch_worktree(ws: Workspace, name: str, commit: str, keep: Collection[str
             return folder
         except GitError:  # a kill left it locked; it holds nobody's work
             ws.worktrees.remove(folder)
+    ws.make_lanes_folder()
     ws.worktrees.add(folder, commit)
     return folder

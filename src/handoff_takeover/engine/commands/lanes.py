@@ -8,14 +8,18 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import ABANDONABLE, STOPPED, UNLANDED, Lane
 from handoff_takeover.engine.landing import revert
 from handoff_takeover.engine.lanes import cleanup
+from handoff_takeover.engine.reporting.warnings import lost_logs
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import LockedError, UsageError
+from handoff_takeover.git import repository
 from handoff_takeover.logs.model import DONE
 from handoff_takeover.text import takeover_command
 
 
 def retry(ws: Workspace, topic: str) -> Lane:
     lane = ws.lane(topic)
+    if lost := next((problem for problem in lost_logs(ws, ws.plan()) if problem.topic == lane.topic), None):
+        raise UsageError(f"{lane.topic} cannot be built: {lost.message}", lost.hint)
     if _reopen_missing(ws, lane) and lane.phase not in STOPPED:
         return lane
     with ws.journal.transaction():
@@ -55,6 +59,8 @@ def _reopen_missing(ws: Workspace, lane: Lane) -> bool:
     landings = revert.landings(ws.state, lane)
     places = ws.standing.landed(landings)
     if missing := [each for each in landings if not places[each.number]]:
+        for each in (each for each in missing if not repository.tip(ws.git, each.branch)):
+            ws.git.attempt("branch", "--no-track", each.branch, each.head)  # or git would prune that work in time
         revert.reopen_log(ws, missing, f"{missing[0].results_id}-missing")
     return bool(missing)
 
@@ -66,6 +72,8 @@ def undo(ws: Workspace, topic: str, ask: consent.Asker, *, yes: bool) -> Lane:
         lane = next(iter(revert.landings(ws.state, lane)), lane)
     with hold(ws, lane.began.target) as takeover:
         try:
+            if lane.phase == "undone" and ws.standing.landed([lane]).get(lane.number):
+                takeover.record(e.Undoing("", lane=lane.number))
             if lane.phase == "undoing":
                 revert.reopen(takeover, lane)
                 if lane.revert:  # it had landed before the kill
@@ -89,6 +97,9 @@ def _refuse_undo(ws: Workspace, lane: Lane) -> None:
         )
         message = f"{lane.topic} is {lane.state}, so there is no finished landing to undo"
         raise UsageError(message, hint or "`takeover status` shows what is next for it")
+    if not ws.standing.landed([lane])[lane.number]:
+        hint = f"there is nothing to revert; `{takeover_command('retry', lane.topic)}` builds it again"
+        raise UsageError(f"{lane.topic} is no longer on {lane.began.target}", hint)
     logs = ws.folder.logs()
     if lane.closed_as and (lane.topic in logs.open or lane.closed_as not in logs.done):
         raise UsageError(

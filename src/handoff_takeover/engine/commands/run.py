@@ -9,6 +9,7 @@ from handoff_takeover.engine.commands import read
 from handoff_takeover.engine.consent import Asker
 from handoff_takeover.engine.context import Options, hold
 from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.landing import closing
 from handoff_takeover.engine.reporting import status
 from handoff_takeover.engine.reporting.status import Status
 from handoff_takeover.engine.reporting.warnings import about_repository
@@ -34,9 +35,12 @@ def take_over(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[
         if logs or options.watch or not ws.state.ended:
             consent.require(ws.home, needed, logs, ask, yes=False)
         read.accept_begun(ws)
+        closing.close_restored(ws, target)
         if agents and logs:
             resources.compile_ahead(*(f"briefs/{name}.md.j2" for name in ("parts", *agents)))
         Runner(takeover, on_change).run()
+        if not options.target:
+            ws.look_back()
         found = status.gather(ws, topics, list(about_repository(ws)))
         takeover.record(*([e.Shown(new)] if (new := [job.id for job in found.jobs if job.new]) else []))
     found.running = 0

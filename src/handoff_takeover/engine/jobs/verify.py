@@ -1,6 +1,5 @@
 """From a builder's word to a commit that is worth a review."""
 
-import os
 from collections.abc import Iterator
 
 from handoff_takeover import files
@@ -10,6 +9,7 @@ from handoff_takeover.engine.jobs import briefs
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.lanes import checkout_watch, intake, leftovers, scope
+from handoff_takeover.engine.lanes.staging import Refused
 from handoff_takeover.engine.lanes.worktree import ensure_worktree
 from handoff_takeover.engine.proof import rules, square
 from handoff_takeover.engine.workspace import Workspace
@@ -47,7 +47,7 @@ def _take(ws: Workspace, lane: Lane, tip: str) -> e.Returned | None:
     summary = "; ".join(todo.text for todo in lane.claimed) or "work so far"
     try:
         ignored = intake.take(ws, lane, tip, f"{lane.topic}: {summary}")
-    except intake.Refused as refusal:
+    except Refused as refusal:
         return e.Returned("verify", refusal.summary, refusal.advice)
     _ask_about_blocked(ws, lane)
     ws.journal.record(e.Committed(repository.commit(git, "HEAD"), ignored, lane=lane.number))
@@ -108,18 +108,10 @@ def _fault(ws: Workspace, lane: Lane, base: str, changes: list[repository.Change
     for todo in lane.todos.values():
         if forbidden := scope.forbidden(lane, todo, paths):
             return f"it changes {listed(forbidden)}, which {todo.id} says to avoid"
-    if marked := [path for path in diffs.files_adding(ws.git, base, lane.head, diffs.MARKER.search) if path in paths]:
+    if marked := [
+        path for path in diffs.Added(ws.git, base, lane.head).files_with(diffs.MARKER.search) if path in paths
+    ]:
         return f"conflict markers are left in {listed(marked)}"
-    # Such code passes every check for as long as the worktree exists, and fails once it has landed.
-    places = (
-        (f"{lane.worktree.parent}/", os.path.relpath(lane.worktree, ws.root))
-        if lane.worktree.parent != ws.root.parent
-        else (str(lane.worktree),)
-    )
-    if tied := diffs.files_adding(ws.git, base, lane.head, lambda lines: any(place in lines for place in places)):
-        return (
-            f"{listed(tied)} holds the path of the lane's worktree, which goes when the work lands; use a relative path"
-        )
     return scope.broken_config(ws.git, lane.head, paths)
 
 

@@ -118,6 +118,7 @@ class Lane(Desk, kw_only=True):
     merge: str = ""  # the commit that lands it
     done: list[str] = []
     closed_as: str = ""  # the topic's name in done/
+    was_closed_as: str = ""  # the same, before it was undone
     revert: str = ""
     retried: bool = False  # it has stopped, and a new lane may take its topic
     abandoned: e.Abandoned | None = None
@@ -409,10 +410,12 @@ def _apply_to_any_lane(lane: Lane, event: e.Event) -> None:
             lane.retried = True
         case e.Abandoned():
             lane.phase, lane.job, lane.abandoned, lane.retried = "abandoned", None, event, bool(event.why)
+        case e.Undoing() if lane.phase == "undone":  # a reset took its revert away
+            lane.phase, lane.revert, lane.closed_as = "finished", "", lane.was_closed_as
         case e.Undoing():
             lane.phase, lane.revert = "undoing" if event.revert else "finished", event.revert
         case e.Undone():
-            lane.phase, lane.closed_as = "undone", ""
+            lane.phase, lane.closed_as, lane.was_closed_as = "undone", "", lane.closed_as
 
 
 def _apply_to_live_lane(lane: Lane, event: e.Event) -> None:

@@ -93,6 +93,21 @@ def close(ws: Workspace, branch: str, topics: tuple[str, ...]) -> None:
         ws.journal.record(e.Closed(why, repository.tip(ws.git, branch) if places and not why else ""))
 
 
+def close_restored(ws: Workspace, branch: str) -> None:
+    """A reset took our commit of these logs away, and the user has brought them back. They are committed again."""
+    plan = ws.plan()
+    restored = {
+        topic: place
+        for topic, place in ws.state.committed_logs.items()
+        if place[1] in plan.done and topic not in plan.topics
+    }
+    found = ws.standing.find(branch, [commit for commit, _ in restored.values()])
+    names = {topic: name for topic, (commit, name) in restored.items() if not found[commit]}
+    landings = {topic: entries.landings(plan.done[name]) for topic, name in names.items()}
+    if names := {t: name for t, name in names.items() if all(ws.standing.find(branch, landings[t]).values())}:
+        ws.journal.record(e.Closing(ws.state.closing | names))
+
+
 def commit_logs(ws: Workspace, branch: str, places: list[str], subject: str) -> str:
     """Returns why they are left uncommitted, if they are."""
     root = ws.root

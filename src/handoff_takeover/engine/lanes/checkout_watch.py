@@ -14,6 +14,7 @@ from msgspec import Struct
 from handoff_takeover import files
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.lanes import leftovers
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.repository import HEADS
@@ -34,7 +35,22 @@ class Seen(Struct):
 
 
 def remember(ws: Workspace, lane: Lane) -> None:
-    files.replace(_note(ws, lane), json.dumps(msgspec.to_builtins(_look(ws))).encode())
+    """A branch that its builder made in an earlier round, and is still on, goes on counting as new."""
+    seen, branch = _look(ws), repository.current_branch(ws.git.at(lane.worktree)) if lane.attempt else ""
+    if branch and is_new_branch(ws, lane, branch):
+        seen.refs.pop(HEADS + branch, None)
+    files.replace(_note(ws, lane), json.dumps(msgspec.to_builtins(seen)).encode())
+
+
+def branch_holding(ws: Workspace, lane: Lane, head: str) -> str:
+    """A branch that was there before this round, and whose own commits `head` holds."""
+    before, git = _recall(ws, lane), ws.git
+    ours = [lane.start, repository.tip(git, lane.began.target) or lane.base]
+    new = set(git("rev-list", head, "--not", *ours).split()) if before else set()
+    for ref, tip in before.refs.items() if before and new else ():
+        if ref.startswith(HEADS) and ref != HEADS + lane.branch and repository.fork_point(git, tip, head) in new:
+            return ref.removeprefix(HEADS)
+    return ""
 
 
 def is_new_branch(ws: Workspace, lane: Lane, branch: str) -> bool:
@@ -52,10 +68,7 @@ def compare(ws: Workspace, lane: Lane) -> tuple[list[e.Event], list[str]]:
     told = {event.message for event in ws.state.history[ws.state.first :] if isinstance(event, e.Noted)}
     notes = [*_lost_stashes(ws, before, now), *_moved_branches(ws, lane, before, now)]
     events: list[e.Event] = [e.Noted(message, hint, lane=lane.number) for message, hint in notes if message not in told]
-    stashed = [
-        commit for commit, what in now.stashes.items() if commit not in before.stashes and _is_made_on(lane, what)
-    ]
-    return [*events, *_in_checkout(ws, lane, before, now)], stashed
+    return [*events, *_in_checkout(ws, lane, before, now)], _left_stashes(ws, lane, before, now)
 
 
 def described(changes: e.CheckoutChanged) -> str:
@@ -94,7 +107,7 @@ def _may_have_run_git_in(checkout: Path, lane: Lane) -> bool:
 
 def _lost_stashes(ws: Workspace, before: Seen, now: Seen) -> Iterator[tuple[str, str]]:
     for commit, what in before.stashes.items():
-        if commit not in now.stashes and not any(_is_made_on(lane, what) for lane in ws.lanes()):
+        if commit not in now.stashes and all(_made_on(what) != lane.branch for lane in ws.lanes()):
             message = f"your stash {commit[:12]} ({what}) went from the list while a builder worked"
             yield message, f"if you did not pop it, a builder has its changes; `git stash store {commit}` puts it back"
 
@@ -119,8 +132,27 @@ def _moved_branches(ws: Workspace, lane: Lane, before: Seen, now: Seen) -> Itera
             yield message, f"look at it; {branch} was at {before.refs[ref][:12]}, and nothing was reverted"
 
 
-def _is_made_on(lane: Lane, description: str) -> bool:
-    return description.removeprefix("WIP ").partition(": ")[0] in (f"on {lane.branch}", f"On {lane.branch}")
+def _left_stashes(ws: Workspace, lane: Lane, before: Seen, now: Seen) -> list[str]:
+    """The new stashes that were made in the lane's worktree, and that hold a file which its work does not."""
+    git = ws.git.at(lane.worktree)
+    if not (new := {commit: what for commit, what in now.stashes.items() if commit not in before.stashes}):
+        return []
+    visited = [what.rpartition(" to ")[2] for _, what in working_tree.moves(git) if what.startswith("checkout: ")]
+    made = [name for name in visited if is_new_branch(ws, lane, name)]
+    places = {lane.branch, *made, *(["(no branch)"] if visited else [])}
+    work = {path for _, path in (*repository.changes(git, lane.start, "HEAD"), *repository.dirty(git))}
+
+    def is_left(stash: str) -> bool:
+        untracked = git.attempt("ls-tree", "-r", "-z", "--name-only", f"{stash}^3").out.split("\0")
+        held = [*filter(None, untracked), *(path for _, path in repository.changes(git, f"{stash}^", stash))]
+        return any(path not in work and not leftovers.is_generated(lane, path) for path in held)
+
+    return [commit for commit, what in new.items() if _made_on(what) in places and is_left(commit)]
+
+
+def _made_on(description: str) -> str:
+    """Git never translates a stash's "WIP on BRANCH: ..." or "On BRANCH: ..."."""
+    return description.removeprefix("WIP ")[len("on ") :].partition(": ")[0]
 
 
 def _look(ws: Workspace) -> Seen:

@@ -7,6 +7,7 @@ from handoff_takeover import processes
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import LANDED, Lane
 from handoff_takeover.engine.lanes import intake, leftovers
+from handoff_takeover.engine.lanes.staging import Refused
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository, working_tree
@@ -23,7 +24,7 @@ def clean(ws: Workspace, lane: Lane) -> None:
             ws.worktrees.remove(lane.worktree)
             if has_landed and repository.contains(ws.git, lane.head, repository.HEADS + lane.branch):
                 ws.worktrees.delete_branch(lane.branch)
-    except intake.Refused as refusal:
+    except Refused as refusal:
         kept = refusal.summary
     except HandoffError as error:
         kept = one_line(error.message, 300)
@@ -88,7 +89,6 @@ def end(ws: Workspace) -> None:
         elif (folder / ".git").is_file():
             with suppress(GitError):  # `doctor` names what stays
                 ws.worktrees.remove(folder)
-    with suppress(OSError):
-        ws.lanes_folder.rmdir()
+    ws.remove_lanes_folder()
     if not ws.state.ended:
         ws.journal.record(e.Ended())

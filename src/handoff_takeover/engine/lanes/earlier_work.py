@@ -35,9 +35,10 @@ def _earlier_lane(ws: Workspace, topic: str, tip: str) -> tuple[str, str] | None
     if not repository.commit(ws.git, old):  # git has pruned it
         return None
     start, conflicts = carried(ws, old, new, tip, topic)
-    conflicts = sorted({*conflicts, *diffs.files_adding(ws.git, tip, start, diffs.MARKER.search)})
+    conflicts = sorted({*conflicts, *diffs.Added(ws.git, tip, start).files_with(diffs.MARKER.search)})
     marked = f"; conflict markers are left in {listed(conflicts, 20)}" if conflicts else ""
-    return start, f"an earlier lane, which was {lane.phase}{marked}"
+    how = "taken off the target" if lane.phase == "undone" and not lane.revert else lane.phase
+    return start, f"an earlier lane, which was {how}{marked}"
 
 
 def _started_branch(takeover: Takeover, topic: str, tip: str) -> tuple[str, str] | None:

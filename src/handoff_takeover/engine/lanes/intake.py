@@ -7,28 +7,19 @@ Nothing about the worktree is assumed. It is taken only if all of this holds, an
 3. It shares history with the target.
 4. No work is hidden in a stash or a submodule, where a commit would leave it out.
 
-The commit then holds the builder's work and nothing else. Generated and unfit files stay out of it, and out of the
-lane's history too.
+`staging` then sees to it that the commit holds the builder's work and nothing else.
 """
 
 from handoff_takeover.engine.journal.state import Lane
-from handoff_takeover.engine.lanes import checkout_watch, leftovers, unfit
+from handoff_takeover.engine.lanes import checkout_watch
+from handoff_takeover.engine.lanes.staging import Refused, Staging
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError
-from handoff_takeover.git import diffs, merging, repository, working_tree
-from handoff_takeover.git.repository import HEADS, Change
+from handoff_takeover.git import merging, repository, working_tree
+from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import Git
-from handoff_takeover.git.working_tree import IN_SUBMODULE, HookRefused, is_cache
-from handoff_takeover.text import command_line, listed, one_line
-
-
-class Refused(Exception):
-    """The worktree is in a state that only its builder can mend. All of its work is still there."""
-
-    def __init__(self, summary: str, advice: str) -> None:
-        super().__init__(summary)
-        self.summary = summary
-        self.advice = advice
+from handoff_takeover.git.working_tree import HookRefused
+from handoff_takeover.text import command_line, one_line
 
 
 def take(ws: Workspace, lane: Lane, tip: str, subject: str) -> list[str]:
@@ -46,9 +37,9 @@ def take(ws: Workspace, lane: Lane, tip: str, subject: str) -> list[str]:
         if repository.contains(git, lane.start, base)
         else merging.merge(git, lane.start, base, ws.config.dir).tree
     )
-    taken_apart = _uncommit_unfit(git, lane, head, base) if head != lane.start and not is_merging else []
-    ignored = _stage(ws, git, lane, before)
-    _require_fit(git, lane, before)
+    staging = Staging(ws, lane, before)
+    taken_apart = staging.uncommit_unfit(head, base) if head != lane.start and not is_merging else []
+    ignored = staging.stage()
     try:
         body = "".join(f"\n- {line}" for line in taken_apart)
         working_tree.commit(git, f"{ws.config.subject(subject)}\n{body}")
@@ -103,100 +94,8 @@ def _require_own_branch(ws: Workspace, git: Git, lane: Lane) -> str:
         head = lane.start
     elif not head or (own and not repository.contains(git, head, own)):
         raise Refused(f"its worktree is on {branch or 'a detached HEAD'}, which lacks commits of {lane.branch}", advice)
+    elif theirs := checkout_watch.branch_holding(ws, lane, head):
+        raise Refused(f"its worktree holds commits of the branch {theirs}, which is not the lane's", advice)
     git("update-ref", HEADS + lane.branch, head, own)
     git("symbolic-ref", "HEAD", HEADS + lane.branch)
     return head
-
-
-def _uncommit_unfit(git: Git, lane: Lane, head: str, base: str) -> list[str]:
-    """If the builder's own commits hold what must not land, make them uncommitted work again. Returns their subjects.
-
-    Deleting the file in a further commit would not do: the target would get it along with the lane's history.
-    """
-    commits = git("rev-list", "--reverse", head, "--not", base, lane.start).split()
-    if not commits:
-        return []
-    written = [each for each in diffs.written_by(git, commits) if not unfit.is_named(lane.declared, each.path)]
-    sizes = diffs.sizes(git, written)
-    if not (
-        any(leftovers.is_generated(lane, each.path) or sizes.get(each.id, 0) > unfit.LARGEST for each in written)
-        or any(_may_be_unfit(git, each.path) for each in written if each.is_new)
-        or (written and unfit.has_key(diffs.lines_added_by(git, commits)))
-    ):
-        return []
-    subjects = git("rev-list", "--no-walk=unsorted", "--no-commit-header", "--format=%s", *commits[:50]).split("\n")
-    is_between = repository.contains(git, head, lane.start) and repository.contains(git, lane.start, base)
-    git("update-ref", "-m", "takeover: take the work apart", "HEAD", lane.start if is_between else base, head)
-    return [one_line(subject, 200) for subject in subjects if not unfit.has_key(subject)]
-
-
-def _may_be_unfit(git: Git, path: str) -> bool:
-    return bool(is_cache(path) or unfit.install_folder(git.folder, path) or unfit.may_be_secret(path))
-
-
-def _stage(ws: Workspace, git: Git, lane: Lane, before: str) -> list[str]:
-    """Make the index hold the builder's work and nothing else. Returns the part of its work that git ignores."""
-    found = working_tree.uncommitted(git)
-    if inner := [
-        c.path
-        for c in found
-        if c.kind == IN_SUBMODULE and not (is_cache(c.path) or leftovers.is_generated(lane, c.path))
-    ]:
-        advice = "A change to another repository cannot land from here. Take it out, or report the todo as blocked."
-        raise Refused(f"it changes {listed(inner)} inside a submodule", advice)
-    changes = [change for change in found if change.kind not in ("!!", IN_SUBMODULE)]
-    known = repository.existing(
-        git, before, [*(c.path for c in changes), *(unfit.install_folder(git.folder, c.path) for c in changes)]
-    )
-    reasons = {change.path: _why_not(git, lane, change, known) for change in changes}
-    left_out = {path: why for path, why in reasons.items() if why is not None}
-    working_tree.unstage(git, [path for kind, path in changes if path in left_out and kind[0] not in " ?"], before)
-    working_tree.stage(git, {path for kind, path in changes if path not in left_out and kind[1] != " "})
-    for why in dict.fromkeys(filter(None, left_out.values())):
-        paths = [path for path in left_out if left_out[path] == why]
-        places = list(dict.fromkeys(unfit.install_folder(git.folder, path) or path for path in paths))
-        leftovers.move_aside(ws, lane, places, f"no todo names {listed(places)} ({why}), so it was not committed")
-    return [path for kind, path in found if kind == "!!" and not leftovers.is_generated(lane, path)]
-
-
-def _why_not(git: Git, lane: Lane, change: Change, known: set[str]) -> str | None:
-    """None for work to commit; empty for a file that just stays where it is; else why it must be set aside."""
-    kind, path = change
-    is_named = unfit.is_named(lane.declared, path)
-    if leftovers.is_generated(lane, path):
-        return None if is_named and kind[1] == " " else ""  # a todo may ask for the very file that `setup` makes
-    if is_named or path in known:
-        return None
-    if is_cache(path):
-        return ""
-    return None if unfit.install_folder(git.folder, path) in known else unfit.why(git.folder, path) or None
-
-
-def _require_fit(git: Git, lane: Lane, before: str) -> None:
-    """What cannot simply be left out, since the rest of the file is work."""
-    tree = git("write-tree")
-    written = diffs.written_between(git, before, tree)
-    for each in (each for each in written if each.mode == diffs.SUBMODULE):
-        if each.path not in working_tree.declared_submodules(git):
-            working_tree.unstage(git, [each.path], before)
-            raise Refused(
-                f"{each.path} is a git repository of its own", "Move its .git away, so that its files can land."
-            )
-        if not working_tree.is_published(git.at(git.folder / each.path), each.id):
-            advice = (
-                "Nobody else could check that commit out. Use one that its remote has, or report the todo as blocked."
-            )
-            raise Refused(f"the submodule {each.path} is at {each.id[:7]}, which only this lane has", advice)
-    paths = [each.path for each in written if not unfit.is_named(lane.declared, each.path)]
-    if large := [path for path in paths if _size(git, path) > unfit.LARGEST]:
-        raise Refused(f"{listed(large)} is {unfit.TOO_LARGE}, and no todo names it", "Leave that change out.")
-    if keys := [
-        path for path in (diffs.files_adding(git, before, tree, unfit.has_key) if paths else ()) if path in paths
-    ]:
-        advice = "Take it out, and read it from the environment. In a test, put a made-up key together from pieces."
-        raise Refused(f"it adds what looks like a credential to {listed(keys)}", advice)
-
-
-def _size(git: Git, path: str) -> int:
-    file = git.folder / path
-    return file.lstat().st_size if file.exists() else 0

@@ -7,6 +7,7 @@ from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.lanes import earlier_work, intake, leftovers, opening, worktree
+from handoff_takeover.engine.lanes.staging import Refused
 from handoff_takeover.git import diffs, repository, working_tree
 from handoff_takeover.git.runner import Git
 from handoff_takeover.git.working_tree import HookRefused
@@ -21,7 +22,7 @@ def catch_up(takeover: Takeover, lane: Lane) -> None:
     else:
         try:
             intake.take(ws, lane, tip, f"{lane.topic}: work so far")
-        except intake.Refused:
+        except Refused:
             return  # its builder is told when it hands the work in
         leftovers.discard_generated(git, lane)
     head, branch = repository.commit(git, "HEAD"), lane.branch

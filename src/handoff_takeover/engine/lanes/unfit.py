@@ -10,7 +10,7 @@ from handoff_takeover.logs import lint
 from handoff_takeover.planning import globs
 
 LARGEST = 10_000_000  # bytes
-TOO_LARGE = "over the limit of 10 MB"
+TOO_LARGE, INSTALLED = "over the limit of 10 MB", "installed dependencies"
 _INSTALLED = frozenset({*INSTALLS, "site-packages", "bower_components", ".pnpm-store", ".terraform"})
 _SIGNS = ("pyvenv.cfg", "CACHEDIR.TAG")  # Python and Cargo leave these in the folders that they fill, whatever the name
 _FIXTURES = re.compile(r"(^|/)_*(tests?|spec|fixtures|testdata)_*/")  # there, a `node_modules` may be written by hand
@@ -55,16 +55,17 @@ def why(root: Path, path: str) -> str:
     """What is wrong with a new file on the disk. Empty when nothing is."""
     file = root / path
     if install_folder(root, path):
-        return "installed dependencies"
+        return INSTALLED
     if file.is_symlink() or not file.is_file():
         return ""
     if file.stat().st_size > LARGEST:
         return TOO_LARGE
-    if _SECRET.fullmatch(file.name) or (
-        may_be_secret(path) and any(lint.credentials(file.read_text("utf-8", "replace")))
-    ):
-        return "credentials"
-    return ""
+    return "credentials" if may_be_secret(path) and is_secret(path, file.read_text("utf-8", "replace")) else ""
+
+
+def is_secret(path: str, text: str) -> bool:
+    """For a file that may be: some names say so alone, and others need a credential inside."""
+    return bool(_SECRET.fullmatch(path.rpartition("/")[2]) or any(lint.credentials(text)))
 
 
 def has_key(text: str) -> bool:

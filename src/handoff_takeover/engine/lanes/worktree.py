@@ -43,6 +43,7 @@ def set_up_again(takeover: Takeover, lane: Lane) -> None:
 
 def _make(takeover: Takeover, lane: Lane) -> dict[str, str]:
     """Returns the files that were generated in it."""
+    takeover.ws.make_lanes_folder()
     takeover.ws.worktrees.add(lane.worktree, lane.start, lane.branch)
     if broken := e.failure(setup.set_up(takeover, lane.worktree, lane.topic, lane.opened.port, lane)):
         raise HandoffError(f"setup: {broken.verdict}", f"read {broken.output}, fix that, and run again")

@@ -12,16 +12,23 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from handoff_takeover.engine.proof.test_files import commands_in, path_from
+from handoff_takeover.logs.paths import SOURCE
 
 Reader = Callable[[str], str]  # a file's text by its path; empty when there is none
 Key = tuple[str, str]  # a file, and the name of a script in it
 
 _PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun", "turbo", "npm-run-all", "run-s", "run-p"})
 _INTERPRETERS = re.compile(r"(ba|z|da)?sh|node|tsx|python[\d.]*|ruby|perl|source|\.")
+_SHELLS = re.compile(r"(.*/)?(ba|z|da)?sh|source|\.")
+_RUNNERS = re.compile(r"(--|py\.?|unit|vi|doc)test|jest|mocha|ava|tape?|uvu|rspec|prove|bats|phpunit")
+_FOR_TESTS = re.compile(r"(?<![a-z])((run)?tests?|specs?|checks?|verify|smoke|unit|lint|e2e|run|ci)(?![a-z])", re.I)
+_LONGEST_SCRIPT = 100_000  # characters
 _RECIPE_FILES = {"make": ("GNUmakefile", "makefile", "Makefile"), "just": ("justfile", "Justfile")}
 _RULE = re.compile(r"^@?([^\s:=#][^:=#\n]*?) *::?(?!=)([^\n]*)((?:\n(?:[ \t][^\n]*|#[^\n]*|(?=\n)))*)", re.M)
 # These change how every recipe of a makefile runs.
-_FOR_ALL = re.compile(r"^(?:\.IGNORE|\.ONESHELL|\.SHELLFLAGS|SHELL|MAKEFLAGS)\b.*", re.M)
+_FOR_ALL = re.compile(r"^(?:\.IGNORE|\.ONESHELL|\.SHELLFLAGS|SHELL|MAKEFLAGS|export +\w*(?:TEST|OPT)\w*)\b.*", re.M)
+
+_VARIABLE = re.compile(r"(?:^[@+-]*|= *)\$[({](\w+)|\$[({](\w*(?:TEST|OPT|ARG|FLAG)\w*)", re.M | re.I)
 
 
 class Run(NamedTuple):
@@ -32,13 +39,19 @@ class Run(NamedTuple):
 
 def follow(command: str, read: Reader, manifests: list[str]) -> Run:
     """`manifests` are further package.json files, for a command that runs a script in every workspace."""
-    run = Run({}, set(), {path_from(folder, word) for folder, words in commands_in(command) for word in words})
-    todo = [("", command)]
+    run = Run({}, set(), {path for folder, words in commands_in(command) for path in _named(folder, words)})
+    todo, is_alone = [("", command)], len(commands_in(command)) == 1
     while todo:
         start, script = todo.pop()
         for folder, words in commands_in(script):
             folder, words = path_from(start, folder), [word.lstrip("@+") for word in words]
-            run.programs.update(_programs(folder, words))
+            todo += [(folder, text) for flag, text in pairwise(words) if flag == "-c" and _SHELLS.fullmatch(words[0])]
+            program = _program(folder, words)
+            is_shell = program and program not in run.programs and _is_shell(program, words, read)
+            # A script may start the product itself, or its build. That is code.
+            if program and (_FOR_TESTS.search(program) or (script == command and (is_alone or is_shell))):
+                run.programs.add(program)
+                todo += [(folder, read(program))] if is_shell else []
             for name, place, text in (
                 *_package_scripts(folder, words, read, manifests),
                 *_recipes(folder, words, read),
@@ -50,10 +63,23 @@ def follow(command: str, read: Reader, manifests: list[str]) -> Run:
     return run
 
 
-def _programs(folder: str, words: list[str]) -> list[str]:
-    """A script names sources too, as in `tsc src/index.ts`. Only a file that it starts is a part of the tests."""
-    plain = [word for word in words if not word.startswith("-") and "=" not in word]
-    return [path_from(folder, word) for word in plain[: 2 if plain and _INTERPRETERS.fullmatch(plain[0]) else 1]]
+def _named(folder: str, words: list[str]) -> list[str]:
+    """A source file that is only compiled or linted is code. As a test, it would be put back to its old text."""
+    is_runner = any(_RUNNERS.fullmatch(word.rpartition("/")[2]) for word in words)
+    return [path_from(folder, word) for word in words if is_runner or not SOURCE.search(word)]
+
+
+def _program(folder: str, words: list[str]) -> str:
+    """The file that a simple command starts, if it starts one."""
+    plain = [word for word in words if not word.startswith("-") and "=" not in word and word not in ("exec", "env")]
+    if plain and _INTERPRETERS.fullmatch(plain[0].rpartition("/")[2]):
+        return "" if {"-c", "-m", "-n", "--check"} & set(words) or len(plain) < 2 else path_from(folder, plain[1])
+    return path_from(folder, plain[0]) if plain and "/" in plain[0] else ""
+
+
+def _is_shell(path: str, words: list[str], read: Reader) -> bool:
+    is_script = path.endswith(".sh") or _SHELLS.fullmatch(words[0]) or re.match(r"#!.*sh\b", read(path))
+    return bool(is_script and len(read(path)) < _LONGEST_SCRIPT)
 
 
 def _package_scripts(folder: str, words: list[str], read: Reader, manifests: list[str]) -> list[tuple[Key, str, str]]:
@@ -87,7 +113,8 @@ def _recipes(folder: str, words: list[str], read: Reader) -> list[tuple[Key, str
     known = [name for names, _, _ in rules for name in names if name[0] != "."]
     found = []
     for target in [word for word in words if word in known] or known[:1]:
-        lines = list(_FOR_ALL.findall(text))
+        phony = any(names == [".PHONY"] and target in needs.split() for names, needs, _ in rules)
+        lines = [*_FOR_ALL.findall(text), "# phony" * phony]
         for _, needs, body in (rule for rule in rules if target in rule[0]):
             needs, _, inline = needs.partition("#")[0].partition(";")
             lines += [line.strip() for line in (inline, *body.split("\n")) if line.strip()[:1] not in ("", "#")]
@@ -98,9 +125,9 @@ def _recipes(folder: str, words: list[str], read: Reader) -> list[tuple[Key, str
 
 
 def _expanded(recipe: str, makefile: str) -> str:
-    """With the definitions of the variables that it uses: a recipe is often no more than `$(PYTEST)`."""
+    """With the variables that say what it runs: a recipe is often just `$(PYTEST)`. A list of sources may grow."""
     seen: set[str] = set()
-    while new := sorted(set(re.findall(r"\$[({](\w+)", recipe)) - seen):
+    while new := sorted({first or named for first, named in _VARIABLE.findall(recipe)} - seen):
         seen.update(new)
         for name in new:
             recipe += "".join(

@@ -5,9 +5,10 @@
     | new code | must pass    | verify    |
 
 Each run is in a clean worktree, and only a command that ran to its end and failed by itself counts as failing without
-the change. Only `test` and the todos' checks are run, which have consent already.
+the change. Only `test`, `e2e` and the todos' checks are run, which have consent already.
 """
 
+import re
 from functools import cache
 
 from handoff_takeover.engine.checks import clean
@@ -15,9 +16,12 @@ from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.proof import recipes, test_files
+from handoff_takeover.engine.proof.test_files import commands_in, path_from
 from handoff_takeover.git import diffs, merging, repository
 from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import Git
+
+_E2E = re.compile(r"e2e|cypress|playwright|\.cy\.|\.feature$")
 
 
 def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change]) -> e.Proof:
@@ -28,6 +32,7 @@ def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change]) ->
     code = [path for path in paths if path not in tests]
     rewritten = _rewritten(git, base, lane.head, checks.test, changes)
     rewritten += [f"the script {path}" for path in code if path in run.programs]
+    is_incomparable = bool(rewritten)
     proof = e.Proof(
         dict.fromkeys((todo.id for todo in lane.claimed), "reviewed"), None if tests else "unchanged", tests
     )
@@ -40,15 +45,31 @@ def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change]) ->
                     place, lane, base, changes, proof, checks.test if brings_tests and not rewritten else ""
                 )
             if tests and checks.test:
-                proof.failure = e.failure(place.run(_mixed(git, lane.head, base, tests), [checks.test]))
-                proof.old_tests = "fail" if proof.failure else "pass"
+                _with_the_old_tests(place, lane, base, proof)
         if not any(ran.command == checks.test for ran in proof.without):
             # An emptied script passes on any code, and so may the old one. Only its lines show what was done to it.
             programs = (path for path in tests if path in run.programs)
             rewritten += [f"the script {path}" for path in programs if diffs.removes_lines(git, base, lane.head, path)]
     if rewritten:
         proof.rewritten, proof.old_tests = rewritten, "fail"
+        proof.unsure = proof.unsure or ("the two sides run different scripts" if is_incomparable else "")
     return proof
+
+
+def _with_the_old_tests(place: clean.Place, lane: Lane, base: str, proof: e.Proof) -> None:
+    git, checks = place.takeover.git, place.takeover.config.checks
+    ends = {path_from(folder, word) for folder, words in commands_in(checks.e2e) for word in words} - {""}
+    of_e2e = (path for path in proof.tests if _E2E.search(path) or any(repository.inside(path, end) for end in ends))
+    e2e = checks.e2e if checks.e2e and repository.existing(git, base, of_e2e) else ""
+    failure = e.failure(place.run(_mixed(git, lane.head, base, proof.tests), [checks.test, e2e]))
+    # Some runners fail when they find no test. That is no reason to hold a project's first one.
+    if failure and not any(test_files.is_test(path, checks.test_files, ()) for path in repository.files_in(git, base)):
+        failure = (
+            None
+            if e.failure(place.run(base, [checks.test])) and not repository.existing(git, base, proof.tests)
+            else failure
+        )
+    proof.failure, proof.old_tests = failure, "fail" if failure else "pass"
 
 
 def _without_the_change(
@@ -75,10 +96,16 @@ def _without_the_change(
         return ran in proof.without
 
     for todo in built:
-        if any(fails(check) for check in todo.checks if not _rewritten(git, base, lane.head, check, changes)):
+        failing = (
+            check for check in todo.checks if not _rewritten(git, base, lane.head, check, changes) and fails(check)
+        )
+        # In the lane a check runs after `test`. One that needs what `test` builds fails alone on any code.
+        if any(not e.failure(place.run(lane.head, [check])) for check in failing):
             proof.todos[todo.id] = "proven"
         elif fails(test):
             proof.todos[todo.id] = "tested"
+    counted = {test, *(check for todo in built if proof.todos[todo.id] == "proven" for check in todo.checks)}
+    proof.without = [ran for ran in proof.without if ran.command in counted]
 
 
 def _rewritten(git: Git, base: str, head: str, command: str, changes: list[Change]) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from handoff_takeover.planning import globs
 
 _FOLDERS = "test tests spec e2e testdata test-data test_data __tests__ __snapshots__ __mocks__ __fixtures__ cypress"
+_FOLDERS += " fixtures {test,test_,test-}{util,utils,helper,helpers}"
 _NAMES = (
     "test_*.py *_{test,tests}.py {test,tests,conftest,sitecustomize,noxfile}.py {,.}pytest.{ini,toml} tox.ini",
     "*.{test,spec,cy,test-d}.{js,jsx,cjs,mjs,ts,tsx,cts,mts} {test,test-*,*-test,*_test}.{js,cjs,mjs,ts}",
@@ -21,18 +22,17 @@ _NAMES = (
 CONVENTIONS = (
     *(f"**/{folder}/**" for folder in _FOLDERS.split()),
     *(f"**/{name}" for names in _NAMES for name in names.split()),
-    "fixtures/**",
     "features/{step_definitions,support}/**",
 )
 # These hold code and the settings of tests, or code and the tests themselves. They count as code.
 _BOTH = re.compile(
     r"(.*/)?(package\.json|pyproject\.toml|setup\.cfg|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|vite\.config\.\w+"
-    r"|(GNUm|M|m)akefile|[Jj]ustfile|Rakefile|src/.*\.rs)"
+    r"|(GNUm|M|m)akefile|[Jj]ustfile|Rakefile|go\.mod|\.npmrc|src/.*\.rs)"
 )
 _TESTING = re.compile(
     r"(?<![a-z])(py|vi|doc|unit|nex)?test|assert|jest|mocha|rspec|surefire|coverage|addopts|norecursedirs|python_(files|f|c)"
-    r"|filterwarnings|should_panic|#\[ignore|\bcheck:",
-    re.I,
+    r"|filterwarnings|should_panic|#\[ignore|\bcheck:|script-shell|ignore-scripts|^\+module ",
+    re.I | re.M,
 )
 _PROSE = re.compile(
     r".*\.(md|markdown|rst|adoc)|docs?/.*\.(txt|png|jpe?g|gif|svg)"

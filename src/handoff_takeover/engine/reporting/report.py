@@ -55,6 +55,7 @@ class LaneReport(Struct, kw_only=True):
     tested: str
     proof: status.ProofStatus
     failed_without: list[e.CheckResult]  # on the old code with the new tests
+    old_tests_output: str
     old_tests_reason: str
     no_test_reason: str
     flaky: str
@@ -123,6 +124,7 @@ def _lane(ws: Workspace, look: Look, lane: Lane) -> LaneReport:
         tested=gate.commit if gate else lane.verified_head,
         proof=status.proof_of(lane),
         failed_without=lane.proof.without if lane.grades else [],
+        old_tests_output=lane.proof.failure.output if lane.grades and lane.proof.failure else "",
         old_tests_reason=lane.reasons["old_tests"],
         no_test_reason=lane.reasons["no_test"],
         flaky=next((event.flaky for event in gates if event.flaky), ""),

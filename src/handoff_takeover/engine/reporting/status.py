@@ -123,6 +123,15 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[P
             for desk, job in state.open_jobs()
             if not selected or not isinstance(desk, Lane) or job.posted.topic in selected
         ]
+        if not state.ended and Path(state.began.checkout) != ws.root:  # its jobs are in another repository's folders
+            jobs = []
+            needs.append(
+                Need(
+                    "",
+                    f"this repository was moved or copied from {state.began.checkout}",
+                    "`takeover next` carries on here",
+                )
+            )
         left = any(topic.status != "draft" for topic in plan.topics.values()) or any(lane.live for lane in lanes)
         stated = [Problem(n.topic, "error" if n.failed else "warning", n.message, hint=n.hint) for n in needs]
         return Status(
