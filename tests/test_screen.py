@@ -47,7 +47,7 @@ def test_the_screen_leads_with_what_needs_the_person_and_ends_with_what_was_assu
     project.run(code=3)
 
     shown = project.takeover("status").out
-    order = ["takeover answer 付款#Q1", "main  ● green", "✓ a ", "◆ 付款", "Assumed", "a#D1 Use tabs"]
+    order = ["takeover answer 付款#Q1", "main  ● green", "◆ 付款", "✓ a ", "Assumed", "a#D1 Use tabs"]
     assert sorted(order, key=shown.index) == order
 
 

@@ -9,7 +9,6 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from handoff_takeover.errors import UsageError, nearest
-from handoff_takeover.text import one_line
 
 FILE = "handoff.toml"
 FORMAT = 1
@@ -46,6 +45,18 @@ class Checks(Table, frozen=True):
         tuple[str, ...],
         _doc("Globs of the files that are tests. Default: the usual names, and the files that `test` names."),
     ] = ()
+
+
+class Merge(Table, frozen=True):
+    union: Annotated[
+        tuple[str, ...], _doc("Changelogs: where both sides only add lines to one, both are kept, with no agent.")
+    ] = (
+        "{CHANGELOG,CHANGES,HISTORY,NEWS,RELEASE_NOTES,RELEASES,ChangeLog}{,.md,.rst,.txt}",
+        "{Changelog,changelog,History}.{md,rst}",
+    )
+    regenerate: Annotated[
+        dict[str, str], _doc("For each lock file, the shell command that makes it again, run in the repository's root.")
+    ] = field(default_factory=dict)
 
 
 class Run(Table, frozen=True):
@@ -86,17 +97,16 @@ class Config(Table, frozen=True):
     dir: Annotated[str, _doc("The handoffs folder, inside the repository.")] = "docs/handoffs"
     language: Annotated[Language, _doc("The language of the entries that we write.")] = "en"
     target: Annotated[str, _doc("The branch that work lands on. Default: the one checked out.")] = ""
-    commit_prefix: Annotated[str, _doc('Begins each commit message that we write, such as `"chore: "`.')] = ""
+    commit_prefix: Annotated[
+        str, _doc('Begins each commit message that we write, such as `"PROJ-1 "`. Conventional Commits need none.')
+    ] = ""
     worktrees: Worktrees = Worktrees()
     checks: Checks = Checks()
+    merge: Merge = Merge()
     run: Run = Run()
     agents: dict[str, Agent] = field(default_factory=dict)
     roles: Roles = Roles()
     messages: Messages = Messages()
-
-    def subject(self, words: str) -> str:
-        """The first line of a commit of ours."""
-        return one_line(self.commit_prefix + words, 72)
 
     def options(self, role: Role) -> RoleOptions:
         options: RoleOptions = getattr(self.roles, role)
@@ -136,7 +146,8 @@ def parse(source: str) -> Config:
     for key, value in (("jobs", config.run.jobs), ("budget_usd", config.run.budget_usd)):
         if value is not None and not value > 0:
             raise UsageError(f"{FILE}: `run.{key}` must be above 0", "raise it, or remove the line")
-    return msgspec.structs.replace(config, dir=str(folder))
+    regenerate = {str(PurePosixPath(path.replace("\\", "/"))): line for path, line in config.merge.regenerate.items()}
+    return msgspec.structs.replace(config, dir=str(folder), merge=Merge(config.merge.union, regenerate))
 
 
 def keys(table: type[Struct] = Config, prefix: str = "") -> dict[str, msgspec.structs.FieldInfo]:
@@ -152,6 +163,10 @@ def keys(table: type[Struct] = Config, prefix: str = "") -> dict[str, msgspec.st
 def _explain(message: str) -> UsageError:
     cause, _, where = message.replace("[...]", ".NAME").partition(" - at `$.")
     where = where.rstrip("`")
+    if where.startswith("merge.regenerate"):
+        return UsageError(
+            f"{FILE}: `merge.regenerate`: {cause}", 'put the file\'s name in quotes: "uv.lock" = "uv lock"'
+        )
     if unknown := re.search("unknown field `(.*)`", cause, re.S):
         key = f"{where}.{unknown[1]}".lstrip(".")
         misplaced = [known for known in keys() if known.rpartition(".")[2] == unknown[1]]

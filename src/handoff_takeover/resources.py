@@ -47,6 +47,11 @@ def _environment() -> "Environment":
         auto_reload=False,
     )
     environment.filters.update(
-        line=text.one_line, fenced=text.fenced, code=text.code, visible=text.visible, counted=text.counted
+        line=text.one_line,
+        fenced=text.fenced,
+        code=text.code,
+        visible=text.visible,
+        counted=text.counted,
+        toml=text.toml_string,
     )
     return environment

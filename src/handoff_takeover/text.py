@@ -55,3 +55,15 @@ def takeover_command(verb: str, subject: str, *rest: str) -> str:
     if subject.startswith("-"):
         return command_line("takeover", verb, *rest, "--", subject)
     return command_line("takeover", verb, subject, *rest)
+
+
+def last_words(output: str, limit: int) -> str:
+    """The end of a program's output, where its error is, on one line and without its colours."""
+    line = one_line(re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", output))
+    return line if len(line) <= limit else "…" + line[1 - limit :]
+
+
+def toml_string(text: str) -> str:
+    from json import dumps
+
+    return dumps(text, ensure_ascii=False)

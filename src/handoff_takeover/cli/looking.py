@@ -94,7 +94,7 @@ def report(
 
 
 def doctor(yes: Yes = False, as_json: Json = False) -> Exit:
-    """Is this repository ready? Runs `test` in a scratch worktree. Exits 1 on errors."""
+    """Is this repository ready? Rehearses a landing in a scratch worktree, with no model. Exits 1 on errors."""
     from handoff_takeover.project.doctor import examine
     from handoff_takeover.views import notices
 

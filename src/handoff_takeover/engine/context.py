@@ -50,6 +50,7 @@ class Takeover:
         self.checks = checks  # marks every check, so that the next run can end those that outlive a kill
         self.stopping = Flag()
         self.e2e = Lock()  # one at a time, since they often share a database
+        self.regenerated: dict[tuple[str, ...], str] = {}  # trees with their lock files made again
         self.in_use: set[str] = set()  # the names of the spare worktrees that steps have
         self.setbacks: dict[str, Setback] = {}
 
@@ -61,7 +62,15 @@ class Takeover:
     def beginning(self) -> list[e.Event]:
         """The event that begins a takeover, unless one is under way. It is recorded along with the first work."""
         if self.state.ended or self.state.began.target != self.target:
-            return [e.Began(self.target, str(self.ws.root), repository.current_branch(self.git), self.config.checks)]
+            return [
+                e.Began(
+                    self.target,
+                    str(self.ws.root),
+                    repository.current_branch(self.git),
+                    self.config.checks,
+                    self.ws.style,
+                )
+            ]
         return []
 
     def is_over(self, lane: Lane | None = None) -> bool:

@@ -141,6 +141,21 @@ def obstacle(lane: Lane, plan: Plan) -> str:
     return next((f"{ask.id} is open" for ask in plan.questions if claimed.intersection(ask.blocks)), "")
 
 
+def ahead_of(lane: Lane, plan: Plan, state: State) -> Lane | None:
+    """The lane that is resolving a conflict in a file that this one changes too.
+
+    Conflicts are resolved one lane at a time. Otherwise each landing would undo what all the others were paid for.
+    """
+    changed, since = {path for _, path in lane.changes}, lane.contest.at if lane.contest else float("inf")
+    for other in state.latest.values():
+        if (contest := other.contest) and contest.at < since and changed.intersection(contest.paths):
+            topic = plan.topics.get(other.topic)
+            is_stuck = other.topic in state.stalls or (other.job and other.job.awaits_person) or obstacle(other, plan)
+            if topic and topic.status == "ready" and not is_stuck:
+                return other
+    return None
+
+
 def news(lane: Lane, topic: Topic) -> list[str]:
     """What the person has said about this lane's work since its builder was briefed."""
     claimed = {todo.id for todo in lane.claimed}
@@ -288,13 +303,17 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str]) -> lis
                 *(lane.topic for lane in mine if lane.phase == "logged" and not plan.is_absent(lane.topic)),
             ],
         ),
-        ("land", sorted(lane.topic for lane in mine if _may_land(lane, plan, facts))),
+        ("land", sorted(lane.topic for lane in mine if _may_land(lane, plan, state, facts))),
     ]
     return [Step(kind, tuple(topics)) for kind, topics in candidates if topics][:1]
 
 
-def _may_land(lane: Lane, plan: Plan, facts: Facts) -> bool:
-    return lane.phase == "approved" and not obstacle(lane, plan) and _is_settled(plan.topics[lane.topic], facts)
+def _may_land(lane: Lane, plan: Plan, state: State, facts: Facts) -> bool:
+    return (
+        lane.phase == "approved"
+        and not (obstacle(lane, plan) or ahead_of(lane, plan, state))
+        and _is_settled(plan.topics[lane.topic], facts)
+    )
 
 
 def _within_slots(steps: list[Step], state: State, facts: Facts) -> list[Step]:

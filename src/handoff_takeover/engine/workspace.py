@@ -1,15 +1,17 @@
 """One repository as a takeover sees it: where its logs, config, journal and worktrees are."""
 
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from handoff_takeover import config
-from handoff_takeover.engine.journal.events import Calling, Returned
+from handoff_takeover.engine import subjects
+from handoff_takeover.engine.journal.events import Calling, Returned, Style
 from handoff_takeover.engine.journal.state import LANDED, Lane, State, send_back
 from handoff_takeover.engine.journal.store import Journal
 from handoff_takeover.engine.standing import Standing
-from handoff_takeover.errors import UsageError, WaitingError, nearest
+from handoff_takeover.errors import HandoffError, UsageError, WaitingError, nearest
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
 from handoff_takeover.git.worktrees import SCRATCH, Worktrees
@@ -57,6 +59,7 @@ class Workspace:
         beside = self.config.worktrees.dir or f"../{self.root.name}.worktrees"
         self.lanes_folder = (self.root / Path(beside).expanduser()).resolve()
         self.standing = Standing(self.git, self.config, self.state)
+        self.style_error: HandoffError | None = None
         self._chosen = ""  # the target that this command was given
         self._planned: tuple[list[object], Plan] | None = None
 
@@ -70,6 +73,30 @@ class Workspace:
         return self.here.name.startswith(SCRATCH) or any(
             lane.worktree == self.here for lane in self.state.lanes.values()
         )
+
+    @cached_property
+    def style(self) -> Style:
+        """That of the takeover under way. Otherwise the hook is asked, once."""
+        if (
+            not self.state.ended
+            and self.state.began.style
+            and self.state.began.style.prefix.startswith(self.config.commit_prefix)
+        ):
+            return self.state.began.style
+        try:
+            return subjects.choose(self.git, self.config)
+        except HandoffError as error:
+            self.style_error = error
+            return subjects.likely(self.git, self.config)
+
+    def require_style(self) -> None:
+        """Raises if the `commit-msg` hook would refuse our commits."""
+        if self.style and self.style_error:
+            raise self.style_error
+
+    @cached_property
+    def hooks_folder(self) -> Path:
+        return repository.git_path(self.git, "hooks")
 
     def plan(self) -> Plan:
         return self.look().plan
@@ -162,7 +189,14 @@ class Workspace:
     def make_lanes_folder(self) -> None:
         """Inside a checkout, such as the one around a submodule, `git add -A` would take the lanes for its own."""
         if not self.lanes_folder.exists():
-            self.lanes_folder.mkdir(parents=True, exist_ok=True)
+            try:
+                self.lanes_folder.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                example = f'dir = "~/worktrees/{self.root.name}"'
+                hint = f"name another folder under [worktrees] in {config.FILE}, such as {example}"
+                raise HandoffError(
+                    f"the folder for worktrees, {self.lanes_folder}, cannot be made: {error.strerror}", hint
+                ) from None
             if any((folder / ".git").exists() for folder in self.lanes_folder.parents):
                 (self.lanes_folder / ".gitignore").write_text("*\n")
 

@@ -1,12 +1,13 @@
 """Making commits without a checkout. Nothing here moves a ref or touches a worktree's files."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from handoff_takeover.git.repository import inside
+from handoff_takeover.git import changelogs
+from handoff_takeover.git.repository import fork_point, inside, text_of
 from handoff_takeover.git.runner import Git, GitError, literal
 
 _SCRATCH = ("-c", "user.name=handoff", "-c", "user.email=handoff@localhost")
@@ -17,8 +18,11 @@ class Merged(NamedTuple):
     conflicts: list[str]
 
 
-def merge(git: Git, onto: str, other: str, keep: str) -> Merged:
-    """Merge `other` into `onto`, with the folder `keep` exactly as `onto` has it. Conflicts stay as markers."""
+def merge(git: Git, onto: str, other: str, keep: str, union: Collection[str] = ()) -> Merged:
+    """Merge `other` into `onto`, with the folder `keep` exactly as `onto` has it. Conflicts stay as markers.
+
+    `union` are changelogs that `other` has changed.
+    """
     result = git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", onto, other)
     if result.status not in (0, 1) or not result.out:
         raise GitError("merge-tree", result.err)
@@ -26,14 +30,38 @@ def merge(git: Git, onto: str, other: str, keep: str) -> Merged:
     if not git.ok("diff-tree", "--quiet", "--ignore-submodules=none", "-r", onto, tree, "--", literal(keep)):
         kept = git.attempt("rev-parse", "-q", "--verify", f"{onto}:{keep}").out
         tree = _graft(git, tree, keep, kept) or git("mktree", stdin="")
-    return Merged(tree, [path for path in dict.fromkeys(conflicts) if not inside(path, keep)])
+    merged = Merged(tree, [path for path in dict.fromkeys(conflicts) if not inside(path, keep)])
+    base = fork_point(git, onto, other) if union else onto
+    for path in union if base != onto else ():
+        old, ours, theirs = (text_of(git, side, path) for side in (base, onto, other))
+        if len({old, ours, theirs}) == 3 and ours and theirs:
+            merged = resolved(git, merged, path, changelogs.union(old, ours, theirs))
+    return merged
 
 
-def carry(git: Git, old: str, new: str, onto: str, keep: str) -> Merged:
+def resolved(git: Git, merged: Merged, path: str, text: str | None) -> Merged:
+    """With `text` as the file at `path`, which then has no conflict. With None, as it was."""
+    if text is None:
+        return merged
+    mode = git("ls-tree", "--format=%(objectmode)", merged.tree, "--", literal(path))
+    with private_index(git) as private:
+        private("-c", "core.sparseCheckout=false", "read-tree", merged.tree)
+        private(
+            "update-index",
+            "--add",
+            "--cacheinfo",
+            mode or "100644",
+            git("hash-object", "-w", "--stdin", stdin=text),
+            path,
+        )
+        return Merged(private("write-tree"), [other for other in merged.conflicts if other != path])
+
+
+def carry(git: Git, old: str, new: str, onto: str, keep: str, union: Collection[str] = ()) -> Merged:
     """Apply the difference from `old` to `new` to `onto`, and none of their history."""
     # merge-tree has no --merge-base before git 2.40, so both sides are given `old` as their parent.
     ours, theirs = (scratch_commit(git, f"{side}^{{tree}}", old) for side in (onto, new))
-    return merge(git, ours, theirs, keep)
+    return merge(git, ours, theirs, keep, union)
 
 
 def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:

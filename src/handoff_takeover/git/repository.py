@@ -66,7 +66,7 @@ def existing(git: Git, tree: str, paths: Iterable[str]) -> set[str]:
 
 def text_of(git: Git, tree: str, path: str) -> str:
     """Empty when `tree` has no such file."""
-    return git.attempt("cat-file", "blob", f"{tree}:{path}").out
+    return git.attempt("cat-file", "blob", f"{tree}:{path}", is_exact=True).out
 
 
 def mentions(git: Git, name: str, words: str, folder: str) -> bool:
@@ -153,6 +153,16 @@ def _pairs(fields: list[str]) -> list[Change]:
 def commits_outside(git: Git, old: str, new: str, folder: str) -> list[str]:
     """The first-parent commits from `old` to `new` that change something outside `folder`."""
     return git("rev-list", "--first-parent", f"{old}..{new}", "--", without(folder)).split()
+
+
+def recent_subjects(git: Git, folder: str, most: int) -> list[str]:
+    """Of the latest commits that are no merges and change something outside `folder`."""
+    options = ["--no-merges", "--no-commit-header", "--format=%s", f"--max-count={most}", "HEAD"]
+    return git.attempt("rev-list", *options, "--", without(folder)).out.splitlines()
+
+
+def subjects(git: Git, old: str, new: str) -> list[str]:
+    return git("rev-list", "--no-commit-header", "--format=%s", f"{old}..{new}").split("\n")
 
 
 def code_id(git: Git, name: str, folder: str) -> str:

@@ -72,7 +72,8 @@ class Git:
     def ok(self, *args: str) -> bool:
         return self.attempt(*args).status == 0
 
-    def attempt(self, *args: str, stdin: str | None = None) -> Result:
+    def attempt(self, *args: str, stdin: str | None = None, is_exact: bool = False) -> Result:
+        """With `is_exact`, the output keeps its last newline."""
         # GitPython can add variables but not drop them, and runs in the current folder when its own is missing.
         dropped = [name for name in REPOSITORY_VARIABLES if name in os.environ and name not in self.env]
         prefix = ["env", *(word for name in dropped for word in ("-u", name))] if dropped else []
@@ -89,6 +90,7 @@ class Git:
                 with_extended_output=True,
                 with_exceptions=False,
                 stdout_as_string=False,
+                strip_newline_in_stdout=not is_exact,
                 start_new_session=True,  # neither Ctrl-C nor a kill of our group may leave half a checkout
             )
         return Result(status, out.decode(errors="surrogateescape"), err)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from handoff_takeover import files
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.repository import HEADS, Change
@@ -95,7 +96,7 @@ def commit_only(git: Git, folders: list[str], message: str) -> None:
     names = "".join(f"{literal(path)}\0" for path in new)
     from_stdin = ["--pathspec-from-file=-", "--pathspec-file-nul"]
     if new:
-        git("add", "--intent-to-add", *from_stdin, stdin=names)
+        git("add", "--sparse", "--intent-to-add", *from_stdin, stdin=names)
     try:
         pending = git.names("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--", *specs)
         # Staged once and then moved away: git refuses to commit a path that neither HEAD nor the disk has.
@@ -103,8 +104,13 @@ def commit_only(git: Git, folders: list[str], message: str) -> None:
             git("update-index", "--remove", "-z", "--stdin", stdin="".join(f"{path}\0" for path in stale))
         if paths := [line[3:] for line in pending if line[:2] != "AD"]:
             only = "".join(f"{literal(path)}\0" for path in paths)
-            git("commit", "--quiet", "--only", "--cleanup=whitespace", "-m", message, *from_stdin, stdin=only)
+            command = ("commit", "--quiet", "--only", "--cleanup=whitespace", "-m", message, *from_stdin)
+            before = [files.signature(git.folder / path) for path in paths]
+            if (result := git.attempt(*command, stdin=only)).status:
+                if before == [files.signature(git.folder / path) for path in paths]:
+                    raise GitError("commit", result.err or result.out)
+                git(*command, stdin=only)  # a formatter in a hook has mended the files
     except GitError:
         if new:
-            git.attempt("rm", "--quiet", "--cached", "--force", *from_stdin, stdin=names)
+            git.attempt("rm", "--sparse", "--quiet", "--cached", "--force", *from_stdin, stdin=names)
         raise

@@ -129,7 +129,11 @@ def commit(git: Git, message: str) -> None:
     if not (staged or repository.commit(git, "MERGE_HEAD")):
         return
     command = ("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
-    if (result := git.attempt(*command, stdin=message)).status:
+    result = git.attempt(*command, stdin=message)
+    if result.status and (mended := set(staged).intersection(git.names("diff-files", "-z", "--name-only"))):
+        stage(git, mended)  # a formatter in a hook mends the files, and fails so that they are staged again
+        result = git.attempt(*command, stdin=message)
+    if result.status:
         # Doing a commit's steps with no hooks raises if git itself is at fault: a lock, the disk, or signing.
         merging.commit_tree(git, git("write-tree"), ["HEAD"], message)
         git("update-ref", "HEAD", "HEAD")
@@ -162,6 +166,12 @@ def unstage(git: Git, paths: Collection[str], source: str) -> None:
     """Make the index at `paths` what `source` has. The disk stays as it is."""
     if paths:
         git("reset", "--quiet", source, *_FROM_STDIN, stdin=_specs(paths))
+
+
+def check_out(git: Git, tree: str, paths: Collection[str]) -> None:
+    """Make the index and the disk at `paths` what `tree` has. That ends a conflict there."""
+    if paths:
+        git("checkout", "--quiet", tree, *_FROM_STDIN, stdin=_specs(paths))
 
 
 def take_from(git: Git, commit: str, paths: list[str]) -> None:

@@ -67,6 +67,9 @@ class Worktrees:
                 if not path.exists():  # git may remember a folder that was deleted
                     self.git.attempt("worktree", "remove", "--force", "--force", str(path))
                 self.git(*add, *([str(path), branch] if branch and repository.tip(self.git, branch) else where))
+        keys = self.here.private / "git-crypt"  # it looks for them beside each worktree's HEAD
+        if keys.is_dir() and (private := self.private_folder(path)) and not (private / keys.name).exists():
+            (private / keys.name).symlink_to(os.path.relpath(keys, private))
         self.git.at(path)(*WHOLE, *CHECK_OUT)
 
     def remove(self, path: Path) -> None:

@@ -89,7 +89,10 @@ def _is_label(line: str) -> bool:
     found = labelled(line.lstrip("-*+ "))
     is_date = DATE.match(line) and not line.strip("0123456789-/.:年月日T+ ")
     return bool(
-        is_date or (found and vocabulary.field_name(found[0]) in ("depends", "branch", "origin") and "\n" not in line)
+        is_date
+        or (
+            found and vocabulary.field_name(found[0]) in ("depends", "branch", "origin", "subject") and "\n" not in line
+        )
     )
 
 

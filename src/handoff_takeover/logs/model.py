@@ -90,6 +90,7 @@ class Log(Struct, kw_only=True):
     todos: list[Todo] = []
     decisions: list[Decision] = []
     questions: list[Question] = []
+    subject: str = ""  # for the commit of its work
     branch: str = ""
     commit: str = ""  # where the repository stood at the latest handoff
     conversation: str = ""

@@ -120,6 +120,7 @@ class _Reader:
         log.title, log.draft, log.branch = head.title or outline.title or log.topic, head.draft, head.branch
         log.dependencies = [Dependency(name, head.depends_line) for name in head.depends_on]
         log.doubts += head.doubts
+        log.subject = head.subject
         lines = body.split("\n")
         theirs: list[str] = []
         last_reading = ""
@@ -299,6 +300,8 @@ class _Reader:
                     self.findings |= dict.fromkeys(
                         names, entry.attributes.get("digest", "") if entry.kind == "finding" else ""
                     )
+                elif found and name == "subject" and not section.title:
+                    log.subject = one_line(found[1])
                 elif found and name == "branch" and section.kind in ("", "state"):
                     branches += (paths.spans(found[1]) or found[1].split())[:1]
                     if len(spans := paths.spans(found[1])) > 1 and re.fullmatch("[0-9a-f]{7,64}", spans[1]):

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from handoff_takeover.logs.model import FORMAT, Doubt, Unreadable
+from handoff_takeover.text import one_line
 
 LARGEST = 5_000_000
 _LARGEST_FRONTMATTER = 64_000
@@ -14,11 +15,9 @@ _FRONTMATTER = re.compile(
     r"\s*---[ \t]*\n((?:[ \t]*(?:#.*)?\n)*[\w\"'-]+(?: on)?[ \t]*[:：].*\n(?:.*\n)*?)---[ \t]*(?:\n|\Z)"
 )
 _KEY_LINE = re.compile(r"([\w-]+(?: on)?)[ \t]*[:：][ \t]*(.*?)[ \t]*")
-_KEYS = ("format", "title", "draft", "branch", "depends_on")
+_KEYS = ("format", "title", "draft", "branch", "depends_on", "commit")
 _DEPENDS = ("dependson", "depends", "dependencies", "依賴", "依赖")
-_ABOUT = frozenset(
-    {"date", "created", "updated", "author", "session", "tags", "topic", "description", "content", "commit"}
-)
+_ABOUT = frozenset({"date", "created", "updated", "author", "session", "tags", "topic", "description", "content"})
 
 
 class Frontmatter(NamedTuple):
@@ -27,6 +26,7 @@ class Frontmatter(NamedTuple):
     depends_on: tuple[str, ...] = ()
     depends_line: int = 1
     branch: str = ""
+    subject: str = ""
     doubts: tuple[Doubt, ...] = ()
 
 
@@ -57,7 +57,7 @@ def split(text: str) -> tuple[Frontmatter, str]:
     def line(key: str) -> int:
         return first_line + found[1].count("\n", 0, max(0, found[1].lower().find(key)))
 
-    for key in ("format", "title", "draft", "branch"):
+    for key in ("format", "title", "draft", "branch", "commit"):
         if not isinstance(values.get(key, ""), str):
             raise Unreadable(f"`{key}` must be plain text", "put its value in quotes", line(key))
     if values.get("format", "").isdecimal() and values["format"].lstrip("0") not in ("", str(FORMAT)):
@@ -76,6 +76,8 @@ def split(text: str) -> tuple[Frontmatter, str]:
         depends_on=tuple(name.strip(" `") for name in names if name.strip() not in ("", "null", "~")),
         depends_line=line("depends"),
         branch=values.get("branch", ""),
+        # Some writers give the id of the commit that they were at.
+        subject="" if re.fullmatch(r"`?[0-9a-f]{7,64}\b.*", subject := one_line(values.get("commit", ""))) else subject,
         doubts=tuple(_unknown(key, line(key.lower())) for key in typed if _spelled(key) not in (*_KEYS, *_ABOUT)),
     )
     return head, "\n" * found[0].count("\n") + text[found.end() :]
@@ -123,7 +125,7 @@ def _quote_as_typed(line: str) -> str:
     key, value = found.groups()
     if value[:1] in "\"'[{|>&*#" and not (key == "title" and re.match(r"\[.*\] *\S|\[.*\]$", value)):
         return f"{key}: {value}"
-    if key != "title":
+    if key not in ("title", "commit"):
         value = value.partition(" #")[0].rstrip()
     return "{}: '{}'".format(key, value.replace("'", "''"))
 

@@ -1,18 +1,11 @@
 """`takeover doctor`: is this repository ready to be left alone with a takeover?"""
 
-import re
 from collections.abc import Callable, Iterator
-from typing import Literal
 
-from msgspec import Struct
-
-from handoff_takeover import files
 from handoff_takeover.agents import roles
 from handoff_takeover.config import FILE
 from handoff_takeover.engine import consent, lock
-from handoff_takeover.engine.checks import commands, setup
-from handoff_takeover.engine.context import Takeover, hold
-from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.context import hold
 from handoff_takeover.engine.lanes import cleanup
 from handoff_takeover.engine.reporting.warnings import about_repository
 from handoff_takeover.engine.workspace import Workspace
@@ -20,21 +13,9 @@ from handoff_takeover.errors import HandoffError, LockedError, WaitingError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import require_version
 from handoff_takeover.git.worktrees import SCRATCH
-from handoff_takeover.logs import entries
-from handoff_takeover.logs.entries import Line
-from handoff_takeover.logs.model import DONE, LOG
-from handoff_takeover.logs.paths import SOURCE
 from handoff_takeover.project import init, skills
-from handoff_takeover.text import counted, listed, takeover_command
-
-_NO_SOURCE = re.compile(r"(^|[/_.-])(tests?|specs?|e2e|conftest|setup|config|scripts|docs)([/_.-]|$)|(^|/)\.", re.I)
-
-
-class Finding(Struct):
-    check: str
-    level: Literal["ok", "warning", "error"]
-    message: str
-    hint: str = ""
+from handoff_takeover.project.rehearsal import BRANCH, Finding, Rehearsal
+from handoff_takeover.text import listed, takeover_command
 
 
 def examine(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
@@ -45,7 +26,7 @@ def examine(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
         _attempt("agent", lambda: _agents(ws)),
     ]
     if found[2].level == "ok":
-        found += _tests(ws, ask, yes=yes)
+        found += _rehearse(ws, ask, yes=yes)
         found += [Finding("target", "warning", p.message, p.hint) for p in about_repository(ws)]
     found += _skills(ws) or [Finding("skills", "ok", "installed and current")]
     found += list(_leftovers(ws)) or [Finding("leftovers", "ok", "none")]
@@ -66,60 +47,22 @@ def _agents(ws: Workspace) -> str:
     return ", ".join(f"{role}: {name}" for role, name in agents.items()) or "none; work goes through `takeover next`"
 
 
-def _tests(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
-    if not ws.config.checks.test:
-        return [Finding("test", "warning", "no test command", f"set `test` under [checks] in {FILE}")]
+def _rehearse(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
+    untested = [Finding("test", "warning", "no test command", f"set `test` under [checks] in {FILE}")]
     try:
         consent.require(ws.home, consent.in_config(ws.config, {}), [], ask, yes=yes)
         with hold(ws, ws.target()) as takeover:
             try:
-                return list(_try_tests(takeover))
+                return [*([] if ws.config.checks.test else untested), *Rehearsal(takeover).findings()]
             finally:
                 if ws.scratch("doctor").exists():
                     ws.worktrees.remove(ws.scratch("doctor"))
+                ws.worktrees.delete_branch(BRANCH)
                 cleanup.end(takeover.ws)
     except (LockedError, WaitingError) as error:
         return [Finding("test", "warning", f"not run: {error.message}", error.hint)]
     except HandoffError as error:
-        return [Finding("test", "error", error.message, error.hint)]
-
-
-def _try_tests(takeover: Takeover) -> Iterator[Finding]:
-    """In a fresh worktree they must pass. With its sources broken they must not, or they test some other copy."""
-    test, folder = takeover.config.checks.test, setup.scratch_worktree(takeover.ws, "doctor", takeover.tip())
-    port = commands.free_port(folder, commands.ports_in_use(takeover.ws))
-    broken = e.failure(setup.set_up(takeover, folder, "", port))
-    if broken := broken or e.failure([commands.run(takeover, test, folder, "", port)]):
-        hint = f"read {broken.output}; if an ignored file is missing there, name it in `copy`, or make it in `setup`"
-        yield Finding("baseline", "error", f"{broken.verdict} in a fresh worktree", hint)
-        return
-    yield Finding("baseline", "ok", f"`{test}` passes in a fresh worktree")
-    sample = folder / takeover.config.dir / DONE / "doctor" / LOG
-    files.replace(
-        sample,
-        entries.render(
-            "results", "en", facts=[("note", "a * sample  of_ours " * 9)], todos=[Line("T1", "x", "x")]
-        ).encode(),
-    )
-    if commands.run(takeover, test, folder, "", port).status != 0:
-        message = (
-            f"`{test}` fails once {takeover.config.dir} holds an entry of ours, so closing a topic would turn it red"
-        )
-        yield Finding("test", "error", message, "leave that folder out of your formatter, linter or link check")
-    sample.unlink()
-    tracked = repository.tracked(takeover.git.at(folder))
-    candidates = [path for path in tracked if not _NO_SOURCE.search(path) and not (folder / path).is_symlink()]
-    # What the command names is likely the test itself, so it is broken only when there is no other source.
-    sources = [path for path in candidates if SOURCE.search(path)]
-    sources = [path for path in sources if path not in test] or sources or [p for p in candidates if p not in test]
-    for path in (path for path in sources if (folder / path).is_file()):
-        files.replace(folder / path, b"}) broken on purpose by `takeover doctor` ('\n")
-    if commands.run(takeover, test, folder, "", port).status == 0:
-        message = f"`{test}` still passes with {counted(len(sources), 'source file')} of the worktree broken"
-        hint = "it tests another copy of the code, or none: look for absolute paths and editable installs"
-        yield Finding("test", "error", message, hint)
-    else:
-        yield Finding("test", "ok", "it fails when the worktree's sources are broken")
+        return [Finding("worktree", "error", error.message, error.hint)]
 
 
 def _skills(ws: Workspace) -> list[Finding]:

@@ -13,30 +13,14 @@ from msgspec import Struct
 from handoff_takeover import config, files, resources
 from handoff_takeover.agents import claude, roles
 from handoff_takeover.engine import consent
+from handoff_takeover.engine.reporting.warnings import logs_elsewhere
 from handoff_takeover.engine.workspace import Workspace
-from handoff_takeover.project import skills
+from handoff_takeover.git import repository
+from handoff_takeover.project import skills, toolchains
 
 # Silent for a teammate who has not installed us: the settings file is committed.
 HOOK = "command -v handoff-hook >/dev/null 2>&1 && handoff-hook || true"
 SETTINGS = ".claude/settings.json"
-# A file that shows which tool a project uses, what it must hold, and that tool's setup and test commands.
-_TOOLS = (
-    ("Makefile", r"(?m)^test\s*:", "", "make test"),
-    ("pnpm-lock.yaml", "", "pnpm install --frozen-lockfile", "pnpm test"),
-    ("yarn.lock", "", "yarn install", "yarn test"),
-    ("package-lock.json", "", "npm ci", "npm test"),
-    ("package.json", "", "", "npm test"),
-    ("Cargo.toml", "", "", "cargo test"),
-    ("go.mod", "", "", "go test ./..."),
-    ("uv.lock", "pytest", "", "uv run pytest"),
-    ("pytest.ini", "", "", "python3 -m pytest"),
-    ("pyproject.toml", "pytest", "", "python3 -m pytest"),
-    ("tests/test_*.py", "unittest", "", "python3 -m unittest discover -s tests"),
-    ("tests/test_*.py", "", "", "python3 -m pytest"),
-    ("test_*.py", "", "", "python3 -m pytest"),
-    ("gradlew", "", "", "./gradlew test"),
-    ("pom.xml", "", "", "mvn -q test"),
-)
 # A docs generator's config, the folder that it publishes, and how to keep the logs out.
 _GENERATORS = (
     ("mkdocs.y*ml", "MkDocs", "add it to `exclude_docs`"),
@@ -58,6 +42,7 @@ def init(ws: Workspace, agent: str, language: str) -> list[Touched]:
     if agent:
         roles.adapter(agent, ws.config, ws.root)
     touched = [_config(ws, agent, language), *install_skills(ws.root), _settings(ws)]
+    touched += [Touched(config.FILE, "warning", f"{p.message}; {p.hint}") for p in logs_elsewhere(ws, ws.plan())]
     return touched + [Touched(path, "warning", f"{said}; {hint}") for path, said, hint in publishers(ws)]
 
 
@@ -96,24 +81,25 @@ def _config(ws: Workspace, agent: str, language: str) -> Touched:
             if differing
             else Touched(config.FILE, "unchanged")
         )
-    setup, test = _commands(ws.root)
+    tracked = repository.tracked(ws.git)
+    setup, test = toolchains.commands(ws.root, tracked)
     agent = agent or next((name for name in roles.NAMED if shutil.which(name)), "")
-    values = {"setup": setup, "test": test, "agent": agent, "language": language or "en"}
+    values = {
+        "setup": setup,
+        "test": test,
+        "agent": agent,
+        "language": language or "en",
+        "regenerate": toolchains.regenerators(ws.root, tracked),
+    }
     files.replace(path, resources.render("handoff.toml.j2", format=config.FORMAT, **values).encode())
     written = config.load(ws.root)
     consent.Consent(ws.home).grant(consent.in_config(written, roles.names(written)))
-    found = [f"test: {test}" if test else "no test command was found: set one", f"agent: {agent or 'none found'}"]
+    found = [
+        *([f"setup: {setup}"] if setup else []),
+        f"test: {test}" if test else "no test command was found: set one",
+        f"agent: {agent or 'none found'}",
+    ]
     return Touched(config.FILE, "wrote", "; ".join(found))
-
-
-def _commands(root: Path) -> tuple[str, str]:
-    has_script = re.search(r'"test"\s*:\s*"(?!echo \\"Error)', _text(root / "package.json"))
-    for pattern, sign, setup, test in _TOOLS:
-        if any(re.search(sign, _text(path)) for path in root.glob(pattern)) and (
-            has_script or not re.match("p?npm|yarn", test)
-        ):
-            return setup, test
-    return "", ""
 
 
 def _settings(ws: Workspace) -> Touched:

@@ -52,6 +52,7 @@ def write(ws: Workspace, typed: str, data: bytes | None, depends_on: list[str], 
             depends_on=[name for name in needs if name not in known.depends_on],
             depends_yaml=json.dumps(needs, ensure_ascii=False),
             draft=head.draft,
+            subject=head.subject,
             attributes={
                 "commit": commit[:12],
                 "conversation": conversation if re.fullmatch(r"[\w-]+", conversation) else "",

@@ -83,7 +83,7 @@ def describe(event: e.Event, state: State) -> str:
             return f"carrying on in {event.folder}"
         case e.Abandoned():
             return f"abandoned: {event.why}" if event.why else "abandoned"
-        case e.ConflictPredicted():
+        case e.ConflictPredicted(lane=int(number)) if state.is_first_contest((number, event.other)):
             return f"would conflict with {state.lanes[event.other].topic} in {listed(event.paths)}"
     return _PLAIN.get(type(event), "")
 

@@ -12,9 +12,9 @@ from handoff_takeover.views.plan import STYLES
 if TYPE_CHECKING:
     from handoff_takeover.engine.journal.state import State
     from handoff_takeover.engine.reporting.report import Report
-    from handoff_takeover.project.doctor import Finding
     from handoff_takeover.project.init import Touched
     from handoff_takeover.project.messages import Presence
+    from handoff_takeover.project.rehearsal import Finding
 
 _MARKS = {"ok": ("✓ ", "green"), "warning": ("! ", "yellow"), "error": ("✗ ", "bold red")}
 _PLACES = {

@@ -68,10 +68,10 @@ class Place:
 
 
 @contextmanager
-def spare_worktree(takeover: Takeover, lane: Lane) -> Iterator[Place]:
+def spare_worktree(takeover: Takeover, lane: Lane | None) -> Iterator[Place]:
     """One that no other lane is using. It is made only if something runs in it."""
     with takeover.ws.journal.guard:
-        name = next(name for number in count(1) if (name := f"proof-{number}") not in takeover.in_use)
+        name = next(name for number in count(1) if (name := f"spare-{number}") not in takeover.in_use)
         takeover.in_use.add(name)
     try:
         yield Place(takeover, name, lane)

@@ -1,6 +1,7 @@
 """Running one of the project's own commands: its environment, its port and its output."""
 
 import os
+import re
 import socket
 import time
 from collections.abc import Collection
@@ -15,6 +16,7 @@ from handoff_takeover.text import digest
 
 _PORTS = range(20000, 30000)  # below the range that the system hands out by itself
 _AN_AGENTS = ("HANDOFF_ROLE", "HANDOFF_TODOS", "HANDOFF_ATTEMPT", "HANDOFF_REPLY", "HANDOFF_NAME")
+_COMPOSE = (".env", "compose.y*ml", "docker-compose.y*ml")  # where the user may have named the project
 _PYTHON = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "*.py", "*/*.py", "src/*/*.py")
 
 
@@ -25,6 +27,14 @@ def environment(folder: Path, topic: str, port: int) -> dict[str, str]:
         # Otherwise an editable install has the worktree's tests import the main checkout's code.
         own = [str(path) for path in (folder / "src", folder) if path.is_dir()]
         env["PYTHONPATH"] = os.pathsep.join([*own, *filter(None, [env.get("PYTHONPATH")])])
+    named = (
+        path.read_text("utf-8", "replace") for pattern in _COMPOSE for path in folder.glob(pattern) if path.is_file()
+    )
+    if "COMPOSE_PROJECT_NAME" not in env and not any(
+        re.search(r"(?m)^((export )?COMPOSE_PROJECT_NAME *=|name:)", text) for text in named
+    ):
+        # Compose names a project after its folder, and every repository's gate has the same name.
+        env["COMPOSE_PROJECT_NAME"] = f"handoff-{digest(str(folder))[:12]}"
     # Cached bytecode is trusted by size and second, so it can outlive an edit.
     return env | {"HANDOFF_TOPIC": topic, "HANDOFF_PORT": str(port), "PYTHONDONTWRITEBYTECODE": "1"}
 

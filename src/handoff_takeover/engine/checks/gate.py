@@ -37,5 +37,5 @@ def baseline(takeover: Takeover, tip: str) -> None:
     if broken and not takeover.options.allow_red_base:
         raise HandoffError(
             f"{takeover.target} is already red: {broken.verdict} in a fresh worktree",
-            f"read {broken.output} and fix that, or go on with --allow-red-base",
+            f"read {broken.output} and fix that; `takeover doctor` looks for the cause. Or go on with --allow-red-base",
         )

@@ -1,10 +1,12 @@
 """Making a worktree ready to run commands in."""
 
+import os
+import re
 import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-from handoff_takeover.engine.checks import commands
+from handoff_takeover.engine.checks import commands, hooks
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
@@ -15,39 +17,86 @@ from handoff_takeover.git.runner import GitError
 
 FILL_SUBMODULES = "git submodule update --init --recursive"
 _INCLUDE = ".worktreeinclude"
+_POST_CHECKOUT = "at=$(git rev-parse HEAD); git hook run --ignore-missing post-checkout -- $(printf %0${#at}d 0) $at 1"
+_MANIFESTS = re.compile(
+    r"package\.json|.*[.-]lock(\.json|\.yaml|b)?|pyproject\.toml|.*requirements.*\.txt|go\.mod|Cargo\.toml|Gemfile"
+)
 
 
 def is_needed(ws: Workspace, folder: Path) -> bool:
-    has_files = (ws.root / _INCLUDE).exists() or (folder / ".gitmodules").exists()
-    return bool(ws.config.checks.setup or ws.config.worktrees.copy or has_files)
+    has_files = (ws.root / _INCLUDE).exists() or (folder / ".gitmodules").exists() or _own_hooks(ws)
+    return bool(ws.config.checks.setup or ws.config.worktrees.copy or has_files or _has_post_checkout(ws))
+
+
+def depends_on(ws: Workspace, paths: list[str]) -> bool:
+    """Whether `setup` is likely to read any of these files: a manifest, or one that it or its script names."""
+    command = ws.config.checks.setup
+    scripts = (ws.root / word for word in re.findall(r"[\w./-]+\.(?:sh|py|js)\b", command))
+    text = " ".join([command, *(script.read_text("utf-8", "replace") for script in scripts if script.is_file())])
+    names = set(re.findall(r"[\w.-]+", text))
+    return any(
+        _MANIFESTS.fullmatch(name := path.rpartition("/")[2]) or name in names or path in ws.config.merge.regenerate
+        for path in paths
+    )
 
 
 def set_up(takeover: Takeover, folder: Path, topic: str, port: int, lane: Lane | None = None) -> list[e.CheckResult]:
-    """Bring in what git does not: submodules, the ignored files that are asked for, and the results of `setup`."""
-    ran = (
-        [commands.run(takeover, FILL_SUBMODULES, folder, topic, port, lane)]
-        if (folder / ".gitmodules").exists()
-        else []
-    )
-    for path in _to_copy(takeover.ws):
-        if not (lane and (folder / path).exists()):  # a builder may have edited its copy
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).unlink(missing_ok=True)
-            shutil.copy2(takeover.ws.root / path, folder / path)
-    if takeover.config.checks.setup and not e.failure(ran):
-        ran.append(commands.run(takeover, takeover.config.checks.setup, folder, topic, port, lane))
+    """Make a worktree as ready as the user's checkout: submodules, copied files, the `post-checkout` hook, `setup`."""
+    ws, ran = takeover.ws, list[e.CheckResult]()
+
+    def run(command: str) -> e.CheckResult:
+        return commands.run(takeover, command, folder, topic, port, lane)
+
+    hooks.remember(ws)
+    try:
+        ran += [run(FILL_SUBMODULES)] if (folder / ".gitmodules").exists() else []
+        copy_files(ws, folder, keep_edits=bool(lane))
+        if _has_post_checkout(ws):  # as for `git worktree add`, its failure undoes nothing
+            run(_POST_CHECKOUT)
+        ran += [run(ws.config.checks.setup)] if ws.config.checks.setup and not e.failure(ran) else []
+    finally:
+        if ran:
+            hooks.repair(ws)
     return ran
 
 
-def _to_copy(ws: Workspace) -> list[str]:
+def copy_files(ws: Workspace, folder: Path, *, keep_edits: bool) -> None:
+    """The ignored files that are asked for, and hooks that git does not track, such as Husky's."""
     include = ws.root / _INCLUDE
     lines = include.read_text("utf-8-sig", "replace").splitlines() if include.is_file() else []
     patterns = [line for line in lines if line.strip() and line[0] != "#"]
     wanted = working_tree.ignored_matching(ws.git, patterns) if patterns else []
     paths = working_tree.ignored_among(ws.git, wanted) if wanted else []
-    if copy := ws.config.worktrees.copy:
-        paths += working_tree.ignored_matching(ws.git, [name.removeprefix("./") for name in copy])
-    return [path for path in paths if (ws.root / path).is_file()]
+    if copy := [*(name.removeprefix("./") for name in ws.config.worktrees.copy), *_own_hooks(ws)]:
+        paths += working_tree.ignored_matching(ws.git, copy)
+    copy_paths(ws, folder, paths, keep_edits=keep_edits)
+
+
+def copy_paths(ws: Workspace, folder: Path, paths: list[str], *, keep_edits: bool) -> None:
+    """A link stays a link. One into the checkout leads into the worktree instead, so that it is that code that runs."""
+    for source, copy in ((ws.root / path, folder / path) for path in paths if not path.endswith("/")):
+        if keep_edits and os.path.lexists(copy):
+            continue
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.unlink(missing_ok=True)
+        if not source.is_symlink():
+            shutil.copy2(source, copy)
+            continue
+        end = Path(os.path.normpath(source.parent / os.readlink(source)))
+        # What is ignored and not copied is not in the worktree, so a link to it must lead to the checkout.
+        inner = str(end.relative_to(ws.root)) if end.is_relative_to(ws.root) else ""
+        is_here = inner and (os.path.lexists(folder / inner) or any(repository.inside(path, inner) for path in paths))
+        copy.symlink_to(os.path.relpath(end, source.parent) if is_here else end)
+
+
+def _own_hooks(ws: Workspace) -> list[str]:
+    """With a relative `core.hooksPath`, each worktree looks for the hooks in a folder of its own."""
+    is_own = ws.hooks_folder.is_relative_to(ws.root) and not ws.hooks_folder.is_relative_to(ws.common)
+    return [f"/{ws.hooks_folder.relative_to(ws.root)}/"] if is_own else []
+
+
+def _has_post_checkout(ws: Workspace) -> bool:
+    return os.access(ws.hooks_folder / "post-checkout", os.X_OK)
 
 
 def scratch_worktree(ws: Workspace, name: str, commit: str, keep: Collection[str] = ()) -> Path:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from handoff_takeover import files
+from handoff_takeover.engine import subjects
 from handoff_takeover.engine.checks import commands
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.jobs import briefs
@@ -44,14 +45,20 @@ def _take(ws: Workspace, lane: Lane, tip: str) -> e.Returned | None:
     if stashes:
         advice = f"Bring it back with `git stash apply {stashes[0]}` if it is needed. Never pop: the stash is shared."
         return e.Returned("verify", f"its builder left work in the stash {stashes[0][:12]}", advice)
-    summary = "; ".join(todo.text for todo in lane.claimed) or "work so far"
     try:
-        ignored = intake.take(ws, lane, tip, f"{lane.topic}: {summary}")
+        ignored = intake.take(ws, lane, tip, _subject(ws, lane))
     except Refused as refusal:
         return e.Returned("verify", refusal.summary, refusal.advice)
     _ask_about_blocked(ws, lane)
     ws.journal.record(e.Committed(repository.commit(git, "HEAD"), ignored, lane=lane.number))
     return None
+
+
+def _subject(ws: Workspace, lane: Lane) -> str:
+    """The log's own is for the first commit alone: a release tool makes a changelog line of each."""
+    if lane.start == lane.opened.start and not lane.head and (log := ws.folder.get(lane.topic)) and log.subject:
+        return log.subject
+    return subjects.of_work(ws.style, lane.topic, "; ".join(todo.text for todo in lane.claimed) or "work so far")
 
 
 def _check(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:

@@ -95,6 +95,13 @@ class Proof(Struct, omit_defaults=True):
     is_measured: bool = False
 
 
+class Style(Struct, frozen=True):
+    """How the first line of a commit of ours is written."""
+
+    prefix: str = ""
+    is_conventional: bool = False
+
+
 class Event(Struct, tag_field="event", tag=str.lower, kw_only=True, omit_defaults=True):
     at: float = field(default_factory=lambda: time.time())
     lane: int | None = None  # its number, for an event that concerns one lane
@@ -105,6 +112,7 @@ class Began(Event):
     checkout: str
     branch: str = ""  # the one checked out there
     checks: Checks = Checks()
+    style: Style | None = None
 
 
 class Ended(Event):
@@ -235,6 +243,7 @@ class Returned(Event):
     evidence: str = ""
     others: list[int] = []  # the lanes that it conflicts or fails with
     merge: bool = False  # the target is to be merged in first, whatever the cause
+    paths: list[str] = []  # where it conflicts
 
     @property
     def free(self) -> bool:

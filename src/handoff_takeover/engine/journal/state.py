@@ -1,6 +1,7 @@
 """What the journal's events add up to. Pure. `docs/architecture.md` has a diagram of a lane's phases."""
 
 from enum import StrEnum
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -193,6 +194,12 @@ class Lane(Desk, kw_only=True):
         return {"old_tests": self.approval.old_tests if self.approval else "", "no_test": no_test}
 
     @property
+    def contest(self) -> e.Returned | None:
+        """The conflict that it is resolving, until that has landed."""
+        conflicts = (back for back in reversed(self.returns) if back.paths)
+        return next(conflicts, None) if self.phase in UNLANDED else None
+
+    @property
     def checks(self) -> list[str]:
         return [check for todo in self.claimed for check in todo.checks]
 
@@ -239,6 +246,18 @@ class State(Struct):
 
     def is_current(self, lane: Lane) -> bool:
         return lane.live or lane.began is self.began
+
+    def is_first_contest(self, pair: tuple[int, int]) -> bool:
+        """Whether this predicted conflict is in a file that no earlier one of the same takeover is in."""
+        began = self.lanes[pair[0]].began
+        earlier = takewhile(lambda other: other != pair, self.predicted_conflicts)
+        told = {
+            path for other in earlier if self.lanes[other[0]].began is began for path in self.predicted_conflicts[other]
+        }
+        return not told.issuperset(self.predicted_conflicts[pair])
+
+    def has_noted(self, message: str) -> bool:
+        return any(isinstance(event, e.Noted) and event.message == message for event in self.history[self.first :])
 
     def is_read(self, log: Log) -> bool:
         """Whether a scout has nothing to add to this log as it is."""

@@ -6,6 +6,7 @@ from handoff_takeover.engine.checks import clean, gate, setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import LANDED, Lane
+from handoff_takeover.engine.lanes import shared_files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import merging, repository
@@ -19,7 +20,7 @@ def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.CheckResult) -> No
         return bool(e.failure(gate.run(takeover, commit, [broken.command])))
 
     def fails_with(commit: str) -> bool:
-        tree, conflicts = merging.merge(git, commit, lane.head, config.dir)
+        tree, conflicts = shared_files.merge(takeover, lane, commit, lane.head)
         return not conflicts and fails(merging.scratch_commit(git, tree, commit))
 
     def fails_when_run_again() -> bool:

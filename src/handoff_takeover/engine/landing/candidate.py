@@ -1,13 +1,16 @@
 """A candidate: the target with approved lanes merged in, a merge commit each. No branch points at it yet."""
 
-from handoff_takeover.config import Config
+import textwrap
+
+from handoff_takeover.engine import schedule, subjects
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.landing import blame
-from handoff_takeover.engine.lanes import scope
+from handoff_takeover.engine.lanes import scope, shared_files
 from handoff_takeover.engine.lanes.worktree import ensure_worktree
 from handoff_takeover.engine.proof import rules
+from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import merging, repository, target
 from handoff_takeover.text import listed, one_line
@@ -23,19 +26,23 @@ def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate:
     local = [change for change in local if not repository.inside(change.path, takeover.config.dir)]
     candidate: Candidate = []
     withdraw_changed(takeover, batch)
+    plan = takeover.ws.plan()
     for lane in batch:
-        if lane.phase != "approved":
-            continue
+        with takeover.ws.journal.guard:
+            if lane.phase != "approved" or schedule.ahead_of(lane, plan, takeover.state):
+                continue
         if not repository.contains(takeover.git, tip, lane.base):
             takeover.ws.send_back(lane, e.Returned("rewound", f"{takeover.target} was rewound past this lane's start"))
             continue
         onto = candidate[-1][1] if candidate else tip
-        tree, conflicts = merging.merge(takeover.git, onto, lane.head, takeover.config.dir)
+        tree, conflicts = shared_files.merge(takeover, lane, onto, lane.head)
         if conflicts and not candidate:
             others = blame.landed_since(takeover.ws, lane, tip, conflicts)
             whom = listed([other.topic for other in others]) or takeover.target
             summary = f"it conflicts with {whom} in {listed(conflicts)}"
-            takeover.ws.send_back(lane, e.Returned("conflict", summary, others=[other.number for other in others]))
+            takeover.ws.send_back(
+                lane, e.Returned("conflict", summary, others=[other.number for other in others], paths=conflicts)
+            )
         elif not conflicts and (fault := scope.broken_config(takeover.git, tree, [path for _, path in lane.changes])):
             if not candidate:  # otherwise it waits for the others, as a conflict does
                 takeover.ws.send_back(lane, e.Returned("together", f"merged with {takeover.target}, {fault}"))
@@ -46,14 +53,20 @@ def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate:
             except target.Collision as collision:
                 takeover.stall(lane.topic, collision)
             else:
-                commit = merging.commit_tree(takeover.git, tree, [onto, lane.head], _message(takeover.config, lane))
+                commit = merging.commit_tree(takeover.git, tree, [onto, lane.head], _message(takeover.ws, lane))
                 candidate.append((lane, commit))
     return candidate
 
 
-def _message(config: Config, lane: Lane) -> str:
-    todos = "".join(f"- {todo.id} {one_line(todo.text, 200)}\n" for todo in lane.claimed)
-    return f"{config.subject(f'Land {lane.topic}')}\n\n{todos}\nHandoff: {lane.topic}\n"
+def _message(ws: Workspace, lane: Lane) -> str:
+    """If the builder made the commits itself, the subject that the log gives is ours to use."""
+    log = ws.folder.get(lane.topic)
+    is_unused = log and log.subject and log.subject not in repository.subjects(ws.git, lane.base, lane.head)
+    subject = log.subject if log and is_unused else subjects.subject(ws.style, f"Land {lane.topic}")
+    todos = (
+        textwrap.fill(f"- {todo.id} {one_line(todo.text, 200)}", 72, subsequent_indent="  ") for todo in lane.claimed
+    )
+    return "\n".join([subject, "", *todos, "", f"Handoff: {lane.topic}", ""])
 
 
 def withdraw_changed(takeover: Takeover, batch: list[Lane]) -> None:

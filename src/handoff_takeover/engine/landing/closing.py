@@ -3,6 +3,8 @@
 import os
 from contextlib import suppress
 
+from handoff_takeover.engine import subjects
+from handoff_takeover.engine.checks import setup
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.workspace import Workspace
@@ -13,7 +15,7 @@ from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import DONE, LOG
 from handoff_takeover.mail.post import status_update
 from handoff_takeover.planning import globs
-from handoff_takeover.text import listed, one_line
+from handoff_takeover.text import last_words, listed, one_line
 
 
 def log_results(ws: Workspace, lane: Lane) -> None:
@@ -46,9 +48,18 @@ def log_results(ws: Workspace, lane: Lane) -> None:
                 facts=facts,
                 todos=todos,
             )
+            _note_setup(ws, changed)
             _announce(ws, lane, changed)  # first: a kill may then repeat a message, but cannot lose one
             folder.append(log, entry)
     ws.journal.record(e.Logged([todo.id for todo in done], lane=lane.number))
+
+
+def _note_setup(ws: Workspace, changed: list[str]) -> None:
+    """Once in a takeover: the user's own checkout has the new manifest, and not yet what it asks for."""
+    command = ws.config.checks.setup
+    message = f"new dependencies may have landed, so your checkout needs `{one_line(command, 200)}` too"
+    if command and not ws.state.has_noted(message) and setup.depends_on(ws, changed):
+        ws.journal.record(e.Noted(message, "run that setup there before you test"))
 
 
 def _announce(ws: Workspace, lane: Lane, changed: list[str]) -> None:
@@ -121,7 +132,7 @@ def commit_logs(ws: Workspace, branch: str, places: list[str], subject: str) -> 
             return f"this checkout is not on {branch}"
         if repository.is_ignored(checkout, f"{places[-1]}/{LOG}"):
             return f"git ignores {os.path.dirname(places[-1])}"
-        target.commit_only(checkout, places, ws.config.subject(subject))
+        target.commit_only(checkout, places, subjects.subject(ws.style, subject))
     except HandoffError as error:
-        return one_line(error.message, 300)
+        return last_words(error.message, 300)
     return ""

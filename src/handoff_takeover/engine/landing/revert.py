@@ -2,14 +2,17 @@
 
 import os
 
+from handoff_takeover.engine import subjects
 from handoff_takeover.engine.checks import gate
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import LANDED, Lane, State
 from handoff_takeover.engine.landing import closing
+from handoff_takeover.engine.lanes import shared_files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
-from handoff_takeover.git import merging, repository, target
+from handoff_takeover.git import changelogs, merging, repository, target
+from handoff_takeover.git.merging import Merged
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import DONE
@@ -71,15 +74,31 @@ def land(takeover: Takeover, lane: Lane) -> bool:
                 f"{takeover.target} no longer holds {merge[:7]}",
                 f"there is nothing to revert; `{takeover_command('abandon', lane.topic)}` reopens it",
             )
+        before = tree
         tree, conflicts = merging.carry(git, merge, f"{merge}^1", tree, config.dir)
+        tree, conflicts = _in_shared_files(takeover, merge, before, Merged(tree, conflicts))
         if conflicts:
             message = f"later commits changed {listed(conflicts)}, so the revert conflicts"
             raise HandoffError(message, f"undo those first, or revert by hand: git revert -m 1 {merge[:12]}")
-    subject = config.subject(f"Revert {lane.topic}")
-    message = f"{subject}\n\nThis reverts {', '.join(merges)}.\n\nUndoes: {lane.topic}\n"
+    reverts = "\n".join(f"This reverts {merge}." for merge in merges)
+    subject = subjects.subject(takeover.ws.style, f"Revert {lane.topic}")
+    message = f"{subject}\n\n{reverts}\n\nUndoes: {lane.topic}\n"
     revert = merging.commit_tree(git, tree, [tip], message)
     if broken := e.failure(gate.run(takeover, revert, [config.checks.test, config.checks.e2e])):
         message = f"without {lane.topic}, {broken.verdict}, so nothing was undone"
         raise HandoffError(message, f"read {broken.output}; something may have come to rely on it")
     takeover.record(e.Undoing(revert, lane=lane.number))
     return target.advance(takeover.ws.worktrees, takeover.target, tip, revert)
+
+
+def _in_shared_files(takeover: Takeover, merge: str, before: str, reverted: Merged) -> Merged:
+    """Later landings have their changelog lines and their dependencies right beside this one's."""
+    git, regenerate = takeover.git, takeover.config.merge.regenerate
+    for path in shared_files.changelogs(takeover.config, reverted.conflicts):
+        texts = (repository.text_of(git, tree, path) for tree in (before, f"{merge}^1", merge))
+        reverted = merging.resolved(git, reverted, path, changelogs.without(*texts))
+    if reverted.conflicts and all(path in regenerate for path in reverted.conflicts):
+        start = merging.scratch_commit(git, before, merge)
+        if tree := shared_files.regenerate(takeover, None, reverted.tree, start, reverted.conflicts):
+            return Merged(tree, [])
+    return reverted

@@ -35,11 +35,18 @@ class Seen(Struct):
 
 
 def remember(ws: Workspace, lane: Lane) -> None:
-    """A branch that its builder made in an earlier round, and is still on, goes on counting as new."""
-    seen, branch = _look(ws), repository.current_branch(ws.git.at(lane.worktree)) if lane.attempt else ""
-    if branch and is_new_branch(ws, lane, branch):
+    """A branch that its builder made in an earlier round goes on counting as new."""
+    seen = _look(ws)
+    for branch in _made(ws, lane) if lane.attempt else ():
         seen.refs.pop(HEADS + branch, None)
     files.replace(_note(ws, lane), json.dumps(msgspec.to_builtins(seen)).encode())
+
+
+def _made(ws: Workspace, lane: Lane) -> list[str]:
+    """The new branches that the lane's worktree has been on, and the commits at which it was detached."""
+    git = ws.git.at(lane.worktree)
+    visited = (what.rpartition(" to ")[2] for _, what in working_tree.moves(git) if what.startswith("checkout: "))
+    return [name for name in {*visited, repository.current_branch(git)} if name and is_new_branch(ws, lane, name)]
 
 
 def branch_holding(ws: Workspace, lane: Lane, head: str) -> str:
@@ -65,9 +72,10 @@ def compare(ws: Workspace, lane: Lane) -> tuple[list[e.Event], list[str]]:
     if not (before := _recall(ws, lane)):
         return [], []
     now = _look(ws)
-    told = {event.message for event in ws.state.history[ws.state.first :] if isinstance(event, e.Noted)}
     notes = [*_lost_stashes(ws, before, now), *_moved_branches(ws, lane, before, now)]
-    events: list[e.Event] = [e.Noted(message, hint, lane=lane.number) for message, hint in notes if message not in told]
+    events: list[e.Event] = [
+        e.Noted(message, hint, lane=lane.number) for message, hint in notes if not ws.state.has_noted(message)
+    ]
     return [*events, *_in_checkout(ws, lane, before, now)], _left_stashes(ws, lane, before, now)
 
 
@@ -137,9 +145,8 @@ def _left_stashes(ws: Workspace, lane: Lane, before: Seen, now: Seen) -> list[st
     git = ws.git.at(lane.worktree)
     if not (new := {commit: what for commit, what in now.stashes.items() if commit not in before.stashes}):
         return []
-    visited = [what.rpartition(" to ")[2] for _, what in working_tree.moves(git) if what.startswith("checkout: ")]
-    made = [name for name in visited if is_new_branch(ws, lane, name)]
-    places = {lane.branch, *made, *(["(no branch)"] if visited else [])}
+    made = _made(ws, lane)
+    places = {lane.branch, *made, *(["(no branch)"] if made else [])}
     work = {path for _, path in (*repository.changes(git, lane.start, "HEAD"), *repository.dirty(git))}
 
     def is_left(stash: str) -> bool:

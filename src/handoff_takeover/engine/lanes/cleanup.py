@@ -4,6 +4,8 @@ import shutil
 from contextlib import suppress
 
 from handoff_takeover import processes
+from handoff_takeover.engine import subjects
+from handoff_takeover.engine.checks import hooks
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import LANDED, Lane
 from handoff_takeover.engine.lanes import intake, leftovers
@@ -21,6 +23,7 @@ def clean(ws: Workspace, lane: Lane) -> None:
     has_landed = bool(ws.standing.landed([lane]).get(lane.number) or (lane.phase == "undone" and lane.revert))
     try:
         if not (kept := _empty(ws, lane, has_landed=has_landed)):
+            hooks.repair(ws)
             ws.worktrees.remove(lane.worktree)
             if has_landed and repository.contains(ws.git, lane.head, repository.HEADS + lane.branch):
                 ws.worktrees.delete_branch(lane.branch)
@@ -52,7 +55,12 @@ def _empty(ws: Workspace, lane: Lane, *, has_landed: bool) -> str:
     if pids := processes.working_in(lane.worktree):
         return f"a process is still working in it (pid {pids[0]})"
     if lane.phase == "abandoned" and (not lane.cleaned or lane.cleaned.in_use):  # later edits are the user's own
-        intake.take(ws, lane, repository.tip(ws.git, lane.began.target) or lane.base, f"{lane.topic}: abandoned work")
+        intake.take(
+            ws,
+            lane,
+            repository.tip(ws.git, lane.began.target) or lane.base,
+            subjects.of_work(ws.style, lane.topic, "abandoned work"),
+        )
     elif doing := working_tree.operation(private):
         return f"a git {doing} is unfinished in it"
     if kept := _work_in(ws, lane, has_landed=has_landed):

@@ -3,9 +3,10 @@
 from contextlib import suppress
 from itertools import combinations
 
+from handoff_takeover.config import Config
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import AT_ITS_HEAD, BETWEEN_ROUNDS, Lane
-from handoff_takeover.engine.lanes import leftovers, unfit
+from handoff_takeover.engine.lanes import leftovers, shared_files, unfit
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import merging, repository
 from handoff_takeover.git.runner import Git, GitError
@@ -20,11 +21,12 @@ def predict(ws: Workspace) -> None:
             for lane in ws.state.latest.values()
             if lane.can_still_conflict and lane.phase not in BETWEEN_ROUNDS and not lane.conflicts
         ]
-    work = {lane.number: found for lane in lanes if len(lanes) > 1 and (found := _work(ws.git, lane))}
+    work = {lane.number: found for lane in lanes if len(lanes) > 1 and (found := _work(ws.git, ws.config, lane))}
     for one, other in combinations(sorted(work), 2):
         if (one, other) in ws.state.predicted_conflicts or work[one][1].isdisjoint(work[other][1]):
             continue
-        if paths := merging.merge(ws.git, work[one][0], work[other][0], ws.config.dir).conflicts:
+        conflicts = merging.merge(ws.git, work[one][0], work[other][0], ws.config.dir).conflicts
+        if paths := shared_files.for_a_builder(ws.config, conflicts):
             ws.journal.record(e.ConflictPredicted(other, paths, lane=one))
             names = [ws.state.lanes[number].topic for number in (one, other)]
             for mine, theirs in (names, names[::-1]):
@@ -32,7 +34,7 @@ def predict(ws: Workspace) -> None:
                 ws.post.announce(mine, f"Your changes conflict with those of {theirs} in {listed(paths)}. {advice}")
 
 
-def _work(git: Git, lane: Lane) -> tuple[str, set[str]] | None:
+def _work(git: Git, config: Config, lane: Lane) -> tuple[str, set[str]] | None:
     """A commit of the worktree as it is now, and the files in which that differs from its base."""
     git = git.at(lane.worktree)
     with suppress(GitError, OSError):  # files come and go under a working agent
@@ -45,5 +47,6 @@ def _work(git: Git, lane: Lane) -> tuple[str, set[str]] | None:
             ]
             commit = merging.scratch_commit(git, merging.snapshot(git, paths), "HEAD") if paths else ""
         commit = commit or repository.commit(git, "HEAD")
-        return commit, {path for _, path in repository.changes(git, lane.base, commit)}
+        changed = [path for _, path in repository.changes(git, lane.base, commit)]
+        return commit, set(shared_files.for_a_builder(config, changed))
     return None

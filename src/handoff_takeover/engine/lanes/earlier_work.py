@@ -1,7 +1,8 @@
 """The work that a lane starts from, when there is some: an earlier lane's, or a branch that its log names."""
 
+from handoff_takeover.engine import subjects
 from handoff_takeover.engine.context import Takeover
-from handoff_takeover.engine.lanes import unfit
+from handoff_takeover.engine.lanes import shared_files, unfit
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import diffs, merging, repository, working_tree
@@ -17,8 +18,11 @@ def find(takeover: Takeover, topic: str, tip: str) -> tuple[str, str]:
 
 
 def carried(ws: Workspace, old: str, new: str, tip: str, topic: str) -> tuple[str, list[str]]:
-    tree, conflicts = merging.carry(ws.git, old, new, tip, ws.config.dir)
-    return merging.commit_tree(ws.git, tree, [tip], ws.config.subject(f"{topic}: carry earlier work over")), conflicts
+    union = shared_files.changelogs(ws.config, (path for _, path in repository.changes(ws.git, old, new)))
+    tree, conflicts = merging.carry(ws.git, old, new, tip, ws.config.dir, union)
+    return merging.commit_tree(
+        ws.git, tree, [tip], subjects.of_work(ws.style, topic, "carry earlier work over")
+    ), conflicts
 
 
 def _earlier_lane(ws: Workspace, topic: str, tip: str) -> tuple[str, str] | None:
@@ -67,5 +71,5 @@ def _uncommitted(takeover: Takeover, log: Log, start: str) -> str:
             f"work was begun on {log.branch}, which has uncommitted edits: {listed(edits)}",
             "commit them, or run again with --adopt to copy them into the lane",
         )
-    message = takeover.config.subject(f"{log.topic}: uncommitted edits from {log.branch}")
+    message = subjects.of_work(takeover.ws.style, log.topic, f"uncommitted edits from {log.branch}")
     return merging.commit_tree(git, merging.snapshot(git, edits), [start], message) if edits else ""

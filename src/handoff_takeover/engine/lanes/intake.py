@@ -10,6 +10,7 @@ Nothing about the worktree is assumed. It is taken only if all of this holds, an
 `staging` then sees to it that the commit holds the builder's work and nothing else.
 """
 
+from handoff_takeover.engine.checks import hooks
 from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.lanes import checkout_watch
 from handoff_takeover.engine.lanes.staging import Refused, Staging
@@ -19,12 +20,13 @@ from handoff_takeover.git import merging, repository, working_tree
 from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import Git
 from handoff_takeover.git.working_tree import HookRefused
-from handoff_takeover.text import command_line, one_line
+from handoff_takeover.text import command_line, last_words, one_line
 
 
 def take(ws: Workspace, lane: Lane, tip: str, subject: str) -> list[str]:
     """Commit the work on the lane's branch. Returns the part of it that git ignores. `tip` is the target's."""
     git = ws.git.at(lane.worktree)
+    hooks.repair(ws)  # the builder may have run `setup`
     is_merging = _require_no_operation(ws, git, lane)
     head = _require_own_branch(ws, git, lane)
     base = lane.base if is_merging else base_of(git, lane, head, tip)
@@ -41,12 +43,12 @@ def take(ws: Workspace, lane: Lane, tip: str, subject: str) -> list[str]:
     taken_apart = staging.uncommit_unfit(head, base) if head != lane.start and not is_merging else []
     ignored = staging.stage()
     try:
-        body = "".join(f"\n- {line}" for line in taken_apart)
-        working_tree.commit(git, f"{ws.config.subject(subject)}\n{body}")
+        body = "".join(f"\n- {one_line(line, 70)}" for line in taken_apart)
+        working_tree.commit(git, f"{subject}\n{body}")
     except HookRefused as error:
         advice = "If it is the message that was refused, commit the work yourself; `commit_prefix` changes ours."
         raise Refused(
-            f"git refused the commit: {one_line(error.output, 200)}", f"{error.output[-6000:]}\n\n{advice}"
+            f"git refused the commit: {last_words(error.output, 200)}", f"{error.output[-6000:]}\n\n{advice}"
         ) from None
     return ignored
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 
+from handoff_takeover.engine import subjects
 from handoff_takeover.engine.checks import commands
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
@@ -24,6 +25,9 @@ def open_lane(takeover: Takeover, topic: str) -> None:
         return
     start, origin = earlier_work.find(takeover, topic, tip)
     branches, log = repository.branches(takeover.git), takeover.ws.folder.require(topic)
+    if log.subject and (why := subjects.refusal(takeover.git, log.subject)):
+        raise WaitingError(why, f"correct `commit:` in {log.path}")
+    takeover.ws.require_style()
     with takeover.ws.journal.transaction() as state:
         branch, folder = free_names(takeover.ws, topic, branches)
         port = commands.free_port(folder, commands.ports_in_use(takeover.ws))

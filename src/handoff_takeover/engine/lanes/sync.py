@@ -3,10 +3,11 @@
 from contextlib import suppress
 
 from handoff_takeover import files
+from handoff_takeover.engine import subjects
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
-from handoff_takeover.engine.lanes import earlier_work, intake, leftovers, opening, worktree
+from handoff_takeover.engine.lanes import earlier_work, intake, leftovers, opening, shared_files, worktree
 from handoff_takeover.engine.lanes.staging import Refused
 from handoff_takeover.git import diffs, repository, working_tree
 from handoff_takeover.git.runner import Git
@@ -21,7 +22,7 @@ def catch_up(takeover: Takeover, lane: Lane) -> None:
         tip = begun  # a kill or a timeout came between that merge and its commit
     else:
         try:
-            intake.take(ws, lane, tip, f"{lane.topic}: work so far")
+            intake.take(ws, lane, tip, subjects.of_work(ws.style, lane.topic, "work so far"))
         except Refused:
             return  # its builder is told when it hands the work in
         leftovers.discard_generated(git, lane)
@@ -35,9 +36,13 @@ def catch_up(takeover: Takeover, lane: Lane) -> None:
         working_tree.start_branch(git, branch, start)
     elif not repository.contains(git, head, tip):
         conflicts = working_tree.merge_in(git, tip, ws.config.dir)
+        if shared := set(conflicts).difference(shared_files.for_a_builder(ws.config, conflicts)):
+            tree, left = shared_files.merge(takeover, lane, tip, head)
+            working_tree.check_out(git, tree, shared.difference(left))
+            conflicts = [path for path in conflicts if path in left or path not in shared]
         if not conflicts:
             with suppress(HookRefused):  # the builder's commit concludes the merge, and shows the refusal
-                working_tree.commit(git, ws.config.subject(f"Merge {takeover.target} into {lane.branch}"))
+                working_tree.commit(git, subjects.subject(ws.style, f"Merge {takeover.target} into {lane.branch}"))
     unmarked = {path: files.signature(git.folder / path) for path in conflicts if not _has_markers(git, path)}
     synced = e.Synced(tip, branch, conflicts, unmarked, repository.commit(git, "HEAD"), lane=lane.number)
     takeover.record(synced)

@@ -24,7 +24,7 @@ def ensure_worktree(takeover: Takeover, lane: Lane) -> bool:
         return False
     if any(folder.glob("*")):
         hint = "move that folder away, and run again: it is made again from the lane's branch"
-        raise WaitingError(f"{folder} is no longer a worktree of this repository", hint)
+        raise WaitingError(f"{folder} is no longer a worktree of this repository: its .git is another's", hint)
     takeover.record(e.Generated(_make(takeover, lane), is_remade=True, lane=lane.number))
     return True
 

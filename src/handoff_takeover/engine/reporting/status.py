@@ -237,7 +237,10 @@ def _lane(ws: Workspace, look: Look, lane: Lane, *, running: bool) -> LaneStatus
     if lane.topic in state.stalls:
         reason = state.stalls[lane.topic].message
     elif lane.phase == "approved":
-        reason = schedule.obstacle(lane, look.plan)
+        ahead = schedule.ahead_of(lane, look.plan, state)
+        reason = schedule.obstacle(lane, look.plan) or (
+            f"waits for {ahead.topic} to resolve a conflict" if ahead else ""
+        )
     elif look.is_missing(lane):
         reason = f"no longer on {lane.began.target}"
     elif lane.cleaned and lane.cleaned.kept and lane.worktree.exists():

@@ -1,8 +1,9 @@
 """What a person would want to know, though nothing waits for it. Each warning goes when it stops being true."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from handoff_takeover.config import NOBODY
+from handoff_takeover.config import FILE, NOBODY
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Lane
 from handoff_takeover.engine.lanes import checkout_watch
@@ -11,13 +12,14 @@ from handoff_takeover.git import repository
 from handoff_takeover.git.worktrees import SCRATCH
 from handoff_takeover.logs.model import DONE, LOG, Problem
 from handoff_takeover.planning.plan import Plan
-from handoff_takeover.text import command_line, counted, listed
+from handoff_takeover.text import command_line, counted, listed, toml_string
 
 
 def about_repository(ws: Workspace) -> Iterator[Problem]:
     plan, target, _, _ = ws.look()
     yield from lost_logs(ws, plan)
     yield from flat_files(ws)
+    yield from logs_elsewhere(ws, plan)
     yield from _unscouted(ws, plan)
     if target and (behind := repository.behind_upstream(ws.git, target)):
         message = f"{target} is {counted(behind, 'commit')} behind its upstream"
@@ -39,6 +41,24 @@ def flat_files(ws: Workspace) -> Iterator[Problem]:
     for path, name in ws.folder.flat_files().items():
         hint = f"to make it one: {command_line('handoff', 'new', '--from', path, *['--'] * name.startswith('-'), name)}"
         yield Problem("", "warning", "this file is no handoff: a topic is a folder with a log.md", path, 1, hint)
+
+
+def logs_elsewhere(ws: Workspace, plan: Plan) -> Iterator[Problem]:
+    """Handoffs that we would not find: in another folder, or left off the disk by a sparse checkout."""
+    is_sparse = (ws.worktrees.here.private / "info/sparse-checkout").exists()
+    if plan.topics and not is_sparse:
+        return
+    specs = [f":(top,glob)**/handoffs/*/{LOG}", f":(top,glob){ws.config.dir}/*/{LOG}"]
+    found = ws.git.names("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *specs)
+    for folder in dict.fromkeys(
+        path.rsplit("/", 2)[0] for path in found if not (ws.root / path).exists() or not plan.topics
+    ):
+        if is_sparse and not any((ws.root / folder).glob(f"*/{LOG}")):
+            hint = f"bring them in: {command_line('git', 'sparse-checkout', 'add', folder)}"
+            yield Problem("", "warning", f"the handoffs in {folder} are outside your sparse checkout", hint=hint)
+        elif folder != ws.config.dir and not (plan.topics or plan.done):
+            message = f"there are handoffs in {folder}, but we look in {ws.config.dir}"
+            yield Problem("", "warning", message, hint=f"put `dir = {toml_string(folder)}` at the top of {FILE}")
 
 
 def _unscouted(ws: Workspace, plan: Plan) -> Iterator[Problem]:
@@ -85,10 +105,14 @@ def about_takeover(ws: Workspace, lanes: list[Lane]) -> Iterator[Problem]:
         if lane.cleaned and lane.cleaned.kept and lane.worktree.exists():
             message = f"its worktree {lane.worktree} is kept: {lane.cleaned.kept}"
             yield Problem(lane.topic, "warning", message, hint="look at it, then `git worktree remove` it")
-    for (one, other), paths in state.predicted_conflicts.items():
-        if state.lanes[one].topic in topics and state.lanes[other].topic in state.rivals(state.lanes[one]):
-            message = f"its changes would conflict with those of {state.lanes[other].topic} in {listed(paths)}"
-            yield Problem(state.lanes[one].topic, "warning", message, hint="the second to land resolves it")
+    contested: dict[str, set[str]] = defaultdict(set)
+    for pair, paths in state.predicted_conflicts.items():
+        for path in paths if all(state.lanes[number].can_still_conflict for number in pair) else ():
+            contested[path] |= {state.lanes[number].topic for number in pair}
+    for rivals in dict.fromkeys(tuple(sorted(names)) for names in contested.values() if names & topics):
+        paths = [path for path, names in contested.items() if names == set(rivals)]
+        message = f"its changes would conflict with those of {listed(rivals[1:], 8)} in {listed(paths)}"
+        yield Problem(rivals[0], "warning", message, hint="each that lands later resolves it, one at a time")
 
 
 def _about_checkout(ws: Workspace, why_uncommitted: str) -> Iterator[Problem]:

@@ -1,0 +1,67 @@
+"""Keeping the user's git hooks theirs.
+
+All worktrees share the hooks. A `setup` such as `pre-commit install` makes them point into the worktree that it runs
+in, and when we remove that worktree, the user can no longer commit, or commits unchecked.
+"""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from handoff_takeover import files
+from handoff_takeover.engine.workspace import Workspace
+
+_SETTING = "core.hooksPath"
+_LINK = "link:"
+
+
+def remember(ws: Workspace) -> None:
+    """Note the hooks that do not point into a worktree of ours."""
+    with files.Lock(ws.home / "hooks.lock"):
+        known, now = _known(ws), _look(ws)
+        clean = {name: known.get(name, "") if _ours(ws).search(value) else value for name, value in now.items()}
+        if clean != known:
+            files.replace(ws.home / "hooks.json", json.dumps(clean).encode())
+
+
+def repair(ws: Workspace) -> None:
+    """Put back each hook that does. One that is new is pointed at the user's checkout."""
+    with files.Lock(ws.home / "hooks.lock"):
+        known = _known(ws)
+        for name, value in _look(ws).items():
+            if _ours(ws).search(value):
+                _write(ws, name, known.get(name) or _ours(ws).sub(lambda _: str(ws.root), value))
+
+
+def _ours(ws: Workspace) -> re.Pattern[str]:
+    return re.compile(rf"{re.escape(str(ws.lanes_folder))}/[^/\s'\"]+")
+
+
+def _look(ws: Workspace) -> dict[str, str]:
+    """Each hook's text, or where it links to; and the setting that names another folder of hooks."""
+    found = {_SETTING: ws.git.attempt("config", "--local", _SETTING).out}
+    for hook in (hook for hook in (ws.common / "hooks").glob("*") if hook.suffix != ".sample"):
+        if hook.is_symlink():
+            found[hook.name] = _LINK + os.path.normpath(hook.parent / os.readlink(hook))
+        elif hook.is_file():
+            found[hook.name] = hook.read_bytes().decode(errors="surrogateescape")
+    return found
+
+
+def _write(ws: Workspace, name: str, value: str) -> None:
+    hook = Path(ws.common, "hooks", name)
+    if name == _SETTING:
+        ws.git("config", "--local", _SETTING, value)
+        return
+    hook.unlink()
+    if value.startswith(_LINK):
+        hook.symlink_to(value.removeprefix(_LINK))
+    else:
+        files.replace(hook, value.encode(errors="surrogateescape"))
+        hook.chmod(0o755)
+
+
+def _known(ws: Workspace) -> dict[str, str]:
+    note = ws.home / "hooks.json"
+    return json.loads(note.read_bytes()) if note.exists() else {}

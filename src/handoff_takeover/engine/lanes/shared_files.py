@@ -1,0 +1,56 @@
+"""Merging the files that every lane touches, with no agent: changelogs by line, lock files by their own tools."""
+
+from collections.abc import Iterable
+
+from handoff_takeover.config import Config
+from handoff_takeover.engine.checks import clean, commands, setup
+from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.git import merging, repository
+from handoff_takeover.git.merging import Merged
+from handoff_takeover.planning import globs
+
+
+def changelogs(config: Config, paths: Iterable[str]) -> list[str]:
+    """Those of `paths` that `merge.union` lists. A name with no folder counts in any folder."""
+    patterns = [form for name in config.merge.union for form in ([name] if "/" in name else [name, f"**/{name}"])]
+    return [path for path in paths if any(globs.covers(pattern, path) for pattern in patterns)]
+
+
+def for_a_builder(config: Config, conflicts: list[str]) -> list[str]:
+    """The conflicts that will most likely need an agent."""
+    shared = changelogs(config, conflicts)
+    return [path for path in conflicts if path not in shared and path not in config.merge.regenerate]
+
+
+def merge(takeover: Takeover, lane: Lane, onto: str, head: str) -> Merged:
+    """Merge the lane's commit `head` into `onto`. What is left as a conflict needs its builder."""
+    git, config = takeover.git, takeover.config
+    merged = merging.merge(git, onto, head, config.dir, changelogs(config, (path for _, path in lane.changes)))
+    if not merged.conflicts or not all(path in config.merge.regenerate for path in merged.conflicts):
+        return merged
+    # Made again, a lock file holds only what follows from the manifests. An upgrade in the lock alone would be erased.
+    alone = regenerate(takeover, lane, head, repository.fork_point(git, onto, head), merged.conflicts)
+    if not alone or repository.changes(git, head, alone):
+        return merged
+    tree = regenerate(takeover, lane, merged.tree, onto, merged.conflicts)
+    return Merged(tree, []) if tree else merged
+
+
+def regenerate(takeover: Takeover, lane: Lane | None, tree: str, start: str, paths: list[str]) -> str:
+    """`tree` with the files at `paths` made again, beginning as `start` has them. Empty if a command fails."""
+    ws, git = takeover.ws, takeover.git
+    source = merging.with_files(git, tree, start, paths)
+    key = source, *paths
+    if key not in takeover.regenerated:
+        with clean.spare_worktree(takeover, lane) as place:
+            # `setup` is not run: it usually insists on a lock file that is up to date.
+            folder = setup.scratch_worktree(ws, place.name, merging.scratch_commit(git, source, start))
+            setup.copy_files(ws, folder, keep_edits=False)
+            port = commands.free_port(folder, commands.ports_in_use(ws))
+            wanted = dict.fromkeys(ws.config.merge.regenerate[path] for path in paths)
+            if e.failure([commands.run(takeover, command, folder, "", port, lane) for command in wanted]):
+                return ""
+            takeover.regenerated[key] = merging.snapshot(git.at(folder), paths)
+    return takeover.regenerated[key]

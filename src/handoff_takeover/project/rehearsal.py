@@ -1,0 +1,211 @@
+"""A whole landing, rehearsed in a scratch worktree with no model: the project's commands and hooks, our messages."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from handoff_takeover import files
+from handoff_takeover.config import FILE
+from handoff_takeover.engine import subjects
+from handoff_takeover.engine.checks import commands, setup
+from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.lanes import unfit
+from handoff_takeover.errors import HandoffError
+from handoff_takeover.git import merging, repository, target, working_tree
+from handoff_takeover.git.runner import GitError
+from handoff_takeover.logs import entries
+from handoff_takeover.logs.entries import Line
+from handoff_takeover.logs.model import DONE, LOG
+from handoff_takeover.logs.paths import SOURCE
+from handoff_takeover.project import toolchains
+from handoff_takeover.text import counted, last_words, listed, toml_string
+
+BRANCH = "handoff-doctor/rehearsal"
+_NO_SOURCE = re.compile(r"(^|[/_.-])(tests?|specs?|e2e|conftest|setup|config|scripts|docs)([/_.-]|$)|(^|/)\.", re.I)
+_MOST_TRIES = 8  # runs of a failing command, to find the ignored file that it needs
+
+
+class Finding(Struct):
+    check: str
+    level: Literal["ok", "warning", "error"]
+    message: str
+    hint: str = ""
+
+
+class Rehearsal:
+    def __init__(self, takeover: Takeover) -> None:
+        self.takeover, self.ws, self.checks = takeover, takeover.ws, takeover.config.checks
+        self.tip = takeover.tip()
+        self.folder = setup.scratch_worktree(self.ws, "doctor", self.tip)
+        self.git = takeover.git.at(self.folder)
+        self.port = commands.free_port(self.folder, commands.ports_in_use(self.ws))
+
+    def findings(self) -> Iterator[Finding]:
+        """It stops where a run would."""
+        if broken := self._prepare() or self._run(self.checks.test) or self._run(self.checks.e2e):
+            yield self._diagnose(broken)
+            return
+        if passed := " and ".join(f"`{command}`" for command in (self.checks.test, self.checks.e2e) if command):
+            yield Finding("baseline", "ok", f"{passed} passed in a fresh worktree")
+        yield from self._lock_files()
+        try:
+            yield from self._commits()
+        except HandoffError as error:
+            yield Finding("commits", "error", error.message, error.hint)
+        if self.checks.test:
+            yield self._broken_sources()
+
+    def _prepare(self) -> e.CheckResult | None:
+        return e.failure(setup.set_up(self.takeover, self.folder, "", self.port))
+
+    def _run(self, command: str) -> e.CheckResult | None:
+        return e.failure([commands.run(self.takeover, command, self.folder, "", self.port)]) if command else None
+
+    def _diagnose(self, broken: e.CheckResult) -> Finding:
+        """A worktree differs from the checkout by what git ignores. So that is tried."""
+        output = files.tail(broken.output)
+        message = f"{broken.verdict} in a fresh worktree: {last_words(output, 240) or 'it printed nothing'}"
+        ignored = [path for kind, path in repository.dirty(self.ws.git, ignored=True) if kind in ("!!", "??")]
+        absent = [
+            path
+            for path in ignored
+            if not (os.path.lexists(self.folder / path) or repository.inside(path, self.ws.config.dir))
+        ]
+        installs = [path for path in absent if unfit.install_folder(self.ws.root, path)]
+        wanted = toolchains.commands(self.ws.root, repository.tracked(self.ws.git)).setup
+        if broken.status is None:
+            hint = f"raise `timeout` under [checks] in {FILE}, or stop the command from watching or waiting for input"
+        elif needed := self._needed(
+            broken, [p for p in absent if p not in installs and not working_tree.is_cache(p)], output
+        ):
+            copy = ", ".join(map(toml_string, [*self.ws.config.worktrees.copy, *needed]))
+            message = (
+                f"{broken.verdict} in a fresh worktree, which lacks your {listed(needed)}: git does not track that"
+            )
+            hint = f"put `copy = [{copy}]` under [worktrees] in {FILE}, or have `setup` make it"
+        elif not self.checks.setup and (wanted or installs):
+            message += f". It lacks your {listed(installs)}" if installs else ""
+            hint = f"put `setup = {toml_string(wanted or 'COMMAND THAT INSTALLS THEM')}` under [checks] in {FILE}"
+        elif broken.status == 127:
+            hint = f"install that program, or correct the command under [checks] in {FILE}"
+        else:
+            hint = f"see {broken.output}; mend that on {self.takeover.target}, or correct the command in {FILE}"
+        return Finding("baseline", "error", message, hint)
+
+    def _needed(self, broken: e.CheckResult, absent: list[str], output: str) -> list[str]:
+        """The fewest of the checkout's `absent` files with which the command passes, as far as a few tries can tell."""
+
+        def passes_with(paths: list[str]) -> bool:
+            setup.scratch_worktree(self.ws, "doctor", self.tip)
+            setup.copy_paths(
+                self.ws,
+                self.folder,
+                working_tree.ignored_matching(self.ws.git, [f"/{p}" for p in paths]),
+                keep_edits=False,
+            )
+            return not (
+                self._prepare()
+                or self._run(self.checks.test)
+                or self._run(broken.command if broken.command == self.checks.e2e else "")
+            )
+
+        absent = [path for path in absent if _size(self.ws.root / path) < 10 * unfit.LARGEST]
+        named = [
+            path
+            for path in absent
+            if re.search(rf"(?<!\w){re.escape(os.path.splitext(os.path.basename(path.rstrip('/')))[0])}(?!\w)", output)
+        ]
+        found = next(
+            (paths for paths in ([named, absent] if named != absent else [named]) if paths and passes_with(paths)), []
+        )
+        for _ in range(_MOST_TRIES // 2):
+            halves = (found[: len(found) // 2], found[len(found) // 2 :]) if len(found) > 1 else ()
+            if not (half := next(filter(passes_with, halves), None)):
+                break
+            found = half
+        return found
+
+    def _lock_files(self) -> Iterator[Finding]:
+        for path, command in self.ws.config.merge.regenerate.items():
+            hint = f"correct that line under [merge.regenerate] in {FILE}"
+            if not repository.existing(self.git, self.tip, [path]):
+                yield Finding("merge", "warning", f"{path} is no file of {self.takeover.target}", hint)
+            elif broken := self._run(command):
+                yield Finding("merge", "error", f"{broken.verdict}: {last_words(files.tail(broken.output), 240)}", hint)
+            elif any(change.path == path for change in repository.dirty(self.git)):
+                message = (
+                    f"`{command}` changes {path} though nothing else has changed, so its conflicts may need a builder"
+                )
+                yield Finding("merge", "warning", message, f"run that command yourself, and commit {path}")
+                working_tree.restore(self.git, [path])
+
+    def _commits(self) -> Iterator[Finding]:
+        ws, git, style = self.ws, self.git, subjects.choose(self.ws.git, self.ws.config)
+        target.checkout_of(ws.worktrees, self.takeover.target)
+        for log in (topic.log for topic in ws.plan().topics.values() if topic.log.subject):
+            if why := subjects.refusal(ws.git, log.subject):
+                yield Finding("commits", "error", why, f"correct `commit:` in {log.path}")
+        git("checkout", "--quiet", "--no-track", "-B", BRANCH)
+        results = entries.render(
+            "results", "en", facts=[("note", "a * sample  of_ours " * 9)], todos=[Line("T1", "x", "x")]
+        )
+        log_path = f"{ws.config.dir}/{DONE}/doctor/{LOG}"
+        steps = (
+            ("handoff-doctor.txt", "A change.\n", subjects.of_work(style, "doctor", "Make a change")),
+            (log_path, results, subjects.subject(style, "Close doctor")),
+        )
+        for path, text, message in steps:
+            files.replace(self.folder / path, text.encode())
+            working_tree.stage(git, [path])
+            try:
+                working_tree.commit(git, message)
+            except GitError as error:
+                said = f"a hook refuses our commit of {path} in a fresh worktree: {last_words(error.output, 300)}"
+                if not isinstance(error, working_tree.HookRefused):
+                    raise
+                mend = (
+                    f"leave {ws.config.dir} out of that hook"
+                    if path == log_path
+                    else "have `setup` install what that hook needs, or mend it"
+                )
+                yield Finding("commits", "error", said, mend)
+                return
+        merging.commit_tree(git, f"{BRANCH}^{{tree}}", [self.tip, BRANCH], subjects.samples(style)[-1])
+        yield Finding(
+            "commits", "ok", f'hooks and signing accept ours, such as "{subjects.subject(style, "Land doctor")}"'
+        )
+        git("rm", "--quiet", "--force", steps[0][0])
+        if self._run(self.checks.test):
+            message = f"`{self.checks.test}` fails once {ws.config.dir} holds a closed topic's results"
+            yield Finding("test", "error", message, "leave that folder out of your formatter, linter or link check")
+        git("rm", "--quiet", "--force", log_path)
+
+    def _broken_sources(self) -> Finding:
+        """With the worktree's sources broken the tests must fail, or they test some other copy."""
+        test, folder = self.checks.test, self.folder
+        candidates = [
+            p for p in repository.tracked(self.git) if not _NO_SOURCE.search(p) and not (folder / p).is_symlink()
+        ]
+        # What the command names is likely the test itself, so it is broken only when there is no other source.
+        sources = [path for path in candidates if SOURCE.search(path)]
+        sources = [path for path in sources if path not in test] or sources or [p for p in candidates if p not in test]
+        for path in (path for path in sources if (folder / path).is_file()):
+            files.replace(folder / path, b"}) broken on purpose by `takeover doctor` ('\n")
+        if self._run(test):
+            return Finding("test", "ok", "it fails when the worktree's sources are broken")
+        message = f"`{test}` still passes with {counted(len(sources), 'source file')} of the worktree broken"
+        return Finding(
+            "test",
+            "error",
+            message,
+            "it tests another copy of the code, or none: look for absolute paths and editable installs",
+        )
+
+
+def _size(path: "os.PathLike[str]") -> int:
+    below = (os.path.join(place, name) for place, _, names in os.walk(path) for name in names)
+    return sum(os.lstat(file).st_size for file in (os.fspath(path), *below))
