@@ -22,6 +22,7 @@ _FIELDS = {
     "D": ("reason", "withdrawn", "replaces", "decider", "note"),
     "Q": ("leaning", "decider", "blocks", "answer", "replaces", "reason", "note"),
 }
+_EMPTY_BOX = re.compile(r"[\[［] ?[\]］]|☐")
 _TO_PROSE = "move it under Context or State"
 
 
@@ -36,9 +37,10 @@ def unaccounted(entry: Entry, lists: list[tuple[Section, Listing]], *, is_first:
         elif listing and section.title and not is_remark:
             yield from listing.doubts
             yield from (_stray(block) for block in listing.prose if not _is_dependency(block.text))
-            yield from (
-                () if entry.ours else (doubt for item in listing.items for doubt in _in_item(item, listing.letter))
-            )
+            for item in listing.items:
+                if entry.ours:  # we write fields that only people read, such as `proof:`
+                    item.others = [(n, text) for n, text in item.others if not _is_our_line(text)]
+                yield from _around_fields(item, listing.letter) if entry.ours else _in_item(item, listing.letter)
         elif not section.title:
             # With no Context, the paragraphs that open a log are its context.
             yield from _above_sections(section, is_context=is_first and not entry.has("context"), is_ours=entry.ours)
@@ -75,7 +77,7 @@ def _above_sections(section: Section, *, is_context: bool, is_ours: bool) -> Ite
             if not (is_context or DATE.match(block.text.lstrip("[*"))):
                 yield Doubt(block.line, f"{_quoted(block.text)} is no entry's heading", "begin it with the date")
         elif block.kind == "list":
-            if not (is_ours or all(_is_label(item.source) for item in block.children)):
+            if not all(_is_our_fact(item) if is_ours else _is_label(item.source) for item in block.children):
                 yield _stray(block)
         elif block.kind == "paragraph":
             if not (is_context or all(map(_is_label, uncommented(block.text).splitlines()))):
@@ -96,6 +98,15 @@ def _is_label(line: str) -> bool:
     )
 
 
+def _is_our_fact(item: Block) -> bool:
+    return _is_our_line(item.text) and all(kid.kind == "code" for kid in item.children)
+
+
+def _is_our_line(text: str) -> bool:
+    """We write a label and one line, or a label over a code block."""
+    return "\n" not in text and not BOX.match(text) and bool(re.search("[:：]", text))
+
+
 def _is_dependency(text: str) -> bool:
     return bool("\n" not in text and (found := labelled(text)) and vocabulary.field_name(found[0]) == "depends")
 
@@ -103,13 +114,18 @@ def _is_dependency(text: str) -> bool:
 def _in_item(item: Item, letter: str) -> Iterator[Doubt]:
     known = _FIELDS[letter]
     if not (item.id or item.box) and (found := labelled(item.text)) and vocabulary.field_name(found[0]) in known[:4]:
-        yield Doubt(item.line, f"the field `{found[0]}` stands under no item", "indent it by two spaces")
+        yield Doubt(item.line, f"the field `{found[0]}` stands under no item", "indent it under its item")
     for name, value in item.fields.items():
         is_own_order = name == "depends" and not re.sub(r"T\d+|\W", "", value)  # a lane does its todos in order anyway
         if name not in (*known, "script", "text", "id") and not is_own_order:
             yield Doubt(
                 item.line, f"`{name}` is no field of this kind of item", f"its fields are {', '.join(known[:5])}"
             )
+    yield from _around_fields(item, letter)
+
+
+def _around_fields(item: Item, letter: str) -> Iterator[Doubt]:
+    known = _FIELDS[letter]
     for line, text in item.others:
         if (found := labelled(text)) and len(found[0]) < 20 and not BOX.match(text):
             nearest = vocabulary.nearest_field(found[0], known)
@@ -140,6 +156,8 @@ def open_boxes(blocks: list[Block]) -> Iterator[tuple[int, str]]:
                     and vocabulary.plain(re.sub(r"^[TDQ]\d+", "", text[box.end() :]))
                 ):
                     yield line, text[box.end() :]
+        if block.kind == "row" and any(_EMPTY_BOX.fullmatch(cell.text.strip()) for cell in block.children):
+            yield block.line, " ".join(_EMPTY_BOX.sub("", " ".join(cell.text for cell in block.children)).split())
         if block.kind != "quote":
             yield from open_boxes(block.children)
 

@@ -64,10 +64,14 @@ class Listing:
                 self._read(body, heading.text)
 
     def _flat(self, blocks: list[Block], label: str) -> None:
-        for block in blocks:
+        for before, block in zip([None, *blocks], blocks, strict=False):
             if block.kind == "list":
+                # Under "1. " two spaces are too few for Markdown, which then begins another list.
+                above = self.items[-1] if self.items and before and before.kind == "list" else None
                 for bullet in block.children:
-                    self._bullet(bullet, label)
+                    if not (above and self._field(above, bullet.text, bullet.children, bullet.line)):
+                        above = None
+                        self._bullet(bullet, label)
             elif block.kind == "table":
                 self._table(block, label)
             elif block.kind == "paragraph" and (BOX.match(block.text) or self._own_id(block.text)):
@@ -101,7 +105,8 @@ class Listing:
             cells = [cell.text.strip().replace("\\|", "|") for cell in row.children] + [""] * len(names)
             item = self._item(Block("item", row.line, row.source, cells[column]), [], label)
             item.fields = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
-            item.detail = " ".join(cell for name, cell in zip(names, cells, strict=False) if not name)
+            columns = zip(names, head.children, cells, strict=False)
+            item.detail = " ".join(cell for name, title, cell in columns if _is_detail(name, title.text))
             item.id = item.id or self._own_id(item.fields.get("id", ""))
             self._keep(item)
 
@@ -143,8 +148,7 @@ class Listing:
                 for line, text, children, source in parts:
                     if not (name := self._field(item, text, children, line)) and uncommented(text):
                         item.others.append((line, text))
-                    # A todo's fingerprint has always held these, and lanes under way remember it.
-                    if name in ("", "note", "origin") or (name == "owner" and "owner" not in text.casefold()):
+                    if _is_detail(name, text):
                         yield source
 
     def _field(self, item: Item, text: str, body: list[Block], line: int) -> str:
@@ -229,6 +233,11 @@ def _is_task(heading: Block, body: list[Block]) -> bool:
     if heading.level == LABEL:
         return not any(block.kind in ("list", "table") for block in body) and heading.text.rstrip("*")[-1:] not in ":："
     return not body or body[0].kind in ("paragraph", "code") or (body[0].kind == "heading" and body[0].level == LABEL)
+
+
+def _is_detail(field: str, label: str) -> bool:
+    """Whether it is part of a todo's fingerprint. That must not change, since lanes under way remember it."""
+    return field in ("", "note", "origin") or (field == "owner" and "owner" not in label.casefold())
 
 
 def _has_boxes(block: Block) -> bool:

@@ -103,7 +103,7 @@ class Log(Struct, kw_only=True):
     digest: str = ""  # of the entries that are not ours
     read: bool = False  # it holds a scout's reading of exactly these entries
     was_restated: bool = False  # a scout or a person has at some time said what its todos are
-    has_old_results: bool = False  # its last written entry was worked on by release 0.1.0
+    was_begun: bool = False  # its last written entry was worked on by release 0.1.0
     entry_ids: set[str] = field(default_factory=set)  # of the entries that we wrote
     highest: dict[str, int] = {}  # the highest number ever used, for T, D and Q
     modified: float = 0.0

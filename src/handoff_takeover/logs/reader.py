@@ -27,6 +27,8 @@ _LETTERS = {"todos": "T", "decisions": "D", "approved": "D", "pending": "D", "qu
 _BOXES: dict[str, TodoState] = {"x": "done", " ": "open"}
 _SCOUTED = ("reading", "finding")
 _ACCEPTED = ("accepted", "begun")
+# For each kind of entry that release 0.1.0 wrote too, an attribute that only later releases give it.
+_MARKED_SINCE = {"results": "digest", "answered": "digest", "drop": "digest", "reading": "judged"}
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
 _CLOSER = re.compile(r"`{3,}|~{3,}|(?:--|\?|\]\]|</\w+)?>")  # an append may add one of these to an open block
 _EMPHASIS = re.compile("[*_`~]")
@@ -62,6 +64,7 @@ class _Register(Generic[Kept]):
         self.by_id: dict[str, Kept] = {}
         self.earlier: dict[str, Kept] = {}
         self.reserved: set[str] = set()
+        self.twins: list[tuple[int, str]] = []  # open boxes whose id was taken
 
     def begin_entry(self, items: list[Item]) -> None:
         self.earlier = {same_words(kept.text): kept for kept in self.by_id.values()} if items else {}
@@ -78,6 +81,7 @@ class _Register(Generic[Kept]):
             self.log.doubts.append(
                 Doubt(item.line, f"{item.id} has other text here than on line {known.line}", "give it a new id")
             )
+            self.twins += [(item.line, item.text)] if item.box == " " and not is_ours else []
             return None, False
         if not item.text:
             self.log.doubts.append(Doubt(item.line, f"{item.id} has no text, and no earlier item has that id"))
@@ -210,13 +214,14 @@ class _Reader:
             register.begin_entry([item for _, item in mine])
             for section, item in mine:
                 apply(entry, section, item)
+        self.strays, self.todos.twins = self.strays + self.todos.twins, []
         self._facts(entry)
         log.entry_ids.add(entry.attributes.get("id", ""))
         log.doubts += accounting.unaccounted(entry, lists, is_first=not log.written)
         if entry.ours:
-            log.has_old_results |= entry.kind == "results" and "digest" not in entry.attributes
+            log.was_begun |= entry.kind in _MARKED_SINCE and _MARKED_SINCE[entry.kind] not in entry.attributes
         elif accounting.says_something(entry):
-            log.written, log.has_old_results = log.written + 1, False
+            log.written, log.was_begun = log.written + 1, False
         for section in (s for s in entry.sections if not entry.ours and _LETTERS.get(s.kind, "T") == "T"):
             boxes = list(accounting.open_boxes(section.blocks))
             log.boxes += boxes

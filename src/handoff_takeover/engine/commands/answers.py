@@ -44,7 +44,11 @@ def answer(ws: Workspace, name: str, text: str, keep: str = "") -> Ask:
                 losing = _quoted(log, ask) if ask.kind == "contradiction" and log.topic != keep else []
             withdrawn = [_withdrawal(decision, part, text) for decision, part in losing]
             entry = entries.render(
-                "answered", ws.config.language, decisions=withdrawn, questions=[_answered(log, ask, text)]
+                "answered",
+                ws.config.language,
+                attributes={"digest": log.digest},
+                decisions=withdrawn,
+                questions=[_answered(log, ask, text)],
             )
             ws.folder.append(log, entry)
     for message in ws.post.questions():
@@ -87,7 +91,9 @@ def drop(ws: Workspace, name: str, why: str) -> str:
     with ws.folder.lock():
         log, todo = open_todo(ws, name)
         line = Line(todo.id, todo.text, fields=[("dropped", why)])
-        ws.folder.append(log, entries.render("drop", ws.config.language, todos=[line]))
+        ws.folder.append(
+            log, entries.render("drop", ws.config.language, attributes={"digest": log.digest}, todos=[line])
+        )
     return f"{log.topic}#{todo.id}"
 
 

@@ -15,6 +15,8 @@ from handoff_takeover.engine.lanes import cleanup
 from handoff_takeover.engine.runner import DEFAULT_JOBS
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
+from handoff_takeover.git import repository
+from handoff_takeover.logs import reader, source
 from handoff_takeover.logs.model import Log
 
 
@@ -106,7 +108,13 @@ def accept_begun(ws: Workspace) -> None:
     """Release 0.1.0 trusted more logs than we do. Work that it began on one carries on, with the todos that it read."""
     with ws.folder.lock():
         for name, log in ws.folder.logs().open.items():
-            lane = ws.state.latest.get(name)
-            was_trusted = log.has_old_results or (lane and not (lane.opened.digest or lane.closed_as))
-            if was_trusted and log.todos and log.doubts and not log.was_restated:
+            if log.todos and log.doubts and not log.was_restated and (log.was_begun or _has_old_lane(ws, name, log)):
                 readings.accept(ws, log, "begun")
+
+
+def _has_old_lane(ws: Workspace, name: str, log: Log) -> bool:
+    """One that was opened on the log as it stands. Such a lane does not say which text it read, so git is asked."""
+    if not (lane := ws.state.latest.get(name)) or lane.opened.digest or lane.closed_as:
+        return False
+    then = repository.text_of(ws.git, lane.opened.base, log.path)
+    return reader.read(name, log.path, source.normalise(then)).digest == log.digest if then else log.written < 2

@@ -75,10 +75,10 @@ class Reading:
             if not left.reason.strip():
                 raise Refusal(log.topic, f'"{one_line(left.quote, 60)}" is left out with no reason')
             self._left_out.append(("left_out", one_line(f"{left.quote} ({left.reason})")))
-            if log.doubts:
-                self._false_questions += [
-                    q.id for q in log.questions if not q.answer and quotes.overlap(q.text, left.quote)
-                ]
+            # A quote that stands for a box says nothing of a question with the same word in it.
+            if log.doubts and len(quotes.uncovered(log.boxes, [left.quote])) == len(log.boxes):
+                meant = [q.id for q in log.questions if not q.answer and quotes.overlap(q.text, left.quote)]
+                self._false_questions += meant if len(meant) == 1 else []
         # A program that must fill every key gives an empty list, and means no more by it than by leaving it out.
         if topic.todos is not None and (topic.todos or log.doubts):
             self._todos(topic.todos, [left.quote for left in topic.left_out])
@@ -102,7 +102,8 @@ class Reading:
         if not (self.restates or self._sections or self._branch or new or is_outdated):
             return ""
         lists = {"restates": self.restates, "keeps": self.keeps, "drops": self._false_questions}
-        attributes = {"digest": log.digest} | {name: ",".join(dict.fromkeys(ids)) for name, ids in lists.items()}
+        attributes = {name: ",".join(dict.fromkeys(ids)) for name, ids in lists.items()}
+        attributes = {"digest": log.digest, "judged": "yes"} | attributes
         return entries.render(
             "reading", language, attributes=attributes, depends_on=self.depends_on, branch=self._branch,
             facts=self._left_out, **self._sections,
@@ -160,7 +161,7 @@ class Reading:
             old,
             text=old.text if is_same_text or old.recorded else entries.inert(read.text or read.quote),
             # What we recorded is proven, or the person's word. So is a tick, unless the scout says otherwise.
-            state=old.state if old.recorded else read.state or old.state,
+            state=old.state if old.recorded or (old.owner and read.state == "done") else read.state or old.state,
             files=read.files or old.files,
             avoid=read.avoid or old.avoid,
             accept=read.accept or old.accept,
@@ -195,7 +196,7 @@ def _known(name: str, text: str, items: list[Item]) -> Item | None:
 
 def _quoted_from(quote: str, todos: list[Todo]) -> Todo | None:
     """A scout that gives no id, and words of its own, still means the one todo that its quote is from."""
-    found = [todo for todo in todos if quotes.overlap(todo.text, quote)]
+    found = [todo for todo in todos if quotes.stands_in(quotes.bare(todo.source or todo.text), quote)]
     return found[0] if len(found) == 1 else None
 
 

@@ -89,7 +89,7 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
     lanes = [lane for lane in state.lanes.values() if not last or state.is_current(lane)]
     history = state.history[state.first if last else 0 :]
     now.assumed, now.grades = status.assumed(plan, lanes), status.count_grades(look, lanes)
-    now.confirmed = status.confirmed(plan, history)
+    now.confirmed = status.confirmed(plan, state, last=last)
     told = {need.message for need in now.needs} | {ev.message for ev in history if isinstance(ev, e.Noted) and ev.lane}
     return Report(
         project=ws.root.name,

@@ -148,7 +148,7 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[P
             topics=_topics(state, plan, look, lanes),
             lanes=[_lane(ws, look, lane, running=bool(owner)) for lane in lanes],
             jobs=jobs,
-            confirmed=confirmed(plan, state.history[state.first :]),
+            confirmed=confirmed(plan, state, last=True),
             grades=count_grades(
                 look,
                 [lane for lane in ws.lanes() if state.is_current(lane) and (not selected or lane.topic in selected)],
@@ -166,8 +166,10 @@ def count_grades(look: Look, lanes: list[Lane]) -> dict[e.Grade, int]:
     return {grade: landed.count(grade) for grade in get_args(e.Grade)}
 
 
-def confirmed(plan: Plan, history: list[e.Event]) -> list[str]:
-    """In the open logs, and in those that were closed during `history`."""
+def confirmed(plan: Plan, state: State, *, last: bool) -> list[str]:
+    """In the open logs and the closed ones. The `last` takeover can close one before it opens its first lane."""
+    ends = (n for n in reversed(range(state.first)) if isinstance(state.history[n], e.Ended))
+    history = state.history[next(ends, 0) if last else 0 :]
     closed = dict.fromkeys(name for event in history if isinstance(event, e.Closing) for name in event.names.values())
     logs = [*(topic.log for topic in plan.topics.values()), *(plan.done[name] for name in closed if name in plan.done)]
     return [f"{log.topic}#{todo.id} {todo.text}" for log in logs for todo in log.todos if todo.is_confirmed]
