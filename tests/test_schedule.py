@@ -13,8 +13,8 @@ import pytest
 from handoff_takeover.agents.protocol import Outcome
 from handoff_takeover.agents.replies import BuilderReply, TodoResult
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Part, State
-from handoff_takeover.engine.schedule import Facts, Kind, Setback, Step, due, is_idle, stalled, unassigned, unread
+from handoff_takeover.engine.journal.state import State
+from handoff_takeover.engine.schedule import Facts, Kind, Setback, due, is_idle, unassigned, unread
 from handoff_takeover.logs.model import Dependency, Doubt, Log, Question, Todo
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.processes import Tree
@@ -381,42 +381,3 @@ def test_every_topic_gets_done_in_order_whatever_happens_on_the_way(seeds):
         assert all(lane.cleaned and not lane.live for lane in world.state.lanes.values())
         reached += world.reached
     assert set(reached) == set(get_args(Kind))
-
-
-@pytest.mark.parametrize(
-    ("key", "failed", "times", "pause"),
-    [("a", False, 1, 2), ("a", False, 3, 8), ("a", False, 9, 15), ("a", True, 9, 300), (Part.TARGET, True, 9, 15)],
-)
-def test_each_pause_after_a_stall_is_twice_the_last_up_to_a_limit(key, failed, times, pause):
-    state = State()
-    state.apply(e.Stalled(key, "", "", failed))
-
-    def is_left_alone(now):
-        return key in stalled(state, Facts(watching=True, now=now, setbacks={key: Setback(0, times)}, tip="new"))
-
-    assert (is_left_alone(pause - 0.1), is_left_alone(pause)) == (True, False)
-
-
-def test_a_red_target_is_tested_again_only_once_it_has_moved():
-    state, plan = State(), planning.make({"a": Log(topic="a", path="a", todos=[Todo(id="T1", text="")])}, {})
-    state.apply(e.Stalled(Part.TARGET, "red", "", True))
-
-    assert due(plan, state, Facts(watching=True, baseline="old", tip="old")) == []
-    assert due(plan, state, Facts(watching=True, baseline="old", tip="new")) == [Step("baseline")]
-
-
-@pytest.mark.parametrize(
-    ("facts", "kind"),
-    [
-        (Facts(health="green"), "open"),
-        (Facts(health="no test command"), "open"),
-        (Facts(health="unknown", baseline="an older tip"), "baseline"),
-        (Facts(health="red", baseline="an older tip"), "baseline"),
-        (Facts(health="red", allow_red_base=True), "baseline"),
-        (Facts(health="red", allow_red_base=True, baseline="tip"), "open"),
-    ],
-)
-def test_a_lane_opens_only_on_code_that_is_known_to_be_green(facts, kind):
-    plan = planning.make({"a": Log(topic="a", path="a", todos=[Todo(id="T1", text="")])}, {})
-
-    assert [step.kind for step in due(plan, State(), facts)] == [kind]

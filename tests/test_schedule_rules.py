@@ -1,0 +1,127 @@
+"""Single rules of the scheduler. Each test shows the step that is due, and then that one fact holds it back."""
+
+import pytest
+
+from handoff_takeover.agents.replies import BuilderReply
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.state import Part, State
+from handoff_takeover.engine.schedule import Facts, Setback, Step, due, stalled
+from handoff_takeover.logs.model import Dependency, Doubt, Log, Question, Todo
+from handoff_takeover.planning import plan as planning
+from handoff_takeover.planning.plan import Hold
+
+OPENED = [e.Began("main", ""), e.Opened("a", "", "", 0, "", "", lane=1), e.Prepared(lane=1)]
+APPROVED = [
+    *OPENED,
+    e.Posted(e.Job("J1", "builder", "a", "", "", todos=[e.AssignedTodo("T1", "", "")]), lane=1),
+    e.Built(BuilderReply(), lane=1),
+    e.Committed("head", lane=1),
+    e.Approved("", lane=1),
+]
+LANDED = [*APPROVED, e.Landing("merge", lane=1), e.Landed(lane=1)]
+JUST_EDITED = {"watching": True, "changed_at": {"a": 0.0}}
+
+
+def log(topic="a", state="open", **fields):
+    return Log(topic=topic, path=topic, todos=[Todo(id="T1", text="", state=state)], **fields)
+
+
+def kinds(events, *logs, holds=None, **facts):
+    """Of the steps that are due for the topic `a`."""
+    state = State()
+    for event in events:
+        state.apply(event)
+    plan = planning.make({each.topic: each for each in logs}, {}, holds)
+    steps = due(plan, state, Facts(**{"health": "green", "scouting": False} | facts))
+    return [step.kind for step in steps if "a" in step.topics]
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        log(draft=True),
+        log(doubts=[Doubt(1, "prose")]),
+        log(dependencies=[Dependency("b", 1)]),
+        log(questions=[Question(id="Q1", text="?", blocks=["T1"])]),
+    ],
+    ids=["draft", "doubted", "dependency", "question"],
+)
+def test_an_approved_lane_waits_while_its_log_stands_in_the_way(changed):
+    assert kinds(APPROVED, log(), log("b")) == ["land"]
+    assert kinds(APPROVED, changed, log("b")) == []
+
+
+@pytest.mark.parametrize(
+    ("events", "state", "kind"), [([], "open", "open"), (APPROVED, "open", "land"), ([], "done", "close")]
+)
+def test_a_log_that_is_being_written_is_not_acted_on(events, state, kind):
+    assert kinds(events, log(state=state)) == [kind]
+    assert kinds(events, log(state=state), **JUST_EDITED) == []
+
+
+def test_an_answer_that_came_after_the_brief_sends_an_approved_lane_back():
+    assert kinds(APPROVED, log(questions=[Question(id="Q1", text="?", answer="yes")])) == ["refresh"]
+
+
+def test_a_later_entry_that_ticks_the_last_box_is_read_before_the_topic_closes():
+    assert kinds([], log(state="done", written=2, read=True), scouting=True) == ["close"]
+    assert kinds([], log(state="done", written=2), scouting=True) == []
+
+
+def test_results_are_not_written_for_a_landing_that_is_gone():
+    assert kinds(LANDED, log()) == ["log_results"]
+    assert kinds(LANDED, log(), holds={"a": Hold("", "", is_absent=True)}) == []
+
+
+def test_a_failed_lane_is_given_up_before_its_finished_topic_closes():
+    failed = [*OPENED, e.Returned("verify", "", lane=1), e.Failed(lane=1)]
+
+    assert kinds(failed, log(state="done")) == ["give_up"]
+
+
+def test_no_lane_opens_for_a_topic_whose_closing_a_kill_cut_short():
+    assert kinds([e.Closing({"a": "a"})], log()) == ["close"]
+
+
+def test_no_lane_opens_while_agents_are_paused_or_a_log_is_unread():
+    assert kinds([], log(), paused=True) == []
+    assert kinds([], log(), log("b"), scouting=True) == []
+
+
+@pytest.mark.parametrize(
+    ("key", "failed", "times", "pause"),
+    [("a", False, 1, 2), ("a", False, 3, 8), ("a", False, 9, 15), ("a", True, 9, 300), (Part.TARGET, True, 9, 15)],
+)
+def test_each_pause_after_a_stall_is_twice_the_last_up_to_a_limit(key, failed, times, pause):
+    state = State()
+    state.apply(e.Stalled(key, "", "", failed))
+
+    def is_left_alone(now):
+        return key in stalled(state, Facts(watching=True, now=now, setbacks={key: Setback(0, times)}, tip="new"))
+
+    assert (is_left_alone(pause - 0.1), is_left_alone(pause)) == (True, False)
+
+
+def test_a_red_target_is_tested_again_only_once_it_has_moved():
+    state, plan = State(), planning.make({"a": Log(topic="a", path="a", todos=[Todo(id="T1", text="")])}, {})
+    state.apply(e.Stalled(Part.TARGET, "red", "", True))
+
+    assert due(plan, state, Facts(watching=True, baseline="old", tip="old")) == []
+    assert due(plan, state, Facts(watching=True, baseline="old", tip="new")) == [Step("baseline")]
+
+
+@pytest.mark.parametrize(
+    ("facts", "kind"),
+    [
+        (Facts(health="green"), "open"),
+        (Facts(health="no test command"), "open"),
+        (Facts(health="unknown", baseline="an older tip"), "baseline"),
+        (Facts(health="red", baseline="an older tip"), "baseline"),
+        (Facts(health="red", allow_red_base=True), "baseline"),
+        (Facts(health="red", allow_red_base=True, baseline="tip"), "open"),
+    ],
+)
+def test_a_lane_opens_only_on_code_that_is_known_to_be_green(facts, kind):
+    plan = planning.make({"a": Log(topic="a", path="a", todos=[Todo(id="T1", text="")])}, {})
+
+    assert [step.kind for step in due(plan, State(), facts)] == [kind]
