@@ -25,7 +25,7 @@ class Chunk(Struct):
 
 
 def union(base: str, ours: str, theirs: str) -> str | None:
-    """None unless both sides only add lines."""
+    """None unless both sides only add lines, and each can stay under its own headings."""
     old, *sides = (_lines(text) for text in (base, ours, theirs))
     mine, others = (_added(old, side) for side in sides)
     if mine is None or others is None:
@@ -47,10 +47,19 @@ def union(base: str, ours: str, theirs: str) -> str | None:
             ]
             group.insert(max(inside, default=0), chunk)
             headed |= {chunk.path: chunk} if chunk.heading else {}
-    merged = []
+    merged: list[str] = []
     for place, line in enumerate([*old, ""]):
-        merged += [*(each for chunk in mine.get(place, ()) for each in (*chunk.heading, *chunk.body)), line]
-    return "".join(merged)
+        for lines in ([*chunk.heading, *chunk.body] for chunk in mine.get(place, ())):
+            # One side may have put a blank line below its section, and the other above.
+            merged += lines[1:] if merged and not (merged[-1].strip() or lines[0].strip()) else lines
+        merged.append(line)
+    if not any(_cramped(side) for side in sides):  # a section may have left its blank line behind
+        for number in reversed(_cramped(merged)):
+            merged.insert(number, "\r\n" if merged[number].endswith("\r\n") else "\n")
+    # A release heading that one side put above old entries must not take in the other side's new ones.
+    known = set(old)
+    wanted = {(path, line) for side in sides for path, line in _placed(side) if line not in known}
+    return "".join(merged) if wanted <= _placed(merged) else None
 
 
 def without(text: str, before: str, after: str) -> str | None:
@@ -60,15 +69,36 @@ def without(text: str, before: str, after: str) -> str | None:
         return None
     for chunk in (chunk for chunks in added.values() for chunk in chunks):
         entry = _trimmed(chunk.body)
-        if (at := _find(lines, entry)) is None:
+        at = _find([line if path == chunk.path else "" for path, line in zip(_paths(lines), lines, strict=True)], entry)
+        if at is None and _find(_lines(before), entry) is None:  # it may have been released since
+            at = _find(lines, entry)
+        if at is None:
             return None
         del lines[at : at + len(entry)]
     return "".join(lines)
 
 
 def _lines(text: str) -> list[str]:
-    ending = "\r\n" if "\r\n" in text else "\n"
-    return [line.removesuffix("\r") + ending for line in text.removesuffix("\n").split("\n")] if text else []
+    """Each with its own ending. The last is given one if it has none."""
+    *lines, last = text.split("\n")
+    ending = "\r\n" if lines and lines[-1].endswith("\r") else "\n"
+    return [f"{line}\n" for line in lines] + ([last + ending] if last else [])
+
+
+def _heading_lines(lines: list[str]) -> set[int]:
+    return {n + offset for n in range(len(lines)) for offset in range(_heading(lines, n)[1])}
+
+
+def _cramped(lines: list[str]) -> list[int]:
+    """Where a heading stands right below an entry."""
+    headings = _heading_lines(lines)
+    return [n for n in sorted(headings) if n and n - 1 not in headings and lines[n - 1].strip()]
+
+
+def _placed(lines: list[str]) -> set[tuple[Path, str]]:
+    """Each line that is no heading, with the headings that it stands under."""
+    headings = _heading_lines(lines)
+    return {(path, lines[n]) for n, path in enumerate(_paths(lines)) if lines[n].strip() and n not in headings}
 
 
 def _added(old: list[str], new: list[str]) -> dict[int, list[Chunk]] | None:
@@ -121,7 +151,8 @@ def _extend(chunk: Chunk, body: list[str]) -> None:
     if _find(chunk.body, entry) is None:
         end = max((n + 1 for n, line in enumerate(chunk.body) if line.strip()), default=0)
         is_one_list = end and _ITEM.match(entry[0])
-        chunk.body[end:end] = entry if is_one_list else body[: body.index(entry[0])] + entry
+        gap = body[: body.index(entry[0])] or (body[len(entry) :][:1] if end else [])
+        chunk.body[end:end] = entry if is_one_list else gap + entry
 
 
 def _trimmed(lines: list[str]) -> list[str]:

@@ -36,9 +36,12 @@ def catch_up(takeover: Takeover, lane: Lane) -> None:
         working_tree.start_branch(git, branch, start)
     elif not repository.contains(git, head, tip):
         conflicts = working_tree.merge_in(git, tip, ws.config.dir)
-        if shared := set(conflicts).difference(shared_files.for_a_builder(ws.config, conflicts)):
+        shared = set(conflicts).difference(shared_files.for_a_builder(ws.config, conflicts))
+        if not begun:  # git sees no conflict where both sides add one heading in different places
+            shared.update(shared_files.changelogs(ws.config, (path for _, path in lane.changes)))
+        if shared:
             tree, left = shared_files.merge(takeover, lane, tip, head)
-            working_tree.check_out(git, tree, shared.difference(left))
+            working_tree.check_out(git, tree, repository.existing(git, tree, shared.difference(left)))
             conflicts = [path for path in conflicts if path in left or path not in shared]
         if not conflicts:
             with suppress(HookRefused):  # the builder's commit concludes the merge, and shows the refusal
