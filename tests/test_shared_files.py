@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.observing import start
+from support.observing import journal, start
 
 EIGHT = "abcdefgh"
 TOP, RELEASED = "# Changelog\n\n", "## 1.0\n\n### Added\n\n- Old\n"
@@ -151,7 +151,14 @@ def test_eight_lanes_that_change_one_line_take_at_most_32_calls(project):
 
 
 def test_a_contested_file_has_one_warning_that_names_all_its_lanes(project):
-    start(project, *"abcd", agent="def builder(): write('README.md', topic)", run={"reviewer": "person", "jobs": 4})
+    until_all_six_pairs_are_seen = f"""
+        def builder():
+            write("README.md", topic)
+            deadline = time.monotonic() + 60
+            while Path("{journal(project)}").read_text().count('"foreseen"') < 6 and time.monotonic() < deadline:
+                time.sleep(0.05)
+        """
+    start(project, *"abcd", agent=until_all_six_pairs_are_seen, run={"reviewer": "person", "jobs": 4})
 
     said = project.takeover("run", "--yes", code=3).text
     status = project.takeover("status", code=None).text
