@@ -259,6 +259,15 @@ def test_setup_runs_again_in_a_lane_when_the_target_brings_a_new_dependency(proj
     assert len(project.calls("builder")) == 2
 
 
+def test_a_builder_that_names_a_dependency_need_not_install_it(project):
+    project.write(".gitignore", "installed\n")
+    project.write("requirements.txt", "zlib\n")
+    start(project, "a", agent="def builder(): write('requirements.txt', 'left-pad')", checks=INSTALLED)
+
+    assert project.run()["finished"]
+    assert len(project.calls("builder")) == 1
+
+
 @pytest.mark.parametrize(("path", "is_told"), [("requirements.txt", True), ("other.txt", False)])
 def test_the_user_is_told_when_a_landing_means_that_their_checkout_needs_setup(project, path, is_told):
     project.write(".gitignore", "installed\n")

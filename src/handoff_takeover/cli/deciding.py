@@ -9,7 +9,7 @@ from handoff_takeover.errors import UsageError
 from handoff_takeover.text import takeover_command
 
 if TYPE_CHECKING:
-    from handoff_takeover.engine.journal.state import Lane
+    from handoff_takeover.engine.journal.lane import Lane
 
 JobTopic = Annotated[str, Argument(metavar="TOPIC", help="May be left out with --job.", autocompletion=complete_topic)]
 Reply = Annotated[str, Option(metavar="FILE|-", help="The JSON reply. Default: the job's reply file, if it is there.")]

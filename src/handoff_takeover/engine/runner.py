@@ -15,7 +15,8 @@ from handoff_takeover.engine.checks import gate
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.jobs import briefs, calls, scout, verify
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import QUEUED, Desk, Lane, Part
+from handoff_takeover.engine.journal.lane import QUEUED, Desk, Lane
+from handoff_takeover.engine.journal.state import Part
 from handoff_takeover.engine.landing import closing, queue, revert
 from handoff_takeover.engine.lanes import cleanup, conflict_watch, opening, worktree
 from handoff_takeover.engine.schedule import Facts, LaneKind, Step

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from handoff_takeover.config import Role
-from handoff_takeover.engine.journal.state import BEFORE_APPROVAL, MOST_READINGS, Desk, Lane, Part, State, scout_key
+from handoff_takeover.engine.journal.lane import BEFORE_APPROVAL, Desk, Lane
+from handoff_takeover.engine.journal.state import MOST_READINGS, Part, State, scout_key
 from handoff_takeover.engine.standing import Health
 from handoff_takeover.logs.model import Log
 from handoff_takeover.planning import globs

@@ -9,7 +9,8 @@ from collections.abc import Collection, Mapping
 from typing import Literal
 
 from handoff_takeover.config import Config
-from handoff_takeover.engine.journal.state import LANDED, Lane, State
+from handoff_takeover.engine.journal.lane import LANDED, Lane
+from handoff_takeover.engine.journal.state import State
 from handoff_takeover.git import landings, repository
 from handoff_takeover.git.runner import Git
 from handoff_takeover.logs import entries

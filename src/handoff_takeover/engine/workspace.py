@@ -8,7 +8,8 @@ from typing import NamedTuple
 from handoff_takeover import config
 from handoff_takeover.engine import subjects
 from handoff_takeover.engine.journal.events import Calling, Returned, Style
-from handoff_takeover.engine.journal.state import LANDED, Lane, State, send_back
+from handoff_takeover.engine.journal.lane import LANDED, Lane, send_back
+from handoff_takeover.engine.journal.state import State
 from handoff_takeover.engine.journal.store import Journal
 from handoff_takeover.engine.standing import Standing
 from handoff_takeover.errors import HandoffError, UsageError, WaitingError, nearest

@@ -26,6 +26,8 @@ _OPERATIONS = {
     "sequencer": "cherry-pick or revert",
     "BISECT_START": "bisect",
 }
+# A failing `post-checkout` hook fails the command that it follows. We run that hook ourselves, along with `setup`.
+_NO_HOOK = ("-c", "core.hooksPath=/dev/null")
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
@@ -151,7 +153,7 @@ def merge_in(git: Git, commit: str, keep: str) -> list[str]:
     conflicts = unmerged(git)
     if any(repository.inside(path, keep) for path in conflicts):
         git("rm", "-rqf", "--ignore-unmatch", "--", literal(keep))
-        git.attempt("checkout", commit, "--", literal(keep))
+        git.attempt(*_NO_HOOK, "checkout", commit, "--", literal(keep))
     return [path for path in conflicts if not repository.inside(path, keep)]
 
 
@@ -159,7 +161,16 @@ def restore(git: Git, paths: Collection[str]) -> None:
     """Put tracked files back as HEAD has them."""
     if paths:
         reveal(git, _hidden(git).keys() & paths)
-        git("restore", "--quiet", "--source=HEAD", "--staged", "--worktree", *_FROM_STDIN, stdin=_specs(paths))
+        git(
+            *_NO_HOOK,
+            "restore",
+            "--quiet",
+            "--source=HEAD",
+            "--staged",
+            "--worktree",
+            *_FROM_STDIN,
+            stdin=_specs(paths),
+        )
 
 
 def unstage(git: Git, paths: Collection[str], source: str) -> None:
@@ -171,12 +182,12 @@ def unstage(git: Git, paths: Collection[str], source: str) -> None:
 def check_out(git: Git, tree: str, paths: Collection[str]) -> None:
     """Make the index and the disk at `paths` what `tree` has. That ends a conflict there."""
     if paths:
-        git("checkout", "--quiet", tree, *_FROM_STDIN, stdin=_specs(paths))
+        git(*_NO_HOOK, "checkout", "--quiet", tree, *_FROM_STDIN, stdin=_specs(paths))
 
 
 def take_from(git: Git, commit: str, paths: list[str]) -> None:
     """Make `paths` in a scratch worktree what they are in `commit`."""
-    git("restore", "--quiet", f"--source={commit}", "--worktree", *_FROM_STDIN, stdin=_specs(paths))
+    git(*_NO_HOOK, "restore", "--quiet", f"--source={commit}", "--worktree", *_FROM_STDIN, stdin=_specs(paths))
 
 
 def _specs(paths: Iterable[str]) -> str:
@@ -184,7 +195,7 @@ def _specs(paths: Iterable[str]) -> str:
 
 
 def start_branch(git: Git, branch: str, commit: str) -> None:
-    git("checkout", "--quiet", "--no-track", "--no-overwrite-ignore", "-B", branch, commit)
+    git(*_NO_HOOK, "checkout", "--quiet", "--no-track", "--no-overwrite-ignore", "-B", branch, commit)
 
 
 def switch(git: Git, commit: str, keep: Collection[str]) -> None:

@@ -149,7 +149,7 @@ class Rehearsal:
         for log in (topic.log for topic in ws.plan().topics.values() if topic.log.subject):
             if why := subjects.refusal(ws.git, log.subject):
                 yield Finding("commits", "error", why, f"correct `commit:` in {log.path}")
-        git("checkout", "--quiet", "--no-track", "-B", BRANCH)
+        working_tree.start_branch(git, BRANCH, "HEAD")
         results = entries.render(
             "results", "en", facts=[("note", "a * sample  of_ours " * 9)], todos=[Line("T1", "x", "x")]
         )

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from rich.console import Console
 
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane, State
+from handoff_takeover.engine.journal.lane import Lane
+from handoff_takeover.engine.journal.state import State
 from handoff_takeover.engine.reporting.status import JobStatus, LaneStatus, Status, TopicStatus
 from handoff_takeover.text import command_line, counted, listed, one_line
 from handoff_takeover.views import events, grades

@@ -9,7 +9,7 @@ from handoff_takeover import files
 from handoff_takeover.engine.checks import commands, setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.git import repository, worktrees
 from handoff_takeover.git.runner import GitError
 

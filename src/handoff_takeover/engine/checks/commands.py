@@ -10,7 +10,7 @@ from pathlib import Path
 from handoff_takeover import processes
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.text import digest
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from handoff_takeover.engine import consent
 from handoff_takeover.engine.context import hold
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import ABANDONABLE, STOPPED, UNLANDED, Lane
+from handoff_takeover.engine.journal.lane import ABANDONABLE, STOPPED, UNLANDED, Lane
 from handoff_takeover.engine.landing import revert
 from handoff_takeover.engine.lanes import cleanup
 from handoff_takeover.engine.reporting.warnings import lost_logs

@@ -6,7 +6,7 @@ from handoff_takeover.config import Role
 from handoff_takeover.engine import consent
 from handoff_takeover.engine.jobs.replies import builder_reply, judged, written_reply
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import BETWEEN_ROUNDS, Lane, OpenJob
+from handoff_takeover.engine.journal.lane import BETWEEN_ROUNDS, Lane, OpenJob
 from handoff_takeover.engine.lanes import leftovers
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError

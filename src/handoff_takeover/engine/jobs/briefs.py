@@ -17,7 +17,8 @@ from handoff_takeover.engine.checks import setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.jobs.replies import BRIEF, FOLLOW_UP, REPLY
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Desk, Lane, State
+from handoff_takeover.engine.journal.lane import Desk, Lane
+from handoff_takeover.engine.journal.state import State
 from handoff_takeover.engine.lanes import checkout_watch, scope, sync
 from handoff_takeover.engine.lanes.worktree import ensure_worktree
 from handoff_takeover.engine.proof import test_files

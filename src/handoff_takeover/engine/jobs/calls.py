@@ -23,7 +23,7 @@ from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.jobs import briefs, scout
 from handoff_takeover.engine.jobs.replies import BRIEF, FOLLOW_UP, REPLY, builder_reply, judged, written_reply
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Desk, Lane, OpenJob, send_back
+from handoff_takeover.engine.journal.lane import Desk, Lane, OpenJob, send_back
 from handoff_takeover.engine.lanes import leftovers
 from handoff_takeover.engine.lanes.checkout_watch import GIT_TRACE
 from handoff_takeover.engine.workspace import Workspace

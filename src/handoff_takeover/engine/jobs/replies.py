@@ -6,7 +6,7 @@ from handoff_takeover.agents import replies
 from handoff_takeover.agents.replies import BuilderReply, ReviewerReply
 from handoff_takeover.config import Config
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane, send_back
+from handoff_takeover.engine.journal.lane import Lane, send_back
 from handoff_takeover.engine.proof import rules
 from handoff_takeover.errors import UsageError
 from handoff_takeover.text import listed, one_line

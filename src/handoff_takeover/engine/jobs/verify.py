@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from handoff_takeover import files
 from handoff_takeover.engine import subjects
-from handoff_takeover.engine.checks import commands
+from handoff_takeover.engine.checks import commands, setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.jobs import briefs
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import checkout_watch, intake, leftovers, scope
 from handoff_takeover.engine.lanes.staging import Refused
-from handoff_takeover.engine.lanes.worktree import ensure_worktree
+from handoff_takeover.engine.lanes.worktree import ensure_worktree, set_up_again
 from handoff_takeover.engine.proof import rules, square
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import diffs, repository, working_tree
@@ -74,6 +74,8 @@ def _check(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
     trouble = f" ({lane.built.trouble})" if lane.built.trouble else ""
     if fault := _fault(ws, lane, base, changes):
         return e.Returned("verify", fault + trouble)
+    if ws.config.checks.setup and setup.depends_on(ws, [path for _, path in changes]):
+        set_up_again(takeover, lane)  # a builder in a sandbox can name a new dependency, but cannot install it
     ran: list[e.CheckResult] = []
     for command in dict.fromkeys([ws.config.checks.test, *lane.checks]):
         if command and not e.failure(ran):

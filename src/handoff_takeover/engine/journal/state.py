@@ -1,39 +1,15 @@
-"""What the journal's events add up to. Pure. `docs/architecture.md` has a diagram of a lane's phases."""
+"""What the journal's events add up to. Pure."""
 
 from enum import StrEnum
 from itertools import takewhile
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from handoff_takeover.agents.protocol import Outcome
-from handoff_takeover.agents.replies import BuilderReply, TodoResult
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.git.repository import Change
+from handoff_takeover.engine.journal.lane import Desk, Lane, OpenJob, apply_to_any_lane, apply_to_live_lane
 from handoff_takeover.logs.model import Log
-
-Phase = Literal[
-    "opening", "returned", "building", "built", "committed", "reviewing", "approved", "landing",
-    "landed", "logged", "finished", "undoing", "undone", "failed", "abandoned",
-]  # fmt: skip
-Phases = frozenset[Phase]
-BEFORE_APPROVAL: Phases = frozenset({"opening", "returned", "building", "built", "committed", "reviewing"})
-QUEUED: Phases = frozenset({"approved", "landing"})
-UNLANDED: Phases = BEFORE_APPROVAL | QUEUED
-LANDED: Phases = frozenset({"landed", "logged", "finished", "undoing"})
-LIVE: Phases = UNLANDED | {"landed", "logged"}  # the runner has more to do for it
-STOPPED: Phases = frozenset({"failed", "abandoned", "undone"})  # only `retry` leads on from these
-ABANDONABLE: Phases = BEFORE_APPROVAL | {"approved", "failed", "abandoned"}
-BETWEEN_ROUNDS: Phases = frozenset({"opening", "returned"})
-AT_ITS_HEAD: Phases = frozenset({"committed", "reviewing", "approved"})  # `head` holds all of its work
-_PUBLIC: dict[Phase, str] = {
-    "opening": "building",
-    "returned": "building",
-    "built": "verifying",
-    "committed": "verifying",
-}
-
 
 MOST_READINGS = 2  # tries of a scout at one text
 
@@ -54,166 +30,12 @@ def is_topic(key: str) -> bool:
     return "/" not in key
 
 
-class OpenJob(Struct):
-    posted: e.Job
-    since: float
-    shown: bool = False
-    misses: int = 0  # calls that gave no usable reply
-    unexplained: int = 0  # approvals that lacked the reason for failing old tests
-
-    @property
-    def awaits_person(self) -> bool:
-        """An agent is asked for that reason once more, and then no longer."""
-        return self.unexplained > 1
-
-
-class Desk(Struct, kw_only=True):
-    """Where one job at a time is done. Each lane is one, and each scout's job has one."""
-
-    job: OpenJob | None = None
-    call: e.Calling | None = None  # an agent program that has not ended
-
-
 class Refused(NamedTuple):
     """How often a scout has failed to read a log as it is, and why it last did."""
 
     digest: str
     times: int
     why: str
-
-
-class Lane(Desk, kw_only=True):
-    number: int
-    opened: e.Opened
-    began: e.Began  # of the latest takeover that it had a part in
-    branch: str
-    worktree: Path
-    base: str  # the newest commit of the target that it holds
-    phase: Phase = "opening"
-    start: str  # its commit before its builder's latest round
-    head: str = ""  # the commit that was last taken from its builder
-    committed_at: float = 0.0
-    behind: bool = False  # the target is to be merged in before the next round
-    conflicts: list[str] = []
-    unmarked: dict[str, str] = {}
-    attempt: int = 0
-    failures: int = 0
-    moves: int = 0  # how often, in this round, a commit was added after the review began
-    generated: dict[str, str] = {}  # what `setup` and checks made in the worktree, with each file's signature
-    ignored: list[str] = []  # what the builder left that git ignores
-    todos: dict[str, e.AssignedTodo] = {}
-    answers: list[str] = []
-    results: dict[str, TodoResult] = {}
-    built: e.Built = field(default_factory=lambda: e.Built(BuilderReply()))
-    said: dict[str, str] = {}  # the builder's latest learned, needs, risk and untouched
-    changes: list[Change] = []
-    verified: list[e.CheckResult] = []
-    verified_head: str = ""
-    proof: e.Proof = field(default_factory=e.Proof)  # of that commit
-    no_test: str = ""  # the builder's reason for adding none
-    reviewed: str = ""  # the commit that was last given a verdict
-    approval: e.Approved | None = None
-    returns: list[e.Returned] = []
-    gate: e.Gated | None = None
-    failed_on: set[str] = set()  # the commands that any candidate with this lane in it has failed
-    merge: str = ""  # the commit that lands it
-    done: list[str] = []
-    closed_as: str = ""  # the topic's name in done/
-    was_closed_as: str = ""  # the same, before it was undone
-    revert: str = ""
-    retried: bool = False  # it has stopped, and a new lane may take its topic
-    abandoned: e.Abandoned | None = None
-    cleaned: e.Cleaned | None = None
-    conversation: tuple[str, Outcome] | None = None  # the builder's program, and its last call
-    cost: float = 0.0
-    tokens: int = 0
-    history: list[e.Event] = []
-
-    @property
-    def topic(self) -> str:
-        return self.opened.topic
-
-    @property
-    def live(self) -> bool:
-        return self.phase in LIVE
-
-    @property
-    def was_prepared(self) -> bool:
-        """Whether its worktree was ever ready for a builder."""
-        return any(isinstance(event, e.Prepared) for event in self.history)
-
-    @property
-    def has_lost_a_folder(self) -> bool:
-        """The first time is nobody's fault. But an agent that deletes its own folders must not be paid for ever."""
-        return any(isinstance(event, e.Generated) and event.is_remade for event in self.history)
-
-    @property
-    def awaits_retry(self) -> bool:
-        return self.phase in STOPPED and not (self.retried or self.closed_as)
-
-    @property
-    def awaits_cleaning(self) -> bool:
-        return self.phase in ("logged", "finished", "undoing", "undone", "abandoned") and not self.cleaned
-
-    @property
-    def has_ended(self) -> bool:
-        """Whether nothing is left to do for it, so that its topic may get a new lane."""
-        return bool(self.cleaned) and not (self.live or self.awaits_retry or self.phase == "undoing")
-
-    @property
-    def can_be_given_up(self) -> bool:
-        """Whether it may go once its log asks for nothing more. Work that is handed in is seen through first."""
-        return self.phase in BETWEEN_ROUNDS or self.phase in ("building", "reviewing", "failed")
-
-    @property
-    def can_still_conflict(self) -> bool:
-        return self.phase in BEFORE_APPROVAL or self.phase == "approved"
-
-    @property
-    def state(self) -> str:
-        """The phase as users know it."""
-        if self.phase in LANDED:
-            return "closed" if self.closed_as else "landed"
-        return _PUBLIC.get(self.phase, self.phase)
-
-    @property
-    def claimed(self) -> list[e.AssignedTodo]:
-        """The todos that the builder says it has done."""
-        return [todo for name, todo in self.todos.items() if name in self.results and not self.is_blocked(name)]
-
-    @property
-    def grades(self) -> dict[str, e.Grade]:
-        """Those of the work as it is now. There are none until it is verified."""
-        is_verified = self.verified_head and (self.phase == "reviewing" or self.approval)
-        return {todo.id: self.proof.todos.get(todo.id, "reviewed") for todo in self.claimed} if is_verified else {}
-
-    @property
-    def reasons(self) -> dict[str, str]:
-        """Why its old tests may fail, and why it brings no test, as far as either was said and matters."""
-        no_test = self.no_test if "reviewed" in self.grades.values() else ""
-        return {"old_tests": self.approval.old_tests if self.approval else "", "no_test": no_test}
-
-    @property
-    def contest(self) -> e.Returned | None:
-        """The conflict that it is resolving, until that has landed."""
-        conflicts = (back for back in reversed(self.returns) if back.paths)
-        return next(conflicts, None) if self.phase in UNLANDED else None
-
-    @property
-    def checks(self) -> list[str]:
-        return [check for todo in self.claimed for check in todo.checks]
-
-    @property
-    def declared(self) -> list[str]:
-        return [path for todo in self.todos.values() for path in todo.files]
-
-    @property
-    def results_id(self) -> str:
-        """The id of its results entry in the log."""
-        return self.merge[:12]
-
-    def is_blocked(self, todo: str) -> bool:
-        return todo in self.results and self.results[todo].result == "blocked"
 
 
 class State(Struct):
@@ -290,10 +112,10 @@ class State(Struct):
             lane.history.append(event)
             if not isinstance(event, (e.Noted, e.ConflictPredicted, e.Stalled, e.Called)):
                 self.stalls.pop(lane.topic, None)
-            _apply_to_any_lane(lane, event)
+            apply_to_any_lane(lane, event)
             if lane.live:  # a step may finish after its lane was abandoned
                 lane.began = self.began
-                _apply_to_live_lane(lane, event)
+                apply_to_live_lane(lane, event)
 
     def _apply_to_takeover(self, event: e.Event) -> None:
         match event:
@@ -406,96 +228,3 @@ class State(Struct):
                 lane.phase = "finished" if lane.phase == "logged" else lane.phase
         self.stalls = {key: stall for key, stall in self.stalls.items() if key not in self.closing}
         self.closing = {}
-
-
-def send_back(attempts: int, lane: Lane, back: e.Returned) -> list[e.Event]:
-    """The events that return a lane to its builder, or fail it if this uses up its `attempts`."""
-    back.lane = lane.number
-    is_spent = not back.free and lane.failures + 1 >= attempts
-    return [back, e.Failed(lane=lane.number)] if is_spent else [back]
-
-
-def _apply_to_any_lane(lane: Lane, event: e.Event) -> None:
-    match event:
-        case e.Relocated():
-            lane.worktree = Path(event.folder)
-        case e.Landed() if lane.phase == "finished":  # a reset took its results away, and left its work
-            lane.phase, lane.closed_as = "landed", ""
-        case e.Cleaned():
-            lane.cleaned = event
-        case e.Retried() if lane.phase == "failed":
-            lane.phase, lane.failures, lane.behind = "returned", 0, True
-        case e.Retried():
-            lane.retried = True
-        case e.Abandoned():
-            lane.phase, lane.job, lane.abandoned, lane.retried = "abandoned", None, event, bool(event.why)
-        case e.Undoing() if lane.phase == "undone":  # a reset took its revert away
-            lane.phase, lane.revert, lane.closed_as = "finished", "", lane.was_closed_as
-        case e.Undoing():
-            lane.phase, lane.revert = "undoing" if event.revert else "finished", event.revert
-        case e.Undone():
-            lane.phase, lane.closed_as, lane.was_closed_as = "undone", "", lane.closed_as
-
-
-def _apply_to_live_lane(lane: Lane, event: e.Event) -> None:
-    match event:
-        case e.Prepared():
-            lane.phase, lane.generated = "returned", event.generated
-        case e.Generated():
-            lane.generated = lane.generated | event.generated
-        case e.Synced():
-            lane.base, lane.branch, lane.conflicts, lane.behind = event.base, event.branch, event.conflicts, False
-            lane.unmarked, lane.start = event.unmarked, event.head or lane.start
-        case e.Posted():
-            lane.job = OpenJob(event.job, event.at)
-            lane.phase = "building" if event.job.role == "builder" else "reviewing"
-            if event.job.role == "builder":
-                _begin_round(lane, event.job)
-        case e.Built():
-            _built(lane, event)
-        case e.Committed():
-            lane.phase, lane.head, lane.ignored, lane.conflicts = "committed", event.head, event.ignored, []
-            lane.start, lane.committed_at, lane.job, lane.approval = event.head, event.at, None, None
-        case e.Verified():
-            lane.base, lane.changes, lane.verified, lane.verified_head = event.base, event.changes, event.ran, lane.head
-            lane.proof = event.proof
-        case e.Unexplained() if lane.job:
-            lane.job.unexplained += 1
-        case e.Approved():
-            lane.phase, lane.job, lane.approval, lane.reviewed = "approved", None, event, lane.head
-        case e.Moved():
-            lane.phase, lane.approval, lane.moves = "built", None, lane.moves + 1
-        case e.Returned():
-            lane.reviewed = lane.head if event.cause == "review" else lane.reviewed
-            lane.phase, lane.job, lane.approval = "returned", None, None
-            lane.returns.append(event)
-            lane.failures += not event.free
-            lane.behind = event.merge or event.cause in ("conflict", "together", "rewound", "blocked")
-        case e.Failed():
-            lane.phase = "failed"
-        case e.Landing():
-            lane.phase, lane.merge = "landing", event.merge
-        case e.Requeued():
-            lane.phase, lane.merge = "approved", ""
-        case e.Landed():
-            lane.phase = "landed"
-        case e.Logged():
-            lane.phase, lane.done = "logged", event.done
-
-
-def _begin_round(lane: Lane, job: e.Job) -> None:
-    assigned = {todo.id: todo for todo in job.todos}
-    same = {
-        name for name, todo in lane.todos.items() if name in assigned and assigned[name].fingerprint == todo.fingerprint
-    }
-    lane.results = {name: result for name, result in lane.results.items() if name in same and not lane.is_blocked(name)}
-    lane.todos, lane.answers, lane.attempt, lane.moves = assigned, job.answers, lane.attempt + 1, 0
-
-
-def _built(lane: Lane, event: e.Built) -> None:
-    reply = event.reply
-    claims = reply.todos or [TodoResult(name) for name in lane.todos]
-    lane.results |= {claim.id: claim for claim in claims if claim.id in lane.todos and not event.malformed}
-    lane.said |= {name: said for name in ("learned", "needs", "risk", "untouched") if (said := getattr(reply, name))}
-    lane.phase, lane.job, lane.built = "built", None, event
-    lane.no_test = reply.no_test or lane.no_test

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from handoff_takeover.engine.checks import clean, gate, setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import LANDED, Lane
+from handoff_takeover.engine.journal.lane import LANDED, Lane
 from handoff_takeover.engine.lanes import shared_files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError

@@ -5,7 +5,7 @@ import textwrap
 from handoff_takeover.engine import schedule, subjects
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.landing import blame
 from handoff_takeover.engine.lanes import scope, shared_files
 from handoff_takeover.engine.lanes.worktree import ensure_worktree

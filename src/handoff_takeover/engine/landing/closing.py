@@ -6,7 +6,7 @@ from contextlib import suppress
 from handoff_takeover.engine import subjects
 from handoff_takeover.engine.checks import setup
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository, target

@@ -3,7 +3,7 @@
 from handoff_takeover.engine import schedule
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.landing.candidate import Candidate, withdraw_changed
 from handoff_takeover.git import repository, target
 

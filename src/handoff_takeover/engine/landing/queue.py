@@ -11,7 +11,7 @@
 from handoff_takeover.engine.checks import gate
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.landing import blame, local
 from handoff_takeover.engine.landing.candidate import Candidate, build
 from handoff_takeover.engine.workspace import Workspace

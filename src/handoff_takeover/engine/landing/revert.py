@@ -6,7 +6,8 @@ from handoff_takeover.engine import subjects
 from handoff_takeover.engine.checks import gate
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import LANDED, Lane, State
+from handoff_takeover.engine.journal.lane import LANDED, Lane
+from handoff_takeover.engine.journal.state import State
 from handoff_takeover.engine.landing import closing
 from handoff_takeover.engine.lanes import shared_files
 from handoff_takeover.engine.workspace import Workspace

@@ -7,7 +7,7 @@ from handoff_takeover import processes
 from handoff_takeover.engine import subjects
 from handoff_takeover.engine.checks import hooks
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import LANDED, Lane
+from handoff_takeover.engine.journal.lane import LANDED, Lane
 from handoff_takeover.engine.lanes import intake, leftovers
 from handoff_takeover.engine.lanes.staging import Refused
 from handoff_takeover.engine.workspace import Workspace

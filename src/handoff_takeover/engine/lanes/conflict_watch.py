@@ -5,7 +5,7 @@ from itertools import combinations
 
 from handoff_takeover.config import Config
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import AT_ITS_HEAD, BETWEEN_ROUNDS, Lane
+from handoff_takeover.engine.journal.lane import AT_ITS_HEAD, BETWEEN_ROUNDS, Lane
 from handoff_takeover.engine.lanes import leftovers, shared_files, unfit
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import merging, repository

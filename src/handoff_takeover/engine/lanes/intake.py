@@ -11,7 +11,7 @@ Nothing about the worktree is assumed. It is taken only if all of this holds, an
 """
 
 from handoff_takeover.engine.checks import hooks
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import checkout_watch
 from handoff_takeover.engine.lanes.staging import Refused, Staging
 from handoff_takeover.engine.workspace import Workspace

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from handoff_takeover import files
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import unfit
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import working_tree

@@ -9,7 +9,7 @@ from handoff_takeover.engine import subjects
 from handoff_takeover.engine.checks import commands
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import earlier_work
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError

@@ -6,7 +6,7 @@ from handoff_takeover.config import Config
 from handoff_takeover.engine.checks import clean, commands, setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.git import merging, repository
 from handoff_takeover.git.merging import Merged
 from handoff_takeover.planning import globs

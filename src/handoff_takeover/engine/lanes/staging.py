@@ -4,7 +4,7 @@ import os
 import re
 from functools import cached_property
 
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import leftovers, unfit
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import diffs, repository, working_tree

@@ -6,7 +6,7 @@ from handoff_takeover import files
 from handoff_takeover.engine import subjects
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import earlier_work, intake, leftovers, opening, shared_files, worktree
 from handoff_takeover.engine.lanes.staging import Refused
 from handoff_takeover.git import diffs, repository, working_tree

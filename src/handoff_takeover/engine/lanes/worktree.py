@@ -5,7 +5,7 @@ import time
 from handoff_takeover.engine.checks import setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import leftovers
 from handoff_takeover.errors import HandoffError, WaitingError
 
@@ -30,7 +30,7 @@ def ensure_worktree(takeover: Takeover, lane: Lane) -> bool:
 
 
 def set_up_again(takeover: Takeover, lane: Lane) -> None:
-    """After the target was merged in, which may have brought new dependencies or moved a submodule."""
+    """After a merge or a builder's work, which may have brought new dependencies or moved a submodule."""
     if not setup.is_needed(takeover.ws, lane.worktree):
         return
     git, started = takeover.git.at(lane.worktree), time.time()

@@ -2,7 +2,7 @@
 
 from handoff_takeover.config import Checks
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.proof import test_files
 
 _NO_REASON = frozenset({"", "-", "none", "null", "n/a", "na", "no", "ok", "pass", "fail", "unchanged", "無", "无"})

@@ -14,7 +14,7 @@ from functools import cache
 from handoff_takeover.engine.checks import clean
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.proof import recipes, test_files
 from handoff_takeover.engine.proof.test_files import commands_in, path_from
 from handoff_takeover.git import diffs, merging, repository

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import scope
 from handoff_takeover.engine.reporting import status
 from handoff_takeover.engine.reporting.status import Status

@@ -12,7 +12,8 @@ from handoff_takeover.config import Role
 from handoff_takeover.engine import consent, lock, schedule
 from handoff_takeover.engine.jobs.replies import BRIEF, FOLLOW_UP, REPLY
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Desk, Lane, OpenJob, State, is_topic
+from handoff_takeover.engine.journal.lane import Desk, Lane, OpenJob
+from handoff_takeover.engine.journal.state import State, is_topic
 from handoff_takeover.engine.reporting.warnings import about_takeover
 from handoff_takeover.engine.standing import Health
 from handoff_takeover.engine.workspace import Look, Workspace

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from handoff_takeover.config import FILE, NOBODY
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Lane
+from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import checkout_watch
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import repository
