@@ -27,6 +27,18 @@ def findings(project, *args, code, **options):
     return "\n".join("{check}: {level}: {message}".format(**finding) for finding in found)
 
 
+def error(project, check):
+    """The only error, which must be of this check, as its message and its hint."""
+    found = project.takeover("doctor", "--json", "--yes", code=1).json["findings"]
+    [only] = [finding for finding in found if finding["level"] == "error"]
+    assert only["check"] == check
+    return only["message"], only["hint"]
+
+
+def hook(project, name, script):
+    project.write(f".git/hooks/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+
+
 def test_a_ready_repository_has_no_findings_and_is_left_as_it_was(ready):
     ready.handoff("init")
     ready.commit()
@@ -66,6 +78,71 @@ def test_tests_that_pass_only_in_the_users_checkout(ready):
     start(ready, checks={"test": "test -e .env"})
 
     assert "baseline: error" in findings(ready, code=1)
+
+
+def test_an_ignored_generated_file_is_named_with_the_line_that_mends_it(ready):
+    ready.write(".gitignore", "_version.py\nnotes.txt\n")
+    ready.write("notes.txt", "Not needed.\n")
+    ready.write("src/shop/_version.py", "VERSION = 1\n")
+    ready.write("src/shop/__init__.py", "from shop._version import VERSION\n")
+    ready.commit()
+    line = 'copy = ["src/shop/_version.py"]'
+
+    message, hint = error(ready, "baseline")
+
+    assert "src/shop/_version.py" in message and f"`{line}` under [worktrees]" in hint
+    start(ready, checks=IMPORTS, extra=f"[worktrees]\n{line}")
+    assert "error" not in findings(ready, code=0)
+
+
+def test_an_error_is_shown_though_much_advice_follows_it(ready):
+    ready.write("output.txt", "Updating\nerror: no package named `left`\n" + "Try this instead.\n" * 20)
+    start(ready, checks={"test": "cat output.txt; false"})
+
+    assert "error: no package named `left`" in error(ready, "baseline")[0]
+
+
+def test_a_hook_that_refuses_only_in_a_fresh_worktree(ready):
+    ready.write(".gitignore", "tools/\n")
+    ready.write("tools/lint", "")
+    hook(ready, "pre-commit", "test -e tools/lint || { echo no linter here; exit 1; }")
+    ready.commit()
+
+    message, hint = error(ready, "commits")
+
+    assert "no linter here" in message and "`setup`" in hint
+    assert ready.git("branch", "--format=%(refname:short)") == "main"
+
+
+def test_a_hook_that_only_the_users_checkout_cannot_run(ready):
+    ready.write(".gitignore", "installed\n")
+    start(ready, checks=IMPORTS | {"setup": "touch installed"})
+    hook(ready, "commit-msg", "cat installed")
+
+    assert "run `touch installed` in your own checkout" in error(ready, "commits")[1]
+
+    ready.write("installed", "")
+    assert "error" not in findings(ready, code=0)
+
+
+def test_a_subject_in_a_log_that_the_hook_refuses(ready):
+    ready.write("docs/handoffs/a/log.md", '---\ncommit: "wip: sizes"\n---\n### Todos\n- [ ] T1 Parse sizes\n')
+    ready.commit()
+    hook(ready, "commit-msg", '! grep -q ^wip "$1" || { echo unknown type; exit 1; }')
+
+    message, hint = error(ready, "commits")
+
+    assert "wip: sizes" in message and "unknown type" in message
+    assert hint == "correct `commit:` in docs/handoffs/a/log.md"
+
+
+def test_a_regenerate_command_that_fails(ready):
+    ready.write("shop.lock", "")
+    start(ready, checks=IMPORTS, extra='[merge.regenerate]\n"shop.lock" = "no-such-locker"')
+
+    message, hint = error(ready, "merge")
+
+    assert "no-such-locker" in message and "[merge.regenerate]" in hint
 
 
 def test_an_import_path_that_points_at_the_checkout_does_not_hide_broken_sources(ready):

@@ -22,7 +22,7 @@ from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import DONE, LOG
 from handoff_takeover.logs.paths import SOURCE
 from handoff_takeover.project import toolchains
-from handoff_takeover.text import counted, last_words, listed, toml_string
+from handoff_takeover.text import counted, last_words, listed, one_line, toml_string
 
 BRANCH = "handoff-doctor/rehearsal"
 _NO_SOURCE = re.compile(r"(^|[/_.-])(tests?|specs?|e2e|conftest|setup|config|scripts|docs)([/_.-]|$)|(^|/)\.", re.I)
@@ -68,7 +68,7 @@ class Rehearsal:
     def _diagnose(self, broken: e.CheckResult) -> Finding:
         """A worktree differs from the checkout by what git ignores. So that is tried."""
         output = files.tail(broken.output)
-        message = f"{broken.verdict} in a fresh worktree: {last_words(output, 240) or 'it printed nothing'}"
+        message = f"{broken.verdict} in a fresh worktree: {_cause(output) or 'it printed nothing'}"
         ignored = [path for kind, path in repository.dirty(self.ws.git, ignored=True) if kind in ("!!", "??")]
         absent = [
             path
@@ -135,7 +135,7 @@ class Rehearsal:
             if not repository.existing(self.git, self.tip, [path]):
                 yield Finding("merge", "warning", f"{path} is no file of {self.takeover.target}", hint)
             elif broken := self._run(command):
-                yield Finding("merge", "error", f"{broken.verdict}: {last_words(files.tail(broken.output), 240)}", hint)
+                yield Finding("merge", "error", f"{broken.verdict}: {_cause(files.tail(broken.output))}", hint)
             elif any(change.path == path for change in repository.dirty(self.git)):
                 message = (
                     f"`{command}` changes {path} though nothing else has changed, so its conflicts may need a builder"
@@ -143,8 +143,19 @@ class Rehearsal:
                 yield Finding("merge", "warning", message, f"run that command yourself, and commit {path}")
                 working_tree.restore(self.git, [path])
 
+    def _style(self) -> e.Style:
+        """A run asks the `commit-msg` hook in the user's checkout, where nothing may be installed yet."""
+        try:
+            return subjects.choose(self.ws.git, self.ws.config)
+        except HandoffError as error:
+            if not self.checks.setup:
+                raise
+            subjects.choose(self.git, self.ws.config)
+            hint = f"it works after `setup`, so run `{self.checks.setup}` in your own checkout too"
+            raise HandoffError(error.message, hint) from None
+
     def _commits(self) -> Iterator[Finding]:
-        ws, git, style = self.ws, self.git, subjects.choose(self.ws.git, self.ws.config)
+        ws, git, style = self.ws, self.git, self._style()
         target.checkout_of(ws.worktrees, self.takeover.target)
         for log in (topic.log for topic in ws.plan().topics.values() if topic.log.subject):
             if why := subjects.refusal(ws.git, log.subject):
@@ -204,6 +215,12 @@ class Rehearsal:
             message,
             "it tests another copy of the code, or none: look for absolute paths and editable installs",
         )
+
+
+def _cause(output: str) -> str:
+    """Most programs end with their error. Cargo, npm and uv begin with it, and end with advice."""
+    end, first = last_words(output, 240), re.search(r"(?m)^(npm )?error\b.*", output)
+    return f"{said} {end}" if first and (said := one_line(first[0], 160)) not in end else end
 
 
 def _size(path: "os.PathLike[str]") -> int:

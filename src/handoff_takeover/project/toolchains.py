@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from handoff_takeover.text import command_line
 
 _REGENERATE = {
     "package-lock.json": "npm install --package-lock-only",
+    "npm-shrinkwrap.json": "npm install --package-lock-only",
     "pnpm-lock.yaml": "pnpm install --lockfile-only --no-frozen-lockfile",
     "yarn.lock": "yarn install",
     "bun.lock": "bun install --lockfile-only",
@@ -40,12 +41,13 @@ class Commands(NamedTuple):
 
 def commands(root: Path, tracked: Collection[str]) -> Commands:
     """Those of the project at the root; with none there, those of each project one or two folders down."""
-    found = _in_folder(root)
+    committed = {root / path for path in tracked}
+    found = _in_folder(root, committed)
     if not found.test:
         folders = {folder for path in tracked if 0 < len((folder := PurePosixPath(path).parent).parts) < 3}
         below: dict[PurePosixPath, Commands] = {}
         for folder in sorted(folder for folder in folders if not _NO_PROJECT.search(str(folder))):
-            if folder.parent not in below and (each := _in_folder(root / folder)).test:
+            if folder.parent not in below and (each := _in_folder(root / folder, committed)).test:
                 below[folder] = each
         found = _joined([found, *(Commands(*(_within(str(f), line) for line in each)) for f, each in below.items())])
     return found
@@ -55,35 +57,39 @@ def regenerators(root: Path, tracked: Collection[str]) -> dict[str, str]:
     """For each lock file, the command that makes it again."""
     found = {}
     for path in map(PurePosixPath, tracked):
-        if path.name in _REGENERATE and not _NO_PROJECT.search(str(path.parent).removeprefix(".")):
+        if path.name in _REGENERATE and not _NO_PROJECT.search("/".join(path.parent.parts)):
             is_berry = path.name == "yarn.lock" and _is_yarn_berry(root / path.parent)
             found[str(path)] = _within(str(path.parent), _REGENERATE[path.name] + " --mode=update-lockfile" * is_berry)
     return found
 
 
-def _in_folder(folder: Path) -> Commands:
-    tools: tuple[Callable[[Path], Commands], ...] = (_node, _python, _cargo, _go, _java)
-    each = [tool(folder) for tool in tools]
+def _in_folder(folder: Path, committed: Collection[Path]) -> Commands:
+    each = [_node(folder, committed), _python(folder, committed), _cargo(folder), _go(folder), _java(folder)]
     found = _joined([commands for commands in each if commands.test] or each)
     has_recipe = re.search(r"(?m)^test\s*:", _text(folder / "Makefile"))
     # A recipe would not use the virtual environment that we make, so with pip it is taken as it is.
     return Commands("" if ".venv" in found.test else found.setup, "make test") if has_recipe else found
 
 
-def _node(folder: Path) -> Commands:
+def _is_shared(lock: Path, manifest: str, committed: Collection[Path]) -> bool:
+    """Whether a worktree will have the lock file. Many libraries commit only the manifest."""
+    return lock.exists() and (lock in committed or lock.with_name(manifest) not in committed)
+
+
+def _node(folder: Path, committed: Collection[Path]) -> Commands:
     package: dict[str, Any] = {}
     with suppress(ValueError, RecursionError):
         package = value if isinstance(value := json.loads(_text(folder / "package.json")), dict) else {}
-    locked = next(
-        (name for name, (locks, *_) in _NODE.items() if any((folder / f).exists() for f in locks.split())), ""
-    )
+    locks = [(name, folder / lock) for name, (names, *_) in _NODE.items() for lock in names.split()]
+    locked = [name for name, lock in locks if _is_shared(lock, "package.json", committed)]
+    used = [*locked, *(name for name, lock in locks if lock.exists()), "npm"]
     declared = str(package.get("packageManager", "")).partition("@")[0]
-    name = declared if declared in _NODE else locked or "npm"
+    name = declared if declared in _NODE else used[0]
     _, setup, test, everywhere = _NODE[name]
     if name == "yarn" and _is_yarn_berry(folder):
         setup, everywhere = "yarn install --immutable", "yarn workspaces foreach --all --exclude . run test"
     has_workspaces = "workspaces" in package or (folder / "pnpm-workspace.yaml").exists()
-    if not locked:
+    if name not in locked:
         has_needs = has_workspaces or any(package.get(key) for key in ("dependencies", "devDependencies"))
         setup = ("npm install --no-package-lock" if name == "npm" else f"{name} install") * has_needs
     script = str(scripts.get("test", "")) if isinstance(scripts := package.get("scripts"), dict) else ""
@@ -96,7 +102,7 @@ def _is_yarn_berry(folder: Path) -> bool:
     return (folder / ".yarnrc.yml").exists() or "__metadata:" in _text(folder / "yarn.lock")[:1000]
 
 
-def _python(folder: Path) -> Commands:
+def _python(folder: Path, committed: Collection[Path]) -> Commands:
     project = _toml(folder / "pyproject.toml")
     tests = [
         path
@@ -128,13 +134,14 @@ def _python(folder: Path) -> Commands:
     )
     if (folder / "uv.lock").exists():
         # Without --locked, uv mends a stale lock file in silence, and the stale one would land.
-        flags = ["--locked", *["--all-packages"] * ("workspace" in project.get("tool", {}).get("uv", {}))]
+        flags = ["--locked"] * _is_shared(folder / "uv.lock", "pyproject.toml", committed)
+        flags += ["--all-packages"] * ("workspace" in project.get("tool", {}).get("uv", {}))
         flags += ["--group", group] if group not in ("", "dev") else ["--extra", extra] if extra and not group else []
         return Commands(
             command_line("uv", "sync", *flags),
             f"{command_line('uv', 'run', *flags)} {'python -m ' * is_unittest}{runner}",
         )
-    if (folder / "poetry.lock").exists():
+    if (folder / "poetry.lock").exists() or "poetry" in project.get("tool", {}):
         return Commands("poetry install", f"poetry run {'python -m ' * is_unittest}{runner}")
     names = [str(path.relative_to(folder)) for path in requirements]
     wanted = [word for name in names if name == "requirements.txt" or _FOR_TESTS.search(name) for word in ("-r", name)]
