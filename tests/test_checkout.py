@@ -173,6 +173,24 @@ def test_landing_waits_while_the_user_is_in_the_middle_of_something(project, ope
     assert project.landed() == ["a"]
 
 
+def test_landing_waits_during_a_revert_though_git_would_allow_it(project):
+    one_topic(project)
+    project.write("README.md", "regretted\n")
+    start = project.commit()
+    project.git("revert", "--no-commit", "HEAD")
+
+    assert "a revert of main is under way" in messages(project.run(code=3))
+    assert project.git("rev-parse", "main") == start
+
+
+def test_landing_waits_while_two_checkouts_hold_the_target(project, tmp_path):
+    one_topic(project)
+    project.git("worktree", "add", "-qf", str(tmp_path / "second"), "main")
+
+    assert "is checked out in both" in messages(project.run(code=3))
+    assert project.landed() == []
+
+
 def test_the_users_git_settings_do_not_change_the_result(project):
     project.configure("""
         def builder():

@@ -147,6 +147,15 @@ def test_untested_code_goes_back_once_at_no_cost(project, then, grade):
     assert review["role"] == "reviewer"
 
 
+def test_a_test_inside_a_rust_source_earns_nothing_and_is_not_asked_for_again(project):
+    calculator(project, "write('src/lib.rs', 'fn double() {}\\n#[test]\\nfn doubles() {}')")
+
+    assert proof(project.run())["todos"] == {"T1": "reviewed"}
+
+    _, review = project.calls()
+    assert "inside a Rust source" in review["brief"]
+
+
 def test_test_files_take_the_place_of_the_conventions(project):
     work = "add_double(); write('proofs/double.py', 'from calc import double')"
     test = 'for file in proofs/*.py; do python -S "$file" || exit 1; done'

@@ -129,3 +129,12 @@ def test_a_new_log_outside_a_sparse_checkout_is_closed_and_committed(project):
     assert project.run()["finished"]
 
     assert project.git("ls-tree", "-r", "--name-only", "main", "docs") == "docs/handoffs/done/a/log.md"
+
+
+def test_a_folder_of_hooks_that_setup_fills_only_in_a_worktree_is_not_set_for_the_user(project):
+    project.write(".gitignore", ".husky/_/\n")
+    husky = "mkdir -p .husky/_ && touch .husky/_/h && git config core.hooksPath .husky/_"
+    start(project, "a", checks={"setup": husky})
+
+    assert project.run()["finished"]
+    assert "hookspath" not in project.git("config", "--local", "--list")

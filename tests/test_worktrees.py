@@ -86,6 +86,22 @@ def test_a_worktree_that_the_user_locked_is_kept(project):
     assert str(folder) in said(status)
 
 
+def test_a_lane_that_is_abandoned_after_its_approval_keeps_its_branch(project):
+    approved_by_hand(project)
+
+    project.takeover("abandon", "a", code=None)
+
+    assert project.git("ls-tree", "--name-only", "handoff/a", "a.txt") == "a.txt"
+
+
+def test_a_worktree_with_an_unfinished_git_operation_is_kept(project):
+    folder = approved_by_hand(project)
+    project.git("-C", str(folder), "bisect", "start")
+
+    assert "a git bisect is unfinished in it" in said(project.next(code=0))
+    assert folder.exists()
+
+
 def test_sixteen_lanes_start_at_once_each_with_its_own_port(project, tmp_path):
     topics = [f"t{number:02}" for number in range(16)]
     start(project, *topics, agent=None, checks={"setup": f"echo $HANDOFF_PORT > {project.shared}/port-$HANDOFF_TOPIC"})

@@ -42,7 +42,7 @@ def choose(git: Git, config: Config) -> Style:
             return style
         refusals.append(why)
     hint = f"set `commit_prefix` in {FILE} to a beginning that the hook accepts, such as a ticket's number"
-    raise HandoffError(refusals[0], hint)
+    raise HandoffError(refusals[0], f"{hint}. If the hook itself is broken, `takeover doctor` looks for the cause")
 
 
 def likely(git: Git, config: Config) -> Style:

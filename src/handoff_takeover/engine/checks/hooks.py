@@ -20,7 +20,10 @@ def remember(ws: Workspace) -> None:
     """Note the hooks that do not point into a worktree of ours."""
     with files.Lock(ws.home / "hooks.lock"):
         known, now = _known(ws), _look(ws)
-        clean = {name: known.get(name, "") if _ours(ws).search(value) else value for name, value in now.items()}
+        clean = {
+            name: known.get(name, "") if _needs_a_worktree(ws, name, value, known) else value
+            for name, value in now.items()
+        }
         if clean != known:
             files.replace(ws.home / "hooks.json", json.dumps(clean).encode())
 
@@ -32,6 +35,17 @@ def repair(ws: Workspace) -> None:
         for name, value in _look(ws).items():
             if _ours(ws).search(value):
                 _write(ws, name, known.get(name) or _ours(ws).sub(lambda _: str(ws.root), value))
+            elif _needs_a_worktree(ws, name, value, known):
+                _write(ws, name, known[name])
+
+
+def _needs_a_worktree(ws: Workspace, name: str, value: str, known: dict[str, str]) -> bool:
+    """Husky names one relative folder of hooks for every checkout, and fills it only in the one that it ran in."""
+    if name == _SETTING and value and not os.path.isabs(value) and value != known.get(name, value):
+        made = (file for worktree in ws.lanes_folder.glob("*") for file in (worktree / value).glob("*"))
+        if any(not os.path.lexists(ws.root / value / file.name) for file in made):
+            return True
+    return bool(_ours(ws).search(value))
 
 
 def _ours(ws: Workspace) -> re.Pattern[str]:
@@ -52,7 +66,7 @@ def _look(ws: Workspace) -> dict[str, str]:
 def _write(ws: Workspace, name: str, value: str) -> None:
     hook = Path(ws.common, "hooks", name)
     if name == _SETTING:
-        ws.git("config", "--local", _SETTING, value)
+        ws.git("config", "--local", *([_SETTING, value] if value else ["--unset", _SETTING]))
         return
     hook.unlink()
     if value.startswith(_LINK):

@@ -22,6 +22,7 @@ from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import Git
 
 _E2E = re.compile(r"e2e|cypress|playwright|\.cy\.|\.feature$")
+_RUST_TEST = re.compile(r"#\[(\w+::)?test\b")
 
 
 def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change]) -> e.Proof:
@@ -50,6 +51,9 @@ def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change]) ->
             # An emptied script passes on any code, and so may the old one. Only its lines show what was done to it.
             programs = (path for path in tests if path in run.programs)
             rewritten += [f"the script {path}" for path in programs if diffs.removes_lines(git, base, lane.head, path)]
+        rust = {path for path in code if path.endswith(".rs") and not (proof.without or proof.unsure)}
+        if rust and rust.intersection(diffs.Added(git, base, lane.head).files_with(_RUST_TEST.search)):
+            proof.unsure = "its new tests are inside a Rust source, and cannot be run without that source"
     if rewritten:
         proof.rewritten, proof.old_tests = rewritten, "fail"
         proof.unsure = proof.unsure or ("the two sides run different scripts" if is_incomparable else "")
