@@ -212,6 +212,14 @@ def test_work_inside_a_submodule_keeps_the_worktree(project, with_submodule, the
     assert "submodule" in said(status)
 
 
+def test_a_side_branch_inside_a_submodule_keeps_the_worktree_of_a_landed_lane(project, with_submodule):
+    side = "git switch -qc side && git commit -q --allow-empty -m Mine && git switch -q --detach HEAD^"
+    start(project, "a", agent=f"def builder(): write('a.txt'); sh('cd lib && {side}')")
+
+    assert "a submodule holds work that is nowhere else" in said(project.run(code=None))
+    assert project.landed() == ["a"]
+
+
 def test_awkward_topics_get_distinct_readable_branches_and_land(project):
     topics = ["<主開發>5-1 後端", "登入", "付款", "a b", "a-b", "--help", "x" * 200, "x" * 199, "v1..2.lock", "🎉"]
     project.configure("def builder(): write(f'檔案 {topic}.txt')")
@@ -267,3 +275,4 @@ def test_a_landing_that_was_reset_away_keeps_its_branch(project):
     project.git("reset", "-q", "--hard", "HEAD^")
     project.takeover("next", code=None)
     assert "handoff/a" in branches(project)
+    assert Path(project.lanes()["a"]["worktree"]).exists()
