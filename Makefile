@@ -14,8 +14,8 @@ test: $(VENV)/.dev
 test-install:
 	tests/install.sh $(PYTHON)
 
-# Needs Node and Go.
-test-tools: $(VENV)/.dev
+# Needs Node, Go and git-crypt. It installs private copies of uv, pre-commit, Husky and commitlint.
+test-tools: $(VENV)/.tools
 	$(BIN)/pytest -q -n auto --dist worksteal -o addopts= tests/real_tools
 
 # Needs Node: it installs private copies of the four agent programs.
@@ -49,4 +49,8 @@ $(VENV)/.installed: pyproject.toml
 
 $(VENV)/.dev: $(VENV)/.installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
+
+$(VENV)/.tools: $(VENV)/.dev
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[tools]'
 	@touch $@

@@ -1,11 +1,19 @@
-"""`make test-tools`: tests with the real programs of other languages. Only those named here are put on the PATH."""
+"""`make test-tools`: tests with real programs other than git. Only those named here are put on the PATH."""
 
 import os
 import shutil
+import subprocess
+import sys
+import sysconfig
 
 import pytest
+from filelock import FileLock
 
-PROGRAMS = {name: shutil.which(name) for name in ("node", "npm", "go")}  # now: a test's PATH is built from nothing
+# Both are taken now: a test's environment is built from nothing.
+MACHINE = dict(os.environ)
+PROGRAMS = {name: shutil.which(name) for name in ("node", "npm", "go", "git-crypt")}
+PROGRAMS["uv"] = shutil.which("uv", path=sysconfig.get_path("scripts"))
+NODE_PACKAGES = ("husky@9.1.7", "@commitlint/cli@19.8.1", "@commitlint/config-conventional@19.8.1")
 
 
 @pytest.fixture(scope="session")
@@ -17,9 +25,27 @@ def tools(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def node_modules(tmp_path_factory, worker_id):
+    """Husky and commitlint, installed once for all workers. Nothing else here asks a registry."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "node-packages"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "installed").exists():
+            folder.mkdir(exist_ok=True)
+            options = ["--prefix", str(folder), "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"]
+            subprocess.run([PROGRAMS["npm"], "install", *options, *NODE_PACKAGES], env=MACHINE, check=True)
+            (folder / "installed").touch()
+    return folder / "node_modules"
+
+
 @pytest.fixture(autouse=True)
 def with_tools(environment, tools, monkeypatch):
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{tools}")
     monkeypatch.setenv("GOCACHE", str(tools / "go-cache"))
     monkeypatch.setenv("CGO_ENABLED", "0")
     monkeypatch.setenv("npm_config_update_notifier", "false")
+    monkeypatch.setenv("npm_config_offline", "true")
+    monkeypatch.setenv("npm_config_audit", "false")
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    monkeypatch.setenv("UV_PYTHON", sys.executable)
