@@ -136,5 +136,5 @@ def test_a_folder_of_hooks_that_setup_fills_only_in_a_worktree_is_not_set_for_th
     husky = "mkdir -p .husky/_ && touch .husky/_/h && git config core.hooksPath .husky/_"
     start(project, "a", checks={"setup": husky})
 
-    assert project.run()["finished"]
+    assert "lanes commit without them" in project.takeover("run", "--yes").text
     assert "hookspath" not in project.git("config", "--local", "--list")

@@ -271,7 +271,8 @@ def test_a_commit_made_just_after_the_landing_keeps_the_worktree(project):
 
 def test_a_landing_that_was_reset_away_keeps_its_branch(project):
     approved_by_hand(project)
-    project.command(sys.executable, KILLER, project.shared / "kills", "Logged", "next", code=-9)
+    for _ in "before", "after":
+        project.command(sys.executable, KILLER, project.shared / "kills", "Logged", "next", code=-9)
     project.git("reset", "-q", "--hard", "HEAD^")
     project.takeover("next", code=None)
     assert "handoff/a" in branches(project)

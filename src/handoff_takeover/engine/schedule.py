@@ -289,7 +289,7 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str]) -> lis
         and name not in logs
         and _is_settled(topic, facts)
         and _is_wanted(name, facts)
-        if name not in state.latest or not (state.latest[name].live or state.latest[name].phase == "failed")
+        if name not in state.latest or not state.latest[name].live
     ]
     candidates: list[tuple[Kind, list[str]]] = [
         ("land", [lane.topic for lane in lanes if lane.phase == "landing"]),

@@ -10,10 +10,12 @@ import re
 from pathlib import Path
 
 from handoff_takeover import files
+from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.workspace import Workspace
 
 _SETTING = "core.hooksPath"
 _LINK = "link:"
+_REMOVED = "`setup` installs git hooks that your checkout could not run, so lanes commit without them"
 
 
 def remember(ws: Workspace) -> None:
@@ -29,14 +31,21 @@ def remember(ws: Workspace) -> None:
 
 
 def repair(ws: Workspace) -> None:
-    """Put back each hook that does. One that is new is pointed at the user's checkout."""
+    """Put back each hook that does. One that is new is pointed at the user's checkout, or else removed."""
     with files.Lock(ws.home / "hooks.lock"):
         known = _known(ws)
-        for name, value in _look(ws).items():
-            if _ours(ws).search(value):
-                _write(ws, name, known.get(name) or _ours(ws).sub(lambda _: str(ws.root), value))
-            elif _needs_a_worktree(ws, name, value, known):
-                _write(ws, name, known[name])
+        broken = {name: value for name, value in _look(ws).items() if _needs_a_worktree(ws, name, value, known)}
+        mended = {name: known.get(name) or _for_checkout(ws, value) for name, value in broken.items()}
+        for name, value in mended.items():
+            _write(ws, name, value)
+    if not all(mended.values()) and not ws.state.ended and not ws.state.has_noted(_REMOVED):
+        ws.journal.record(e.Noted(_REMOVED, "run that setup in your own checkout once"))
+
+
+def _for_checkout(ws: Workspace, value: str) -> str:
+    """Empty if the checkout lacks what the hook runs, as when `setup` never ran there: it would fail every commit."""
+    needed, moved = re.findall(rf"{_ours(ws).pattern}/([^\s'\"]+)", value), _ours(ws).sub(lambda _: str(ws.root), value)
+    return moved if moved != value and all((ws.root / path).exists() for path in needed) else ""
 
 
 def _needs_a_worktree(ws: Workspace, name: str, value: str, known: dict[str, str]) -> bool:
@@ -68,10 +77,11 @@ def _write(ws: Workspace, name: str, value: str) -> None:
     if name == _SETTING:
         ws.git("config", "--local", *([_SETTING, value] if value else ["--unset", _SETTING]))
         return
-    hook.unlink()
+    if hook.is_symlink() or value.startswith(_LINK) or not value:  # a plain file is replaced in one step
+        hook.unlink()
     if value.startswith(_LINK):
         hook.symlink_to(value.removeprefix(_LINK))
-    else:
+    elif value:
         files.replace(hook, value.encode(errors="surrogateescape"))
         hook.chmod(0o755)
 
