@@ -243,6 +243,23 @@ def test_a_dropped_commit_is_not_mistaken_for_another_with_the_same_subject_and_
     assert project.lanes()["a"]["state"] == "missing"
 
 
+def test_a_landing_that_two_pulls_rewrote_still_counts_though_its_lines_have_changed_since(project):
+    start(project, "a")
+    project.git("branch", "theirs")
+    project.run()
+    for topic in "b", "c":
+        sh(project, "git switch -q theirs")
+        sh(project, f"git commit -q --allow-empty -m 'News for {topic}' && git switch -q main && git rebase -q theirs")
+        project.log(topic)
+        project.commit()
+        assert project.run()["finished"]
+    project.write("a.txt", "changed since\n")
+    shutil.rmtree(project.root / "docs/handoffs/done/a")  # its results would be a trace of it
+    project.commit()
+
+    assert project.lanes()["a"]["state"] == "closed"
+
+
 def test_undo_still_refuses_for_a_dependent_that_a_pull_rewrote(project):
     project.log("b", depends_on=["a"])
     pull_rebase(project, land(project, "a"))
@@ -332,6 +349,18 @@ def test_a_reset_that_takes_the_only_copy_of_a_log_names_the_commit_that_holds_i
 
     assert holder[:7] in said and " a" in said
     assert rev(project) == before
+
+
+def test_a_reset_that_takes_the_only_copy_of_a_reopened_log_names_its_commit_too(project):
+    start(project)
+    before = rev(project)
+    project.log("a")
+    project.run()
+    project.takeover("undo", "a", "--yes")
+    holder = rev(project)
+    project.git("reset", "-q", "--hard", before)
+
+    assert f"its log is gone; the commit {holder[:12]} holds it" in project.takeover("status", code=None).text
 
 
 def test_retry_of_a_topic_whose_log_a_reset_took_builds_it_or_says_where_the_log_is(project):

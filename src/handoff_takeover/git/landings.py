@@ -5,7 +5,7 @@ So a commit counts as there unless git can show that it is not.
 """
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -51,7 +51,9 @@ class _History:
         self.git, self.tip, self.folder = git, tip, folder
         self.commits = recent | away
         self.copies = {commit.label: commit.id for commit in recent.values()}
-        self.labels = Counter(commit.label for commit in away.values())
+        self.namesakes: dict[str, list[str]] = defaultdict(list)
+        for commit in away.values():
+            self.namesakes[commit.label].append(commit.id)
 
     def brought(self, commit: Commit) -> list[Commit]:
         """The commits, other than merges, that came with this one."""
@@ -64,8 +66,18 @@ class _History:
 
     def copy(self, commit: Commit, of: Commit) -> str:
         """Two commits may share author, second and subject. One that was there before the landing is no copy of it."""
-        found = self.copies.get(commit.label, "") if self.labels[commit.label] < 2 else ""
-        return "" if found != commit.id and found in _under(of.id, self.commits) else found
+        found, earlier = self.copies.get(commit.label, ""), _under(of.id, self.commits)
+        if not found or found == commit.id:
+            return found
+        # After a second rebase, its namesakes are its own first copies. Those change the same files, by as much.
+        namesakes = self.namesakes[commit.label]
+        is_clear = len(namesakes) < 2 or (
+            len(earlier.intersection(namesakes)) < 2 and self._are_alike(commit.id, found)
+        )
+        return found if is_clear and found not in earlier else ""
+
+    def _are_alike(self, *commits: str) -> bool:
+        return len({self.git("diff-tree", "--no-commit-id", "-r", "--numstat", commit) for commit in commits}) == 1
 
     def rewritten(self, commit: Commit) -> str:
         """Where the work of a commit is that the tip does not hold itself."""

@@ -324,7 +324,7 @@ class Undoing(Event):
 
 
 class Undone(Event):
-    pass
+    commit: str = ""  # ours, which holds the reopened log
 
 
 class ConflictPredicted(Event, tag="foreseen"):

@@ -170,6 +170,8 @@ class State(Struct):
                 self.closing = event.names
             case e.Closed():
                 self._closed(event)
+            case e.Undone(lane=int(number)) if event.commit:
+                self.committed_logs[self.lanes[number].topic] = event.commit, ""
             case e.Undone(lane=int(number)):
                 self.committed_logs.pop(self.lanes[number].topic, None)
             case e.CheckoutChanged():

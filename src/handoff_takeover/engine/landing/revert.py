@@ -33,7 +33,7 @@ def reopen_log(ws: Workspace, lanes: list[Lane], entry_id: str) -> None:
     """The work of these lanes of one handoff is not on the target. Its folder leaves `done/`, and their todos open."""
     folder, lane = ws.folder, lanes[0]
     old, new = f"{folder.name}/{DONE}/{lane.closed_as}", f"{folder.name}/{lane.topic}"
-    why = ""
+    why = commit = ""
     with folder.lock():
         if lane.closed_as and (folder.root / old).exists() and not (folder.root / new).exists():
             os.rename(folder.root / old, folder.root / new)
@@ -50,8 +50,9 @@ def reopen_log(ws: Workspace, lanes: list[Lane], entry_id: str) -> None:
             why = closing.commit_logs(
                 ws, lane.began.target, [old, new] if lane.closed_as else [new], f"Reopen {lane.topic}"
             )
+            commit = "" if why else repository.tip(ws.git, lane.began.target)
     notes = [e.Noted(f"the reopened log is uncommitted: {why}", "commit it yourself", lane=lane.number)] if why else []
-    ws.journal.record(*(e.Undone(lane=each.number) for each in lanes), *notes)
+    ws.journal.record(*(e.Undone(commit, lane=each.number) for each in lanes), *notes)
 
 
 def landings(state: State, latest: Lane) -> list[Lane]:
