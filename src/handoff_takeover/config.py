@@ -66,6 +66,12 @@ class Run(Table, frozen=True):
     jobs: Annotated[int | None, _doc("Agents at once. Unset: 4 for `run`, no limit for `next`.")] = None
     attempts: Annotated[int, _doc("Failures that a lane may have before it is `failed`.", ge=1)] = 3
     timeout: Annotated[float, _doc("Seconds for one agent call.", gt=0)] = 3600
+    wait: Annotated[
+        float | None, _doc("Seconds to wait for a usage limit or an outage to end. Default: as `timeout`.")
+    ] = None
+    notify: Annotated[
+        str, _doc("A shell command that gets one JSON event on stdin when `run` needs you, and when it ends.")
+    ] = ""
     budget_usd: Annotated[float | None, _doc("No new agent call starts once a takeover has cost this much.")] = None
 
 

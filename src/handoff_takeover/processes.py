@@ -74,14 +74,14 @@ class Tree(Struct, frozen=True):
                     return True
         return False
 
-    def end(self, strangers: Collection[int] = ()) -> None:
+    def end(self, strangers: Collection[int] = (), known: "Sequence[psutil.Process]" = ()) -> None:
         """SIGTERM, oldest first, then SIGKILL for whatever is left. `strangers` are ids that need no looking at."""
         import psutil
 
         deadline = time.monotonic() + waits().grace
         told: list[psutil.Process] = []
         while True:
-            alive = self.members(strangers)
+            alive = [*known, *self.members(strangers)]
             for process in list(alive):
                 with suppress(psutil.Error):
                     alive += process.children(recursive=True)  # these may have cleared their environment
@@ -96,6 +96,26 @@ class Tree(Struct, frozen=True):
                         process.terminate()
             told = alive
             time.sleep(0.02)
+
+
+def recorded_in(note: Path, tree: Tree) -> "list[psutil.Process]":
+    """The process that wrote its id to `note`, if it still runs. macOS hides a shell's environment, and so its mark."""
+    import psutil
+
+    with suppress(psutil.Error, OSError, ValueError):
+        process = psutil.Process(int(note.read_bytes()))
+        # One that started after the note was written has only been given the same id.
+        if tree.since - 2 <= process.create_time() <= note.stat().st_mtime + 2 and _lives(process):
+            return [process]
+    return []
+
+
+def _by_id(pid: int) -> "list[psutil.Process]":
+    import psutil
+
+    with suppress(psutil.Error):
+        return [psutil.Process(pid)]
+    return []
 
 
 def _lives(process: "psutil.Process") -> bool:
@@ -148,7 +168,8 @@ def run(
     try:
         return child.returncode if wait(exited.wait, timeout, cancelled) else None
     finally:
-        tree.end(before if time.monotonic() - started < _IDS_LAST else ())
+        known = [] if exited.is_set() else _by_id(child.pid)
+        tree.end(before if time.monotonic() - started < _IDS_LAST else (), known)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, 9)  # orphans that cleared their environment
 

@@ -1,6 +1,7 @@
 """Keeping other people's text as text. Standard library only."""
 
 import re
+import time
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -67,3 +68,9 @@ def toml_string(text: str) -> str:
     from json import dumps
 
     return dumps(text, ensure_ascii=False)
+
+
+def clock_time(at: float) -> str:
+    """With the day, unless that is today."""
+    then = time.localtime(at)
+    return time.strftime("%H:%M" if then[:3] == time.localtime()[:3] else "%a %H:%M", then)

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from handoff_takeover.agents import replies
-from handoff_takeover.agents.protocol import Ending, Launch, Outcome, Printed, Request, ending_of, option
+from handoff_takeover.agents.protocol import Ending, Launch, Outcome, Printed, Request, ending_of, option, saying, step
 
 HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolBatch", "Stop", "SessionEnd")
 _HEADLESS = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
@@ -17,6 +17,7 @@ _TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreation
 class Claude:
     program = "claude"
     reports_cost = True
+    has_stream = True
     running_totals: tuple[str, ...] = ("cost", "tokens")
 
     def launch(self, request: Request) -> Launch:
@@ -29,6 +30,11 @@ class Claude:
         argv += option("--resume", request.resume) + option("--model", request.options.model)
         argv += option("--max-budget-usd", request.budget and f"{request.budget:.6f}")
         return Launch([*argv, *request.options.args])
+
+    def activity(self, event: dict[str, Any]) -> str:
+        is_models = event.get("type") == "assistant" and not event.get("error")
+        block = (event["message"].get("content") or [{}])[-1] if is_models else {}
+        return step(block["name"], block["input"]) if block.get("type") == "tool_use" else saying(block.get("text", ""))
 
     def outcome(self, printed: Printed) -> Outcome:
         result: dict[str, Any] = {}

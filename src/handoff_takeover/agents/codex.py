@@ -1,6 +1,8 @@
 """Codex, headless. Its sandbox cannot commit in a linked worktree, which is one reason that we do."""
 
-from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, ending_of, option
+from typing import Any
+
+from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, ending_of, option, saying, step
 
 # Nobody is there to approve, and a login shell may replace the PATH that has `handoff` on it.
 _HEADLESS = ["codex", "exec", "--json", "-c", 'approval_policy="never"', "-c", "allow_login_shell=false"]
@@ -9,6 +11,7 @@ _HEADLESS = ["codex", "exec", "--json", "-c", 'approval_policy="never"', "-c", "
 class Codex:
     program = "codex"
     reports_cost = False
+    has_stream = True
     running_totals: tuple[str, ...] = ("tokens",)
 
     def launch(self, request: Request) -> Launch:
@@ -18,6 +21,14 @@ class Codex:
             access = ["read-only", "--ignore-rules"]
         argv = [*_HEADLESS, "-s", *access, *option("-m", request.options.model), *request.options.args]
         return Launch([*argv, *option("resume", request.resume), "-"])
+
+    def activity(self, event: dict[str, Any]) -> str:
+        item = event.get("item", {})
+        if item.get("type") == "command_execution" and event.get("type") == "item.started":
+            return step("shell", item)
+        if item.get("type") == "file_change" and event.get("type") == "item.completed":
+            return step("edit", item["changes"][0])
+        return saying(item.get("text", "")) if item.get("type") == "agent_message" else ""
 
     def outcome(self, printed: Printed) -> Outcome:
         outcome, error = Outcome(), ""

@@ -1,5 +1,8 @@
 """Any program: the brief on stdin, the reply in the file that HANDOFF_REPLY names."""
 
+from typing import Any
+
+from handoff_takeover import files
 from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request
 
 RATE_LIMITED = 75
@@ -7,6 +10,7 @@ RATE_LIMITED = 75
 
 class Command:
     reports_cost = False
+    has_stream = False
     running_totals: tuple[str, ...] = ()
 
     def __init__(self, argv: list[str]) -> None:
@@ -17,9 +21,11 @@ class Command:
         model = {"HANDOFF_MODEL": request.options.model} if request.options.model else {}
         return Launch([*self.argv, *request.options.args], model)
 
+    def activity(self, event: dict[str, Any]) -> str:
+        return ""
+
     def outcome(self, printed: Printed) -> Outcome:
         if printed.status == 0:
             return Outcome()
-        return Outcome(
-            ending="rate_limited" if printed.status == RATE_LIMITED else "crashed", message=printed.last_words()
-        )
+        said = files.tail(printed.stderr, 1500) or files.tail(printed.stdout, 1500)
+        return Outcome(ending="rate_limited" if printed.status == RATE_LIMITED else "crashed", message=said)

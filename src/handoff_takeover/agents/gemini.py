@@ -1,6 +1,8 @@
 """Gemini CLI, headless."""
 
-from handoff_takeover.agents.protocol import Ending, Launch, Outcome, Printed, Request, ending_of, option
+from typing import Any
+
+from handoff_takeover.agents.protocol import Ending, Launch, Outcome, Printed, Request, ending_of, option, saying, step
 
 # Headless, the default mode leaves out the tools that need a confirmation, but not those that a setting allows.
 _READ_ONLY = '[[rule]]\ntoolName = ["run_shell_command", "write_file", "replace"]\ndecision = "deny"\npriority = 999\n'
@@ -11,6 +13,7 @@ _ENDINGS: dict[int, Ending] = {401 % 256: "logged_out", 429 % 256: "rate_limited
 class Gemini:
     program = "gemini"
     reports_cost = False
+    has_stream = True
     running_totals: tuple[str, ...] = ()
 
     def launch(self, request: Request) -> Launch:
@@ -21,6 +24,11 @@ class Gemini:
             argv += ["--admin-policy", str(policy)]
         argv += ["--include-directories", str(request.shared), *option("--resume", request.resume)]
         return Launch([*argv, *option("-m", request.options.model), *request.options.args])
+
+    def activity(self, event: dict[str, Any]) -> str:
+        if event.get("type") == "tool_use":
+            return step(event.get("tool_name", ""), event.get("parameters", {}))
+        return saying(event.get("content", "")) if event.get("role") == "assistant" else ""
 
     def outcome(self, printed: Printed) -> Outcome:
         outcome, error = Outcome(), ""

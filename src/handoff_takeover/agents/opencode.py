@@ -3,8 +3,9 @@
 import json
 import os
 from contextlib import suppress
+from typing import Any
 
-from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, ending_of, option
+from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, ending_of, option, saying, step
 
 _CONFIG, _READER = "OPENCODE_CONFIG_CONTENT", "handoff-reader"
 
@@ -12,6 +13,7 @@ _CONFIG, _READER = "OPENCODE_CONFIG_CONTENT", "handoff-reader"
 class OpenCode:
     program = "opencode"
     reports_cost = True
+    has_stream = True
     running_totals: tuple[str, ...] = ()
 
     def launch(self, request: Request) -> Launch:
@@ -26,6 +28,12 @@ class OpenCode:
                 config.setdefault("agent", {})[_READER] = {"permission": permissions | {"task": "deny"}}
                 argv, env[_CONFIG] = [*argv, "--agent", _READER], json.dumps(config)
         return Launch([*argv, *request.options.args], env)
+
+    def activity(self, event: dict[str, Any]) -> str:
+        part = event.get("part", {})
+        if event.get("type") == "tool_use":
+            return step(part.get("tool", ""), part.get("state", {}).get("input", {}))
+        return saying(part.get("text", "")) if event.get("type") == "text" else ""
 
     def outcome(self, printed: Printed) -> Outcome:
         outcome, error = Outcome(), ""

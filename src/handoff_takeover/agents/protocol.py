@@ -1,8 +1,9 @@
 """What an adapter must know: how to start its program, and how to read what that printed."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Literal, Protocol
 
 import msgspec
@@ -10,11 +11,21 @@ from msgspec import Struct
 
 from handoff_takeover import files
 from handoff_takeover.config import Role, RoleOptions
+from handoff_takeover.text import one_line
 
-Ending = Literal["finished", "crashed", "rate_limited", "logged_out", "over_budget", "forgotten"]
+Ending = Literal[
+    "finished",
+    "crashed",  # after it had begun to work. What it left is verified like any work
+    "rate_limited",  # a limit or an outage: waiting helps
+    "logged_out",
+    "refused",  # an empty balance, an unknown model, a failure at start-up: only a person can help
+    "over_budget",
+    "forgotten",  # the conversation that it was to resume is gone
+]
 _RATE_LIMITED = re.compile(r"\b(429|529|503)\b|rate.?limit|usage limit|overloaded|quota|RESOURCE_EXHAUSTED", re.I)
 _LOGGED_OUT = re.compile(r"\b401\b|unauthori[sz]ed|authenticat|not logged in|/login|api.?key|auth method", re.I)
 _FORGOTTEN = re.compile(r"no (conversation|rollout|previous sessions?) found|session not found|invalid session", re.I)
+_VERBS = (("edit|write|replace|patch", "editing"), ("read", "reading"))
 
 
 class Request(Struct, kw_only=True):
@@ -42,9 +53,10 @@ class Printed(Struct):
     stdout: Path
     stderr: Path
 
-    def events(self) -> Iterator[dict[str, Any]]:
-        """The lines of output that are JSON objects."""
+    def events(self, start: int = 0) -> Iterator[dict[str, Any]]:
+        """The lines of output that are JSON objects, from the byte `start` on."""
         with self.stdout.open("rb") as lines:
+            lines.seek(start)
             for line in lines:
                 try:
                     yield msgspec.json.decode(line, type=dict[str, Any])
@@ -52,7 +64,10 @@ class Printed(Struct):
                     continue
 
     def last_words(self) -> str:
-        return files.tail(self.stderr, 1500) or files.tail(self.stdout, 1500)
+        """The program's own. Its events are left out: a tool's output in them may say anything."""
+        with self.stdout.open("rb") as lines:
+            plain = b"".join(deque((line for line in lines if not line.lstrip().startswith(b"{")), maxlen=30))
+        return files.tail(self.stderr, 1500) or plain[-1500:].decode(errors="replace").strip()
 
 
 class Outcome(Struct, kw_only=True):
@@ -62,16 +77,22 @@ class Outcome(Struct, kw_only=True):
     cost: float = 0.0
     tokens: int = 0
     denied: list[str] = []
+    resets_at: float = 0.0  # when a limit ends, in epoch seconds, if the service has said
+    has_worked: bool = False  # its stream shows a step, so its conversation holds the brief
 
 
 class Adapter(Protocol):
     program: str
     reports_cost: bool
+    has_stream: bool  # it prints its steps as events
     running_totals: tuple[str, ...]  # which of cost and tokens include the earlier calls of a resumed conversation
 
     def launch(self, request: Request) -> Launch: ...
 
     def outcome(self, printed: Printed) -> Outcome: ...
+
+    def activity(self, event: dict[str, Any]) -> str:
+        """A few words for the step that this event of its stream shows, if it shows one."""
 
 
 def ending_of(error: str) -> Ending:
@@ -79,6 +100,20 @@ def ending_of(error: str) -> Ending:
     if _FORGOTTEN.search(error):
         return "forgotten"
     return "rate_limited" if _RATE_LIMITED.search(error) else "logged_out" if _LOGGED_OUT.search(error) else "crashed"
+
+
+def step(tool: str, given: dict[str, Any]) -> str:
+    """A tool's call in a few words. The programs differ in the tools' names, and little in what they are given."""
+    path = next((str(given[key]) for key in ("file_path", "filePath", "path") if given.get(key)), "")
+    if command := given.get("command"):
+        return f"running {one_line(str(command), 200)}"
+    if path and (verb := next((verb for words, verb in _VERBS if re.search(words, tool, re.I)), "")):
+        return f"{verb} {one_line(PurePath(path).name, 200)}"
+    return "searching" if re.search("grep|glob|search", tool, re.I) else f"using {one_line(tool, 60)}"
+
+
+def saying(text: str) -> str:
+    return text.strip() and f"saying: {one_line(text, 200)}"
 
 
 def option(flag: str, value: object) -> list[str]:

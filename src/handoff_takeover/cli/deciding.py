@@ -1,4 +1,4 @@
-"""`takeover submit`, `review`, `answer`, `drop`, `done`, `retry`, `abandon` and `undo`."""
+"""`takeover submit`, `review`, `answer`, `tell`, `drop`, `done`, `retry`, `abandon` and `undo`."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -66,6 +66,28 @@ def answer(
 
     ask = answers.answer(workspace(), name, text, keep)
     show(as_json, {"format": 1, "id": ask.id, "topics": ask.topics}, f"Answered {ask.id}. {_THEN}")
+
+
+def tell(
+    topic: Topic,
+    text: Annotated[str, Argument(metavar="TEXT", help="Goes into the log as an approved decision.")],
+    as_json: Json = False,
+) -> None:
+    """Turn a lane round. Its builder is interrupted, and goes on with your words. It costs no attempt.
+
+    Example: takeover tell tax 'Round half up, not to even'
+    """
+    from handoff_takeover.engine.commands.tell import tell as record
+    from handoff_takeover.engine.journal.lane import UNLANDED
+
+    name, lane = record(workspace(), topic, text)
+    if lane is None:
+        then = "Its next builder gets it."
+    elif lane.phase in UNLANDED and lane.phase != "landing":
+        then = "Its builder goes on with it, at no cost."
+    else:
+        then = f"It came too late: the lane has landed. `{takeover_command('undo', lane.topic)}` takes that back."
+    show(as_json, {"format": 1, "id": name, "state": lane.state if lane else ""}, f"Recorded {name}. {then}")
 
 
 def drop(

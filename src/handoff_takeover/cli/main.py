@@ -31,11 +31,12 @@ def handoff_app() -> typer.Typer:
 
 
 def takeover_app() -> typer.Typer:
-    from handoff_takeover.cli import deciding, looking, working
+    from handoff_takeover.cli import deciding, looking, one_lane, working
 
     groups: Groups = {
         "First": [working.demo, looking.doctor],
         "Every day": [looking.plan, working.run, looking.status, looking.report],
+        "In one lane": [one_lane.show_, deciding.tell, one_lane.exec_],
         "When you are asked": [deciding.answer, deciding.drop, deciding.done, working.read],
         "By hand, or with your own subagents": [working.next_, deciding.submit, deciding.review],
         "When something went wrong": [deciding.retry, deciding.abandon, deciding.undo],

@@ -30,6 +30,7 @@ class _Stored(msgspec.Struct):
 def in_config(config: Config, agents: Mapping[Role, str]) -> list[Command]:
     checks = [Command(f"{FILE}, {name}", getattr(config.checks, name)) for name in ("setup", "test", "e2e")]
     checks += [Command(f"{FILE}, to make {path} again", line) for path, line in config.merge.regenerate.items()]
+    checks += [Command(f"{FILE}, notify", config.run.notify)] if agents else []
     return [*(command for command in checks if command.text), *of_agents(config, agents)]
 
 

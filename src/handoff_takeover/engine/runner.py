@@ -9,11 +9,13 @@ from typing import assert_never
 
 from msgspec.structs import replace
 
+from handoff_takeover.awake import Awake
 from handoff_takeover.config import NOBODY
 from handoff_takeover.engine import consent, schedule
 from handoff_takeover.engine.checks import gate
 from handoff_takeover.engine.context import Takeover
-from handoff_takeover.engine.jobs import briefs, calls, scout, verify
+from handoff_takeover.engine.jobs import briefs, calls, refresh, scout, verify
+from handoff_takeover.engine.jobs.outages import Paused
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import QUEUED, Desk, Lane
 from handoff_takeover.engine.journal.state import Part
@@ -34,6 +36,7 @@ class Runner:
         self.ws = takeover.ws
         self.on_change = on_change
         self.consent = consent.Consent(self.ws.home)
+        self.awake = Awake()
         self.running: dict[Step, Thread] = {}
         self.ended: SimpleQueue[tuple[Step, BaseException | None]] = SimpleQueue()
         self.seen: dict[str, tuple[str, float]] = {}  # each log's digest, and when it got that
@@ -63,6 +66,7 @@ class Runner:
                 self.on_change()
         finally:
             self.takeover.stopping.set()
+            self.awake.keep(False)
             for thread in self.running.values():
                 while thread.is_alive():
                     with suppress(KeyboardInterrupt):  # a second Ctrl-C must not leave children behind
@@ -79,6 +83,7 @@ class Runner:
         for step in steps:
             self.running[step] = Thread(target=self._work, args=(step, plan, facts))
             self.running[step].start()
+        self.awake.keep(bool(self.running and facts.agents))
         if not self.running and schedule.is_idle(plan, facts):
             if facts.paused or not facts.watching:
                 return False
@@ -102,6 +107,7 @@ class Runner:
             unconsented={
                 name for name, topic in plan.topics.items() if self.consent.missing(consent.in_log(topic.log))
             },
+            written_to={name for name, lane in self.ws.state.latest.items() if lane.live and self.ws.has_mail(name)},
             changed_at={name: at for name, (_, at) in self.seen.items()},
             setbacks=dict(self.takeover.setbacks),
             tip=tip,
@@ -119,7 +125,7 @@ class Runner:
     def _finish(self, step: Step, error: BaseException | None) -> None:
         self.running.pop(step).join()
         error = from_os_error(error) if isinstance(error, OSError) else error
-        if isinstance(error, calls.Paused):
+        if isinstance(error, Paused):
             self.facts.paused = True
             self.takeover.stall(Part.AGENTS, error)
         elif isinstance(error, HandoffError):
@@ -167,10 +173,7 @@ class Runner:
             case "verify":
                 verify.verify(takeover, lane)
             case "refresh":
-                back = e.Returned(
-                    "outdated", f"since its brief, {'; '.join(schedule.news(lane, plan.topics[lane.topic]))}"
-                )
-                takeover.ws.send_back(lane, back)
+                refresh.send_back(self.ws, lane, plan.topics[lane.topic])
             case "give_up":
                 takeover.record(e.Abandoned("its log has no open todo left", lane=lane.number))
             case "log_results":

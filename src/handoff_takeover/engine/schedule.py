@@ -9,7 +9,7 @@ from handoff_takeover.config import Role
 from handoff_takeover.engine.journal.lane import BEFORE_APPROVAL, Desk, Lane
 from handoff_takeover.engine.journal.state import MOST_READINGS, Part, State, scout_key
 from handoff_takeover.engine.standing import Health
-from handoff_takeover.logs.model import Log
+from handoff_takeover.logs.model import Decision, Log
 from handoff_takeover.planning import globs
 from handoff_takeover.planning.plan import Plan, Status, Topic
 from handoff_takeover.waits import Waits
@@ -57,6 +57,7 @@ class Facts(Struct, kw_only=True):
     running: Collection[Step] = ()
     paused: bool = False  # no agent can work until a person has acted
     unconsented: Collection[str] = ()
+    written_to: Collection[str] = ()  # the topics whose lanes have an unread message from the person
     changed_at: Mapping[str, float] = {}  # for each log
     setbacks: Mapping[str, Setback] = {}
     tip: str = ""  # of the target
@@ -163,7 +164,13 @@ def news(lane: Lane, topic: Topic) -> list[str]:
     dropped = [f"{todo.id} was dropped" for todo in topic.log.todos if todo.id in claimed and todo.state == "dropped"]
     dropped += [f"{t.id} is the person's" for t in topic.log.todos if t.id in claimed and (t.owner or t.is_confirmed)]
     answered = (question for question in topic.log.questions if question.answer and question.id not in lane.answers)
-    return dropped + [f"{q.id} was answered" for q in answered if q.blocks is None or claimed.intersection(q.blocks)]
+    said = [f"{q.id} was answered" for q in answered if q.blocks is None or claimed.intersection(q.blocks)]
+    return dropped + said + [f"{decision.id} was decided" for decision in untold(lane, topic)]
+
+
+def untold(lane: Lane, topic: Topic) -> list[Decision]:
+    """What the person has told this topic, and its builder has not heard."""
+    return [decision for decision in topic.log.decisions if decision.is_told and decision.id not in lane.answers]
 
 
 def _is_wanted(topic: str, facts: Facts) -> bool:
@@ -210,11 +217,15 @@ def _lane_step(lane: Lane, plan: Plan, facts: Facts) -> LaneKind | None:
             return "prepare"
         case "returned" if topic and _may_build(topic, facts):
             return "brief"
+        case "building" | "reviewing" if topic and untold(lane, topic):
+            return "refresh"
+        case "reviewing" if topic and lane.topic in facts.written_to:
+            return "refresh"
         case "building" | "reviewing" if _may_call(lane, facts):
             return "call"
         case "built" | "committed":
             return "verify"
-        case "approved" if topic and news(lane, topic):
+        case "approved" if topic and (news(lane, topic) or lane.topic in facts.written_to):
             return "refresh"
         case "landed" if not plan.is_absent(lane.topic):
             return "log_results"

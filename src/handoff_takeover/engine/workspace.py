@@ -18,7 +18,7 @@ from handoff_takeover.git.runner import Git
 from handoff_takeover.git.worktrees import SCRATCH, Worktrees
 from handoff_takeover.logs.folder import Folder
 from handoff_takeover.mail.post import Post
-from handoff_takeover.mail.store import lane_name
+from handoff_takeover.mail.store import PERSON, lane_name
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.planning.questions import Ask
@@ -139,6 +139,10 @@ class Workspace:
 
     def send_back(self, lane: Lane, back: Returned) -> None:
         self.journal.record(*send_back(self.config.run.attempts, lane, back))
+
+    def has_mail(self, topic: str) -> bool:
+        """Whether its lane has a message from the person that nobody has read."""
+        return any(message.sender == PERSON for message in self.post.peek(lane_name(topic)))
 
     def mailed_questions(self) -> list[Ask]:
         """What agents have asked the person by message."""

@@ -8,6 +8,7 @@ FORMAT = 1
 LOG = "log.md"
 DONE = "done"
 PERSON = "person"
+TOLD = "told"  # the kind of entry that `takeover tell` writes
 CONFIRMED = "confirmed"  # the grade of a todo that a person has finished
 
 TodoState = Literal["open", "done", "dropped"]
@@ -36,6 +37,7 @@ class Decision(Struct, kw_only=True):
     line: int = 0
     approved: bool = True
     withdrawn: bool = False
+    is_told: bool = False  # by the person, with `takeover tell`
     overruled: list[str] = []  # the parts of it that are withdrawn, though the rest stands
     grade: str = ""
     source: str = ""

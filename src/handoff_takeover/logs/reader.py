@@ -9,6 +9,7 @@ from handoff_takeover.logs.items import HINT, Item, Listing, uncommented
 from handoff_takeover.logs.markdown import Block
 from handoff_takeover.logs.model import (
     CONFIRMED,
+    TOLD,
     Decision,
     Dependency,
     Doubt,
@@ -170,7 +171,7 @@ class _Reader:
         )
         self.questions.by_id = {q.id: q for q in standing if not (current and q.id in drops)}
         if "decisions" in restated:
-            self.decisions.by_id = {d.id: d for d in self.decisions.by_id.values() if d.withdrawn}
+            self.decisions.by_id = {d.id: d for d in self.decisions.by_id.values() if d.withdrawn or d.is_told}
         if "todos" in restated:
             self._take_strays() if "keeps" in reading.attributes else self.strays.clear()
             self.todos.by_id = {name: todo for name, todo in self.todos.by_id.items() if name in keeps}
@@ -259,15 +260,16 @@ class _Reader:
     def _decision(self, entry: Entry, section: Section, item: Item) -> None:
         kind = section.kind
         for label, text in ((item.label, item.text), labelled(item.text) or ("", "")):
-            if label and meaning(label).whole and meaning(label).kind in ("approved", "pending"):
+            if label and entry.kind != TOLD and meaning(label).whole and meaning(label).kind in ("approved", "pending"):
                 kind, item.text = meaning(label).kind, item.text if entry.ours else text
-        if item.text and vocabulary.is_none(item.text):
+        if item.text and vocabulary.is_none(item.text) and entry.kind != TOLD:
             return
         decision, new = self.decisions.find(item, is_ours=entry.ours)
         if decision is None:
             return
-        if kind != "decisions" or new:
+        if (kind != "decisions" or new) and not decision.is_told:
             decision.approved = kind != "pending" and item.box != " "
+        decision.is_told |= entry.kind == TOLD
         decision.withdrawn |= "withdrawn" in item.fields or (not entry.ours and item.text.startswith("~~"))
         if entry.ours and "overruled" in item.fields:
             self.overruled.setdefault(decision.id, []).append(item.fields["overruled"])

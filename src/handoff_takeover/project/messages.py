@@ -41,7 +41,10 @@ def sessions(ws: Workspace) -> list[Presence]:
 
 
 def send(ws: Workspace, to: str, text: str, sender: str, fields: dict[str, str], *, update: bool) -> list[Receipt]:
-    sender = sender or ws.post.caller(ws.here) or PERSON
+    caller = ws.post.caller(ws.here)
+    if sender == PERSON and (os.environ.get("HANDOFF_ROLE") or ws.is_in_lane):
+        raise UsageError("an agent of a takeover cannot write as the person", "leave out --from")
+    sender = sender or caller or PERSON
     if update or any(fields.values()):
         session = ws.post.find(sender)
         lane = ws.state.latest.get(session.topic) if session else None

@@ -5,7 +5,7 @@ import time
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import State, is_topic
 from handoff_takeover.engine.lanes.checkout_watch import described
-from handoff_takeover.engine.reporting.status import Status
+from handoff_takeover.engine.reporting.status import Status, waiting
 from handoff_takeover.text import command_line, listed, one_line
 
 _PLAIN: dict[type, str] = {
@@ -48,8 +48,8 @@ def describe(event: e.Event, state: State) -> str:
                 if job.role == "builder"
                 else "verified; in review"
             )
-        case e.Called(outcome=outcome) if outcome.ending == "rate_limited":
-            return "rate limited; waiting"
+        case e.Called() if event.waits_until:
+            return waiting(event)
         case e.Scouted() if event.refused:
             return "; ".join(f"the reading of {name} is refused: {why}" for name, why in event.refused.items())
         case e.Called(missed=True):

@@ -9,7 +9,7 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.journal.state import State
 from handoff_takeover.engine.reporting.status import JobStatus, LaneStatus, Status, TopicStatus
-from handoff_takeover.text import command_line, counted, listed, one_line
+from handoff_takeover.text import command_line, counted, listed, one_line, takeover_command
 from handoff_takeover.views import events, grades
 from handoff_takeover.views.page import Page, duration, fit, styled, widest
 
@@ -83,6 +83,8 @@ def _job(page: Page, job: JobStatus, lane: LaneStatus | None) -> None:
         page.hang(("    why   ", "dim"), lane.reason)
     page.line(("    in    ", "dim"), job.cwd)
     page.line(("    brief ", "dim"), job.brief)
+    if job.role == "reviewer":
+        page.line(("    see   ", "dim"), (takeover_command("show", job.topic, "--diff"), "cyan"))
     verdict = " --approve" if job.role == "reviewer" else ""
     verdict += " --old-tests WHY" if verdict and lane and lane.proof.old_tests == "fail" else ""
     page.line(
@@ -140,9 +142,10 @@ def _lane_row(topic: TopicStatus, shown: LaneStatus, lane: Lane, state: State) -
         activity = f"would conflict with {listed(shown.conflicts_with)}"
     if shown.proof.old_tests == "fail" and not shown.reason:
         activity = f"old tests fail; {activity}"
+    activity = shown.activity or activity
     ended = [event.at for event in lane.history if isinstance(event, (e.Landed, e.Failed, e.Abandoned))]
     spent = (time.time() if lane.live or not ended else ended[-1]) - lane.opened.at
-    if lane.live and shown.quiet_seconds >= 60:
+    if lane.live and shown.quiet_seconds >= 60 and not lane.outage:
         activity = f"{duration(shown.quiet_seconds)} ago: {activity}"
     waits = lane.phase == "returned" and topic.status not in ("ready", "closed")
     cost = f"${shown.cost_usd:.2f}" if shown.cost_usd else ""

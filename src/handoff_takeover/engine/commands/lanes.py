@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from handoff_takeover.engine import consent
 from handoff_takeover.engine.context import hold
+from handoff_takeover.engine.jobs import survivors
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import ABANDONABLE, STOPPED, UNLANDED, Lane
 from handoff_takeover.engine.landing import revert
@@ -23,7 +24,7 @@ def retry(ws: Workspace, topic: str) -> Lane:
     if _reopen_missing(ws, lane) and lane.phase not in STOPPED:
         return lane
     with ws.journal.transaction():
-        if lane.phase not in STOPPED:
+        if lane.phase not in STOPPED and not (lane.job and lane.job.awaits_person):
             message = f"{lane.topic} is {lane.state}; only a failed, abandoned or undone lane can be retried"
             raise UsageError(message, "`takeover run` carries on with it")
         if lane.closed_as:
@@ -38,7 +39,7 @@ def abandon(ws: Workspace, topic: str) -> Lane:
         _give_up(ws, lane)
     with suppress(LockedError), hold(ws, lane.began.target):  # a live run does the rest itself
         if lane.call:
-            lane.call.tree.end()
+            survivors.end(ws, lane.call)
         if not lane.cleaned or lane.cleaned.kept:
             cleanup.clean(ws, lane)
         cleanup.end(ws)

@@ -7,14 +7,16 @@ from handoff_takeover.agents import roles
 from handoff_takeover.engine import consent
 from handoff_takeover.engine.commands import read
 from handoff_takeover.engine.consent import Asker
-from handoff_takeover.engine.context import Options, hold
+from handoff_takeover.engine.context import Options, Takeover, hold
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.landing import closing
 from handoff_takeover.engine.reporting import status
+from handoff_takeover.engine.reporting.notify import Notifier
 from handoff_takeover.engine.reporting.status import Status
 from handoff_takeover.engine.reporting.warnings import about_repository
 from handoff_takeover.engine.runner import Runner
 from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import require_version
 
@@ -40,10 +42,30 @@ def take_over(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[
         closing.close_restored(ws, target)
         if agents and logs:
             resources.compile_ahead(*(f"briefs/{name}.md.j2" for name in ("parts", *agents)))
-        Runner(takeover, on_change).run()
+        # Only a run that has asked for consent may run `notify`, and one with nothing to do has not.
+        has_consent = not consent.Consent(ws.home).missing(needed)
+        notifier = Notifier(ws, lambda: status.gather(ws, topics)) if agents and has_consent else None
+        _run(takeover, on_change, notifier)
         if not options.target:
             ws.look_back()
         found = status.gather(ws, topics, list(about_repository(ws)))
         takeover.record(*([e.Shown(new)] if (new := [job.id for job in found.jobs if job.new]) else []))
     found.running = 0
+    if notifier:
+        notifier.end(found)
     return found
+
+
+def _run(takeover: Takeover, on_change: Callable[[], None], notifier: Notifier | None) -> None:
+    def tell_all() -> None:
+        on_change()
+        if notifier:
+            notifier.look()
+
+    try:
+        Runner(takeover, tell_all).run()
+    except Exception as error:
+        if notifier:
+            known = error if isinstance(error, HandoffError) else HandoffError(repr(error), "")
+            notifier.conclude(f"the takeover has stopped: {known.message}", known.hint, known.exit)
+        raise

@@ -29,6 +29,7 @@ from handoff_takeover.logs.model import Log, Todo
 from handoff_takeover.mail.store import lane_name, presented
 from handoff_takeover.planning import globs
 from handoff_takeover.planning.plan import Plan
+from handoff_takeover.text import takeover_command
 
 _INLINE_EACH, _INLINE_ALL, _LONGEST_PATCH = 50_000, 200_000, 60_000
 _RESULTS = re.compile(r"<!-- handoff entry kind=results[^\n]*\n(.*?)<!-- handoff end -->", re.S)
@@ -51,6 +52,8 @@ def write(takeover: Takeover, job: e.Job, template: str, name: str = BRIEF, /, *
 
     reply = os.path.relpath(f"{job.folder}/{REPLY}", job.cwd)
     values |= {"job": job, "reply": reply, "config": ws.config, "target": takeover.target, "exact": exact}
+    # A subagent's `cd` lasts for one command, and its next one would run in the user's checkout.
+    values["prefix"] = "" if job.role in takeover.agents else f"{takeover_command('exec', job.topic)} --"
     text = resources.render(f"briefs/{template}.md.j2", **values)
     text = re.sub(rf"{re.escape(str(ws.lanes_folder))}/[^/\s'\"`]+/?", "./", text)
     text = re.sub(rf"(?<![\w.-]){re.escape(str(ws.root))}(?:/|(?![\w-]|\.\w))", "./", text)
@@ -89,6 +92,7 @@ def post_builder(takeover: Takeover, lane: Lane, plan: Plan) -> None:
         e.AssignedTodo(t.id, t.text, t.fingerprint, t.files, t.avoid, t.accept, t.checks) for t in topic.workable
     ]
     job.answers = [question.id for question in topic.log.questions if question.answer]
+    job.answers += [decision.id for decision in topic.log.decisions if decision.is_told]
     mail = takeover.ws.post.peek(lane_name(lane.topic))
     values = {
         "lane": lane,

@@ -1,8 +1,4 @@
-"""Having an agent program do a job.
-
-A shell around the program writes down its exit status. So an agent that outlives a killed run is not wasted and not
-doubled: the next run waits for it, and takes its reply.
-"""
+"""Having an agent program do a job."""
 
 import os
 import shlex
@@ -10,73 +6,75 @@ import shutil
 import sys
 import sysconfig
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from handoff_takeover import files, processes
-from handoff_takeover.agents import replies, roles
+from handoff_takeover import processes
+from handoff_takeover.agents import activity, replies, roles
 from handoff_takeover.agents.protocol import Adapter, Outcome, Printed, Request
 from handoff_takeover.agents.replies import BuilderReply, ReviewerReply
 from handoff_takeover.config import Config
 from handoff_takeover.engine.checks import commands
 from handoff_takeover.engine.context import Takeover
-from handoff_takeover.engine.jobs import briefs, scout
+from handoff_takeover.engine.jobs import briefs, scout, survivors
+from handoff_takeover.engine.jobs.outages import Patience, Paused
 from handoff_takeover.engine.jobs.replies import BRIEF, FOLLOW_UP, REPLY, builder_reply, judged, written_reply
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Desk, Lane, OpenJob, send_back
 from handoff_takeover.engine.lanes import leftovers
 from handoff_takeover.engine.lanes.checkout_watch import GIT_TRACE
 from handoff_takeover.engine.workspace import Workspace
-from handoff_takeover.errors import UsageError, WaitingError
+from handoff_takeover.errors import UsageError
 from handoff_takeover.processes import Cancelled, Tree
 from handoff_takeover.text import listed, one_line
-from handoff_takeover.waits import waits
 
-MOST_MISSES = 2
-_CUT_SHORT = -128  # the status of an agent that was killed along with its run. It is called again, at no cost
-_WRAPPER = 'status=$1; shift; "$@"; code=$?; echo $code > "$status"; exit $code'
 _HOOK = shlex.join([sys.executable, "-P", "-m", "handoff_takeover.mail.hook"])
-
-
-class Paused(WaitingError):
-    """No agent can work until a person has acted."""
 
 
 def call(takeover: Takeover, desk: Desk) -> None:
     """Work on the desk's open job until it is done, or a call has been used up."""
-    waited, wait = 0.0, waits().first_rate_limit
-    job, timeout = desk.job, takeover.config.run.timeout
+    job, patience = desk.job, Patience(takeover.config.run)
     while True:
         if calling := desk.call:
-            outcome = _conclude(takeover.ws, calling, job, _wait_for_survivor(takeover, calling))
+            with _recorded_if_cut_short(takeover.ws, calling):
+                status = survivors.wait_for(takeover, calling, lambda: _is_unwanted(takeover, _lane(desk)))
         elif job and (lost := briefs.repost_if_lost(takeover.ws, desk, job.posted)) and job is desk.job:
             takeover.record(*lost)
             return
         elif job and job is desk.job and job.posted.role in takeover.agents:
-            outcome = _start(takeover, _lane(desk), job)
+            calling, status = _start(takeover, _lane(desk), job)
         else:
             return
-        if outcome.ending == "logged_out":
-            raise Paused(f"the agent is not logged in: {one_line(outcome.message, 200)}", "log in, then run again")
-        if outcome.ending == "over_budget":
+        called = _conclude(takeover.ws, calling, job, status, patience)
+        if called.outcome.ending == "over_budget":
             raise _over_budget(takeover.state.cost, takeover.config)
-        if outcome.ending != "rate_limited":
+        if not patience.sit_out(
+            called, takeover.stopping, lambda: takeover.is_over(_lane(desk)) or job is not desk.job
+        ):
             return
-        if waited >= timeout:
-            message = f"the rate limit has outlasted the timeout: {one_line(outcome.message, 200)}"
-            raise Paused(message, "run again later")
-        pause = min(wait, timeout - waited)
-        processes.wait(takeover.stopping.wait, pause, lambda: takeover.is_over(_lane(desk)))
-        if takeover.stopping.is_set():
-            raise Cancelled
-        waited, wait = waited + pause, min(waits().longest_rate_limit, 2 * wait)
+
+
+def _is_unwanted(takeover: Takeover, lane: Lane | None) -> bool:
+    """A lane is sent back under its agent when the person has told it something."""
+    return takeover.is_over(lane) or bool(lane and lane.phase == "returned")
+
+
+@contextmanager
+def _recorded_if_cut_short(ws: Workspace, calling: e.Calling) -> Iterator[None]:
+    try:
+        yield
+    except (Cancelled, OSError):
+        _conclude(ws, calling, None, None, Patience(ws.config.run))
+        raise
 
 
 def _lane(desk: Desk) -> Lane | None:
     return desk if isinstance(desk, Lane) else None
 
 
-def _start(takeover: Takeover, lane: Lane | None, job: OpenJob) -> Outcome:
+def _start(takeover: Takeover, lane: Lane | None, job: OpenJob) -> tuple[e.Calling, int | None]:
+    """Returns the call and its exit status, which is None after a timeout."""
     posted, config = job.posted, takeover.config
     budget = config.run.budget_usd and config.run.budget_usd - takeover.state.cost
     if budget is not None and budget <= 0:
@@ -95,17 +93,16 @@ def _start(takeover: Takeover, lane: Lane | None, job: OpenJob) -> Outcome:
         mail=takeover.ws.post.store.folder if config.messages.enabled else "",
     )
     launch = _adapter(takeover.ws, agent).launch(request)
-    calling = e.Calling(posted.id, agent, Tree.new(), resume, lane=lane.number if lane else None)
+    calling = e.Calling(posted.id, agent, Tree.new(), resume, time.monotonic(), lane=lane.number if lane else None)
     kept = takeover.ws.transcript(calling)
     kept.mkdir(parents=True)
     shutil.copyfile(folder / (FOLLOW_UP if resume and (folder / FOLLOW_UP).exists() else BRIEF), kept / BRIEF)
     (folder / REPLY).unlink(missing_ok=True)
     (folder / GIT_TRACE).touch()
     takeover.record(calling)
-    status: int | None
-    try:
-        status = processes.run(
-            ["/bin/sh", "-c", _WRAPPER, "agent", str(kept / "status"), *launch.argv],
+    with _recorded_if_cut_short(takeover.ws, calling):
+        return calling, processes.run(
+            survivors.wrapped(kept, launch.argv),
             tree=calling.tree,
             cwd=Path(posted.cwd),
             env=_environment(takeover.ws, posted, lane) | launch.env,
@@ -113,39 +110,13 @@ def _start(takeover: Takeover, lane: Lane | None, job: OpenJob) -> Outcome:
             output=kept / "stdout",
             errors=kept / "stderr",
             timeout=config.run.timeout,
-            cancelled=lambda: takeover.is_over(lane),
+            cancelled=lambda: _is_unwanted(takeover, lane),
         )
-    except (Cancelled, OSError):
-        _conclude(takeover.ws, calling, None, None)
-        raise
-    return _conclude(takeover.ws, calling, job, status)
 
 
-def _wait_for_survivor(takeover: Takeover, calling: e.Calling) -> int | None:
-    """Wait for the agent of a killed run. Returns its exit status, or None after a timeout."""
-    status = takeover.ws.transcript(calling) / "status"
-
-    def is_gone(patience: float) -> bool:
-        if status.exists() or not calling.tree.runs("sh", "dash", "bash"):
-            return True
-        time.sleep(patience)
-        return False
-
-    left = takeover.config.run.timeout - (time.time() - calling.at)
-    try:
-        in_time = processes.wait(is_gone, left, lambda: takeover.is_over(takeover.state.lane_of(calling)))
-        written = files.tail(status) if status.exists() else ""
-    except Cancelled:
-        calling.tree.end()
-        _conclude(takeover.ws, calling, None, None)
-        raise
-    calling.tree.end()
-    if not in_time:
-        return None
-    return int(written) if written.isdecimal() and int(written) < 128 else _CUT_SHORT
-
-
-def _conclude(ws: Workspace, calling: e.Calling, job: OpenJob | None, status: int | None) -> Outcome:
+def _conclude(
+    ws: Workspace, calling: e.Calling, job: OpenJob | None, status: int | None, patience: Patience
+) -> e.Called:
     """Record the call, together with what follows from it."""
     kept, lane = ws.transcript(calling), ws.state.lane_of(calling)
     outcome, totals = Outcome(ending="crashed"), tuple[str, ...]()
@@ -153,11 +124,15 @@ def _conclude(ws: Workspace, calling: e.Calling, job: OpenJob | None, status: in
         adapter = _adapter(ws, calling.agent)
         outcome = adapter.outcome(Printed(1 if status is None else status, kept / "stdout", kept / "stderr"))
         totals = adapter.running_totals if calling.resume else ()
-    if outcome.ending == "forgotten" and not calling.resume:
-        outcome.ending = "crashed"
+        outcome.has_worked = adapter.has_stream and any(activity.steps(adapter, kept))
+        did_nothing = adapter.has_stream and not outcome.has_worked and status not in (None, survivors.CUT_SHORT)
+        if outcome.ending == "crashed" or (outcome.ending == "forgotten" and not calling.resume):
+            outcome.ending = "refused" if did_nothing else "crashed"
     before = lane.conversation[1] if lane and lane.conversation else Outcome()
     called = e.Called(calling.job, outcome, outcome.cost, outcome.tokens, lane=calling.lane)
+    called.waits_until = patience.until(outcome) if job else 0.0
     for name in totals:
+        setattr(outcome, name, getattr(outcome, name) or getattr(before, name))  # an interrupted call gives no totals
         if getattr(outcome, name) >= getattr(before, name):
             setattr(called, name, getattr(outcome, name) - getattr(before, name))
     follows: list[e.Event] = []
@@ -165,14 +140,14 @@ def _conclude(ws: Workspace, calling: e.Calling, job: OpenJob | None, status: in
         follows = briefs.repost_if_lost(ws, lane or Desk(), job.posted)
         if lane and lane.has_lost_a_folder:
             follows = send_back(ws.config.run.attempts, lane, e.Returned("unjudged", "its folders keep being deleted"))
-    elif job and status != _CUT_SHORT and (status is None or outcome.ending in ("finished", "crashed")):
+    elif job and status != survivors.CUT_SHORT and outcome.ending in ("finished", "crashed"):
         follows = _consequence(ws, job, called, calling.agent, timed_out=status is None)
     outcome.message = outcome.message[-1000:]
     with ws.journal.transaction() as state:
         ws.journal.record(
             called, *(follows if job and (lane or state.scouts.get(calling.job, Desk())).job is job else [])
         )
-    return outcome
+    return called
 
 
 def _consequence(ws: Workspace, job: OpenJob, called: e.Called, agent: str, *, timed_out: bool) -> list[e.Event]:
@@ -180,10 +155,10 @@ def _consequence(ws: Workspace, job: OpenJob, called: e.Called, agent: str, *, t
     said = outcome.message if outcome.ending == "finished" else ""
     data = written_reply(job.posted) or replies.in_message(said, job.posted.role)
     trouble = _trouble(outcome)
-    if lane and timed_out:
-        summary = f"the {job.posted.role} timed out after {ws.config.run.timeout:g} s"
-        return send_back(ws.config.run.attempts, lane, e.Returned("timeout", summary))
+    timeout = f"the {job.posted.role} timed out after {ws.config.run.timeout:g} s"
     if lane and job.posted.role == "builder":
+        if timed_out:
+            return send_back(ws.config.run.attempts, lane, e.Returned("timeout", timeout))
         try:
             return [e.Built(builder_reply(job.posted, data), trouble, lane=lane.number)]
         except UsageError as error:
@@ -191,12 +166,13 @@ def _consequence(ws: Workspace, job: OpenJob, called: e.Called, agent: str, *, t
     if lane is None:
         return scout.conclude(ws, job.posted, data, trouble)
     try:
-        if not data:
-            raise UsageError(trouble or "it wrote no reply", "")
+        if timed_out or not data:
+            raise UsageError(timeout if timed_out else trouble or "it wrote no reply", "")
         verdict = replies.parse(data, ReviewerReply)
     except UsageError as error:
-        called.missed = True
-        return _after_a_miss(ws.config.run.attempts, lane, job, error.message)
+        called.missed, called.why = True, one_line(error.message, 300)
+        _add_to_brief(job, f"An earlier try at this job gave no usable reply: {called.why}")
+        return []
     if verdict.verdict == "changes" and ws.worktrees.owns(lane.worktree):
         leftovers.set_aside(ws, lane, "the reviewer")
     events = judged(ws.config, lane, verdict, agent)
@@ -211,13 +187,6 @@ def _consequence(ws: Workspace, job: OpenJob, called: e.Called, agent: str, *, t
 def _add_to_brief(job: OpenJob, words: str) -> None:
     with open(Path(job.posted.folder, BRIEF), "a", encoding="utf-8", errors="replace") as brief:
         brief.write(f"\n{words}\n")
-
-
-def _after_a_miss(attempts: int, lane: Lane, job: OpenJob, why: str) -> list[e.Event]:
-    if job.misses + 1 < MOST_MISSES:
-        _add_to_brief(job, f"An earlier try at this job gave no usable reply: {one_line(why, 500)}")
-        return []
-    return send_back(attempts, lane, e.Returned("unjudged", f"the reviewer twice gave no verdict: {why}"))
 
 
 def _trouble(outcome: Outcome) -> str:

@@ -175,13 +175,19 @@ class Reading:
             old = _known(read.id, read.text, left)
             if read.quote.strip() or not old:
                 self.require(read.quote, f'the decision "{one_line(read.text, 60)}"')
-            is_fixed = old and (old.withdrawn or old.overruled or any(questions.keyed(old)) or not read.text)
+            is_fixed = old and (
+                old.withdrawn or old.is_told or old.overruled or any(questions.keyed(old)) or not read.text
+            )
             text = old.text if old and is_fixed else entries.inert(read.text or read.quote)
             left = [decision for decision in left if decision is not old]
             lines.append(
                 (read.approved, Line(old.id if old else self.free_id("D"), text, fields=[("quote", read.quote)]))
             )
-        lines += [(decision.approved, Line(decision.id, decision.text)) for decision in left if not log.doubts]
+        lines += [
+            (decision.approved, Line(decision.id, decision.text))
+            for decision in left
+            if decision.is_told or not log.doubts
+        ]
         if {(a, line.id, line.text) for a, line in lines} != {(d.approved, d.id, d.text) for d in log.decisions}:
             self.restates.append("decisions")
             for approved, line in lines:

@@ -29,6 +29,7 @@ Cause = Literal[
     "blocked",
     "outdated",
     "untested",
+    "told",
 ]
 Grade = Literal["reviewed", "tested", "proven"]  # from the weakest
 
@@ -172,6 +173,7 @@ class Calling(Event):
     agent: str
     tree: Tree
     resume: str = ""
+    clock: float = 0.0  # the machine's monotonic one, which stands still while it sleeps
 
 
 class Called(Event):
@@ -180,6 +182,8 @@ class Called(Event):
     cost: float = 0.0  # of this call alone
     tokens: int = 0
     missed: bool = False  # it ended with no usable reply
+    why: str = ""  # it was not usable
+    waits_until: float = 0.0  # after a limit or an outage: when the agent is called again
 
 
 class Scouted(Event):
@@ -248,7 +252,7 @@ class Returned(Event):
     @property
     def free(self) -> bool:
         """Whether it is no fault of the work, and so costs no attempt."""
-        return self.cause in ("conflict", "rewound", "blocked", "outdated", "untested")
+        return self.cause in ("conflict", "rewound", "blocked", "outdated", "untested", "told")
 
 
 class Failed(Event):

@@ -30,6 +30,7 @@ _PUBLIC: dict[Phase, str] = {
     "built": "verifying",
     "committed": "verifying",
 }
+MOST_MISSES = 2
 
 
 class OpenJob(Struct):
@@ -41,8 +42,8 @@ class OpenJob(Struct):
 
     @property
     def awaits_person(self) -> bool:
-        """An agent is asked for that reason once more, and then no longer."""
-        return self.unexplained > 1
+        """A reviewer is asked once more for its verdict or for that reason, and then no longer."""
+        return self.misses >= MOST_MISSES or self.unexplained >= MOST_MISSES
 
 
 class Desk(Struct, kw_only=True):
@@ -50,6 +51,7 @@ class Desk(Struct, kw_only=True):
 
     job: OpenJob | None = None
     call: e.Calling | None = None  # an agent program that has not ended
+    outage: e.Called | None = None  # the last call, if the run is waiting for its service
 
 
 class Lane(Desk, kw_only=True):
@@ -203,6 +205,8 @@ def apply_to_any_lane(lane: Lane, event: e.Event) -> None:
             lane.cleaned = event
         case e.Retried() if lane.phase == "failed":
             lane.phase, lane.failures, lane.behind = "returned", 0, True
+        case e.Retried() if lane.job:
+            lane.job.misses = lane.job.unexplained = 0
         case e.Retried():
             lane.retried = True
         case e.Abandoned():

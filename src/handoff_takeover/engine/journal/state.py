@@ -150,7 +150,8 @@ class State(Struct):
                 for _, job in self.open_jobs():
                     job.shown |= job.posted.id in event.jobs
             case e.Calling():
-                self.desk_of(event).call = event
+                desk = self.desk_of(event)
+                desk.call, desk.outage = event, None
             case e.Called():
                 self._called(event)
             case e.Scouted():
@@ -209,6 +210,7 @@ class State(Struct):
     def _called(self, event: e.Called) -> None:
         desk = self.desk_of(event)
         calling, job, desk.call = desk.call, desk.job, None
+        desk.outage = event if event.waits_until else None
         self.cost += event.cost
         if job and job.posted.id == event.job:
             job.misses += event.missed
@@ -216,7 +218,8 @@ class State(Struct):
             lane.cost += event.cost
             lane.tokens += event.tokens
             # If the service refused a first call, the conversation may not hold the brief, and is not resumed.
-            briefed = calling and (calling.resume or event.outcome.ending in ("finished", "over_budget"))
+            has_read = event.outcome.has_worked or event.outcome.ending in ("finished", "over_budget")
+            briefed = calling and (calling.resume or has_read)
             if event.outcome.ending == "forgotten":
                 lane.conversation = None
             elif calling and briefed and lane.phase == "building" and event.outcome.conversation:

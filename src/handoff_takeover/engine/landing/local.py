@@ -10,12 +10,13 @@ from handoff_takeover.git import repository, target
 
 def advance(takeover: Takeover, candidate: Candidate, tip: str) -> bool:
     """Whether the candidate landed. A gate takes time, so the approvals and the logs are checked once more."""
-    batch, plan = [lane for lane, _ in candidate], takeover.ws.plan()
+    ws, batch = takeover.ws, [lane for lane, _ in candidate]
     withdraw_changed(takeover, batch)
-    if any(schedule.obstacle(lane, plan) or schedule.news(lane, plan.topics[lane.topic]) for lane in batch):
-        return False
-    with takeover.ws.journal.transaction():
-        if any(lane.phase != "approved" for lane in batch):
+    with ws.folder.lock(), ws.journal.transaction():  # `tell` takes these too, so it comes either before or after
+        plan = ws.plan()
+        if any(schedule.obstacle(lane, plan) or schedule.news(lane, plan.topics[lane.topic]) for lane in batch):
+            return False
+        if any(lane.phase != "approved" or ws.has_mail(lane.topic) for lane in batch):
             return False
         takeover.record(*(e.Landing(commit, lane=lane.number) for lane, commit in candidate))
     moved = False

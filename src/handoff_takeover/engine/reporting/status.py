@@ -2,27 +2,29 @@
 
 import time
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import get_args
 
 from msgspec import Struct
 
+from handoff_takeover.agents import activity, roles
 from handoff_takeover.config import Role
 from handoff_takeover.engine import consent, lock, schedule
 from handoff_takeover.engine.jobs.replies import BRIEF, FOLLOW_UP, REPLY
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.lane import Desk, Lane, OpenJob
+from handoff_takeover.engine.journal.lane import MOST_MISSES, Desk, Lane, OpenJob
 from handoff_takeover.engine.journal.state import State, is_topic
 from handoff_takeover.engine.reporting.warnings import about_takeover
 from handoff_takeover.engine.standing import Health
 from handoff_takeover.engine.workspace import Look, Workspace
-from handoff_takeover.errors import Exit
+from handoff_takeover.errors import Exit, UsageError
 from handoff_takeover.logs.model import Log, Problem
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.planning.questions import Ask
-from handoff_takeover.text import listed, one_line, takeover_command
+from handoff_takeover.text import clock_time, listed, one_line, takeover_command
 
 FORMAT = 1
 
@@ -46,6 +48,7 @@ class LaneStatus(Struct):
     conflicts_with: list[str]
     quiet_seconds: int  # since its last event, or since its agent last printed
     proof: ProofStatus
+    activity: str  # what its agent is doing now, or what that waits for
 
 
 class JobStatus(Struct):
@@ -202,6 +205,11 @@ def _needs(ws: Workspace, plan: Plan, whole: Plan, selected: Collection[str]) ->
         if topic.status == "needs_reading" and name not in being_read:
             hint = planning.ways_to_read(name)
             yield Need(name, f"needs reading: {topic.log.doubts[0].reason}", hint)
+        elif lane and lane.job and lane.job.misses >= MOST_MISSES:
+            why = next(event.why for event in reversed(lane.history) if isinstance(event, e.Called))
+            look, again = takeover_command("show", name, "--diff"), takeover_command("retry", name)
+            hint = f"see `{look}`, then `{takeover_command('review', name, '--approve')}`; or `{again}` asks again"
+            yield Need(name, f"waits for a review, since its reviewer twice gave no verdict: {why}", hint)
         elif lane and lane.job and lane.job.awaits_person:
             verdict = takeover_command("review", name, "--approve", "--old-tests", "WHY")
             hint = f"read {Path(lane.job.posted.folder, BRIEF)}, then `{verdict}`, or --changes TEXT"
@@ -262,7 +270,21 @@ def _lane(ws: Workspace, look: Look, lane: Lane, *, running: bool) -> LaneStatus
         conflicts_with=state.rivals(lane),
         quiet_seconds=max(0, int(time.time() - active)),
         proof=proof_of(lane),
+        activity=_activity(ws, lane, running=running),
     )
+
+
+def _activity(ws: Workspace, lane: Lane, *, running: bool) -> str:
+    if lane.call:
+        with suppress(UsageError):  # its program is no longer configured
+            return activity.latest(roles.adapter(lane.call.agent, ws.config, ws.root), ws.transcript(lane.call))
+    return waiting(lane.outage) if lane.outage and lane.job and running else ""
+
+
+def waiting(called: e.Called) -> str:
+    if called.outcome.resets_at:
+        return f"usage limit; it resets at {clock_time(called.outcome.resets_at)}"
+    return f"rate limited or down; trying again at {clock_time(called.waits_until)}"
 
 
 def _job(desk: Desk, job: OpenJob) -> JobStatus:

@@ -1,0 +1,92 @@
+"""`takeover show` and `exec`: looking into one lane."""
+
+import os
+import sys
+import time
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from handoff_takeover.cli.common import Json, Topic, show, workspace
+from handoff_takeover.errors import Exit, UsageError
+from handoff_takeover.text import takeover_command
+
+if TYPE_CHECKING:
+    from handoff_takeover.engine.journal.lane import Lane
+    from handoff_takeover.engine.workspace import Workspace
+
+
+def show_(
+    topic: Topic,
+    diff: Annotated[bool, Option("--diff", help="Its changes, with uncommitted and new files.")] = False,
+    follow: Annotated[bool, Option("--follow", "-f", help="Keep printing its steps, until it ends.")] = False,
+    as_json: Json = False,
+) -> None:
+    """One lane: its todos and grades, why it came back, and what its agent is doing."""
+    from handoff_takeover.engine.reporting import detail
+    from handoff_takeover.views import lane as view
+
+    if as_json and follow:
+        raise UsageError("--json prints one document, so it cannot go with --follow", "poll it without --follow")
+    ws = workspace()
+    ws.look_back()
+    lane = ws.lane(topic)
+    found = detail.gather(ws, lane, with_diff=diff)
+    show(as_json, found, lambda: view.render(found))
+    if diff and not as_json:
+        show(False, None, f"\n{found.diff or 'It has changed nothing yet.'}")
+    if follow:
+        try:
+            _follow(ws, lane)
+        except KeyboardInterrupt:
+            raise SystemExit(Exit.INTERRUPTED) from None  # watching has nothing to carry on
+
+
+def _follow(ws: "Workspace", lane: "Lane") -> None:
+    from handoff_takeover.engine.reporting import detail
+    from handoff_takeover.views import events
+
+    calling, heard = detail.last_call(lane), len(lane.history)
+    printed = detail.steps(ws, calling)
+    while lane.live:
+        sys.stdout.flush()
+        time.sleep(0.3)
+        ws.journal.refresh()
+        now = detail.steps(ws, calling)
+        # A program with no stream shows only the end of its output, so what was printed may have scrolled out.
+        kept = next(n for n in reversed(range(len(printed) + 1)) if printed[len(printed) - n :] == now[:n])
+        lines = [f"  {step}" for step in now[kept:]]
+        lines += filter(None, (events.line(event, ws.state) for event in lane.history[heard:]))
+        for line in lines:
+            show(False, None, line)
+        is_same = calling is detail.last_call(lane)
+        calling, heard, printed = detail.last_call(lane), len(lane.history), now if is_same else []
+
+
+def exec_(
+    topic: Topic,
+    command: Annotated[list[str] | None, Argument(metavar="[-- COMMAND...]", help="Default: your shell.")] = None,
+) -> None:
+    """Run a command in a lane's worktree, with the environment of its checks. Exits as that command does.
+
+    Example: takeover exec login -- pytest -x
+    """
+    import signal
+
+    from handoff_takeover.engine.checks import commands
+
+    ws = workspace()
+    lane = ws.lane(topic)
+    if not ws.worktrees.owns(lane.worktree):
+        hint = f"`{takeover_command('show', lane.topic, '--diff')}` shows its work"
+        raise UsageError(f"{lane.topic} is {lane.state}, and has no worktree", hint)
+    argv = command or [os.environ.get("SHELL") or "/bin/sh"]
+    env = {name: value for name, value in os.environ.items() if name.startswith("HANDOFF_")}  # an agent stays one
+    env |= commands.environment(lane.worktree, lane.topic, lane.opened.port) | {"PWD": str(lane.worktree)}
+    os.chdir(lane.worktree)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the command would inherit that
+    try:
+        os.execvpe(argv[0], argv, env)
+    except OSError as error:
+        hint = f"for a line of shell, use `{takeover_command('exec', topic)} -- sh -c LINE`"
+        raise UsageError(f"cannot run `{argv[0]}`: {error.strerror}", hint) from None

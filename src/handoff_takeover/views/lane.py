@@ -1,0 +1,32 @@
+"""One lane, as `takeover show` prints it."""
+
+from handoff_takeover.engine.reporting.detail import Detail
+from handoff_takeover.text import one_line
+from handoff_takeover.views import grades
+from handoff_takeover.views.page import Page
+
+_EVIDENCE = 12  # lines of the latest return
+
+
+def render(detail: Detail) -> Page:
+    page, lane = Page(), detail.lane
+    page.hang("", (lane.topic, "bold"), f"  {lane.state}", (f"  round {lane.attempt}", "dim"))
+    facts = {"now": lane.activity or lane.reason, "branch": lane.branch, "folder": lane.worktree, "port": detail.port}
+    for name, value in facts.items():
+        if value:
+            page.line((f"  {name:7}", "dim"), one_line(str(value)))
+    if detail.todos:
+        page.heading("Todos")
+    for todo in detail.todos:
+        page.hang(f"  {todo.id} ", todo.text, (todo.grade and f"  {todo.grade}", grades.STYLES.get(todo.grade, "dim")))
+    if detail.returns:
+        page.heading("Why it came back")
+        for back in detail.returns:
+            page.hang(("  - ", "dim"), one_line(back.summary))
+        for line in detail.returns[-1].evidence.splitlines()[-_EVIDENCE:]:
+            page.line((f"    {line}", "dim"))
+    if detail.steps:
+        page.heading("Its agent's latest steps")
+    for step in detail.steps:
+        page.hang("  ", step)
+    return page
