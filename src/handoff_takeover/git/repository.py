@@ -74,6 +74,11 @@ def mentions(git: Git, name: str, words: str, folder: str) -> bool:
     return git.ok("grep", "--quiet", "--fixed-strings", "-e", words, name, "--", literal(folder))
 
 
+def last_to_change(git: Git, path: str) -> str:
+    """The newest commit that did, among all that any branch has ever pointed at. Empty for none."""
+    return git("rev-list", "-1", "--reflog", "--", literal(path))
+
+
 def commit(git: Git, name: str) -> str:
     """Empty when `name` is no commit."""
     return git.attempt("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}").out

@@ -297,6 +297,7 @@ class Closing(Event, tag="filing"):
 class Closed(Event, tag="filed"):
     uncommitted: str = ""  # why the logs could not be committed
     commit: str = ""  # the one that holds them
+    lost: dict[str, tuple[str, str]] = {}  # logs that a reset took before this: the commit, and the name in done/
 
 
 class Cleaned(Event):

@@ -227,6 +227,7 @@ class State(Struct):
 
     def _closed(self, event: e.Closed) -> None:
         self.committed_logs |= {topic: (event.commit, name) for topic, name in self.closing.items() if event.commit}
+        self.committed_logs |= event.lost
         for lane in self.lanes.values():
             if lane.topic in self.closing and not lane.closed_as:
                 lane.closed_as = self.closing[lane.topic]

@@ -85,23 +85,25 @@ def close(ws: Workspace, branch: str, topics: tuple[str, ...]) -> None:
         for name in () if names else topics:
             names[name] = folder.free_name_in_done(name, set(names.values())) if name in finished else ""
         ws.journal.record(e.Closing(names))
-        places = []
+        places, lost = [], {}
         for name, new in list(names.items()):
             old = os.path.dirname(plan.topics[name].log.path) if name in plan.topics else f"{folder.name}/{name}"
+            place = f"{folder.name}/{DONE}/{new}" if new else old
+            is_gone = name not in plan.topics and not (folder.root / place).exists()
+            if is_gone and (holder := repository.last_to_change(ws.git, place)):
+                lost[name] = holder, new  # we committed it just before a kill, and a reset has taken that away
             if new and name in finished:
                 (folder.path / DONE).mkdir(exist_ok=True)
                 os.rename(folder.root / old, folder.path / DONE / new)
-            elif (
-                new and not (folder.path / DONE / new).exists()
-            ):  # between a kill and now, it gained work or lost its landing
+            elif new and not (folder.root / place).exists():  # since a kill, it gained work or lost its landing
                 names[name] = ""
                 ws.journal.record(e.Closing(dict(names)))
             if (names[name] or name in plan.topics) and not plan.is_absent(name):
-                places += [old, f"{folder.name}/{DONE}/{new}"] if names[name] else [old]
+                places += [old, place] if names[name] else [old]
         closed = [name for name, new in names.items() if new]
         subject = f"Close {listed(closed)}" if closed else f"Record the results of {listed(list(names))}"
         why = commit_logs(ws, branch, places, subject) if places else ""
-        ws.journal.record(e.Closed(why, repository.tip(ws.git, branch) if places and not why else ""))
+        ws.journal.record(e.Closed(why, repository.tip(ws.git, branch) if places and not why else "", lost))
 
 
 def close_restored(ws: Workspace, branch: str) -> None:

@@ -33,11 +33,12 @@ def reopen_log(ws: Workspace, lanes: list[Lane], entry_id: str) -> None:
     """The work of these lanes of one handoff is not on the target. Its folder leaves `done/`, and their todos open."""
     folder, lane = ws.folder, lanes[0]
     old, new = f"{folder.name}/{DONE}/{lane.closed_as}", f"{folder.name}/{lane.topic}"
-    why = commit = ""
+    why = ""
     with folder.lock():
         if lane.closed_as and (folder.root / old).exists() and not (folder.root / new).exists():
             os.rename(folder.root / old, folder.root / new)
         log = folder.get(lane.topic)
+        commit = "" if log else repository.last_to_change(ws.git, new)  # after a kill and a reset, only git knows
         if log and any(each.results_id in log.entry_ids for each in lanes):  # a reset may have taken them out
             if entry_id not in log.entry_ids:
                 done = {todo.id for each in lanes for todo in each.claimed if todo.id in each.done or each.live}

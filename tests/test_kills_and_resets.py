@@ -1,0 +1,34 @@
+"""A kill and a reset in one story: the journal has not heard of a git change that the user then builds on."""
+
+from support.history import rev
+from support.observing import branches, start
+
+
+def test_a_kill_while_a_lane_is_carried_over_a_reset_costs_nothing(project):
+    start(project, "a", run={"attempts": 1, "reviewer": "person"})
+    before = rev(project)
+    project.write("regretted.txt", "")
+    project.commit()
+    project.run(code=3)
+    project.git("reset", "-q", "--hard", before)
+    project.takeover("review", "a", "--approve")
+    (project.shared / "kills").touch()
+
+    project.killed(["Synced"], "run", "--yes", code=-9)
+    project.run(code=3)
+    project.takeover("review", "a", "--approve")
+
+    assert project.run()["finished"]
+    assert (project.root / "a.txt").exists() and not (project.root / "regretted.txt").exists()
+    assert (len(project.calls("builder")), sorted(branches(project))) == (1, ["handoff/a", "main"])
+
+
+def test_a_log_whose_only_commit_a_reset_took_just_after_a_kill_is_named(project):
+    start(project)
+    project.log("a")
+    (project.shared / "kills").touch()
+    project.killed(["Closed"], "run", "--yes", code=-9)
+    holder = rev(project)
+    project.git("reset", "-q", "--hard", "HEAD^")
+
+    assert f"its log is gone; the commit {holder[:12]} holds it" in project.takeover("run", "--yes", code=None).text
