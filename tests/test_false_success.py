@@ -378,6 +378,8 @@ def test_a_missing_or_malformed_verdict_is_no_approval(project, verdict):
     project.log("a")
     project.commit()
 
-    assert "no verdict" in lane(project.run(code=1))["reason"]
+    [need] = project.run(code=3)["needs"]
+
+    assert "no verdict" in need["message"]
     assert len(project.calls("reviewer")) == 2
     assert project.landed() == []
