@@ -45,7 +45,7 @@ class User:
 
     def follow(self, status: dict[str, Any]) -> bool:
         """Do what a run that has ended asks for, if this user's acts are the cause. Returns whether it asked."""
-        lost = [problem["hint"] for problem in status["problems"] if problem["message"].startswith("its log is gone")]
+        lost = [problem["hint"] for problem in status["problems"] if problem["message"].startswith("its log is gone;")]
         for hint in lost:
             self.shop.git(*_command(hint, "git restore")[1:])
             self._record("restore a log", hint)
