@@ -1,5 +1,6 @@
 """Errors that a user can act on, and the exit codes of every command."""
 
+import errno
 from collections.abc import Iterable
 from enum import IntEnum
 
@@ -38,9 +39,10 @@ class LockedError(HandoffError):
 
 def from_os_error(error: OSError) -> HandoffError:
     where = f": {error.filename}" if error.filename else ""
-    return HandoffError(
-        f"{error.strerror or error}{where}", "check free space and permissions, then run the same command again"
-    )
+    hint = "check free space and permissions, then run the same command again"
+    if error.errno == errno.EROFS:
+        hint = "a sandbox such as Codex's keeps .git read-only: run this command outside it, or where it can write"
+    return HandoffError(f"{error.strerror or error}{where}", hint)
 
 
 def nearest(name: str, known: Iterable[str], otherwise: str) -> str:

@@ -39,6 +39,8 @@ class Reply(NamedTuple):
 
 class Fail(NamedTuple):
     status: int
+    error: dict | None = None  # fields that replace the usual ones
+    headers: dict | None = None
 
 
 class Request(NamedTuple):
@@ -115,17 +117,20 @@ class _Handler(BaseHTTPRequestHandler):
             return
         step = self.server.model.answer(request)
         if isinstance(step, Fail):
-            kind, status = _ERRORS[step.status]
+            kind, status = _ERRORS.get(step.status, ("api_error", "INTERNAL"))
             error = {"type": kind, "code": step.status, "status": status, "message": "The script says no."}
-            self._send(step.status, "application/json", json.dumps({"type": "error", "error": error}))
+            body = json.dumps({"type": "error", "error": error | (step.error or {})})
+            self._send(step.status, "application/json", body, step.headers)
             return
         events = wire(step, request, f"{len(self.server.model.seen):04}")
         lines = (f"event: {event['type']}\n" if "type" in event else "" for event in events)
         stream = "".join(f"{line}data: {json.dumps(event)}\n\n" for line, event in zip(lines, events, strict=True))
         self._send(200, "text/event-stream", stream)
 
-    def _send(self, status, kind, text):
+    def _send(self, status, kind, text, headers=None):
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, str(value))
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()

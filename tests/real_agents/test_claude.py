@@ -52,10 +52,10 @@ def test_a_reviewer_that_gives_no_verdict_approves_nothing(project, model):
     prepare(project, attempts=1)
     model.script(builder=BUILD, reviewer=[Say("Looks good to me, approved!")] * 20)
 
-    (lane,) = project.run(code=1)["lanes"]
+    status = project.run(code=3)
 
-    assert (lane["state"], project.landed()) == ("failed", [])
-    assert "twice gave no verdict" in lane["reason"]
+    assert (status["lanes"][0]["attempt"], project.landed()) == (1, [])
+    assert "twice gave no verdict" in needs(status)
 
 
 def test_a_spent_budget_stops_the_call_and_pauses_the_run_until_it_is_raised(project, model):

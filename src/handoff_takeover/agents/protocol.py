@@ -22,9 +22,15 @@ Ending = Literal[
     "over_budget",
     "forgotten",  # the conversation that it was to resume is gone
 ]
-_RATE_LIMITED = re.compile(r"\b(429|529|503)\b|rate.?limit|usage limit|overloaded|quota|RESOURCE_EXHAUSTED", re.I)
-_LOGGED_OUT = re.compile(r"\b401\b|unauthori[sz]ed|authenticat|not logged in|/login|api.?key|auth method", re.I)
-_FORGOTTEN = re.compile(r"no (conversation|rollout|previous sessions?) found|session not found|invalid session", re.I)
+_SIGNS: dict[Ending, str] = {  # the first that matches counts
+    "forgotten": r"no (conversation|rollout|previous sessions?) found|session not found|invalid session",
+    # Codex's words for an empty balance. Gemini's "Quota exceeded for ..." is a limit that ends.
+    "refused": r"^Quota exceeded\. |credit balance|out of credits|status 40[24]\b"
+    r"|model.not.found|\bmodel\b.{0,80}(does not exist|is not supported)",
+    "rate_limited": r"\b(429|529|503)\b|rate.?limit|usage limit|overloaded|quota|RESOURCE_EXHAUSTED"
+    r"|(status|code)\W{1,4}5\d\d\b|at capacity|high demand|stream disconnected|connection failed|error sending request",
+    "logged_out": r"\b401\b|unauthori[sz]ed|authenticat|not logged in|/login|sign in again|api.?key|auth method",
+}
 _VERBS = (("edit|write|replace|patch", "editing"), ("read", "reading"))
 
 
@@ -37,6 +43,7 @@ class Request(Struct, kw_only=True):
     budget: float | None = None
     hook: str = ""  # the command that delivers mail
     mail: str = ""  # the folder that `handoff send` and `handoff inbox` write to
+    checkout: Path | None = None  # the user's, whose settings may hold a login
 
     @property
     def writes(self) -> bool:
@@ -97,9 +104,7 @@ class Adapter(Protocol):
 
 def ending_of(error: str) -> Ending:
     """For programs that say what went wrong only in words."""
-    if _FORGOTTEN.search(error):
-        return "forgotten"
-    return "rate_limited" if _RATE_LIMITED.search(error) else "logged_out" if _LOGGED_OUT.search(error) else "crashed"
+    return next((ending for ending, sign in _SIGNS.items() if re.search(sign, error, re.I)), "crashed")
 
 
 def step(tool: str, given: dict[str, Any]) -> str:

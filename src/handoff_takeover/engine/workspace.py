@@ -1,5 +1,6 @@
 """One repository as a takeover sees it: where its logs, config, journal and worktrees are."""
 
+import os
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -206,6 +207,10 @@ class Workspace:
                 (self.lanes_folder / ".gitignore").write_text("*\n")
 
     def remove_lanes_folder(self) -> None:
+        """It stays if Claude Code is given access to it, since that ignores a folder that is missing when it starts."""
+        with suppress(OSError):
+            if os.fsencode(f'{self.lanes_folder.name}"') in (self.root / ".claude/settings.json").read_bytes():
+                return
         with suppress(OSError):
             if [path.name for path in self.lanes_folder.iterdir()] == [".gitignore"]:
                 (self.lanes_folder / ".gitignore").unlink()

@@ -31,11 +31,12 @@ def ask(ws: Workspace, topic: str, question: str) -> Outcome:
         asked, stdout, stderr = (Path(scratch, name) for name in ("question", "stdout", "stderr"))
         prompt = f"Someone who works from your handoff {log.topic} asks this. Answer briefly.\n\n{question}"
         asked.write_bytes(prompt.encode(errors="replace"))
+        fork = claude.fork(log.conversation, ws.root)
         status = processes.run(
-            claude.fork(log.conversation),
+            fork.argv,
             tree=processes.Tree.new(),
             cwd=ws.root,
-            env=processes.environment() | {"HANDOFF_ROLE": "scout"},  # the fork must not take anybody's mail
+            env=processes.environment() | fork.env | {"HANDOFF_ROLE": "scout"},  # the fork must not take anybody's mail
             stdin=asked,
             output=stdout,
             errors=stderr,

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from handoff_takeover.agents import claude, roles
 from handoff_takeover.engine import consent
 from handoff_takeover.engine.reporting.warnings import logs_elsewhere
 from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
 from handoff_takeover.project import skills, toolchains
 
@@ -116,6 +118,8 @@ def _settings(ws: Workspace) -> Touched:
             folders.append(beside)
     except (ValueError, AttributeError, TypeError) as error:
         return Touched(SETTINGS, "warning", f"no hook was added, since it cannot be read ({error}); fix it and repeat")
+    with suppress(HandoffError):  # a takeover says so, with the remedy
+        ws.make_lanes_folder()  # Claude Code ignores a folder that is missing when it starts
     if json.dumps(settings) == before:
         return Touched(SETTINGS, "unchanged")
     action: Literal["wrote", "updated"] = "updated" if path.exists() else "wrote"

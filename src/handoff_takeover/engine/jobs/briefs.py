@@ -54,6 +54,7 @@ def write(takeover: Takeover, job: e.Job, template: str, name: str = BRIEF, /, *
     values |= {"job": job, "reply": reply, "config": ws.config, "target": takeover.target, "exact": exact}
     # A subagent's `cd` lasts for one command, and its next one would run in the user's checkout.
     values["prefix"] = "" if job.role in takeover.agents else f"{takeover_command('exec', job.topic)} --"
+    values["program"] = takeover.agents.get(job.role, "")
     text = resources.render(f"briefs/{template}.md.j2", **values)
     text = re.sub(rf"{re.escape(str(ws.lanes_folder))}/[^/\s'\"`]+/?", "./", text)
     text = re.sub(rf"(?<![\w.-]){re.escape(str(ws.root))}(?:/|(?![\w-]|\.\w))", "./", text)

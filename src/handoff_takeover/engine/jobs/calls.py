@@ -91,6 +91,7 @@ def _start(takeover: Takeover, lane: Lane | None, job: OpenJob) -> tuple[e.Calli
         budget=budget,
         hook=_HOOK if config.messages.enabled else "",
         mail=takeover.ws.post.store.folder if config.messages.enabled else "",
+        checkout=takeover.ws.root,
     )
     launch = _adapter(takeover.ws, agent).launch(request)
     calling = e.Calling(posted.id, agent, Tree.new(), resume, time.monotonic(), lane=lane.number if lane else None)
@@ -130,6 +131,8 @@ def _conclude(
             outcome.ending = "refused" if did_nothing else "crashed"
     before = lane.conversation[1] if lane and lane.conversation else Outcome()
     called = e.Called(calling.job, outcome, outcome.cost, outcome.tokens, lane=calling.lane)
+    if status is None and not outcome.has_worked:  # the program's own retries were waiting too
+        patience.left -= ws.config.run.timeout
     called.waits_until = patience.until(outcome) if job else 0.0
     for name in totals:
         setattr(outcome, name, getattr(outcome, name) or getattr(before, name))  # an interrupted call gives no totals

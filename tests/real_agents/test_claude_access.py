@@ -1,0 +1,85 @@
+"""What Claude Code and Codex may do in a lane."""
+
+import json
+from pathlib import Path
+
+from real_agents.model import Reply, Say, Shell, Tool
+
+BUILD = Shell("echo hello > login.txt")
+
+
+def prepare(project, agent, **run):
+    project.configure(run={"agent": agent, "reviewer": "scripted", "attempts": 1, **run})
+    project.log("login")
+    project.commit()
+
+
+def test_claudes_builder_may_fetch_and_is_told_what_it_may_not_write(project, model):
+    (Path.home() / ".claude").mkdir()
+    (Path.home() / ".claude/settings.json").write_text('{"skipWebFetchPreflight": true}')  # that would ask a real host
+    prepare(project, "claude")
+    model.script(builder=[Tool("WebFetch", {"url": model.url, "prompt": "Read it."}), Say("Done.")])
+
+    (lane,) = project.run(code=1)["lanes"]
+
+    first, second = model.requests("builder")
+    assert "WebFetch" in first.tools and "denies you writes to `.claude/`" in first.text
+    assert "denied" not in lane["reason"] and "permission" not in second.turns[-1]
+
+
+def test_a_background_task_neither_holds_claude_nor_replaces_its_reply(project, model, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS", "3000")
+    prepare(project, "claude", timeout=40)
+    tasks = [Tool("Bash", {"command": f"sleep {seconds}", "run_in_background": True}) for seconds in (2, 300)]
+    model.script(builder=[BUILD, *tasks, Reply({"learned": "from the first result"})])
+
+    project.run()
+
+    assert "from the first result" in project.read("docs/handoffs/done/login/log.md")
+
+
+def test_claudes_reviewer_has_the_login_of_the_checkouts_local_settings(project, model, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", f"{model.url}/wrong")
+    settings = {"env": {"ANTHROPIC_BASE_URL": f"{model.url}/right"}, "apiKeyHelper": "cat .claude/key # a-secret"}
+    project.write(".gitignore", ".claude/\n")
+    project.write(".claude/key", "dummy-key")
+    project.write(".claude/settings.local.json", json.dumps(settings))
+    prepare(project, "scripted", reviewer="claude")
+    running = []
+
+    def look():
+        running.append(project.command("ps", "-Aww", "-o", "args").out)
+        return Reply({"verdict": "approve"})
+
+    model.script(reviewer=[look])
+
+    project.run()
+
+    assert model.requests("reviewer")[0].path.startswith("/right/")
+    assert "<reviewer>login" in running[0] and "a-secret" not in running[0]
+    kept = [path for path in project.root.parent.rglob("*") if path.is_file() and b"a-secret" in path.read_bytes()]
+    assert kept == [project.root / ".claude/settings.local.json"]
+
+
+def test_codexs_builder_can_listen_on_a_port_and_write_to_the_cache(project, model):
+    with (Path.home() / ".codex/config.toml").open("a") as config:  # the test's home is in the temporary folder
+        config.write("[sandbox_workspace_write]\nexclude_slash_tmp = true\n")
+    prepare(project, "codex")
+    listen = """python -c 'import socket; socket.create_server(("127.0.0.1", 0))'"""
+    model.script(builder=[Shell(f"{listen} && mkdir ~/.cache/tool && {BUILD.command}")])
+
+    project.run()
+
+    assert project.landed() == ["login"] and (Path.home() / ".cache/tool").is_dir()
+
+
+def test_the_folder_that_claude_is_given_exists_before_and_after_a_run(project):
+    folder = project.root.with_name("shop.worktrees")
+    project.handoff("init")
+    assert folder.is_dir()
+
+    prepare(project, "scripted")
+    project.run()
+
+    assert folder.is_dir()
