@@ -110,6 +110,10 @@ class Model:
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
+        if self.path == "/oauth/token":  # where Codex is sent to renew a login
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self._send(401, "application/json", json.dumps({"error": {"code": "refresh_token_expired"}}))
+            return
         request = Request(self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         wire = next((wire for end, wire in _WIRES.items() if self.path.partition("?")[0].endswith(end)), None)
         if wire is None:

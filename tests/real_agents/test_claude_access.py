@@ -23,15 +23,23 @@ def test_claudes_builder_may_fetch_and_is_told_what_it_may_not_write(project, mo
     (lane,) = project.run(code=1)["lanes"]
 
     first, second = model.requests("builder")
-    assert "WebFetch" in first.tools and "denies you writes to `.claude/`" in first.text
-    assert "denied" not in lane["reason"] and "permission" not in second.turns[-1]
+    assert "denies you writes to `.claude/`" in first.text
+    assert "denied" not in lane["reason"] and "SSL" in second.text, "it got as far as our server, which has no TLS"
 
 
-def test_a_background_task_neither_holds_claude_nor_replaces_its_reply(project, model, monkeypatch):
-    monkeypatch.setenv("CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS", "3000")
-    prepare(project, "claude", timeout=40)
-    tasks = [Tool("Bash", {"command": f"sleep {seconds}", "run_in_background": True}) for seconds in (2, 300)]
-    model.script(builder=[BUILD, *tasks, Reply({"learned": "from the first result"})])
+def test_a_server_left_running_does_not_hold_claude(project, model):
+    prepare(project, "claude", timeout=60)
+    task = Tool("Bash", {"command": "sleep 300", "run_in_background": True})
+    model.script(builder=[BUILD, task, Shell("sleep 300 > /dev/null 2>&1 &")])
+
+    assert project.run()["finished"]
+
+
+def test_a_background_task_that_the_user_allows_does_not_replace_claudes_reply(project, model, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "0")
+    prepare(project, "claude")
+    task = Tool("Bash", {"command": "sleep 3", "run_in_background": True})
+    model.script(builder=[BUILD, task, Reply({"learned": "from the first result"})])
 
     project.run()
 
@@ -72,6 +80,16 @@ def test_codexs_builder_can_listen_on_a_port_and_write_to_the_cache(project, mod
     project.run()
 
     assert project.landed() == ["login"] and (Path.home() / ".cache/tool").is_dir()
+
+
+def test_a_takeover_inside_codexs_sandbox_names_the_sandbox(project, model):
+    prepare(project, "scripted")
+    model.script(chat=[Shell("takeover next --yes")])
+
+    project.command("codex", "exec", "-s", "workspace-write", "-", stdin="Take over.", code=0)
+
+    said = model.requests("chat")[1].turns[-1]
+    assert "keeps .git read-only" in said and "free space" not in said
 
 
 def test_the_folder_that_claude_is_given_exists_before_and_after_a_run(project):

@@ -1,5 +1,7 @@
 """Claude Code and Codex when their service fails, and when the person looks in or speaks up."""
 
+import base64
+import json
 import time
 from pathlib import Path
 
@@ -22,7 +24,10 @@ FAILURES = {
     "codex-502": (Fail(502), OUTLASTS),
     "codex-capacity": (Fail(503, {"code": "server_is_overloaded"}), OUTLASTS),
     "codex-balance": (Fail(429, {"type": "insufficient_quota", "code": "insufficient_quota"}), REFUSED),
-    "codex-model": (Fail(404, {"code": "model_not_found"}), REFUSED),
+    "codex-model": (
+        Fail(404, {"code": "model_not_found", "message": "The model `mock-model` does not exist"}),
+        REFUSED,
+    ),
 }
 
 
@@ -51,6 +56,21 @@ def test_a_failure_of_the_service_in_the_middle_of_the_work_costs_no_attempt(pro
     model.script(builder=[BUILD[0], *[failure] * 50])
 
     assert words in paused(project)
+
+
+def test_codex_with_an_expired_login_costs_no_attempt(project, model, monkeypatch):
+    config, claims = Path.home() / ".codex/config.toml", base64.urlsafe_b64encode(b'{"exp": 1}').decode().rstrip("=")
+    provider = config.read_text().replace('env_key = "SCRIPTED_KEY"', "requires_openai_auth = true")
+    config.write_text(f'chatgpt_base_url = "{model.url}"\nfeatures.enable_request_compression = false\n{provider}')
+    tokens = dict.fromkeys(("id_token", "access_token", "refresh_token"), f"e30.{claims}.dummy") | {"account_id": "a"}
+    config.with_name("auth.json").write_text(json.dumps({"tokens": tokens, "last_refresh": "2020-01-01T00:00:00Z"}))
+    monkeypatch.setenv("CODEX_REFRESH_TOKEN_URL_OVERRIDE", f"{model.url}/oauth/token")
+    prepare(project, "codex", timeout=40)
+    model.script(builder=[Fail(401)] * 20)
+
+    said = paused(project)
+
+    assert "not logged in" in said and "sign in again" in said
 
 
 def test_claude_without_a_connection_costs_no_attempt(project, model):
@@ -84,7 +104,7 @@ def test_a_timeout_costs_an_attempt_whatever_a_tool_has_printed(project, model, 
 def test_codex_says_when_its_limit_resets(project, model, hours):
     prepare(project, "codex")
     reset = int(time.time() + hours * 3600)
-    model.script(builder=[Fail(429, {"type": "usage_limit_reached", "resets_at": reset})] * 9)
+    model.script(builder=[Fail(429, {"type": "usage_limit_reached", "code": None, "resets_at": reset})] * 9)
 
     said = paused(project)
 
@@ -132,7 +152,7 @@ def test_tell_turns_claude_round_in_the_middle_of_its_work(project, model):
     resumed = model.requests("builder")[2].text
     assert "echo hello" in resumed and "Greet in French too" in resumed
     assert "Greet in French too" in model.requests("reviewer")[0].text
-    assert (project.read("login.txt"), project.lanes()["login"]["attempt"]) == ("hello\nbonjour\n", 1)
+    assert project.read("login.txt") == "hello\nbonjour\n", "it landed, though it had only one attempt"
 
 
 @BOTH

@@ -23,7 +23,8 @@ _ERRORS: dict[str, Ending] = {
     "billing_error": "refused",
     "model_not_found": "refused",
 }
-_BACKGROUND_WAIT = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS"  # unset, a server left running holds a call for ten minutes
+# A server left as a background task holds a call for ten minutes, and the ceiling on that wait has no effect on it.
+_NO_BACKGROUND = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"
 
 
 class Claude:
@@ -34,7 +35,7 @@ class Claude:
 
     def launch(self, request: Request) -> Launch:
         argv = [*_HEADLESS, "-n", request.name, "--add-dir", str(request.shared)]
-        env = {_BACKGROUND_WAIT: os.environ.get(_BACKGROUND_WAIT, "60000")}
+        env = {_NO_BACKGROUND: os.environ.get(_NO_BACKGROUND, "1")}
         if request.writes:  # acceptEdits alone cannot run a command
             argv += ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,WebFetch"]
             argv += option("--settings", request.hook and json.dumps({"hooks": hooks(request.hook)}))

@@ -12,6 +12,7 @@ from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, 
 # Nobody is there to approve, and a login shell may replace the PATH that has `handoff` on it.
 _HEADLESS = ["codex", "exec", "--json", "-c", 'approval_policy="never"', "-c", "allow_login_shell=false"]
 _NETWORK = ["-c", "sandbox_workspace_write.network_access=true"]  # without it, a test cannot even listen on a port
+_WRAPPED = re.compile(r"""^\S+ -l?c (['"]?)(.*)\1$""", re.S)  # the shell around each command
 _RESET = re.compile(r"try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+):(\d\d) ([AP])M", re.I)
 
 
@@ -33,7 +34,7 @@ class Codex:
     def activity(self, event: dict[str, Any]) -> str:
         item = event.get("item", {})
         if item.get("type") == "command_execution" and event.get("type") == "item.started":
-            return step("shell", item)
+            return step("shell", {"command": _WRAPPED.sub(r"\2", item["command"])})
         if item.get("type") == "file_change" and event.get("type") == "item.completed":
             return step("edit", item["changes"][0])
         return saying(item.get("text", "")) if item.get("type") == "agent_message" else ""

@@ -51,6 +51,7 @@ class Desk(Struct, kw_only=True):
 
     job: OpenJob | None = None
     call: e.Calling | None = None  # an agent program that has not ended
+    calls_builder: bool = False  # kept apart from the job, which `tell` can take away in the middle of the call
     outage: e.Called | None = None  # the last call, if the run is waiting for its service
 
 

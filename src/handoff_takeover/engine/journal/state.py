@@ -152,6 +152,7 @@ class State(Struct):
             case e.Calling():
                 desk = self.desk_of(event)
                 desk.call, desk.outage = event, None
+                desk.calls_builder = bool(desk.job and desk.job.posted.role == "builder")
             case e.Called():
                 self._called(event)
             case e.Scouted():
@@ -222,7 +223,7 @@ class State(Struct):
             briefed = calling and (calling.resume or has_read)
             if event.outcome.ending == "forgotten":
                 lane.conversation = None
-            elif calling and briefed and lane.phase == "building" and event.outcome.conversation:
+            elif calling and briefed and lane.calls_builder and event.outcome.conversation:
                 lane.conversation = calling.agent, event.outcome
 
     def _closed(self, event: e.Closed) -> None:
