@@ -222,3 +222,24 @@ def test_beside_a_live_run_its_lanes_are_not_called_leftovers(project):
     assert run.wait(60) == 0
     assert "another takeover is running" in found
     assert "leftovers" not in found
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode"])
+def test_a_program_that_rejects_a_flag_is_an_error_in_its_own_words(ready, name):
+    script = f"""#!/bin/sh
+        cat >> {ready.shared}/prompts
+        case "$*" in
+            *--turbo*) echo Usage; echo "error: unknown option '--turbo'";;
+            *) echo No prompt provided;;
+        esac >&2
+        exit 1
+    """
+    ready.write(ready.shared / name, script).chmod(0o755)
+    ready.configure(run={"agent": name}, checks=IMPORTS, extra='roles.reviewer.args = ["--turbo"]')
+    ready.commit()
+
+    found = findings(ready, code=1, env={"PATH": f"{ready.shared}:{os.environ['PATH']}"})
+
+    (rejected,) = (line for line in found.splitlines() if line.startswith("agent"))
+    assert rejected.endswith(f"`{name}` does not start with the reviewer's flags: error: unknown option '--turbo'")
+    assert (ready.shared / "prompts").read_text() == ""

@@ -13,12 +13,13 @@ VERSIONS = {
     "@openai/codex": "0.177.3",
     "@google/gemini-cli": "0.72.0",
     "opencode-ai": "1.19.5",
+    "@opencode/cli": "2.2.5",
 }
 NAMES = ("claude", "codex", "gemini", "opencode")
 
 
 def paths():
-    """No install script is run, so two of them are taken from their packages for this platform."""
+    """No install script is run, so some of them are taken from their packages for this platform."""
     machine = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
     libc = "-musl" if sys.platform == "linux" and platform.libc_ver()[0] != "glibc" else ""
     native, modules = f"{sys.platform}-{machine}{libc}", FOLDER / "node_modules"
@@ -27,6 +28,7 @@ def paths():
         "codex": modules / "@openai/codex/bin/codex.js",
         "gemini": modules / "@google/gemini-cli/bundle/gemini.js",
         "opencode": modules / f"opencode-{native}/bin/opencode",
+        "opencode2": modules / f"@opencode/cli-{native}/bin/opencode",
     }
 
 

@@ -1,13 +1,31 @@
 """Gemini CLI, headless."""
 
+import re
+from datetime import datetime
 from typing import Any
 
 from handoff_takeover.agents.protocol import Ending, Launch, Outcome, Printed, Request, ending_of, option, saying, step
 
 # Headless, the default mode leaves out the tools that need a confirmation, but not those that a setting allows.
-_READ_ONLY = '[[rule]]\ntoolName = ["run_shell_command", "write_file", "replace"]\ndecision = "deny"\npriority = 999\n'
-# It exits with the low byte of the HTTP status, and its words need not name that status.
-_ENDINGS: dict[int, Ending] = {401 % 256: "logged_out", 429 % 256: "rate_limited", 503 % 256: "rate_limited"}
+_READ_ONLY = """
+[[rule]]
+toolName = ["run_shell_command", "write_file", "replace"]
+decision = "deny"
+priority = 999
+
+[[rule]]
+toolName = "*"
+mcpName = "*"
+decision = "deny"
+priority = 999
+"""
+# It exits with the low byte of the HTTP status, and its words need not name that status. 41 is its own, for no login.
+_ENDINGS: dict[int, Ending] = {
+    **{status % 256: "logged_out" for status in (41, 401, 403)},
+    **{status % 256: "refused" for status in (402, 404)},
+    **{status % 256: "rate_limited" for status in (429, 500, 502, 503, 504)},
+}
+_RETRYING = re.compile(r"^Attempt \d+ failed.*", re.M)
 
 
 class Gemini:
@@ -31,9 +49,10 @@ class Gemini:
         return saying(event.get("content", "")) if event.get("role") == "assistant" else ""
 
     def outcome(self, printed: Printed) -> Outcome:
-        outcome, error = Outcome(), ""
+        outcome, error, last_step = Outcome(), "", ""
         for event in printed.events():
             kind = event.get("type")
+            last_step = last_step if kind == "result" else event.get("timestamp", "")
             if kind == "init":
                 outcome.conversation = event.get("session_id", "")
             elif kind == "message" and event.get("role") == "assistant":
@@ -45,5 +64,19 @@ class Gemini:
                 error = event.get("error", {}).get("message", "")
         if error or printed.status:
             outcome.message = error or printed.last_words()
-            outcome.ending = _ENDINGS.get(printed.status) or ending_of(outcome.message)
+            if printed.status in _ENDINGS:
+                outcome.ending = _ENDINGS[printed.status]
+            elif outcome.conversation and error in ("", "Operation cancelled."):
+                # Its stderr also quotes the errors of tools, which may say anything, so only a retry counts there.
+                retry = _retry_since(last_step, printed)
+                outcome.ending, outcome.message = "rate_limited" if retry else "crashed", retry or outcome.message
+            else:
+                outcome.ending = "rate_limited" if "fetch failed" in error else ending_of(outcome.message)
         return outcome
+
+
+def _retry_since(timestamp: str, printed: Printed) -> str:
+    """It retries for minutes and prints no event meanwhile, so our timeout may come first."""
+    if not timestamp or printed.stderr.stat().st_mtime < datetime.fromisoformat(timestamp).timestamp():
+        return ""
+    return ["", *_RETRYING.findall(printed.stderr.read_text(errors="replace"))][-1]

@@ -2,12 +2,24 @@
 
 import json
 import os
+import re
+import subprocess
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
-from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, ending_of, option, saying, step
+from handoff_takeover.agents.protocol import Ending, Launch, Outcome, Printed, Request, ending_of, option, saying, step
 
 _CONFIG, _READER = "OPENCODE_CONFIG_CONTENT", "handoff-reader"
+# The last rule that matches wins. The tools of an MCP server may have any name, so we list what a reader may use.
+_READING = {"*": "deny"} | dict.fromkeys(("read", "grep", "glob", "list", "external_directory"), "allow")
+_WRITING = dict.fromkeys(
+    ("edit", "bash", "external_directory"), "allow"
+)  # a question that nobody answers ends the turn
+_UNREACHABLE = re.compile(
+    r"(cannot|unable to) connect|ECONN|ENOTFOUND|fetch failed|provider\.(transport|timeout)", re.I
+)
+_REFUSED = re.compile(r"credit balance|insufficient.(balance|quota|credit)|model (not found|unavailable)", re.I)
 
 
 class OpenCode:
@@ -17,15 +29,17 @@ class OpenCode:
     running_totals: tuple[str, ...] = ()
 
     def launch(self, request: Request) -> Launch:
-        access = "allow" if request.writes else "deny"
-        permissions = {"edit": access, "bash": access, "external_directory": {f"{request.shared}/*": "allow"}}
-        argv = ["opencode", "run", "--pure", "--format", "json", *option("-m", request.options.model)]
-        argv += option("-s", request.resume) or ["--title", request.name]
+        permissions = _WRITING if request.writes else _READING
+        # Version 2 would hand the work to a background service, which has neither our environment nor our lifetime.
+        argv = ["opencode", "run", "--pure" if _is_version_1() else "--standalone", "--format", "json"]
+        argv += option("-m", request.options.model) + (option("-s", request.resume) or ["--title", request.name])
+        if request.resume and not _is_version_1():  # or it silently starts an empty conversation for one that is gone
+            argv.append("--fork")
         env = {"OPENCODE_PERMISSION": json.dumps(permissions)}
         if not request.writes:  # an agent's own permissions outrank those, so a reader is an agent of ours
             with suppress(ValueError):  # the user's value has comments, and stays as it is
                 config = json.loads(os.environ.get(_CONFIG) or "{}")
-                config.setdefault("agent", {})[_READER] = {"permission": permissions | {"task": "deny"}}
+                config.setdefault("agent", {})[_READER] = {"permission": permissions}
                 argv, env[_CONFIG] = [*argv, "--agent", _READER], json.dumps(config)
         return Launch([*argv, *request.options.args], env)
 
@@ -36,21 +50,47 @@ class OpenCode:
         return saying(part.get("text", "")) if event.get("type") == "text" else ""
 
     def outcome(self, printed: Printed) -> Outcome:
-        outcome, error = Outcome(), ""
+        outcome, error, status = Outcome(), "", 0
         for event in printed.events():
             kind, part = event.get("type"), event.get("part", {})
-            outcome.conversation = event.get("sessionID", outcome.conversation)
+            outcome.conversation = event.get("sessionID") or outcome.conversation
             if kind == "text":
                 outcome.message = part.get("text", "")
             elif kind == "step_finish":
                 outcome.cost += part.get("cost", 0.0)
-                outcome.tokens += part.get("tokens", {}).get("total", 0)
+                outcome.tokens += _tokens(part.get("tokens", {}))
             elif kind == "tool_use" and "permission" in str(part.get("state", {}).get("error", "")):
                 outcome.denied.append(part.get("tool", ""))
             elif kind == "error":
-                data = event.get("error", {}).get("data", {})
-                error = f"{data.get('statusCode', '')} {data.get('message', event.get('error'))}".strip()
+                failure = event.get("error", {})
+                data = failure.get("data", failure)  # version 2 has no `data`
+                status = data.get("statusCode") or data.get("status") or 0
+                error = f"{status or failure.get('type', '')} {data.get('message', failure)}".strip()
         if error or printed.status:
             outcome.message = error or printed.last_words()
-            outcome.ending = ending_of(outcome.message)
+            # Once it has started, its stderr also quotes what tools were asked for, which may say anything.
+            outcome.ending = _ending(status, outcome.message) if error or not outcome.conversation else "crashed"
         return outcome
+
+
+@cache
+def _is_version_1() -> bool:
+    """Version 1 prints `1.19.5`, and version 2 `opencode v2.2.5`."""
+    with suppress(OSError, subprocess.TimeoutExpired):  # the call itself will say what is wrong
+        said = subprocess.run(["opencode", "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+        if major := re.search(rb"(\d+)\.\d+", said.stdout):
+            return int(major[1]) < 2
+    return True
+
+
+def _tokens(used: dict[str, Any]) -> int:
+    parts = [used.get(name, 0) for name in ("input", "output", "reasoning")]
+    return int(used.get("total") or sum(parts) + sum(used.get("cache", {}).values()))
+
+
+def _ending(status: int, error: str) -> Ending:
+    if status in (402, 404) or _REFUSED.search(error):
+        return "refused"
+    if status in (401, 403):
+        return "logged_out"
+    return "rate_limited" if status == 429 or status >= 500 or _UNREACHABLE.search(error) else ending_of(error)

@@ -1,9 +1,15 @@
 """`takeover doctor`: is this repository ready to be left alone with a takeover?"""
 
+import re
+import shutil
 from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from handoff_takeover import processes
 from handoff_takeover.agents import roles
-from handoff_takeover.config import FILE
+from handoff_takeover.agents.protocol import Printed, Request
+from handoff_takeover.config import FILE, Role
 from handoff_takeover.engine import consent, lock
 from handoff_takeover.engine.context import hold
 from handoff_takeover.engine.lanes import cleanup
@@ -15,7 +21,11 @@ from handoff_takeover.git.runner import require_version
 from handoff_takeover.git.worktrees import SCRATCH
 from handoff_takeover.project import init, skills
 from handoff_takeover.project.rehearsal import BRANCH, Finding, Rehearsal
-from handoff_takeover.text import listed, takeover_command
+from handoff_takeover.text import listed, one_line, takeover_command
+
+_NO_PROMPT = re.compile(r"no (input|prompt) provided|input must be provided|must provide a message", re.I)
+_COMPLAINT = re.compile(r"^.*(error|unknown|unrecognized|invalid).*", re.I | re.M)
+_STARTS_WITHIN = 60  # seconds
 
 
 def examine(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
@@ -53,7 +63,8 @@ def _rehearse(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
         consent.require(ws.home, consent.in_config(ws.config, {}), [], ask, yes=yes)
         with hold(ws, ws.target()) as takeover:
             try:
-                return [*([] if ws.config.checks.test else untested), *Rehearsal(takeover).findings()]
+                found = [*([] if ws.config.checks.test else untested), *Rehearsal(takeover).findings()]
+                return [*found, *_flags(ws, ask, yes=yes)]
             finally:
                 if ws.scratch("doctor").exists():
                     ws.worktrees.remove(ws.scratch("doctor"))
@@ -63,6 +74,45 @@ def _rehearse(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
         return [Finding("test", "warning", f"not run: {error.message}", error.hint)]
     except HandoffError as error:
         return [Finding("worktree", "error", error.message, error.hint)]
+
+
+def _flags(ws: Workspace, ask: consent.Asker, *, yes: bool) -> Iterator[Finding]:
+    for role, name in roles.names(ws.config).items():
+        if name in ws.config.agents or name not in roles.NAMED or not shutil.which(name):
+            continue
+        try:
+            if ws.config.options(role).args:  # they can make a program run anything
+                consent.require(ws.home, consent.of_agents(ws.config, {role: name}), [], ask, yes=yes)
+        except WaitingError as error:
+            yield Finding("agent", "warning", f"the {role}'s flags were not tried: {error.message}", error.hint)
+            continue
+        if words := _objection(ws, role, name):
+            hint = f"mend `args` under [roles.{role}] in {FILE}; if they are right, update `{name}`, or log in to it"
+            yield Finding("agent", "error", f"`{name}` does not start with the {role}'s flags: {words}", hint)
+
+
+def _objection(ws: Workspace, role: Role, name: str) -> str:
+    """With no prompt, a program checks its flags and stops short of the model. With `--help` it checks nothing."""
+    with TemporaryDirectory() as temporary:
+        folder, scratch = Path(temporary), ws.scratch("doctor")
+        options, budget = ws.config.options(role), ws.config.run.budget_usd
+        request = Request(role=role, name=f"<{role}>doctor", shared=folder, options=options, budget=budget)
+        launch, printed = roles.NAMED[name].launch(request), Printed(0, folder / "stdout", folder / "stderr")
+        status = processes.run(
+            launch.argv,
+            tree=processes.Tree.new(),
+            cwd=scratch if scratch.exists() else folder,  # `args` may name a file of the project
+            env=processes.environment() | launch.env,
+            output=printed.stdout,
+            errors=printed.stderr,
+            timeout=_STARTS_WITHIN,
+        )
+        said = "\n".join(path.read_text(errors="replace") for path in (printed.stderr, printed.stdout))
+    if not status or _NO_PROMPT.search(said):  # a slow start is no objection
+        return ""
+    said = re.sub(r"\x1b\[[\d;]*m", "", said)
+    complaint = _COMPLAINT.search(said)  # it is often lost in a page of usage
+    return one_line(complaint[0] if complaint else said, 200) or f"it printed nothing, and exited with {status}"
 
 
 def _skills(ws: Workspace) -> list[Finding]:
