@@ -73,7 +73,8 @@ def test_a_read_outside_the_worktree_does_not_end_the_turn(project, model, agent
 
     project.run()
 
-    assert all("kept-outside" in model.requests(role)[1].text for role in ("builder", "reviewer"))
+    assert "kept-outside" in model.requests("builder")[1].text
+    assert model.requests("reviewer")[1].text.count("# Reviewer: ") == 1 < len(model.requests("reviewer")[1].turns)
 
 
 @pytest.mark.parametrize("agent", ALL, indirect=True)
@@ -110,8 +111,8 @@ def test_a_reviewer_cannot_write_even_through_the_users_mcp_server(project, mode
     assert {tool, "execute"} & set(model.requests("builder")[0].tools), "version 2 offers it through `execute`"
 
 
-@pytest.mark.parametrize("agent", ["opencode2"], indirect=True)
-def test_opencode_2_pauses_for_a_login_and_for_an_unknown_model(project, model, agent):
+@pytest.mark.parametrize("agent", ["opencode", "opencode2"], indirect=True)
+def test_opencode_pauses_for_a_login_and_for_an_unknown_model(project, model, agent):
     run = {"agent": agent, "reviewer": "scripted", "attempts": 1}
     project.configure(run=run)
     project.log("login")
@@ -121,17 +122,17 @@ def test_opencode_2_pauses_for_a_login_and_for_an_unknown_model(project, model, 
 
     project.configure(run=run, extra='roles.builder.model = "anthropic/nope"')
     project.commit()
-    assert "Model unavailable" in project.run(code=3)["needs"][0]["message"]
+    assert "anthropic/nope" in project.run(code=3)["needs"][0]["message"]
 
 
 @pytest.mark.parametrize("agent", [*programs.NAMES, "opencode2"], indirect=True)
 def test_doctor_finds_a_rejected_flag_and_calls_no_model(project, model, agent):
-    project.configure(run={"agent": agent}, extra='roles.scout.args = ["--turbo"]')
+    project.configure(run={"agent": agent}, checks={}, extra='roles.reviewer.args = ["--turbo"]')
     project.commit()
 
     found = project.takeover("doctor", "--json", "--yes", code=1).json["findings"]
 
     (error,) = (finding["message"] for finding in found if finding["level"] == "error")
-    assert "the scout's flags" in error
+    assert "the reviewer's flags" in error
     assert "turbo" in error or "opencode run" in error, "OpenCode 1 prints only its usage"
     assert model.seen == []

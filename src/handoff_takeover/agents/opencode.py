@@ -11,11 +11,11 @@ from typing import Any
 from handoff_takeover.agents.protocol import Ending, Launch, Outcome, Printed, Request, ending_of, option, saying, step
 
 _CONFIG, _READER = "OPENCODE_CONFIG_CONTENT", "handoff-reader"
-# The last rule that matches wins. The tools of an MCP server may have any name, so we list what a reader may use.
-_READING = {"*": "deny"} | dict.fromkeys(("read", "grep", "glob", "list", "external_directory"), "allow")
-_WRITING = dict.fromkeys(
-    ("edit", "bash", "external_directory"), "allow"
-)  # a question that nobody answers ends the turn
+_VERSION_1 = ["--pure", "--print-logs", "--log-level", "ERROR"]  # only its log shows that it is retrying
+_RETRYING = re.compile(r"^.*stream error.* small=false (.*)", re.M)
+# The tools of an MCP server are named SERVER_TOOL. To deny `*` and allow `read` would undo the user's rules for reading.
+_NOT_FOR_READERS = ("edit", "bash", "shell", "task", "subagent", "execute", "*_*")
+_NO_MODEL = re.compile(r"Model not found: [^\s\"\\]+")
 _UNREACHABLE = re.compile(
     r"(cannot|unable to) connect|ECONN|ENOTFOUND|fetch failed|provider\.(transport|timeout)", re.I
 )
@@ -29,9 +29,13 @@ class OpenCode:
     running_totals: tuple[str, ...] = ()
 
     def launch(self, request: Request) -> Launch:
-        permissions = _WRITING if request.writes else _READING
+        # By default it asks before it leaves the worktree, and a question that nobody answers ends the turn.
+        permissions: dict[str, Any] = dict.fromkeys(("edit", "bash", "external_directory"), "allow")
+        if not request.writes:  # the last rule that matches wins
+            permissions = dict.fromkeys(_NOT_FOR_READERS, "deny")
+            permissions["external_directory"] = {"*": "deny", f"{request.shared}/*": "allow"}
         # Version 2 would hand the work to a background service, which has neither our environment nor our lifetime.
-        argv = ["opencode", "run", "--pure" if _is_version_1() else "--standalone", "--format", "json"]
+        argv = ["opencode", "run", *(_VERSION_1 if _is_version_1() else ["--standalone"]), "--format", "json"]
         argv += option("-m", request.options.model) + (option("-s", request.resume) or ["--title", request.name])
         if request.resume and not _is_version_1():  # or it silently starts an empty conversation for one that is gone
             argv.append("--fork")
@@ -66,11 +70,21 @@ class OpenCode:
                 data = failure.get("data", failure)  # version 2 has no `data`
                 status = data.get("statusCode") or data.get("status") or 0
                 error = f"{status or failure.get('type', '')} {data.get('message', failure)}".strip()
+        if error and not status and (logged := _NO_MODEL.search(printed.stderr.read_text(errors="replace"))):
+            error = logged[0]  # version 1's event says only "Unexpected server error"
         if error or printed.status:
             outcome.message = error or printed.last_words()
             # Once it has started, its stderr also quotes what tools were asked for, which may say anything.
             outcome.ending = _ending(status, outcome.message) if error or not outcome.conversation else "crashed"
+            if not error and (retry := _unanswered_retry(printed)):
+                outcome.ending, outcome.message = "rate_limited", retry
         return outcome
+
+
+def _unanswered_retry(printed: Printed) -> str:
+    """It retries for minutes and prints no event meanwhile, so our timeout may come first."""
+    is_latest = printed.stderr.stat().st_mtime >= printed.stdout.stat().st_mtime
+    return ["", *_RETRYING.findall(printed.stderr.read_text(errors="replace"))][-1] if is_latest else ""
 
 
 @cache

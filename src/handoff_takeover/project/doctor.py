@@ -24,7 +24,7 @@ from handoff_takeover.project.rehearsal import BRANCH, Finding, Rehearsal
 from handoff_takeover.text import listed, one_line, takeover_command
 
 _NO_PROMPT = re.compile(r"no (input|prompt) provided|input must be provided|must provide a message", re.I)
-_COMPLAINT = re.compile(r"^.*(error|unknown|unrecognized|invalid).*", re.I | re.M)
+_COMPLAINT = re.compile(r"^.*(error:|unknown|unrecognized|invalid).*", re.I | re.M)
 _STARTS_WITHIN = 60  # seconds
 
 
