@@ -83,6 +83,8 @@ def tell(
     name, lane = record(workspace(), topic, text)
     if lane is None:
         then = "Its next builder gets it."
+    elif lane.awaits_retry:
+        then = f"The lane is {lane.state}: its builder gets it after `{takeover_command('retry', lane.topic)}`."
     elif lane.phase in UNLANDED and lane.phase != "landing":
         then = "Its builder goes on with it, at no cost."
     else:

@@ -87,6 +87,7 @@ def exec_(
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the command would inherit that
     try:
         os.execvpe(argv[0], argv, env)
-    except OSError as error:
+    except (OSError, ValueError) as error:
         hint = f"for a line of shell, use `{takeover_command('exec', topic)} -- sh -c LINE`"
-        raise UsageError(f"cannot run `{argv[0]}`: {error.strerror}", hint) from None
+        why = error.strerror if isinstance(error, OSError) else "the command is empty"
+        raise UsageError(f"cannot run `{argv[0]}`: {why}", hint) from None

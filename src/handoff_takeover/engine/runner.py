@@ -80,6 +80,9 @@ class Runner:
             state, (plan, _, tip, _) = self.ws.journal.refresh(), self.ws.look()
             facts = self._observe(plan, tip)
             steps = schedule.due(plan, state, facts)
+            overtaken = schedule.to_interrupt(plan, state, facts)
+        for lane in overtaken:
+            refresh.send_back(self.ws, lane, plan.topics[lane.topic])
         for step in steps:
             self.running[step] = Thread(target=self._work, args=(step, plan, facts))
             self.running[step].start()

@@ -173,6 +173,12 @@ def untold(lane: Lane, topic: Topic) -> list[Decision]:
     return [decision for decision in topic.log.decisions if decision.is_told and decision.id not in lane.answers]
 
 
+def to_interrupt(plan: Plan, state: State, facts: Facts) -> list[Lane]:
+    """The lanes whose agents work on though the person has spoken: `tell` was killed before it sent them back."""
+    lanes = [state.latest[step.topics[0]] for step in facts.running if step.kind == "call"]
+    return [lane for lane in lanes if lane.job and lane.topic in plan.topics and untold(lane, plan.topics[lane.topic])]
+
+
 def _is_wanted(topic: str, facts: Facts) -> bool:
     return not facts.selected or topic in facts.selected
 

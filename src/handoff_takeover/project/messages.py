@@ -41,10 +41,10 @@ def sessions(ws: Workspace) -> list[Presence]:
 
 
 def send(ws: Workspace, to: str, text: str, sender: str, fields: dict[str, str], *, update: bool) -> list[Receipt]:
-    caller = ws.post.caller(ws.here)
+    sender = sender or ws.post.caller(ws.here) or PERSON
     if sender == PERSON and (os.environ.get("HANDOFF_ROLE") or ws.is_in_lane):
-        raise UsageError("an agent of a takeover cannot write as the person", "leave out --from")
-    sender = sender or caller or PERSON
+        hint = "give your own name with --from; if you are the person, send it from your own checkout"
+        raise UsageError("an agent of a takeover cannot write as the person", hint)
     if update or any(fields.values()):
         session = ws.post.find(sender)
         lane = ws.state.latest.get(session.topic) if session else None

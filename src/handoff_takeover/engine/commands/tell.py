@@ -12,7 +12,7 @@ from handoff_takeover.mail.post import LONGEST
 
 
 def tell(ws: Workspace, topic: str, text: str) -> tuple[str, Lane | None]:
-    """Returns the decision's name, and the topic's lane if it is live.
+    """Returns the decision's name, and the topic's lane if it is live or awaits a retry.
 
     The log is written first. After a kill just then, the scheduler finds that the lane has not heard of it.
     """
@@ -24,9 +24,9 @@ def tell(ws: Workspace, topic: str, text: str) -> tuple[str, Lane | None]:
         raise UsageError(message, "put the detail in a file beside the log, and point at that file")
     with ws.folder.lock():
         log = ws.folder.require(topic)
-        line = Line(log.next_id("D"), words, fields=[("quote", text)] * ("\n" in text.strip()))
+        line = Line(log.next_id("D"), words, fields=[("note", text)] * ("\n" in text.strip()))
         ws.folder.append(log, entries.render(TOLD, ws.config.language, approved=[line]))
         lane = ws.journal.refresh().latest.get(log.topic)
         if lane and lane.live:
             refresh.send_back(ws, lane, ws.plan().topics[log.topic])
-    return f"{log.topic}#{line.id}", lane if lane and lane.live else None
+    return f"{log.topic}#{line.id}", lane if lane and (lane.live or lane.awaits_retry) else None

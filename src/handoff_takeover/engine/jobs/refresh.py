@@ -14,6 +14,5 @@ def send_back(ws: Workspace, lane: Lane, topic: Topic) -> None:
             return  # any other step ends in one of these, and the scheduler then asks for this again
         if told := schedule.untold(lane, topic):
             ws.send_back(lane, e.Returned("told", f"the person says: {one_line(' '.join(d.text for d in told))}"))
-        else:
-            news = schedule.news(lane, topic) or ["the person has sent it a message"]
+        elif news := schedule.news(lane, topic) or ["the person has sent it a message"] * ws.has_mail(lane.topic):
             ws.send_back(lane, e.Returned("outdated", f"since its brief, {'; '.join(news)}"))
