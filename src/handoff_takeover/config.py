@@ -149,9 +149,11 @@ def parse(source: str) -> Config:
     folder = PurePosixPath(config.dir.replace("\\", "/"))
     if folder.is_absolute() or not folder.parts or {"..", ".git"} & set(folder.parts):
         raise UsageError(f"{FILE}: `dir` must be a folder inside the repository", 'for example dir = "docs/handoffs"')
-    for key, value in (("jobs", config.run.jobs), ("wait", config.run.wait), ("budget_usd", config.run.budget_usd)):
+    for key, value in (("jobs", config.run.jobs), ("budget_usd", config.run.budget_usd)):
         if value is not None and not value > 0:
             raise UsageError(f"{FILE}: `run.{key}` must be above 0", "raise it, or remove the line")
+    if not (config.run.wait or 0) >= 0:
+        raise UsageError(f"{FILE}: `run.wait` cannot be below 0", "give seconds; 0 means not to wait")
     regenerate = {str(PurePosixPath(path.replace("\\", "/"))): line for path, line in config.merge.regenerate.items()}
     return msgspec.structs.replace(config, dir=str(folder), merge=Merge(config.merge.union, regenerate))
 

@@ -64,6 +64,10 @@ def apply(ws: Workspace, data: bytes, digests: Mapping[str, str] | None) -> Appl
                 text := reading.entry(ws.config.language) if name in read else reading.finding(ws.config.language)
             ):
                 ws.folder.append(reading.log, text)
+                # Otherwise a reading that does not settle the log would be paid for again and again.
+                if name in read and (now := ws.folder.get(name)) and now.doubts and "todos" in reading.restates:
+                    refused[name] = f"the log still cannot be read with it: {now.doubts[0].reason}"
+                    del read[name]
     return Applied(read, {name: was for name, was in unread.items() if name not in refused}, refused)
 
 
