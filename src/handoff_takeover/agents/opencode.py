@@ -13,7 +13,7 @@ from handoff_takeover.agents.protocol import Ending, Launch, Outcome, Printed, R
 _CONFIG, _READER = "OPENCODE_CONFIG_CONTENT", "handoff-reader"
 _VERSION_1 = ["--pure", "--print-logs", "--log-level", "ERROR"]  # only its log shows that it is retrying
 _RETRYING = re.compile(r"^.*stream error.* small=false (.*)", re.M)
-# The tools of an MCP server are named SERVER_TOOL. To deny `*` and allow `read` would undo the user's rules for reading.
+# An MCP tool is named SERVER_TOOL. To deny `*` and allow `read` would undo the rules that the user has for reading.
 _NOT_FOR_READERS = ("edit", "bash", "shell", "task", "subagent", "execute", "*_*")
 _NO_MODEL = re.compile(r"Model not found: [^\s\"\\]+")
 _UNREACHABLE = re.compile(
