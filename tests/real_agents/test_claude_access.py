@@ -86,7 +86,8 @@ def test_a_takeover_inside_codexs_sandbox_names_the_sandbox(project, model):
     prepare(project, "scripted")
     model.script(chat=[Shell("takeover next --yes")])
 
-    project.command("codex", "exec", "-s", "workspace-write", "-", stdin="Take over.", code=0)
+    options = ["-s", "workspace-write", "-c", "allow_login_shell=false"]
+    project.command("codex", "exec", *options, "-", stdin="Take over.", code=0)
 
     said = model.requests("chat")[1].turns[-1]
     assert "keeps .git read-only" in said and "free space" not in said
