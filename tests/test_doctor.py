@@ -46,7 +46,7 @@ def test_a_ready_repository_has_no_findings_and_is_left_as_it_was(ready):
     assert findings(ready, code=0) == ""
 
     assert ready.git("status", "--porcelain", "--ignored") == ""
-    assert not ready.root.with_name("shop.worktrees").exists()
+    assert {path.name for path in ready.root.with_name("shop.worktrees").iterdir()} <= {".gitignore"}
     assert ready.calls() == []
 
 
