@@ -18,6 +18,8 @@ model = "mock-model"
 model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
+# Or its sandbox can write to all of /tmp, where the project is, and leaves an empty /tmp/.git if it is killed.
+sandbox_workspace_write.exclude_slash_tmp = true
 
 [model_providers.scripted]
 name = "scripted"

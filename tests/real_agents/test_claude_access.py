@@ -71,8 +71,6 @@ def test_claudes_reviewer_has_the_login_of_the_checkouts_local_settings(project,
 
 
 def test_codexs_builder_can_listen_on_a_port_and_write_to_the_cache(project, model):
-    with (Path.home() / ".codex/config.toml").open("a") as config:  # the test's home is in the temporary folder
-        config.write("[sandbox_workspace_write]\nexclude_slash_tmp = true\n")
     prepare(project, "codex")
     listen = """python -c 'import socket; socket.create_server(("127.0.0.1", 0))'"""
     model.script(builder=[Shell(f"{listen} && mkdir ~/.cache/tool && {BUILD.command}")])

@@ -185,9 +185,6 @@ def test_an_expired_login_pauses_the_run_and_the_next_carries_on(project, model,
 
 
 def test_a_builder_can_send_and_read_mail_and_write_its_reply(project, model, agent):
-    if agent == "codex":  # or its sandbox lets it write anywhere in the temporary folder, where the project is
-        with (Path.home() / ".codex/config.toml").open("a") as config:
-            config.write("[sandbox_workspace_write]\nexclude_slash_tmp = true\n")
     project.configure(run={"agent": agent, "reviewer": "scripted", "attempts": 1})
     project.log("login")
     project.commit()
