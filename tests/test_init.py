@@ -34,7 +34,7 @@ def test_the_test_command_is_found_by_looking(project, files, checks):
     for path, text in files.items():
         project.write(path, text)
     result = project.handoff("init")
-    assert (config(project)["checks"], config(project)["run"]) == (checks | {"proof": "require"}, {})
+    assert (config(project)["checks"], config(project)["run"]) == (checks | {"proof": "require"}, {"wait": 43200})
     assert checks.get("test", "no test command") in result.text
 
 
@@ -45,7 +45,7 @@ def test_an_agent_on_the_path_is_configured_and_not_started(project):
 
     project.handoff("init", "--language", "zh-TW", env={"PATH": f"{project.shared}:{os.environ['PATH']}"})
 
-    assert (config(project)["run"], config(project)["language"]) == ({"agent": "codex"}, "zh-TW")
+    assert (config(project)["run"], config(project)["language"]) == ({"agent": "codex", "wait": 43200}, "zh-TW")
     assert not (project.shared / "ran").exists()
 
 
