@@ -350,3 +350,22 @@ def test_the_second_of_two_boxes_with_one_id_is_not_lost_by_accepting(project):
     project.takeover("read", "--accept", "export", code=None)
     [topic] = project.plan()["topics"]
     assert topic["status"] == "needs_reading" or [todo["text"] for todo in topic["todos"]] == ["Export", "Import"]
+
+
+@pytest.mark.parametrize("language", ["en", "zh-TW"])
+@pytest.mark.parametrize(
+    "value", ["two\nlines", "- [ ] a box\n\n## a heading", " padded ", "<!-- open", "[ ] x", "a | b"]
+)
+def test_whatever_values_our_own_entries_hold_the_log_stays_trusted(language, value):
+    fields = [(name, value) for name in ("note", "quote", "proof", "accept", "files")]
+    asked = [(name, value) for name in ("answer", "quote", "leaning")]
+    entry = entries.render(
+        "results",
+        language,
+        facts=[("learned", value), ("left_out", value)],
+        todos=[Line("T1", "Export", "x", fields)],
+        approved=[Line("D1", "Use CSV", fields=[("quote", value), ("overruled", value)])],
+        questions=[Line("Q1", "Why?", fields=asked)],
+    )
+
+    assert reader.read("a", "a", f"### Todos\n- [ ] T1 Export\n\n{entry}").doubts == []

@@ -164,7 +164,8 @@ class Listing:
             if not is_wrapped and vocabulary.plain(CODE_SPAN.sub("", more)):
                 item.overhangs.append((line + offset, more))
         for block in body:
-            if name != "accept" and block.kind != "own" and not (name == "check" and block.kind == "code"):
+            is_value = block.kind == "code" and (name == "check" or self._exact)  # we fence a value of several lines
+            if name != "accept" and block.kind != "own" and not is_value:
                 kids = block.children if block.kind == "list" else [block]
                 is_prose = name in _RUN_ON and not _has_boxes(block)
                 item.others += [(kid.line, kid.text) for kid in kids if not (is_prose or _is_one_value(kid))]

@@ -284,7 +284,7 @@ def _activity(ws: Workspace, lane: Lane, *, running: bool) -> str:
 def waiting(called: e.Called) -> str:
     if called.outcome.resets_at:
         return f"usage limit; it resets at {clock_time(called.outcome.resets_at)}"
-    return f"rate limited or down; trying again at {clock_time(called.waits_until)}"
+    return f"trying again at {clock_time(called.waits_until)}: rate limited or down"
 
 
 def _job(desk: Desk, job: OpenJob) -> JobStatus:
