@@ -155,7 +155,7 @@ def test_a_live_run_notices_what_is_recorded_beside_it(project):
     assert run.wait(60) == 3
     assert project.landed() == ["asked"]
     assert project.lanes()["slow"]["state"] == "reviewing"
-    assert len(project.calls("builder", "slow")) == 1
+    assert ["Hurry up" in call["brief"] for call in project.calls("builder", "slow")] == [False, True]
 
 
 def test_abandoning_beside_a_live_run_ends_the_agent_and_keeps_its_work(project):
