@@ -22,6 +22,17 @@ def add_dependent(project):
     project.commit("Hand b off")
 
 
+def reset_away_the_only_log(project):
+    """Gives the commit that main is back at, and the one that held the log."""
+    start(project)
+    before = rev(project)
+    project.log("a")
+    project.run()
+    holder = rev(project)
+    project.git("reset", "-q", "--hard", before)
+    return before, holder
+
+
 def assert_missing(project):
     """`a` is held, nothing is built on it, and nothing brings it back unasked."""
     add_dependent(project)
@@ -337,12 +348,7 @@ def test_red_is_not_said_of_a_tip_that_has_been_mended(project):
 
 @pytest.mark.parametrize("command", [["status"], ["plan"], ["run", "--yes"]], ids=lambda words: words[0])
 def test_a_reset_that_takes_the_only_copy_of_a_log_names_the_commit_that_holds_it(project, command):
-    start(project)
-    before = rev(project)
-    project.log("a")
-    project.run()
-    holder = rev(project)
-    project.git("reset", "-q", "--hard", before)
+    before, holder = reset_away_the_only_log(project)
     assert not list(project.root.glob("docs/handoffs/**/log.md"))
 
     said = project.takeover(*command, code=None).text
@@ -364,12 +370,7 @@ def test_a_reset_that_takes_the_only_copy_of_a_reopened_log_names_its_commit_too
 
 
 def test_retry_of_a_topic_whose_log_a_reset_took_builds_it_or_says_where_the_log_is(project):
-    start(project)
-    before = rev(project)
-    project.log("a")
-    project.run()
-    holder = rev(project)
-    project.git("reset", "-q", "--hard", before)
+    _, holder = reset_away_the_only_log(project)
 
     project.takeover("retry", "a", code=None)
 

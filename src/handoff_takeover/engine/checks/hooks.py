@@ -27,7 +27,7 @@ def remember(ws: Workspace) -> None:
             for name, value in now.items()
         }
         if clean != known:
-            files.replace(ws.home / "hooks.json", json.dumps(clean).encode())
+            files.replace(ws.home / "hooks.json", json.dumps({"format": 1, "hooks": clean}).encode())
 
 
 def repair(ws: Workspace) -> None:
@@ -88,4 +88,4 @@ def _write(ws: Workspace, name: str, value: str) -> None:
 
 def _known(ws: Workspace) -> dict[str, str]:
     note = ws.home / "hooks.json"
-    return json.loads(note.read_bytes()) if note.exists() else {}
+    return json.loads(note.read_bytes())["hooks"] if note.exists() else {}

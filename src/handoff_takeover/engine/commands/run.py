@@ -37,7 +37,8 @@ def take_over(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[
         if logs or options.watch or not ws.state.ended:
             consent.require(ws.home, needed, logs, ask, yes=False)
         read.accept_begun(ws)
-        if any(ws.plan().topics[log.topic].status in ("ready", "needs_reading") for log in logs):
+        plan = ws.plan()
+        if any(plan.topics[log.topic].status in ("ready", "needs_reading") for log in logs):
             ws.require_style()  # before any agent is paid
         closing.close_restored(ws, target)
         if agents and logs:
