@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-install test-tools test-agents lint bench soak docs picture
+.PHONY: demo test test-install test-tools test-agents lint bench soak docs translations picture
 
 demo: $(VENV)/.installed
 	$(BIN)/takeover demo
@@ -28,6 +28,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python docs/generate.py --check
+	$(BIN)/python scripts/translations.py --check
 
 # Needs Node: one row is measured beside backlog.md.
 bench: $(VENV)/.installed
@@ -38,6 +39,9 @@ soak: $(VENV)/.installed
 
 docs: $(VENV)/.installed
 	$(BIN)/python docs/generate.py
+
+translations: $(VENV)/.dev
+	$(BIN)/python scripts/translations.py
 
 picture: $(VENV)/.installed
 	$(BIN)/python docs/generate.py --picture

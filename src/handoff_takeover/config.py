@@ -3,12 +3,13 @@
 import re
 import tomllib
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct, field
 
 from handoff_takeover.errors import UsageError, nearest
+from handoff_takeover.language import speak, tr
 
 FILE = "handoff.toml"
 FORMAT = 1
@@ -101,7 +102,7 @@ class Messages(Table, frozen=True):
 class Config(Table, frozen=True):
     format: Annotated[int, _doc("The version of this file's format.")] = FORMAT
     dir: Annotated[str, _doc("The handoffs folder, inside the repository.")] = "docs/handoffs"
-    language: Annotated[Language, _doc("The language of the entries that we write.")] = "en"
+    language: Annotated[Language, _doc("The language of the screen, errors, the report and our log entries.")] = "en"
     target: Annotated[str, _doc("The branch that work lands on. Default: the one checked out.")] = ""
     commit_prefix: Annotated[
         str, _doc('Begins each commit message that we write, such as `"PROJ-1 "`. Conventional Commits need none.')
@@ -121,26 +122,37 @@ class Config(Table, frozen=True):
 
 def load(root: Path) -> Config:
     try:
-        return decode((root / FILE).read_bytes())
+        return decode((root / FILE).read_bytes(), is_ours=True)
     except FileNotFoundError:
         return Config()
 
 
-def decode(data: bytes) -> Config:
+def decode(data: bytes, *, is_ours: bool = False) -> Config:
+    """A lane's copy of the file is not ours: it is only checked."""
     try:
-        return parse(data.decode("utf-8-sig"))
+        return parse(data.decode("utf-8-sig"), is_ours=is_ours)
     except UnicodeDecodeError:
-        raise UsageError(f"{FILE} is not UTF-8", "save it as UTF-8") from None
+        raise UsageError(tr("{file} is not UTF-8", file=FILE), tr("save it as UTF-8")) from None
 
 
-def parse(source: str) -> Config:
+def parse(source: str, *, is_ours: bool = False) -> Config:
     try:
         table = tomllib.loads(source)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{FILE} is not valid TOML: {error}", 'fix that line; text goes in "quotes"') from None
+        raise UsageError(
+            tr("{file} is not valid TOML: {error}", file=FILE, error=error), tr('fix that line; text goes in "quotes"')
+        ) from None
+    if is_ours and table.get("language") in get_args(Language):  # first, so that what is wrong is said in it
+        speak(table["language"])
     if isinstance(table.get("format"), int) and table["format"] > FORMAT:
         raise UsageError(
-            f"{FILE} has format {table['format']}; this release reads {FORMAT}", "upgrade handoff-takeover"
+            tr(
+                "{file} has format {table}; this release reads {format}",
+                file=FILE,
+                table=table["format"],
+                format=FORMAT,
+            ),
+            tr("upgrade handoff-takeover"),
         )
     try:
         config = msgspec.convert(table, Config)
@@ -148,12 +160,17 @@ def parse(source: str) -> Config:
         raise _explain(str(error)) from None
     folder = PurePosixPath(config.dir.replace("\\", "/"))
     if folder.is_absolute() or not folder.parts or {"..", ".git"} & set(folder.parts):
-        raise UsageError(f"{FILE}: `dir` must be a folder inside the repository", 'for example dir = "docs/handoffs"')
+        raise UsageError(
+            tr("{file}: `dir` must be a folder inside the repository", file=FILE),
+            tr('for example dir = "docs/handoffs"'),
+        )
     for key, value in (("jobs", config.run.jobs), ("budget_usd", config.run.budget_usd)):
         if value is not None and not value > 0:
-            raise UsageError(f"{FILE}: `run.{key}` must be above 0", "raise it, or remove the line")
+            raise UsageError(
+                tr("{file}: `run.{key}` must be above 0", file=FILE, key=key), tr("raise it, or remove the line")
+            )
     if not (config.run.wait or 0) >= 0:
-        raise UsageError(f"{FILE}: `run.wait` cannot be below 0", "give seconds; 0 means not to wait")
+        raise UsageError(tr("{file}: `run.wait` cannot be below 0", file=FILE), tr("give seconds; 0 means not to wait"))
     regenerate = {str(PurePosixPath(path.replace("\\", "/"))): line for path, line in config.merge.regenerate.items()}
     return msgspec.structs.replace(config, dir=str(folder), merge=Merge(config.merge.union, regenerate))
 
@@ -173,10 +190,12 @@ def _explain(message: str) -> UsageError:
     where = where.rstrip("`")
     if where.startswith("merge.regenerate"):
         return UsageError(
-            f"{FILE}: `merge.regenerate`: {cause}", 'put the file\'s name in quotes: "uv.lock" = "uv lock"'
+            f"{FILE}: `merge.regenerate`: {cause}", tr('put the file\'s name in quotes: "uv.lock" = "uv lock"')
         )
     if unknown := re.search("unknown field `(.*)`", cause, re.S):
         key = f"{where}.{unknown[1]}".lstrip(".")
         misplaced = [known for known in keys() if known.rpartition(".")[2] == unknown[1]]
-        return UsageError(f"{FILE}: unknown key `{key}`", nearest(key, misplaced or keys(), "remove it"))
-    return UsageError(f"{FILE}: `{where}`: {cause}", "correct that value; docs/reference.md lists every key")
+        return UsageError(
+            tr("{file}: unknown key `{key}`", file=FILE, key=key), nearest(key, misplaced or keys(), tr("remove it"))
+        )
+    return UsageError(f"{FILE}: `{where}`: {cause}", tr("correct that value; docs/reference.md lists every key"))

@@ -4,6 +4,8 @@ import errno
 from collections.abc import Iterable
 from enum import IntEnum
 
+from handoff_takeover.language import tr
+
 
 class Exit(IntEnum):
     DONE = 0
@@ -39,9 +41,9 @@ class LockedError(HandoffError):
 
 def from_os_error(error: OSError) -> HandoffError:
     where = f": {error.filename}" if error.filename else ""
-    hint = "check free space and permissions, then run the same command again"
+    hint = tr("check free space and permissions, then run the same command again")
     if error.errno == errno.EROFS:
-        hint = "a sandbox such as Codex's keeps .git read-only: run this command outside it, or where it can write"
+        hint = tr("a sandbox such as Codex's keeps .git read-only: run this command outside it, or where it can write")
     return HandoffError(f"{error.strerror or error}{where}", hint)
 
 
@@ -50,4 +52,4 @@ def nearest(name: str, known: Iterable[str], otherwise: str) -> str:
     from difflib import get_close_matches
 
     found = get_close_matches(name, list(known), n=1, cutoff=0.5)
-    return f"did you mean `{found[0]}`?" if found else otherwise
+    return tr("did you mean `{found}`?", found=found[0]) if found else otherwise

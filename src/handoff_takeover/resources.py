@@ -5,7 +5,7 @@ from pathlib import Path
 from threading import Lock, Thread
 from typing import TYPE_CHECKING
 
-from handoff_takeover import text
+from handoff_takeover import language, text
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -46,7 +46,9 @@ def _environment() -> "Environment":
         keep_trailing_newline=True,
         auto_reload=False,
     )
+    environment.globals.update(tr=language.tr)
     environment.filters.update(
+        term=language.term,
         line=text.one_line,
         fenced=text.fenced,
         code=text.code,

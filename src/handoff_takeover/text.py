@@ -3,6 +3,8 @@
 import re
 import time
 
+from handoff_takeover.language import is_translating, tr
+
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -36,11 +38,13 @@ def digest(*parts: str) -> str:
 
 
 def listed(names: "list[str] | tuple[str, ...]", most: int = 5) -> str:
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
+    rest = tr(" and {number} more", number=len(names) - most) if len(names) > most else ""
+    return tr(", ").join(names[:most]) + rest
 
 
 def counted(number: int, noun: str) -> str:
+    if is_translating():
+        return tr(f"{{number}} {noun}s", number=number)
     return f"{number} {noun}" + ("" if number == 1 else "s")
 
 
@@ -73,4 +77,4 @@ def toml_string(text: str) -> str:
 def clock_time(at: float) -> str:
     """With the day, unless that is today."""
     then = time.localtime(at)
-    return time.strftime("%H:%M" if then[:3] == time.localtime()[:3] else "%a %H:%M", then)
+    return time.strftime("%H:%M" if then[:3] == time.localtime()[:3] else tr("%a %H:%M"), then)

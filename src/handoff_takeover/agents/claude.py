@@ -9,6 +9,7 @@ from typing import Any
 
 from handoff_takeover.agents import replies
 from handoff_takeover.agents.protocol import Ending, Launch, Outcome, Printed, Request, ending_of, option, saying, step
+from handoff_takeover.language import term, tr
 
 HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolBatch", "Stop", "SessionEnd")
 _HEADLESS = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
@@ -73,7 +74,10 @@ class Claude:
         if retry:  # it was stopped while it waited for its service
             status = retry.get("error_status")
             outcome.ending = _failure(retry.get("error", ""), status or 0) or "rate_limited"
-            outcome.message = f"it kept retrying, and got {f'status {status}' if status else 'no connection'}"
+            outcome.message = tr(
+                "it kept retrying, and got {value}",
+                value=tr("status {status}", status=term(status)) if status else tr("no connection"),
+            )
         elif not result:  # it was interrupted, or failed at start-up
             outcome.message = printed.last_words()
             outcome.ending = "crashed" if outcome.conversation else ending_of(outcome.message)

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from handoff_takeover import files
 from handoff_takeover.config import Role, RoleOptions
+from handoff_takeover.language import later, tr
 from handoff_takeover.text import one_line
 
 Ending = Literal[
@@ -31,7 +32,7 @@ _SIGNS: dict[Ending, str] = {  # the first that matches counts
     r"|(status|code)\W{1,4}5\d\d\b|at capacity|high demand|stream disconnected|connection failed|error sending request",
     "logged_out": r"\b401\b|unauthori[sz]ed|authenticat|not logged in|/login|sign in again|api.?key|auth method",
 }
-_VERBS = (("edit|write|replace|patch", "editing"), ("read", "reading"))
+_VERBS = (("edit|write|replace|patch", later("editing {file}")), ("read", later("reading {file}")))
 
 
 class Request(Struct, kw_only=True):
@@ -111,14 +112,14 @@ def step(tool: str, given: dict[str, Any]) -> str:
     """A tool's call in a few words. The programs differ in the tools' names, and little in what they are given."""
     path = next((str(given[key]) for key in ("file_path", "filePath", "path") if given.get(key)), "")
     if command := given.get("command"):
-        return f"running {one_line(str(command), 200)}"
+        return tr("running {command}", command=one_line(str(command), 200))
     if path and (verb := next((verb for words, verb in _VERBS if re.search(words, tool, re.I)), "")):
-        return f"{verb} {one_line(PurePath(path).name, 200)}"
-    return "searching" if re.search("grep|glob|search", tool, re.I) else f"using {one_line(tool, 60)}"
+        return tr(verb, file=one_line(PurePath(path).name, 200))
+    return tr("searching") if re.search("grep|glob|search", tool, re.I) else tr("using {tool}", tool=one_line(tool, 60))
 
 
 def saying(text: str) -> str:
-    return text.strip() and f"saying: {one_line(text, 200)}"
+    return text.strip() and tr("saying: {text}", text=one_line(text, 200))
 
 
 def option(flag: str, value: object) -> list[str]:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from handoff_takeover.config import Role
 from handoff_takeover.errors import UsageError
+from handoff_takeover.language import tr
 
 LARGEST = 2_000_000
 
@@ -96,13 +97,13 @@ _TYPES: dict[Role, type] = {"builder": BuilderReply, "reviewer": ReviewerReply, 
 
 
 def parse(data: bytes, kind: type[Reply]) -> Reply:
-    hint = "send one JSON object, in the form that the brief shows"
+    hint = tr("send one JSON object, in the form that the brief shows")
     if len(data) > LARGEST:
-        raise UsageError("the reply is over the limit of 2 MB", hint)
+        raise UsageError(tr("the reply is over the limit of 2 MB"), hint)
     try:
         return msgspec.json.decode(data.decode("utf-8-sig"), type=kind)
     except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
-        raise UsageError(f"the reply is malformed: {error}", hint) from None
+        raise UsageError(tr("the reply is malformed: {error}", error=error), hint) from None
 
 
 def parse_reading(data: bytes) -> tuple[ScoutReply, dict[str, str]]:
@@ -113,7 +114,7 @@ def parse_reading(data: bytes) -> tuple[ScoutReply, dict[str, str]]:
         try:
             reply.topics.append(msgspec.convert(topic, ReadTopic))
         except msgspec.ValidationError as error:
-            faults[str(topic.get("name", ""))] = f"its part of the reply is malformed: {error}"
+            faults[str(topic.get("name", ""))] = tr("its part of the reply is malformed: {error}", error=error)
     return reply, faults
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from handoff_takeover.errors import HandoffError, UsageError
+from handoff_takeover.language import tr
 from handoff_takeover.text import one_line, visible
 
 if TYPE_CHECKING:
@@ -53,7 +54,8 @@ def read_input(name: str) -> bytes:
             return file.read(_LARGEST_INPUT + 1)
     except OSError as error:
         raise UsageError(
-            f"cannot read {name}: {error.strerror}", "write that file first, or give `-` for stdin"
+            tr("cannot read {name}: {strerror}", name=name, strerror=error.strerror),
+            tr("write that file first, or give `-` for stdin"),
         ) from None
 
 
@@ -75,7 +77,7 @@ def asker(as_json: bool) -> "Asker":
             return False
         listing = "".join(f"  {one_line(command.source)}\n    {visible(command.text)}\n" for command in commands)
         print(
-            f"These commands would run on this machine:\n{listing}Allow them? [y/N] ",
+            tr("These commands would run on this machine:\n{listing}Allow them? [y/N] ", listing=listing),
             end="",
             file=sys.stderr,
             flush=True,
@@ -87,4 +89,6 @@ def asker(as_json: bool) -> "Asker":
 
 def refuse_json_with_watch(as_json: bool, watch: bool) -> None:
     if as_json and watch:
-        raise UsageError("--json prints one document, so it cannot go with --watch", "poll `takeover status --json`")
+        raise UsageError(
+            tr("--json prints one document, so it cannot go with --watch"), tr("poll `takeover status --json`")
+        )

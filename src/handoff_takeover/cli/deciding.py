@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from handoff_takeover.cli.common import Job, Json, Topic, Yes, asker, complete_topic, read_input, show, workspace
 from handoff_takeover.errors import UsageError
+from handoff_takeover.language import term, tr
 from handoff_takeover.text import takeover_command
 
 if TYPE_CHECKING:
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
 
 JobTopic = Annotated[str, Argument(metavar="TOPIC", help="May be left out with --job.", autocompletion=complete_topic)]
 Reply = Annotated[str, Option(metavar="FILE|-", help="The JSON reply. Default: the job's reply file, if it is there.")]
-_THEN = "`takeover next` or `takeover run` carries on."
 
 
 def submit(topic: JobTopic = "", reply: Reply = "", job: Job = "", as_json: Json = False) -> None:
@@ -21,7 +21,7 @@ def submit(topic: JobTopic = "", reply: Reply = "", job: Job = "", as_json: Json
     from handoff_takeover.engine.commands import submit as jobs
 
     lane = jobs.submit(workspace(), topic, job, read_input(reply) if reply else None)
-    _show_lane(as_json, lane, f"Submitted {lane.topic}. {_THEN}")
+    _show_lane(as_json, lane, tr("Submitted {topic}. {then}", topic=lane.topic, then=_then()))
 
 
 def review(
@@ -42,17 +42,21 @@ def review(
     from handoff_takeover.engine.commands import submit as jobs
 
     if sum(map(bool, (approve, changes, reply))) > 1:
-        raise UsageError("a review has one verdict", "give only one of --approve, --changes and --reply")
+        raise UsageError(tr("a review has one verdict"), tr("give only one of --approve, --changes and --reply"))
     if changes and not "".join(changes).strip():
-        raise UsageError("--changes is empty", "say what must change")
+        raise UsageError(tr("--changes is empty"), tr("say what must change"))
     if old_tests and not approve:
-        raise UsageError("--old-tests is the reason for an approval", "add --approve")
+        raise UsageError(tr("--old-tests is the reason for an approval"), "add --approve")
     verdict = replies.parse(read_input(reply), ReviewerReply) if reply else None
     if approve or changes:
         verdict = ReviewerReply("approve" if approve else "changes", changes or [], old_tests)
     lane = jobs.review(workspace(), topic, job, verdict)
-    said = {"approved": f"Approved {lane.topic} at {lane.head[:7]}.", "failed": f"{lane.topic} is out of attempts."}
-    _show_lane(as_json, lane, f"{said.get(lane.phase, f'Sent {lane.topic} back.')} {_THEN}")
+    said = {
+        "approved": tr("Approved {topic} at {head}.", topic=lane.topic, head=lane.head[:7]),
+        "failed": tr("{topic} is out of attempts.", topic=lane.topic),
+    }
+    outcome = said.get(lane.phase, tr("Sent {topic} back.", topic=lane.topic))
+    _show_lane(as_json, lane, f"{outcome} {_then()}")
 
 
 def answer(
@@ -65,7 +69,9 @@ def answer(
     from handoff_takeover.engine.commands import answers
 
     ask = answers.answer(workspace(), name, text, keep)
-    show(as_json, {"format": 1, "id": ask.id, "topics": ask.topics}, f"Answered {ask.id}. {_THEN}")
+    show(
+        as_json, {"format": 1, "id": ask.id, "topics": ask.topics}, tr("Answered {id}. {then}", id=ask.id, then=_then())
+    )
 
 
 def tell(
@@ -82,14 +88,25 @@ def tell(
 
     name, lane = record(workspace(), topic, text)
     if lane is None:
-        then = "Its next builder gets it."
+        then = tr("Its next builder gets it.")
     elif lane.awaits_retry:
-        then = f"The lane is {lane.state}: its builder gets it after `{takeover_command('retry', lane.topic)}`."
+        then = tr(
+            "The lane is {state}: its builder gets it after `{command}`.",
+            state=term(lane.state),
+            command=takeover_command("retry", lane.topic),
+        )
     elif lane.phase in UNLANDED and lane.phase != "landing":
-        then = "Its builder goes on with it, at no cost."
+        then = tr("Its builder goes on with it, at no cost.")
     else:
-        then = f"It came too late: the lane has landed. `{takeover_command('undo', lane.topic)}` takes that back."
-    show(as_json, {"format": 1, "id": name, "state": lane.state if lane else ""}, f"Recorded {name}. {then}")
+        then = tr(
+            "It came too late: the lane has landed. `{command}` takes that back.",
+            command=takeover_command("undo", lane.topic),
+        )
+    show(
+        as_json,
+        {"format": 1, "id": name, "state": lane.state if lane else ""},
+        tr("Recorded {name}. {then}", name=name, then=then),
+    )
 
 
 def drop(
@@ -101,7 +118,7 @@ def drop(
     from handoff_takeover.engine.commands import answers
 
     todo = answers.drop(workspace(), name, why)
-    show(as_json, {"format": 1, "id": todo}, f"Dropped {todo}. {_THEN}")
+    show(as_json, {"format": 1, "id": todo}, tr("Dropped {todo}. {then}", todo=todo, then=_then()))
 
 
 def done(
@@ -114,7 +131,11 @@ def done(
     from handoff_takeover.engine.commands.done import done as tick
 
     todo = tick(workspace(), name, note, asker(as_json), yes=yes)
-    show(as_json, {"format": 1, "id": todo, "grade": "confirmed"}, f"Ticked {todo}, as confirmed by you. {_THEN}")
+    show(
+        as_json,
+        {"format": 1, "id": todo, "grade": "confirmed"},
+        tr("Ticked {todo}, as confirmed by you. {then}", todo=todo, then=_then()),
+    )
 
 
 def retry(topic: Topic, as_json: Json = False) -> None:
@@ -122,7 +143,7 @@ def retry(topic: Topic, as_json: Json = False) -> None:
     from handoff_takeover.engine.commands import lanes
 
     lane = lanes.retry(workspace(), topic)
-    _show_lane(as_json, lane, f"{lane.topic} has fresh attempts. {_THEN}")
+    _show_lane(as_json, lane, tr("{topic} has fresh attempts. {then}", topic=lane.topic, then=_then()))
 
 
 def abandon(topic: Topic, as_json: Json = False) -> None:
@@ -130,8 +151,18 @@ def abandon(topic: Topic, as_json: Json = False) -> None:
     from handoff_takeover.engine.commands import lanes
 
     lane = lanes.abandon(workspace(), topic)
-    kept = f" Its worktree is kept: {lane.cleaned.kept}." if lane.cleaned and lane.cleaned.kept else ""
-    _show_lane(as_json, lane, f"Abandoned {lane.topic}; its work is on {lane.branch}.{kept}\n{_held(lane)}")
+    kept = tr(" Its worktree is kept: {kept}.", kept=lane.cleaned.kept) if lane.cleaned and lane.cleaned.kept else ""
+    _show_lane(
+        as_json,
+        lane,
+        tr(
+            "Abandoned {topic}; its work is on {branch}.{kept}\n{lane}",
+            topic=lane.topic,
+            branch=lane.branch,
+            kept=kept,
+            lane=_held(lane),
+        ),
+    )
 
 
 def undo(topic: Topic, yes: Yes = False, as_json: Json = False) -> None:
@@ -139,12 +170,25 @@ def undo(topic: Topic, yes: Yes = False, as_json: Json = False) -> None:
     from handoff_takeover.engine.commands import lanes
 
     lane = lanes.undo(workspace(), topic, asker(as_json), yes=yes)
-    _show_lane(as_json, lane, f"Reverted {lane.topic} in {lane.revert[:7]}, and reopened its todos.\n{_held(lane)}")
+    _show_lane(
+        as_json,
+        lane,
+        tr(
+            "Reverted {topic} in {revert}, and reopened its todos.\n{lane}",
+            topic=lane.topic,
+            revert=lane.revert[:7],
+            lane=_held(lane),
+        ),
+    )
 
 
 def _held(lane: "Lane") -> str:
-    return f"It is held until: {takeover_command('retry', lane.topic)}"
+    return tr("It is held until: {command}", command=takeover_command("retry", lane.topic))
 
 
 def _show_lane(as_json: bool, lane: "Lane", said: str) -> None:
     show(as_json, {"format": 1, "topic": lane.topic, "state": lane.state, "branch": lane.branch}, said)
+
+
+def _then() -> str:
+    return tr("`takeover next` or `takeover run` carries on.")

@@ -7,6 +7,7 @@ from typer import Option
 
 from handoff_takeover.cli.common import Json, Topic, Topics, read_input, show, workspace
 from handoff_takeover.errors import Exit
+from handoff_takeover.language import term, tr
 
 Language = Annotated[
     Literal["en", "zh-TW"] | None, Option(help="The language of the entries that we write.", case_sensitive=False)
@@ -31,7 +32,7 @@ def init(
     else:
         touched = setting_up.init(workspace(follow=False), agent, language or "")
     page = notices.installed(touched)
-    page.heading("Next", aside="end a conversation with /handoff, or run `handoff new TOPIC`")
+    page.heading(tr("Next"), aside=tr("end a conversation with /handoff, or run `handoff new TOPIC`"))
     show(as_json, {"format": 1, "files": touched}, lambda: page)
 
 
@@ -63,9 +64,13 @@ def new(
         *(ask.id for ask in plan.questions if log.topic in ask.topics and ask.blocks),
         *plan.topics[log.topic].waits_for,
     ]
-    why = f" on {listed(waits)}" if status in ("blocked", "waiting") else ""
-    after = f" ({status}{why})" if source else f"\nFill it in, then run: {command_line('handoff', 'check', log.topic)}"
-    said = f"{'Wrote' if created else 'Appended to'} {log.path}{after}"
+    why = tr(" on {waits}", waits=listed(waits)) if status in ("blocked", "waiting") else ""
+    after = (
+        f" ({term(status)}{why})"
+        if source
+        else tr("\nFill it in, then run: {command}", command=command_line("handoff", "check", log.topic))
+    )
+    said = (tr("Wrote {path}", path=log.path) if created else tr("Appended to {path}", path=log.path)) + after
     show(
         as_json,
         {"format": 1, "topic": log.topic, "path": log.path, "status": status, "problems": problems},

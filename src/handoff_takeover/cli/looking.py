@@ -8,6 +8,7 @@ from typer import Option
 
 from handoff_takeover.cli.common import Json, Topics, Yes, asker, refuse_json_with_watch, show, workspace
 from handoff_takeover.errors import Exit
+from handoff_takeover.language import tr
 
 
 def plan(
@@ -90,7 +91,7 @@ def report(
     found = gather(ws, last=last)
     if html:
         files.replace(html, view.html(found).encode(errors="replace"))
-    show(as_json, found, f"Wrote {html}" if html else view.markdown(found).rstrip())
+    show(as_json, found, tr("Wrote {html}", html=html) if html else view.markdown(found).rstrip())
 
 
 def doctor(yes: Yes = False, as_json: Json = False) -> Exit:

@@ -13,6 +13,7 @@ import typer
 
 from handoff_takeover import __version__
 from handoff_takeover.errors import Exit, HandoffError, UsageError, from_os_error
+from handoff_takeover.language import tr
 from handoff_takeover.text import one_line
 
 Groups = Mapping[str, Sequence[Callable[..., object]]]
@@ -102,7 +103,7 @@ def _main(name: str, app: Callable[[], typer.Typer]) -> int:
         error = known
     except typer.TyperException as usage:
         command = getattr(getattr(usage, "ctx", None), "command_path", name)
-        error = UsageError(usage.format_message(), f"`{command} --help` shows how it is used")
+        error = UsageError(usage.format_message(), tr("`{command} --help` shows how it is used", command=command))
     except OSError as failure:
         error = from_os_error(failure)
     except Exception as bug:
@@ -114,7 +115,7 @@ def _main(name: str, app: Callable[[], typer.Typer]) -> int:
 
 def _interrupted() -> HandoffError:
     error = HandoffError(
-        "interrupted; nothing that it started is left running", "run the same command again to carry on"
+        tr("interrupted; nothing that it started is left running"), tr("run the same command again to carry on")
     )
     error.exit = Exit.INTERRUPTED
     return error
@@ -128,11 +129,17 @@ def _logged(bug: Exception) -> HandoffError:
         "w", prefix="handoff-takeover-", suffix=".log", delete=False, errors="replace"
     ) as log:
         traceback.print_exception(bug, file=log)
-    return HandoffError(f"a bug in handoff-takeover: {bug!r}", f"your work is kept; please report it, with {log.name}")
+    return HandoffError(
+        tr("a bug in handoff-takeover: {bug!r}", bug=bug),
+        tr("your work is kept; please report it, with {name}", name=log.name),
+    )
 
 
 def _report(error: HandoffError) -> None:
-    print(f"Error: {one_line(error.message)}\nHint: {one_line(error.hint)}", file=sys.stderr)
+    print(
+        tr("Error: {message}\nHint: {hint}", message=one_line(error.message), hint=one_line(error.hint)),
+        file=sys.stderr,
+    )
     if "--json" in sys.argv[1:]:
         from handoff_takeover.views import documents
 

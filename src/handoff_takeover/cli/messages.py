@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from handoff_takeover.cli.common import Json, Topic, complete_topic, read_input, show, workspace
 from handoff_takeover.errors import Exit
+from handoff_takeover.language import term, tr
 
 if TYPE_CHECKING:
     from handoff_takeover.mail.post import Receipt
@@ -34,7 +35,16 @@ def join(
     session = ws.post.join(name, ws.here, role, inbound or "")
     choice = session.inbound or ws.config.messages.inbound
     document = {"format": 1, "name": session.name, "role": session.role, "inbound": choice}
-    show(as_json, document, f"{session.name} has joined (role: {session.role or 'none'}; inbound: {choice})")
+    show(
+        as_json,
+        document,
+        tr(
+            "{name} has joined (role: {role}; inbound: {choice})",
+            name=session.name,
+            role=session.role or term("none"),
+            choice=term(choice),
+        ),
+    )
 
 
 def send(
@@ -96,18 +106,25 @@ def inbox(
     new, held = [] if decided else ws.post.read(name), ws.post.held(name)
     # Only the person, who is not the caller's own mailbox, gets to read what is held.
     private = name == ws.post.caller(ws.here)
-    said = [*(f"{message} is {fate}" for message, fate in decided), *map(presented, new)]
+    said = [
+        *(tr("{message} is {fate}", message=message, fate=term(fate)) for message, fate in decided),
+        *map(presented, new),
+    ]
     for each in held:
-        words = f"A message from {each.sender}" if private else presented(each)
+        words = tr("A message from {sender}", sender=each.sender) if private else presented(each)
         said.append(
-            f"{words}\nis held until a person runs: {command_line('handoff', 'inbox', name, '--release', each.id)}"
+            tr(
+                "{words}\nis held until a person runs: {command}",
+                words=words,
+                command=command_line("handoff", "inbox", name, "--release", each.id),
+            )
         )
     document = {
         "format": 1,
         "messages": [_entry(each) for each in new],
         "held": [_entry(each, private) for each in held],
     }
-    show(as_json, document, "\n\n".join(said) or "No messages.")
+    show(as_json, document, "\n\n".join(said) or tr("No messages."))
 
 
 def ask(
@@ -126,12 +143,12 @@ def _entry(message: "Message", private: bool = False) -> dict[str, object]:
 
 def _receipt(receipt: "Receipt") -> str:
     if receipt.status == "refused":
-        return f"refused: {receipt.to}: {receipt.reason}"
+        return tr("refused: {to}: {reason}", to=receipt.to, reason=receipt.reason)
     after = (
-        " until a person releases it"
+        tr(" until a person releases it")
         if receipt.status == "held"
         else ""
         if receipt.live
-        else ", who is away; it will wait"
+        else tr(", who is away; it will wait")
     )
-    return f"{receipt.status}: {receipt.id} for {receipt.to}{after}"
+    return tr("{status}: {id} for {to}{after}", status=term(receipt.status), id=receipt.id, to=receipt.to, after=after)

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from handoff_takeover.cli.common import Json, Topic, show, workspace
 from handoff_takeover.errors import Exit, UsageError
+from handoff_takeover.language import term, tr
 from handoff_takeover.text import takeover_command
 
 if TYPE_CHECKING:
@@ -27,14 +28,16 @@ def show_(
     from handoff_takeover.views import lane as view
 
     if as_json and follow:
-        raise UsageError("--json prints one document, so it cannot go with --follow", "poll it without --follow")
+        raise UsageError(
+            tr("--json prints one document, so it cannot go with --follow"), tr("poll it without --follow")
+        )
     ws = workspace()
     ws.look_back()
     lane = ws.lane(topic)
     found = detail.gather(ws, lane, with_diff=diff)
     show(as_json, found, lambda: view.render(found))
     if diff and not as_json:
-        show(False, None, f"\n{found.diff or 'It has changed nothing yet.'}")
+        show(False, None, "\n" + (found.diff or tr("It has changed nothing yet.")))
     if follow:
         try:
             _follow(ws, lane)
@@ -78,8 +81,8 @@ def exec_(
     ws = workspace()
     lane = ws.lane(topic)
     if not ws.worktrees.owns(lane.worktree):
-        hint = f"`{takeover_command('show', lane.topic, '--diff')}` shows its work"
-        raise UsageError(f"{lane.topic} is {lane.state}, and has no worktree", hint)
+        hint = tr("`{command}` shows its work", command=takeover_command("show", lane.topic, "--diff"))
+        raise UsageError(tr("{topic} is {state}, and has no worktree", topic=lane.topic, state=term(lane.state)), hint)
     argv = command or [os.environ.get("SHELL") or "/bin/sh"]
     env = {name: value for name, value in os.environ.items() if name.startswith("HANDOFF_")}  # an agent stays one
     env |= commands.environment(lane.worktree, lane.topic, lane.opened.port) | {"PWD": str(lane.worktree)}
@@ -88,6 +91,6 @@ def exec_(
     try:
         os.execvpe(argv[0], argv, env)
     except (OSError, ValueError) as error:
-        hint = f"for a line of shell, use `{takeover_command('exec', topic)} -- sh -c LINE`"
-        why = error.strerror if isinstance(error, OSError) else "the command is empty"
-        raise UsageError(f"cannot run `{argv[0]}`: {why}", hint) from None
+        hint = tr("for a line of shell, use `{command} -- sh -c LINE`", command=takeover_command("exec", topic))
+        why = error.strerror if isinstance(error, OSError) else tr("the command is empty")
+        raise UsageError(tr("cannot run `{argv}`: {why}", argv=argv[0], why=why), hint) from None

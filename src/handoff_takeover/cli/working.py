@@ -18,6 +18,7 @@ from handoff_takeover.cli.common import (
     workspace,
 )
 from handoff_takeover.errors import Exit, UsageError
+from handoff_takeover.language import term, tr
 
 if TYPE_CHECKING:
     from handoff_takeover.engine.context import Options
@@ -91,7 +92,7 @@ def read(
 
     ws = workspace()
     if accept and apply:
-        raise UsageError("--accept and --apply are two readings", "give only one of them")
+        raise UsageError(tr("--accept and --apply are two readings"), tr("give only one of them"))
     if accept:
         names = [log.topic for log in reading.accept(ws, topics or [])]
     elif apply:
@@ -99,8 +100,8 @@ def read(
     else:
         names = reading.read(ws, topics or [], agent, asker(as_json), yes=yes)
     statuses = {name: topic.status for name, topic in ws.plan().topics.items() if name in names}
-    said = "\n".join(f"Read {name} ({status})" for name, status in statuses.items())
-    show(as_json, {"format": 1, "read": names}, said or "There is nothing new to read.")
+    said = "\n".join(tr("Read {name} ({status})", name=name, status=term(status)) for name, status in statuses.items())
+    show(as_json, {"format": 1, "read": names}, said or tr("There is nothing new to read."))
 
 
 def demo(
@@ -117,11 +118,15 @@ def demo(
     from handoff_takeover.views import notices, report
 
     ws = create(folder)
-    opening = (
-        f"A small shop with {len(ws.plan().topics)} handoffs. Its agent replays prepared edits: no model is called."
+    opening = tr(
+        "A small shop with {number} handoffs. Its agent replays prepared edits: no model is called.",
+        number=len(ws.plan().topics),
     )
     with suppress(BrokenPipeError):
-        print(f"{opening}\nGit, the tests and the merge queue are real.\n", file=sys.stderr if as_json else sys.stdout)
+        print(
+            tr("{opening}\nGit, the tests and the merge queue are real.\n", opening=opening),
+            file=sys.stderr if as_json else sys.stdout,
+        )
     code = _conclude(ws, Options(with_agents=True, yes=True), as_json)
     found = gather(ws)
     files.replace(ws.root / "report.html", report.html(found).encode(errors="replace"))

@@ -10,6 +10,7 @@ import msgspec
 from handoff_takeover import files
 from handoff_takeover.config import FILE, Config, Role
 from handoff_takeover.errors import UsageError, WaitingError
+from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Log
 from handoff_takeover.text import command_line, digest, one_line
 
@@ -29,8 +30,11 @@ class _Stored(msgspec.Struct):
 
 def in_config(config: Config, agents: Mapping[Role, str]) -> list[Command]:
     checks = [Command(f"{FILE}, {name}", getattr(config.checks, name)) for name in ("setup", "test", "e2e")]
-    checks += [Command(f"{FILE}, to make {path} again", line) for path, line in config.merge.regenerate.items()]
-    checks += [Command(f"{FILE}, notify", config.run.notify)] if agents else []
+    checks += [
+        Command(tr("{file}, to make {path} again", file=FILE, path=path), line)
+        for path, line in config.merge.regenerate.items()
+    ]
+    checks += [Command(tr("{file}, notify", file=FILE), config.run.notify)] if agents else []
     return [*(command for command in checks if command.text), *of_agents(config, agents)]
 
 
@@ -38,7 +42,11 @@ def of_agents(config: Config, agents: Mapping[Role, str]) -> list[Command]:
     found = []
     for role, name in agents.items():
         program = config.agents[name].command if name in config.agents else (name,)
-        found.append(Command(f"{FILE}, agent {name}", command_line(*program, *config.options(role).args)))
+        found.append(
+            Command(
+                tr("{file}, agent {name}", file=FILE, name=name), command_line(*program, *config.options(role).args)
+            )
+        )
     return list(dict.fromkeys(found))
 
 
@@ -69,7 +77,9 @@ class Consent:
                     msgspec.json.decode(self.path.read_bytes(), type=_Stored) if signature else _Stored(),
                 )
             except msgspec.MsgspecError:
-                raise UsageError(f"{self.path} cannot be read", "delete it; you will be asked again") from None
+                raise UsageError(
+                    tr("{path} cannot be read", path=self.path), tr("delete it; you will be asked again")
+                ) from None
         return self._known[1]
 
 
@@ -79,23 +89,26 @@ def require(home: Path, needed: list[Command], logs: list[Log], ask: Asker, *, y
     essential = agreed.missing(needed)
     missing = [*essential, *agreed.missing(command for log in logs for command in in_log(log))]
     if yes and os.environ.get("HANDOFF_ROLE") and missing:
-        raise UsageError("an agent of a takeover cannot consent for the user", "ask with `handoff send person`")
+        raise UsageError(tr("an agent of a takeover cannot consent for the user"), tr("ask with `handoff send person`"))
     if yes or (missing and ask(missing)):
         agreed.grant(missing)
     elif essential:
         commands = "; ".join(f"`{one_line(command.text, 200)}` ({command.source})" for command in missing[:20])
-        raise WaitingError(f"these commands need your consent: {commands}", "read them, then run again with --yes")
+        raise WaitingError(
+            tr("these commands need your consent: {commands}", commands=commands),
+            tr("read them, then run again with --yes"),
+        )
 
 
 def refuse_builder(command: str) -> None:
     """A builder must not judge its own work, or decide for the person."""
     if os.environ.get("HANDOFF_ROLE") == "builder":
-        hint = "finish your own job; to ask for something, use `handoff send person`"
-        raise UsageError(f"a builder may not run `takeover {command}`", hint)
+        hint = tr("finish your own job; to ask for something, use `handoff send person`")
+        raise UsageError(tr("a builder may not run `takeover {command}`", command=command), hint)
 
 
 def refuse_agent(command: str, *, is_in_lane: bool) -> None:
     """For what counts as the person's own word. A subagent has no role, but it works in a lane."""
     if os.environ.get("HANDOFF_ROLE") or is_in_lane:
-        hint = "ask with `handoff send person`; if you are the person, run it in your own checkout"
-        raise UsageError(f"an agent of a takeover may not run `takeover {command}`", hint)
+        hint = tr("ask with `handoff send person`; if you are the person, run it in your own checkout")
+        raise UsageError(tr("an agent of a takeover may not run `takeover {command}`", command=command), hint)

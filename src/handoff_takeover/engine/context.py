@@ -20,6 +20,7 @@ from handoff_takeover.engine.schedule import Setback
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import Exit, HandoffError, UsageError
 from handoff_takeover.git import repository
+from handoff_takeover.language import tr
 from handoff_takeover.processes import MARKS, Tree
 
 
@@ -57,7 +58,9 @@ class Takeover:
     def tip(self) -> str:
         if tip := repository.tip(self.git, self.target):
             return tip
-        raise UsageError(f"the branch {self.target} is gone", "restore it, or `takeover abandon` the lanes")
+        raise UsageError(
+            tr("the branch {target} is gone", target=self.target), tr("restore it, or `takeover abandon` the lanes")
+        )
 
     def beginning(self) -> list[e.Event]:
         """The event that begins a takeover, unless one is under way. It is recorded along with the first work."""

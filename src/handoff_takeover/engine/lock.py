@@ -17,6 +17,7 @@ from msgspec import Struct
 from handoff_takeover import files
 from handoff_takeover.config import Role
 from handoff_takeover.errors import LockedError
+from handoff_takeover.language import tr
 from handoff_takeover.processes import Tree
 from handoff_takeover.text import command_line
 
@@ -44,8 +45,10 @@ def acquire(home: Path, roles: Collection[Role]) -> Iterator[Owner]:
         lock.acquire(blocking=False)
     except Timeout:
         other = _noted(home)
-        who = f": `{other.command}`, pid {other.pid}" if other else ""
-        raise LockedError(f"another takeover is running{who}", "wait for it, or stop it with Ctrl-C") from None
+        who = tr(": `{command}`, pid {pid}", command=other.command, pid=other.pid) if other else ""
+        raise LockedError(
+            tr("another takeover is running{who}", who=who), tr("wait for it, or stop it with Ctrl-C")
+        ) from None
     try:
         killed = _noted(home)
         # Keeping the dead run's marks means that its children can still be found if we are killed in turn.

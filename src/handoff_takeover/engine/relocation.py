@@ -8,6 +8,7 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git.worktrees import SCRATCH
+from handoff_takeover.language import tr
 
 
 def follow(ws: Workspace) -> None:
@@ -30,15 +31,23 @@ def follow(ws: Workspace) -> None:
         )
         if has_moved and not folder:
             if is_copy and lane.worktree.parent == ws.lanes_folder:
-                message = f"this is a copy of {old}, and {ws.lanes_folder} holds the worktrees of that repository"
-                raise UsageError(message, "give this one a `dir` of its own under [worktrees] in handoff.toml")
+                message = tr(
+                    "this is a copy of {old}, and {lanes_folder} holds the worktrees of that repository",
+                    old=old,
+                    lanes_folder=ws.lanes_folder,
+                )
+                raise UsageError(message, tr("give this one a `dir` of its own under [worktrees] in handoff.toml"))
             trees.forget(lane.worktree)
             places = (ws.lanes_folder / f"{lane.worktree.name}{f'-{number}' * bool(number)}" for number in count())
             folder = next(place for place in places if not place.exists())
             if is_copy and lane.worktree.exists():
-                hint = "this lane goes on from its branch; what was uncommitted stays there"
+                hint = tr("this lane goes on from its branch; what was uncommitted stays there")
                 events.append(
-                    e.Noted(f"this repository is a copy, and {lane.worktree} is the original's", hint, lane=lane.number)
+                    e.Noted(
+                        tr("this repository is a copy, and {worktree} is the original's", worktree=lane.worktree),
+                        hint,
+                        lane=lane.number,
+                    )
                 )
         if folder and folder != lane.worktree:
             events.append(e.Relocated(str(folder), lane=lane.number))

@@ -23,6 +23,7 @@ from handoff_takeover.engine.landing import closing, queue, revert
 from handoff_takeover.engine.lanes import cleanup, conflict_watch, opening, worktree
 from handoff_takeover.engine.schedule import Facts, LaneKind, Step
 from handoff_takeover.errors import HandoffError, from_os_error
+from handoff_takeover.language import tr
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.processes import Cancelled
 from handoff_takeover.waits import waits
@@ -178,7 +179,7 @@ class Runner:
             case "refresh":
                 refresh.send_back(self.ws, lane, plan.topics[lane.topic])
             case "give_up":
-                takeover.record(e.Abandoned("its log has no open todo left", lane=lane.number))
+                takeover.record(e.Abandoned(tr("its log has no open todo left"), lane=lane.number))
             case "log_results":
                 closing.log_results(self.ws, lane)
             case "reopen":

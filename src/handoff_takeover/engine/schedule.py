@@ -9,6 +9,7 @@ from handoff_takeover.config import Role
 from handoff_takeover.engine.journal.lane import BEFORE_APPROVAL, Desk, Lane
 from handoff_takeover.engine.journal.state import MOST_READINGS, Part, State, scout_key
 from handoff_takeover.engine.standing import Health
+from handoff_takeover.language import term, tr
 from handoff_takeover.logs.model import Decision, Log
 from handoff_takeover.planning import globs
 from handoff_takeover.planning.plan import Plan, Status, Topic
@@ -134,13 +135,13 @@ def obstacle(lane: Lane, plan: Plan) -> str:
     """Why an approved lane may not land as its log stands now."""
     topic = plan.topics.get(lane.topic)
     if topic is None:
-        return "its log is gone"
+        return tr("its log is gone")
     if topic.status in ("invalid", "draft", "held", "needs_reading"):
-        return f"its log is now {topic.status}"
+        return tr("its log is now {status}", status=term(topic.status))
     if topic.waits_for:
-        return f"it now depends on {topic.waits_for[0]}"
+        return tr("it now depends on {waits_for}", waits_for=topic.waits_for[0])
     claimed = {f"{lane.topic}#{todo.id}" for todo in lane.claimed}
-    return next((f"{ask.id} is open" for ask in plan.questions if claimed.intersection(ask.blocks)), "")
+    return next((tr("{id} is open", id=ask.id) for ask in plan.questions if claimed.intersection(ask.blocks)), "")
 
 
 def ahead_of(lane: Lane, plan: Plan, state: State) -> Lane | None:
@@ -161,11 +162,15 @@ def ahead_of(lane: Lane, plan: Plan, state: State) -> Lane | None:
 def news(lane: Lane, topic: Topic) -> list[str]:
     """What the person has said about this lane's work since its builder was briefed."""
     claimed = {todo.id for todo in lane.claimed}
-    dropped = [f"{todo.id} was dropped" for todo in topic.log.todos if todo.id in claimed and todo.state == "dropped"]
-    dropped += [f"{t.id} is the person's" for t in topic.log.todos if t.id in claimed and (t.owner or t.is_confirmed)]
+    dropped = [
+        tr("{id} was dropped", id=todo.id) for todo in topic.log.todos if todo.id in claimed and todo.state == "dropped"
+    ]
+    dropped += [
+        tr("{id} is the person's", id=t.id) for t in topic.log.todos if t.id in claimed and (t.owner or t.is_confirmed)
+    ]
     answered = (question for question in topic.log.questions if question.answer and question.id not in lane.answers)
-    said = [f"{q.id} was answered" for q in answered if q.blocks is None or claimed.intersection(q.blocks)]
-    return dropped + said + [f"{decision.id} was decided" for decision in untold(lane, topic)]
+    said = [tr("{id} was answered", id=q.id) for q in answered if q.blocks is None or claimed.intersection(q.blocks)]
+    return dropped + said + [tr("{id} was decided", id=decision.id) for decision in untold(lane, topic)]
 
 
 def untold(lane: Lane, topic: Topic) -> list[Decision]:

@@ -13,6 +13,7 @@ from handoff_takeover.engine.journal.lane import LANDED, Lane
 from handoff_takeover.engine.journal.state import State
 from handoff_takeover.git import landings, repository
 from handoff_takeover.git.runner import Git
+from handoff_takeover.language import term, tr
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.folder import Logs
 from handoff_takeover.logs.model import Log
@@ -100,8 +101,14 @@ class Standing:
         places = self.find(target, [commit for commits in claims.values() for commit in commits], tip) if tip else {}
         for name, commits in claims.items():
             for commit in (commit for commit in commits if places.get(commit) == ""):
-                hint = f"bring it in with `{command_line('git', 'merge', commit)}`, or correct the logs"
-                found[name] = Hold(f"was landed as {commit[:7]}, which is not on {target}", hint, is_absent=True)
+                hint = tr(
+                    "bring it in with `{command}`, or correct the logs", command=command_line("git", "merge", commit)
+                )
+                found[name] = Hold(
+                    tr("was landed as {commit}, which is not on {target}", commit=commit[:7], target=target),
+                    hint,
+                    is_absent=True,
+                )
         for lane in (lane for lane in lanes if landed.get(lane.number) == ""):
             is_shown = self.state.is_current(lane) and lane.closed_as in logs.done
             if is_about(lane, logs.open.get(lane.topic)) or (
@@ -129,15 +136,25 @@ def _may_be_back(lane: Lane) -> bool:
 
 
 def _stopped(lane: Lane) -> Hold:
-    message = f"failed: {lane.returns[-1].summary}" if lane.phase == "failed" else f"is {lane.phase}, and held"
+    message = (
+        tr("failed: {summary}", summary=lane.returns[-1].summary)
+        if lane.phase == "failed"
+        else tr("is {phase}, and held", phase=term(lane.phase))
+    )
     return Hold(message, takeover_command("retry", lane.topic), has_failed=lane.phase == "failed")
 
 
 def _missing(lane: Lane) -> Hold:
     retry, abandon = (takeover_command(verb, lane.topic) for verb in ("retry", "abandon"))
-    message = f"is no longer on {lane.began.target}, where it had landed as {lane.merge[:7]}"
+    message = tr(
+        "is no longer on {target}, where it had landed as {merge}", target=lane.began.target, merge=lane.merge[:7]
+    )
     return Hold(
         message,
-        f"put its work back with git; or `{retry}` builds it again, and `{abandon}` gives it up",
+        tr(
+            "put its work back with git; or `{retry}` builds it again, and `{abandon}` gives it up",
+            retry=retry,
+            abandon=abandon,
+        ),
         is_absent=True,
     )

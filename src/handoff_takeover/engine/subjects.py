@@ -14,6 +14,7 @@ from handoff_takeover.engine.journal.events import Style
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
+from handoff_takeover.language import tr
 from handoff_takeover.text import last_words, one_line
 
 _CONVENTIONAL = re.compile(r"(build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(\(.+?\))?!?: ")
@@ -41,8 +42,12 @@ def choose(git: Git, config: Config) -> Style:
         if not (why := next(filter(None, (refusal(git, message) for message in samples(style))), "")):
             return style
         refusals.append(why)
-    hint = f"set `commit_prefix` in {FILE} to a beginning that the hook accepts, such as a ticket's number"
-    raise HandoffError(refusals[0], f"{hint}. If the hook itself is broken, `takeover doctor` looks for the cause")
+    hint = tr(
+        "set `commit_prefix` in {file} to a beginning that the hook accepts, such as a ticket's number", file=FILE
+    )
+    raise HandoffError(
+        refusals[0], tr("{hint}. If the hook itself is broken, `takeover doctor` looks for the cause", hint=hint)
+    )
 
 
 def likely(git: Git, config: Config) -> Style:
@@ -61,7 +66,11 @@ def refusal(git: Git, message: str) -> str:
         (file := Path(folder, "COMMIT_EDITMSG")).write_bytes(f"{message}\n".encode(errors="replace"))
         result = git.attempt("hook", "run", "--ignore-missing", "commit-msg", "--", str(file))
     said = last_words(result.err or result.out, 300)
-    return f'the commit-msg hook refuses "{message.splitlines()[0]}": {said}' if result.status else ""
+    return (
+        tr('the commit-msg hook refuses "{splitlines}": {said}', splitlines=message.splitlines()[0], said=said)
+        if result.status
+        else ""
+    )
 
 
 def _styles(git: Git, config: Config) -> Iterator[Style]:

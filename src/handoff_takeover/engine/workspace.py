@@ -17,6 +17,7 @@ from handoff_takeover.errors import HandoffError, UsageError, WaitingError, near
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
 from handoff_takeover.git.worktrees import SCRATCH, Worktrees
+from handoff_takeover.language import tr
 from handoff_takeover.logs.folder import Folder
 from handoff_takeover.mail.post import Post
 from handoff_takeover.mail.store import PERSON, lane_name
@@ -129,9 +130,14 @@ class Workspace:
         if log := self.folder.get(topic):
             if log.topic in self.state.latest:
                 return self.state.latest[log.topic]
-            raise UsageError(f"`{topic}` has no lane yet", "`takeover next` opens the lanes that are due")
+            raise UsageError(
+                tr("`{topic}` has no lane yet", topic=topic), tr("`takeover next` opens the lanes that are due")
+            )
         known = [*self.state.latest, *self.folder.logs().open]
-        raise UsageError(f"there is no topic `{topic}`", nearest(topic, known, "`takeover status` lists the lanes"))
+        raise UsageError(
+            tr("there is no topic `{topic}`", topic=topic),
+            nearest(topic, known, tr("`takeover status` lists the lanes")),
+        )
 
     def lanes(self) -> list[Lane]:
         """Every lane, oldest first, in a list that other threads do not change."""
@@ -149,7 +155,11 @@ class Workspace:
         """What agents have asked the person by message."""
         topics = {lane_name(topic): [topic] for topic in self.state.latest}
         return [
-            Ask(id=message.id, text=f"{message.sender} asks: {message.text}", topics=topics.get(message.sender, []))
+            Ask(
+                id=message.id,
+                text=tr("{sender} asks: {text}", sender=message.sender, text=message.text),
+                topics=topics.get(message.sender, []),
+            )
             for message in self.post.questions()
         ]
 
@@ -178,12 +188,15 @@ class Workspace:
         self._chosen = ""
         target = self.target(given)
         if given and given != target:
-            raise UsageError(f"a takeover onto {target} is under way", "let it finish, or `takeover abandon` its lanes")
+            raise UsageError(
+                tr("a takeover onto {target} is under way", target=target),
+                tr("let it finish, or `takeover abandon` its lanes"),
+            )
         if not target:
-            raise UsageError("HEAD is detached, so there is no branch to land on", "name one with --target")
+            raise UsageError(tr("HEAD is detached, so there is no branch to land on"), tr("name one with --target"))
         if not repository.tip(self.git, target):
-            hint = nearest(target, repository.branches(self.git), "name a local branch with --target")
-            raise UsageError(f"there is no branch `{target}` to land on", hint)
+            hint = nearest(target, repository.branches(self.git), tr("name a local branch with --target"))
+            raise UsageError(tr("there is no branch `{target}` to land on", target=target), hint)
         began = self.state.began
         if self.state.busy and began.checks != self.config.checks and self.root == Path(began.checkout):
             self._refuse_other_branch(began.branch)
@@ -199,9 +212,18 @@ class Workspace:
                 self.lanes_folder.mkdir(parents=True, exist_ok=True)
             except OSError as error:
                 example = f'dir = "~/worktrees/{self.root.name}"'
-                hint = f"name another folder under [worktrees] in {config.FILE}, such as {example}"
+                hint = tr(
+                    "name another folder under [worktrees] in {file}, such as {example}",
+                    file=config.FILE,
+                    example=example,
+                )
                 raise HandoffError(
-                    f"the folder for worktrees, {self.lanes_folder}, cannot be made: {error.strerror}", hint
+                    tr(
+                        "the folder for worktrees, {lanes_folder}, cannot be made: {strerror}",
+                        lanes_folder=self.lanes_folder,
+                        strerror=error.strerror,
+                    ),
+                    hint,
                 ) from None
             if any((folder / ".git").exists() for folder in self.lanes_folder.parents):
                 (self.lanes_folder / ".gitignore").write_text("*\n")
@@ -225,15 +247,28 @@ class Workspace:
     def _refuse_other_branch(self, branch: str) -> None:
         """A user who edits the checks means it. One who checks out a branch with other checks hardly does."""
         if branch and repository.current_branch(self.git) != branch:
-            message = f"the takeover began on {branch}, and what is checked out now has other [checks] in {config.FILE}"
-            raise WaitingError(message, f"switch back to {branch}, then run the same command again")
+            message = tr(
+                "the takeover began on {branch}, and what is checked out now has other [checks] in {file}",
+                branch=branch,
+                file=config.FILE,
+            )
+            raise WaitingError(message, tr("switch back to {branch}, then run the same command again", branch=branch))
 
     def _refuse_unfinished_branch(self, target: str) -> None:
         for name, topic in self.plan().topics.items():
             if topic.log.branch == target and topic.status not in ("finished", "draft"):
                 if (default := repository.default_branch(self.git)) not in (target, ""):
-                    message = f"{name} names {target}, the branch checked out, as unfinished work"
-                    raise UsageError(message, f"say where work lands: --target {default}, or --target {target}")
+                    message = tr(
+                        "{name} names {target}, the branch checked out, as unfinished work", name=name, target=target
+                    )
+                    raise UsageError(
+                        message,
+                        tr(
+                            "say where work lands: --target {default}, or --target {target}",
+                            default=default,
+                            target=target,
+                        ),
+                    )
                 return
 
     def _checkout(self, state: State, *, follow: bool) -> Path:
@@ -245,6 +280,7 @@ class Workspace:
             return noted
         if self.is_in_lane:
             raise UsageError(
-                f"the checkout of this takeover is no longer {noted}", "run `takeover next` where it is now"
+                tr("the checkout of this takeover is no longer {noted}", noted=noted),
+                tr("run `takeover next` where it is now"),
             )
         return self.here

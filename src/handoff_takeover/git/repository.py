@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git.runner import Git, literal, without
+from handoff_takeover.language import tr
 from handoff_takeover.text import digest
 
 HEADS = "refs/heads/"  # always spelled out: a tag may have a branch's name
@@ -36,15 +37,21 @@ def locate(folder: Path) -> Location:
         return place
     found = Git(folder).attempt(*_WHERE)
     if found.status == 0:
-        raise UsageError("git is too old", "install git 2.38 or later")
+        raise UsageError(tr("git is too old"), tr("install git 2.38 or later"))
     if re.search("not a git repository: .*/worktrees/", found.err):
-        hint = "run `takeover next` in that repository if this is a lane, or else `git worktree repair`"
-        raise UsageError(f"{folder} is in a worktree whose repository has moved", hint)
+        hint = tr("run `takeover next` in that repository if this is a lane, or else `git worktree repair`")
+        raise UsageError(tr("{folder} is in a worktree whose repository has moved", folder=folder), hint)
     if "not a git repository" in found.err:
-        raise UsageError(f"{folder} is not in a git repository", "go to your project, or run `git init` and commit")
+        raise UsageError(
+            tr("{folder} is not in a git repository", folder=folder),
+            tr("go to your project, or run `git init` and commit"),
+        )
     if "work tree" in found.err:
-        raise UsageError(f"{folder} is a bare repository or git's own folder", "run this in one of its worktrees")
-    raise UsageError(found.err.splitlines()[0], "run `git status` here and do what it says")
+        raise UsageError(
+            tr("{folder} is a bare repository or git's own folder", folder=folder),
+            tr("run this in one of its worktrees"),
+        )
+    raise UsageError(found.err.splitlines()[0], tr("run `git status` here and do what it says"))
 
 
 def git_path(git: Git, name: str) -> Path:
@@ -92,7 +99,9 @@ def tip(git: Git, branch: str) -> str:
 def require_commit(git: Git) -> str:
     if head := commit(git, "HEAD"):
         return head
-    raise UsageError("this repository has no commit yet", "make a first commit, then run the same command again")
+    raise UsageError(
+        tr("this repository has no commit yet"), tr("make a first commit, then run the same command again")
+    )
 
 
 def current_branch(git: Git) -> str:
@@ -183,7 +192,9 @@ def is_ignored(git: Git, path: str) -> bool:
 
 def require_identity(git: Git) -> None:
     if not (git.ok("var", "GIT_COMMITTER_IDENT") and git.ok("var", "GIT_AUTHOR_IDENT")):
-        raise UsageError("git has no identity to commit with", "set it with `git config user.name` and `user.email`")
+        raise UsageError(
+            tr("git has no identity to commit with"), tr("set it with `git config user.name` and `user.email`")
+        )
 
 
 def inside(path: str, folder: str) -> bool:

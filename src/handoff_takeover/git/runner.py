@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from handoff_takeover.errors import HandoffError, UsageError
+from handoff_takeover.language import tr
 from handoff_takeover.processes import REPOSITORY_VARIABLES
 
 OLDEST = (2, 38)  # merge-tree --write-tree
@@ -38,10 +39,10 @@ _ENV |= {"LANGUAGE": "en"}  # for a few failures, only git's words say what the 
 class GitError(HandoffError):
     def __init__(self, command: str, output: str) -> None:
         self.output = output.strip()
-        hint = "fix what git reports, then run the same command again"
+        hint = tr("fix what git reports, then run the same command again")
         if re.search(r"Unable to create '.*\.lock': File exists", output):
-            hint = "if no git command is running, delete that lock file yourself, then run the same command again"
-        super().__init__(f"git {command} failed: {self.output}", hint)
+            hint = tr("if no git command is running, delete that lock file yourself, then run the same command again")
+        super().__init__(tr("git {command} failed: {output}", command=command, output=self.output), hint)
 
 
 class Result(NamedTuple):
@@ -113,7 +114,7 @@ def _command_layer() -> Any:
     try:
         from git.cmd import Git as CommandLayer
     except ImportError:
-        raise UsageError("git was not found on PATH", "install git 2.38 or later") from None
+        raise UsageError(tr("git was not found on PATH"), tr("install git 2.38 or later")) from None
     return CommandLayer("/")
 
 
@@ -121,5 +122,5 @@ def require_version() -> str:
     version = _command_layer().version_info
     spelled = ".".join(map(str, version))
     if version < OLDEST:
-        raise UsageError(f"git {spelled} is too old", "install git 2.38 or later")
+        raise UsageError(tr("git {spelled} is too old", spelled=spelled), tr("install git 2.38 or later"))
     return spelled

@@ -8,6 +8,7 @@ from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.repository import HEADS, Change
 from handoff_takeover.git.runner import Git, GitError, literal
 from handoff_takeover.git.worktrees import SCRATCH, Worktrees, read_line
+from handoff_takeover.language import tr
 from handoff_takeover.text import listed, one_line
 
 # These detach HEAD, so the worktree list does not show that they hold the branch.
@@ -17,8 +18,12 @@ _HOLDING = {"rebase-merge/head-name": "rebase", "rebase-apply/head-name": "rebas
 class Collision(WaitingError):
     def __init__(self, paths: list[str], checkout: Path) -> None:
         super().__init__(
-            f"landing would overwrite your uncommitted {listed(paths, 10)} in {checkout}",
-            "commit or move that change, then run the same command again",
+            tr(
+                "landing would overwrite your uncommitted {paths} in {checkout}",
+                paths=listed(paths, 10),
+                checkout=checkout,
+            ),
+            tr("commit or move that change, then run the same command again"),
         )
 
 
@@ -44,7 +49,9 @@ def advance(worktrees: Worktrees, branch: str, old: str, new: str) -> bool:
         # Git writes the files first and the ref last. They were clear a moment ago, so this half is ours.
         checkout.attempt("read-tree", "-m", "-u", new, old)
     refusal = GitError("merge", result.err)
-    raise WaitingError(f"git would not move {branch}: {one_line(refusal.output, 300)}", refusal.hint)
+    raise WaitingError(
+        tr("git would not move {branch}: {output}", branch=branch, output=one_line(refusal.output, 300)), refusal.hint
+    )
 
 
 def checkout_of(worktrees: Worktrees, branch: str) -> Git | None:
@@ -58,20 +65,27 @@ def checkout_of(worktrees: Worktrees, branch: str) -> Git | None:
                 if read_line(private / file).removeprefix(HEADS) == branch:
                     raise _under_way(doing, branch, path)
     if len(found) > 1:
-        raise WaitingError(f"{branch} is checked out in both {found[0]} and {found[1]}", "switch away from it in one")
+        raise WaitingError(
+            tr("{branch} is checked out in both {found} and {found2}", branch=branch, found=found[0], found2=found[1]),
+            tr("switch away from it in one"),
+        )
     if not found:
         return None
     if not (private := worktrees.private_folder(found[0])):
-        hint = "run this in that checkout, or `git worktree repair` there; if it is gone, `git worktree prune`"
-        raise WaitingError(f"{branch} is checked out in a place that cannot be found: {found[0]}", hint)
+        hint = tr("run this in that checkout, or `git worktree repair` there; if it is gone, `git worktree prune`")
+        raise WaitingError(
+            tr("{branch} is checked out in a place that cannot be found: {found}", branch=branch, found=found[0]), hint
+        )
     if doing := working_tree.operation(private):
         raise _under_way(doing, branch, found[0])
     return worktrees.git.at(found[0])
 
 
 def _under_way(doing: str, branch: str, checkout: Path) -> WaitingError:
-    hint = "finish or abort it, then run the same command again"
-    return WaitingError(f"a {doing} of {branch} is under way in {checkout}", hint)
+    hint = tr("finish or abort it, then run the same command again")
+    return WaitingError(
+        tr("a {doing} of {branch} is under way in {checkout}", doing=doing, branch=branch, checkout=checkout), hint
+    )
 
 
 def require_clear(checkout: Git, local: list[Change], old: str, new: str) -> None:

@@ -7,6 +7,7 @@ and State, and in the other three sections items with their fields. What the pro
 import re
 from collections.abc import Iterator
 
+from handoff_takeover.language import later, tr
 from handoff_takeover.logs import vocabulary
 from handoff_takeover.logs.items import BOX, Item, Listing, uncommented
 from handoff_takeover.logs.markdown import LABEL, Block
@@ -23,7 +24,7 @@ _FIELDS = {
     "Q": ("leaning", "decider", "blocks", "answer", "replaces", "reason", "note"),
 }
 _EMPTY_BOX = re.compile(r"[\[［] ?[\]］]|☐")
-_TO_PROSE = "move it under Context or State"
+_TO_PROSE = later("move it under Context or State")
 
 
 def unaccounted(entry: Entry, lists: list[tuple[Section, Listing]], *, is_first: bool) -> Iterator[Doubt]:
@@ -32,8 +33,12 @@ def unaccounted(entry: Entry, lists: list[tuple[Section, Listing]], *, is_first:
         listing = listings.get(id(section))
         is_remark = section.level == LABEL and section.within in _PROSE and not (listing and listing.items)
         if section.title and not is_remark and not _is_known(section):
-            remedy = "rename it to Context, Decisions, Todos, State or Open questions, or delete the line"
-            yield Doubt(section.line, f"the heading {_quoted(section.title)} names none of the five sections", remedy)
+            remedy = tr("rename it to Context, Decisions, Todos, State or Open questions, or delete the line")
+            yield Doubt(
+                section.line,
+                tr("the heading {title} names none of the five sections", title=_quoted(section.title)),
+                remedy,
+            )
         elif listing and section.title and not is_remark:
             yield from listing.doubts
             yield from (_stray(block) for block in listing.prose if not _is_dependency(block.text))
@@ -47,7 +52,9 @@ def unaccounted(entry: Entry, lists: list[tuple[Section, Listing]], *, is_first:
         else:
             for line, text in open_boxes(section.blocks):
                 yield Doubt(
-                    line, f"the open box {_quoted(text)} is not under Todos", "move it there, or delete the box"
+                    line,
+                    tr("the open box {text} is not under Todos", text=_quoted(text)),
+                    tr("move it there, or delete the box"),
                 )
 
 
@@ -72,10 +79,18 @@ def _is_known(section: Section) -> bool:
 def _above_sections(section: Section, *, is_context: bool, is_ours: bool) -> Iterator[Doubt]:
     for block in section.blocks:
         if box := next(open_boxes([block]), None):
-            yield Doubt(box[0], f"the open box {_quoted(box[1])} is under no heading", "put `### Todos` above it")
+            yield Doubt(
+                box[0],
+                tr("the open box {box} is under no heading", box=_quoted(box[1])),
+                tr("put `### Todos` above it"),
+            )
         elif block.kind == "heading":
             if not (is_context or DATE.match(block.text.lstrip("[*"))):
-                yield Doubt(block.line, f"{_quoted(block.text)} is no entry's heading", "begin it with the date")
+                yield Doubt(
+                    block.line,
+                    tr("{text} is no entry's heading", text=_quoted(block.text)),
+                    tr("begin it with the date"),
+                )
         elif block.kind == "list":
             if not all(_is_our_fact(item) if is_ours else _is_label(item.source) for item in block.children):
                 yield _stray(block)
@@ -114,12 +129,16 @@ def _is_dependency(text: str) -> bool:
 def _in_item(item: Item, letter: str) -> Iterator[Doubt]:
     known = _FIELDS[letter]
     if not (item.id or item.box) and (found := labelled(item.text)) and vocabulary.field_name(found[0]) in known[:4]:
-        yield Doubt(item.line, f"the field `{found[0]}` stands under no item", "indent it under its item")
+        yield Doubt(
+            item.line, tr("the field `{found}` stands under no item", found=found[0]), tr("indent it under its item")
+        )
     for name, value in item.fields.items():
         is_own_order = name == "depends" and not re.sub(r"T\d+|\W", "", value)  # a lane does its todos in order anyway
         if name not in (*known, "script", "text", "id") and not is_own_order:
             yield Doubt(
-                item.line, f"`{name}` is no field of this kind of item", f"its fields are {', '.join(known[:5])}"
+                item.line,
+                tr("`{name}` is no field of this kind of item", name=name),
+                tr("its fields are {known}", known=", ".join(known[:5])),
             )
     yield from _around_fields(item, letter)
 
@@ -129,17 +148,31 @@ def _around_fields(item: Item, letter: str) -> Iterator[Doubt]:
     for line, text in item.others:
         if (found := labelled(text)) and len(found[0]) < 20 and not BOX.match(text):
             nearest = vocabulary.nearest_field(found[0], known)
-            yield Doubt(line, f"`{found[0]}` is no field; the nearest is `{nearest}`", f"write `{nearest}:` or `note:`")
+            yield Doubt(
+                line,
+                tr("`{found}` is no field; the nearest is `{nearest}`", found=found[0], nearest=nearest),
+                tr("write `{nearest}:` or `note:`", nearest=nearest),
+            )
         else:
             yield Doubt(
-                line, f"{_quoted(text)} is under an item, and is no field", "begin it with `note:`, or make it an item"
+                line,
+                tr("{text} is under an item, and is no field", text=_quoted(text)),
+                tr("begin it with `note:`, or make it an item"),
             )
     for line, text in item.overhangs:
-        yield Doubt(line, f"{_quoted(text)} runs on from the line above", f"join the two lines, or {_TO_PROSE}")
+        yield Doubt(
+            line,
+            tr("{text} runs on from the line above", text=_quoted(text)),
+            tr("join the two lines, or {to_prose}", to_prose=tr(_TO_PROSE)),
+        )
 
 
 def _stray(block: Block) -> Doubt:
-    return Doubt(block.line, f"{_quoted(block.source)} is no item, and is in no section of prose", _TO_PROSE)
+    return Doubt(
+        block.line,
+        tr("{source} is no item, and is in no section of prose", source=_quoted(block.source)),
+        tr(_TO_PROSE),
+    )
 
 
 def open_boxes(blocks: list[Block]) -> Iterator[tuple[int, str]]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from handoff_takeover import files
 from handoff_takeover.errors import UsageError, nearest
+from handoff_takeover.language import tr
 from handoff_takeover.logs import loading, markdown, reader, source
 from handoff_takeover.logs.model import DONE, LOG, Log, Unreadable
 from handoff_takeover.logs.paths import Resolver
@@ -34,12 +35,15 @@ def topic_name(typed: str) -> str:
         or visible(name) != name
         or set(name) & {"\n", "\t"}
     ):
-        hint = "use a plain folder name: no slashes, control characters or leading dot"
-        raise UsageError(f"`{typed}` cannot be a topic", hint)
+        hint = tr("use a plain folder name: no slashes, control characters or leading dot")
+        raise UsageError(tr("`{typed}` cannot be a topic", typed=typed), hint)
     if name.casefold() == DONE:
-        raise UsageError("`done` cannot be a topic: finished handoffs are kept there", "choose another name")
+        raise UsageError(tr("`done` cannot be a topic: finished handoffs are kept there"), tr("choose another name"))
     if len(name.encode()) > LONGEST_TOPIC:
-        raise UsageError(f"a topic's name is limited to {LONGEST_TOPIC} bytes", "choose a shorter one")
+        raise UsageError(
+            tr("a topic's name is limited to {longest_topic} bytes", longest_topic=LONGEST_TOPIC),
+            tr("choose a shorter one"),
+        )
     return name
 
 
@@ -75,8 +79,14 @@ class Folder:
             return log
         logs = self.logs()
         if topic in logs.done:
-            raise UsageError(f"`{topic}` is already in {self.name}/{DONE}/", "`handoff list` shows the open topics")
-        raise UsageError(f"there is no topic `{topic}`", nearest(topic, logs.open, "`handoff list` shows the topics"))
+            raise UsageError(
+                tr("`{topic}` is already in {name}/{done}/", topic=topic, name=self.name, done=DONE),
+                tr("`handoff list` shows the open topics"),
+            )
+        raise UsageError(
+            tr("there is no topic `{topic}`", topic=topic),
+            nearest(topic, logs.open, tr("`handoff list` shows the topics")),
+        )
 
     def append(self, log: Log, entry: str) -> None:
         """The old bytes stay as they are, and the new ones follow their line ends."""
@@ -88,7 +98,8 @@ class Folder:
         new = (separator(source.decode(old)) + entry).encode()
         if len(old) + len(new) > source.LARGEST:
             raise UsageError(
-                f"{log.path} would grow past the limit of 5 MB", "move pasted output into a file beside it"
+                tr("{path} would grow past the limit of 5 MB", path=log.path),
+                tr("move pasted output into a file beside it"),
             )
         files.append(path, new.replace(b"\n", b"\r\n") if old.partition(b"\n")[0].endswith(b"\r") else new)
 
@@ -148,7 +159,9 @@ class Folder:
         others = sorted(other for other in os.listdir(place) if other.lower().endswith(".md"))
         if not others:
             return None
-        error = Unreadable(f"the folder has no readable {LOG}", f"rename {others[0]} to {LOG}")
+        error = Unreadable(
+            tr("the folder has no readable {log}", log=LOG), tr("rename {others} to {log}", others=others[0], log=LOG)
+        )
         log = reader.invalid(visible(name), f"{folder}/{name}/{others[0]}", error)
         return self._cache.setdefault(log.path, ("", log))[1]
 

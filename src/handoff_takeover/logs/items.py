@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from handoff_takeover.language import tr
 from handoff_takeover.logs import vocabulary
 from handoff_takeover.logs.markdown import LABEL, Block
 from handoff_takeover.logs.model import Doubt
@@ -55,7 +56,7 @@ class Listing:
             if heading is None:
                 self._flat(body, label)
                 continue
-            self._doubt(heading, "is a heading among the items", "make it an item, or delete it")
+            self._doubt(heading, tr("is a heading among the items"), tr("make it an item, or delete it"))
             if meaning(heading.text).whole and meaning(heading.text).kind in _NO_WORK:
                 continue
             if _is_task(heading, body):
@@ -87,7 +88,7 @@ class Listing:
         )
         if means and (means.whole or vocabulary.is_group(bullet.text) or any(map(_has_boxes, nested))):
             if vocabulary.section_named(bullet.text) not in ("approved", "pending") or self.letter != "D":
-                self._doubt(bullet, "groups other items", "list the items themselves")
+                self._doubt(bullet, tr("groups other items"), tr("list the items themselves"))
             self._flat([] if means.whole and means.kind in _NO_WORK else nested, bullet.text)
         else:
             self._keep(self._item(bullet, bullet.children, label))
@@ -100,7 +101,7 @@ class Listing:
         names = [field_name(cell.text) or ("id" if cell.text.strip() in "#" else "") for cell in head.children]
         column = names.index("text") if "text" in names else names.index("") if "" in names else 0
         if "text" not in names or not all(names):
-            self._doubt(head, "has columns that are no fields", "write the rows as a list")
+            self._doubt(head, tr("has columns that are no fields"), tr("write the rows as a list"))
         for row in rows:
             cells = [cell.text.strip().replace("\\|", "|") for cell in row.children] + [""] * len(names)
             item = self._item(Block("item", row.line, row.source, cells[column]), [], label)
@@ -184,7 +185,7 @@ class Listing:
             self.items.append(item)
         elif not item.hinted and (item.others or item.fields):
             self.doubts.append(
-                Doubt(item.line, "there is more under an item that says nothing", "give the item a text")
+                Doubt(item.line, tr("there is more under an item that says nothing"), tr("give the item a text"))
             )
 
     def _own_id(self, text: str) -> str:

@@ -9,6 +9,7 @@ from itertools import accumulate
 
 import msgspec
 
+from handoff_takeover.language import tr
 from handoff_takeover.logs import reader, source
 from handoff_takeover.logs.model import Log, Unreadable
 from handoff_takeover.text import visible
@@ -44,12 +45,12 @@ def _one(root: str, path: str) -> Log:
     try:
         steps = accumulate(path.split("/"), lambda above, name: f"{above}/{name}", initial=root)
         if any(map(os.path.islink, steps)) and not os.path.realpath(full).startswith(f"{root}/"):
-            raise Unreadable("the log is a symlink out of the repository", "put the file itself there")
+            raise Unreadable(tr("the log is a symlink out of the repository"), tr("put the file itself there"))
         if not os.path.isfile(full):
-            raise Unreadable("the log is not a regular file", "put a Markdown file there")
+            raise Unreadable(tr("the log is not a regular file"), tr("put a Markdown file there"))
         with open(full, "rb") as file:
             return reader.read(topic, path, source.decode(file.read(min(os.path.getsize(full), source.LARGEST) + 1)))
     except OSError as error:
-        return reader.invalid(topic, path, Unreadable(f"{error.strerror}", "make the log readable"))
+        return reader.invalid(topic, path, Unreadable(f"{error.strerror}", tr("make the log readable")))
     except Unreadable as error:
         return reader.invalid(topic, path, error)

@@ -11,6 +11,7 @@ from typing import Any
 import pyromark
 from msgspec import Struct
 
+from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Unreadable
 
 DEEPEST = 50
@@ -95,7 +96,9 @@ def parse(text: str) -> list[Block]:
         if kind in ("item", "list", "quote", "table", "row"):
             stack.append((block, start, end))
             if len(stack) > 2 * DEEPEST + 1:
-                raise Unreadable(f"lists or quotes are nested more than {DEEPEST} deep", "flatten them", line)
+                raise Unreadable(
+                    tr("lists or quotes are nested more than {deepest} deep", deepest=DEEPEST), tr("flatten them"), line
+                )
     return root.children
 
 

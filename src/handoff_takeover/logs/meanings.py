@@ -2,6 +2,7 @@
 
 import re
 
+from handoff_takeover.language import tr
 from handoff_takeover.logs import paths, vocabulary
 from handoff_takeover.logs.items import Item
 from handoff_takeover.logs.model import PERSON, Question, Todo, TodoState
@@ -23,16 +24,18 @@ def state(item: Item) -> tuple[TodoState | None, str]:
     if "dropped" in item.fields:
         return "dropped", ""
     if item.box == "-":
-        return "open", "`[-]` may mean cancelled or in progress"
+        return "open", tr("`[-]` may mean cancelled or in progress")
     if item.box and item.box not in " ~/":
         return "done", ""
     if struck := _STRUCK.fullmatch(item.text):
         rest = paths.CODE_SPAN.sub("", struck[2])
         is_done = not vocabulary.plain(rest) or _says_finished(rest) or rest.lstrip()[:1] in "(（"
-        return "done" if is_done else "open", "only a part of this todo is struck out" * bool(vocabulary.plain(rest))
+        return "done" if is_done else "open", tr("only a part of this todo is struck out") * bool(
+            vocabulary.plain(rest)
+        )
     asides = _ASIDE.findall(item.text) if len(item.text) < 1000 else []
     remarks = [item.fields["status"]] if "status" in item.fields else [before or after for before, after in asides]
-    in_words = "this todo gives its state in words or signs, not by its box"
+    in_words = tr("this todo gives its state in words or signs, not by its box")
     if any(cue("cancelled").match(remark.strip("*_ ")) for remark in remarks) or item.text[:1] in ("❌", "🚫"):
         return "open", in_words
     if item.box:
@@ -50,9 +53,9 @@ def owner(value: str) -> tuple[str, str]:
     words = vocabulary.plain(re.sub("[(（].*", "", value))
     if not words or cue("agent").fullmatch(words):
         return "", ""
-    return PERSON, "" if cue("person").fullmatch(
-        words
-    ) else f"the owner `{one_line(value, 30)}` is neither `person` nor `agent`"
+    return PERSON, "" if cue("person").fullmatch(words) else tr(
+        "the owner `{value}` is neither `person` nor `agent`", value=one_line(value, 30)
+    )
 
 
 def unstruck(text: str) -> str:
@@ -125,7 +128,7 @@ def fill_question(question: Question, item: Item, todos: list[Todo], *, is_ours:
     if (not (question.answer or "answer" in item.fields) and (item.box or " ") not in " ~/-") or (
         not question.answer and _STRUCK.fullmatch(item.text) and state(item)[0] == "done"
     ):
-        question.answer = "(marked as settled in the log)"
+        question.answer = tr("(marked as settled in the log)")
     if not question.leaning and (found := cue("leaning").search(item.text)):
         question.leaning = found[1]
     if not question.decider and (found := cue("decider").search(item.text)):

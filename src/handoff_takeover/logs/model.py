@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from handoff_takeover.language import tr
+
 FORMAT = 1
 LOG = "log.md"
 DONE = "done"
@@ -73,7 +75,7 @@ class Doubt(Struct, frozen=True):
 
     line: int
     reason: str
-    remedy: str = "correct the log"
+    remedy: str = field(default_factory=lambda: tr("correct the log"))
 
 
 class Dependency(Struct, frozen=True):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
+from handoff_takeover.language import tr
 from handoff_takeover.logs import accounting, markdown, meanings, paths, quotes, source, vocabulary
 from handoff_takeover.logs.items import HINT, Item, Listing, uncommented
 from handoff_takeover.logs.markdown import Block
@@ -80,12 +81,18 @@ class _Register(Generic[Kept]):
             return moved, False  # an item was put in above it since, in a list with no ids
         if known:
             self.log.doubts.append(
-                Doubt(item.line, f"{item.id} has other text here than on line {known.line}", "give it a new id")
+                Doubt(
+                    item.line,
+                    tr("{id} has other text here than on line {line}", id=item.id, line=known.line),
+                    tr("give it a new id"),
+                )
             )
             self.twins += [(item.line, item.text)] if item.box == " " and not is_ours else []
             return None, False
         if not item.text:
-            self.log.doubts.append(Doubt(item.line, f"{item.id} has no text, and no earlier item has that id"))
+            self.log.doubts.append(
+                Doubt(item.line, tr("{id} has no text, and no earlier item has that id", id=item.id))
+            )
             return None, False
         name = item.id or self._free_id()
         self.log.highest[self.letter] = max(self.log.highest.get(self.letter, 0), int(name[1:]))
@@ -95,7 +102,7 @@ class _Register(Generic[Kept]):
     def replaced_by(self, item: Item) -> list[Kept]:
         names = re.findall(r"[TDQ]\d+", item.fields["replaces"].upper()) if "replaces" in item.fields else []
         if "replaces" in item.fields and not (names and all(name in self.by_id for name in names)):
-            self.log.doubts.append(Doubt(item.line, "`replaces` names no earlier item of this kind"))
+            self.log.doubts.append(Doubt(item.line, tr("`replaces` names no earlier item of this kind")))
         return [self.by_id[name] for name in names if name in self.by_id and name != item.id]
 
     def _free_id(self) -> str:
@@ -152,7 +159,7 @@ class _Reader:
         fenced = {line for block in _code_blocks(blocks) for line in range(block.line, _last_line(block) + 1)}
         for number, line in enumerate(body.split("\n"), 1):
             if number not in fenced and _CONFLICT.match(line):
-                raise Unreadable("the log has conflict markers", "resolve the merge in this file", number)
+                raise Unreadable(tr("the log has conflict markers"), tr("resolve the merge in this file"), number)
             if number not in fenced and "<!--" in line and HINT.search(paths.CODE_SPAN.sub("", line)):
                 self.log.hints.append(number)
 
@@ -183,7 +190,9 @@ class _Reader:
     def _vouch(self, entry: Entry, *, current: bool) -> None:
         """A scout or a person has said what all that is above means."""
         self.log.was_restated = True
-        stale = Doubt(entry.line, "the log was edited above this reading of it", "add a new entry at the end instead")
+        stale = Doubt(
+            entry.line, tr("the log was edited above this reading of it"), tr("add a new entry at the end instead")
+        )
         self.log.doubts = [] if current else [stale]
 
     def _take_strays(self) -> None:
@@ -241,21 +250,23 @@ class _Reader:
             todo.recorded = todo.id in self.recorded or entry.kind != "reading"
             self.recorded |= {todo.id} if todo.recorded else set()
         elif doubt:
-            self.log.doubts.append(Doubt(item.line, doubt, "tick it with `[x]`, or put `- dropped: why` under it"))
+            self.log.doubts.append(Doubt(item.line, doubt, tr("tick it with `[x]`, or put `- dropped: why` under it")))
         todo.state = state or todo.state
         todo.is_confirmed = todo.state == "done" and (todo.is_confirmed or entry.kind == CONFIRMED)
         if "owner" in item.fields:
             todo.owner, doubt = meanings.owner(item.fields["owner"])
-            self.log.doubts += [Doubt(item.line, doubt, "write one of the two")] if doubt else []
+            self.log.doubts += [Doubt(item.line, doubt, tr("write one of the two"))] if doubt else []
         if prose := meanings.fill_todo(todo, item, self.todos.by_id, infer=new and not entry.ours):
-            message = f"the check of {todo.id} is not a command, so it is not run: {one_line(prose, 60)}"
-            hint = "put only a command there, in backticks"
+            message = tr(
+                "the check of {id} is not a command, so it is not run: {prose}", id=todo.id, prose=one_line(prose, 60)
+            )
+            hint = tr("put only a command there, in backticks")
             self.log.problems.append(Problem(self.log.topic, "warning", message, self.log.path, item.line, hint))
         if new or not entry.ours:
             asked = (same_words(todo.text), item.detail, todo.accept, *todo.files, *todo.avoid, *todo.checks)
             todo.fingerprint = digest(*asked)
         for old in self.todos.replaced_by(item):
-            old.state, old.why = ("dropped" if old.state == "open" else old.state), f"replaced by {todo.id}"
+            old.state, old.why = ("dropped" if old.state == "open" else old.state), tr("replaced by {id}", id=todo.id)
 
     def _decision(self, entry: Entry, section: Section, item: Item) -> None:
         kind = section.kind
@@ -289,7 +300,7 @@ class _Reader:
             item.text, item.source = "", ""  # what we wrote says nothing except through its fields
         meanings.fill_question(question, item, list(self.todos.by_id.values()), is_ours=entry.ours)
         for old in self.questions.replaced_by(item):
-            old.answer = old.answer or f"(replaced by {question.id})"
+            old.answer = old.answer or tr("(replaced by {id})", id=question.id)
 
     def _facts(self, entry: Entry) -> None:
         """Dependencies, the branch, and what the marker says."""
@@ -329,14 +340,22 @@ class _Reader:
         for question in log.questions:
             if unknown := [name for name in question.blocks or [] if name not in self.todos.by_id]:
                 question.blocks = None
-                message = f"{question.id} blocks {unknown[0]}, which is no todo here, so it blocks the whole topic"
-                log.problems.append(Problem(log.topic, "warning", message, log.path, question.line, "correct the id"))
+                message = tr(
+                    "{id} blocks {unknown}, which is no todo here, so it blocks the whole topic",
+                    id=question.id,
+                    unknown=unknown[0],
+                )
+                log.problems.append(
+                    Problem(log.topic, "warning", message, log.path, question.line, tr("correct the id"))
+                )
         if markdown.unclosed(blocks) and "\n" in blocks[-1].source:
             log.doubts.append(
-                Doubt(blocks[-1].line, "a code block or comment is never closed, and hides the rest", "close it")
+                Doubt(
+                    blocks[-1].line, tr("a code block or comment is never closed, and hides the rest"), tr("close it")
+                )
             )
         if not log.todos and not log.was_restated and not log.hints and not log.doubts:
-            log.doubts.append(Doubt(1, "no list of todos was found", "list the work under `### Todos`"))
+            log.doubts.append(Doubt(1, tr("no list of todos was found"), tr("list the work under `### Todos`")))
         log.doubts.sort(key=lambda doubt: doubt.line)
 
 

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any, NamedTuple
 
+from handoff_takeover.language import tr
 from handoff_takeover.logs.model import FORMAT, Doubt, Unreadable
 from handoff_takeover.text import one_line
 
@@ -32,16 +33,18 @@ class Frontmatter(NamedTuple):
 
 def decode(data: bytes) -> str:
     if len(data) > LARGEST:
-        raise Unreadable("the log is over the limit of 5 MB", "move pasted output into a file beside it")
+        raise Unreadable(tr("the log is over the limit of 5 MB"), tr("move pasted output into a file beside it"))
     try:
         return normalise(data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
-        raise Unreadable("the log is not UTF-8", "save it as UTF-8", data.count(b"\n", 0, error.start) + 1) from None
+        raise Unreadable(
+            tr("the log is not UTF-8"), tr("save it as UTF-8"), data.count(b"\n", 0, error.start) + 1
+        ) from None
 
 
 def normalise(text: str) -> str:
     if "\0" in text:
-        raise Unreadable("the log is not UTF-8 text: it holds NUL bytes", "save it as UTF-8")
+        raise Unreadable(tr("the log is not UTF-8 text: it holds NUL bytes"), tr("save it as UTF-8"))
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
@@ -59,17 +62,19 @@ def split(text: str) -> tuple[Frontmatter, str]:
 
     for key in ("format", "title", "draft", "branch", "commit"):
         if not isinstance(values.get(key, ""), str):
-            raise Unreadable(f"`{key}` must be plain text", "put its value in quotes", line(key))
+            raise Unreadable(tr("`{key}` must be plain text", key=key), tr("put its value in quotes"), line(key))
     if values.get("format", "").isdecimal() and values["format"].lstrip("0") not in ("", str(FORMAT)):
-        message = f"the log has format {values['format']}; this release reads {FORMAT}"
-        raise Unreadable(message, "upgrade handoff-takeover", line("format"))
+        message = tr("the log has format {values}; this release reads {format}", values=values["format"], format=FORMAT)
+        raise Unreadable(message, tr("upgrade handoff-takeover"), line("format"))
     draft = values.get("draft", "").lower()
     if draft not in ("", "true", "yes", "on", "1", "false", "no", "off", "0"):
-        raise Unreadable(f"`draft: {draft}` is neither true nor false", "write `draft: true`", line("draft"))
+        raise Unreadable(
+            tr("`draft: {draft}` is neither true nor false", draft=draft), tr("write `draft: true`"), line("draft")
+        )
     names = values.get("depends_on", [])
     names = re.split("[,，、]", names) if isinstance(names, str) else names
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise Unreadable("`depends_on` must list topics", "write `depends_on: [a, b]`", line("depends"))
+        raise Unreadable(tr("`depends_on` must list topics"), tr("write `depends_on: [a, b]`"), line("depends"))
     head = Frontmatter(
         title=values.get("title", ""),
         draft=draft in ("true", "yes", "on", "1"),
@@ -89,7 +94,11 @@ def _spelled(key: str) -> str:
 
 def _unknown(key: str, line: int) -> Doubt:
     nearest = get_close_matches(key.lower(), _KEYS, n=1, cutoff=0)[0]
-    return Doubt(line, f"`{key}` is no key of the frontmatter; the nearest is `{nearest}`", "correct or delete it")
+    return Doubt(
+        line,
+        tr("`{key}` is no key of the frontmatter; the nearest is `{nearest}`", key=key, nearest=nearest),
+        tr("correct or delete it"),
+    )
 
 
 def _is_markdown(block: str) -> bool:
@@ -101,19 +110,19 @@ def _load(block: str, first_line: int) -> dict[str, Any]:
     import yaml
 
     if len(block) > _LARGEST_FRONTMATTER or block.count("[") + block.count("{") + block.count("- - ") > 200:
-        raise Unreadable("the frontmatter is over its limit of 64 KB or 200 lists", "shorten it", first_line)
+        raise Unreadable(tr("the frontmatter is over its limit of 64 KB or 200 lists"), tr("shorten it"), first_line)
     source = "".join(_quote_as_typed(line) + "\n" for line in block.splitlines())
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # any other makes 010 an 8 and "no" False
     try:
         if "*" in source and any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(source, loader)):
-            raise Unreadable("YAML aliases are not allowed in frontmatter", "write the value out", first_line)
+            raise Unreadable(tr("YAML aliases are not allowed in frontmatter"), tr("write the value out"), first_line)
         values = _handler().load(source, Loader=loader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
-        message = f"the frontmatter is not valid YAML: {getattr(error, 'problem', 'unreadable')}"
-        raise Unreadable(message, "put the value in quotes", first_line + (mark.line if mark else 0)) from None
+        message = tr("the frontmatter is not valid YAML: {error}", error=getattr(error, "problem", "unreadable"))
+        raise Unreadable(message, tr("put the value in quotes"), first_line + (mark.line if mark else 0)) from None
     if not isinstance(values, dict):
-        raise Unreadable("the frontmatter is not a list of keys", "write it as `key: value` lines", first_line)
+        raise Unreadable(tr("the frontmatter is not a list of keys"), tr("write it as `key: value` lines"), first_line)
     return values
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from handoff_takeover import files
 from handoff_takeover.errors import HandoffError, UsageError, nearest
+from handoff_takeover.language import term, tr
 from handoff_takeover.mail.store import CLOSED, HELD, NEW, PERSON, READ, Message, Session, Store, lane_name, role_in
 from handoff_takeover.text import one_line
 
@@ -43,7 +44,9 @@ class Post:
     def join(self, name: str, cwd: Path, role: str = "", inbound: str = "") -> Session:
         name = unicodedata.normalize("NFC", name)
         if not name or one_line(name) != name or len(name) > 255 or name in (PERSON, TOOL, *EVERYONE):
-            raise UsageError(f"`{name}` cannot be a session's name", "use one short line, such as '<builder>login'")
+            raise UsageError(
+                tr("`{name}` cannot be a session's name", name=name), tr("use one short line, such as '<builder>login'")
+            )
         chosen = {key: value for key, value in (("role", role), ("inbound", inbound)) if value}
         with self.store.lock():
             known = self.find(name)
@@ -77,12 +80,16 @@ class Post:
     def send(self, sender: str, to: str, text: str, topics: Collection[str] = ()) -> list[Receipt]:
         """`topics` may be written to before they have a lane."""
         if not self.settings.enabled:
-            raise HandoffError("messaging is off in this repository", "remove `enabled = false` under [messages]")
+            raise HandoffError(
+                tr("messaging is off in this repository"), tr("remove `enabled = false` under [messages]")
+            )
         if not text.strip():
-            raise UsageError("the message is empty", "give a text, or a field such as --learned")
+            raise UsageError(tr("the message is empty"), tr("give a text, or a field such as --learned"))
         if len(text) > LONGEST:
-            message = f"the message has {len(text):,} characters, and the limit is {LONGEST:,}"
-            raise UsageError(message, "put the detail in a file, and point at that file")
+            message = tr(
+                "the message has {number:,} characters, and the limit is {longest:,}", number=len(text), longest=LONGEST
+            )
+            raise UsageError(message, tr("put the detail in a file, and point at that file"))
         known = self.find(sender)
         sender = known.name if known else sender
         if to in topics and not self.find(to):
@@ -124,7 +131,10 @@ class Post:
     def decide(self, name: str, message: str, *, release: bool) -> None:
         with self.store.lock():
             if message not in self.store.waiting(self.store.box(name), HELD):
-                raise UsageError(f"{name} has no held message {message}", "`handoff inbox NAME` lists them")
+                raise UsageError(
+                    tr("{name} has no held message {message}", name=name, message=message),
+                    tr("`handoff inbox NAME` lists them"),
+                )
             self.store.move(self.store.box(name), message, HELD, NEW if release else CLOSED)
 
     def questions(self) -> list[Message]:
@@ -152,17 +162,23 @@ class Post:
         if many := [session for session in others if to in EVERYONE or session.role == role]:
             return many
         names = [session.topic or session.name for session in sessions]
-        raise UsageError(f"nobody here answers to `{to}`", nearest(to, names, "`handoff sessions` lists who is here"))
+        raise UsageError(
+            tr("nobody here answers to `{to}`", to=to), nearest(to, names, tr("`handoff sessions` lists who is here"))
+        )
 
     def _post(self, sender: str, role: str, session: Session, text: str) -> Receipt:
         allowed = self.settings.may_ask.get(role)
         if allowed is not None and session.role not in allowed:
             return Receipt(
-                session.name, "refused", reason=f"a {role} may write only to: {', '.join(allowed) or 'nobody'}"
+                session.name,
+                "refused",
+                reason=tr(
+                    "a {role} may write only to: {allowed}", role=term(role), allowed=", ".join(allowed) or tr("nobody")
+                ),
             )
         inbound = session.inbound or self.settings.inbound
         if inbound == "refuse":
-            return Receipt(session.name, "refused", live=session.live, reason="it refuses messages")
+            return Receipt(session.name, "refused", live=session.live, reason=tr("it refuses messages"))
         message = self.store.post(session.name, sender, text, HELD if inbound == "hold" else NEW)
         return Receipt(session.name, "held" if inbound == "hold" else "accepted", message.id, session.live)
 

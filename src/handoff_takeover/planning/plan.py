@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from handoff_takeover.errors import nearest
+from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Log, Problem, Todo
 from handoff_takeover.planning import graph, overlaps, questions
 from handoff_takeover.planning.overlaps import Overlap
@@ -95,21 +96,27 @@ def held(plan: Plan) -> list[Problem]:
 
 def ways_to_read(topic: str) -> str:
     scout, accept = takeover_command("read", topic), takeover_command("read", topic, "--accept")
-    return f"have a scout read it: `{scout}`; or, if the draft in `takeover plan` is right: `{accept}`"
+    return tr(
+        "have a scout read it: `{scout}`; or, if the draft in `takeover plan` is right: `{accept}`",
+        scout=scout,
+        accept=accept,
+    )
 
 
 def doubts(log: Log, most: int = 3) -> Iterator[Problem]:
     for doubt in log.doubts[:most] if not log.draft else ():
-        hint = f"{doubt.remedy}; or {ways_to_read(log.topic)}"
-        yield Problem(log.topic, "warning", f"needs reading: {doubt.reason}", log.path, doubt.line, hint)
+        hint = tr("{remedy}; or {topic}", remedy=doubt.remedy, topic=ways_to_read(log.topic))
+        yield Problem(
+            log.topic, "warning", tr("needs reading: {reason}", reason=doubt.reason), log.path, doubt.line, hint
+        )
 
 
 def _own_problems(log: Log) -> Iterator[Problem]:
     yield from log.problems
     yield from doubts(log)
     if log.hints and (log.unfinished or not log.todos):
-        hint = "fill in the template's hints, or delete them"
-        yield Problem(log.topic, "warning", "the template is not filled in", log.path, log.hints[0], hint)
+        hint = tr("fill in the template's hints, or delete them")
+        yield Problem(log.topic, "warning", tr("the template is not filled in"), log.path, log.hints[0], hint)
 
 
 def _set_statuses(plan: Plan) -> None:
@@ -142,15 +149,17 @@ def _order(plan: Plan) -> None:
                 topic.waits_for.append(need)
             elif need not in plan.topics and need not in plan.done:
                 known = [*plan.topics, *plan.done] if len(plan.problems) < _MOST_SUGGESTIONS else []
-                hint = nearest(need, (name for name in known if name != topic.name), "correct or remove it")
-                _invalidate(plan, topic, need, f"depends on `{need}`, which is no topic", hint)
+                hint = nearest(need, (name for name in known if name != topic.name), tr("correct or remove it"))
+                _invalidate(plan, topic, need, tr("depends on `{need}`, which is no topic", need=need), hint)
         if topic.waits_for and topic.status == "ready":
             topic.status = "waiting"
     needs = {name: topic.waits_for for name, topic in unfinished.items()}
     for cycle in graph.cycles(needs):
-        message = f"dependency cycle: {' -> '.join(cycle if len(cycle) < 30 else [*cycle[:9], '…', cycle[-1]])}"
+        message = tr(
+            "dependency cycle: {cycle}", cycle=" -> ".join(cycle if len(cycle) < 30 else [*cycle[:9], "…", cycle[-1]])
+        )
         for name, need in pairwise(cycle):
-            _invalidate(plan, unfinished[name], need, message, "remove one of these dependencies")
+            _invalidate(plan, unfinished[name], need, message, tr("remove one of these dependencies"))
     after = graph.dependents(needs)
     plan.waves = graph.waves(
         {n: needs[n] for n, topic in unfinished.items() if topic.status not in ("invalid", "draft")}
@@ -178,12 +187,19 @@ def _trespasses(plan: Plan, files: Mapping[str, list[str]]) -> Iterator[Problem]
         log = plan.topics[name].log
         line = next(todo.line for todo in log.todos if path in todo.files)
         yield Problem(
-            name, "warning", f"changes {path}, which {other} says to avoid", log.path, line, "check that it may"
+            name,
+            "warning",
+            tr("changes {path}, which {other} says to avoid", path=path, other=other),
+            log.path,
+            line,
+            tr("check that it may"),
         )
 
 
 def _reopened(done: Mapping[str, Log]) -> Iterator[Problem]:
     for log in done.values():
         if todo := next((todo for todo in log.todos if todo.state == "open"), None):
-            hint = "move the folder out of done/ to have it taken over"
-            yield Problem(log.topic, "warning", f"is in done/, but {todo.id} is open", log.path, todo.line, hint)
+            hint = tr("move the folder out of done/ to have it taken over")
+            yield Problem(
+                log.topic, "warning", tr("is in done/, but {id} is open", id=todo.id), log.path, todo.line, hint
+            )

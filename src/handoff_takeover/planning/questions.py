@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Decision, Log, Problem, Question
 from handoff_takeover.logs.paths import spans
 from handoff_takeover.text import digest, listed, takeover_command
@@ -81,11 +82,11 @@ def clashes(logs: Iterable[Log]) -> dict[str, tuple[str, list[Setting]]]:
 
 def from_keys(logs: Iterable[Log]) -> Iterator[Ask]:
     for name, (key, sides) in clashes(logs).items():
-        values = listed([f"{side.value} in {side.log.topic}" for side in sides])
+        values = listed([tr("{value} in {topic}", value=side.value, topic=side.log.topic) for side in sides])
         yield Ask(
             id=name,
             kind="contradiction",
-            text=f"Which value holds for {key}: {values}?",
+            text=tr("Which value holds for {key}: {values}?", key=key, values=values),
             topics=[side.log.topic for side in sides],
             blocks=[todo for side in sides for todo in _blocked(side.log, None)],
             sources=[Source(side.log.path, side.decision.line, side.decision.text, side.log.topic) for side in sides],
@@ -97,8 +98,15 @@ def against_finished(logs: Iterable[Log], finished: Iterable[Log]) -> Iterator[P
     for key, sides in settings(logs).items() if earlier else ():
         for side in sides:
             if key in earlier and (old := earlier[key][-1]).value != side.value:
-                message = f"{key} is {side.value} here, but was {old.value} in {old.log.path}:{old.decision.line}"
-                hint = "if the change is meant, nothing is needed"
+                message = tr(
+                    "{key} is {value} here, but was {value2} in {path}:{line}",
+                    key=key,
+                    value=side.value,
+                    value2=old.value,
+                    path=old.log.path,
+                    line=old.decision.line,
+                )
+                hint = tr("if the change is meant, nothing is needed")
                 yield Problem(side.log.topic, "warning", message, side.log.path, side.decision.line, hint)
 
 

@@ -10,6 +10,7 @@ from handoff_takeover.agents import claude
 from handoff_takeover.agents.protocol import Outcome, Printed
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
+from handoff_takeover.language import tr
 from handoff_takeover.text import one_line
 
 
@@ -17,16 +18,17 @@ def ask(ws: Workspace, topic: str, question: str) -> Outcome:
     """A read-only fork answers, so the conversation itself stays as it is."""
     logs = ws.folder.logs()
     log = logs.done[topic] if topic in logs.done and topic not in logs.open else ws.folder.require(topic)
-    instead = f"read {log.path}, or ask its writer with `handoff send`"
+    instead = tr("read {path}, or ask its writer with `handoff send`", path=log.path)
     if not question.strip():
-        raise UsageError("the question is empty", "say what you want to know")
+        raise UsageError(tr("the question is empty"), tr("say what you want to know"))
     if not re.fullmatch(r"\w[\w-]*", log.conversation):
         raise HandoffError(
-            f"{log.topic} records no Claude Code conversation, so there is none on this machine to ask", instead
+            tr("{topic} records no Claude Code conversation, so there is none on this machine to ask", topic=log.topic),
+            instead,
         )
-    elsewhere = f"the conversation that wrote {log.topic} is not on this machine"
+    elsewhere = tr("the conversation that wrote {topic} is not on this machine", topic=log.topic)
     if not shutil.which("claude"):
-        raise HandoffError(f"{elsewhere}: Claude Code is not installed", instead)
+        raise HandoffError(tr("{elsewhere}: Claude Code is not installed", elsewhere=elsewhere), instead)
     with tempfile.TemporaryDirectory() as scratch:
         asked, stdout, stderr = (Path(scratch, name) for name in ("question", "stdout", "stderr"))
         prompt = f"Someone who works from your handoff {log.topic} asks this. Answer briefly.\n\n{question}"
@@ -46,6 +48,6 @@ def ask(ws: Workspace, topic: str, question: str) -> Outcome:
     if outcome.ending == "forgotten":
         raise HandoffError(elsewhere, instead)
     if status is None or outcome.ending != "finished":
-        why = "it timed out" if status is None else one_line(outcome.message, 300)
-        raise HandoffError(f"the conversation gave no answer: {why}", instead)
+        why = tr("it timed out") if status is None else one_line(outcome.message, 300)
+        raise HandoffError(tr("the conversation gave no answer: {why}", why=why), instead)
     return outcome

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from handoff_takeover.engine.reporting.warnings import flat_files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import repository
+from handoff_takeover.language import tr
 from handoff_takeover.logs import lint
 from handoff_takeover.logs.model import Log, Problem
 from handoff_takeover.planning import globs
@@ -35,6 +36,9 @@ def _moved_on(ws: Workspace, log: Log) -> Iterator[Problem]:
     changes = [change for change in repository.changes_on_disk(ws.git, then) if change.kind != "A"]
     for todo in (todo for todo in log.todos if todo.state == "open"):
         for kind, path in [c for c in changes if any(globs.covers(pattern, c.path) for pattern in todo.files)][:3]:
-            what = "is gone" if kind == "D" else "has changed"
-            message, hint = f"{path} {what} since {then[:7]}", f"check that {todo.id} still holds, or add an entry"
+            what = tr("is gone") if kind == "D" else tr("has changed")
+            message, hint = (
+                tr("{path} {what} since {then}", path=path, what=what, then=then[:7]),
+                tr("check that {id} still holds, or add an entry", id=todo.id),
+            )
             yield Problem(log.topic, "warning", message, log.path, todo.line, hint)

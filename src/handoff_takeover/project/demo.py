@@ -9,6 +9,7 @@ from handoff_takeover import config, files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git.runner import Git, require_version
+from handoff_takeover.language import tr
 from handoff_takeover.project import new, replay
 from handoff_takeover.text import command_line
 
@@ -24,7 +25,9 @@ def create(place: Path | None) -> Workspace:
     require_version()
     root = (place or Path(tempfile.mkdtemp(prefix="takeover-demo-"), "shop")).resolve()
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
-        raise UsageError(f"{root} is not an empty folder", "name a new folder, or none for a temporary one")
+        raise UsageError(
+            tr("{root} is not an empty folder", root=root), tr("name a new folder, or none for a temporary one")
+        )
     script = replay.script()
     for path, text in script["files"].items():
         files.replace(root / path, text.encode())

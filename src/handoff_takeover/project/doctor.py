@@ -19,6 +19,7 @@ from handoff_takeover.errors import HandoffError, LockedError, WaitingError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import require_version
 from handoff_takeover.git.worktrees import SCRATCH
+from handoff_takeover.language import term, tr
 from handoff_takeover.project import init, skills
 from handoff_takeover.project.rehearsal import BRANCH, Finding, Rehearsal
 from handoff_takeover.text import listed, one_line, takeover_command
@@ -31,17 +32,17 @@ _STARTS_WITHIN = 60  # seconds
 def examine(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
     found = [
         _attempt("git", lambda: f"git {require_version()}"),
-        _attempt("identity", lambda: repository.require_identity(ws.git) or "git can commit here"),  # type: ignore[func-returns-value]
-        _attempt("target", lambda: f"work lands on {ws.require_target()}"),
+        _attempt("identity", lambda: repository.require_identity(ws.git) or tr("git can commit here")),  # type: ignore[func-returns-value]
+        _attempt("target", lambda: tr("work lands on {require_target}", require_target=ws.require_target())),
         _attempt("agent", lambda: _agents(ws)),
     ]
     if found[2].level == "ok":
         found += _rehearse(ws, ask, yes=yes)
         found += [Finding("target", "warning", p.message, p.hint) for p in about_repository(ws)]
-    found += _skills(ws) or [Finding("skills", "ok", "installed and current")]
-    found += list(_leftovers(ws)) or [Finding("leftovers", "ok", "none")]
+    found += _skills(ws) or [Finding("skills", "ok", tr("installed and current"))]
+    found += list(_leftovers(ws)) or [Finding("leftovers", "ok", term("none"))]
     published = [Finding("docs", "warning", f"{said} ({path})", hint) for path, said, hint in init.publishers(ws)]
-    return found + (published or [Finding("docs", "ok", "no docs generator publishes the logs")])
+    return found + (published or [Finding("docs", "ok", tr("no docs generator publishes the logs"))])
 
 
 def _attempt(check: str, look: Callable[[], str]) -> Finding:
@@ -54,11 +55,13 @@ def _attempt(check: str, look: Callable[[], str]) -> Finding:
 def _agents(ws: Workspace) -> str:
     agents = roles.names(ws.config)
     roles.require(agents, ws.config, ws.root)
-    return ", ".join(f"{role}: {name}" for role, name in agents.items()) or "none; work goes through `takeover next`"
+    return ", ".join(f"{term(role)}: {name}" for role, name in agents.items()) or tr(
+        "none; work goes through `takeover next`"
+    )
 
 
 def _rehearse(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
-    untested = [Finding("test", "warning", "no test command", f"set `test` under [checks] in {FILE}")]
+    untested = [Finding("test", "warning", "no test command", tr("set `test` under [checks] in {file}", file=FILE))]
     try:
         consent.require(ws.home, consent.in_config(ws.config, {}), [], ask, yes=yes)
         with hold(ws, ws.target()) as takeover:
@@ -71,7 +74,7 @@ def _rehearse(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
                 ws.worktrees.delete_branch(BRANCH)
                 cleanup.end(takeover.ws)
     except (LockedError, WaitingError) as error:
-        return [Finding("test", "warning", f"not run: {error.message}", error.hint)]
+        return [Finding("test", "warning", tr("not run: {message}", message=error.message), error.hint)]
     except HandoffError as error:
         return [Finding("worktree", "error", error.message, error.hint)]
 
@@ -84,11 +87,26 @@ def _flags(ws: Workspace, ask: consent.Asker, *, yes: bool) -> Iterator[Finding]
             if ws.config.options(role).args:  # they can make a program run anything
                 consent.require(ws.home, consent.of_agents(ws.config, {role: name}), [], ask, yes=yes)
         except WaitingError as error:
-            yield Finding("agent", "warning", f"the {role}'s flags were not tried: {error.message}", error.hint)
+            yield Finding(
+                "agent",
+                "warning",
+                tr("the {role}'s flags were not tried: {message}", role=term(role), message=error.message),
+                error.hint,
+            )
             continue
         if words := _objection(ws, role, name):
-            hint = f"mend `args` under [roles.{role}] in {FILE}; if they are right, update `{name}`, or log in to it"
-            yield Finding("agent", "error", f"`{name}` does not start with the {role}'s flags: {words}", hint)
+            hint = tr(
+                "mend `args` under [roles.{role}] in {file}; if they are right, update `{name}`, or log in to it",
+                role=term(role),
+                file=FILE,
+                name=name,
+            )
+            yield Finding(
+                "agent",
+                "error",
+                tr("`{name}` does not start with the {role}'s flags: {words}", name=name, role=term(role), words=words),
+                hint,
+            )
 
 
 def _objection(ws: Workspace, role: Role, name: str) -> str:
@@ -112,15 +130,17 @@ def _objection(ws: Workspace, role: Role, name: str) -> str:
         return ""
     said = re.sub(r"\x1b\[[\d;]*m", "", said)
     complaint = _COMPLAINT.search(said)  # it is often lost in a page of usage
-    return one_line(complaint[0] if complaint else said, 200) or f"it printed nothing, and exited with {status}"
+    return one_line(complaint[0] if complaint else said, 200) or tr(
+        "it printed nothing, and exited with {status}", status=status
+    )
 
 
 def _skills(ws: Workspace) -> list[Finding]:
     found = []
     for state, said, hint in (
-        ("missing", "not installed", "run `handoff init`"),
-        ("stale", "stale", "run `handoff init`"),
-        ("theirs", "edited or stale", "to get this release's, delete them and run `handoff init`"),
+        ("missing", tr("not installed"), tr("run `handoff init`")),
+        ("stale", tr("stale"), tr("run `handoff init`")),
+        ("theirs", tr("edited or stale"), tr("to get this release's, delete them and run `handoff init`")),
     ):
         if names := sorted({copy.path.parent.name for copy in skills.copies(ws.root) if copy.state == state}):
             found.append(Finding("skills", "warning", f"{said}: {listed(names)}", hint))
@@ -129,26 +149,48 @@ def _skills(ws: Workspace) -> list[Finding]:
 
 def _leftovers(ws: Workspace) -> Iterator[Finding]:
     if lock.owner(ws.home):
-        yield Finding("leftovers", "ok", "not looked for, since a takeover is running")
+        yield Finding("leftovers", "ok", tr("not looked for, since a takeover is running"))
         return
     lanes = {lane.worktree: lane for lane in ws.state.lanes.values()}
     for path, _ in ws.worktrees.all():
         lane = lanes.get(path)
         if lane and lane.phase == "failed":
-            hint = f"`{takeover_command('retry', lane.topic)}`, or `{takeover_command('abandon', lane.topic)}`"
-            yield Finding("leftovers", "warning", f"the failed lane {lane.topic}, in {path}", hint)
+            hint = tr(
+                "`{command}`, or `{command2}`",
+                command=takeover_command("retry", lane.topic),
+                command2=takeover_command("abandon", lane.topic),
+            )
+            yield Finding(
+                "leftovers", "warning", tr("the failed lane {topic}, in {path}", topic=lane.topic, path=path), hint
+            )
         elif lane and lane.live:
             yield Finding(
-                "leftovers", "warning", f"{lane.topic} is {lane.state}, in {path}", "`takeover run` carries on"
+                "leftovers",
+                "warning",
+                tr("{topic} is {state}, in {path}", topic=lane.topic, state=term(lane.state), path=path),
+                tr("`takeover run` carries on"),
             )
         elif lane or (path.parent == ws.lanes_folder and (ws.state.ended or not path.name.startswith(SCRATCH))):
             why = f": {lane.cleaned.kept}" if lane and lane.cleaned else ""
             yield Finding(
-                "leftovers", "warning", f"the worktree {path}{why}", "look at it, then `git worktree remove` it"
+                "leftovers",
+                "warning",
+                tr("the worktree {path}{why}", path=path, why=why),
+                tr("look at it, then `git worktree remove` it"),
             )
     held = {found.branch for found in ws.worktrees.all()}
     ours = {name for lane in ws.state.lanes.values() for name in (lane.opened.branch, lane.branch)}
     if names := [name for name in repository.branches(ws.git) if name in ours - held]:
-        yield Finding("leftovers", "warning", f"branches of old lanes: {listed(names)}", "delete those you do not need")
+        yield Finding(
+            "leftovers",
+            "warning",
+            tr("branches of old lanes: {names}", names=listed(names)),
+            tr("delete those you do not need"),
+        )
     for path in [*ws.common.glob("*.lock"), *ws.common.glob("worktrees/*/*.lock")]:
-        yield Finding("leftovers", "warning", f"git's lock file {path}", "if no git command is running, delete it")
+        yield Finding(
+            "leftovers",
+            "warning",
+            tr("git's lock file {path}", path=path),
+            tr("if no git command is running, delete it"),
+        )

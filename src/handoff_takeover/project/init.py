@@ -18,6 +18,7 @@ from handoff_takeover.engine.reporting.warnings import logs_elsewhere
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
+from handoff_takeover.language import later, tr
 from handoff_takeover.project import skills, toolchains
 
 # Silent for a teammate who has not installed us: the settings file is committed.
@@ -25,11 +26,11 @@ HOOK = "command -v handoff-hook >/dev/null 2>&1 && handoff-hook || true"
 SETTINGS = ".claude/settings.json"
 # A docs generator's config, the folder that it publishes, and how to keep the logs out.
 _GENERATORS = (
-    ("mkdocs.y*ml", "MkDocs", "add it to `exclude_docs`"),
-    ("docusaurus.config.*", "Docusaurus", "add it to the docs plugin's `exclude`"),
-    ("docs/conf.py", "Sphinx", "add it to `exclude_patterns`"),
-    ("docs/_config.yml", "Jekyll", "add it to `exclude`"),
-    ("docs/.vitepress/config.*", "VitePress", "add it to `srcExclude`"),
+    ("mkdocs.y*ml", "MkDocs", later("add it to `exclude_docs`")),
+    ("docusaurus.config.*", "Docusaurus", later("add it to the docs plugin's `exclude`")),
+    ("docs/conf.py", "Sphinx", later("add it to `exclude_patterns`")),
+    ("docs/_config.yml", "Jekyll", later("add it to `exclude`")),
+    ("docs/.vitepress/config.*", "VitePress", later("add it to `srcExclude`")),
 )
 _EXCLUSION = re.compile(r"^([ \t]*).*exclude.*(?:\n\1[ \t-].*)*", re.I | re.M)  # the key's line, and what is under it
 
@@ -55,7 +56,7 @@ def install_skills(base: Path) -> Iterator[Touched]:
             skills.install(copy)
             yield Touched(path, "wrote" if copy.state == "missing" else "updated")
         elif copy.state == "theirs":
-            yield Touched(path, "kept", "it was edited, or is not ours; delete it to get this release's")
+            yield Touched(path, "kept", tr("it was edited, or is not ours; delete it to get this release's"))
         else:
             yield Touched(path, "unchanged")
 
@@ -69,8 +70,12 @@ def publishers(ws: Workspace) -> Iterator[tuple[str, str, str]]:
             inside = Path(ws.config.dir).is_relative_to(published[1] if published else "docs")
             excluded = " ".join(found[0] for found in _EXCLUSION.finditer(text))
             if inside and Path(ws.config.dir).name not in excluded:
-                hint = f"{remedy}, or set another `dir` in {config.FILE}"
-                yield str(path.relative_to(ws.root)), f"{name} would publish {ws.config.dir}/", hint
+                hint = tr("{remedy}, or set another `dir` in {file}", remedy=tr(remedy), file=config.FILE)
+                yield (
+                    str(path.relative_to(ws.root)),
+                    tr("{name} would publish {dir}/", name=name, dir=ws.config.dir),
+                    hint,
+                )
 
 
 def _config(ws: Workspace, agent: str, language: str) -> Touched:
@@ -79,7 +84,7 @@ def _config(ws: Workspace, agent: str, language: str) -> Touched:
         asked = {"agent": (agent, ws.config.run.agent), "language": (language, ws.config.language)}
         differing = [f'{key} = "{wanted}"' for key, (wanted, found) in asked.items() if wanted not in ("", found)]
         return (
-            Touched(config.FILE, "kept", f"set {' and '.join(differing)} in it yourself")
+            Touched(config.FILE, "kept", tr("set {differing} in it yourself", differing=tr(" and ").join(differing)))
             if differing
             else Touched(config.FILE, "unchanged")
         )
@@ -98,8 +103,8 @@ def _config(ws: Workspace, agent: str, language: str) -> Touched:
     consent.Consent(ws.home).grant(consent.in_config(written, roles.names(written)))
     found = [
         *([f"setup: {setup}"] if setup else []),
-        f"test: {test}" if test else "no test command was found: set one",
-        f"agent: {agent or 'none found'}",
+        f"test: {test}" if test else tr("no test command was found: set one"),
+        f"agent: {agent or tr('none found')}",
     ]
     return Touched(config.FILE, "wrote", "; ".join(found))
 
@@ -117,14 +122,18 @@ def _settings(ws: Workspace) -> Touched:
         if (beside := os.path.relpath(ws.lanes_folder, ws.root)) not in folders:
             folders.append(beside)
     except (ValueError, AttributeError, TypeError) as error:
-        return Touched(SETTINGS, "warning", f"no hook was added, since it cannot be read ({error}); fix it and repeat")
+        return Touched(
+            SETTINGS,
+            "warning",
+            tr("no hook was added, since it cannot be read ({error}); fix it and repeat", error=error),
+        )
     with suppress(HandoffError):  # a takeover says so, with the remedy
         ws.make_lanes_folder()  # Claude Code ignores a folder that is missing when it starts
     if json.dumps(settings) == before:
         return Touched(SETTINGS, "unchanged")
     action: Literal["wrote", "updated"] = "updated" if path.exists() else "wrote"
     files.replace(path, f"{json.dumps(settings, indent=2, ensure_ascii=False)}\n".encode())
-    return Touched(SETTINGS, action, f"the mail hook, and access to {beside}")
+    return Touched(SETTINGS, action, tr("the mail hook, and access to {beside}", beside=beside))
 
 
 def _text(path: Path) -> str:

@@ -8,6 +8,7 @@ from handoff_takeover.engine.lanes import leftovers
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError, nearest
 from handoff_takeover.git import repository
+from handoff_takeover.language import tr
 from handoff_takeover.mail.post import Receipt, status_update
 from handoff_takeover.mail.store import NEW, PERSON
 from handoff_takeover.text import listed
@@ -43,8 +44,8 @@ def sessions(ws: Workspace) -> list[Presence]:
 def send(ws: Workspace, to: str, text: str, sender: str, fields: dict[str, str], *, update: bool) -> list[Receipt]:
     sender = sender or ws.post.caller(ws.here) or PERSON
     if sender == PERSON and (os.environ.get("HANDOFF_ROLE") or ws.is_in_lane):
-        hint = "give your own name with --from; if you are the person, send it from your own checkout"
-        raise UsageError("an agent of a takeover cannot write as the person", hint)
+        hint = tr("give your own name with --from; if you are the person, send it from your own checkout")
+        raise UsageError(tr("an agent of a takeover cannot write as the person"), hint)
     if update or any(fields.values()):
         session = ws.post.find(sender)
         lane = ws.state.latest.get(session.topic) if session else None
@@ -62,17 +63,19 @@ def recipient(ws: Workspace, name: str) -> str:
     name = name or ws.post.caller(ws.here)
     if not name:
         raise UsageError(
-            "nothing says who you are", "give your name: `handoff inbox NAME`; `handoff sessions` lists them"
+            tr("nothing says who you are"), tr("give your name: `handoff inbox NAME`; `handoff sessions` lists them")
         )
     if session := ws.post.find(name):
         return session.name
     if name == PERSON or name == ws.post.caller(ws.here):
         return name
     known = [session.name for session in ws.post.store.sessions()]
-    raise UsageError(f"there is no session `{name}`", nearest(name, known, "register it with `handoff join`"))
+    raise UsageError(
+        tr("there is no session `{name}`", name=name), nearest(name, known, tr("register it with `handoff join`"))
+    )
 
 
 def decide(ws: Workspace, name: str, message: str, *, release: bool) -> None:
     if os.environ.get("HANDOFF_ROLE"):
-        raise UsageError("only a person releases or discards a held message", "carry on without it")
+        raise UsageError(tr("only a person releases or discards a held message"), tr("carry on without it"))
     ws.post.decide(name, message, release=release)

@@ -11,6 +11,7 @@ from handoff_takeover.engine import consent
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository
+from handoff_takeover.language import tr
 from handoff_takeover.logs import entries, folder, lint, markdown, reader, source, vocabulary
 from handoff_takeover.logs.model import FORMAT, LOG, Log, Unreadable
 from handoff_takeover.logs.outline import Outline, labelled
@@ -31,7 +32,7 @@ def write(ws: Workspace, typed: str, data: bytes | None, depends_on: list[str], 
     head, title, body = _take_apart(data) if data is not None else (source.Frontmatter(), "", "")
     needs = list(dict.fromkeys(map(folder.topic_name, [*depends_on, *head.depends_on])))
     if topic in needs:
-        raise UsageError(f"{topic} cannot depend on itself", "leave that --depends-on out")
+        raise UsageError(tr("{topic} cannot depend on itself", topic=topic), tr("leave that --depends-on out"))
     with ws.folder.lock():
         old = ws.folder.get(topic)
         known = old or Log(topic=topic, path=f"{ws.config.dir}/{topic}/{LOG}")
@@ -76,16 +77,19 @@ def _take_apart(data: bytes) -> tuple[source.Frontmatter, str, str]:
         text = source.decode(data)
         head, body = source.split(text)
     except Unreadable as error:
-        raise UsageError(f"line {error.line} of the text: {error.message}", error.hint) from None
+        raise UsageError(
+            tr("line {line} of the text: {message}", line=error.line, message=error.message), error.hint
+        ) from None
     for line, name in lint.credentials(text):
         raise UsageError(
-            f"line {line} looks like {name}, so nothing was written", "remove it, and say where it is kept"
+            tr("line {line} looks like {name}, so nothing was written", line=line, name=name),
+            tr("remove it, and say where it is kept"),
         )
     title = re.match(r"\s*# +(.+)\n?", body)
     title = None if title and vocabulary.meaning(title[1]).whole else title
     body = body[title.end() :] if title else body
     if not body.strip():
-        raise UsageError("the text is empty, so nothing was written", "leave --from out to get a scaffold")
+        raise UsageError(tr("the text is empty, so nothing was written"), tr("leave --from out to get a scaffold"))
     # A marker would let what follows it pass for one of our own entries.
     return head, title[1] if title else "", re.sub(r"(?m)^ {0,3}<(?=!--\s*handoff (?:entry|end)\b)", "&lt;", body)
 
@@ -162,10 +166,14 @@ def _renumbered(body: str, log: Log) -> str:
 def _save(ws: Workspace, log: Log, entry: str, *, created: bool) -> None:
     result = reader.read(log.topic, log.path, entry if created else log.text + folder.separator(log.text) + entry)
     if result.invalid and not log.invalid:
-        raise UsageError(f"nothing was written: {result.problems[0].message}", result.problems[0].hint)
+        raise UsageError(
+            tr("nothing was written: {message}", message=result.problems[0].message), result.problems[0].hint
+        )
     if not created:
         ws.folder.append(log, entry)
     elif not (ws.root / log.path).resolve().is_relative_to(ws.root):
-        raise UsageError(f"{log.path} would be outside the repository", "replace the symlink by a folder")
+        raise UsageError(
+            tr("{path} would be outside the repository", path=log.path), tr("replace the symlink by a folder")
+        )
     else:
         files.replace(ws.root / log.path, entry.encode())

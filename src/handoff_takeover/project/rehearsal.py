@@ -17,6 +17,7 @@ from handoff_takeover.engine.lanes import unfit
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import merging, repository, target, working_tree
 from handoff_takeover.git.runner import GitError
+from handoff_takeover.language import tr
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import DONE, LOG
@@ -49,8 +50,8 @@ class Rehearsal:
         if broken := self._prepare() or self._run(self.checks.test) or self._run(self.checks.e2e):
             yield self._diagnose(broken)
             return
-        if passed := " and ".join(f"`{command}`" for command in (self.checks.test, self.checks.e2e) if command):
-            yield Finding("baseline", "ok", f"{passed} passed in a fresh worktree")
+        if passed := tr(" and ").join(f"`{command}`" for command in (self.checks.test, self.checks.e2e) if command):
+            yield Finding("baseline", "ok", tr("{passed} passed in a fresh worktree", passed=passed))
         yield from self._lock_files()
         try:
             yield from self._commits()
@@ -68,7 +69,11 @@ class Rehearsal:
     def _diagnose(self, broken: e.CheckResult) -> Finding:
         """A worktree differs from the checkout by what git ignores. So that is tried."""
         output = files.tail(broken.output)
-        message = f"{broken.verdict} in a fresh worktree: {_cause(output) or 'it printed nothing'}"
+        message = tr(
+            "{verdict} in a fresh worktree: {output}",
+            verdict=broken.verdict,
+            output=_cause(output) or tr("it printed nothing"),
+        )
         ignored = [path for kind, path in repository.dirty(self.ws.git, ignored=True) if kind in ("!!", "??")]
         absent = [
             path
@@ -78,22 +83,38 @@ class Rehearsal:
         installs = [path for path in absent if unfit.install_folder(self.ws.root, path)]
         wanted = toolchains.commands(self.ws.root, repository.tracked(self.ws.git)).setup
         if broken.status is None:
-            hint = f"raise `timeout` under [checks] in {FILE}, or stop the command from watching or waiting for input"
+            hint = tr(
+                "raise `timeout` under [checks] in {file}, or stop the command from watching or waiting for input",
+                file=FILE,
+            )
         elif needed := self._needed(
             broken, [p for p in absent if p not in installs and not working_tree.is_cache(p)], output
         ):
             copy = ", ".join(map(toml_string, [*self.ws.config.worktrees.copy, *needed]))
-            message = (
-                f"{broken.verdict} in a fresh worktree, which lacks your {listed(needed)}: git does not track that"
+            message = tr(
+                "{verdict} in a fresh worktree, which lacks your {needed}: git does not track that",
+                verdict=broken.verdict,
+                needed=listed(needed),
             )
-            hint = f"put `copy = [{copy}]` under [worktrees] in {FILE}, or have `setup` make it"
+            hint = tr(
+                "put `copy = [{copy}]` under [worktrees] in {file}, or have `setup` make it", copy=copy, file=FILE
+            )
         elif not self.checks.setup and (wanted or installs):
-            message += f". It lacks your {listed(installs)}" if installs else ""
-            hint = f"put `setup = {toml_string(wanted or 'COMMAND THAT INSTALLS THEM')}` under [checks] in {FILE}"
+            message += tr(". It lacks your {installs}", installs=listed(installs)) if installs else ""
+            hint = tr(
+                "put `setup = {wanted}` under [checks] in {file}",
+                wanted=toml_string(wanted or tr("COMMAND THAT INSTALLS THEM")),
+                file=FILE,
+            )
         elif broken.status == 127:
-            hint = f"install that program, or correct the command under [checks] in {FILE}"
+            hint = tr("install that program, or correct the command under [checks] in {file}", file=FILE)
         else:
-            hint = f"see {broken.output}; mend that on {self.takeover.target}, or correct the command in {FILE}"
+            hint = tr(
+                "see {output}; mend that on {target}, or correct the command in {file}",
+                output=broken.output,
+                target=self.takeover.target,
+                file=FILE,
+            )
         return Finding("baseline", "error", message, hint)
 
     def _needed(self, broken: e.CheckResult, absent: list[str], output: str) -> list[str]:
@@ -131,16 +152,25 @@ class Rehearsal:
 
     def _lock_files(self) -> Iterator[Finding]:
         for path, command in self.ws.config.merge.regenerate.items():
-            hint = f"correct that line under [merge.regenerate] in {FILE}"
+            hint = tr("correct that line under [merge.regenerate] in {file}", file=FILE)
             if not repository.existing(self.git, self.tip, [path]):
-                yield Finding("merge", "warning", f"{path} is no file of {self.takeover.target}", hint)
+                yield Finding(
+                    "merge",
+                    "warning",
+                    tr("{path} is no file of {target}", path=path, target=self.takeover.target),
+                    hint,
+                )
             elif broken := self._run(command):
                 yield Finding("merge", "error", f"{broken.verdict}: {_cause(files.tail(broken.output))}", hint)
             elif any(change.path == path for change in repository.dirty(self.git)):
-                message = (
-                    f"`{command}` changes {path} though nothing else has changed, so its conflicts may need a builder"
+                message = tr(
+                    "`{command}` changes {path} though nothing else has changed, so its conflicts may need a builder",
+                    command=command,
+                    path=path,
                 )
-                yield Finding("merge", "warning", message, f"run that command yourself, and commit {path}")
+                yield Finding(
+                    "merge", "warning", message, tr("run that command yourself, and commit {path}", path=path)
+                )
                 working_tree.restore(self.git, [path])
 
     def _style(self) -> e.Style:
@@ -151,7 +181,7 @@ class Rehearsal:
             if not self.checks.setup:
                 raise
             subjects.choose(self.git, self.ws.config)
-            hint = f"it works after `setup`, so run `{self.checks.setup}` in your own checkout too"
+            hint = tr("it works after `setup`, so run `{setup}` in your own checkout too", setup=self.checks.setup)
             raise HandoffError(error.message, hint) from None
 
     def _commits(self) -> Iterator[Finding]:
@@ -159,7 +189,7 @@ class Rehearsal:
         target.checkout_of(ws.worktrees, self.takeover.target)
         for log in (topic.log for topic in ws.plan().topics.values() if topic.log.subject):
             if why := subjects.refusal(ws.git, log.subject):
-                yield Finding("commits", "error", why, f"correct `commit:` in {log.path}")
+                yield Finding("commits", "error", why, tr("correct `commit:` in {path}", path=log.path))
         working_tree.start_branch(git, BRANCH, "HEAD")
         results = entries.render(
             "results", "en", facts=[("note", "a * sample  of_ours " * 9)], todos=[Line("T1", "x", "x")]
@@ -175,24 +205,32 @@ class Rehearsal:
             try:
                 working_tree.commit(git, message)
             except GitError as error:
-                said = f"a hook refuses our commit of {path} in a fresh worktree: {last_words(error.output, 300)}"
+                said = tr(
+                    "a hook refuses our commit of {path} in a fresh worktree: {output}",
+                    path=path,
+                    output=last_words(error.output, 300),
+                )
                 if not isinstance(error, working_tree.HookRefused):
                     raise
                 mend = (
-                    f"leave {ws.config.dir} out of that hook"
+                    tr("leave {dir} out of that hook", dir=ws.config.dir)
                     if path == log_path
-                    else "have `setup` install what that hook needs, or mend it"
+                    else tr("have `setup` install what that hook needs, or mend it")
                 )
                 yield Finding("commits", "error", said, mend)
                 return
         merging.commit_tree(git, f"{BRANCH}^{{tree}}", [self.tip, BRANCH], subjects.samples(style)[-1])
         yield Finding(
-            "commits", "ok", f'hooks and signing accept ours, such as "{subjects.subject(style, "Land doctor")}"'
+            "commits",
+            "ok",
+            tr('hooks and signing accept ours, such as "{style}"', style=subjects.subject(style, "Land doctor")),
         )
         git("rm", "--quiet", "--force", steps[0][0])
         if self._run(self.checks.test):
-            message = f"`{self.checks.test}` fails once {ws.config.dir} holds a closed topic's results"
-            yield Finding("test", "error", message, "leave that folder out of your formatter, linter or link check")
+            message = tr(
+                "`{test}` fails once {dir} holds a closed topic's results", test=self.checks.test, dir=ws.config.dir
+            )
+            yield Finding("test", "error", message, tr("leave that folder out of your formatter, linter or link check"))
         git("rm", "--quiet", "--force", log_path)
 
     def _broken_sources(self) -> Finding:
@@ -207,13 +245,17 @@ class Rehearsal:
         for path in (path for path in sources if (folder / path).is_file()):
             files.replace(folder / path, b"}) broken on purpose by `takeover doctor` ('\n")
         if self._run(test):
-            return Finding("test", "ok", "it fails when the worktree's sources are broken")
-        message = f"`{test}` still passes with {counted(len(sources), 'source file')} of the worktree broken"
+            return Finding("test", "ok", tr("it fails when the worktree's sources are broken"))
+        message = tr(
+            "`{test}` still passes with {files} of the worktree broken",
+            test=test,
+            files=counted(len(sources), "source file"),
+        )
         return Finding(
             "test",
             "error",
             message,
-            "it tests another copy of the code, or none: look for absolute paths and editable installs",
+            tr("it tests another copy of the code, or none: look for absolute paths and editable installs"),
         )
 
 

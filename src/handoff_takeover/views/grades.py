@@ -4,6 +4,7 @@ from typing import get_args
 
 from handoff_takeover.engine.journal.events import Grade
 from handoff_takeover.engine.reporting.status import ProofStatus, Status
+from handoff_takeover.language import term, tr
 
 ORDER: tuple[Grade, ...] = get_args(Grade)
 STYLES = {"reviewed": "yellow", "tested": "cyan", "proven": "green"}
@@ -19,5 +20,7 @@ def rank(proof: ProofStatus) -> tuple[int, bool]:
 
 
 def counts(status: Status) -> str:
-    found = [f"{number} {grade}" for grade, number in status.grades.items() if any(status.grades.values())]
-    return ", ".join([*found, *([f"{len(status.confirmed)} confirmed by you"] if status.confirmed else [])])
+    found = [f"{number} {term(grade)}" for grade, number in status.grades.items() if any(status.grades.values())]
+    return tr(", ").join(
+        [*found, *([tr("{number} confirmed by you", number=len(status.confirmed))] if status.confirmed else [])]
+    )

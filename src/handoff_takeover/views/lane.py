@@ -1,32 +1,35 @@
 """One lane, as `takeover show` prints it."""
 
 from handoff_takeover.engine.reporting.detail import Detail
+from handoff_takeover.language import term, tr
 from handoff_takeover.text import one_line
 from handoff_takeover.views import grades
-from handoff_takeover.views.page import Page
+from handoff_takeover.views.page import Page, fit
 
 _EVIDENCE = 12  # lines of the latest return
 
 
 def render(detail: Detail) -> Page:
     page, lane = Page(), detail.lane
-    page.hang("", (lane.topic, "bold"), f"  {lane.state}", (f"  round {lane.attempt}", "dim"))
+    page.hang("", (lane.topic, "bold"), f"  {term(lane.state)}", (tr("  round {attempt}", attempt=lane.attempt), "dim"))
     facts = {"now": lane.activity or lane.reason, "branch": lane.branch, "folder": lane.worktree, "port": detail.port}
     for name, value in facts.items():
         if value:
-            page.line((f"  {name:7}", "dim"), one_line(str(value)))
+            page.line((f"  {fit(term(name), 7)}", "dim"), one_line(str(value)))
     if detail.todos:
-        page.heading("Todos")
+        page.heading(tr("Todos"))
     for todo in detail.todos:
-        page.hang(f"  {todo.id} ", todo.text, (todo.grade and f"  {todo.grade}", grades.STYLES.get(todo.grade, "dim")))
+        page.hang(
+            f"  {todo.id} ", todo.text, (todo.grade and f"  {term(todo.grade)}", grades.STYLES.get(todo.grade, "dim"))
+        )
     if detail.returns:
-        page.heading("Why it came back")
+        page.heading(tr("Why it came back"))
         for back in detail.returns:
             page.hang(("  - ", "dim"), one_line(back.summary))
         for line in detail.returns[-1].evidence.splitlines()[-_EVIDENCE:]:
             page.line((f"    {line}", "dim"))
     if detail.steps:
-        page.heading("Its agent's latest steps")
+        page.heading(tr("Its agent's latest steps"))
     for step in detail.steps:
         page.hang("  ", step)
     return page

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from handoff_takeover.language import later, term, tr
 from handoff_takeover.logs.model import Problem
 from handoff_takeover.text import command_line, counted
 from handoff_takeover.views.page import Page, fit, widest
@@ -18,10 +19,10 @@ if TYPE_CHECKING:
 
 _MARKS = {"ok": ("✓ ", "green"), "warning": ("! ", "yellow"), "error": ("✗ ", "bold red")}
 _PLACES = {
-    "git log --graph --oneline": "a merge for each topic",
-    "takeover report": "each todo with its proof",
-    "report.html": "the same, with the graph and a timeline",
-    "docs/handoffs/done/": "the logs, with their results",
+    "git log --graph --oneline": later("a merge for each topic"),
+    "takeover report": later("each todo with its proof"),
+    "report.html": later("the same, with the graph and a timeline"),
+    "docs/handoffs/done/": later("the logs, with their results"),
 }
 
 
@@ -29,7 +30,7 @@ def problems(found: Iterable[Problem]) -> Page:
     """A line each, as compilers print them, so that an editor can jump there."""
     page = Page()
     for problem in found:
-        level = (problem.level, _MARKS[problem.level][1])
+        level = (term(problem.level), _MARKS[problem.level][1])
         page.line((f"{problem.path}:{problem.line}: ", "bold"), level, f": {problem.message}; ", (problem.hint, "cyan"))
     return page
 
@@ -37,7 +38,12 @@ def problems(found: Iterable[Problem]) -> Page:
 def checked(found: Sequence[Problem], topics: int) -> Page:
     page, errors = problems(found), sum(problem.level == "error" for problem in found)
     page.line(
-        f"{counted(topics, 'topic')} checked: {counted(errors, 'error')}, {counted(len(found) - errors, 'warning')}"
+        tr(
+            "{topics} checked: {errors}, {warnings}",
+            topics=counted(topics, "topic"),
+            errors=counted(errors, "error"),
+            warnings=counted(len(found) - errors, "warning"),
+        )
     )
     return page
 
@@ -50,9 +56,14 @@ def topics(rows: Sequence[Mapping[str, object]]) -> Page:
         rest = fit(title, max(10, page.width - width - 26)).rstrip() if title != name else ""
         progress = f"{row['done']}/{row['todos']}"
         shown = name if widest([name], 0, 1000) > width else fit(name, width)
-        page.line((shown, "bold"), (f"  {status:<13}", STYLES.get(status, "dim")), f"  {progress:>5}  ", (rest, "dim"))
+        page.line(
+            (shown, "bold"),
+            (f"  {fit(term(status), 13)}", STYLES.get(status, "dim")),
+            f"  {progress:>5}  ",
+            (rest, "dim"),
+        )
     if not rows:
-        page.line("There is no open handoff. Write one with ", ("handoff new TOPIC", "cyan"))
+        page.line(tr("There is no open handoff. Write one with "), ("handoff new TOPIC", "cyan"))
     return page
 
 
@@ -60,7 +71,7 @@ def installed(touched: "Sequence[Touched]") -> Page:
     page = Page()
     for file in touched:
         style = "dim" if file.action == "unchanged" else "green" if file.action in ("wrote", "updated") else "yellow"
-        page.line((f"{file.action:<10}", style), file.path, (f"  {file.detail}" if file.detail else "", "dim"))
+        page.line((fit(term(file.action), 10), style), file.path, (f"  {file.detail}" if file.detail else "", "dim"))
     return page
 
 
@@ -68,7 +79,7 @@ def findings(found: "Sequence[Finding]") -> Page:
     page = Page()
     for finding in found:
         mark, style = _MARKS[finding.level]
-        page.hang((f"{mark}{finding.check:<10}", style), finding.message)
+        page.hang((mark + fit(term(finding.check), 10), style), finding.message)
         if finding.hint:
             page.hang(" " * 12, (finding.hint, "cyan"))
     return page
@@ -79,13 +90,13 @@ def sessions(present: "Sequence[Presence]") -> Page:
     names, roles = widest([s.name for s in present], 4, 1000), widest([s.role for s in present], 1, 12)
     for session in present:
         page.line(
-            ("● live  ", "green") if session.live else ("○ away  ", "dim"),
+            (f"● {fit(term('live'), 6)}", "green") if session.live else (f"○ {fit(term('away'), 6)}", "dim"),
             (fit(session.name, names), "bold"),
-            f"  {fit(session.role or '-', roles)}  {session.inbound:<6}  {session.branch}",
-            (f"  {session.unread} unread" if session.unread else "", "yellow"),
+            f"  {fit(session.role or '-', roles)}  {fit(term(session.inbound), 6)}  {session.branch}",
+            (tr("  {unread} unread", unread=session.unread) if session.unread else "", "yellow"),
         )
     if not present:
-        page.line("Nobody has registered. Do so with ", ("handoff join NAME", "cyan"))
+        page.line(tr("Nobody has registered. Do so with "), ("handoff join NAME", "cyan"))
     return page
 
 
@@ -94,15 +105,15 @@ def after_demo(report: "Report", state: "State", root: Path) -> Page:
 
     page = Page()
     page.line()
-    page.line(("Caught before it reached main", "bold"))
+    page.line((tr("Caught before it reached main"), "bold"))
     for lane in report.lanes:
         for back in lane.rejections:
             page.hang(("  ↩ ", "yellow"), (f"{lane.topic} ", "bold"), in_short(back, state))
-    page.heading("Where to look")
+    page.heading(tr("Where to look"))
     page.line("  ", (command_line("cd", str(root)), "cyan"))
     for place, what in _PLACES.items():
-        page.line("  ", (f"{place:<27}", "cyan"), what)
-    page.heading("In your own repository")
+        page.line("  ", (f"{place:<27}", "cyan"), tr(what))
+    page.heading(tr("In your own repository"))
     page.line(
         "  ", ("handoff init", "cyan"), ", then ", ("handoff new TOPIC", "cyan"), ", then ", ("takeover run", "cyan")
     )

@@ -7,6 +7,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
+from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Problem
 from handoff_takeover.planning.questions import Ask
 from handoff_takeover.text import counted, listed, one_line, visible
@@ -79,12 +80,17 @@ class Page:
             self.hang(("    │ ", "dim"), one_line(source.quote, 400))
         if ask.leaning and not brief:
             grade = f" {ask.grade}" if ask.grade not in ask.leaning else ""
-            self.hang("    ", ("leaning: ", "dim"), one_line(ask.leaning, 400) + grade)
+            self.hang("    ", (tr("leaning: "), "dim"), one_line(ask.leaning, 400) + grade)
         if not brief:
             after = (
-                f", and {counted(ask.waiting - len(ask.blocks), 'todo')} after" if ask.waiting > len(ask.blocks) else ""
+                tr(", and {todos} after", todos=counted(ask.waiting - len(ask.blocks), "todo"))
+                if ask.waiting > len(ask.blocks)
+                else ""
             )
-            facts = [f"blocks {listed(ask.blocks) or 'no todo'}{after}", ask.decider and f"decider: {ask.decider}"]
+            facts = [
+                tr("blocks {blocks}{after}", blocks=listed(ask.blocks) or tr("no todo"), after=after),
+                ask.decider and tr("decider: {decider}", decider=ask.decider),
+            ]
             self.hang("    ", (" · ".join(filter(None, facts)), "dim"))
         self.line("    ", (ask.command, "cyan"))
 

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from handoff_takeover.language import term, tr
 from handoff_takeover.logs.model import Log
 from handoff_takeover.planning.plan import Plan, Topic, doubts, held
 from handoff_takeover.text import counted, listed, one_line, takeover_command
@@ -24,17 +25,19 @@ def text(plan: Plan, target: str, not_scouted: list[str], *, has_test: bool) -> 
     facts = [
         counted(len(plan.topics), "topic"),
         counted(todos, "open todo"),
-        *([] if has_test else ["no test command"]),
+        *([] if has_test else [term("no test command")]),
     ]
-    page.hang("", (f"Plan for {target or 'no branch'}", "bold"), ("  " + " · ".join(facts), "dim"))
+    page.hang(
+        "", (tr("Plan for {target}", target=target or tr("no branch")), "bold"), ("  " + " · ".join(facts), "dim")
+    )
     if not (plan.topics or plan.holds):
-        page.line("There is no open handoff. Write one with ", ("handoff new TOPIC", "cyan"))
+        page.line(tr("There is no open handoff. Write one with "), ("handoff new TOPIC", "cyan"))
     unread = {problem for topic in plan.topics.values() for problem in doubts(topic.log)}
     theirs = unread | set(held(plan))
     urgent = [p for p in plan.problems if p.level == "error" or p in theirs]
     own = [(name, t) for name, topic in plan.topics.items() for t in topic.log.todos if t.owner and t.state == "open"]
     if plan.questions or urgent or own:
-        page.heading("Needs you", "bold yellow")
+        page.heading(tr("Needs you"), "bold yellow")
     for ask in plan.questions:
         page.question(ask)
     for problem in (problem for problem in urgent if problem not in unread):
@@ -42,27 +45,36 @@ def text(plan: Plan, target: str, not_scouted: list[str], *, has_test: bool) -> 
     for topic in (topic for topic in plan.topics.values() if any(doubts(topic.log))):
         _draft(page, topic.log)
     for name, todo in own:
-        page.hang(("  ! ", "yellow"), (f"{name}#{todo.id} ", "bold"), f"is yours: {one_line(todo.text, 300)}")
+        page.hang(
+            ("  ! ", "yellow"), (f"{name}#{todo.id} ", "bold"), tr("is yours: {text}", text=one_line(todo.text, 300))
+        )
         page.line("    ", (takeover_command("done", f"{name}#{todo.id}"), "cyan"))
     _order(page, plan)
     if not_scouted:
-        what = "compared these topics" if len(plan.topics) > 1 else "read this topic"
+        what = tr("compared these topics") if len(plan.topics) > 1 else tr("read this topic")
         page.hang(
             "  ",
-            (f"No scout has {what} yet: {listed(not_scouted)}. What only their prose says is not in this plan.", "dim"),
+            (
+                tr(
+                    "No scout has {what} yet: {not_scouted}. What only their prose says is not in this plan.",
+                    what=what,
+                    not_scouted=listed(not_scouted),
+                ),
+                "dim",
+            ),
         )
     if plan.overlaps:
-        page.heading("Overlaps", aside="they still run in parallel")
+        page.heading(tr("Overlaps"), aside=tr("they still run in parallel"))
     width = widest([overlap.path for overlap in plan.overlaps[:_MOST]], 4, page.width // 2)
     for overlap in plan.overlaps[:_MOST]:
         page.hang(f"  {fit(overlap.path, width)}  ", listed(overlap.topics, 8))
     _more(page, len(plan.overlaps))
     if len(plan.critical_path) > 1:
-        page.heading("Critical path")
+        page.heading(tr("Critical path"))
         page.hang("  ", " → ".join(plan.critical_path))
     warnings = [p for p in plan.problems if p.level != "error" and p not in theirs]
     if warnings:
-        page.heading("Warnings")
+        page.heading(tr("Warnings"))
     for problem in warnings[:_MOST]:
         page.problem(problem)
     _more(page, len(warnings))
@@ -71,20 +83,31 @@ def text(plan: Plan, target: str, not_scouted: list[str], *, has_test: bool) -> 
 
 def _draft(page: Page, log: Log) -> None:
     """All that `takeover read --accept` would accept, so none of it is cut short."""
-    page.hang(("  ! ", "yellow"), (f"{log.topic} ", "bold"), "needs reading:")
+    page.hang(("  ! ", "yellow"), (f"{log.topic} ", "bold"), tr("needs reading:"))
     for doubt in log.doubts[:3]:
         page.hang("    ", (f"{log.path}:{doubt.line}: ", "dim"), f"{doubt.reason}; {doubt.remedy}")
-    more = f" `handoff check` lists {len(log.doubts) - 3} more." if len(log.doubts) > 3 else ""
+    more = tr(" `handoff check` lists {number} more.", number=len(log.doubts) - 3) if len(log.doubts) > 3 else ""
     page.hang(
         "    ",
-        ((f"{more} Its todos are only a draft:" if log.todos else f"{more} The draft has no todo.").strip(), "dim"),
+        (
+            (
+                tr("{more} Its todos are only a draft:", more=more)
+                if log.todos
+                else tr("{more} The draft has no todo.", more=more)
+            ).strip(),
+            "dim",
+        ),
     )
     for todo in log.todos:
         page.hang(
-            f"      {todo.id} ", (f"({todo.state}) " if todo.state != "open" else "", "dim"), one_line(todo.text, 200)
+            f"      {todo.id} ",
+            (f"({term(todo.state)}) " if todo.state != "open" else "", "dim"),
+            one_line(todo.text, 200),
         )
     page.line(
-        "    ", (takeover_command("read", log.topic), "cyan"), ("  # or, if the draft is right, add --accept", "dim")
+        "    ",
+        (takeover_command("read", log.topic), "cyan"),
+        (tr("  # or, if the draft is right, add --accept"), "dim"),
     )
 
 
@@ -93,8 +116,8 @@ def _order(page: Page, plan: Plan) -> None:
     groups = [(str(number), wave) for number, wave in enumerate(plan.waves, 1)]
     groups.append(("–", [name for name in plan.topics if name not in placed]))
     if plan.topics:
-        page.heading("Order")
-    width, statuses = widest(list(plan.topics), 5, 28), widest([t.status for t in plan.topics.values()], 5, 13)
+        page.heading(tr("Order"))
+    width, statuses = widest(list(plan.topics), 5, 28), widest([term(t.status) for t in plan.topics.values()], 5, 13)
     for label, names in groups:
         for number, name in enumerate(names):
             topic = plan.topics[name]
@@ -102,20 +125,22 @@ def _order(page: Page, plan: Plan) -> None:
             page.line(
                 (f" {label if number == 0 else '':>2} {branch} ", "dim"),
                 (fit(name, width), "bold"),
-                (f"  {fit(topic.status, statuses)}  ", STYLES.get(topic.status, "dim")),
+                (f"  {fit(term(topic.status), statuses)}  ", STYLES.get(topic.status, "dim")),
                 fit(_remark(topic), max(10, page.width - width - statuses - 10)).rstrip(),
             )
 
 
 def _remark(topic: Topic) -> str:
     todos = counted(sum(todo.state == "open" for todo in topic.log.todos), "todo")
-    todos += " in its draft" * bool(topic.log.doubts)
-    return f"{todos}, after {listed(topic.waits_for)}" if topic.waits_for else todos
+    todos += tr(" in its draft") * bool(topic.log.doubts)
+    return (
+        tr("{todos}, after {waits_for}", todos=todos, waits_for=listed(topic.waits_for)) if topic.waits_for else todos
+    )
 
 
 def _more(page: Page, number: int) -> None:
     if number > _MOST:
-        page.line((f"  and {number - _MOST} more; --json lists all", "dim"))
+        page.line((tr("  and {number} more; --json lists all", number=number - _MOST), "dim"))
 
 
 def mermaid(plan: Plan) -> str:

@@ -3,15 +3,17 @@
 import time
 from typing import NamedTuple
 
+from rich.cells import cell_len
 from rich.console import Console
 
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.journal.state import State
 from handoff_takeover.engine.reporting.status import JobStatus, LaneStatus, Status, TopicStatus
+from handoff_takeover.language import term, tr
 from handoff_takeover.text import command_line, counted, listed, one_line, takeover_command
 from handoff_takeover.views import events, grades
-from handoff_takeover.views.page import Page, duration, fit, styled, widest
+from handoff_takeover.views.page import Page, Part, duration, fit, styled, widest
 
 # In the order in which rows keep their place when the terminal is too short for all.
 _LOOKS = {
@@ -60,7 +62,11 @@ def _needs(page: Page, status: Status, most: int, *, brief: bool) -> None:
     jobs = [job for job in status.jobs if not job.running and job.role not in status.agents]
     errors = [problem for problem in status.problems if problem.level == "error" and problem.path]
     if total := len(status.needs) + len(status.questions) + len(errors) + len(jobs):
-        page.heading("Needs you", "bold yellow", f"{total} things; `takeover status` lists all" if total > most else "")
+        page.heading(
+            tr("Needs you"),
+            "bold yellow",
+            tr("{total} things; `takeover status` lists all", total=total) if total > most else "",
+        )
     for need in status.needs[:most]:
         mark = ("  ✗ ", "bold red") if need.failed else ("  ! ", "bold yellow")
         page.hang(mark, (f"{need.topic} " if need.topic else "", "bold"), one_line(need.message, 200 if brief else 0))
@@ -77,45 +83,57 @@ def _needs(page: Page, status: Status, most: int, *, brief: bool) -> None:
 
 def _job(page: Page, job: JobStatus, lane: LaneStatus | None) -> None:
     page.hang(
-        ("  ▸ ", "bold cyan"), (f"{job.topic or 'the logs'} ", "bold"), f"{job.role} job {job.id}", " (new)" * job.new
+        ("  ▸ ", "bold cyan"),
+        (f"{job.topic or tr('the logs')} ", "bold"),
+        tr("{role} job {id}", role=term(job.role), id=job.id),
+        " (new)" * job.new,
     )
     if lane and lane.reason:
-        page.hang(("    why   ", "dim"), lane.reason)
-    page.line(("    in    ", "dim"), job.cwd)
-    page.line(("    brief ", "dim"), job.brief)
+        page.hang(_label("why"), lane.reason)
+    page.line(_label("in"), job.cwd)
+    page.line(_label("brief"), job.brief)
     if job.role == "reviewer":
-        page.line(("    see   ", "dim"), (takeover_command("show", job.topic, "--diff"), "cyan"))
+        page.line(_label("see"), (takeover_command("show", job.topic, "--diff"), "cyan"))
     verdict = " --approve" if job.role == "reviewer" else ""
     verdict += " --old-tests WHY" if verdict and lane and lane.proof.old_tests == "fail" else ""
     page.line(
-        ("    then  ", "dim"), (command_line(*job.then) + verdict, "cyan"), (verdict and "  # or --changes TEXT", "dim")
+        _label("then"), (command_line(*job.then) + verdict, "cyan"), (verdict and tr("  # or --changes TEXT"), "dim")
     )
     if job.role == "scout":
         page.line(
-            ("    or, with nothing to report: ", "dim"), (f"echo {{}} | takeover read --apply - --job {job.id}", "cyan")
+            (tr("    or, with nothing to report: "), "dim"),
+            (f"echo {{}} | takeover read --apply - --job {job.id}", "cyan"),
         )
+
+
+def _label(word: str) -> Part:
+    return f"    {fit(term(word), 6)}", "dim"
 
 
 def _health(page: Page, status: Status, state: State) -> None:
     closed = sum(topic.status == "closed" for topic in status.topics)
-    at = f" at {status.tip[:7]}" if status.health in ("green", "red") else ""
-    facts = [f"{closed} of {counted(len(status.topics), 'topic')} done" if status.topics else "no open handoff"]
+    at = tr(" at {tip}", tip=status.tip[:7]) if status.health in ("green", "red") else ""
+    facts = [
+        tr("{closed} of {topics} done", closed=closed, topics=counted(len(status.topics), "topic"))
+        if status.topics
+        else tr("no open handoff")
+    ]
     facts += [f"${status.cost_usd:.2f}"] if status.cost_usd else []
-    facts += ["gate running"] if state.gating and status.running else []
-    facts += ["scout reading"] if any(desk.call for desk in state.scouts.values()) and status.running else []
-    facts += ["finished"] if status.finished and status.topics else [] if status.running else ["not running"]
+    facts += [tr("gate running")] if state.gating and status.running else []
+    facts += [tr("scout reading")] if any(desk.call for desk in state.scouts.values()) and status.running else []
+    facts += [term("finished")] if status.finished and status.topics else [] if status.running else [tr("not running")]
     if page.lines:
         page.line()
-    health = "not tested yet" if status.health == "unknown" else status.health + at
+    health = tr("not tested yet") if status.health == "unknown" else term(status.health) + at
     page.hang(
         "",
-        (status.target or "no branch", "bold"),
+        (status.target or tr("no branch"), "bold"),
         "  ",
         (f"● {health}", _HEALTH[status.health]),
         ("  " + " · ".join(facts), "dim"),
     )
     if counts := grades.counts(status):
-        page.hang("", ("Proof of the finished todos: ", "dim"), counts)
+        page.hang("", (tr("Proof of the finished todos: "), "dim"), counts)
 
 
 def _rows(status: Status, state: State) -> list[Row]:
@@ -127,7 +145,7 @@ def _rows(status: Status, state: State) -> list[Row]:
             rows.append(_lane_row(topic, lanes[topic.name], lane, state))
         else:
             asked = (ask.id for ask in status.questions if topic.status == "blocked" and topic.name in ask.topics)
-            after = f"after {listed(waits)}" if (waits := [*asked, *topic.waits_for]) else ""
+            after = tr("after {waits}", waits=listed(waits)) if (waits := [*asked, *topic.waits_for]) else ""
             rows.append(Row(topic.name, topic.status, f"{topic.done}/{topic.todos}", activity=after))
     landed = {name: grades.rank(lane.proof) for name, lane in lanes.items() if lane.state in ("landed", "closed")}
     return sorted(rows, key=lambda row: landed.get(row.topic, (-1, False)))  # what has landed comes last, weakest first
@@ -139,14 +157,14 @@ def _lane_row(topic: TopicStatus, shown: LaneStatus, lane: Lane, state: State) -
     if lane.returns and shown.reason == lane.returns[-1].summary:
         activity = events.in_short(lane.returns[-1], state)
     if shown.conflicts_with and not shown.reason:
-        activity = f"would conflict with {listed(shown.conflicts_with)}"
+        activity = tr("would conflict with {conflicts_with}", conflicts_with=listed(shown.conflicts_with))
     if shown.proof.old_tests == "fail" and not shown.reason:
-        activity = f"old tests fail; {activity}"
+        activity = tr("old tests fail; {activity}", activity=activity)
     activity = shown.activity or activity
     ended = [event.at for event in lane.history if isinstance(event, (e.Landed, e.Failed, e.Abandoned))]
     spent = (time.time() if lane.live or not ended else ended[-1]) - lane.opened.at
     if lane.live and shown.quiet_seconds >= 60 and not lane.outage:
-        activity = f"{duration(shown.quiet_seconds)} ago: {activity}"
+        activity = tr("{quiet_seconds} ago: {activity}", quiet_seconds=duration(shown.quiet_seconds), activity=activity)
     waits = lane.phase == "returned" and topic.status not in ("ready", "closed")
     cost = f"${shown.cost_usd:.2f}" if shown.cost_usd else ""
     state_word = topic.status if waits else shown.state
@@ -168,46 +186,57 @@ def _table(page: Page, rows: list[Row], room: int) -> None:
     rank = {state: number for number, state in enumerate(_LOOKS)}
     hidden = sorted(rows, key=lambda row: rank[row.state])[room - 1 :] if len(rows) > room else []
     head = Row(
-        "topic",
-        "state",
-        "todos",
-        "try",
-        "time",
-        "cost" if any(row.cost for row in rows) else "",
-        "proof" if any(row.proof for row in rows) else "",
-        "last activity",
+        tr("topic"),
+        tr("state"),
+        tr("todos"),
+        tr("try"),
+        tr("time"),
+        tr("cost") if any(row.cost for row in rows) else "",
+        tr("proof") if any(row.proof for row in rows) else "",
+        tr("last activity"),
     )
     shown = [head, *(row for row in rows if row not in hidden)]
-    widths = [widest([row[column] for row in shown], 0, 13 if column else page.width // 4) for column in range(7)]
+    widths = [
+        widest(
+            [term(row[column]) if column in (1, 6) else row[column] for row in shown],
+            0,
+            13 if column else page.width // 4,
+        )
+        for column in range(7)
+    ]
     page.line()
     for row in shown:
         mark, colour = _LOOKS.get(row.state, (" ", "dim"))
-        numbers = " ".join(cell.rjust(width + 1) for cell, width in zip(row[2:6], widths[2:6], strict=True) if width)
+        numbers = " ".join(
+            " " * (width + 1 - cell_len(cell)) + cell
+            for cell, width in zip(row[2:6], widths[2:6], strict=True)
+            if width
+        )
         line = styled(
             (f"{mark} ", colour),
             (fit(row.topic, widths[0]), "dim" if row is head else "bold"),
-            (f"  {fit(row.state, widths[1])}", colour),
+            (f"  {fit(term(row.state), widths[1])}", colour),
             (f"{numbers}  ", "dim" if row is head else ""),
-            (f"{fit(row.proof, widths[6])}  " if widths[6] else "", grades.STYLES.get(row.proof, "dim")),
+            (f"{fit(term(row.proof), widths[6])}  " if widths[6] else "", grades.STYLES.get(row.proof, "dim")),
             (one_line(row.activity), "dim"),
         )
         line.truncate(page.width, overflow="ellipsis")
         page.lines.append(line)
     if states := [row.state for row in hidden]:
-        counts = ", ".join(f"{states.count(name)} {name}" for name in dict.fromkeys(states))
-        page.line((f"  and {counts}", "dim"))
+        counts = ", ".join(f"{states.count(name)} {term(name)}" for name in dict.fromkeys(states))
+        page.line((tr("  and {counts}", counts=counts), "dim"))
 
 
 def _assumed_and_notes(page: Page, status: Status, most: int) -> None:
     if status.assumed:
-        page.heading("Assumed", aside="pending decisions that work went ahead on")
+        page.heading(tr("Assumed"), aside=tr("pending decisions that work went ahead on"))
     for decision in status.assumed[:most]:
         page.hang(("  ~ ", "yellow"), one_line(decision, 300))
     stated = {need.message for need in status.needs}
     notes = [p for p in status.problems if p.level == "warning" and p.message not in stated]
     if notes:
-        page.heading("Warnings")
+        page.heading(tr("Warnings"))
     for problem in notes[: min(most, 50)]:
         page.problem(problem)
     if left := max(0, len(status.assumed) - most) + max(0, len(notes) - min(most, 50)):
-        page.line((f"  and {left} more in `takeover report`", "dim"))
+        page.line((tr("  and {left} more in `takeover report`", left=left), "dim"))

@@ -8,6 +8,7 @@ from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Part
 from handoff_takeover.errors import HandoffError
+from handoff_takeover.language import tr
 from handoff_takeover.text import one_line
 
 
@@ -20,8 +21,8 @@ def can_prepare(takeover: Takeover, commit: str) -> bool:
 
 
 def unprepared(broken: e.CheckResult) -> HandoffError:
-    message = f"the gate's worktree cannot be made: {one_line(files.tail(broken.output), 300)}"
-    return HandoffError(message, "mend that, then run the same command again")
+    message = tr("the gate's worktree cannot be made: {output}", output=one_line(files.tail(broken.output), 300))
+    return HandoffError(message, tr("mend that, then run the same command again"))
 
 
 def baseline(takeover: Takeover, tip: str) -> None:
@@ -36,6 +37,11 @@ def baseline(takeover: Takeover, tip: str) -> None:
         takeover.record(e.Checked(tip, not broken, broken.command if broken else ""))
     if broken and not takeover.options.allow_red_base:
         raise HandoffError(
-            f"{takeover.target} is already red: {broken.verdict} in a fresh worktree",
-            f"read {broken.output} and fix that; `takeover doctor` looks for the cause. Or go on with --allow-red-base",
+            tr(
+                "{target} is already red: {verdict} in a fresh worktree", target=takeover.target, verdict=broken.verdict
+            ),
+            tr(
+                "read {output} and fix that; `takeover doctor` looks for the cause. Or go on with --allow-red-base",
+                output=broken.output,
+            ),
         )

@@ -12,10 +12,10 @@ from pathlib import Path
 from handoff_takeover import files
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.language import tr
 
 _SETTING = "core.hooksPath"
 _LINK = "link:"
-_REMOVED = "`setup` installs git hooks that your checkout could not run, so lanes commit without them"
 
 
 def remember(ws: Workspace) -> None:
@@ -38,8 +38,9 @@ def repair(ws: Workspace) -> None:
         mended = {name: known.get(name) or _for_checkout(ws, value) for name, value in broken.items()}
         for name, value in mended.items():
             _write(ws, name, value)
-    if not all(mended.values()) and not ws.state.ended and not ws.state.has_noted(_REMOVED):
-        ws.journal.record(e.Noted(_REMOVED, "run that setup in your own checkout once"))
+    message = tr("`setup` installs git hooks that your checkout could not run, so lanes commit without them")
+    if not all(mended.values()) and not ws.state.ended and not ws.state.has_noted(message):
+        ws.journal.record(e.Noted(message, tr("run that setup in your own checkout once")))
 
 
 def _for_checkout(ws: Workspace, value: str) -> str:

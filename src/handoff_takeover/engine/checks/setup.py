@@ -14,6 +14,7 @@ from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.runner import GitError
+from handoff_takeover.language import tr
 
 FILL_SUBMODULES = "git submodule update --init --recursive"
 _INCLUDE = ".worktreeinclude"
@@ -104,8 +105,12 @@ def scratch_worktree(ws: Workspace, name: str, commit: str, keep: Collection[str
     folder = ws.scratch(name)
     if (folder / ".git").is_file():
         if (found := repository.location(ws.git.at(folder))) and found.common != ws.common:
-            message = f"{ws.lanes_folder} holds the worktrees of another repository, {found.common}"
-            raise UsageError(message, "give this one a `dir` of its own under [worktrees] in handoff.toml")
+            message = tr(
+                "{lanes_folder} holds the worktrees of another repository, {common}",
+                lanes_folder=ws.lanes_folder,
+                common=found.common,
+            )
+            raise UsageError(message, tr("give this one a `dir` of its own under [worktrees] in handoff.toml"))
         try:
             working_tree.switch(ws.git.at(folder), commit, keep)
             return folder

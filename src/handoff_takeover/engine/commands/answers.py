@@ -5,6 +5,7 @@ import re
 from handoff_takeover.engine import consent
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError, nearest
+from handoff_takeover.language import term, tr
 from handoff_takeover.logs import entries, quotes
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import Decision, Log, Todo
@@ -15,16 +16,20 @@ from handoff_takeover.planning.questions import Ask
 def answer(ws: Workspace, name: str, text: str, keep: str = "") -> Ask:
     consent.refuse_builder("answer")
     if not text.strip():
-        raise UsageError("the answer is empty", "say what was decided")
+        raise UsageError(tr("the answer is empty"), tr("say what was decided"))
     with ws.folder.lock():
         asks = {ask.id.casefold(): ask for ask in (*ws.plan().questions, *ws.mailed_questions())}
         ask = asks.get(name.casefold())
         if ask is None:
             known = [ask.id for ask in asks.values()]
-            raise UsageError(f"there is no open question `{name}`", nearest(name, known, "`takeover plan` lists them"))
+            raise UsageError(
+                tr("there is no open question `{name}`", name=name),
+                nearest(name, known, tr("`takeover plan` lists them")),
+            )
         if keep and (ask.kind != "contradiction" or keep not in ask.topics):
             raise UsageError(
-                f"--keep {keep} names no side of a contradiction here", f"its topics: {', '.join(ask.topics)}"
+                tr("--keep {keep} names no side of a contradiction here", keep=keep),
+                tr("its topics: {topics}", topics=", ".join(ask.topics)),
             )
         logs = [log for topic in ask.topics if (log := ws.folder.get(topic))]
         clash = questions.clashes(topic.log for topic in ws.plan().topics.values() if topic.name in ask.topics).get(
@@ -87,7 +92,7 @@ def _withdrawal(decision: Decision, part: str, answer: str) -> Line:
 def drop(ws: Workspace, name: str, why: str) -> str:
     consent.refuse_builder("drop")
     if not why.strip():
-        raise UsageError("--why is empty", "say why the todo is dropped")
+        raise UsageError(tr("--why is empty"), tr("say why the todo is dropped"))
     with ws.folder.lock():
         log, todo = open_todo(ws, name)
         line = Line(todo.id, todo.text, fields=[("dropped", why)])
@@ -100,9 +105,12 @@ def drop(ws: Workspace, name: str, why: str) -> str:
 def open_todo(ws: Workspace, name: str) -> tuple[Log, Todo]:
     found = re.fullmatch(r"(.+)#([Tt]\d+)", name, re.S)
     if not found:
-        raise UsageError(f"`{name}` names no todo", "write it as TOPIC#ID, for example 'login#T2'")
+        raise UsageError(tr("`{name}` names no todo", name=name), tr("write it as TOPIC#ID, for example 'login#T2'"))
     log = ws.folder.require(found[1])
     todos = {todo.id: todo for todo in log.todos if todo.state == "open"}
     if not (todo := todos.get(found[2].upper())):
-        raise UsageError(f"{log.topic} has no open todo {found[2]}", f"its open todos: {', '.join(todos) or 'none'}")
+        raise UsageError(
+            tr("{topic} has no open todo {found}", topic=log.topic, found=found[2]),
+            tr("its open todos: {todos}", todos=", ".join(todos) or term("none")),
+        )
     return log, todo

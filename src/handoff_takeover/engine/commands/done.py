@@ -9,6 +9,7 @@ from handoff_takeover.engine.lanes import cleanup
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.git import repository
+from handoff_takeover.language import tr
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import CONFIRMED, Log, Todo
@@ -26,7 +27,8 @@ def done(ws: Workspace, name: str, note: str, ask: consent.Asker, *, yes: bool) 
         log, now = open_todo(ws, name)
         if now.fingerprint != todo.fingerprint:
             raise UsageError(
-                f"{log.topic}#{todo.id} has changed meanwhile", "look at it, and run the same command again"
+                tr("{topic}#{id} has changed meanwhile", topic=log.topic, id=todo.id),
+                tr("look at it, and run the same command again"),
             )
         line = Line(todo.id, todo.text, "x", [("proof", CONFIRMED), ("note", note)])
         ws.folder.append(log, entries.render(CONFIRMED, ws.config.language, todos=[line]))
@@ -37,7 +39,8 @@ def _require_committed(ws: Workspace, todo: Todo) -> None:
     paths = (path for _, path in repository.dirty(ws.git) if not repository.inside(path, ws.config.dir))
     if edits := [path for path in paths if any(globs.covers(pattern, path) for pattern in todo.files)]:
         raise HandoffError(
-            f"{todo.id} is not done while {listed(edits)} is uncommitted", "commit that, and run this again"
+            tr("{id} is not done while {edits} is uncommitted", id=todo.id, edits=listed(edits)),
+            tr("commit that, and run this again"),
         )
 
 
@@ -53,5 +56,8 @@ def _require_checks(ws: Workspace, log: Log, todo: Todo, ask: consent.Asker, *, 
         finally:
             cleanup.end(ws)
     if broken:
-        hint = f"read {broken.output}; commit the work there, or `takeover drop` the todo"
-        raise HandoffError(f"{todo.id} is not done on {takeover.target}: {broken.verdict}", hint)
+        hint = tr("read {output}; commit the work there, or `takeover drop` the todo", output=broken.output)
+        raise HandoffError(
+            tr("{id} is not done on {target}: {verdict}", id=todo.id, target=takeover.target, verdict=broken.verdict),
+            hint,
+        )

@@ -13,6 +13,7 @@ from handoff_takeover.engine.reporting.warnings import lost_logs
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import LockedError, UsageError
 from handoff_takeover.git import repository
+from handoff_takeover.language import term, tr
 from handoff_takeover.logs.model import DONE
 from handoff_takeover.text import takeover_command
 
@@ -20,15 +21,22 @@ from handoff_takeover.text import takeover_command
 def retry(ws: Workspace, topic: str) -> Lane:
     lane = ws.lane(topic)
     if lost := next((problem for problem in lost_logs(ws, ws.plan()) if problem.topic == lane.topic), None):
-        raise UsageError(f"{lane.topic} cannot be built: {lost.message}", lost.hint)
+        raise UsageError(tr("{topic} cannot be built: {message}", topic=lane.topic, message=lost.message), lost.hint)
     if _reopen_missing(ws, lane) and lane.phase not in STOPPED:
         return lane
     with ws.journal.transaction():
         if lane.phase not in STOPPED and not (lane.job and lane.job.awaits_person):
-            message = f"{lane.topic} is {lane.state}; only a failed, abandoned or undone lane can be retried"
-            raise UsageError(message, "`takeover run` carries on with it")
+            message = tr(
+                "{topic} is {state}; only a failed, abandoned or undone lane can be retried",
+                topic=lane.topic,
+                state=term(lane.state),
+            )
+            raise UsageError(message, tr("`takeover run` carries on with it"))
         if lane.closed_as:
-            raise UsageError(f"{lane.topic} is in {DONE}/", f"its old work is on {lane.branch}; write a new handoff")
+            raise UsageError(
+                tr("{topic} is in {done}/", topic=lane.topic, done=DONE),
+                tr("its old work is on {branch}; write a new handoff", branch=lane.branch),
+            )
         ws.journal.record(e.Retried(lane=lane.number))
     return lane
 
@@ -50,7 +58,8 @@ def _give_up(ws: Workspace, lane: Lane) -> None:
     with ws.journal.transaction():
         if lane.phase not in ABANDONABLE:
             raise UsageError(
-                f"{lane.topic} is {lane.state}", f"take it back with `{takeover_command('undo', lane.topic)}`"
+                tr("{topic} is {state}", topic=lane.topic, state=term(lane.state)),
+                tr("take it back with `{command}`", command=takeover_command("undo", lane.topic)),
             )
         ws.journal.record(e.Abandoned(lane=lane.number))
 
@@ -92,23 +101,33 @@ def undo(ws: Workspace, topic: str, ask: consent.Asker, *, yes: bool) -> Lane:
 def _refuse_undo(ws: Workspace, lane: Lane) -> None:
     if lane.phase != "finished":
         hint = (
-            f"give it up with `{takeover_command('abandon', lane.topic)}`"
+            tr("give it up with `{command}`", command=takeover_command("abandon", lane.topic))
             if lane.phase in (*UNLANDED, "failed")
             else ""
         )
-        message = f"{lane.topic} is {lane.state}, so there is no finished landing to undo"
-        raise UsageError(message, hint or "`takeover status` shows what is next for it")
+        message = tr(
+            "{topic} is {state}, so there is no finished landing to undo", topic=lane.topic, state=term(lane.state)
+        )
+        raise UsageError(message, hint or tr("`takeover status` shows what is next for it"))
     if not ws.standing.landed([lane])[lane.number]:
-        hint = f"there is nothing to revert; `{takeover_command('retry', lane.topic)}` builds it again"
-        raise UsageError(f"{lane.topic} is no longer on {lane.began.target}", hint)
+        hint = tr(
+            "there is nothing to revert; `{command}` builds it again", command=takeover_command("retry", lane.topic)
+        )
+        raise UsageError(tr("{topic} is no longer on {target}", topic=lane.topic, target=lane.began.target), hint)
     logs = ws.folder.logs()
     if lane.closed_as and (lane.topic in logs.open or lane.closed_as not in logs.done):
         raise UsageError(
-            f"{DONE}/{lane.closed_as} is gone, or a new {lane.topic} is in its way", "move the folders back"
+            tr(
+                "{done}/{closed_as} is gone, or a new {topic} is in its way",
+                done=DONE,
+                closed_as=lane.closed_as,
+                topic=lane.topic,
+            ),
+            tr("move the folders back"),
         )
     landed = ws.standing.landed(ws.lanes())
     for other in ws.lanes():
         log = logs.done.get(other.closed_as) or logs.open.get(other.topic)
         if landed.get(other.number) and log and lane.topic in log.depends_on:
-            message = f"{other.topic} depends on {lane.topic}, and has landed"
-            raise UsageError(message, f"undo that first: {takeover_command('undo', other.topic)}")
+            message = tr("{topic} depends on {topic2}, and has landed", topic=other.topic, topic2=lane.topic)
+            raise UsageError(message, tr("undo that first: {command}", command=takeover_command("undo", other.topic)))

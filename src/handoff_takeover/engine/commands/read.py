@@ -16,6 +16,7 @@ from handoff_takeover.engine.runner import DEFAULT_JOBS
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.git import repository
+from handoff_takeover.language import tr
 from handoff_takeover.logs import reader, source
 from handoff_takeover.logs.model import Log
 
@@ -25,10 +26,10 @@ def read(ws: Workspace, typed: list[str], agent: str, ask: Asker, *, yes: bool) 
     target, topics = ws.require_target(), ws.topics(typed)
     agents: dict[Role, str] = {role: name for role, name in roles.names(ws.config, agent).items() if role == "scout"}
     if not agents:
-        hint = (
+        hint = tr(
             "set `scout` under [run] in handoff.toml, or look at `takeover plan` and use `takeover read --accept TOPIC`"
         )
-        raise UsageError("no agent is configured as the scout", hint)
+        raise UsageError(tr("no agent is configured as the scout"), hint)
     roles.require(agents, ws.config, ws.root)
     plan = ws.plan()
     named = [plan.topics[name].log for name in topics if name in plan.topics]
@@ -56,7 +57,8 @@ def read(ws: Workspace, typed: list[str], agent: str, ask: Asker, *, yes: bool) 
     if digests:
         refusals = "; ".join(f"{name}: {ws.state.refusals[name].why}" for name in list(digests)[:5])
         raise HandoffError(
-            f"a scout twice gave no usable reading of {refusals}", f"its transcripts are in {ws.home / 'calls'}"
+            tr("a scout twice gave no usable reading of {refusals}", refusals=refusals),
+            tr("its transcripts are in {home}", home=ws.home / "calls"),
         )
     return [log.topic for log in logs]
 
@@ -75,7 +77,9 @@ def apply_reading(ws: Workspace, typed: list[str], job_id: str, data: bytes) -> 
     """With no job and no topic named, the reply is for every open scout's job, or else for the topics in it."""
     jobs = [desk.job.posted for name, desk in ws.state.scouts.items() if desk.job and job_id in ("", name)]
     if job_id and not jobs:
-        raise UsageError(f"job {job_id} is stale", "`takeover next` prints the jobs that are open")
+        raise UsageError(
+            tr("job {job_id} is stale", job_id=job_id), tr("`takeover next` prints the jobs that are open")
+        )
     named = {name: ws.folder.require(name).digest for name in ws.topics(typed)}
     read, unread, refused = readings.apply(
         ws, data, named or {name: was for job in jobs for name, was in job.digests.items()} or None
@@ -85,9 +89,10 @@ def apply_reading(ws: Workspace, typed: list[str], job_id: str, data: bytes) -> 
         e.Read(read), *(e.Scouted(job=job.id, unread=[name for name in unread if name in job.digests]) for job in ended)
     )
     if refused:
-        why = "; ".join(f"{name or 'the reply'}: {why}" for name, why in refused.items())
+        why = "; ".join(f"{name or tr('the reply')}: {why}" for name, why in refused.items())
         raise UsageError(
-            f"the reading is refused for {why}", "the other topics are applied; correct these, and send it again"
+            tr("the reading is refused for {why}", why=why),
+            tr("the other topics are applied; correct these, and send it again"),
         )
     return list(read)
 
@@ -96,7 +101,9 @@ def accept(ws: Workspace, typed: list[str]) -> list[Log]:
     """The person has looked at the drafts of these topics, and says that they are right."""
     consent.refuse_agent("read --accept", is_in_lane=ws.is_in_lane)
     if not typed:
-        raise UsageError("--accept needs the topics that you have looked at", "`takeover plan` shows each draft")
+        raise UsageError(
+            tr("--accept needs the topics that you have looked at"), tr("`takeover plan` shows each draft")
+        )
     with ws.folder.lock():
         logs = [ws.folder.require(name) for name in dict.fromkeys(ws.topics(typed))]
         for log in (log for log in logs if log.doubts or log.invalid):

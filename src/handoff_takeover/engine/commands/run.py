@@ -19,6 +19,7 @@ from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import require_version
+from handoff_takeover.language import tr
 
 
 def take_over(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[], None]) -> Status:
@@ -68,5 +69,5 @@ def _run(takeover: Takeover, on_change: Callable[[], None], notifier: Notifier |
     except Exception as error:
         if notifier:
             known = error if isinstance(error, HandoffError) else HandoffError(repr(error), "")
-            notifier.conclude(f"the takeover has stopped: {known.message}", known.hint, known.exit)
+            notifier.conclude(tr("the takeover has stopped: {message}", message=known.message), known.hint, known.exit)
         raise

@@ -10,6 +10,7 @@ from handoff_takeover.engine.journal.lane import BETWEEN_ROUNDS, Lane, OpenJob
 from handoff_takeover.engine.lanes import leftovers
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
+from handoff_takeover.language import term, tr
 from handoff_takeover.text import listed, takeover_command
 
 
@@ -27,16 +28,23 @@ def review(ws: Workspace, topic: str, job_id: str, verdict: ReviewerReply | None
     with ws.journal.transaction():
         lane, job = _open_job(ws, "reviewer", topic, job_id)
         if verdict is None and not written_reply(job.posted):
-            raise UsageError("there is no verdict", "give --approve, or --changes with what must change")
+            raise UsageError(tr("there is no verdict"), tr("give --approve, or --changes with what must change"))
         verdict = verdict or replies.parse(written_reply(job.posted), ReviewerReply)
         if verdict.verdict == "approve":
             _require_committed(ws, lane)
         events = judged(ws.config, lane, verdict, "`takeover review`")
         if isinstance(events[0], e.Unexplained):
             approve = takeover_command("review", lane.topic, "--approve", "--old-tests", "WHY")
-            hint = f"if that is meant, say why: `{approve}`, or `old_tests` in the reply. The brief has their output"
+            hint = tr(
+                "if that is meant, say why: `{approve}`, or `old_tests` in the reply. The brief has their output",
+                approve=approve,
+            )
             raise UsageError(
-                f"{lane.topic} is not approved: its old tests fail on the new code, and no reason is given", hint
+                tr(
+                    "{topic} is not approved: its old tests fail on the new code, and no reason is given",
+                    topic=lane.topic,
+                ),
+                hint,
             )
         ws.journal.record(*events)
     return lane
@@ -46,25 +54,51 @@ def _require_committed(ws: Workspace, lane: Lane) -> None:
     """An approval is of a commit. Whoever has edited the worktree since would expect the edit to land."""
     found = leftovers.work(ws.git.at(lane.worktree), lane) if ws.worktrees.owns(lane.worktree) else []
     if edits := [path for kind, path in found if kind != "!!"]:
-        hint = (
-            f"to include that, commit it in {lane.worktree} and approve again; "
-            "the new commit is then verified and put up for review. To leave it out, take it out of the worktree"
+        hint = tr(
+            "to include that, commit it in {worktree} and approve again; the new commit is then verified "
+            "and put up for review. To leave it out, take it out of the worktree",
+            worktree=lane.worktree,
         )
-        raise UsageError(f"{lane.topic} is not approved: its worktree has uncommitted changes to {listed(edits)}", hint)
+        raise UsageError(
+            tr(
+                "{topic} is not approved: its worktree has uncommitted changes to {edits}",
+                topic=lane.topic,
+                edits=listed(edits),
+            ),
+            hint,
+        )
 
 
 def _open_job(ws: Workspace, role: Role, topic: str, job_id: str) -> tuple[Lane, OpenJob]:
-    hint = "`takeover next` prints the jobs that are open"
+    hint = tr("`takeover next` prints the jobs that are open")
     if topic:
         lane = ws.lane(topic)
     elif found := [lane for lane in ws.state.latest.values() if lane.job and lane.job.posted.id == job_id]:
         lane = found[0]
     else:
-        raise UsageError(f"job {job_id} is not open" if job_id else "which topic?", hint)
+        raise UsageError(tr("job {job_id} is not open", job_id=job_id) if job_id else tr("which topic?"), hint)
     if job_id and not (lane.job and lane.job.posted.id == job_id):
-        raise UsageError(f"job {job_id} is stale or unknown: {lane.topic} is {lane.state}", hint)
+        raise UsageError(
+            tr(
+                "job {job_id} is stale or unknown: {topic} is {state}",
+                job_id=job_id,
+                topic=lane.topic,
+                state=term(lane.state),
+            ),
+            hint,
+        )
     if lane.phase in BETWEEN_ROUNDS:
-        raise UsageError(f"the next round of {lane.topic} has not begun", "`takeover next` begins it")
+        raise UsageError(
+            tr("the next round of {topic} has not begun", topic=lane.topic), tr("`takeover next` begins it")
+        )
     if not lane.job or lane.job.posted.role != role:
-        raise UsageError(f"{lane.topic} is {lane.state}, and has no job for a {role}", hint)
+        raise UsageError(
+            tr(
+                "{topic} is {state}, and has no job for a {role}",
+                topic=lane.topic,
+                state=term(lane.state),
+                role=term(role),
+            ),
+            hint,
+        )
     return lane, lane.job

@@ -5,6 +5,7 @@ from handoff_takeover.engine.jobs import refresh
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
+from handoff_takeover.language import tr
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import TOLD
@@ -18,10 +19,12 @@ def tell(ws: Workspace, topic: str, text: str) -> tuple[str, Lane | None]:
     """
     consent.refuse_agent("tell", is_in_lane=ws.is_in_lane)
     if not (words := entries.inert(text)):
-        raise UsageError("there is nothing to tell", "say what the builder is to do")
+        raise UsageError(tr("there is nothing to tell"), tr("say what the builder is to do"))
     if len(text) > LONGEST:
-        message = f"the text has {len(text):,} characters, and the limit is {LONGEST:,}"
-        raise UsageError(message, "put the detail in a file beside the log, and point at that file")
+        message = tr(
+            "the text has {number:,} characters, and the limit is {longest:,}", number=len(text), longest=LONGEST
+        )
+        raise UsageError(message, tr("put the detail in a file beside the log, and point at that file"))
     with ws.folder.lock():
         log = ws.folder.require(topic)
         line = Line(log.next_id("D"), words, fields=[("note", text)] * ("\n" in text.strip()))

@@ -25,6 +25,7 @@ from handoff_takeover.engine.proof import test_files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import diffs, working_tree
+from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Log, Todo
 from handoff_takeover.mail.store import lane_name, presented
 from handoff_takeover.planning import globs
@@ -129,13 +130,15 @@ def repost_if_lost(ws: Workspace, desk: Desk, job: e.Job) -> list[e.Event]:
         return [e.Scouted(job=job.id)]
     if job.role == "reviewer":
         return [e.Committed(desk.head, desk.ignored, lane=desk.number)]
-    return [e.Returned("outdated", "its folder was deleted or moved", lane=desk.number)]
+    return [e.Returned("outdated", tr("its folder was deleted or moved"), lane=desk.number)]
 
 
 def reviewer_job(takeover: Takeover, lane: Lane, verified: e.Verified) -> e.Job:
     log = takeover.ws.folder.get(lane.topic)
     if log is None or log.invalid:
-        raise WaitingError("its log is gone or cannot be read", "restore the log, or `takeover abandon` the lane")
+        raise WaitingError(
+            tr("its log is gone or cannot be read"), tr("restore the log, or `takeover abandon` the lane")
+        )
     cwd = lane.worktree
     steering = [path for _, path in verified.changes if scope.steers(path)]
     if steering or any(scope.steers(path) and not working_tree.is_cache(path) for path in lane.ignored):

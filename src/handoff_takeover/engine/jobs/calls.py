@@ -26,6 +26,7 @@ from handoff_takeover.engine.lanes import leftovers
 from handoff_takeover.engine.lanes.checkout_watch import GIT_TRACE
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
+from handoff_takeover.language import term, tr
 from handoff_takeover.processes import Cancelled, Tree
 from handoff_takeover.text import listed, one_line
 
@@ -142,7 +143,9 @@ def _conclude(
     if job and not Path(job.posted.folder, BRIEF).exists():  # it had nowhere to reply
         follows = briefs.repost_if_lost(ws, lane or Desk(), job.posted)
         if lane and lane.has_lost_a_folder:
-            follows = send_back(ws.config.run.attempts, lane, e.Returned("unjudged", "its folders keep being deleted"))
+            follows = send_back(
+                ws.config.run.attempts, lane, e.Returned("unjudged", tr("its folders keep being deleted"))
+            )
     elif job and status != survivors.CUT_SHORT and outcome.ending in ("finished", "crashed"):
         follows = _consequence(ws, job, called, calling.agent, timed_out=status is None)
     outcome.message = outcome.message[-1000:]
@@ -158,7 +161,7 @@ def _consequence(ws: Workspace, job: OpenJob, called: e.Called, agent: str, *, t
     said = outcome.message if outcome.ending == "finished" else ""
     data = written_reply(job.posted) or replies.in_message(said, job.posted.role)
     trouble = _trouble(outcome)
-    timeout = f"the {job.posted.role} timed out after {ws.config.run.timeout:g} s"
+    timeout = tr("the {role} timed out after {timeout:g} s", role=term(job.posted.role), timeout=ws.config.run.timeout)
     if lane and job.posted.role == "builder":
         if timed_out:
             return send_back(ws.config.run.attempts, lane, e.Returned("timeout", timeout))
@@ -170,14 +173,14 @@ def _consequence(ws: Workspace, job: OpenJob, called: e.Called, agent: str, *, t
         return scout.conclude(ws, job.posted, data, trouble)
     try:
         if timed_out or not data:
-            raise UsageError(timeout if timed_out else trouble or "it wrote no reply", "")
+            raise UsageError(timeout if timed_out else trouble or tr("it wrote no reply"), "")
         verdict = replies.parse(data, ReviewerReply)
     except UsageError as error:
         called.missed, called.why = True, one_line(error.message, 300)
         _add_to_brief(job, f"An earlier try at this job gave no usable reply: {called.why}")
         return []
     if verdict.verdict == "changes" and ws.worktrees.owns(lane.worktree):
-        leftovers.set_aside(ws, lane, "the reviewer")
+        leftovers.set_aside(ws, lane, tr("the reviewer"))
     events = judged(ws.config, lane, verdict, agent)
     if isinstance(events[0], e.Unexplained):
         _add_to_brief(
@@ -194,9 +197,11 @@ def _add_to_brief(job: OpenJob, words: str) -> None:
 
 def _trouble(outcome: Outcome) -> str:
     if outcome.denied:
-        return f"permission was denied for {listed([one_line(denial, 80) for denial in outcome.denied], 3)}"
+        return tr(
+            "permission was denied for {denied}", denied=listed([one_line(denial, 80) for denial in outcome.denied], 3)
+        )
     if outcome.ending == "crashed":
-        return f"the agent failed: {one_line(outcome.message[-300:]) or 'it printed nothing'}"
+        return tr("the agent failed: {message}", message=one_line(outcome.message[-300:]) or tr("it printed nothing"))
     return ""
 
 
@@ -219,5 +224,7 @@ def _adapter(ws: Workspace, agent: str) -> Adapter:
 
 
 def _over_budget(cost: float, config: Config) -> Paused:
-    message = f"the budget is spent: ${cost:.2f} of ${config.run.budget_usd or 0:.2f}"
-    return Paused(message, "raise budget_usd in handoff.toml, then run again")
+    message = tr(
+        "the budget is spent: ${cost:.2f} of ${budget_usd:.2f}", cost=cost, budget_usd=config.run.budget_usd or 0
+    )
+    return Paused(message, tr("raise budget_usd in handoff.toml, then run again"))

@@ -8,6 +8,7 @@ from handoff_takeover.agents.protocol import Outcome
 from handoff_takeover.config import FILE, Run
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.errors import WaitingError
+from handoff_takeover.language import tr
 from handoff_takeover.processes import Cancelled
 from handoff_takeover.text import clock_time, one_line
 from handoff_takeover.waits import waits
@@ -35,16 +36,23 @@ class Patience:
 
     def sit_out(self, called: e.Called, stopping: Event, is_over: Callable[[], bool]) -> bool:
         """Returns whether the agent is to be called again."""
-        outcome, said = called.outcome, one_line(called.outcome.message, 200) or "it printed nothing"
+        outcome, said = called.outcome, one_line(called.outcome.message, 200) or tr("it printed nothing")
         if outcome.ending == "logged_out":
-            raise Paused(f"the agent is not logged in: {said}", "log in, then run again")
+            raise Paused(tr("the agent is not logged in: {said}", said=said), tr("log in, then run again"))
         if outcome.ending == "refused":
-            hint = f"mend its balance, or its model or `args` in {FILE}, and run again; `takeover doctor` may help"
-            raise Paused(f"the agent could not work: {said}", hint)
+            hint = tr(
+                "mend its balance, or its model or `args` in {file}, and run again; `takeover doctor` may help",
+                file=FILE,
+            )
+            raise Paused(tr("the agent could not work: {said}", said=said), hint)
         if outcome.ending == "rate_limited" and not called.waits_until:
-            when = f"after {clock_time(outcome.resets_at)}" if outcome.resets_at > time.time() else "later"
-            message = f"the rate limit or outage outlasts `run.wait`: {said}"
-            raise Paused(message, f"run again {when}, or raise `wait` under [run] in {FILE}")
+            when = (
+                tr("after {time}", time=clock_time(outcome.resets_at))
+                if outcome.resets_at > time.time()
+                else tr("later")
+            )
+            message = tr("the rate limit or outage outlasts `run.wait`: {said}", said=said)
+            raise Paused(message, tr("run again {when}, or raise `wait` under [run] in {file}", when=when, file=FILE))
         while time.time() < called.waits_until:  # by the wall's clock, since a limit also runs out while we sleep
             if stopping.wait(min(0.2, max(0.0, called.waits_until - time.time()))) or is_over():
                 raise Cancelled

@@ -10,6 +10,7 @@ from handoff_takeover.agents.replies import ReadQuestion, ReadTopic
 from handoff_takeover.engine.jobs.restating import Reading, Refusal
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import nearest
+from handoff_takeover.language import tr
 from handoff_takeover.logs import entries, quotes
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import Log
@@ -66,7 +67,7 @@ def apply(ws: Workspace, data: bytes, digests: Mapping[str, str] | None) -> Appl
                 ws.folder.append(reading.log, text)
                 # Otherwise a reading that does not settle the log would be paid for again and again.
                 if name in read and (now := ws.folder.get(name)) and now.doubts and "todos" in reading.restates:
-                    refused[name] = f"the log still cannot be read with it: {now.doubts[0].reason}"
+                    refused[name] = tr("the log still cannot be read with it: {reason}", reason=now.doubts[0].reason)
                     del read[name]
     return Applied(read, {name: was for name, was in unread.items() if name not in refused}, refused)
 
@@ -78,17 +79,22 @@ def accept(ws: Workspace, log: Log, why: str) -> None:
 
 def _reading(readings: dict[str, Reading], name: str) -> Reading:
     if name not in readings:
-        raise Refusal(name, f"it is no open topic; {nearest(name, readings, 'leave it out')}")
+        raise Refusal(name, tr("it is no open topic; {name}", name=nearest(name, readings, tr("leave it out"))))
     return readings[name]
 
 
 def _dependencies(reading: Reading, topic: ReadTopic, readings: dict[str, Reading], done: Mapping[str, Log]) -> None:
     for need in topic.depends_on:
         if need.topic == topic.name or (need.topic not in readings and need.topic not in done):
-            offer = nearest(need.topic, {*readings, *done} - {topic.name}, "leave it out")
-            raise Refusal(topic.name, f"it is said to depend on `{need.topic}`, which is no other topic; {offer}")
+            offer = nearest(need.topic, {*readings, *done} - {topic.name}, tr("leave it out"))
+            raise Refusal(
+                topic.name,
+                tr(
+                    "it is said to depend on `{topic}`, which is no other topic; {offer}", topic=need.topic, offer=offer
+                ),
+            )
         if need.quote and not (need.topic in readings and readings[need.topic].holds(need.quote)):
-            reading.require(need.quote, f"its dependency on {need.topic}")
+            reading.require(need.quote, tr("its dependency on {topic}", topic=need.topic))
         reading.depends_on.append(need.topic)
 
 
@@ -103,9 +109,9 @@ def _question(readings: dict[str, Reading], question: ReadQuestion) -> None:
     own = question.id.rpartition("#")[0]
     topics = list(dict.fromkeys([*said, *blocks, *([own] if own in readings else [])]))
     topics = topics or (list(readings) if len(readings) == 1 else [])
-    what = f'the question "{one_line(question.text, 60)}"'
+    what = tr('the question "{text}"', text=one_line(question.text, 60))
     if not topics:
-        raise Refusal("", f"{what} names no topic; give it `sides`")
+        raise Refusal("", tr("{what} names no topic; give it `sides`", what=what))
     is_known = question.kind == "open" and any(readings[name].known_question(question) for name in topics)
     for name in said or ([] if is_known else topics):
         if said.get(name) or not is_known:
@@ -146,7 +152,7 @@ def _ask(
     if known and (known.answer or not (known.scouted or told.answer or blocks)):
         return
     if told.answer:
-        reading.require(told.answer, f"the answer to {name}")
+        reading.require(told.answer, tr("the answer to {name}", name=name))
     fields = [
         ("answer", told.answer),
         ("quote", quote),

@@ -4,6 +4,7 @@ from handoff_takeover.engine import schedule
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.language import tr
 from handoff_takeover.planning.plan import Topic
 from handoff_takeover.text import one_line
 
@@ -13,6 +14,8 @@ def send_back(ws: Workspace, lane: Lane, topic: Topic) -> None:
         if lane.phase not in ("building", "reviewing", "approved"):
             return  # any other step ends in one of these, and the scheduler then asks for this again
         if told := schedule.untold(lane, topic):
-            ws.send_back(lane, e.Returned("told", f"the person says: {one_line(' '.join(d.text for d in told))}"))
-        elif news := schedule.news(lane, topic) or ["the person has sent it a message"] * ws.has_mail(lane.topic):
-            ws.send_back(lane, e.Returned("outdated", f"since its brief, {'; '.join(news)}"))
+            ws.send_back(
+                lane, e.Returned("told", tr("the person says: {told}", told=one_line(" ".join(d.text for d in told))))
+            )
+        elif news := schedule.news(lane, topic) or [tr("the person has sent it a message")] * ws.has_mail(lane.topic):
+            ws.send_back(lane, e.Returned("outdated", tr("since its brief, {news}", news="; ".join(news))))

@@ -9,6 +9,7 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane, send_back
 from handoff_takeover.engine.proof import rules
 from handoff_takeover.errors import UsageError
+from handoff_takeover.language import tr
 from handoff_takeover.text import listed, one_line
 
 BRIEF, FOLLOW_UP, REPLY = "brief.md", "follow-up.md", "reply.json"
@@ -29,7 +30,8 @@ def builder_reply(job: e.Job, data: bytes) -> BuilderReply:
         result.id = result.id.rpartition("#")[2].strip().upper()
     if reply.todos and not any(result.id in known for result in reply.todos):
         raise UsageError(
-            f"the reply names `{reply.todos[0].id}`, which is no todo of this job", f"its todos are {listed(known)}"
+            tr("the reply names `{id}`, which is no todo of this job", id=reply.todos[0].id),
+            tr("its todos are {known}", known=listed(known)),
         )
     return reply
 
@@ -44,7 +46,10 @@ def judged(config: Config, lane: Lane, verdict: ReviewerReply, by: str) -> list[
         if rules.needs_a_reason(config.checks, lane) and not reason:
             return [e.Unexplained(lane=lane.number)]
         return [e.Approved(by, verdict.findings, reason, lane=lane.number)]
-    summary = f"the reviewer asks for changes: {one_line('; '.join(verdict.findings), 200) or 'it gave no finding'}"
+    summary = tr(
+        "the reviewer asks for changes: {findings}",
+        findings=one_line("; ".join(verdict.findings), 200) or tr("it gave no finding"),
+    )
     return send_back(
         config.run.attempts, lane, e.Returned("review", summary, "\n".join(f"- {found}" for found in verdict.findings))
     )

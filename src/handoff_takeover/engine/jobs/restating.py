@@ -11,6 +11,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from handoff_takeover.agents.replies import ReadDecision, ReadQuestion, ReadTodo, ReadTopic
+from handoff_takeover.language import tr
 from handoff_takeover.logs import entries, meanings, quotes
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import Decision, Log, Question, Todo
@@ -50,9 +51,17 @@ class Reading:
 
     def require(self, quote: str, what: str) -> None:
         if not quote.strip():
-            raise Refusal(self.log.topic, f"{what} has no quote from the log")
+            raise Refusal(self.log.topic, tr("{what} has no quote from the log", what=what))
         if not self.holds(quote):
-            raise Refusal(self.log.topic, f'the quote for {what} is not in {self.log.path}: "{one_line(quote, 100)}"')
+            raise Refusal(
+                self.log.topic,
+                tr(
+                    'the quote for {what} is not in {path}: "{quote}"',
+                    what=what,
+                    path=self.log.path,
+                    quote=one_line(quote, 100),
+                ),
+            )
 
     def add(self, section: str, line: Line) -> None:
         self._sections.setdefault(section, []).append(line)
@@ -68,12 +77,12 @@ class Reading:
     def restate(self, topic: ReadTopic) -> None:
         log = self.log
         if topic.branch and topic.branch != log.branch:
-            self.require(topic.branch, "its branch")
+            self.require(topic.branch, tr("its branch"))
             self._branch = topic.branch
         for left in topic.left_out:
-            self.require(left.quote, "what is left out")
+            self.require(left.quote, tr("what is left out"))
             if not left.reason.strip():
-                raise Refusal(log.topic, f'"{one_line(left.quote, 60)}" is left out with no reason')
+                raise Refusal(log.topic, tr('"{quote}" is left out with no reason', quote=one_line(left.quote, 60)))
             self._left_out.append(("left_out", one_line(f"{left.quote} ({left.reason})")))
             # A quote that stands for a box says nothing of a question with the same word in it.
             if log.doubts and len(quotes.uncovered(log.boxes, [left.quote])) == len(log.boxes):
@@ -129,7 +138,7 @@ class Reading:
         for read in told:
             old = _known(read.id, read.text, left) or _quoted_from(read.quote, left)
             if read.quote.strip() or not (old and same_words(read.text or old.text) == same_words(old.text)):
-                self.require(read.quote, f'the todo "{one_line(read.text, 60)}"')
+                self.require(read.quote, tr('the todo "{text}"', text=one_line(read.text, 60)))
             new = self._todo(read, old)
             left = [todo for todo in left if todo is not old]
             passages.append(old.text if old else read.quote)
@@ -145,8 +154,12 @@ class Reading:
         self.keeps += [todo.id for todo in left if todo.state != "open" or todo.recorded]
         passages += [todo.text for todo in log.todos if todo.id in self.keeps and todo in left]
         if missed := quotes.uncovered(log.boxes, passages):
-            boxes = ", ".join(f'line {line} "{one_line(text, 60)}"' for line, text in missed[:10])
-            raise Refusal(log.topic, f"each open box must be a todo, or be in `left_out` with a reason: {boxes}")
+            boxes = ", ".join(
+                tr('line {line} "{text}"', line=line, text=one_line(text, 60)) for line, text in missed[:10]
+            )
+            raise Refusal(
+                log.topic, tr("each open box must be a todo, or be in `left_out` with a reason: {boxes}", boxes=boxes)
+            )
         if log.doubts or len(self.keeps) < len(log.todos) or lines:
             self.restates.append("todos")
             self._sections |= {"todos": lines} if lines else {}
@@ -155,7 +168,10 @@ class Reading:
         old = known or Todo(id=self.free_id("T"), text="")
         check = read.check.strip()
         if check and check not in old.checks and not quotes.is_whole_command(self.log.text, check):
-            raise Refusal(self.log.topic, f'this check is not in {self.log.path}: "{one_line(check, 100)}"')
+            raise Refusal(
+                self.log.topic,
+                tr('this check is not in {path}: "{check}"', path=self.log.path, check=one_line(check, 100)),
+            )
         is_same_text = known and same_words(read.text or old.text) == same_words(old.text)
         return replace(
             old,
@@ -174,7 +190,7 @@ class Reading:
         for read in told:
             old = _known(read.id, read.text, left)
             if read.quote.strip() or not old:
-                self.require(read.quote, f'the decision "{one_line(read.text, 60)}"')
+                self.require(read.quote, tr('the decision "{text}"', text=one_line(read.text, 60)))
             is_fixed = old and (
                 old.withdrawn or old.is_told or old.overruled or any(questions.keyed(old)) or not read.text
             )
@@ -209,5 +225,5 @@ def _quoted_from(quote: str, todos: list[Todo]) -> Todo | None:
 def _todo_line(todo: Todo, quote: str) -> Line:
     fields = [("files", entries.spans(todo.files)), ("avoid", entries.spans(todo.avoid)), ("accept", todo.accept)]
     fields += [*entries.check_fields(todo.checks), ("owner", todo.owner), ("quote", quote)]
-    fields += [("dropped", todo.why or "as the log says")] if todo.state == "dropped" else []
+    fields += [("dropped", todo.why or tr("as the log says"))] if todo.state == "dropped" else []
     return Line(todo.id, todo.text, "x" if todo.state == "done" else " ", fields)

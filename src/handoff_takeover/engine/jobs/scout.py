@@ -13,6 +13,7 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import MOST_READINGS
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
+from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Log
 from handoff_takeover.planning import globs
 from handoff_takeover.text import listed, one_line, takeover_command
@@ -49,7 +50,7 @@ def conclude(ws: Workspace, job: e.Job, data: bytes, trouble: str) -> list[e.Eve
     """Apply the reply of an agent program. A refused topic is offered to a scout once more, with the reason."""
     try:
         if not data:
-            raise UsageError(trouble or "it wrote no reply", "")
+            raise UsageError(trouble or tr("it wrote no reply"), "")
         logs = ws.folder.logs().open  # a kill may have come between the appends and the journal
         read, unread, refused = readings.apply(
             ws,
@@ -76,8 +77,13 @@ def conclude(ws: Workspace, job: e.Job, data: bytes, trouble: str) -> list[e.Eve
             for name in refused
             if refused[name] == why and ws.state.refused(name, job.digests[name]) + 1 >= MOST_READINGS
         ]:
-            hint = f"what only prose says there was not looked for; `{takeover_command('read', last[0])}` tries again"
-            events.append(e.Noted(f"a scout twice gave no usable reading of {listed(last)}: {why}", hint))
+            hint = tr(
+                "what only prose says there was not looked for; `{command}` tries again",
+                command=takeover_command("read", last[0]),
+            )
+            events.append(
+                e.Noted(tr("a scout twice gave no usable reading of {last}: {why}", last=listed(last), why=why), hint)
+            )
     return events
 
 
@@ -107,7 +113,9 @@ def _outlines(others: list[Log], batch: list[Log]) -> list[str]:
 
 
 def _outline(log: Log, width: int) -> str:
-    lines = [f"{log.topic}:" + (f" (after {listed(log.depends_on)})" if log.depends_on else "")]
+    lines = [
+        f"{log.topic}:" + (tr(" (after {depends_on})", depends_on=listed(log.depends_on)) if log.depends_on else "")
+    ]
     for todo in (todo for todo in log.todos if todo.state == "open"):
         lines.append(
             f"{todo.id} {one_line(todo.text, width)}"

@@ -15,6 +15,7 @@ from handoff_takeover.engine.lanes.worktree import ensure_worktree, set_up_again
 from handoff_takeover.engine.proof import rules, square
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import diffs, repository, working_tree
+from handoff_takeover.language import tr
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.text import listed
@@ -24,7 +25,7 @@ def verify(takeover: Takeover, lane: Lane) -> None:
     ws, tip, had_lost_one = takeover.ws, takeover.tip(), lane.has_lost_a_folder
     if ensure_worktree(takeover, lane) and lane.phase == "built":
         back: e.Returned | None = e.Returned(
-            "verify" if had_lost_one else "outdated", "its worktree was deleted, with any work that was uncommitted"
+            "verify" if had_lost_one else "outdated", tr("its worktree was deleted, with any work that was uncommitted")
         )
     elif lane.phase == "built" or repository.commit(ws.git.at(lane.worktree), "HEAD") != lane.head:
         back = _take(ws, lane, tip)
@@ -41,10 +42,13 @@ def _take(ws: Workspace, lane: Lane, tip: str) -> e.Returned | None:
     ws.journal.record(*notes)
     untouched = [path for path, was in lane.unmarked.items() if files.signature(git.folder / path) == was]
     if untouched := untouched and [path for path in working_tree.unmerged(git) if path in untouched]:
-        return e.Returned("verify", f"the conflict in {listed(untouched)} is not resolved")
+        return e.Returned("verify", tr("the conflict in {untouched} is not resolved", untouched=listed(untouched)))
     if stashes:
-        advice = f"Bring it back with `git stash apply {stashes[0]}` if it is needed. Never pop: the stash is shared."
-        return e.Returned("verify", f"its builder left work in the stash {stashes[0][:12]}", advice)
+        advice = tr(
+            "Bring it back with `git stash apply {stashes}` if it is needed. Never pop: the stash is shared.",
+            stashes=stashes[0],
+        )
+        return e.Returned("verify", tr("its builder left work in the stash {stashes}", stashes=stashes[0][:12]), advice)
     try:
         ignored = intake.take(ws, lane, tip, _subject(ws, lane))
     except Refused as refusal:
@@ -66,10 +70,14 @@ def _check(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
     if lane.built.malformed:
         return e.Returned("verify", lane.built.malformed)
     if not lane.claimed:
-        return e.Returned("blocked", "every todo is blocked")
+        return e.Returned("blocked", tr("every todo is blocked"))
     base = intake.base_of(ws.git, lane, lane.head, tip)
     if not repository.contains(ws.git, base, lane.base):
-        return e.Returned("verify", f"the lane no longer holds {takeover.target} at {lane.base[:7]}", merge=True)
+        return e.Returned(
+            "verify",
+            tr("the lane no longer holds {target} at {base}", target=takeover.target, base=lane.base[:7]),
+            merge=True,
+        )
     changes = repository.changes(ws.git, base, lane.head)
     trouble = f" ({lane.built.trouble})" if lane.built.trouble else ""
     if fault := _fault(ws, lane, base, changes):
@@ -90,8 +98,12 @@ def _check(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
     if rules.needs_a_test(
         ws.config.checks, lane, proof, [p for _, p in changes if not repository.inside(p, ws.config.dir)]
     ):
-        evidence = f"The old tests fail on your code, too:\n{proof.failure.evidence()}" if proof.failure else ""
-        return e.Returned("untested", "no test fails without this change", evidence)
+        evidence = (
+            tr("The old tests fail on your code, too:\n{evidence}", evidence=proof.failure.evidence())
+            if proof.failure
+            else ""
+        )
+        return e.Returned("untested", tr("no test fails without this change"), evidence)
     verified = e.Verified(base, changes, ran, proof, lane=lane.number)
     takeover.record(verified, e.Posted(briefs.reviewer_job(takeover, lane, verified), lane=lane.number))
     takeover.record(*_remarks(lane, ws.config.dir))
@@ -101,10 +113,18 @@ def _check(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
 def _remarks(lane: Lane, handoffs: str) -> Iterator[e.Noted]:
     """What does not stop the work, but what the person would want to know of it."""
     if lane.built.trouble:
-        yield e.Noted(f"its builder did not end well ({lane.built.trouble})", "the reviewer is told", lane=lane.number)
+        yield e.Noted(
+            tr("its builder did not end well ({trouble})", trouble=lane.built.trouble),
+            tr("the reviewer is told"),
+            lane=lane.number,
+        )
     if lost := [path for _, path in lane.changes if repository.inside(path, handoffs)]:
-        hint = f"{handoffs} is taken from the target; the change is in the commit {lane.head[:7]}"
-        yield e.Noted(f"its change to {listed(lost)} does not land", hint, lane=lane.number)
+        hint = tr(
+            "{handoffs} is taken from the target; the change is in the commit {head}",
+            handoffs=handoffs,
+            head=lane.head[:7],
+        )
+        yield e.Noted(tr("its change to {lost} does not land", lost=listed(lost)), hint, lane=lane.number)
 
 
 def _fault(ws: Workspace, lane: Lane, base: str, changes: list[repository.Change]) -> str:
@@ -113,14 +133,14 @@ def _fault(ws: Workspace, lane: Lane, base: str, changes: list[repository.Change
     if not paths:
         results = (lane.results[todo.id] for todo in lane.claimed)
         excused = all(result.result == "no_change" and result.note.strip() for result in results)
-        return "" if excused else "nothing was changed"
+        return "" if excused else tr("nothing was changed")
     for todo in lane.todos.values():
         if forbidden := scope.forbidden(lane, todo, paths):
-            return f"it changes {listed(forbidden)}, which {todo.id} says to avoid"
+            return tr("it changes {forbidden}, which {id} says to avoid", forbidden=listed(forbidden), id=todo.id)
     if marked := [
         path for path in diffs.Added(ws.git, base, lane.head).files_with(diffs.MARKER.search) if path in paths
     ]:
-        return f"conflict markers are left in {listed(marked)}"
+        return tr("conflict markers are left in {marked}", marked=listed(marked))
     return scope.broken_config(ws.git, lane.head, paths)
 
 
@@ -136,7 +156,13 @@ def _ask_about_blocked(ws: Workspace, lane: Lane) -> None:
             questions = [
                 Line(
                     log.next_id("Q", number),
-                    entries.inert(f"{result.id} is blocked: {result.note or 'the builder gave no reason'}"),
+                    entries.inert(
+                        tr(
+                            "{id} is blocked: {note}",
+                            id=result.id,
+                            note=result.note or tr("the builder gave no reason"),
+                        )
+                    ),
                     fields=[("decider", "user"), ("blocks", result.id)],
                 )
                 for number, result in enumerate(blocked)

@@ -14,6 +14,7 @@ from handoff_takeover.agents.protocol import Outcome
 from handoff_takeover.agents.replies import BuilderReply
 from handoff_takeover.config import Checks, Role
 from handoff_takeover.git.repository import Change
+from handoff_takeover.language import tr
 from handoff_takeover.processes import Tree
 from handoff_takeover.text import one_line
 
@@ -67,7 +68,7 @@ class CheckResult(Struct):
 
     @property
     def verdict(self) -> str:
-        ending = "timed out" if self.status is None else f"fails (exit {self.status})"
+        ending = tr("timed out") if self.status is None else tr("fails (exit {status})", status=self.status)
         return f"`{one_line(self.command, 120)}` {ending}"
 
     @property

@@ -14,6 +14,7 @@ from handoff_takeover import files
 from handoff_takeover.engine.journal.events import Event
 from handoff_takeover.engine.journal.state import State
 from handoff_takeover.errors import UsageError
+from handoff_takeover.language import tr
 
 FORMAT = 1
 _Line = msgspec.defstruct("_Line", [("format", int), ("events", list[reduce(or_, Event.__subclasses__())])])  # type: ignore[misc]
@@ -73,17 +74,26 @@ class Journal:
         try:
             whole = json.loads(line)
             if (found := msgspec.convert(whole, _Header).format) > FORMAT:
-                message = f"{self.path} has format {found}; this release reads {FORMAT}"
-                raise UsageError(message, "upgrade handoff-takeover")
+                message = tr(
+                    "{path} has format {found}; this release reads {format}", path=self.path, found=found, format=FORMAT
+                )
+                raise UsageError(message, tr("upgrade handoff-takeover"))
             for event in msgspec.convert(whole, _Line).events:  # type: ignore[attr-defined]
                 self.state.apply(event)
         except (ValueError, msgspec.ValidationError, KeyError, RecursionError) as error:
-            why = f"the line that opened lane {error} is missing" if isinstance(error, KeyError) else error
-            hint = (
-                "upgrade handoff-takeover if a newer release wrote it. Otherwise the journal is damaged: "
-                "mend that line, or move the file away. Logs, branches and worktrees stay; open topics get new lanes"
+            why = (
+                tr("the line that opened lane {error} is missing", error=error)
+                if isinstance(error, KeyError)
+                else error
             )
-            raise UsageError(f"{self.path}:{self._lines + 1} cannot be read: {why}", hint) from None
+            hint = tr(
+                "upgrade handoff-takeover if a newer release wrote it. Otherwise the journal is damaged: "
+                "mend that line, or move the file away. Logs, branches and worktrees stay; open topics get "
+                "new lanes"
+            )
+            raise UsageError(
+                tr("{path}:{lines} cannot be read: {why}", path=self.path, lines=self._lines + 1, why=why), hint
+            ) from None
 
 
 def _encode(events: tuple[Event, ...]) -> bytes:

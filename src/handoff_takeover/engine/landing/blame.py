@@ -10,6 +10,7 @@ from handoff_takeover.engine.lanes import shared_files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import merging, repository
+from handoff_takeover.language import tr
 
 
 def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.CheckResult) -> None:
@@ -41,14 +42,20 @@ def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.CheckResult) -> No
     elif is_unprepared and not gate.can_prepare(takeover, tip):  # the machine or the network may be at fault
         raise gate.unprepared(broken)
     elif is_unprepared:
-        back = e.Returned("gate", f"a worktree cannot be made of it: {broken.verdict}", broken.evidence())
+        back = e.Returned(
+            "gate", tr("a worktree cannot be made of it: {verdict}", verdict=broken.verdict), broken.evidence()
+        )
     elif shared and fails_when_run_again():
-        _wait_for_target(takeover, lane, tip, broken, f"if it reads {config.dir}, leave that folder out of it")
+        _wait_for_target(
+            takeover, lane, tip, broken, tr("if it reads {dir}, leave that folder out of it", dir=config.dir)
+        )
         return
     elif not since or fails(lane.head):
-        back = e.Returned("gate", f"it fails alone in the gate: {broken.verdict}", broken.evidence())
+        back = e.Returned(
+            "gate", tr("it fails alone in the gate: {verdict}", verdict=broken.verdict), broken.evidence()
+        )
     elif shared and fails(tip):
-        _wait_for_target(takeover, lane, tip, broken, f"fix {takeover.target}, and run again")
+        _wait_for_target(takeover, lane, tip, broken, tr("fix {target}, and run again", target=takeover.target))
         return
     else:
         culprit = since[bisect_left(since, True, hi=len(since) - 1, key=fails_with)]
@@ -58,13 +65,15 @@ def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.CheckResult) -> No
 
 def _wait_for_target(takeover: Takeover, lane: Lane, tip: str, broken: e.CheckResult, remedy: str) -> None:
     takeover.record(e.Checked(tip, False, broken.command))
-    message = f"{takeover.target} is red without this lane: {broken.verdict}"
-    takeover.stall(lane.topic, HandoffError(message, f"read {broken.output}; {remedy}"))
+    message = tr("{target} is red without this lane: {verdict}", target=takeover.target, verdict=broken.verdict)
+    takeover.stall(
+        lane.topic, HandoffError(message, tr("read {output}; {remedy}", output=broken.output, remedy=remedy))
+    )
 
 
 def _together(others: list[Lane], commit: str, broken: e.CheckResult) -> e.Returned:
-    whom = others[0].topic if others else f"commit {commit[:7]} on the target"
-    summary = f"it passes alone, but fails together with {whom}: {broken.verdict}"
+    whom = others[0].topic if others else tr("commit {commit} on the target", commit=commit[:7])
+    summary = tr("it passes alone, but fails together with {whom}: {verdict}", whom=whom, verdict=broken.verdict)
     return e.Returned("together", summary, broken.evidence(), [other.number for other in others])
 
 

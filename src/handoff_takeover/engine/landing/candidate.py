@@ -13,6 +13,7 @@ from handoff_takeover.engine.proof import rules
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import merging, repository, target
+from handoff_takeover.language import tr
 from handoff_takeover.text import listed, one_line
 
 MOST_MOVES = 3
@@ -32,20 +33,25 @@ def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate:
             if lane.phase != "approved" or schedule.ahead_of(lane, plan, takeover.state):
                 continue
         if not repository.contains(takeover.git, tip, lane.base):
-            takeover.ws.send_back(lane, e.Returned("rewound", f"{takeover.target} was rewound past this lane's start"))
+            takeover.ws.send_back(
+                lane, e.Returned("rewound", tr("{target} was rewound past this lane's start", target=takeover.target))
+            )
             continue
         onto = candidate[-1][1] if candidate else tip
         tree, conflicts = shared_files.merge(takeover, lane, onto, lane.head)
         if conflicts and not candidate:
             others = blame.landed_since(takeover.ws, lane, tip, conflicts)
             whom = listed([other.topic for other in others]) or takeover.target
-            summary = f"it conflicts with {whom} in {listed(conflicts)}"
+            summary = tr("it conflicts with {whom} in {conflicts}", whom=whom, conflicts=listed(conflicts))
             takeover.ws.send_back(
                 lane, e.Returned("conflict", summary, others=[other.number for other in others], paths=conflicts)
             )
         elif not conflicts and (fault := scope.broken_config(takeover.git, tree, [path for _, path in lane.changes])):
             if not candidate:  # otherwise it waits for the others, as a conflict does
-                takeover.ws.send_back(lane, e.Returned("together", f"merged with {takeover.target}, {fault}"))
+                takeover.ws.send_back(
+                    lane,
+                    e.Returned("together", tr("merged with {target}, {fault}", target=takeover.target, fault=fault)),
+                )
         elif not conflicts:
             try:
                 if checkout:
@@ -87,5 +93,5 @@ def withdraw_changed(takeover: Takeover, batch: list[Lane]) -> None:
         if lane.moves + 1 < MOST_MOVES:
             takeover.record(e.Moved(lane=lane.number))
         else:
-            summary = "commits keep being added to the lane during or after its review"
+            summary = tr("commits keep being added to the lane during or after its review")
             takeover.ws.send_back(lane, e.Returned("unjudged", summary))

@@ -10,6 +10,7 @@ from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository, target
+from handoff_takeover.language import tr
 from handoff_takeover.logs import entries, lint
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import DONE, LOG
@@ -57,9 +58,11 @@ def log_results(ws: Workspace, lane: Lane) -> None:
 def _note_setup(ws: Workspace, changed: list[str]) -> None:
     """Once in a takeover: the user's own checkout has the new manifest, and not yet what it asks for."""
     command = ws.config.checks.setup
-    message = f"new dependencies may have landed, so your checkout needs `{one_line(command, 200)}` too"
+    message = tr(
+        "new dependencies may have landed, so your checkout needs `{command}` too", command=one_line(command, 200)
+    )
     if command and not ws.state.has_noted(message) and setup.depends_on(ws, changed):
-        ws.journal.record(e.Noted(message, "run that setup there before you test"))
+        ws.journal.record(e.Noted(message, tr("run that setup there before you test")))
 
 
 def _announce(ws: Workspace, lane: Lane, changed: list[str]) -> None:
@@ -127,13 +130,13 @@ def commit_logs(ws: Workspace, branch: str, places: list[str], subject: str) -> 
     for place in places:
         with suppress(FileNotFoundError):
             if next(lint.credentials((root / place / LOG).read_text("utf-8", "replace")), None):
-                return f"{place}/{LOG} seems to hold a credential"
+                return tr("{place}/{log} seems to hold a credential", place=place, log=LOG)
     try:
         checkout = target.checkout_of(ws.worktrees, branch)
         if not checkout or checkout.folder != root:
-            return f"this checkout is not on {branch}"
+            return tr("this checkout is not on {branch}", branch=branch)
         if repository.is_ignored(checkout, f"{places[-1]}/{LOG}"):
-            return f"git ignores {os.path.dirname(places[-1])}"
+            return tr("git ignores {places}", places=os.path.dirname(places[-1]))
         target.commit_only(checkout, places, subjects.subject(ws.style, subject))
     except HandoffError as error:
         return last_words(error.message, 300)

@@ -14,6 +14,7 @@ from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.git import changelogs, merging, repository, target
 from handoff_takeover.git.merging import Merged
+from handoff_takeover.language import tr
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import DONE
@@ -52,7 +53,11 @@ def reopen_log(ws: Workspace, lanes: list[Lane], entry_id: str) -> None:
                 ws, lane.began.target, [old, new] if lane.closed_as else [new], f"Reopen {lane.topic}"
             )
             commit = "" if why else repository.tip(ws.git, lane.began.target)
-    notes = [e.Noted(f"the reopened log is uncommitted: {why}", "commit it yourself", lane=lane.number)] if why else []
+    notes = (
+        [e.Noted(tr("the reopened log is uncommitted: {why}", why=why), tr("commit it yourself"), lane=lane.number)]
+        if why
+        else []
+    )
     ws.journal.record(*(e.Undone(commit, lane=each.number) for each in lanes), *notes)
 
 
@@ -71,25 +76,32 @@ def land(takeover: Takeover, lane: Lane) -> bool:
     merges, tree = [each.merge for each in landings(takeover.state, lane)], f"{tip}^{{tree}}"
     for merge in merges:
         if not repository.commit(git, merge):
-            raise UsageError(f"this clone no longer has the commit {merge[:7]}", "revert its changes by hand")
+            raise UsageError(
+                tr("this clone no longer has the commit {merge}", merge=merge[:7]), tr("revert its changes by hand")
+            )
         if not takeover.ws.standing.find(takeover.target, [merge], tip)[merge]:
             raise UsageError(
-                f"{takeover.target} no longer holds {merge[:7]}",
-                f"there is nothing to revert; `{takeover_command('abandon', lane.topic)}` reopens it",
+                tr("{target} no longer holds {merge}", target=takeover.target, merge=merge[:7]),
+                tr(
+                    "there is nothing to revert; `{command}` reopens it",
+                    command=takeover_command("abandon", lane.topic),
+                ),
             )
         before = tree
         tree, conflicts = merging.carry(git, merge, f"{merge}^1", tree, config.dir)
         tree, conflicts = _in_shared_files(takeover, merge, before, Merged(tree, conflicts))
         if conflicts:
-            message = f"later commits changed {listed(conflicts)}, so the revert conflicts"
-            raise HandoffError(message, f"undo those first, or revert by hand: git revert -m 1 {merge[:12]}")
+            message = tr("later commits changed {conflicts}, so the revert conflicts", conflicts=listed(conflicts))
+            raise HandoffError(
+                message, tr("undo those first, or revert by hand: git revert -m 1 {merge}", merge=merge[:12])
+            )
     reverts = "\n".join(f"This reverts {merge}." for merge in merges)
     subject = subjects.subject(takeover.ws.style, f"Revert {lane.topic}")
     message = f"{subject}\n\n{reverts}\n\nUndoes: {lane.topic}\n"
     revert = merging.commit_tree(git, tree, [tip], message)
     if broken := e.failure(gate.run(takeover, revert, [config.checks.test, config.checks.e2e])):
-        message = f"without {lane.topic}, {broken.verdict}, so nothing was undone"
-        raise HandoffError(message, f"read {broken.output}; something may have come to rely on it")
+        message = tr("without {topic}, {verdict}, so nothing was undone", topic=lane.topic, verdict=broken.verdict)
+        raise HandoffError(message, tr("read {output}; something may have come to rely on it", output=broken.output))
     takeover.record(e.Undoing(revert, lane=lane.number))
     return target.advance(takeover.ws.worktrees, takeover.target, tip, revert)
 

@@ -18,6 +18,7 @@ from handoff_takeover.engine.lanes import leftovers
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.repository import HEADS
+from handoff_takeover.language import tr
 from handoff_takeover.text import listed
 
 GIT_TRACE = "git-trace"  # in a job's folder: git notes there each repository that the agent runs it in
@@ -80,8 +81,14 @@ def compare(ws: Workspace, lane: Lane) -> tuple[list[e.Event], list[str]]:
 
 
 def described(changes: e.CheckoutChanged) -> str:
-    found = [*changes.paths, *(f"commit {name[:7]} ({listed(paths, 3)})" for name, paths in changes.commits.items())]
-    return f"the main checkout changed while builders worked: {listed(found)}" if found else ""
+    found = [
+        *changes.paths,
+        *(
+            tr("commit {name} ({paths})", name=name[:7], paths=listed(paths, 3))
+            for name, paths in changes.commits.items()
+        ),
+    ]
+    return tr("the main checkout changed while builders worked: {found}", found=listed(found)) if found else ""
 
 
 def _in_checkout(ws: Workspace, lane: Lane, before: Seen, now: Seen) -> list[e.Event]:
@@ -116,8 +123,16 @@ def _may_have_run_git_in(checkout: Path, lane: Lane) -> bool:
 def _lost_stashes(ws: Workspace, before: Seen, now: Seen) -> Iterator[tuple[str, str]]:
     for commit, what in before.stashes.items():
         if commit not in now.stashes and all(_made_on(what) != lane.branch for lane in ws.lanes()):
-            message = f"your stash {commit[:12]} ({what}) went from the list while a builder worked"
-            yield message, f"if you did not pop it, a builder has its changes; `git stash store {commit}` puts it back"
+            message = tr(
+                "your stash {commit} ({what}) went from the list while a builder worked", commit=commit[:12], what=what
+            )
+            yield (
+                message,
+                tr(
+                    "if you did not pop it, a builder has its changes; `git stash store {commit}` puts it back",
+                    commit=commit,
+                ),
+            )
 
 
 def _moved_branches(ws: Workspace, lane: Lane, before: Seen, now: Seen) -> Iterator[tuple[str, str]]:
@@ -136,8 +151,17 @@ def _moved_branches(ws: Workspace, lane: Lane, before: Seen, now: Seen) -> Itera
             c[:7] for c in ws.git("rev-list", f"{before.refs[ref]}..{tip}").split() if c in made and c != lane.base
         ]:
             branch = ref.removeprefix(HEADS)
-            message = f"its builder put {listed(commits)} on {branch}, with no gate or review"
-            yield message, f"look at it; {branch} was at {before.refs[ref][:12]}, and nothing was reverted"
+            message = tr(
+                "its builder put {commits} on {branch}, with no gate or review", commits=listed(commits), branch=branch
+            )
+            yield (
+                message,
+                tr(
+                    "look at it; {branch} was at {refs}, and nothing was reverted",
+                    branch=branch,
+                    refs=before.refs[ref][:12],
+                ),
+            )
 
 
 def _left_stashes(ws: Workspace, lane: Lane, before: Seen, now: Seen) -> list[str]:

@@ -15,6 +15,7 @@ from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.runner import GitError
 from handoff_takeover.git.worktrees import SCRATCH
+from handoff_takeover.language import tr
 from handoff_takeover.text import listed, one_line
 
 
@@ -49,11 +50,11 @@ def _empty(ws: Workspace, lane: Lane, *, has_landed: bool) -> str:
         return ""
     private = ws.worktrees.private_folder(lane.worktree)
     if private is None:
-        return "it is no longer a worktree of this repository" if any(lane.worktree.glob("*")) else ""
+        return tr("it is no longer a worktree of this repository") if any(lane.worktree.glob("*")) else ""
     if (private / "locked").exists():
-        return "it is locked"
+        return tr("it is locked")
     if pids := processes.working_in(lane.worktree):
-        return f"a process is still working in it (pid {pids[0]})"
+        return tr("a process is still working in it (pid {pids})", pids=pids[0])
     if lane.phase == "abandoned" and (not lane.cleaned or lane.cleaned.in_use):  # later edits are the user's own
         intake.take(
             ws,
@@ -62,7 +63,7 @@ def _empty(ws: Workspace, lane: Lane, *, has_landed: bool) -> str:
             subjects.of_work(ws.style, lane.topic, "abandoned work"),
         )
     elif doing := working_tree.operation(private):
-        return f"a git {doing} is unfinished in it"
+        return tr("a git {doing} is unfinished in it", doing=doing)
     if kept := _work_in(ws, lane, has_landed=has_landed):
         return kept
     leftovers.save_edits_in_folders(ws, lane)
@@ -74,17 +75,17 @@ def _work_in(ws: Workspace, lane: Lane, *, has_landed: bool) -> str:
     git = ws.git.at(lane.worktree)
     head = repository.commit(git, "HEAD")
     if lane.phase in LANDED and not has_landed:
-        return f"{lane.began.target} no longer holds it"
+        return tr("{target} no longer holds it", target=lane.began.target)
     if head != (lane.head if has_landed else repository.tip(git, lane.branch)):
-        return f"its commit {head[:7]} has not landed"
+        return tr("its commit {head} has not landed", head=head[:7])
     # An ignored folder that the gate's checks build too is their output, which the builder made by running them.
     gate = ws.scratch("gate")
     found = leftovers.work(git, lane)
     if work := [path for kind, path in found if not (kind == "!!" and path.endswith("/") and (gate / path).is_dir())]:
-        return f"it holds uncommitted {listed(work)}"
+        return tr("it holds uncommitted {work}", work=listed(work))
     if commits := working_tree.left_behind(git):
-        return f"no branch holds its commit {commits[0][:7]}"
-    return "a submodule holds work that is nowhere else" if working_tree.has_commits_in_submodules(git) else ""
+        return tr("no branch holds its commit {commits}", commits=commits[0][:7])
+    return tr("a submodule holds work that is nowhere else") if working_tree.has_commits_in_submodules(git) else ""
 
 
 def end(ws: Workspace) -> None:

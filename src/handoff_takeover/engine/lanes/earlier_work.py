@@ -6,6 +6,7 @@ from handoff_takeover.engine.lanes import shared_files, unfit
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import diffs, merging, repository, working_tree
+from handoff_takeover.language import term, tr
 from handoff_takeover.logs.model import Log
 from handoff_takeover.text import listed
 
@@ -40,9 +41,9 @@ def _earlier_lane(ws: Workspace, topic: str, tip: str) -> tuple[str, str] | None
         return None
     start, conflicts = carried(ws, old, new, tip, topic)
     conflicts = sorted({*conflicts, *diffs.Added(ws.git, tip, start).files_with(diffs.MARKER.search)})
-    marked = f"; conflict markers are left in {listed(conflicts, 20)}" if conflicts else ""
-    how = "taken off the target" if lane.phase == "undone" and not lane.revert else lane.phase
-    return start, f"an earlier lane, which was {how}{marked}"
+    marked = tr("; conflict markers are left in {conflicts}", conflicts=listed(conflicts, 20)) if conflicts else ""
+    how = tr("taken off the target") if lane.phase == "undone" and not lane.revert else term(lane.phase)
+    return start, tr("an earlier lane, which was {how}{marked}", how=how, marked=marked)
 
 
 def _started_branch(takeover: Takeover, topic: str, tip: str) -> tuple[str, str] | None:
@@ -53,8 +54,10 @@ def _started_branch(takeover: Takeover, topic: str, tip: str) -> tuple[str, str]
     if not (start := repository.tip(takeover.git, log.branch)) or log.branch == repository.default_branch(takeover.git):
         return None
     if adopted := _uncommitted(takeover, log, start):
-        return adopted, f"the branch {log.branch}, with its uncommitted edits"
-    return None if repository.contains(takeover.git, tip, start) else (start, f"the branch {log.branch}")
+        return adopted, tr("the branch {branch}, with its uncommitted edits", branch=log.branch)
+    return (
+        None if repository.contains(takeover.git, tip, start) else (start, tr("the branch {branch}", branch=log.branch))
+    )
 
 
 def _uncommitted(takeover: Takeover, log: Log, start: str) -> str:
@@ -68,8 +71,12 @@ def _uncommitted(takeover: Takeover, log: Log, start: str) -> str:
     edits = [path for path in edits if not working_tree.is_cache(path) and not unfit.why(git.folder, path)]
     if edits and not takeover.options.adopt:
         raise WaitingError(
-            f"work was begun on {log.branch}, which has uncommitted edits: {listed(edits)}",
-            "commit them, or run again with --adopt to copy them into the lane",
+            tr(
+                "work was begun on {branch}, which has uncommitted edits: {edits}",
+                branch=log.branch,
+                edits=listed(edits),
+            ),
+            tr("commit them, or run again with --adopt to copy them into the lane"),
         )
     message = subjects.of_work(takeover.ws.style, log.topic, f"uncommitted edits from {log.branch}")
     return merging.commit_tree(git, merging.snapshot(git, edits), [start], message) if edits else ""

@@ -20,6 +20,7 @@ from handoff_takeover.git import merging, repository, working_tree
 from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import Git
 from handoff_takeover.git.working_tree import HookRefused
+from handoff_takeover.language import tr
 from handoff_takeover.text import command_line, last_words, one_line
 
 
@@ -31,8 +32,13 @@ def take(ws: Workspace, lane: Lane, tip: str, subject: str) -> list[str]:
     head = _require_own_branch(ws, git, lane)
     base = lane.base if is_merging else base_of(git, lane, head, tip)
     if not base:
-        advice = f"Keep the files, and put them back on that history: `git reset --soft {lane.base[:12]}`."
-        raise Refused(f"its history no longer grows from {lane.began.target} at {lane.base[:7]}", advice)
+        advice = tr(
+            "Keep the files, and put them back on that history: `git reset --soft {base}`.", base=lane.base[:12]
+        )
+        raise Refused(
+            tr("its history no longer grows from {target} at {base}", target=lane.began.target, base=lane.base[:7]),
+            advice,
+        )
     # What the lane would hold if its builder had done nothing.
     before = (
         lane.start
@@ -46,9 +52,10 @@ def take(ws: Workspace, lane: Lane, tip: str, subject: str) -> list[str]:
         body = "".join(f"\n- {one_line(line, 70)}" for line in taken_apart)
         working_tree.commit(git, f"{subject}\n{body}")
     except HookRefused as error:
-        advice = "If it is the message that was refused, commit the work yourself; `commit_prefix` changes ours."
+        advice = tr("If it is the message that was refused, commit the work yourself; `commit_prefix` changes ours.")
         raise Refused(
-            f"git refused the commit: {last_words(error.output, 200)}", f"{error.output[-6000:]}\n\n{advice}"
+            tr("git refused the commit: {output}", output=last_words(error.output, 200)),
+            f"{error.output[-6000:]}\n\n{advice}",
         ) from None
     return ignored
 
@@ -66,13 +73,18 @@ def _require_no_operation(ws: Workspace, git: Git, lane: Lane) -> bool:
     """Returns whether our own merge of the target is waiting for its commit."""
     private = ws.worktrees.private_folder(git.folder)
     if private is None:
-        raise WaitingError(f"{git.folder} is no worktree of this repository", "move that folder away, and run again")
+        raise WaitingError(
+            tr("{folder} is no worktree of this repository", folder=git.folder),
+            tr("move that folder away, and run again"),
+        )
     doing = working_tree.operation(private)
     if doing == "merge" and repository.commit(git, "MERGE_HEAD") == lane.base:
         return True
     if doing:
-        advice = "`git status` says how to finish it. Finish or abort it, so that all of the work is in the worktree."
-        raise Refused(f"a git {doing} is unfinished in its worktree", advice)
+        advice = tr(
+            "`git status` says how to finish it. Finish or abort it, so that all of the work is in the worktree."
+        )
+        raise Refused(tr("a git {doing} is unfinished in its worktree", doing=doing), advice)
     return False
 
 
@@ -83,21 +95,35 @@ def _require_own_branch(ws: Workspace, git: Git, lane: Lane) -> str:
         return head
     own = repository.tip(git, lane.branch)
     if elsewhere := [path for path, name in ws.worktrees.all() if name == lane.branch and path != git.folder]:
-        raise WaitingError(f"its branch {lane.branch} is checked out in {elsewhere[0]}", "switch away from it there")
-    advice = (
-        f"Work only on {lane.branch}: `{command_line('git', 'switch', lane.branch)}`, and bring your changes along."
+        raise WaitingError(
+            tr("its branch {branch} is checked out in {elsewhere}", branch=lane.branch, elsewhere=elsewhere[0]),
+            tr("switch away from it there"),
+        )
+    advice = tr(
+        "Work only on {branch}: `{command}`, and bring your changes along.",
+        branch=lane.branch,
+        command=command_line("git", "switch", lane.branch),
     )
     if branch != lane.branch and branch and not checkout_watch.is_new_branch(ws, lane, branch):
         # Until that branch is let go, the user cannot check it out. Both commands keep uncommitted edits.
         if not (own and git.ok("switch", "--quiet", "--no-overwrite-ignore", lane.branch)):
             git("update-ref", "--no-deref", "HEAD", head)
-        raise Refused(f"its builder switched to the branch {branch}, which is not the lane's", advice)
+        raise Refused(tr("its builder switched to the branch {branch}, which is not the lane's", branch=branch), advice)
     if branch == lane.branch:  # the branch was deleted under it
         head = lane.start
     elif not head or (own and not repository.contains(git, head, own)):
-        raise Refused(f"its worktree is on {branch or 'a detached HEAD'}, which lacks commits of {lane.branch}", advice)
+        raise Refused(
+            tr(
+                "its worktree is on {branch}, which lacks commits of {branch2}",
+                branch=branch or tr("a detached HEAD"),
+                branch2=lane.branch,
+            ),
+            advice,
+        )
     elif theirs := checkout_watch.branch_holding(ws, lane, head):
-        raise Refused(f"its worktree holds commits of the branch {theirs}, which is not the lane's", advice)
+        raise Refused(
+            tr("its worktree holds commits of the branch {theirs}, which is not the lane's", theirs=theirs), advice
+        )
     git("update-ref", HEADS + lane.branch, head, own)
     git("symbolic-ref", "HEAD", HEADS + lane.branch)
     return head

@@ -23,6 +23,7 @@ from handoff_takeover.git import working_tree
 from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import Git
 from handoff_takeover.git.working_tree import IN_SUBMODULE, is_cache
+from handoff_takeover.language import tr
 from handoff_takeover.text import listed
 
 MOST_EDITS = 200  # when more files than this change in a generated folder, a tool has built it again
@@ -83,7 +84,7 @@ def after_checks(ws: Workspace, lane: Lane) -> None:
     made = {path: "" if path.endswith("/") else _content(git.folder / path) for path in ignored}
     if made := made | rewritten(lane, lane.committed_at):
         ws.journal.record(e.Generated(made, lane=lane.number))
-    _set_aside(ws, lane, found, "a check")
+    _set_aside(ws, lane, found, tr("a check"))
 
 
 def set_aside(ws: Workspace, lane: Lane, whose: str) -> None:
@@ -94,7 +95,7 @@ def set_aside(ws: Workspace, lane: Lane, whose: str) -> None:
 def before_remaking(ws: Workspace, lane: Lane) -> None:
     """A worktree whose `setup` failed is made anew, but a person may have been in it to find out why."""
     if (private := ws.worktrees.private_folder(lane.worktree)) and (private / "index").exists():
-        set_aside(ws, lane, "an unfinished setup")
+        set_aside(ws, lane, tr("an unfinished setup"))
 
 
 def save_edits_in_folders(ws: Workspace, lane: Lane) -> None:
@@ -102,7 +103,7 @@ def save_edits_in_folders(ws: Workspace, lane: Lane) -> None:
     others = (ws.scratch("gate"), ws.root)  # a file that is the same there is not lost
     edits = [path for _, paths in _edits_in_folders(lane) if len(paths) <= MOST_EDITS for path in paths]
     if edits := [path for path in edits if not any(_is_same(lane.worktree / path, other / path) for other in others)]:
-        move_aside(ws, lane, edits, f"git ignores {listed(edits)}, so the change there did not land")
+        move_aside(ws, lane, edits, tr("git ignores {edits}, so the change there did not land", edits=listed(edits)))
 
 
 def discard_generated(git: Git, lane: Lane) -> None:
@@ -119,7 +120,7 @@ def discard_generated(git: Git, lane: Lane) -> None:
 def move_aside(ws: Workspace, lane: Lane, paths: Collection[str], message: str) -> None:
     aside = ws.home / "aside" / f"{lane.worktree.name}-{time.time_ns()}"
     # The note comes first, so that a kill cannot leave a file moved and unnamed.
-    ws.journal.record(e.Noted(message, f"it is kept in {aside}", lane=lane.number))
+    ws.journal.record(e.Noted(message, tr("it is kept in {aside}", aside=aside), lane=lane.number))
     for path in (path.rstrip("/") for path in paths if os.path.lexists(lane.worktree / path)):
         (aside / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(lane.worktree / path, aside / path)
@@ -128,7 +129,12 @@ def move_aside(ws: Workspace, lane: Lane, paths: Collection[str], message: str) 
 def _set_aside(ws: Workspace, lane: Lane, found: list[Change], whose: str) -> None:
     if left := [change for change in found if change.kind not in ("!!", IN_SUBMODULE)]:
         paths = [path for _, path in left]
-        move_aside(ws, lane, paths, f"{whose} left {listed(paths)} in the worktree; it was not committed")
+        move_aside(
+            ws,
+            lane,
+            paths,
+            tr("{whose} left {paths} in the worktree; it was not committed", whose=whose, paths=listed(paths)),
+        )
         working_tree.restore(ws.git.at(lane.worktree), [path for kind, path in left if kind != "??"])
 
 

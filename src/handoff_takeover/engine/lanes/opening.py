@@ -14,6 +14,7 @@ from handoff_takeover.engine.lanes import earlier_work
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import repository
+from handoff_takeover.language import tr
 
 _LONGEST_SLUG = 60  # bytes
 
@@ -26,7 +27,7 @@ def open_lane(takeover: Takeover, topic: str) -> None:
     start, origin = earlier_work.find(takeover, topic, tip)
     branches, log = repository.branches(takeover.git), takeover.ws.folder.require(topic)
     if log.subject and (why := subjects.refusal(takeover.git, log.subject)):
-        raise WaitingError(why, f"correct `commit:` in {log.path}")
+        raise WaitingError(why, tr("correct `commit:` in {path}", path=log.path))
     takeover.ws.require_style()
     with takeover.ws.journal.transaction() as state:
         branch, folder = free_names(takeover.ws, topic, branches)
@@ -50,8 +51,11 @@ def _landed_already(takeover: Takeover, topic: str) -> Lane | None:
     if is_known or not again or not ws.standing.find(takeover.target, [lane.merge])[lane.merge]:
         return None
     if repository.current_branch(ws.git) != takeover.target:
-        message = f"has landed on {takeover.target}, and the branch checked out here has an older copy of its log"
-        raise WaitingError(message, f"switch to {takeover.target}, or merge it into this branch")
+        message = tr(
+            "has landed on {target}, and the branch checked out here has an older copy of its log",
+            target=takeover.target,
+        )
+        raise WaitingError(message, tr("switch to {target}, or merge it into this branch", target=takeover.target))
     commit, _ = takeover.state.committed_logs.get(topic, ("", ""))
     return lane if commit and not ws.standing.find(takeover.target, [commit])[commit] else None
 

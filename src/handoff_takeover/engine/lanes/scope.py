@@ -7,6 +7,7 @@ from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
+from handoff_takeover.language import tr
 from handoff_takeover.planning import globs
 
 STEERING = frozenset(
@@ -24,13 +25,15 @@ def surprises(lane: Lane, changes: list[repository.Change], handoffs: str) -> li
     declared = lane.declared
     steering, outside = [], []
     for kind, path in changes:
-        verb = {"D": "deleted", "A": "added"}.get(kind, "changed")
+        verb = {"D": tr("deleted"), "A": tr("added")}.get(kind, tr("changed"))
         if repository.inside(path, handoffs):
-            steering.append((path, f"{verb}; the handoffs folder is taken from the target, so this does not land"))
+            steering.append(
+                (path, tr("{verb}; the handoffs folder is taken from the target, so this does not land", verb=verb))
+            )
         elif steers(path) or path == FILE:
-            steering.append((path, f"{verb}; it steers agents or the takeover"))
+            steering.append((path, tr("{verb}; it steers agents or the takeover", verb=verb)))
         elif not any(globs.covers(pattern, path) for pattern in declared):
-            outside.append((path, f"{verb}; no todo names it"))
+            outside.append((path, tr("{verb}; no todo names it", verb=verb)))
     return steering + outside
 
 
@@ -49,8 +52,8 @@ def broken_config(git: Git, tree: str, paths: list[str]) -> str:
         found = git.attempt("cat-file", "--batch=%(objecttype)", "--follow-symlinks", stdin=f"{tree}:{FILE}\n").out
         kind, _, text = found.partition("\n")
         if kind != "blob":
-            return f"{FILE} is no longer a file"
+            return tr("{file} is no longer a file", file=FILE)
         config.decode(text.encode(errors="surrogateescape"))
     except UsageError as error:
-        return f"its {error.message}"
+        return tr("its {message}", message=error.message)
     return ""

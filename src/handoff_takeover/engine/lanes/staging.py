@@ -12,6 +12,7 @@ from handoff_takeover.git.diffs import Written
 from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import literal
 from handoff_takeover.git.working_tree import IN_SUBMODULE, is_cache
+from handoff_takeover.language import tr
 from handoff_takeover.logs.paths import SOURCE
 from handoff_takeover.text import listed, one_line
 
@@ -69,8 +70,10 @@ class Staging:
         found = working_tree.uncommitted(git)
         inner = (path for kind, path in found if kind == IN_SUBMODULE)
         if edits := [path for path in inner if not (is_cache(path) or leftovers.is_generated(lane, path))]:
-            advice = "A change to another repository cannot land from here. Take it out, or report the todo as blocked."
-            raise Refused(f"it changes {listed(edits)} inside a submodule", advice)
+            advice = tr(
+                "A change to another repository cannot land from here. Take it out, or report the todo as blocked."
+            )
+            raise Refused(tr("it changes {edits} inside a submodule", edits=listed(edits)), advice)
         changes = [change for change in found if change.kind not in ("!!", IN_SUBMODULE)]
         folders = {path: unfit.install_folder(git.folder, path) for _, path in changes}
         known = repository.existing(git, self.before, [*folders, *folders.values()])
@@ -85,7 +88,10 @@ class Staging:
         for why in dict.fromkeys(filter(None, left_out.values())):
             places = list(dict.fromkeys(folders[path] or path for path in left_out if left_out[path] == why))
             leftovers.move_aside(
-                self.ws, lane, places, f"no todo names {listed(places)} ({why}), so it was not committed"
+                self.ws,
+                lane,
+                places,
+                tr("no todo names {places} ({why}), so it was not committed", places=listed(places), why=tr(why)),
             )
         self._require_fit(git("write-tree"))
         return [path for kind, path in found if kind == "!!" and not leftovers.is_generated(lane, path)]
@@ -123,25 +129,34 @@ class Staging:
             if each.path not in working_tree.declared_submodules(git):
                 working_tree.unstage(git, [each.path], self.before)
                 raise Refused(
-                    f"{each.path} is a git repository of its own", "Move its .git away, so that its files can land."
+                    tr("{path} is a git repository of its own", path=each.path),
+                    tr("Move its .git away, so that its files can land."),
                 )
             if not working_tree.is_published(git.at(git.folder / each.path), each.id):
-                advice = (
+                advice = tr(
                     "Nobody else could check it out. Use a commit that its remote has, or report the todo as blocked."
                 )
-                raise Refused(f"the submodule {each.path} is at {each.id[:7]}, which only this lane has", advice)
+                raise Refused(
+                    tr("the submodule {path} is at {id}, which only this lane has", path=each.path, id=each.id[:7]),
+                    advice,
+                )
         unnamed = (each for each in written if not self._is_named(each.path) and (git.folder / each.path).is_file())
         if large := [
             w.path for w in unnamed if (git.folder / w.path).lstat().st_size > unfit.LARGEST and w.id not in self._blobs
         ]:
-            raise Refused(f"{listed(large)} is {unfit.TOO_LARGE}, and no todo names it", "Leave that change out.")
+            raise Refused(
+                tr("{large} is {too_large}, and no todo names it", large=listed(large), too_large=tr(unfit.TOO_LARGE)),
+                tr("Leave that change out."),
+            )
         added = diffs.Added(git, self.before, tree)
         if keys := [path for path in added.files_with(unfit.has_key) if not self._may_hold_a_key(path)]:
-            advice = "Take it out, and read it from the environment. In a test, put a made-up key together from pieces."
-            raise Refused(f"it adds what looks like a credential to {listed(keys)}", advice)
+            advice = tr(
+                "Take it out, and read it from the environment. In a test, put a made-up key together from pieces."
+            )
+            raise Refused(tr("it adds what looks like a credential to {keys}", keys=listed(keys)), advice)
         if tied := added.files_with(self._own_path.search):
-            advice = "That folder goes when the work lands. Use a path that counts from the repository's root."
-            raise Refused(f"{listed(tied)} holds the path of the lane's worktree", advice)
+            advice = tr("That folder goes when the work lands. Use a path that counts from the repository's root.")
+            raise Refused(tr("{tied} holds the path of the lane's worktree", tied=listed(tied)), advice)
 
     def _update_stale_submodules(self) -> None:
         """A merge does not move a submodule's checkout. Committed as it is, it would undo the target's bump."""

@@ -6,11 +6,12 @@ from itertools import accumulate
 from pathlib import Path
 
 from handoff_takeover.git.working_tree import INSTALLS
+from handoff_takeover.language import later
 from handoff_takeover.logs import lint
 from handoff_takeover.planning import globs
 
 LARGEST = 10_000_000  # bytes
-TOO_LARGE, INSTALLED = "over the limit of 10 MB", "installed dependencies"
+TOO_LARGE, INSTALLED = later("over the limit of 10 MB"), later("installed dependencies")
 _INSTALLED = frozenset({*INSTALLS, "site-packages", "bower_components", ".pnpm-store", ".terraform"})
 _SIGNS = ("pyvenv.cfg", "CACHEDIR.TAG")  # Python and Cargo leave these in the folders that they fill, whatever the name
 _FIXTURES = re.compile(r"(^|/)_*(tests?|spec|fixtures|testdata)_*/")  # there, a `node_modules` may be written by hand
@@ -60,7 +61,7 @@ def why(root: Path, path: str) -> str:
         return ""
     if file.stat().st_size > LARGEST:
         return TOO_LARGE
-    return "credentials" if may_be_secret(path) and is_secret(path, file.read_text("utf-8", "replace")) else ""
+    return later("credentials") if may_be_secret(path) and is_secret(path, file.read_text("utf-8", "replace")) else ""
 
 
 def is_secret(path: str, text: str) -> bool:

@@ -8,6 +8,7 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import leftovers
 from handoff_takeover.errors import HandoffError, WaitingError
+from handoff_takeover.language import tr
 
 
 def prepare(takeover: Takeover, lane: Lane) -> None:
@@ -23,8 +24,10 @@ def ensure_worktree(takeover: Takeover, lane: Lane) -> bool:
     if trees.owns(folder) or trees.reconnect(folder):
         return False
     if any(folder.glob("*")):
-        hint = "move that folder away, and run again: it is made again from the lane's branch"
-        raise WaitingError(f"{folder} is no longer a worktree of this repository: its .git is another's", hint)
+        hint = tr("move that folder away, and run again: it is made again from the lane's branch")
+        raise WaitingError(
+            tr("{folder} is no longer a worktree of this repository: its .git is another's", folder=folder), hint
+        )
     takeover.record(e.Generated(_make(takeover, lane), is_remade=True, lane=lane.number))
     return True
 
@@ -46,7 +49,9 @@ def _make(takeover: Takeover, lane: Lane) -> dict[str, str]:
     takeover.ws.make_lanes_folder()
     takeover.ws.worktrees.add(lane.worktree, lane.start, lane.branch)
     if broken := e.failure(setup.set_up(takeover, lane.worktree, lane.topic, lane.opened.port, lane)):
-        raise HandoffError(f"setup: {broken.verdict}", f"read {broken.output}, fix that, and run again")
+        raise HandoffError(
+            f"setup: {broken.verdict}", tr("read {output}, fix that, and run again", output=broken.output)
+        )
     takeover.ws.post.register_lane(lane.topic, str(lane.worktree), live=True)
     is_needed = setup.is_needed(takeover.ws, lane.worktree)
     return leftovers.generated(takeover.git.at(lane.worktree), lane) if is_needed else {}

@@ -20,6 +20,7 @@ from handoff_takeover.engine.proof.test_files import commands_in, path_from
 from handoff_takeover.git import diffs, merging, repository
 from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import Git
+from handoff_takeover.language import tr
 
 _E2E = re.compile(r"e2e|cypress|playwright|\.cy\.|\.feature$")
 _RUST_TEST = re.compile(r"#\[(\w+::)?test\b")
@@ -32,7 +33,7 @@ def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change]) ->
     tests = [path for path in paths if test_files.is_test(path, checks.test_files, run.named)]
     code = [path for path in paths if path not in tests]
     rewritten = _rewritten(git, base, lane.head, checks.test, changes)
-    rewritten += [f"the script {path}" for path in code if path in run.programs]
+    rewritten += [tr("the script {path}", path=path) for path in code if path in run.programs]
     is_incomparable = bool(rewritten)
     proof = e.Proof(
         dict.fromkeys((todo.id for todo in lane.claimed), "reviewed"), None if tests else "unchanged", tests
@@ -50,13 +51,17 @@ def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change]) ->
         if not any(ran.command == checks.test for ran in proof.without):
             # An emptied script passes on any code, and so may the old one. Only its lines show what was done to it.
             programs = (path for path in tests if path in run.programs)
-            rewritten += [f"the script {path}" for path in programs if diffs.removes_lines(git, base, lane.head, path)]
+            rewritten += [
+                tr("the script {path}", path=path)
+                for path in programs
+                if diffs.removes_lines(git, base, lane.head, path)
+            ]
         rust = {path for path in code if path.endswith(".rs") and not (proof.without or proof.unsure)}
         if rust and rust.intersection(diffs.Added(git, base, lane.head).files_with(_RUST_TEST.search)):
-            proof.unsure = "its new tests are inside a Rust source, and cannot be run without that source"
+            proof.unsure = tr("its new tests are inside a Rust source, and cannot be run without that source")
     if rewritten:
         proof.rewritten, proof.old_tests = rewritten, "fail"
-        proof.unsure = proof.unsure or ("the two sides run different scripts" if is_incomparable else "")
+        proof.unsure = proof.unsure or (tr("the two sides run different scripts") if is_incomparable else "")
     return proof
 
 
@@ -85,7 +90,7 @@ def _without_the_change(
     if not (built and (test or any(todo.checks for todo in built))):
         return
     if e.failure(place.run(base, [place.takeover.config.checks.test])):
-        proof.unsure = "`test` fails on the old code even with the old tests"
+        proof.unsure = tr("`test` fails on the old code even with the old tests")
     commit = _mixed(git, base, lane.head, proof.tests)
 
     @cache
@@ -94,7 +99,7 @@ def _without_the_change(
             return False
         ran = place.run(commit, [command])[-1]
         if ran.command != command:
-            proof.unsure = f"on the old code with the new tests, {ran.verdict}"
+            proof.unsure = tr("on the old code with the new tests, {verdict}", verdict=ran.verdict)
         elif ran.has_failed_by_itself:
             proof.without.append(ran)
         return ran in proof.without
@@ -119,7 +124,7 @@ def _rewritten(git: Git, base: str, head: str, command: str, changes: list[Chang
     # What is new takes nothing away, unless it runs beside a script that was there, as `pretest` does.
     files = {path for path, _ in old}
     changed = (key for key in old | new if old.get(key) != new.get(key) and (key[0] in files or key in old))
-    return [f"`{name}` in {path}" for path, name in changed]
+    return [tr("`{name}` in {path}", name=name, path=path) for path, name in changed]
 
 
 def _follow(git: Git, commit: str, command: str, paths: list[str]) -> recipes.Run:

@@ -13,6 +13,7 @@ from handoff_takeover import processes
 from handoff_takeover.engine.reporting.status import FORMAT, Status
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import Exit
+from handoff_takeover.language import term, tr
 from handoff_takeover.text import command_line, one_line, takeover_command
 from handoff_takeover.waits import waits
 
@@ -35,8 +36,12 @@ class Notifier:
     def end(self, status: Status) -> None:
         self._needs(status)
         done = sum(topic.status == "closed" for topic in status.topics)
-        how = "finished" if status.finished else "stopped, and needs you"
-        self.conclude(f"the takeover has {how}: {done} of {len(status.topics)} topics done", "", status.exit)
+        how = tr("finished") if status.finished else tr("stopped, and needs you")
+        self.conclude(
+            tr("the takeover has {how}: {done} of {number} topics done", how=how, done=done, number=len(status.topics)),
+            "",
+            status.exit,
+        )
 
     def conclude(self, message: str, hint: str, code: Exit) -> None:
         self._send(event="ended", topic="", message=message, hint=hint, exit=int(code))
@@ -71,8 +76,8 @@ class Notifier:
 
 def _causes(status: Status) -> Iterator[tuple[str, str, str]]:
     yield from ((need.topic, need.message, need.hint) for need in status.needs)
-    yield from (("".join(ask.topics[:1]), f"asks: {ask.text}", ask.command) for ask in status.questions)
+    yield from (("".join(ask.topics[:1]), tr("asks: {text}", text=ask.text), ask.command) for ask in status.questions)
     yield from ((p.topic, p.message, p.hint) for p in status.problems if p.level == "error" and p.path)
     for job in (job for job in status.jobs if job.role not in status.agents):
         hint = takeover_command("show", job.topic, "--diff") if job.role == "reviewer" else command_line(*job.then)
-        yield job.topic, f"waits for a {job.role}, in the job {job.id}", hint
+        yield job.topic, tr("waits for a {role}, in the job {id}", role=term(job.role), id=job.id), hint

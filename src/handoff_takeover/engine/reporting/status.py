@@ -20,6 +20,7 @@ from handoff_takeover.engine.reporting.warnings import about_takeover
 from handoff_takeover.engine.standing import Health
 from handoff_takeover.engine.workspace import Look, Workspace
 from handoff_takeover.errors import Exit, UsageError
+from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Log, Problem
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.planning.plan import Plan
@@ -132,8 +133,8 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[P
             needs.append(
                 Need(
                     "",
-                    f"this repository was moved or copied from {state.began.checkout}",
-                    "`takeover next` carries on here",
+                    tr("this repository was moved or copied from {checkout}", checkout=state.began.checkout),
+                    tr("`takeover next` carries on here"),
                 )
             )
         left = any(topic.status != "draft" for topic in plan.topics.values()) or any(lane.live for lane in lanes)
@@ -198,32 +199,43 @@ def _needs(ws: Workspace, plan: Plan, whole: Plan, selected: Collection[str]) ->
         lane = state.latest.get(name)
         for todo in (todo for todo in topic.log.todos if todo.owner and todo.state == "open"):
             if topic.status not in ("draft", "invalid", "needs_reading"):
-                hint = f"when it is done: {takeover_command('done', f'{name}#{todo.id}')}"
-                yield Need(name, f"{todo.id} is yours: {one_line(todo.text, 300)}", hint)
+                hint = tr("when it is done: {command}", command=takeover_command("done", f"{name}#{todo.id}"))
+                yield Need(name, tr("{id} is yours: {text}", id=todo.id, text=one_line(todo.text, 300)), hint)
         if name in plan.holds:
             continue
         if topic.status == "needs_reading" and name not in being_read:
             hint = planning.ways_to_read(name)
-            yield Need(name, f"needs reading: {topic.log.doubts[0].reason}", hint)
+            yield Need(name, tr("needs reading: {reason}", reason=topic.log.doubts[0].reason), hint)
         elif lane and lane.job and lane.job.misses >= MOST_MISSES:
             why = next(event.why for event in reversed(lane.history) if isinstance(event, e.Called))
             look, again = takeover_command("show", name, "--diff"), takeover_command("retry", name)
-            hint = f"see `{look}`, then `{takeover_command('review', name, '--approve')}`; or `{again}` asks again"
-            yield Need(name, f"waits for a review, since its reviewer twice gave no verdict: {why}", hint)
+            hint = tr(
+                "see `{look}`, then `{command}`; or `{again}` asks again",
+                look=look,
+                command=takeover_command("review", name, "--approve"),
+                again=again,
+            )
+            yield Need(name, tr("waits for a review, since its reviewer twice gave no verdict: {why}", why=why), hint)
         elif lane and lane.job and lane.job.awaits_person:
             verdict = takeover_command("review", name, "--approve", "--old-tests", "WHY")
-            hint = f"read {Path(lane.job.posted.folder, BRIEF)}, then `{verdict}`, or --changes TEXT"
-            yield Need(name, "fails the old tests, and its reviewer twice gave no reason why that is right", hint)
+            hint = tr(
+                "read {path}, then `{verdict}`, or --changes TEXT",
+                path=Path(lane.job.posted.folder, BRIEF),
+                verdict=verdict,
+            )
+            yield Need(name, tr("fails the old tests, and its reviewer twice gave no reason why that is right"), hint)
         elif lane and lane.phase == "approved" and (obstacle := schedule.obstacle(lane, whole)):
-            yield Need(name, f"is approved, but {obstacle}", "`takeover plan` shows what is open")
+            yield Need(
+                name, tr("is approved, but {obstacle}", obstacle=obstacle), tr("`takeover plan` shows what is open")
+            )
         elif selected and (outside := [need for need in topic.waits_for if need not in selected]):
-            yield Need(name, f"waits for {listed(outside)}", "name that too, or name no topic")
+            yield Need(name, tr("waits for {outside}", outside=listed(outside)), tr("name that too, or name no topic"))
         elif topic.status == "ready" and (missing := agreed.missing(consent.in_log(topic.log))):
             commands = listed([f"`{one_line(command.text, 200)}`" for command in missing])
             yield Need(
                 name,
-                f"waits for consent to run {commands}",
-                "agree with `takeover next --yes`; a run that is under way notices",
+                tr("waits for consent to run {commands}", commands=commands),
+                tr("agree with `takeover next --yes`; a run that is under way notices"),
             )
 
 
@@ -250,12 +262,12 @@ def _lane(ws: Workspace, look: Look, lane: Lane, *, running: bool) -> LaneStatus
     elif lane.phase == "approved":
         ahead = schedule.ahead_of(lane, look.plan, state)
         reason = schedule.obstacle(lane, look.plan) or (
-            f"waits for {ahead.topic} to resolve a conflict" if ahead else ""
+            tr("waits for {topic} to resolve a conflict", topic=ahead.topic) if ahead else ""
         )
     elif look.is_missing(lane):
-        reason = f"no longer on {lane.began.target}"
+        reason = tr("no longer on {target}", target=lane.began.target)
     elif lane.cleaned and lane.cleaned.kept and lane.worktree.exists():
-        reason = f"its worktree is kept: {lane.cleaned.kept}"
+        reason = tr("its worktree is kept: {kept}", kept=lane.cleaned.kept)
     return LaneStatus(
         topic=lane.topic,
         state="landing" if running and lane.phase == "approved" and lane.number in state.gating else look.state(lane),
@@ -283,8 +295,8 @@ def _activity(ws: Workspace, lane: Lane, *, running: bool) -> str:
 
 def waiting(called: e.Called) -> str:
     if called.outcome.resets_at:
-        return f"usage limit; it resets at {clock_time(called.outcome.resets_at)}"
-    return f"trying again at {clock_time(called.waits_until)}: rate limited or down"
+        return tr("usage limit; it resets at {time}", time=clock_time(called.outcome.resets_at))
+    return tr("trying again at {time}: rate limited or down", time=clock_time(called.waits_until))
 
 
 def _job(desk: Desk, job: OpenJob) -> JobStatus:

@@ -10,6 +10,7 @@ from handoff_takeover.engine.lanes import checkout_watch
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import repository
 from handoff_takeover.git.worktrees import SCRATCH
+from handoff_takeover.language import tr
 from handoff_takeover.logs.model import DONE, LOG, Problem
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.text import command_line, counted, listed, toml_string
@@ -22,8 +23,8 @@ def about_repository(ws: Workspace) -> Iterator[Problem]:
     yield from logs_elsewhere(ws, plan)
     yield from _unscouted(ws, plan)
     if target and (behind := repository.behind_upstream(ws.git, target)):
-        message = f"{target} is {counted(behind, 'commit')} behind its upstream"
-        yield Problem("", "warning", message, hint="pull first, so that work is tested against those commits")
+        message = tr("{target} is {commits} behind its upstream", target=target, commits=counted(behind, "commit"))
+        yield Problem("", "warning", message, hint=tr("pull first, so that work is tested against those commits"))
     if not (ws.common / "worktrees").is_dir():
         return
     ours = {lane.worktree for lane in ws.lanes()} | {ws.root}
@@ -31,16 +32,24 @@ def about_repository(ws: Workspace) -> Iterator[Problem]:
         if other.path not in ours and not other.path.name.startswith(SCRATCH):
             for log in sorted((other.path / ws.config.dir).glob(f"*/{LOG}")):
                 if (name := log.parent.name) != DONE and name not in plan.topics and name not in plan.done:
-                    hint = f"move its folder into {ws.folder.path} to have it taken over"
+                    hint = tr("move its folder into {path} to have it taken over", path=ws.folder.path)
                     yield Problem(
-                        name, "warning", f"this handoff exists only in the worktree {other.path}", str(log), 1, hint
+                        name,
+                        "warning",
+                        tr("this handoff exists only in the worktree {path}", path=other.path),
+                        str(log),
+                        1,
+                        hint,
                     )
 
 
 def flat_files(ws: Workspace) -> Iterator[Problem]:
     for path, name in ws.folder.flat_files().items():
-        hint = f"to make it one: {command_line('handoff', 'new', '--from', path, *['--'] * name.startswith('-'), name)}"
-        yield Problem("", "warning", "this file is no handoff: a topic is a folder with a log.md", path, 1, hint)
+        hint = tr(
+            "to make it one: {command}",
+            command=command_line("handoff", "new", "--from", path, *["--"] * name.startswith("-"), name),
+        )
+        yield Problem("", "warning", tr("this file is no handoff: a topic is a folder with a log.md"), path, 1, hint)
 
 
 def logs_elsewhere(ws: Workspace, plan: Plan) -> Iterator[Problem]:
@@ -54,21 +63,34 @@ def logs_elsewhere(ws: Workspace, plan: Plan) -> Iterator[Problem]:
         path.rsplit("/", 2)[0] for path in found if not (ws.root / path).exists() or not plan.topics
     ):
         if is_sparse and not any((ws.root / folder).glob(f"*/{LOG}")):
-            hint = f"bring them in: {command_line('git', 'sparse-checkout', 'add', folder)}"
-            yield Problem("", "warning", f"the handoffs in {folder} are outside your sparse checkout", hint=hint)
+            hint = tr("bring them in: {command}", command=command_line("git", "sparse-checkout", "add", folder))
+            yield Problem(
+                "", "warning", tr("the handoffs in {folder} are outside your sparse checkout", folder=folder), hint=hint
+            )
         elif folder != ws.config.dir and not (plan.topics or plan.done):
-            message = f"there are handoffs in {folder}, but we look in {ws.config.dir}"
-            yield Problem("", "warning", message, hint=f"put `dir = {toml_string(folder)}` at the top of {FILE}")
+            message = tr("there are handoffs in {folder}, but we look in {dir}", folder=folder, dir=ws.config.dir)
+            yield Problem(
+                "",
+                "warning",
+                message,
+                hint=tr("put `dir = {folder}` at the top of {file}", folder=toml_string(folder), file=FILE),
+            )
 
 
 def _unscouted(ws: Workspace, plan: Plan) -> Iterator[Problem]:
     for log in (topic.log for topic in plan.topics.values() if ws.config.run.scout == NOBODY):
         if log.written > 1 and not (log.doubts or log.was_restated or ws.state.is_read(log)):
-            message = (
-                f"it has {log.written} entries, and no scout reads whether a later one takes something back in prose"
+            message = tr(
+                "it has {written} entries, and no scout reads whether a later one takes something back in prose",
+                written=log.written,
             )
             yield Problem(
-                log.topic, "warning", message, log.path, 1, "check that its todos in `takeover plan --json` are right"
+                log.topic,
+                "warning",
+                message,
+                log.path,
+                1,
+                tr("check that its todos in `takeover plan --json` are right"),
             )
 
 
@@ -87,8 +109,8 @@ def lost_logs(ws: Workspace, plan: Plan) -> Iterator[Problem]:
             yield Problem(
                 topic,
                 "warning",
-                f"its log is gone; the commit {commit[:12]} holds it",
-                hint=f"`{restore}` brings it back",
+                tr("its log is gone; the commit {commit} holds it", commit=commit[:12]),
+                hint=tr("`{restore}` brings it back", restore=restore),
             )
 
 
@@ -103,16 +125,20 @@ def about_takeover(ws: Workspace, lanes: list[Lane]) -> Iterator[Problem]:
     yield from _about_checkout(ws, closed.uncommitted if closed else "")
     for lane in lanes:
         if lane.cleaned and lane.cleaned.kept and lane.worktree.exists():
-            message = f"its worktree {lane.worktree} is kept: {lane.cleaned.kept}"
-            yield Problem(lane.topic, "warning", message, hint="look at it, then `git worktree remove` it")
+            message = tr("its worktree {worktree} is kept: {kept}", worktree=lane.worktree, kept=lane.cleaned.kept)
+            yield Problem(lane.topic, "warning", message, hint=tr("look at it, then `git worktree remove` it"))
     contested: dict[str, set[str]] = defaultdict(set)
     for pair, paths in state.predicted_conflicts.items():
         for path in paths if all(state.lanes[number].can_still_conflict for number in pair) else ():
             contested[path] |= {state.lanes[number].topic for number in pair}
     for rivals in dict.fromkeys(tuple(sorted(names)) for names in contested.values() if names & topics):
         paths = [path for path, names in contested.items() if names == set(rivals)]
-        message = f"its changes would conflict with those of {listed(rivals[1:], 8)} in {listed(paths)}"
-        yield Problem(rivals[0], "warning", message, hint="each that lands later resolves it, one at a time")
+        message = tr(
+            "its changes would conflict with those of {rivals} in {paths}",
+            rivals=listed(rivals[1:], 8),
+            paths=listed(paths),
+        )
+        yield Problem(rivals[0], "warning", message, hint=tr("each that lands later resolves it, one at a time"))
 
 
 def _about_checkout(ws: Workspace, why_uncommitted: str) -> Iterator[Problem]:
@@ -121,8 +147,8 @@ def _about_checkout(ws: Workspace, why_uncommitted: str) -> Iterator[Problem]:
     if why_uncommitted and any(
         repository.inside(path, folder) or repository.inside(folder, path.rstrip("/")) for path in dirty
     ):
-        message = f"results and moves are uncommitted: {why_uncommitted}"
-        yield Problem("", "warning", message, hint="commit them, if you want them in git")
+        message = tr("results and moves are uncommitted: {why_uncommitted}", why_uncommitted=why_uncommitted)
+        yield Problem("", "warning", message, hint=tr("commit them, if you want them in git"))
     commits = {name: paths for name, paths in changes.commits.items() if repository.contains(ws.git, "HEAD", name)}
     if found := checkout_watch.described(e.CheckoutChanged([path for path in changes.paths if path in dirty], commits)):
-        yield Problem("", "warning", found, hint="if that was not you, look at it; nothing was reverted")
+        yield Problem("", "warning", found, hint=tr("if that was not you, look at it; nothing was reverted"))

@@ -1,0 +1,91 @@
+"""Keep the Traditional Chinese catalog in step with the code and the templates, and compile it.
+
+--check    change nothing, and fail on a message that is untranslated, gone, or has other fields than its translation
+"""
+
+import ast
+import io
+import sys
+from pathlib import Path
+from string import Formatter
+from typing import get_args
+
+from babel.messages import Catalog, mofile, pofile
+from jinja2 import Environment, nodes
+
+from handoff_takeover.config import Role
+from handoff_takeover.engine.journal.events import Grade
+from handoff_takeover.engine.journal.lane import Phase
+from handoff_takeover.engine.standing import Health
+from handoff_takeover.logs.model import TodoState
+from handoff_takeover.planning.plan import Status
+
+ROOT = Path(__file__).parent.parent
+PO = ROOT / "src/handoff_takeover/locale/zh_TW/LC_MESSAGES/messages.po"
+MO = PO.with_suffix(".mo")
+# What `language.term` is given, besides the values of these types.
+TYPES = (Role, Grade, Phase, Health, TodoState, Status)
+TERMS = """verifying closed missing queued confirmed no_change error warning none live away accept hold refuse accepted
+refused released discarded wrote updated unchanged kept why in brief see then now branch folder port learned needs risk
+untouched git identity target agent skills leftovers docs baseline commits merge test worktree"""
+
+
+def in_python(path):
+    for call in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name):
+            if call.func.id in ("tr", "later") and isinstance(call.args[0], ast.Constant):
+                yield call.args[0].value
+            elif call.func.id == "counted":
+                yield f"{{number}} {call.args[1].value}s"
+
+
+def in_template(path):
+    tree = Environment().parse(path.read_text(encoding="utf-8"))
+    for call in tree.find_all(nodes.Call):
+        if isinstance(call.node, nodes.Name) and call.node.name == "tr":
+            yield call.args[0].value
+    for use in tree.find_all(nodes.Filter):
+        if use.name == "counted":
+            yield f"{{number}} {use.args[0].value}s"
+
+
+def wanted():
+    """Each message, as its context and its text, with the files that it is in."""
+    terms = [*(word for kind in TYPES for word in get_args(kind)), *TERMS.split(), "changed since"]
+    found = {("term", word): [] for word in terms}
+    for pattern, messages in (("src/**/*.py", in_python), ("templates/**/*.j2", in_template)):
+        for path in sorted(ROOT.glob(pattern)):
+            for text in dict.fromkeys(messages(path)):
+                found.setdefault((None, text), []).append((str(path.relative_to(ROOT)), None))
+    return found
+
+
+def fields(text):
+    return {(name, spec, conversion) for _, name, spec, conversion in Formatter().parse(text) if name}
+
+
+def pairs(catalog):
+    return {(message.id, message.string) for message in catalog if message.id}
+
+
+def main():
+    old = pofile.read_po(io.BytesIO(PO.read_bytes()))
+    new = Catalog("zh_TW", header_comment="# Run `make translations` after you change a message.", fuzzy=False)
+    new.mime_headers = old.mime_headers
+    faults = []
+    for (context, text), places in wanted().items():
+        said = known.string if (known := old.get(text, context)) else ""
+        new.add(text, said, places, context=context).flags.clear()
+        if not said or fields(said) != fields(text):
+            faults.append(f"{'other fields' if said else 'no translation'}: {text!r}")
+    if "--check" not in sys.argv:
+        with PO.open("wb") as source, MO.open("wb") as compiled:
+            pofile.write_po(source, new, width=0)
+            mofile.write_mo(compiled, new)
+    elif not pairs(new) == pairs(old) == pairs(mofile.read_mo(io.BytesIO(MO.read_bytes()))):
+        faults.append("the catalog is stale: run `make translations`")
+    return "\n".join(faults) or 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
