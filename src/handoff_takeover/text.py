@@ -18,6 +18,18 @@ def one_line(text: str, limit: int = 0) -> str:
     return line[: limit - 1] + "…" if limit and len(line) > limit else line
 
 
+def unmarked(text: str, limit: int = 0) -> str:
+    """Somebody's Markdown as one line of plain words. Code spans stay, and so do globs and `__names__`."""
+    text = re.sub(r"(?m)^[ \t]*(?:#{1,6} |> ?|[-*+] |```.*)", "", text) if "\n" in text.strip() else text
+    marks = r"(`+).+?\1|(?<![/*])(\*{2,3}|~~|(?<!\w)\*)(?![\s/*.])(.+?)(?<![\s/*])\2|\[([^\][]+)\]\(([^\s)]+)\)"
+
+    def words(found: re.Match[str]) -> str:
+        return found[0] if found[1] else unmarked(found[3]) if found[2] else f"{unmarked(found[4])} ({found[5]})"
+
+    line = one_line(text)  # only its start is searched, since the search is slow on a long line of stray marks
+    return one_line(re.sub(marks, words, line[:5000]) + line[5000:], limit)
+
+
 def fenced(text: str) -> str:
     """A Markdown code block that nothing in `text` can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -10,8 +10,12 @@ from msgspec import Struct
 from handoff_takeover.config import Role
 from handoff_takeover.errors import UsageError
 from handoff_takeover.language import tr
+from handoff_takeover.text import one_line
 
 LARGEST = 2_000_000
+MOST_NOTICED, LONGEST_NOTICED = 20, 2000  # in one reply; characters
+# A list of sentences is asked for. But a remark in passing must never make a reply malformed, which costs an attempt.
+Noticed = list[str | dict[str, Any] | None] | str | None
 
 
 class TodoResult(Struct):
@@ -27,12 +31,14 @@ class BuilderReply(Struct):
     risk: str = ""
     untouched: str = ""
     no_test: str | None = None  # why no test fits this change
+    noticed: Noticed = None
 
 
 class ReviewerReply(Struct):
     verdict: Literal["approve", "changes"]
     findings: list[str] = []
     old_tests: str | None = None  # why it is right that old tests fail on the new code
+    noticed: Noticed = None
 
 
 class Quoted(Struct):
@@ -94,6 +100,15 @@ class _AnyTopics(Struct):
 
 Reply = TypeVar("Reply", BuilderReply, ReviewerReply, _AnyTopics)
 _TYPES: dict[Role, type] = {"builder": BuilderReply, "reviewer": ReviewerReply, "scout": ScoutReply}
+
+
+def noticed_in(reply: BuilderReply | ReviewerReply) -> list[str]:
+    items = [reply.noticed] if isinstance(reply.noticed, str) else reply.noticed or []
+    said = (": ".join(map(str, item.values())) if isinstance(item, dict) else item or "" for item in items)
+    lines = (one_line(words, LONGEST_NOTICED) for words in said)
+    return [line for line in lines if line.casefold().strip(".。") not in ("", "none", "nothing", "n/a", "無")][
+        :MOST_NOTICED
+    ]
 
 
 def parse(data: bytes, kind: type[Reply]) -> Reply:

@@ -14,6 +14,7 @@ from handoff_takeover.text import one_line, visible
 
 if TYPE_CHECKING:
     from handoff_takeover.engine.consent import Asker, Command
+    from handoff_takeover.engine.reporting.report import Report
     from handoff_takeover.engine.workspace import Workspace
     from handoff_takeover.views.page import Page
 
@@ -69,6 +70,15 @@ def show(as_json: bool, document: object, human: "str | Callable[[], Page]") -> 
             print(visible(human))
         else:
             human().print()
+
+
+def write_page(ws: "Workspace", report: "Report", path: Path) -> None:
+    from handoff_takeover import files
+    from handoff_takeover.engine.reporting import detail
+    from handoff_takeover.views.report import html
+
+    patches = {lane.number: detail.diff(ws, ws.state.lanes[lane.number]) for lane in report.lanes}
+    files.replace(path, html(report, patches, ws.config.language).encode(errors="replace"))
 
 
 def asker(as_json: bool) -> "Asker":

@@ -110,15 +110,18 @@ def tell(
 
 
 def drop(
-    name: Annotated[str, Argument(metavar="TOPIC#ID", help="The todo, such as 'login#T2'.")],
-    why: Annotated[str, Option(metavar="TEXT", help="The reason, for the log.")],
+    name: Annotated[
+        str, Argument(metavar="ID", help="A todo, such as 'login#T2', or a noticed item, such as N-3fa2c1.")
+    ],
+    why: Annotated[str, Option(metavar="TEXT", help="The reason, for the log. A todo needs one.")] = "",
     as_json: Json = False,
 ) -> None:
-    """Drop a todo."""
+    """Drop a todo, or dismiss what an agent noticed."""
     from handoff_takeover.engine.commands import answers
 
-    todo = answers.drop(workspace(), name, why)
-    show(as_json, {"format": 1, "id": todo}, tr("Dropped {todo}. {then}", todo=todo, then=_then()))
+    dropped = answers.drop(workspace(), name, why)
+    said = tr("Dropped {todo}. {then}", todo=dropped, then=_then() if "#" in dropped else "")
+    show(as_json, {"format": 1, "id": dropped}, said.strip())
 
 
 def done(

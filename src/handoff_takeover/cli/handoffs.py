@@ -1,17 +1,15 @@
-"""`handoff init`, `new`, `check` and `list`."""
+"""`handoff init`, `new`, `check`, `why` and `list`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from handoff_takeover.cli.common import Json, Topic, Topics, read_input, show, workspace
 from handoff_takeover.errors import Exit
 from handoff_takeover.language import term, tr
 
-Language = Annotated[
-    Literal["en", "zh-TW"] | None, Option(help="The language of the entries that we write.", case_sensitive=False)
-]
+Language = Annotated[Literal["en", "zh-TW"] | None, Option(help="The language that we write in.", case_sensitive=False)]
 
 
 def init(
@@ -41,6 +39,7 @@ def new(
     source: Annotated[str, Option("--from", metavar="FILE|-", help="The finished text. Default: a scaffold.")] = "",
     depends_on: Annotated[list[str] | None, Option(metavar="TOPIC", help="Must land first. Repeatable.")] = None,
     session: Annotated[str, Option(metavar="NAME", help="The name of this conversation.")] = "",
+    noticed: Annotated[str, Option(metavar="ID", help="Make a draft of what an agent noticed.")] = "",
     language: Language = None,
     as_json: Json = False,
 ) -> None:
@@ -56,7 +55,10 @@ def new(
 
     ws = workspace(follow=False)
     data = read_input(source) if source else None
-    log, created = writing.write(ws, topic, data, depends_on or [], session, language or ws.config.language)
+    if noticed:
+        log, created = writing.from_noticed(ws, noticed, topic, data, depends_on or [], session, language)
+    else:
+        log, created = writing.write(ws, topic, data, depends_on or [], session, language or ws.config.language)
     problems = checking.check(ws, [log.topic]) if source else []
     plan = ws.plan()
     status = plan.topics[log.topic].status
@@ -70,6 +72,8 @@ def new(
         if source
         else tr("\nFill it in, then run: {command}", command=command_line("handoff", "check", log.topic))
     )
+    if noticed and not source:
+        after = tr("\nIt is a draft. Name its files and its check, then delete `draft: true` to have it built.")
     said = (tr("Wrote {path}", path=log.path) if created else tr("Appended to {path}", path=log.path)) + after
     show(
         as_json,
@@ -94,6 +98,21 @@ def check(topics: Topics = None, as_json: Json = False) -> Exit:
         as_json, {"format": 1, "problems": problems}, lambda: notices.checked(problems, len(names or ws.plan().topics))
     )
     return Exit.FAILED if any(problem.level == "error" for problem in problems) else Exit.DONE
+
+
+def why(
+    place: Annotated[str, Argument(metavar="FILE[:LINE]", help="Without a line: every handoff behind the file.")],
+    as_json: Json = False,
+) -> None:
+    """The handoff behind a line of code: its todo, its decisions and its proof.
+
+    Example: handoff why shop/tax.py:2
+    """
+    from handoff_takeover.project.why import why as trace
+    from handoff_takeover.views import why as view
+
+    found = trace(workspace(follow=False), place)
+    show(as_json, found, lambda: view.render(found))
 
 
 def list_(

@@ -1,12 +1,13 @@
 """`takeover plan`, `status`, `report` and `doctor`: they change nothing of the project."""
 
+import sys
 import time
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
 
-from handoff_takeover.cli.common import Json, Topics, Yes, asker, refuse_json_with_watch, show, workspace
+from handoff_takeover.cli.common import Json, Topics, Yes, asker, refuse_json_with_watch, show, workspace, write_page
 from handoff_takeover.errors import Exit
 from handoff_takeover.language import tr
 
@@ -77,12 +78,11 @@ def status(
 
 
 def report(
-    html: Annotated[Path | None, Option(metavar="FILE", help="Write one page, with the graph and a timeline.")] = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write one page, with each topic's diff.")] = None,
     last: Annotated[bool, Option("--last", help="Only the latest takeover.")] = False,
     as_json: Json = False,
 ) -> None:
-    """What happened, with its proof, in Markdown."""
-    from handoff_takeover import files
+    """What needs you, what landed and how well it is proven, and what was assumed or noticed."""
     from handoff_takeover.engine.reporting.report import gather
     from handoff_takeover.views import report as view
 
@@ -90,8 +90,11 @@ def report(
     ws.look_back()
     found = gather(ws, last=last)
     if html:
-        files.replace(html, view.html(found).encode(errors="replace"))
-    show(as_json, found, tr("Wrote {html}", html=html) if html else view.markdown(found).rstrip())
+        write_page(ws, found, html)
+    if sys.stdout.isatty() and not (html or as_json):
+        view.print_in_terminal(found)
+    else:
+        show(as_json, found, tr("Wrote {path}", path=html) if html else view.markdown(found).rstrip())
 
 
 def doctor(yes: Yes = False, as_json: Json = False) -> Exit:

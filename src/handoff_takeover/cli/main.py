@@ -25,6 +25,7 @@ def handoff_app() -> typer.Typer:
     groups: Groups = {
         "Once": [handoffs.init],
         "At the end of a conversation": [handoffs.new, handoffs.check, handoffs.list_],
+        "Later": [handoffs.why],
         "Between conversations": [messages.sessions, messages.join, messages.send, messages.inbox, messages.ask],
     }
     examples = ["handoff init", "handoff new login --depends-on db", "handoff send login 'org_id is now tenant_id'"]

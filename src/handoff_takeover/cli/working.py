@@ -16,6 +16,7 @@ from handoff_takeover.cli.common import (
     refuse_json_with_watch,
     show,
     workspace,
+    write_page,
 )
 from handoff_takeover.errors import Exit, UsageError
 from handoff_takeover.language import term, tr
@@ -111,11 +112,10 @@ def demo(
     """A whole takeover on a sample project. Needs no model, key or network."""
     import sys
 
-    from handoff_takeover import files
     from handoff_takeover.engine.context import Options
     from handoff_takeover.engine.reporting.report import gather
     from handoff_takeover.project.demo import create
-    from handoff_takeover.views import notices, report
+    from handoff_takeover.views import notices
 
     ws = create(folder)
     opening = tr(
@@ -129,7 +129,7 @@ def demo(
         )
     code = _conclude(ws, Options(with_agents=True, yes=True), as_json)
     found = gather(ws)
-    files.replace(ws.root / "report.html", report.html(found).encode(errors="replace"))
+    write_page(ws, found, ws.root / "report.html")
     if not as_json:
         show(False, None, lambda: notices.after_demo(found, ws.state, ws.root))
     return code

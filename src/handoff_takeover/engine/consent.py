@@ -111,4 +111,4 @@ def refuse_agent(command: str, *, is_in_lane: bool) -> None:
     """For what counts as the person's own word. A subagent has no role, but it works in a lane."""
     if os.environ.get("HANDOFF_ROLE") or is_in_lane:
         hint = tr("ask with `handoff send person`; if you are the person, run it in your own checkout")
-        raise UsageError(tr("an agent of a takeover may not run `takeover {command}`", command=command), hint)
+        raise UsageError(tr("an agent of a takeover may not run `{command}`", command=command), hint)

@@ -93,11 +93,8 @@ class Standing:
         }
         needed = {need for log in logs.open.values() for need in log.depends_on}
         # A log's results name their commits, so this also covers what landed on another branch or in another clone.
-        claims = {
-            name: entries.landings(log)
-            for name, log in (logs.done | logs.open).items()
-            if name in needed or name in logs.open
-        }
+        standing_on = {name: logs.done[name] for name in sorted(needed) if name in logs.done} | logs.open
+        claims = {name: entries.landings(log) for name, log in standing_on.items()}
         places = self.find(target, [commit for commits in claims.values() for commit in commits], tip) if tip else {}
         for name, commits in claims.items():
             for commit in (commit for commit in commits if places.get(commit) == ""):

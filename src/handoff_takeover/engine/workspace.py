@@ -18,7 +18,7 @@ from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
 from handoff_takeover.git.worktrees import SCRATCH, Worktrees
 from handoff_takeover.language import tr
-from handoff_takeover.logs.folder import Folder
+from handoff_takeover.logs.folder import Folder, Logs
 from handoff_takeover.mail.post import Post
 from handoff_takeover.mail.store import PERSON, lane_name
 from handoff_takeover.planning import plan as planning
@@ -101,18 +101,21 @@ class Workspace:
     def hooks_folder(self) -> Path:
         return repository.git_path(self.git, "hooks")
 
+    def logs(self) -> Logs:
+        return self.folder.logs()
+
     def plan(self) -> Plan:
         return self.look().plan
 
     def look(self) -> Look:
         """The plan is the same object for as long as no log changes, and git says the same."""
         # The tip is read last: what the journal or a log calls landed is on the target before they say so.
-        logs, lanes, target = self.folder.logs(), self.lanes(), self.target()
+        logs, lanes, target = self.logs(), self.lanes(), self.target()
         merged = [lane for lane in lanes if lane.phase in LANDED or lane.phase == "undone"]
         tip = repository.tip(self.git, target) if target else ""
         landed = self.standing.landed(merged, {target: tip})
         holds = self.standing.holds(logs, lanes, landed, target, tip)
-        read: list[object] = [*logs.open.values(), *logs.done.values()]
+        read: list[object] = [*logs.open.values(), logs.done]
         known = self._planned
         if known is None or list(map(id, known[0])) != list(map(id, read)) or known[1].holds != holds:
             known = self._planned = read, planning.make(logs.open, logs.done, holds)

@@ -1,17 +1,15 @@
 """The text of the entries that we append."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
 
 from handoff_takeover import resources
-from handoff_takeover.logs import vocabulary
+from handoff_takeover.language import term
+from handoff_takeover.logs import results, vocabulary
 from handoff_takeover.logs.model import Log
 from handoff_takeover.text import code, fenced, one_line, visible
-
-_LANDING = re.compile(r"^<!-- handoff entry kind=(results|undo) id=([0-9a-f]{12})\b", re.M)
 
 
 class Line(Struct):
@@ -56,6 +54,11 @@ def render(
     )
 
 
+def grade(name: str) -> str:
+    """A translated grade keeps its own name beside it, for whoever reads the log back."""
+    return name if term(name) == name else f"{term(name)}（{name}）"
+
+
 def now() -> str:
     return datetime.now().astimezone().isoformat(" ", "minutes")
 
@@ -83,8 +86,5 @@ def _field(label: str, value: str, indent: str, colon: str) -> str:
 
 
 def landings(log: Log) -> list[str]:
-    """The commits that the log's results stand on: those that were written since it was last reopened."""
-    found: list[str] = []
-    for kind, commit in _LANDING.findall(log.text) if log.entry_ids else ():
-        found = [*found, commit] if kind == "results" else []
-    return found
+    """The commits that the log's results stand on."""
+    return [entry.id for entry in results.standing(log.text)]

@@ -12,6 +12,7 @@ from handoff_takeover import files
 from handoff_takeover.errors import UsageError, nearest
 from handoff_takeover.language import tr
 from handoff_takeover.logs import loading, markdown, reader, source
+from handoff_takeover.logs.archive import Archive
 from handoff_takeover.logs.model import DONE, LOG, Log, Unreadable
 from handoff_takeover.logs.paths import Resolver
 from handoff_takeover.text import visible
@@ -21,7 +22,7 @@ LONGEST_TOPIC = 240  # bytes; file systems stop at 255, and `done/` may add a su
 
 class Logs(NamedTuple):
     open: dict[str, Log]
-    done: dict[str, Log]
+    done: Archive
 
 
 def topic_name(typed: str) -> str:
@@ -55,6 +56,8 @@ class Folder:
         self._lock = lock
         self.resolver = Resolver(tracked, name)
         self._cache: dict[str, tuple[str, Log]] = {}
+        self._texts: dict[str, tuple[str, str]] = {}
+        self._archive = list[str](), Archive({}, self._load_done, self._read_done)
         self._guard = RLock()
 
     def lock(self) -> files.Lock:
@@ -64,7 +67,12 @@ class Folder:
     def logs(self) -> Logs:
         """A log that has not changed since the last call is the same object."""
         with self._guard:
-            return Logs(self._scan(self.name), self._scan(f"{self.name}/{DONE}"))
+            names = [name for name in self._list(self.name) if name != DONE]
+            found = {log.topic: log for log in self._load(self.name, names) if log}
+            if (closed := self._list(f"{self.name}/{DONE}")) != self._archive[0]:
+                folders = {visible(unicodedata.normalize("NFC", name)): name for name in closed}
+                self._archive = closed, Archive(folders, self._load_done, self._read_done)
+            return Logs(found, self._archive[1])
 
     def get(self, topic: str) -> Log | None:
         """One open log."""
@@ -129,18 +137,28 @@ class Folder:
         names = (topic if number == 1 else f"{topic}-{number}" for number in range(1, 10**6))
         return next(name for name in names if name not in taken and not os.path.lexists(self.path / DONE / name))
 
-    def _scan(self, folder: str) -> dict[str, Log]:
+    def _list(self, folder: str) -> list[str]:
         try:
-            listing = sorted(os.listdir(self.root / folder))
+            return sorted(name for name in os.listdir(self.root / folder) if name[0] != ".")
         except (FileNotFoundError, NotADirectoryError):
-            return {}
-        names = [name for name in listing if name[0] != "." and (name != DONE or folder != self.name)]
-        return {log.topic: log for log in self._load(folder, names) if log}
+            return []
+
+    def _load_done(self, names: list[str]) -> list[Log | None]:
+        with self._guard:
+            return self._load(f"{self.name}/{DONE}", names)
+
+    def _read_done(self, name: str) -> str | None:
+        """Unparsed. It is empty if the log cannot be read, and None if there is none."""
+        if not (stat := _stat(path := f"{self.path}/{DONE}/{name}/{LOG}")):
+            return None
+        if self._texts.get(name, ("", ""))[0] != _stamp(stat):
+            self._texts[name] = _stamp(stat), loading.text(str(self.root), path.removeprefix(f"{self.root}/"))
+        return self._texts[name][1]
 
     def _load(self, folder: str, names: list[str]) -> list[Log | None]:
         paths = [f"{folder}/{name}/{LOG}" for name in names]
         stats = {path: stat for path in paths if (stat := _stat(f"{self.root}/{path}"))}
-        stamps = {path: f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}" for path, stat in stats.items()}
+        stamps = {path: _stamp(stat) for path, stat in stats.items()}
         changed = [path for path, stamp in stamps.items() if path not in self._cache or self._cache[path][0] != stamp]
         for path, log in zip(changed, loading.load(str(self.root), changed), strict=True):
             log.modified = stats[path].st_mtime
@@ -164,6 +182,10 @@ class Folder:
         )
         log = reader.invalid(visible(name), f"{folder}/{name}/{others[0]}", error)
         return self._cache.setdefault(log.path, ("", log))[1]
+
+
+def _stamp(stat: os.stat_result) -> str:
+    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
 
 def _stat(path: str) -> os.stat_result | None:

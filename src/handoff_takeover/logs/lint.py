@@ -7,6 +7,7 @@ from handoff_takeover.language import later, tr
 from handoff_takeover.logs import markdown, source, vocabulary
 from handoff_takeover.logs.model import Log, Problem
 from handoff_takeover.logs.vocabulary import cue
+from handoff_takeover.text import listed
 
 _CREDENTIALS = {
     later("a private key"): r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY",
@@ -48,9 +49,14 @@ def check(log: Log) -> list[Problem]:
 
 
 def _errors(log: Log) -> Iterator[tuple[int, str, str]]:
-    for line in log.hints:
-        yield line, tr("a template hint is unfilled"), tr("replace it with what was said, or delete it")
-    if not log.todos and (log.doubts or log.hints):
+    if log.hints:
+        lines = listed(list(map(str, log.hints)), 20)
+        yield (
+            log.hints[0],
+            tr("the template is not filled in"),
+            tr("replace each hint with what was said, or delete it: line {lines}", lines=lines),
+        )
+    elif not log.todos and log.doubts:
         yield 1, tr("there are no todos"), tr("list the work under `### Todos` as `- [ ] T1 ...`")
     for line, name in credentials(log.text):
         yield (

@@ -41,16 +41,29 @@ def _packed(root: str, paths: list[str]) -> bytes:
 
 
 def _one(root: str, path: str) -> Log:
-    topic, full = visible(unicodedata.normalize("NFC", path.split("/")[-2])), f"{root}/{path}"
+    topic = visible(unicodedata.normalize("NFC", path.split("/")[-2]))
     try:
-        steps = accumulate(path.split("/"), lambda above, name: f"{above}/{name}", initial=root)
-        if any(map(os.path.islink, steps)) and not os.path.realpath(full).startswith(f"{root}/"):
-            raise Unreadable(tr("the log is a symlink out of the repository"), tr("put the file itself there"))
-        if not os.path.isfile(full):
-            raise Unreadable(tr("the log is not a regular file"), tr("put a Markdown file there"))
-        with open(full, "rb") as file:
-            return reader.read(topic, path, source.decode(file.read(min(os.path.getsize(full), source.LARGEST) + 1)))
+        return reader.read(topic, path, _text(root, path))
     except OSError as error:
         return reader.invalid(topic, path, Unreadable(f"{error.strerror}", tr("make the log readable")))
     except Unreadable as error:
         return reader.invalid(topic, path, error)
+
+
+def text(root: str, path: str) -> str:
+    """Empty for a log that cannot be read."""
+    try:
+        return _text(root, path)
+    except (OSError, Unreadable):
+        return ""
+
+
+def _text(root: str, path: str) -> str:
+    full = f"{root}/{path}"
+    steps = accumulate(path.split("/"), lambda above, name: f"{above}/{name}", initial=root)
+    if any(map(os.path.islink, steps)) and not os.path.realpath(full).startswith(f"{root}/"):
+        raise Unreadable(tr("the log is a symlink out of the repository"), tr("put the file itself there"))
+    if not os.path.isfile(full):
+        raise Unreadable(tr("the log is not a regular file"), tr("put a Markdown file there"))
+    with open(full, "rb") as file:
+        return source.decode(file.read(min(os.path.getsize(full), source.LARGEST) + 1))

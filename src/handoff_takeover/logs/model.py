@@ -42,6 +42,7 @@ class Decision(Struct, kw_only=True):
     is_told: bool = False  # by the person, with `takeover tell`
     overruled: list[str] = []  # the parts of it that are withdrawn, though the rest stands
     grade: str = ""
+    reason: str = ""  # if it is in a field, and not in the text
     source: str = ""
 
 

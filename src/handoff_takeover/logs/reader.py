@@ -285,6 +285,7 @@ class _Reader:
         if entry.ours and "overruled" in item.fields:
             self.overruled.setdefault(decision.id, []).append(item.fields["overruled"])
         decision.overruled = self.overruled.get(decision.id, [])
+        decision.reason = item.fields.get("reason") or decision.reason or item.fields.get("note") or item.detail
         decision.grade = vocabulary.grade(item.source) or decision.grade
         for old in self.decisions.replaced_by(item):
             old.withdrawn = True

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from handoff_takeover.errors import nearest
 from handoff_takeover.language import tr
+from handoff_takeover.logs.archive import Archive, may_have_open_todo
 from handoff_takeover.logs.model import Log, Problem, Todo
 from handoff_takeover.planning import graph, overlaps, questions
 from handoff_takeover.planning.overlaps import Overlap
@@ -42,7 +43,7 @@ class Topic(Struct):
 
 class Plan(Struct):
     topics: dict[str, Topic] = {}
-    done: dict[str, Log] = {}
+    done: Mapping[str, Log] = {}
     waves: list[list[str]] = []
     critical_path: list[str] = []
     overlaps: list[Overlap] = []
@@ -55,7 +56,7 @@ class Plan(Struct):
 
 
 def make(logs: Mapping[str, Log], done: Mapping[str, Log], holds: Mapping[str, Hold] | None = None) -> Plan:
-    plan = Plan({name: Topic(log) for name, log in logs.items()}, dict(done), holds=dict(holds or {}))
+    plan = Plan({name: Topic(log) for name, log in logs.items()}, done, holds=dict(holds or {}))
     plan.problems = [problem for log in logs.values() for problem in _own_problems(log)]
     heard = [log for log in logs.values() if not (log.invalid or log.draft)]
     finished = {log.topic for log in heard if not log.doubts and not any(t.state == "open" for t in log.todos)}
@@ -65,9 +66,7 @@ def make(logs: Mapping[str, Log], done: Mapping[str, Log], holds: Mapping[str, H
     _order(plan)
     files = {name: topic.files for name, topic in plan.topics.items() if topic.status != "draft"}
     plan.overlaps = overlaps.find(files)
-    plan.problems += questions.against_finished(deciding, [*done.values(), *(logs[name] for name in finished)])
     plan.problems += _trespasses(plan, files)
-    plan.problems += _reopened(done)
     plan.problems.sort(key=lambda problem: problem.level)
     return plan
 
@@ -88,6 +87,16 @@ def only(plan: Plan, names: Collection[str]) -> Plan:
         problems=[problem for problem in plan.problems if problem.topic in names],
         holds={name: hold for name, hold in plan.holds.items() if name in needed},
     )
+
+
+def about_done(plan: Plan, done: Archive) -> Iterator[Problem]:
+    """Open decisions that go against finished ones, and finished logs that have gained work."""
+    heard = [topic for topic in plan.topics.values() if topic.status not in ("invalid", "draft")]
+    deciding = [topic.log for topic in heard if topic.status != "finished"]
+    if keys := questions.settings(deciding).keys():
+        earlier = done.where(lambda text: not keys.isdisjoint(questions.keys_in(text)))
+        yield from questions.against_finished(deciding, [*earlier, *(t.log for t in heard if t.status == "finished")])
+    yield from _reopened(done.where(may_have_open_todo))
 
 
 def held(plan: Plan) -> list[Problem]:
@@ -196,8 +205,8 @@ def _trespasses(plan: Plan, files: Mapping[str, list[str]]) -> Iterator[Problem]
         )
 
 
-def _reopened(done: Mapping[str, Log]) -> Iterator[Problem]:
-    for log in done.values():
+def _reopened(done: list[Log]) -> Iterator[Problem]:
+    for log in done:
         if todo := next((todo for todo in log.todos if todo.state == "open"), None):
             hint = tr("move the folder out of done/ to have it taken over")
             yield Problem(

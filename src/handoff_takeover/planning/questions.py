@@ -69,6 +69,11 @@ def keyed(decision: Decision) -> Iterator[tuple[str, str]]:
             yield found[1].casefold(), " ".join(found[2].split()).strip("\"'")
 
 
+def keys_in(text: str) -> set[str]:
+    """Every key that a log with this text may set, found without parsing it."""
+    return {key.casefold() for key in re.findall(r"`\s*([\w.-]+)\s*[=＝]", text)}
+
+
 def spelling(decision: Decision, key: str) -> list[str]:
     """The code spans in which the decision sets `key`."""
     return [span for span in spans(decision.text) if (found := _SETTING.fullmatch(span)) and found[1].casefold() == key]

@@ -25,6 +25,7 @@ def check(ws: Workspace, topics: list[str]) -> list[Problem]:
         for problem in list(planning.doubts(log, 50))
         if problem not in found and problem not in plan.problems
     ]
+    found += [p for p in planning.about_done(plan, ws.folder.logs().done) if p.topic in names]
     found += [] if topics else flat_files(ws)
     return sorted(found, key=lambda problem: (problem.path, problem.line))
 

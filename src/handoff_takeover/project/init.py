@@ -18,7 +18,7 @@ from handoff_takeover.engine.reporting.warnings import logs_elsewhere
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
-from handoff_takeover.language import later, tr
+from handoff_takeover.language import later, speak, tr
 from handoff_takeover.project import skills, toolchains
 
 # Silent for a teammate who has not installed us: the settings file is committed.
@@ -42,6 +42,8 @@ class Touched(Struct):
 
 
 def init(ws: Workspace, agent: str, language: str) -> list[Touched]:
+    if language:
+        speak(language)
     if agent:
         roles.adapter(agent, ws.config, ws.root)
     touched = [_config(ws, agent, language), *install_skills(ws.root), _settings(ws)]

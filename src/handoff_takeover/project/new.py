@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from handoff_takeover import files, resources
-from handoff_takeover.engine import consent
+from handoff_takeover.engine import consent, noticed
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository
@@ -26,7 +26,16 @@ class Written(NamedTuple):
     created: bool
 
 
-def write(ws: Workspace, typed: str, data: bytes | None, depends_on: list[str], session: str, language: str) -> Written:
+def write(
+    ws: Workspace,
+    typed: str,
+    data: bytes | None,
+    depends_on: list[str],
+    session: str,
+    language: str,
+    *,
+    is_an_agents: bool = False,
+) -> Written:
     """Without `data`, the entry is a scaffold to fill in."""
     topic = folder.topic_name(typed)
     head, title, body = _take_apart(data) if data is not None else (source.Frontmatter(), "", "")
@@ -65,10 +74,39 @@ def write(ws: Workspace, typed: str, data: bytes | None, depends_on: list[str], 
         )
         _save(ws, known, entry, created=not old)
         log = ws.folder.require(topic)
-    if not os.environ.get("HANDOFF_ROLE"):  # an agent of a takeover cannot consent for the user
+    if not (os.environ.get("HANDOFF_ROLE") or is_an_agents):  # an agent of a takeover cannot consent for the user
         agreed, before = consent.Consent(ws.home), {check for todo in known.todos for check in todo.checks}
         agreed.grant(command for command in consent.in_log(log) if command.text not in before or command.text in body)
     return Written(log, not old)
+
+
+def from_noticed(
+    ws: Workspace, name: str, typed: str, data: bytes | None, depends_on: list[str], session: str, language: str | None
+) -> Written:
+    """An agent's words become only a draft. With `data`, the person has written the handoff already."""
+    consent.refuse_agent("handoff new --noticed", is_in_lane=ws.is_in_lane)
+    item, language = noticed.require(ws, name), language or ws.config.language
+    noticed.log_of(ws, item)  # before anything is written
+    if data is None and (old := ws.folder.get(folder.topic_name(typed))):
+        if not (old.draft and item.id in old.text):  # otherwise a kill came between the two logs
+            raise UsageError(
+                tr("there is a topic `{topic}` already", topic=old.topic), tr("give the draft a name of its own")
+            )
+        written = Written(old, True)
+    else:
+        words = vocabulary.words_for(language)
+        draft = resources.render("log/noticed.md.j2", item=item, words=words, title=one_line(item.text, 70))
+        written = write(
+            ws,
+            typed,
+            draft.encode() if data is None else data,
+            depends_on,
+            session,
+            language,
+            is_an_agents=data is None,
+        )
+    noticed.settle(ws, item, "became", code(written.log.topic))
+    return written
 
 
 def _take_apart(data: bytes) -> tuple[source.Frontmatter, str, str]:

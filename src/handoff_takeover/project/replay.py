@@ -30,7 +30,8 @@ def review(topic: dict[str, Any], brief: str) -> dict[str, Any]:
     findings = [finding for path, sign, finding in faults if sign in Path(path).read_text(encoding="utf-8")]
     if '"old_tests"' in brief and "if_old_tests_fail" in topic:  # the reply has that key only when they fail
         findings.append(topic["if_old_tests_fail"])
-    return {"verdict": "changes" if findings else "approve", "findings": findings, "old_tests": topic.get("old_tests")}
+    verdict = {"verdict": "changes" if findings else "approve", "findings": findings}
+    return verdict | {"old_tests": topic.get("old_tests"), "noticed": topic.get("noticed")}
 
 
 def main() -> None:

@@ -5,9 +5,9 @@ import time
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import State, is_topic
 from handoff_takeover.engine.lanes.checkout_watch import described
-from handoff_takeover.engine.reporting.status import Status, waiting
+from handoff_takeover.engine.reporting.status import Status, for_the_person, waiting
 from handoff_takeover.language import later, term, tr
-from handoff_takeover.text import command_line, listed, one_line
+from handoff_takeover.text import listed, one_line
 
 _PLAIN: dict[type, str] = {
     e.Built: later("built; verifying"),
@@ -27,19 +27,7 @@ def line(event: e.Event, state: State) -> str:
 
 
 def needs(status: Status) -> list[str]:
-    said = [f"{ask.id}: {ask.text} ({ask.command})" for ask in status.questions]
-    said += [f"{need.topic} {need.message} ({need.hint})" for need in status.needs]
-    said += [f"{p.path}:{p.line}: {p.message} ({p.hint})" for p in status.problems if p.level == "error" and p.path]
-    jobs = (job for job in status.jobs if job.role not in status.agents)
-    said += [
-        tr(
-            "{role} job, with the brief {brief} ({command})",
-            role=term(job.role),
-            brief=job.brief,
-            command=command_line(*job.then),
-        )
-        for job in jobs
-    ]
+    said = (f"{need.topic} {need.message} ({need.hint})" for need in for_the_person(status))
     return [one_line(tr("needs you: {words}", words=words)) for words in said]
 
 

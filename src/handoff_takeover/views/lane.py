@@ -2,8 +2,8 @@
 
 from handoff_takeover.engine.reporting.detail import Detail
 from handoff_takeover.language import term, tr
-from handoff_takeover.text import one_line
-from handoff_takeover.views import grades
+from handoff_takeover.text import one_line, unmarked
+from handoff_takeover.views import account, grades
 from handoff_takeover.views.page import Page, fit
 
 _EVIDENCE = 12  # lines of the latest return
@@ -20,12 +20,25 @@ def render(detail: Detail) -> Page:
         page.heading(tr("Todos"))
     for todo in detail.todos:
         page.hang(
-            f"  {todo.id} ", todo.text, (todo.grade and f"  {term(todo.grade)}", grades.STYLES.get(todo.grade, "dim"))
+            f"  {todo.id} ",
+            unmarked(todo.text),
+            (todo.grade and f"  {term(todo.grade)}", grades.STYLES.get(todo.grade, "dim")),
         )
+    for title, lines in (
+        (tr("Look twice"), account.cautions(detail.report)),
+        (tr("Answers"), account.answers(detail.report)),
+        (tr("We ran"), account.we_ran(detail.report)),
+        (tr("The agents say, unverified"), account.agents_say(detail.report)),
+        (tr("Noticed by agents"), [f"{item.id} {item.text}" for item in detail.noticed]),
+    ):
+        if lines:
+            page.heading(title)
+        for words in lines:
+            page.hang(("  - ", "dim"), unmarked(words))
     if detail.returns:
         page.heading(tr("Why it came back"))
         for back in detail.returns:
-            page.hang(("  - ", "dim"), one_line(back.summary))
+            page.hang(("  - ", "dim"), unmarked(back.summary))
         for line in detail.returns[-1].evidence.splitlines()[-_EVIDENCE:]:
             page.line((f"    {line}", "dim"))
     if detail.steps:

@@ -21,6 +21,7 @@ _MARKS = {"ok": ("✓ ", "green"), "warning": ("! ", "yellow"), "error": ("✗ "
 _PLACES = {
     "git log --graph --oneline": later("a merge for each topic"),
     "takeover report": later("each todo with its proof"),
+    "handoff why shop/tax.py:2": later("the decision behind that line"),
     "report.html": later("the same, with the graph and a timeline"),
     "docs/handoffs/done/": later("the logs, with their results"),
 }

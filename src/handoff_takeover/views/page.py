@@ -10,7 +10,7 @@ from rich.text import Text
 from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Problem
 from handoff_takeover.planning.questions import Ask
-from handoff_takeover.text import counted, listed, one_line, visible
+from handoff_takeover.text import counted, listed, one_line, unmarked, visible
 
 Part = str | tuple[str, str]  # words, with a style or without
 # Chinese has no spaces, so a line may end after any of its characters; but a run as short as a name stays whole.
@@ -74,13 +74,13 @@ class Page:
 
     def question(self, ask: Ask, *, brief: bool = False) -> None:
         mark = ("  ≠ ", "bold magenta") if ask.kind == "contradiction" else ("  ? ", "bold yellow")
-        self.hang(mark, (ask.id, "bold"), "  ", one_line(ask.text, 300 if brief else 2000))
+        self.hang(mark, (ask.id, "bold"), "  ", unmarked(ask.text, 300 if brief else 2000))
         for source in ask.sources[:6] if ask.kind == "contradiction" and not brief else ():
             self.hang("    ", (f"{source.path}:{source.line}", "dim"))
-            self.hang(("    │ ", "dim"), one_line(source.quote, 400))
+            self.hang(("    │ ", "dim"), unmarked(source.quote, 400))
         if ask.leaning and not brief:
             grade = f" {ask.grade}" if ask.grade not in ask.leaning else ""
-            self.hang("    ", (tr("leaning: "), "dim"), one_line(ask.leaning, 400) + grade)
+            self.hang("    ", (tr("leaning: "), "dim"), unmarked(ask.leaning, 400) + grade)
         if not brief:
             after = (
                 tr(", and {todos} after", todos=counted(ask.waiting - len(ask.blocks), "todo"))

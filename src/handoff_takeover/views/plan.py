@@ -5,7 +5,7 @@ from itertools import pairwise
 from handoff_takeover.language import term, tr
 from handoff_takeover.logs.model import Log
 from handoff_takeover.planning.plan import Plan, Topic, doubts, held
-from handoff_takeover.text import counted, listed, one_line, takeover_command
+from handoff_takeover.text import counted, listed, one_line, takeover_command, unmarked
 from handoff_takeover.views.page import Page, fit, widest
 
 STYLES = {
@@ -46,7 +46,7 @@ def text(plan: Plan, target: str, not_scouted: list[str], *, has_test: bool) -> 
         _draft(page, topic.log)
     for name, todo in own:
         page.hang(
-            ("  ! ", "yellow"), (f"{name}#{todo.id} ", "bold"), tr("is yours: {text}", text=one_line(todo.text, 300))
+            ("  ! ", "yellow"), (f"{name}#{todo.id} ", "bold"), tr("is yours: {text}", text=unmarked(todo.text, 300))
         )
         page.line("    ", (takeover_command("done", f"{name}#{todo.id}"), "cyan"))
     _order(page, plan)
@@ -102,7 +102,7 @@ def _draft(page: Page, log: Log) -> None:
         page.hang(
             f"      {todo.id} ",
             (f"({term(todo.state)}) " if todo.state != "open" else "", "dim"),
-            one_line(todo.text, 200),
+            unmarked(todo.text, 200),
         )
     page.line(
         "    ",

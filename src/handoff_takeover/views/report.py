@@ -2,17 +2,23 @@
 
 import re
 import time
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from handoff_takeover import resources
-from handoff_takeover.engine.reporting.report import Report
+from handoff_takeover.engine.reporting.report import LaneReport, Report
+from handoff_takeover.engine.reporting.status import Need, for_the_person
+from handoff_takeover.language import term, tr
 from handoff_takeover.planning import graph
-from handoff_takeover.text import one_line
-from handoff_takeover.views import grades
-from handoff_takeover.views.page import duration, fit
+from handoff_takeover.text import code, counted, listed, takeover_command, unmarked, visible
+from handoff_takeover.views import account, grades
+from handoff_takeover.views.page import Page, duration, fit
 
+LONGEST_DIFF = 200_000  # characters of one lane in the page
+_LONGEST_NEED = 100
+_CODE = r"(?<![`\\])(`[^`]+`)(?!`)"
 _NODE, _GAP, _ROW = 190, 70, 50  # pixels
 _LONGEST_PAUSE = 60.0  # seconds of nothing that the timeline shows at their true length
 
@@ -26,16 +32,44 @@ class Node(NamedTuple):
 
 
 def markdown(report: Report) -> str:
-    return resources.render("report/report.md.j2", report=_weakest_first(report), plain=_plain, counts=grades.counts)
+    needs = [f"{need.topic} {unmarked(need.message, _LONGEST_NEED)} → {need.hint}".strip() for need in _needs(report)]
+    return resources.render("report/report.md.j2", **_values(report), needs=needs, plain=_plain)
 
 
-def html(report: Report) -> str:
-    report = _weakest_first(report)
+def print_in_terminal(report: Report) -> None:
+    """A terminal shows the end of a long text, so what needs the person stands there too."""
+    page, lines = Page(), markdown(report).split("\n")
+    starts = [number for number, line in enumerate(lines) if line.startswith("## ")] + [len(lines)]
+    if len(lines) > page.console.height and for_the_person(report.status):
+        lines += lines[starts[0] : starts[1]]
+    for line in filter(None, lines):
+        mark, _, words = line.partition(" ") if line[0] in "#-" else ("", "", line)
+        words = re.sub(rf"{_CODE}|\\(.)", lambda found: found[1] or found[2], words).replace("&lt;", "<")
+        if mark in ("#", "##"):
+            page.heading(words, "bold underline")
+        else:
+            page.hang("  - " if mark == "-" else "", (words, "bold" if mark == "###" else ""))
+    page.print()
+
+
+def html(report: Report, patches: Mapping[int, str], language: str) -> str:
+    """`patches` are the lanes' diffs, by their numbers."""
+
+    def diff(lane: LaneReport) -> list[str]:
+        patch = patches[lane.number]
+        rest = tr("`{command}` shows the rest.", command=takeover_command("show", lane.topic, "--diff"))
+        return visible(patch[:LONGEST_DIFF]).split("\n") + ["…", rest] * (len(patch) > LONGEST_DIFF)
+
     nodes, edges = _graph(report)
     bars, seconds = _timeline(report)
     return resources.render(
         "report/report.html.j2",
-        report=report,
+        **_values(report),
+        needs=_needs(report),
+        unmarked=unmarked,
+        weakest=grades.weakest,
+        diff=diff,
+        language=language,
         nodes=nodes,
         edges=edges,
         node_width=_NODE,
@@ -43,20 +77,45 @@ def html(report: Report) -> str:
         ticks=[
             duration(seconds * quarter / 4) if seconds > 20 else f"{seconds * quarter / 4:.1f}s" for quarter in range(5)
         ],
-        elapsed=duration(seconds),
         written=time.strftime("%Y-%m-%d %H:%M"),
     )
 
 
-def _weakest_first(report: Report) -> Report:
-    return replace(report, lanes=sorted(report.lanes, key=lambda lane: grades.rank(lane.proof)))
+def _values(report: Report) -> dict[str, object]:
+    lanes = sorted(report.lanes, key=lambda lane: grades.rank(lane.proof))
+    landed = [lane for lane in lanes if lane.state in ("landed", "closed")]
+    targets = listed(
+        [code(name) for name in dict.fromkeys(lane.target for lane in lanes)] or [code(report.status.target)]
+    )
+    summary = tr(
+        "{number} of {lanes} landed on {targets}. Target: {health}.",
+        number=len(landed),
+        lanes=counted(len(lanes), "lane"),
+        targets=targets,
+        health=term(report.status.health),
+    )
+    return {
+        "report": report,
+        "landed": landed,
+        "others": [lane for lane in lanes if lane not in landed],
+        "summary": summary
+        + (tr(" Cost: ${cost_usd:.2f}, as the agents report it.", cost_usd=report.cost_usd) if report.cost_usd else ""),
+        "counts": grades.counts(report.status),
+        "account": account,
+    }
 
 
-def _plain(words: str) -> str:
-    """Somebody's words in a line or a table cell of Markdown. Code spans stay code."""
-    pieces = re.split(r"(?<![`\\])(`[^`|<]+`)(?!`)", one_line(words))
+def _needs(report: Report) -> list[Need]:
+    """A hint that is nothing but a command is shown as code."""
+    needs = for_the_person(report.status)
+    return [replace(need, hint=code(need.hint)) if need.hint.startswith("takeover ") else need for need in needs]
+
+
+def _plain(words: str, limit: int = 0) -> str:
+    """Somebody's words in a line of Markdown. Code spans stay code."""
+    pieces = re.split(_CODE, unmarked(words, limit))
     escaped = (piece if number % 2 else re.sub(r"([\\`*\[\]|])", r"\\\1", piece) for number, piece in enumerate(pieces))
-    return "".join(escaped).replace("<", "&lt;")
+    return "".join(piece if number % 2 else piece.replace("<", "&lt;") for number, piece in enumerate(escaped))
 
 
 def _graph(report: Report) -> tuple[list[Node], list[tuple[Node, Node]]]:

@@ -11,7 +11,7 @@ from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.journal.state import State
 from handoff_takeover.engine.reporting.status import JobStatus, LaneStatus, Status, TopicStatus
 from handoff_takeover.language import term, tr
-from handoff_takeover.text import command_line, counted, listed, one_line, takeover_command
+from handoff_takeover.text import command_line, counted, listed, takeover_command, unmarked
 from handoff_takeover.views import events, grades
 from handoff_takeover.views.page import Page, Part, duration, fit, styled, widest
 
@@ -69,7 +69,7 @@ def _needs(page: Page, status: Status, most: int, *, brief: bool) -> None:
         )
     for need in status.needs[:most]:
         mark = ("  ✗ ", "bold red") if need.failed else ("  ! ", "bold yellow")
-        page.hang(mark, (f"{need.topic} " if need.topic else "", "bold"), one_line(need.message, 200 if brief else 0))
+        page.hang(mark, (f"{need.topic} " if need.topic else "", "bold"), unmarked(need.message, 200 if brief else 0))
         page.hang("    ", (need.hint, "cyan"))
     most = max(0, most - len(status.needs))
     for ask in status.questions[:most]:
@@ -218,7 +218,7 @@ def _table(page: Page, rows: list[Row], room: int) -> None:
             (f"  {fit(term(row.state), widths[1])}", colour),
             (f"{numbers}  ", "dim" if row is head else ""),
             (f"{fit(term(row.proof), widths[6])}  " if widths[6] else "", grades.STYLES.get(row.proof, "dim")),
-            (one_line(row.activity), "dim"),
+            (unmarked(row.activity), "dim"),
         )
         line.truncate(page.width, overflow="ellipsis")
         page.lines.append(line)
@@ -231,12 +231,18 @@ def _assumed_and_notes(page: Page, status: Status, most: int) -> None:
     if status.assumed:
         page.heading(tr("Assumed"), aside=tr("pending decisions that work went ahead on"))
     for decision in status.assumed[:most]:
-        page.hang(("  ~ ", "yellow"), one_line(decision, 300))
+        page.hang(("  ~ ", "yellow"), unmarked(decision, 300))
+    if status.noticed:
+        page.heading(tr("Noticed by agents"), aside=tr("`handoff new TOPIC --noticed ID`, or `takeover drop ID`"))
+    for item in status.noticed[: min(most, 50)]:
+        page.hang((f"  {item.id} ", "cyan"), (f"{item.topic} ", "bold"), unmarked(item.text, 200))
     stated = {need.message for need in status.needs}
     notes = [p for p in status.problems if p.level == "warning" and p.message not in stated]
     if notes:
         page.heading(tr("Warnings"))
     for problem in notes[: min(most, 50)]:
         page.problem(problem)
-    if left := max(0, len(status.assumed) - most) + max(0, len(notes) - min(most, 50)):
+    if left := max(0, len(status.assumed) - most) + sum(
+        max(0, len(each) - min(most, 50)) for each in (notes, status.noticed)
+    ):
         page.line((tr("  and {left} more in `takeover report`", left=left), "dim"))

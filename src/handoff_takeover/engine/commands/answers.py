@@ -2,7 +2,7 @@
 
 import re
 
-from handoff_takeover.engine import consent
+from handoff_takeover.engine import consent, noticed
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError, nearest
 from handoff_takeover.language import term, tr
@@ -91,8 +91,12 @@ def _withdrawal(decision: Decision, part: str, answer: str) -> Line:
 
 def drop(ws: Workspace, name: str, why: str) -> str:
     consent.refuse_builder("drop")
+    if re.fullmatch(r"[Nn]-\w+", name.strip()):
+        item = noticed.require(ws, name)
+        noticed.settle(ws, item, "dropped", why.strip() or tr("no reason was given"))
+        return item.id
     if not why.strip():
-        raise UsageError(tr("--why is empty"), tr("say why the todo is dropped"))
+        raise UsageError(tr("--why is missing or empty"), tr("say why the todo is dropped"))
     with ws.folder.lock():
         log, todo = open_todo(ws, name)
         line = Line(todo.id, todo.text, fields=[("dropped", why)])

@@ -18,7 +18,7 @@ from handoff_takeover.text import listed
 
 
 def done(ws: Workspace, name: str, note: str, ask: consent.Asker, *, yes: bool) -> str:
-    consent.refuse_agent("done", is_in_lane=ws.is_in_lane)
+    consent.refuse_agent("takeover done", is_in_lane=ws.is_in_lane)
     log, todo = open_todo(ws, name)
     if not todo.owner:
         _require_committed(ws, todo)
@@ -30,7 +30,7 @@ def done(ws: Workspace, name: str, note: str, ask: consent.Asker, *, yes: bool) 
                 tr("{topic}#{id} has changed meanwhile", topic=log.topic, id=todo.id),
                 tr("look at it, and run the same command again"),
             )
-        line = Line(todo.id, todo.text, "x", [("proof", CONFIRMED), ("note", note)])
+        line = Line(todo.id, todo.text, "x", [("proof", entries.grade(CONFIRMED)), ("note", note)])
         ws.folder.append(log, entries.render(CONFIRMED, ws.config.language, todos=[line]))
     return f"{log.topic}#{todo.id}"
 

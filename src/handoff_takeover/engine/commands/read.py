@@ -99,7 +99,7 @@ def apply_reading(ws: Workspace, typed: list[str], job_id: str, data: bytes) -> 
 
 def accept(ws: Workspace, typed: list[str]) -> list[Log]:
     """The person has looked at the drafts of these topics, and says that they are right."""
-    consent.refuse_agent("read --accept", is_in_lane=ws.is_in_lane)
+    consent.refuse_agent("takeover read --accept", is_in_lane=ws.is_in_lane)
     if not typed:
         raise UsageError(
             tr("--accept needs the topics that you have looked at"), tr("`takeover plan` shows each draft")

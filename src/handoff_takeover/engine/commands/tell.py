@@ -17,7 +17,7 @@ def tell(ws: Workspace, topic: str, text: str) -> tuple[str, Lane | None]:
 
     The log is written first. After a kill just then, the scheduler finds that the lane has not heard of it.
     """
-    consent.refuse_agent("tell", is_in_lane=ws.is_in_lane)
+    consent.refuse_agent("takeover tell", is_in_lane=ws.is_in_lane)
     if not (words := entries.inert(text)):
         raise UsageError(tr("there is nothing to tell"), tr("say what the builder is to do"))
     if len(text) > LONGEST:

@@ -15,6 +15,7 @@ from handoff_takeover.agents.replies import BuilderReply
 from handoff_takeover.config import Role
 from handoff_takeover.engine.checks import setup
 from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.jobs import memory
 from handoff_takeover.engine.jobs.replies import BRIEF, FOLLOW_UP, REPLY
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Desk, Lane
@@ -26,6 +27,7 @@ from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import diffs, working_tree
 from handoff_takeover.language import tr
+from handoff_takeover.logs import results
 from handoff_takeover.logs.model import Log, Todo
 from handoff_takeover.mail.store import lane_name, presented
 from handoff_takeover.planning import globs
@@ -33,7 +35,6 @@ from handoff_takeover.planning.plan import Plan
 from handoff_takeover.text import takeover_command
 
 _INLINE_EACH, _INLINE_ALL, _LONGEST_PATCH = 50_000, 200_000, 60_000
-_RESULTS = re.compile(r"<!-- handoff entry kind=results[^\n]*\n(.*?)<!-- handoff end -->", re.S)
 
 
 def new_job(ws: Workspace, role: Role, topic: str, cwd: Path, number: str) -> e.Job:
@@ -106,7 +107,11 @@ def post_builder(takeover: Takeover, lane: Lane, plan: Plan) -> None:
     }
     neighbours, learned = _neighbours(takeover.ws, lane, plan), _learned(topic.log, plan)
     attached = attachments(takeover.ws, job, topic.log)
-    write(takeover, job, "builder", **values, attachments=attached, neighbours=neighbours, learned=learned)
+    past = {
+        "remembered": memory.recall(takeover.ws, lane, [*topic.files, *(path for _, path in lane.changes)]),
+        "moved_on": memory.moved_on(takeover.ws, lane, topic),
+    }
+    write(takeover, job, "builder", **values, **past, attachments=attached, neighbours=neighbours, learned=learned)
     # A conversation that resumes knows the log as it was. If that has changed, it gets the whole brief again.
     if last and last.cause != "outdated" and list(lane.todos.values()) == job.todos and lane.answers == job.answers:
         write(takeover, job, "follow-up", FOLLOW_UP, **values)
@@ -163,6 +168,7 @@ def reviewer_job(takeover: Takeover, lane: Lane, verified: e.Verified) -> e.Job:
         notes=[event for event in lane.history if isinstance(event, e.Noted)],
         surprises=scope.surprises(lane, verified.changes, takeover.config.dir),
         others=_others(takeover.state, lane),
+        remembered=memory.recall(takeover.ws, lane, [*lane.declared, *(path for _, path in verified.changes)]),
         change=_patch(takeover.ws, job, "change", verified.base, lane.head),
         fix=_patch(takeover.ws, job, "fix", lane.reviewed, lane.head) if lane.reviewed else None,
         attachments=attachments(takeover.ws, job, log),
@@ -215,4 +221,8 @@ def _neighbours(ws: Workspace, lane: Lane, plan: Plan) -> list[dict[str, object]
 def _learned(log: Log, plan: Plan) -> dict[str, str]:
     """The results entries of its dependencies."""
     logs = {name: plan.topics[name].log if name in plan.topics else plan.done.get(name) for name in log.depends_on}
-    return {name: "\n".join(_RESULTS.findall(found.text)).strip() for name, found in logs.items() if found}
+    return {
+        name: "\n".join(line for entry in results.every(found.text) for line in entry.text.split("\n")[1:-1]).strip()
+        for name, found in logs.items()
+        if found
+    }

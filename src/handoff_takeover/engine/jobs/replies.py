@@ -37,6 +37,7 @@ def builder_reply(job: e.Job, data: bytes) -> BuilderReply:
 
 
 def judged(config: Config, lane: Lane, verdict: ReviewerReply, by: str) -> list[e.Event]:
+    noticed = replies.noticed_in(verdict)
     if verdict.verdict == "approve":
         reason = (
             (verdict.old_tests or "").strip()
@@ -44,12 +45,14 @@ def judged(config: Config, lane: Lane, verdict: ReviewerReply, by: str) -> list[
             else ""
         )
         if rules.needs_a_reason(config.checks, lane) and not reason:
-            return [e.Unexplained(lane=lane.number)]
-        return [e.Approved(by, verdict.findings, reason, lane=lane.number)]
+            return [e.Unexplained(noticed, lane=lane.number)]
+        return [e.Approved(by, verdict.findings, reason, noticed, lane=lane.number)]
     summary = tr(
         "the reviewer asks for changes: {findings}",
         findings=one_line("; ".join(verdict.findings), 200) or tr("it gave no finding"),
     )
     return send_back(
-        config.run.attempts, lane, e.Returned("review", summary, "\n".join(f"- {found}" for found in verdict.findings))
+        config.run.attempts,
+        lane,
+        e.Returned("review", summary, "\n".join(f"- {found}" for found in verdict.findings), noticed=noticed),
     )

@@ -232,10 +232,13 @@ class Approved(Event):
     by: str
     remarks: list[str] = []
     old_tests: str = ""  # why it is right that they fail
+    noticed: list[str] = []
 
 
 class Unexplained(Event):
     """A reviewer approved, and did not say why the old tests may fail. That is no approval."""
+
+    noticed: list[str] = []
 
 
 class Moved(Event):
@@ -249,6 +252,7 @@ class Returned(Event):
     others: list[int] = []  # the lanes that it conflicts or fails with
     merge: bool = False  # the target is to be merged in first, whatever the cause
     paths: list[str] = []  # where it conflicts
+    noticed: list[str] = []  # by the reviewer
 
     @property
     def free(self) -> bool:

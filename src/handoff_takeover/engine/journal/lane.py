@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from handoff_takeover.agents.protocol import Outcome
-from handoff_takeover.agents.replies import BuilderReply, TodoResult
+from handoff_takeover.agents.replies import BuilderReply, TodoResult, noticed_in
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.git.repository import Change
 
@@ -79,6 +79,7 @@ class Lane(Desk, kw_only=True):
     results: dict[str, TodoResult] = {}
     built: e.Built = field(default_factory=lambda: e.Built(BuilderReply()))
     said: dict[str, str] = {}  # the builder's latest learned, needs, risk and untouched
+    noticed: list[str] = []  # outside its todos, by its builder and its reviewers, in any round
     changes: list[Change] = []
     verified: list[e.CheckResult] = []
     verified_head: str = ""
@@ -221,6 +222,9 @@ def apply_to_any_lane(lane: Lane, event: e.Event) -> None:
 
 
 def apply_to_live_lane(lane: Lane, event: e.Event) -> None:
+    if isinstance(event, (e.Built, e.Approved, e.Unexplained, e.Returned)):
+        noticed = noticed_in(event.reply) if isinstance(event, e.Built) else event.noticed
+        lane.noticed = list(dict.fromkeys([*lane.noticed, *noticed]))
     match event:
         case e.Prepared():
             lane.phase, lane.generated = "returned", event.generated

@@ -11,16 +11,15 @@ from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository, target
 from handoff_takeover.language import tr
-from handoff_takeover.logs import entries, lint
+from handoff_takeover.logs import entries, lint, results
 from handoff_takeover.logs.entries import Line
-from handoff_takeover.logs.model import DONE, LOG
+from handoff_takeover.logs.model import DONE, LOG, Log, Todo
 from handoff_takeover.mail.post import status_update
 from handoff_takeover.planning import globs
 from handoff_takeover.text import last_words, listed, one_line
 
 
 def log_results(ws: Workspace, lane: Lane) -> None:
-    """A todo is ticked only if it still asks for what the builder was given."""
     folder, entry_id = ws.folder, lane.results_id
     changed = [path for _, path in lane.changes if not repository.inside(path, ws.config.dir)]
     with folder.lock():
@@ -28,31 +27,37 @@ def log_results(ws: Workspace, lane: Lane) -> None:
             ws.journal.record(e.Logged([], lane=lane.number))
             return
         log = folder.require(lane.topic)
-        given = {todo.id: todo.fingerprint for todo in lane.claimed}
-        done = [
-            todo
-            for todo in log.todos
-            if given.get(todo.id) == todo.fingerprint and todo.state != "dropped" and not todo.owner
-        ]
+        done = ticked(lane, log)
         if entry_id not in log.entry_ids:
-            ran = [each.command for each in lane.gate.ran] if lane.gate else []
-            facts = [("commit", entries.spans([entry_id])), ("changed", entries.spans(changed[:50]))]
-            facts += [("ran", entries.spans(ran)), *lane.said.items(), *lane.reasons.items()]
-            todos = [
-                Line(todo.id, todo.text, "x", [("proof", lane.grades[todo.id]), ("note", lane.results[todo.id].note)])
-                for todo in done
-            ]
-            entry = entries.render(
-                "results",
-                ws.config.language,
-                attributes={"id": entry_id, "digest": log.digest},
-                facts=facts,
-                todos=todos,
-            )
             _note_setup(ws, changed)
             _announce(ws, lane, changed)  # first: a kill may then repeat a message, but cannot lose one
-            folder.append(log, entry)
+            folder.append(log, results_entry(ws, lane, log, entry_id))
     ws.journal.record(e.Logged([todo.id for todo in done], lane=lane.number))
+
+
+def ticked(lane: Lane, log: Log) -> list[Todo]:
+    """A todo is ticked only if it still asks for what the builder was given."""
+    given = {todo.id: todo.fingerprint for todo in lane.claimed}
+    return [t for t in log.todos if given.get(t.id) == t.fingerprint and t.state != "dropped" and not t.owner]
+
+
+def results_entry(ws: Workspace, lane: Lane, log: Log, entry_id: str) -> str:
+    changed = [path for _, path in lane.changes if not repository.inside(path, ws.config.dir)]
+    ran = [each.command for each in lane.gate.ran] if lane.gate else []
+    facts = [("commit", entries.spans([entry_id])), ("changed", entries.spans(changed[: results.MOST_CHANGED]))]
+    facts += [("ran", entries.spans(ran)), *lane.said.items(), *lane.reasons.items()]
+    facts += [("noticed", f"{results.noticed_id(words)} {words}") for words in map(entries.inert, lane.noticed)]
+    todos = [
+        Line(
+            todo.id,
+            todo.text,
+            "x",
+            [("proof", entries.grade(lane.grades[todo.id])), ("note", lane.results[todo.id].note)],
+        )
+        for todo in ticked(lane, log)
+    ]
+    attributes = {"id": entry_id, "digest": log.digest}
+    return entries.render("results", ws.config.language, attributes=attributes, facts=facts, todos=todos)
 
 
 def _note_setup(ws: Workspace, changed: list[str]) -> None:

@@ -8,7 +8,9 @@ from handoff_takeover.agents import activity, roles
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import LANDED, Lane
 from handoff_takeover.engine.lanes import intake, leftovers
+from handoff_takeover.engine.noticed import Noticed
 from handoff_takeover.engine.reporting import status
+from handoff_takeover.engine.reporting.report import LaneReport, of_lane
 from handoff_takeover.engine.reporting.status import FORMAT, LaneStatus
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
@@ -37,18 +39,22 @@ class Detail(Struct, kw_only=True):
     todos: list[TodoDetail]
     returns: list[Return]  # why it came back, oldest first
     steps: list[str]  # the latest of its latest agent
+    report: LaneReport
+    noticed: list[Noticed]
     diff: str | None  # None unless it was asked for
 
 
 def gather(ws: Workspace, lane: Lane, *, with_diff: bool) -> Detail:
-    [shown] = status.gather(ws, [lane.topic]).lanes
+    now = status.gather(ws, [lane.topic])
     return Detail(
-        lane=shown,
+        lane=now.lanes[0],
+        report=of_lane(ws, ws.look(), lane),
+        noticed=now.noticed,
         port=lane.opened.port,
         todos=[TodoDetail(todo.id, todo.text, lane.grades.get(todo.id, "")) for todo in lane.todos.values()],
         returns=[Return(back.cause, back.summary, back.evidence) for back in lane.returns],
         steps=steps(ws, last_call(lane))[-MOST_STEPS:],
-        diff=_diff(ws, lane) if with_diff else None,
+        diff=diff(ws, lane) if with_diff else None,
     )
 
 
@@ -63,11 +69,13 @@ def steps(ws: Workspace, calling: e.Calling | None) -> list[str]:
     return []
 
 
-def _diff(ws: Workspace, lane: Lane) -> str:
+def diff(ws: Workspace, lane: Lane) -> str:
     """With what is uncommitted or new. The worktree's index is not touched, since its agent may be using git."""
     if lane.phase in LANDED or not ws.worktrees.owns(lane.worktree):
         head = lane.head if lane.phase in LANDED else repository.tip(ws.git, lane.branch) or lane.head
-        return diffs.patch(ws.git, lane.base, head or lane.base, ws.config.dir)
+        sides = ((lane.base, head), (f"{lane.merge}^1", lane.merge))  # git prunes a lane's commits after a squash
+        found = next((pair for pair in sides if all(repository.commit(ws.git, name) for name in pair)), None)
+        return diffs.patch(ws.git, *found, ws.config.dir) if found else ""
     git = ws.git.at(lane.worktree)
     head, tip = repository.commit(git, "HEAD"), repository.tip(git, lane.began.target)
     base = lane.base if lane.conflicts or not (head and tip) else intake.base_of(git, lane, head, tip)

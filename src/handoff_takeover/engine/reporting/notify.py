@@ -10,11 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from handoff_takeover import processes
-from handoff_takeover.engine.reporting.status import FORMAT, Status
+from handoff_takeover.engine.reporting.status import FORMAT, Status, for_the_person
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import Exit
-from handoff_takeover.language import term, tr
-from handoff_takeover.text import command_line, one_line, takeover_command
+from handoff_takeover.language import tr
+from handoff_takeover.text import one_line
 from handoff_takeover.waits import waits
 
 _TIMEOUT = 20  # seconds for one run of the command
@@ -75,9 +75,5 @@ class Notifier:
 
 
 def _causes(status: Status) -> Iterator[tuple[str, str, str]]:
-    yield from ((need.topic, need.message, need.hint) for need in status.needs)
-    yield from (("".join(ask.topics[:1]), tr("asks: {text}", text=ask.text), ask.command) for ask in status.questions)
-    yield from ((p.topic, p.message, p.hint) for p in status.problems if p.level == "error" and p.path)
-    for job in (job for job in status.jobs if job.role not in status.agents):
-        hint = takeover_command("show", job.topic, "--diff") if job.role == "reviewer" else command_line(*job.then)
-        yield job.topic, tr("waits for a {role}, in the job {id}", role=term(job.role), id=job.id), hint
+    topics = {ask.id: "".join(ask.topics[:1]) for ask in status.questions}
+    return ((topics.get(need.topic, need.topic), need.message, need.hint) for need in for_the_person(status))

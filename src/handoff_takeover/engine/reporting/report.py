@@ -10,6 +10,7 @@ from handoff_takeover.engine.reporting.status import Status
 from handoff_takeover.engine.reporting.warnings import lost_logs
 from handoff_takeover.engine.workspace import Look, Workspace
 from handoff_takeover.logs.model import Problem
+from handoff_takeover.planning.plan import about_done
 from handoff_takeover.text import takeover_command
 
 _ACTIVITIES: dict[type, str] = {
@@ -31,6 +32,7 @@ class TodoOutcome(Struct):
     checks_we_ran: list[str]
     agent_says: str
     grade: str  # empty unless its work is verified
+    note: str  # the builder's words alone
 
 
 class Span(Struct):
@@ -40,6 +42,7 @@ class Span(Struct):
 
 
 class LaneReport(Struct, kw_only=True):
+    number: int
     topic: str
     title: str
     state: str
@@ -68,6 +71,7 @@ class LaneReport(Struct, kw_only=True):
     outside_the_plan: list[tuple[str, str]]
     notes: list[str]
     undo: str
+    url: str  # of its pull request
     timeline: list[Span]
 
 
@@ -84,7 +88,11 @@ class Report(Struct, kw_only=True):
 
 
 def gather(ws: Workspace, *, last: bool = False) -> Report:
-    now, state, look = status.gather(ws, warnings=list(lost_logs(ws, ws.plan()))), ws.state, ws.look()
+    now, state, look = (
+        status.gather(ws, warnings=[*about_done(ws.plan(), ws.folder.logs().done), *lost_logs(ws, ws.plan())]),
+        ws.state,
+        ws.look(),
+    )
     plan = look.plan
     lanes = [lane for lane in state.lanes.values() if not last or state.is_current(lane)]
     history = state.history[state.first if last else 0 :]
@@ -98,17 +106,19 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
         gate_runs=sum(isinstance(event, e.Gated) for event in history),
         transcripts=str(ws.home / "calls") if any(isinstance(event, e.Called) for event in history) else "",
         warnings=[problem for problem in now.problems if problem.message not in told],
-        lanes=[_lane(ws, look, lane) for lane in lanes],
+        lanes=[of_lane(ws, look, lane) for lane in lanes],
         unstarted={name: topic.log.depends_on for name, topic in plan.topics.items() if name not in state.latest},
     )
 
 
-def _lane(ws: Workspace, look: Look, lane: Lane) -> LaneReport:
+def of_lane(ws: Workspace, look: Look, lane: Lane) -> LaneReport:
     log = status.log_of(look.plan, lane)
     gate = lane.gate if lane.merge else None
     ran = gate.ran if gate else lane.verified
     gates = (event for event in ws.state.history if isinstance(event, e.Gated) and lane.number in event.lanes)
     return LaneReport(
+        number=lane.number,
+        url="",
         topic=lane.topic,
         title=log.title if log else lane.topic,
         state=look.state(lane),
@@ -160,6 +170,7 @@ def _todo(look: Look, lane: Lane, todo: e.AssignedTodo, ran: list[e.CheckResult]
         passed,
         words,
         lane.grades.get(todo.id, ""),
+        said.note if said else "",
     )
 
 

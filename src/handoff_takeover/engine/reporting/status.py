@@ -11,21 +11,22 @@ from msgspec import Struct
 
 from handoff_takeover.agents import activity, roles
 from handoff_takeover.config import Role
-from handoff_takeover.engine import consent, lock, schedule
+from handoff_takeover.engine import consent, lock, noticed, schedule
 from handoff_takeover.engine.jobs.replies import BRIEF, FOLLOW_UP, REPLY
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import MOST_MISSES, Desk, Lane, OpenJob
 from handoff_takeover.engine.journal.state import State, is_topic
+from handoff_takeover.engine.noticed import Noticed
 from handoff_takeover.engine.reporting.warnings import about_takeover
 from handoff_takeover.engine.standing import Health
 from handoff_takeover.engine.workspace import Look, Workspace
 from handoff_takeover.errors import Exit, UsageError
-from handoff_takeover.language import tr
+from handoff_takeover.language import term, tr
 from handoff_takeover.logs.model import Log, Problem
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.planning.questions import Ask
-from handoff_takeover.text import clock_time, listed, one_line, takeover_command
+from handoff_takeover.text import clock_time, command_line, listed, one_line, takeover_command, unmarked
 
 FORMAT = 1
 
@@ -101,6 +102,7 @@ class Status(Struct, kw_only=True):
     assumed: list[str]
     grades: dict[e.Grade, int]  # how many landed todos have each, from the weakest
     confirmed: list[str]  # the todos that a person has finished
+    noticed: list[Noticed]
 
     @property
     def exit(self) -> Exit:
@@ -153,6 +155,7 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[P
             topics=_topics(state, plan, look, lanes),
             lanes=[_lane(ws, look, lane, running=bool(owner)) for lane in lanes],
             jobs=jobs,
+            noticed=[item for item in noticed.standing(ws) if not selected or item.topic in selected],
             confirmed=confirmed(plan, state, last=True),
             grades=count_grades(
                 look,
@@ -160,6 +163,28 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[P
             ),
             assumed=assumed(whole, [lane for lane in lanes if state.is_current(lane)]),
         )
+
+
+def for_the_person(status: Status) -> list[Need]:
+    """All that waits for the person, whatever its kind."""
+    found = [Need(ask.id, tr("asks: {text}", text=ask.text), ask.command) for ask in status.questions] + status.needs
+    errors = (problem for problem in status.problems if problem.level == "error" and problem.path)
+    found += [Need(p.topic, f"{p.path}:{p.line}: {p.message}", p.hint, failed=True) for p in errors]
+    for job in (job for job in status.jobs if job.role not in status.agents and not job.running):
+        hint = command_line(*job.then, *["--approve"] * (job.role == "reviewer"))
+        found.append(
+            Need(
+                job.topic,
+                tr(
+                    "waits for a {role}, in the job {id}, with the brief {brief}",
+                    role=term(job.role),
+                    id=job.id,
+                    brief=job.brief,
+                ),
+                hint,
+            )
+        )
+    return found
 
 
 def proof_of(lane: Lane) -> ProofStatus:
@@ -200,7 +225,7 @@ def _needs(ws: Workspace, plan: Plan, whole: Plan, selected: Collection[str]) ->
         for todo in (todo for todo in topic.log.todos if todo.owner and todo.state == "open"):
             if topic.status not in ("draft", "invalid", "needs_reading"):
                 hint = tr("when it is done: {command}", command=takeover_command("done", f"{name}#{todo.id}"))
-                yield Need(name, tr("{id} is yours: {text}", id=todo.id, text=one_line(todo.text, 300)), hint)
+                yield Need(name, tr("{id} is yours: {text}", id=todo.id, text=unmarked(todo.text, 300)), hint)
         if name in plan.holds:
             continue
         if topic.status == "needs_reading" and name not in being_read:

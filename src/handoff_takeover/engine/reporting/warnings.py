@@ -12,12 +12,13 @@ from handoff_takeover.git import repository
 from handoff_takeover.git.worktrees import SCRATCH
 from handoff_takeover.language import tr
 from handoff_takeover.logs.model import DONE, LOG, Problem
-from handoff_takeover.planning.plan import Plan
+from handoff_takeover.planning.plan import Plan, about_done
 from handoff_takeover.text import command_line, counted, listed, toml_string
 
 
 def about_repository(ws: Workspace) -> Iterator[Problem]:
     plan, target, _, _ = ws.look()
+    yield from about_done(plan, ws.folder.logs().done)
     yield from lost_logs(ws, plan)
     yield from flat_files(ws)
     yield from logs_elsewhere(ws, plan)
