@@ -14,7 +14,7 @@ test: $(VENV)/.dev
 test-install:
 	tests/install.sh $(PYTHON)
 
-# Needs Node, Go and git-crypt. It installs private copies of uv, pre-commit, Husky and commitlint.
+# Needs Node, Go, git-crypt and gh. It installs private copies of uv, pre-commit, Husky, commitlint and GitHub's schema.
 test-tools: $(VENV)/.tools
 	$(BIN)/pytest -q -n auto --dist worksteal -o addopts= tests/real_tools
 

@@ -9,11 +9,16 @@ import sysconfig
 import pytest
 from filelock import FileLock
 
+from real_tools.github.host import GitHub
+from real_tools.github.queries import load_schema
+
 # Both are taken now: a test's environment is built from nothing.
 MACHINE = dict(os.environ)
 PROGRAMS = {name: shutil.which(name) for name in ("node", "npm", "go", "git-crypt")}
 PROGRAMS["uv"] = shutil.which("uv", path=sysconfig.get_path("scripts"))
 NODE_PACKAGES = ("husky@9.1.7", "@commitlint/cli@19.8.1", "@commitlint/config-conventional@19.8.1")
+GH = shutil.which("gh")  # not among PROGRAMS: only the `github` fixture hands it out, tied to the stand-in
+GITHUB_SCHEMA = "@octokit/graphql-schema@16.0.0"
 
 
 @pytest.fixture(scope="session")
@@ -25,18 +30,40 @@ def tools(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="session")
-def node_modules(tmp_path_factory, worker_id):
-    """Husky and commitlint, installed once for all workers. Nothing else here asks a registry."""
+def install(name, packages, tmp_path_factory, worker_id):
+    """npm packages, installed once for all workers. Nothing else here asks a registry."""
     base = tmp_path_factory.getbasetemp()
-    folder = (base if worker_id == "master" else base.parent) / "node-packages"
+    folder = (base if worker_id == "master" else base.parent) / name
     with FileLock(f"{folder}.lock"):
         if not (folder / "installed").exists():
             folder.mkdir(exist_ok=True)
             options = ["--prefix", str(folder), "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"]
-            subprocess.run([PROGRAMS["npm"], "install", *options, *NODE_PACKAGES], env=MACHINE, check=True)
+            subprocess.run([PROGRAMS["npm"], "install", *options, *packages], env=MACHINE, check=True)
             (folder / "installed").touch()
     return folder / "node_modules"
+
+
+@pytest.fixture(scope="session")
+def node_modules(tmp_path_factory, worker_id):
+    """Husky and commitlint."""
+    return install("node-packages", NODE_PACKAGES, tmp_path_factory, worker_id)
+
+
+@pytest.fixture(scope="session")
+def github_schema(tmp_path_factory, worker_id):
+    folder = install("github-schema", [GITHUB_SCHEMA], tmp_path_factory, worker_id)
+    return load_schema(folder / "@octokit/graphql-schema/schema.json")
+
+
+@pytest.fixture
+def github(project, github_schema, with_tools, tmp_path, monkeypatch):
+    """A stand-in for GitHub as the project's `origin`, and a real `gh` that can reach nothing else."""
+    assert GH, "these tests need `gh`"
+    host = GitHub(project, tmp_path / "github", github_schema, GH)
+    monkeypatch.setenv("PATH", f"{host.bin}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("GH_CONFIG_DIR", str(host.config))
+    yield host
+    host.stop()
 
 
 @pytest.fixture(autouse=True)
