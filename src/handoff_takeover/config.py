@@ -60,6 +60,14 @@ class Merge(Table, frozen=True):
     ] = field(default_factory=dict)
 
 
+class Land(Table, frozen=True):
+    how: Annotated[
+        Literal["merge", "squash", "pull-request"],
+        _doc("A merge commit or one squashed commit on the local target, or a [pull request](teams.md)."),
+    ] = "merge"
+    remote: Annotated[str, _doc("The remote that pull requests go to.", pattern=r"^[^-\s]")] = "origin"
+
+
 class Run(Table, frozen=True):
     agent: Annotated[str, _doc("`claude`, `codex`, `gemini`, `opencode`, or a name under `[agents]`.")] = ""
     reviewer: Annotated[str, _doc("Default: as `agent`. `person` waits for `takeover review`.")] = ""
@@ -110,10 +118,16 @@ class Config(Table, frozen=True):
     worktrees: Worktrees = Worktrees()
     checks: Checks = Checks()
     merge: Merge = Merge()
+    land: Land = Land()
     run: Run = Run()
     agents: dict[str, Agent] = field(default_factory=dict)
     roles: Roles = Roles()
     messages: Messages = Messages()
+
+    @property
+    def remote(self) -> str:
+        """Empty unless work lands by pull request."""
+        return self.land.remote if self.land.how == "pull-request" else ""
 
     def options(self, role: Role) -> RoleOptions:
         options: RoleOptions = getattr(self.roles, role)

@@ -43,6 +43,11 @@ def code(text: str) -> str:
     return ticks + pad + visible(text).replace("\n", " ") + pad + ticks
 
 
+def slug(name: str) -> str:
+    """Fit for a branch and a folder, and still readable in any script."""
+    return re.sub(r"[\W_]+", "-", name).encode()[:60].decode(errors="ignore").strip("-") or "topic"
+
+
 def digest(*parts: str) -> str:
     from hashlib import sha256
 

@@ -95,7 +95,7 @@ def tell(
             state=term(lane.state),
             command=takeover_command("retry", lane.topic),
         )
-    elif lane.phase in UNLANDED and lane.phase != "landing":
+    elif lane.phase in (*UNLANDED, "submitting") and lane.phase != "landing":
         then = tr("Its builder goes on with it, at no cost.")
     else:
         then = tr(
@@ -154,7 +154,9 @@ def abandon(topic: Topic, as_json: Json = False) -> None:
     from handoff_takeover.engine.commands import lanes
 
     lane = lanes.abandon(workspace(), topic)
+    is_open = lane.pull and not (lane.abandoned and lane.abandoned.was_closed)
     kept = tr(" Its worktree is kept: {kept}.", kept=lane.cleaned.kept) if lane.cleaned and lane.cleaned.kept else ""
+    kept += tr(" Its pull request stays open until you close it: {url}", url=lane.url) if is_open else ""
     _show_lane(
         as_json,
         lane,

@@ -56,15 +56,21 @@ class Takeover:
         self.setbacks: dict[str, Setback] = {}
 
     def tip(self) -> str:
-        if tip := repository.tip(self.git, self.target):
+        if tip := self.ws.standing.tip(self.target):
             return tip
         raise UsageError(
             tr("the branch {target} is gone", target=self.target), tr("restore it, or `takeover abandon` the lanes")
         )
 
+    def fetch(self) -> str:
+        """The target's tip, after a fetch if work lands by pull request."""
+        if self.ws.remote:
+            self.ws.remote.fetch(self.target)
+        return self.tip()
+
     def beginning(self) -> list[e.Event]:
         """The event that begins a takeover, unless one is under way. It is recorded along with the first work."""
-        if self.state.ended or self.state.began.target != self.target:
+        if self.state.ended or (self.state.began.target, self.state.began.remote) != (self.target, self.config.remote):
             return [
                 e.Began(
                     self.target,
@@ -72,6 +78,7 @@ class Takeover:
                     repository.current_branch(self.git),
                     self.config.checks,
                     self.ws.style,
+                    self.config.remote,
                 )
             ]
         return []

@@ -19,8 +19,8 @@ from handoff_takeover.engine.jobs.outages import Paused
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import QUEUED, Desk, Lane
 from handoff_takeover.engine.journal.state import Part
-from handoff_takeover.engine.landing import closing, queue, revert
-from handoff_takeover.engine.lanes import cleanup, conflict_watch, opening, worktree
+from handoff_takeover.engine.landing import closing, pull_request, queue, revert
+from handoff_takeover.engine.lanes import claims, cleanup, conflict_watch, opening, worktree
 from handoff_takeover.engine.schedule import Facts, LaneKind, Step
 from handoff_takeover.errors import HandoffError, from_os_error
 from handoff_takeover.language import tr
@@ -40,6 +40,7 @@ class Runner:
         self.awake = Awake()
         self.running: dict[Step, Thread] = {}
         self.ended: SimpleQueue[tuple[Step, BaseException | None]] = SimpleQueue()
+        self.followed: dict[str, float] = {}
         self.seen: dict[str, tuple[str, float]] = {}  # each log's digest, and when it got that
         options, config, now = takeover.options, takeover.config, time.monotonic()
         for name, topic in self.ws.plan().topics.items():
@@ -51,6 +52,7 @@ class Runner:
             scouting=config.run.scout != NOBODY,
             watching=options.watch,
             allow_red_base=options.allow_red_base,
+            by_pull_request=bool(self.ws.remote),
             waits=waits(),
             started=now,
             last_watch=(now, now),
@@ -113,6 +115,7 @@ class Runner:
             },
             written_to={name for name, lane in self.ws.state.latest.items() if lane.live and self.ws.has_mail(name)},
             changed_at={name: at for name, (_, at) in self.seen.items()},
+            followed=dict(self.followed),
             setbacks=dict(self.takeover.setbacks),
             tip=tip,
             health=self.ws.standing.health(tip),
@@ -138,6 +141,8 @@ class Runner:
                     self.takeover.stall(key, error)
         elif error and not isinstance(error, Cancelled):
             raise error
+        elif not error and step.kind in ("fetch", "follow") and step.keys[0] in self.ws.state.stalls:
+            self.takeover.record(e.Unstalled(step.keys[0]))
 
     def _do(self, step: Step, plan: Plan, facts: Facts) -> None:
         takeover, state = self.takeover, self.ws.state
@@ -145,6 +150,9 @@ class Runner:
             case "baseline":
                 self.facts.baseline = takeover.tip()
                 gate.baseline(takeover, self.facts.baseline)
+            case "fetch":
+                takeover.fetch()
+                self.facts.fetched = time.monotonic()
             case "watch_conflicts":
                 try:
                     conflict_watch.predict(self.ws)
@@ -184,6 +192,11 @@ class Runner:
                 closing.log_results(self.ws, lane)
             case "reopen":
                 revert.reopen(takeover, lane)
+            case "publish" | "follow":
+                (pull_request.publish if kind == "publish" else pull_request.follow)(takeover, lane)
+                self.followed[lane.topic] = time.monotonic()
+            case "release":
+                claims.release(self.ws, lane)
             case "clean":
                 cleanup.clean(self.ws, lane)
             case _:

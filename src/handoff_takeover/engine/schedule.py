@@ -15,14 +15,36 @@ from handoff_takeover.planning import globs
 from handoff_takeover.planning.plan import Plan, Status, Topic
 from handoff_takeover.waits import Waits
 
-LaneKind = Literal["prepare", "brief", "call", "verify", "refresh", "give_up", "log_results", "reopen", "clean"]
+LaneKind = Literal[
+    "prepare",
+    "brief",
+    "call",
+    "verify",
+    "refresh",
+    "give_up",
+    "log_results",
+    "reopen",
+    "clean",
+    "publish",
+    "follow",
+    "release",
+]
 Kind = Literal[
-    LaneKind, "baseline", "brief_scouts", "call_scout", "dismiss_scout", "open", "land", "close", "watch_conflicts"
+    LaneKind,
+    "baseline",
+    "brief_scouts",
+    "call_scout",
+    "dismiss_scout",
+    "open",
+    "land",
+    "close",
+    "watch_conflicts",
+    "fetch",
 ]
 # These move the target or use the gate's worktree, so only one of them runs at a time.
 _ON_THE_TARGET: frozenset[Kind] = frozenset({"baseline", "land", "close", "reopen"})
 _CALLS: frozenset[Kind] = frozenset({"call", "call_scout"})
-_PARTS: dict[Kind, Part] = {"baseline": Part.TARGET, "brief_scouts": Part.SCOUT}
+_PARTS: dict[Kind, Part] = {"baseline": Part.TARGET, "brief_scouts": Part.SCOUT, "fetch": Part.REMOTE}
 _OPEN: frozenset[Status] = frozenset({"ready", "waiting", "blocked", "held", "needs_reading"})
 _WATCH_SHARE = 20  # watching for conflicts may take one part in this many of the time
 
@@ -64,6 +86,9 @@ class Facts(Struct, kw_only=True):
     tip: str = ""  # of the target
     baseline: str = ""  # the commit that this run last tested alone
     health: Health = "unknown"  # of the code at that tip
+    by_pull_request: bool = False
+    fetched: float | None = None  # when this run last did
+    followed: Mapping[str, float] = {}  # when it last asked after each topic's pull request
     last_watch: tuple[float, float] = (0.0, 0.0)  # when the latest look for conflicts began and ended
 
 
@@ -72,7 +97,18 @@ def due(plan: Plan, state: State, facts: Facts) -> list[Step]:
     lanes = [lane for lane in state.latest.values() if _is_wanted(lane.topic, facts)]
     lanes.sort(key=lambda lane: -(plan.topics[lane.topic].chain if lane.topic in plan.topics else 0))
     idle = [lane for lane in lanes if lane.topic not in taken]
-    steps = [Step(kind, (lane.topic,)) for lane in idle if (kind := _lane_step(lane, plan, facts))]
+    pulls = sum(bool(lane.pull and lane.live) for lane in lanes)
+    kinds: list[LaneKind | None] = [
+        "follow" if _is_to_follow(lane, pulls, facts) else _lane_step(lane, plan, facts) for lane in idle
+    ]
+    steps = [Step(kind, (lane.topic,)) for lane, kind in zip(idle, kinds, strict=True) if kind]
+    if facts.by_pull_request:
+        is_old = facts.fetched is None or (
+            facts.now > facts.fetched + facts.waits.poll and (facts.watching or facts.running)
+        )
+        steps += [Step("fetch")] if is_old and Part.REMOTE not in taken else []
+        if facts.fetched is None:  # until then, only a job that is under way goes on
+            return _within_slots([step for step in steps if step.kind in ("fetch", "call", "clean")], state, facts)
     taken.update(key for step in steps for key in step.keys)
     steps += _starts(plan, state, facts, taken, lanes)
     if not any(step.kind in _ON_THE_TARGET for step in (*facts.running, *steps)):
@@ -217,6 +253,19 @@ def _may_call(desk: Desk, facts: Facts) -> bool:
     return bool(desk.job and desk.job.posted.role in facts.agents and not (facts.paused or desk.job.awaits_person))
 
 
+def _is_to_follow(lane: Lane, pulls: int, facts: Facts) -> bool:
+    """Once after each fetch. With many pull requests it is less often, to stay within the host's rate limit."""
+    if (
+        not lane.pull
+        or lane.call
+        or lane.phase not in ("submitted", "returned", "approved", "failed")
+        or facts.fetched is None
+    ):
+        return False
+    last = facts.followed.get(lane.topic)
+    return last is None or facts.fetched > last + facts.waits.poll * (pulls - 1) / 3
+
+
 def _lane_step(lane: Lane, plan: Plan, facts: Facts) -> LaneKind | None:
     topic = plan.topics.get(lane.topic)
     if lane.call:
@@ -236,8 +285,12 @@ def _lane_step(lane: Lane, plan: Plan, facts: Facts) -> LaneKind | None:
             return "call"
         case "built" | "committed":
             return "verify"
-        case "approved" if topic and (news(lane, topic) or lane.topic in facts.written_to):
+        case "approved" | "submitted" if topic and (news(lane, topic) or lane.topic in facts.written_to):
             return "refresh"
+        case "submitting":
+            return "publish"
+        case "abandoned" if lane.awaits_release and lane.cleaned:
+            return "release"
         case "landed" if not plan.is_absent(lane.topic):
             return "log_results"
     return "clean" if lane.awaits_cleaning else None
@@ -326,7 +379,12 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str]) -> lis
                 *(lane.topic for lane in mine if lane.phase == "logged" and not plan.is_absent(lane.topic)),
             ],
         ),
-        ("land", sorted(lane.topic for lane in mine if _may_land(lane, plan, state, facts))),
+        (
+            "land",
+            sorted(lane.topic for lane in mine if _may_land(lane, plan, state, facts))[
+                : 1 if facts.by_pull_request else None
+            ],
+        ),
     ]
     return [Step(kind, tuple(topics)) for kind, topics in candidates if topics][:1]
 

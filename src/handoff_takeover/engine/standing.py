@@ -33,6 +33,14 @@ class Standing:
         self._code: dict[str, str] = {}
         self._found: dict[str, tuple[str, dict[str, str]]] = {}  # by branch: its tip, and the commits looked for
 
+    @property
+    def remote(self) -> str:
+        """The one whose target counts. Empty if it is the local branch."""
+        return self.state.began.remote if self.state.busy else self.config.remote
+
+    def tip(self, branch: str) -> str:
+        return repository.tip(self.git, branch, self.remote)
+
     def pass_key(self, commit: str, command: str) -> str:
         """What a pass of `command` is remembered by. The logs are no part of it."""
         return digest(self._code_id(commit), self.config.checks.setup, command)
@@ -56,7 +64,7 @@ class Standing:
 
     def find(self, branch: str, commits: Collection[str], tip: str = "") -> dict[str, str]:
         """For each commit, the one on `branch` that stands for it; empty if git shows that it is not there."""
-        if not commits or not (tip := tip or repository.tip(self.git, branch)):
+        if not commits or not (tip := tip or self.tip(branch)):
             return {commit: commit for commit in commits}
         seen, found = self._found.get(branch, ("", {}))
         found = dict(found) if seen == tip else {}
@@ -72,11 +80,12 @@ class Standing:
         """
         by_target = defaultdict(list)
         for lane in (lane for lane in lanes if lane.phase in LANDED or _may_be_back(lane)):
-            by_target[lane.began.target].append(lane)
+            by_target[lane.began.target, lane.began.remote].append(lane)
         found: dict[int, str] = {}
-        for branch, group in by_target.items():
+        for (branch, remote), group in by_target.items():
             commits = [commit for lane in group for commit in (lane.merge, lane.revert) if commit]
-            places = self.find(branch, commits, (tips or {}).get(branch, ""))
+            tip = (tips or {}).get(branch, "") if remote == self.remote else repository.tip(self.git, branch, remote)
+            places = self.find(branch, commits, tip)
             standing = (
                 lane for lane in group if lane.phase in LANDED or (places[lane.merge] and not places[lane.revert])
             )
@@ -133,6 +142,11 @@ def _may_be_back(lane: Lane) -> bool:
 
 
 def _stopped(lane: Lane) -> Hold:
+    if lane.abandoned and lane.abandoned.was_closed:
+        return Hold(
+            tr("is abandoned, since its pull request was closed: {url}", url=lane.url),
+            takeover_command("retry", lane.topic),
+        )
     message = (
         tr("failed: {summary}", summary=lane.returns[-1].summary)
         if lane.phase == "failed"

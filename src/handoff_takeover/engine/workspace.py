@@ -13,8 +13,10 @@ from handoff_takeover.engine.journal.lane import LANDED, Lane, send_back
 from handoff_takeover.engine.journal.state import State
 from handoff_takeover.engine.journal.store import Journal
 from handoff_takeover.engine.standing import Standing
+from handoff_takeover.engine.upstream import Seen, Upstream
 from handoff_takeover.errors import HandoffError, UsageError, WaitingError, nearest
 from handoff_takeover.git import repository
+from handoff_takeover.git.remotes import Remote
 from handoff_takeover.git.runner import Git
 from handoff_takeover.git.worktrees import SCRATCH, Worktrees
 from handoff_takeover.language import tr
@@ -22,7 +24,7 @@ from handoff_takeover.logs.folder import Folder, Logs
 from handoff_takeover.mail.post import Post
 from handoff_takeover.mail.store import PERSON, lane_name
 from handoff_takeover.planning import plan as planning
-from handoff_takeover.planning.plan import Plan
+from handoff_takeover.planning.plan import Hold, Plan
 from handoff_takeover.planning.questions import Ask
 
 
@@ -62,6 +64,7 @@ class Workspace:
         beside = self.config.worktrees.dir or f"../{self.root.name}.worktrees"
         self.lanes_folder = (self.root / Path(beside).expanduser()).resolve()
         self.standing = Standing(self.git, self.config, self.state)
+        self.upstream = Upstream(self.git, self.folder)
         self.style_error: HandoffError | None = None
         self._chosen = ""  # the target that this command was given
         self._planned: tuple[list[object], Plan] | None = None
@@ -101,8 +104,24 @@ class Workspace:
     def hooks_folder(self) -> Path:
         return repository.git_path(self.git, "hooks")
 
+    @property
+    def remote(self) -> Remote | None:
+        """Where work lands by pull request, if it does."""
+        return self.remote_named(self.standing.remote) if self.standing.remote else None
+
+    def remote_named(self, name: str) -> Remote:
+        return Remote(self.git, name, self.home / "remote.lock")
+
     def logs(self) -> Logs:
-        return self.folder.logs()
+        return self.seen().logs
+
+    def seen(self) -> Seen:
+        """The logs on disk, with what merged pull requests have added to them."""
+        logs = self.folder.logs()
+        if not (self.standing.remote and (tip := self.standing.tip(self.target()))):
+            return Seen(logs, [], [])
+        closed = [lane.closed_as for lane in self.lanes() if lane.closed_as and lane.closed_as not in logs.done]
+        return self.upstream.see(logs, tip, closed)
 
     def plan(self) -> Plan:
         return self.look().plan
@@ -110,11 +129,17 @@ class Workspace:
     def look(self) -> Look:
         """The plan is the same object for as long as no log changes, and git says the same."""
         # The tip is read last: what the journal or a log calls landed is on the target before they say so.
-        logs, lanes, target = self.logs(), self.lanes(), self.target()
+        (logs, behind, _), lanes, target = self.seen(), self.lanes(), self.target()
         merged = [lane for lane in lanes if lane.phase in LANDED or lane.phase == "undone"]
-        tip = repository.tip(self.git, target) if target else ""
+        tip = self.standing.tip(target) if target else ""
         landed = self.standing.landed(merged, {target: tip})
         holds = self.standing.holds(logs, lanes, landed, target, tip)
+        pull = tr(
+            "has entries on {remote}/{target} that your copy of its log lacks",
+            remote=self.standing.remote,
+            target=target,
+        )
+        holds = {name: Hold(pull, tr("pull, then run again")) for name in behind} | holds
         read: list[object] = [*logs.open.values(), logs.done]
         known = self._planned
         if known is None or list(map(id, known[0])) != list(map(id, read)) or known[1].holds != holds:
@@ -171,7 +196,11 @@ class Workspace:
         given = given or self._chosen
         if not self.state.ended and (self.state.busy or not given):
             return self.state.began.target
-        return given or self.config.target or repository.current_branch(self.git)
+        if given or self.config.target:
+            return given or self.config.target
+        # In a team, the branch that is checked out is seldom the one that pull requests go to.
+        default = self.config.remote and repository.default_branch(self.git, self.config.remote)
+        return default or repository.current_branch(self.git)
 
     def look_back(self) -> None:
         """For a command that only shows things: speak of the latest takeover's target, unless new work waits."""
@@ -183,7 +212,7 @@ class Workspace:
                 for name, log in self.folder.logs().open.items()
                 if name not in latest or not latest[name].awaits_retry
             )
-            if all(log.draft for log in waiting) and repository.tip(self.git, state.began.target):
+            if all(log.draft for log in waiting) and self.standing.tip(state.began.target):
                 self._chosen = state.began.target
 
     def require_target(self, given: str = "") -> str:
@@ -197,7 +226,12 @@ class Workspace:
             )
         if not target:
             raise UsageError(tr("HEAD is detached, so there is no branch to land on"), tr("name one with --target"))
-        if not repository.tip(self.git, target):
+        if self.standing.remote != self.config.remote:
+            hint = tr("let it finish with the old [land], or `takeover abandon` its lanes")
+            raise UsageError(tr("[land] in {file} has changed, and a takeover is under way", file=config.FILE), hint)
+        if self.remote:
+            self.remote.url()
+        elif not repository.tip(self.git, target):
             hint = nearest(target, repository.branches(self.git), tr("name a local branch with --target"))
             raise UsageError(tr("there is no branch `{target}` to land on", target=target), hint)
         began = self.state.began

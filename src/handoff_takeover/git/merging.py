@@ -1,7 +1,7 @@
 """Making commits without a checkout. Nothing here moves a ref or touches a worktree's files."""
 
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -23,20 +23,44 @@ def merge(git: Git, onto: str, other: str, keep: str, union: Collection[str] = (
 
     `union` are changelogs that `other` has changed.
     """
-    result = git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", onto, other)
-    if result.status not in (0, 1) or not result.out:
-        raise GitError("merge-tree", result.err)
-    tree, *conflicts = filter(None, result.out.split("\0"))
-    if not git.ok("diff-tree", "--quiet", "--ignore-submodules=none", "-r", onto, tree, "--", literal(keep)):
-        kept = git.attempt("rev-parse", "-q", "--verify", f"{onto}:{keep}").out
-        tree = _graft(git, tree, keep, kept) or git("mktree", stdin="")
-    merged = Merged(tree, [path for path in dict.fromkeys(conflicts) if not inside(path, keep)])
+    tree, conflicts = plain_merge(git, onto, other)
+    merged = Merged(with_folder(git, tree, onto, keep), [path for path in conflicts if not inside(path, keep)])
     base = fork_point(git, onto, other) if union else onto
     for path in union if base != onto else ():
         old, ours, theirs = (text_of(git, side, path) for side in (base, onto, other))
         if len({old, ours, theirs}) == 3 and ours and theirs:
             merged = resolved(git, merged, path, changelogs.union(old, ours, theirs))
     return merged
+
+
+def plain_merge(git: Git, onto: str, other: str) -> Merged:
+    result = git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", onto, other)
+    if result.status not in (0, 1) or not result.out:
+        raise GitError("merge-tree", result.err)
+    tree, *conflicts = filter(None, result.out.split("\0"))
+    return Merged(tree, list(dict.fromkeys(conflicts)))
+
+
+def with_folder(git: Git, tree: str, other: str, folder: str) -> str:
+    """`tree`, with `folder` exactly as `other` has it."""
+    if git.ok("diff-tree", "--quiet", "--ignore-submodules=none", "-r", other, tree, "--", literal(folder)):
+        return tree
+    kept = git.attempt("rev-parse", "-q", "--verify", f"{other}:{folder}").out
+    return _graft(git, tree, folder, kept) or git("mktree", stdin="")
+
+
+def with_moved_folder(git: Git, tree: str, old: Collection[str], new: str, blobs: Mapping[str, str]) -> str:
+    """`tree` with what is in the folders `old` moved to `new`, and with `blobs` put there under their names."""
+    lines = []
+    for folder in old:
+        for entry in git.names("ls-tree", "-r", "-z", tree, "--", literal(folder)):
+            head, _, path = entry.partition("\t")
+            lines += [f"0 {'0' * len(head.split()[2])}\t{path}", f"{head}\t{new}{path.removeprefix(folder)}"]
+    lines += [f"100644 {blob}\t{new}/{name}" for name, blob in blobs.items()]
+    with private_index(git) as private:
+        private("-c", "core.sparseCheckout=false", "read-tree", tree)
+        private("update-index", "--replace", "-z", "--index-info", stdin="".join(f"{line}\0" for line in lines))
+        return private("write-tree")
 
 
 def resolved(git: Git, merged: Merged, path: str, text: str | None) -> Merged:

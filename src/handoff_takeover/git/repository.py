@@ -91,8 +91,11 @@ def commit(git: Git, name: str) -> str:
     return git.attempt("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}").out
 
 
-def tip(git: Git, branch: str) -> str:
-    found = git.attempt("show-ref", "--verify", "--hash", HEADS + branch)
+def tip(git: Git, branch: str, remote: str = "") -> str:
+    """With a remote, where that had the branch at the last fetch."""
+    found = git.attempt(
+        "show-ref", "--verify", "--hash", f"refs/remotes/{remote}/{branch}" if remote else HEADS + branch
+    )
     return "" if found.status else found.out
 
 
@@ -112,11 +115,13 @@ def branches(git: Git) -> list[str]:
     return git("for-each-ref", "--format=%(refname:lstrip=2)", HEADS).splitlines()
 
 
-def default_branch(git: Git) -> str:
+def default_branch(git: Git, remote: str = "origin") -> str:
     """Empty when nothing says which it is."""
-    remote = git.attempt("symbolic-ref", "-q", "refs/remotes/origin/HEAD").out.removeprefix("refs/remotes/origin/")
+    theirs = git.attempt("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD").out.removeprefix(
+        f"refs/remotes/{remote}/"
+    )
     known = branches(git)
-    usual = (remote, git.attempt("config", "init.defaultBranch").out, "main", "master", "trunk")
+    usual = (theirs, git.attempt("config", "init.defaultBranch").out, "main", "master", "trunk")
     return next((name for name in usual if name in known), "")
 
 

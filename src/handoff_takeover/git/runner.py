@@ -73,7 +73,9 @@ class Git:
     def ok(self, *args: str) -> bool:
         return self.attempt(*args).status == 0
 
-    def attempt(self, *args: str, stdin: str | None = None, is_exact: bool = False) -> Result:
+    def attempt(
+        self, *args: str, stdin: str | None = None, is_exact: bool = False, timeout: float | None = None
+    ) -> Result:
         """With `is_exact`, the output keeps its last newline."""
         # GitPython can add variables but not drop them, and runs in the current folder when its own is missing.
         dropped = [name for name in REPOSITORY_VARIABLES if name in os.environ and name not in self.env]
@@ -90,6 +92,7 @@ class Git:
                 env=_ENV | self.env,
                 with_extended_output=True,
                 with_exceptions=False,
+                kill_after_timeout=timeout,
                 stdout_as_string=False,
                 strip_newline_in_stdout=not is_exact,
                 start_new_session=True,  # neither Ctrl-C nor a kill of our group may leave half a checkout

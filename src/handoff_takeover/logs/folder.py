@@ -96,6 +96,10 @@ class Folder:
             nearest(topic, logs.open, tr("`handoff list` shows the topics")),
         )
 
+    def parse(self, topic: str, path: str, text: str) -> Log:
+        """A log that is not on disk with this text."""
+        return self._resolved(reader.read(topic, path, source.normalise(text)))
+
     def append(self, log: Log, entry: str) -> None:
         """The old bytes stay as they are, and the new ones follow their line ends."""
         path = self.root / log.path
@@ -162,12 +166,15 @@ class Folder:
         changed = [path for path, stamp in stamps.items() if path not in self._cache or self._cache[path][0] != stamp]
         for path, log in zip(changed, loading.load(str(self.root), changed), strict=True):
             log.modified = stats[path].st_mtime
-            for todo in log.todos:
-                todo.files = self.resolver.resolve(todo.files, log.topic)
-                todo.avoid = todo.avoid and self.resolver.resolve(todo.avoid, log.topic)
-            self._cache[path] = stamps[path], log
+            self._cache[path] = stamps[path], self._resolved(log)
         found = zip(names, paths, strict=True)
         return [self._cache[path][1] if path in stats else self._misnamed(folder, name) for name, path in found]
+
+    def _resolved(self, log: Log) -> Log:
+        for todo in log.todos:
+            todo.files = self.resolver.resolve(todo.files, log.topic)
+            todo.avoid = todo.avoid and self.resolver.resolve(todo.avoid, log.topic)
+        return log
 
     def _misnamed(self, folder: str, name: str) -> Log | None:
         """A folder with Markdown and no log is a handoff that would otherwise be passed over in silence."""

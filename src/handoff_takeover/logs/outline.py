@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from handoff_takeover.logs import vocabulary
+from handoff_takeover.logs import markdown, source, vocabulary
 from handoff_takeover.logs.markdown import LABEL, Block
 from handoff_takeover.logs.vocabulary import Meaning, cue, meaning
 
@@ -171,3 +171,13 @@ def _kind(title: str, means: Meaning, parent: str, previous: str) -> str:
     if parent in _DECIDING and not means.whole:
         return parent
     return (means.kind != "entry" and means.kind) or (parent if parent not in _HOLD_HEADINGS else "")
+
+
+def context(text: str) -> str:
+    """The first words of a log on why its work is wanted."""
+    entries = Outline(markdown.parse(source.split(text)[1])).entries
+    sections = (section for entry in entries if not entry.ours for section in entry.sections)
+    said = (
+        "\n".join(block.source for block in s.blocks if block.kind != "html") for s in sections if s.kind == "context"
+    )
+    return next(filter(None, said), "")

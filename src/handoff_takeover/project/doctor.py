@@ -19,6 +19,8 @@ from handoff_takeover.errors import HandoffError, LockedError, WaitingError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import require_version
 from handoff_takeover.git.worktrees import SCRATCH
+from handoff_takeover.host import pulls
+from handoff_takeover.host.gh import Gh
 from handoff_takeover.language import term, tr
 from handoff_takeover.project import init, skills
 from handoff_takeover.project.rehearsal import BRANCH, Finding, Rehearsal
@@ -36,7 +38,9 @@ def examine(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
         _attempt("target", lambda: tr("work lands on {require_target}", require_target=ws.require_target())),
         _attempt("agent", lambda: _agents(ws)),
     ]
-    if found[2].level == "ok":
+    if ws.remote and found[2].level == "ok":
+        found.append(_attempt("host", lambda: _host(ws)))
+    if found[2].level == "ok" and ws.standing.tip(ws.target()):
         found += _rehearse(ws, ask, yes=yes)
         found += [Finding("target", "warning", p.message, p.hint) for p in about_repository(ws)]
     found += _skills(ws) or [Finding("skills", "ok", tr("installed and current"))]
@@ -50,6 +54,13 @@ def _attempt(check: str, look: Callable[[], str]) -> Finding:
         return Finding(check, "ok", look())
     except HandoffError as error:
         return Finding(check, "error", error.message, error.hint)
+
+
+def _host(ws: Workspace) -> str:
+    remote = ws.remote_named(ws.config.remote)
+    remote.fetch(ws.target())
+    pulls.of_branch(Gh(ws.root, remote.url()), BRANCH)
+    return tr("{name} can be fetched, and `gh` can read its pull requests", name=remote.name)
 
 
 def _agents(ws: Workspace) -> str:

@@ -78,6 +78,12 @@ def describe(event: e.Event, state: State) -> str:
             )
         case e.Landed(lane=int(number)):
             return tr("landed as {merge}", merge=state.lanes[number].merge[:7])
+        case e.Submitted():
+            return tr("submitted as {url}", url=event.url)
+        case e.Merged():
+            return tr("its pull request is merged, as {commit}", commit=event.commit[:7])
+        case e.Abandoned(was_closed=True):
+            return tr("abandoned: its pull request was closed")
         case e.Closing() if closed := [name for name, new in event.names.items() if new]:
             return tr("moving to done/: {closed}", closed=listed(closed))
         case e.Cleaned() if event.kept:

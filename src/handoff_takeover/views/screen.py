@@ -20,7 +20,7 @@ _LOOKS = {
     **dict.fromkeys(("failed", "invalid"), ("✗", "red")),
     **dict.fromkeys(("building", "verifying"), ("●", "cyan")),
     "reviewing": ("●", "magenta"),
-    **dict.fromkeys(("landing", "approved"), ("●", "green")),
+    **dict.fromkeys(("landing", "approved", "submitted"), ("●", "green")),
     **dict.fromkeys(("blocked", "held", "missing", "needs_reading", "abandoned", "undone"), ("◆", "yellow")),
     **dict.fromkeys(("ready", "waiting"), ("○", "blue")),
     **dict.fromkeys(("landed", "finished", "closed"), ("✓", "green")),
@@ -161,7 +161,7 @@ def _lane_row(topic: TopicStatus, shown: LaneStatus, lane: Lane, state: State) -
     if shown.proof.old_tests == "fail" and not shown.reason:
         activity = tr("old tests fail; {activity}", activity=activity)
     activity = shown.activity or activity
-    ended = [event.at for event in lane.history if isinstance(event, (e.Landed, e.Failed, e.Abandoned))]
+    ended = [event.at for event in lane.history if isinstance(event, (e.Landed, e.Merged, e.Failed, e.Abandoned))]
     spent = (time.time() if lane.live or not ended else ended[-1]) - lane.opened.at
     if lane.live and shown.quiet_seconds >= 60 and not lane.outage:
         activity = tr("{quiet_seconds} ago: {activity}", quiet_seconds=duration(shown.quiet_seconds), activity=activity)

@@ -52,7 +52,7 @@ def _require_checks(ws: Workspace, log: Log, todo: Todo, ask: consent.Asker, *, 
     consent.require(ws.home, [*setup, *checks], [], ask, yes=yes)
     with hold(ws, ws.require_target()) as takeover:
         try:
-            broken = e.failure(gate.run(takeover, takeover.tip(), todo.checks))
+            broken = e.failure(gate.run(takeover, takeover.fetch(), todo.checks))
         finally:
             cleanup.end(ws)
     if broken:

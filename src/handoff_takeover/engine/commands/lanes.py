@@ -8,7 +8,7 @@ from handoff_takeover.engine.jobs import survivors
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import ABANDONABLE, STOPPED, UNLANDED, Lane
 from handoff_takeover.engine.landing import revert
-from handoff_takeover.engine.lanes import cleanup
+from handoff_takeover.engine.lanes import claims, cleanup
 from handoff_takeover.engine.reporting.warnings import lost_logs
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import LockedError, UsageError
@@ -51,6 +51,8 @@ def abandon(ws: Workspace, topic: str) -> Lane:
         if not lane.cleaned or lane.cleaned.kept:
             cleanup.clean(ws, lane)
         cleanup.end(ws)
+        if lane.awaits_release:
+            claims.release(ws, lane)
     return lane
 
 
@@ -78,6 +80,15 @@ def _reopen_missing(ws: Workspace, lane: Lane) -> bool:
 def undo(ws: Workspace, topic: str, ask: consent.Asker, *, yes: bool) -> Lane:
     consent.refuse_builder("undo")
     lane = ws.lane(topic)
+    if lane.pull and lane.phase != "abandoned":
+        hint = (
+            tr("revert {url} on the host", url=lane.url) if lane.merge else tr("close {url} on the host", url=lane.url)
+        )
+        raise UsageError(tr("{topic} goes by pull request, and we never move its target", topic=lane.topic), hint)
+    if ws.remote:
+        raise UsageError(
+            tr("work lands by pull request, and your own branches never move"), tr("revert it with git yourself")
+        )
     if lane.phase == "abandoned":
         lane = next(iter(revert.landings(ws.state, lane)), lane)
     with hold(ws, lane.began.target) as takeover:

@@ -85,7 +85,7 @@ def post_builder(takeover: Takeover, lane: Lane, plan: Plan) -> None:
     last = lane.returns[-1] if lane.returns else None
     if lane.behind:
         sync.catch_up(takeover, lane)
-    if last and last.cause == "rewound" and not (lane.conflicts or lane.behind) and lane.claimed:
+    if last and last.cause in ("rewound", "pushed") and not (lane.conflicts or lane.behind) and lane.claimed:
         # It was carried over cleanly, so there is nothing to build.
         checkout_watch.remember(takeover.ws, lane)
         takeover.record(*takeover.beginning(), e.Built(BuilderReply(list(lane.results.values())), lane=lane.number))

@@ -11,7 +11,7 @@ from handoff_takeover.text import one_line
 
 def send_back(ws: Workspace, lane: Lane, topic: Topic) -> None:
     with ws.journal.transaction():
-        if lane.phase not in ("building", "reviewing", "approved"):
+        if lane.phase not in ("building", "reviewing", "approved", "submitted"):
             return  # any other step ends in one of these, and the scheduler then asks for this again
         if told := schedule.untold(lane, topic):
             ws.send_back(

@@ -31,6 +31,8 @@ Cause = Literal[
     "outdated",
     "untested",
     "told",
+    "host",
+    "pushed",
 ]
 Grade = Literal["reviewed", "tested", "proven"]  # from the weakest
 
@@ -115,6 +117,7 @@ class Began(Event):
     branch: str = ""  # the one checked out there
     checks: Checks = Checks()
     style: Style | None = None
+    remote: str = ""  # that its pull requests go to; empty if work lands on the local target
 
 
 class Ended(Event):
@@ -143,6 +146,8 @@ class Opened(Event):
     start: str  # differs from `base` when earlier work is taken over
     origin: str = ""  # where that work comes from
     digest: str = ""  # of its log
+    remote_branch: str = ""  # where work lands by pull request
+    claim: str = ""  # the commit by which that branch is ours
 
 
 class Prepared(Event):
@@ -253,11 +258,12 @@ class Returned(Event):
     merge: bool = False  # the target is to be merged in first, whatever the cause
     paths: list[str] = []  # where it conflicts
     noticed: list[str] = []  # by the reviewer
+    heard: list[str] = []  # the ids of the reviews, comments and checks on its pull request that this answers
 
     @property
     def free(self) -> bool:
         """Whether it is no fault of the work, and so costs no attempt."""
-        return self.cause in ("conflict", "rewound", "blocked", "outdated", "untested", "told")
+        return self.cause in ("conflict", "rewound", "blocked", "outdated", "untested", "told", "pushed")
 
 
 class Failed(Event):
@@ -289,6 +295,37 @@ class Landed(Event):
     pass
 
 
+class Pushed(Event):
+    """The lane's branch on the remote is at this commit, and all in it is accounted for. Empty once it is freed."""
+
+    commit: str
+
+
+class Submitting(Event):
+    """This is about to be pushed, and to have a pull request."""
+
+    commit: str
+    work: str  # the commit under it that the results entry names
+    head: str  # the lane's own
+    base: str  # the target's tip
+    title: str
+    body: str
+    done: list[str]
+    carries_log: bool
+    closed_as: str = ""
+
+
+class Submitted(Event):
+    number: int
+    url: str
+
+
+class Merged(Event):
+    """Its pull request is merged."""
+
+    commit: str
+
+
 class Logged(Event, tag="recorded"):
     """The results of a landing are in the log."""
 
@@ -317,6 +354,12 @@ class Stalled(Event):
     failed: bool = False
 
 
+class Unstalled(Event):
+    """A step that records nothing else has worked again."""
+
+    key: str
+
+
 class Resumed(Event):
     """A new run tries again whatever had stalled."""
 
@@ -327,6 +370,7 @@ class Retried(Event):
 
 class Abandoned(Event):
     why: str = ""  # empty when a person asked for it
+    was_closed: bool = False  # that person closed its pull request
 
 
 class Undoing(Event):

@@ -12,6 +12,7 @@ from handoff_takeover.git.repository import Change
 
 Phase = Literal[
     "opening", "returned", "building", "built", "committed", "reviewing", "approved", "landing",
+    "submitting", "submitted",
     "landed", "logged", "finished", "undoing", "undone", "failed", "abandoned",
 ]  # fmt: skip
 Phases = frozenset[Phase]
@@ -19,9 +20,9 @@ BEFORE_APPROVAL: Phases = frozenset({"opening", "returned", "building", "built",
 QUEUED: Phases = frozenset({"approved", "landing"})
 UNLANDED: Phases = BEFORE_APPROVAL | QUEUED
 LANDED: Phases = frozenset({"landed", "logged", "finished", "undoing"})
-LIVE: Phases = UNLANDED | {"landed", "logged"}  # the runner has more to do for it
+LIVE: Phases = UNLANDED | {"submitting", "submitted", "landed", "logged"}  # the runner has more to do for it
 STOPPED: Phases = frozenset({"failed", "abandoned", "undone"})  # only `retry` leads on from these
-ABANDONABLE: Phases = BEFORE_APPROVAL | {"approved", "failed", "abandoned"}
+ABANDONABLE: Phases = BEFORE_APPROVAL | {"approved", "submitting", "submitted", "failed", "abandoned"}
 BETWEEN_ROUNDS: Phases = frozenset({"opening", "returned"})
 AT_ITS_HEAD: Phases = frozenset({"committed", "reviewing", "approved"})  # `head` holds all of its work
 _PUBLIC: dict[Phase, str] = {
@@ -29,6 +30,7 @@ _PUBLIC: dict[Phase, str] = {
     "returned": "building",
     "built": "verifying",
     "committed": "verifying",
+    "submitting": "landing",
 }
 MOST_MISSES = 2
 
@@ -91,6 +93,10 @@ class Lane(Desk, kw_only=True):
     gate: e.Gated | None = None
     failed_on: set[str] = set()  # the commands that any candidate with this lane in it has failed
     merge: str = ""  # the commit that lands it
+    pushed: str | None = None  # see `Pushed`; None until its topic is claimed
+    submitting: e.Submitting | None = None
+    sent: e.Submitting | None = None  # the latest that has reached the remote
+    pull: e.Submitted | None = None
     done: list[str] = []
     closed_as: str = ""  # the topic's name in done/
     was_closed_as: str = ""  # the same, before it was undone
@@ -130,9 +136,20 @@ class Lane(Desk, kw_only=True):
         return self.phase in ("logged", "finished", "undoing", "undone", "abandoned") and not self.cleaned
 
     @property
+    def awaits_release(self) -> bool:
+        """Whether it may still hold a claim that has no work in it."""
+        return self.phase == "abandoned" and bool(self.opened.claim) and not self.sent and self.pushed != ""
+
+    @property
+    def url(self) -> str:
+        return self.pull.url if self.pull else ""
+
+    @property
     def has_ended(self) -> bool:
         """Whether nothing is left to do for it, so that its topic may get a new lane."""
-        return bool(self.cleaned) and not (self.live or self.awaits_retry or self.phase == "undoing")
+        return bool(self.cleaned) and not (
+            self.live or self.awaits_retry or self.awaits_release or self.phase == "undoing"
+        )
 
     @property
     def can_be_given_up(self) -> bool:
@@ -158,7 +175,7 @@ class Lane(Desk, kw_only=True):
     @property
     def grades(self) -> dict[str, e.Grade]:
         """Those of the work as it is now. There are none until it is verified."""
-        is_verified = self.verified_head and (self.phase == "reviewing" or self.approval)
+        is_verified = self.verified_head and (self.phase == "reviewing" or self.approval or self.done)
         return {todo.id: self.proof.todos.get(todo.id, "reviewed") for todo in self.claimed} if is_verified else {}
 
     @property
@@ -184,7 +201,7 @@ class Lane(Desk, kw_only=True):
     @property
     def results_id(self) -> str:
         """The id of its results entry in the log."""
-        return self.merge[:12]
+        return (self.sent.work if self.sent and self.sent.carries_log else self.merge)[:12]
 
     def is_blocked(self, todo: str) -> bool:
         return todo in self.results and self.results[todo].result == "blocked"
@@ -203,6 +220,18 @@ def apply_to_any_lane(lane: Lane, event: e.Event) -> None:
             lane.worktree = Path(event.folder)
         case e.Landed() if lane.phase == "finished":  # a reset took its results away, and left its work
             lane.phase, lane.closed_as = "landed", ""
+        case e.Pushed():
+            lane.pushed = event.commit
+            lane.sent = lane.submitting if lane.submitting and lane.submitting.commit == event.commit else lane.sent
+        case e.Submitted():
+            lane.pull, lane.phase = event, "submitted" if lane.phase == "submitting" else lane.phase
+        case e.Merged() if sent := lane.sent:  # later rounds are not in it, so their worktree is kept
+            lane.merge, lane.head, lane.job = event.commit, sent.head, None
+            lane.phase, lane.done, lane.closed_as = (
+                "finished" if sent.carries_log else "landed",
+                sent.done,
+                sent.closed_as,
+            )
         case e.Cleaned():
             lane.cleaned = event
         case e.Retried() if lane.phase == "failed":
@@ -262,6 +291,8 @@ def apply_to_live_lane(lane: Lane, event: e.Event) -> None:
             lane.phase = "failed"
         case e.Landing():
             lane.phase, lane.merge = "landing", event.merge
+        case e.Submitting():
+            lane.phase, lane.submitting = "submitting", event
         case e.Requeued():
             lane.phase, lane.merge = "approved", ""
         case e.Landed():

@@ -20,6 +20,7 @@ class Part(StrEnum):
     TARGET = "/target"
     AGENTS = "/agents"
     SCOUT = "/scout"
+    REMOTE = "/remote"
 
 
 def scout_key(job: str) -> str:
@@ -185,6 +186,8 @@ class State(Struct):
                     desk.call = None
             case e.Stalled():
                 self.stalls[event.key] = event
+            case e.Unstalled():
+                self.stalls.pop(event.key, None)
             case e.Resumed():
                 self.stalls, self.gating = {}, []
             case e.ConflictPredicted(lane=int(number)):

@@ -1,6 +1,8 @@
-"""A candidate: the target with approved lanes merged in, a merge commit each. No branch points at it yet."""
+"""A candidate: the target with approved lanes merged in, a commit each. No branch points at it yet."""
 
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from handoff_takeover.engine import schedule, subjects
 from handoff_takeover.engine.context import Takeover
@@ -14,18 +16,19 @@ from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import merging, repository, target
 from handoff_takeover.language import tr
-from handoff_takeover.text import listed, one_line
+from handoff_takeover.text import listed, one_line, unmarked
 
 MOST_MOVES = 3
-Candidate = list[tuple[Lane, str]]  # each lane with its merge commit; the last is the one to test
+Candidate = list[tuple[Lane, str]]  # each lane with the commit that lands it; the last is the one to test
 
 
 def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate:
     """A lane that cannot be merged is left out, and sent back or stalled if the cause is its own."""
-    checkout = target.checkout_of(takeover.ws.worktrees, takeover.target) if batch else None
+    checkout = target.checkout_of(takeover.ws.worktrees, takeover.target) if batch and not takeover.ws.remote else None
     local = repository.dirty(checkout, ignored=True) if checkout else []
     local = [change for change in local if not repository.inside(change.path, takeover.config.dir)]
     candidate: Candidate = []
+    is_merge = takeover.config.land.how == "merge"
     withdraw_changed(takeover, batch)
     plan = takeover.ws.plan()
     for lane in batch:
@@ -59,20 +62,26 @@ def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate:
             except target.Collision as collision:
                 takeover.stall(lane.topic, collision)
             else:
-                commit = merging.commit_tree(takeover.git, tree, [onto, lane.head], _message(takeover.ws, lane))
+                commit = merging.commit_tree(
+                    takeover.git, tree, [onto, lane.head][: 2 if is_merge else 1], message(takeover.ws, lane)
+                )
                 candidate.append((lane, commit))
     return candidate
 
 
-def _message(ws: Workspace, lane: Lane) -> str:
-    """If the builder made the commits itself, the subject that the log gives is ours to use."""
+def message(ws: Workspace, lane: Lane) -> str:
     log = ws.folder.get(lane.topic)
-    is_unused = log and log.subject and log.subject not in repository.subjects(ws.git, lane.base, lane.head)
-    subject = log.subject if log and is_unused else subjects.subject(ws.style, f"Land {lane.topic}")
-    todos = (
-        textwrap.fill(f"- {todo.id} {one_line(todo.text, 200)}", 72, subsequent_indent="  ") for todo in lane.claimed
-    )
-    return "\n".join([subject, "", *todos, "", f"Handoff: {lane.topic}", ""])
+    subject = log.subject if log else ""
+    if ws.config.land.how != "merge":
+        title = log.title if log and log.title != lane.topic else "; ".join(todo.text for todo in lane.claimed)
+        subject = subject or subjects.of_work(ws.style, lane.topic, unmarked(title))
+        grades = {name: f" ({grade})" for name, grade in lane.grades.items()}
+    else:  # the subject that the log gives is ours to use only if the builder made the commits itself
+        is_unused = subject and subject not in repository.subjects(ws.git, lane.base, lane.head)
+        subject, grades = subject if is_unused else subjects.subject(ws.style, f"Land {lane.topic}"), {}
+    todos = (f"- {todo.id} {one_line(todo.text, 200)}{grades.get(todo.id, '')}" for todo in lane.claimed)
+    lines = (textwrap.fill(todo, 72, subsequent_indent="  ") for todo in todos)
+    return "\n".join([subject, "", *lines, "", f"Handoff: {lane.topic}", ""])
 
 
 def withdraw_changed(takeover: Takeover, batch: list[Lane]) -> None:
@@ -95,3 +104,19 @@ def withdraw_changed(takeover: Takeover, batch: list[Lane]) -> None:
         else:
             summary = tr("commits keep being added to the lane during or after its review")
             takeover.ws.send_back(lane, e.Returned("unjudged", summary))
+
+
+@contextmanager
+def still_approved(takeover: Takeover, batch: list[Lane]) -> Iterator[bool]:
+    """A gate takes time, so the approvals and the logs are checked once more. They stay as they are in the block."""
+    ws = takeover.ws
+    withdraw_changed(takeover, batch)
+    with ws.folder.lock(), ws.journal.transaction():  # `tell` takes these too, so it comes either before or after
+        plan = ws.plan()
+        yield not any(
+            lane.phase != "approved"
+            or schedule.obstacle(lane, plan)
+            or schedule.news(lane, plan.topics[lane.topic])
+            or ws.has_mail(lane.topic)
+            for lane in batch
+        )

@@ -30,7 +30,7 @@ def log_results(ws: Workspace, lane: Lane) -> None:
         done = ticked(lane, log)
         if entry_id not in log.entry_ids:
             _note_setup(ws, changed)
-            _announce(ws, lane, changed)  # first: a kill may then repeat a message, but cannot lose one
+            announce(ws, lane)  # first: a kill may then repeat a message, but cannot lose one
             folder.append(log, results_entry(ws, lane, log, entry_id))
     ws.journal.record(e.Logged([todo.id for todo in done], lane=lane.number))
 
@@ -70,7 +70,8 @@ def _note_setup(ws: Workspace, changed: list[str]) -> None:
         ws.journal.record(e.Noted(message, tr("run that setup there before you test")))
 
 
-def _announce(ws: Workspace, lane: Lane, changed: list[str]) -> None:
+def announce(ws: Workspace, lane: Lane) -> None:
+    changed = [path for _, path in lane.changes if not repository.inside(path, ws.config.dir)]
     update = status_update(owner=f"{lane.topic}, which has landed", changed=listed(changed, 15), **lane.said)
     plan, mine = ws.plan(), [*changed, *lane.declared]
     with ws.journal.guard:
@@ -101,6 +102,7 @@ def close(ws: Workspace, branch: str, topics: tuple[str, ...]) -> None:
             if is_gone and (holder := repository.last_to_change(ws.git, place)):
                 lost[name] = holder, new  # we committed it just before a kill, and a reset has taken that away
             if new and name in finished:
+                _complete(ws, plan.topics[name].log)
                 (folder.path / DONE).mkdir(exist_ok=True)
                 os.rename(folder.root / old, folder.path / DONE / new)
             elif new and not (folder.root / place).exists():  # since a kill, it gained work or lost its landing
@@ -112,6 +114,12 @@ def close(ws: Workspace, branch: str, topics: tuple[str, ...]) -> None:
         subject = f"Close {listed(closed)}" if closed else f"Record the results of {listed(list(names))}"
         why = commit_logs(ws, branch, places, subject) if places else ""
         ws.journal.record(e.Closed(why, repository.tip(ws.git, branch) if places and not why else "", lost))
+
+
+def _complete(ws: Workspace, log: Log) -> None:
+    """The results of a merged pull request may be only on the remote."""
+    if (on_disk := ws.folder.get(log.topic)) and log.entry_ids - on_disk.entry_ids:
+        ws.folder.append(on_disk, log.text[len(on_disk.text) :].lstrip("\n"))
 
 
 def close_restored(ws: Workspace, branch: str) -> None:
@@ -132,6 +140,8 @@ def close_restored(ws: Workspace, branch: str) -> None:
 def commit_logs(ws: Workspace, branch: str, places: list[str], subject: str) -> str:
     """Returns why they are left uncommitted, if they are."""
     root = ws.root
+    if ws.remote:
+        return tr("work lands by pull request, and your own branches never move")
     for place in places:
         with suppress(FileNotFoundError):
             if next(lint.credentials((root / place / LOG).read_text("utf-8", "replace")), None):

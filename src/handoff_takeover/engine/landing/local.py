@@ -1,22 +1,17 @@
 """Moving the local target to a candidate that has passed the gate."""
 
-from handoff_takeover.engine import schedule
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
-from handoff_takeover.engine.landing.candidate import Candidate, withdraw_changed
+from handoff_takeover.engine.landing.candidate import Candidate, still_approved
 from handoff_takeover.git import repository, target
 
 
 def advance(takeover: Takeover, candidate: Candidate, tip: str) -> bool:
-    """Whether the candidate landed. A gate takes time, so the approvals and the logs are checked once more."""
-    ws, batch = takeover.ws, [lane for lane, _ in candidate]
-    withdraw_changed(takeover, batch)
-    with ws.folder.lock(), ws.journal.transaction():  # `tell` takes these too, so it comes either before or after
-        plan = ws.plan()
-        if any(schedule.obstacle(lane, plan) or schedule.news(lane, plan.topics[lane.topic]) for lane in batch):
-            return False
-        if any(lane.phase != "approved" or ws.has_mail(lane.topic) for lane in batch):
+    """Whether the candidate landed."""
+    batch = [lane for lane, _ in candidate]
+    with still_approved(takeover, batch) as may_land:
+        if not may_land:
             return False
         takeover.record(*(e.Landing(commit, lane=lane.number) for lane, commit in candidate))
     moved = False

@@ -1,18 +1,19 @@
 """The merge queue.
 
-1. All approved lanes go into one candidate, a merge commit each. The target moves only to a candidate that passed.
+1. All approved lanes go into one candidate, a commit each. The target moves only to a candidate that passed.
 2. When a candidate fails, its lanes are the suspects. Their first half is tried: if that lands, the fault is in the
    rest; if not, it is in that half. This goes on until one lane is left.
 3. Only that single lane is tried twice. If it fails again, `blame` says why, and it goes back.
 4. A lane that conflicts only with others in the candidate waits for their fate.
 5. If the target has moved when a candidate is to land, nothing lands, and the queue starts over.
+6. Where work lands by pull request, a candidate has one lane, and is submitted in place of moving the target.
 """
 
 from handoff_takeover.engine.checks import gate
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
-from handoff_takeover.engine.landing import blame, local
+from handoff_takeover.engine.landing import blame, local, submission
 from handoff_takeover.engine.landing.candidate import Candidate, build
 from handoff_takeover.engine.workspace import Workspace
 
@@ -24,7 +25,7 @@ def land(takeover: Takeover, batch: list[Lane]) -> None:
     suspects: list[Lane] = []
     failed_on = ""
     while True:
-        tip = takeover.tip()
+        tip = takeover.fetch()
         candidate = build(takeover, batch, tip)
         if not candidate:
             return
@@ -38,6 +39,9 @@ def land(takeover: Takeover, batch: list[Lane]) -> None:
             return
         if broken:
             suspects, failed_on = tried, broken.command
+        elif takeover.ws.remote:
+            submission.prepare(takeover, *candidate[0], tip)
+            return
         elif local.advance(takeover, candidate, tip):
             suspects = [lane for lane in suspects if lane.phase == "approved"]
         else:

@@ -53,7 +53,7 @@ def _made(ws: Workspace, lane: Lane) -> list[str]:
 def branch_holding(ws: Workspace, lane: Lane, head: str) -> str:
     """A branch that was there before this round, and whose own commits `head` holds."""
     before, git = _recall(ws, lane), ws.git
-    ours = [lane.start, repository.tip(git, lane.began.target) or lane.base]
+    ours = [lane.start, ws.standing.tip(lane.began.target) or lane.base]
     new = set(git("rev-list", head, "--not", *ours).split()) if before else set()
     for ref, tip in before.refs.items() if before and new else ():
         if ref.startswith(HEADS) and ref != HEADS + lane.branch and repository.fork_point(git, tip, head) in new:

@@ -59,7 +59,7 @@ def _empty(ws: Workspace, lane: Lane, *, has_landed: bool) -> str:
         intake.take(
             ws,
             lane,
-            repository.tip(ws.git, lane.began.target) or lane.base,
+            ws.standing.tip(lane.began.target) or lane.base,
             subjects.of_work(ws.style, lane.topic, "abandoned work"),
         )
     elif doing := working_tree.operation(private):

@@ -9,12 +9,14 @@ from handoff_takeover.engine import subjects
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
-from handoff_takeover.engine.lanes import earlier_work, intake, leftovers, opening, shared_files, worktree
+from handoff_takeover.engine.lanes import claims, earlier_work, intake, leftovers, opening, shared_files, worktree
 from handoff_takeover.engine.lanes.staging import Refused
 from handoff_takeover.engine.workspace import Workspace
-from handoff_takeover.git import diffs, repository, working_tree
+from handoff_takeover.git import diffs, merging, repository, working_tree
 from handoff_takeover.git.runner import Git
 from handoff_takeover.git.working_tree import HookRefused
+from handoff_takeover.language import tr
+from handoff_takeover.text import listed
 
 _CARRYING = "handoff-carrying"  # in the worktree's own part of .git
 
@@ -24,7 +26,7 @@ def catch_up(takeover: Takeover, lane: Lane) -> None:
     ws, git, tip = takeover.ws, takeover.git.at(lane.worktree), takeover.tip()
     note = repository.git_path(git, _CARRYING)
     _take_back_carrying(ws, git, lane, note)
-    begun = repository.commit(git, "MERGE_HEAD")
+    begun, marked = repository.commit(git, "MERGE_HEAD"), list[str]()
     if begun and repository.current_branch(git) == lane.branch and repository.contains(git, tip, begun):
         tip = begun  # a kill or a timeout came between that merge and its commit
     else:
@@ -33,6 +35,7 @@ def catch_up(takeover: Takeover, lane: Lane) -> None:
         except Refused:
             return  # its builder is told when it hands the work in
         leftovers.discard_generated(git, lane)
+        marked = _take_their_commits(takeover, git, lane, tip)
     head, branch = repository.commit(git, "HEAD"), lane.branch
     conflicts: list[str] = []
     if not repository.contains(git, tip, lane.base):
@@ -54,11 +57,35 @@ def catch_up(takeover: Takeover, lane: Lane) -> None:
         if not conflicts:
             with suppress(HookRefused):  # the builder's commit concludes the merge, and shows the refusal
                 working_tree.commit(git, subjects.subject(ws.style, f"Merge {takeover.target} into {lane.branch}"))
+    conflicts = list(dict.fromkeys([*marked, *conflicts]))
     unmarked = {path: files.signature(git.folder / path) for path in conflicts if not _has_markers(git, path)}
     synced = e.Synced(tip, branch, conflicts, unmarked, repository.commit(git, "HEAD"), lane=lane.number)
     takeover.record(synced)
     note.unlink(missing_ok=True)
     worktree.set_up_again(takeover, lane)
+
+
+def _take_their_commits(takeover: Takeover, git: Git, lane: Lane, tip: str) -> list[str]:
+    """What somebody has pushed to the lane's pull request joins its work. Returns the files with conflict markers."""
+    ws, folder = takeover.ws, takeover.config.dir
+    theirs = ws.remote.tip(lane.opened.remote_branch) if ws.remote and lane.pushed else ""
+    if not (theirs and lane.pushed) or theirs == lane.pushed or claims.is_empty(ws, theirs):
+        return []
+    head, fork = repository.commit(git, "HEAD"), repository.fork_point(git, tip, theirs)
+    tree, conflicts = merging.carry(git, lane.pushed, theirs, head, folder)
+    # They may have merged the target.
+    parents = [head] if not fork or repository.contains(git, head, fork) else [head, fork]
+    tree = merging.with_folder(git, tree, parents[-1], folder)
+    subject = subjects.of_work(ws.style, lane.topic, "carry earlier work over")
+    working_tree.start_branch(git, lane.branch, merging.commit_tree(git, tree, parents, subject))
+    own = {path for _, path in repository.changes(git, fork or tip, theirs) if repository.inside(path, folder)}
+    if lost := [path for _, path in repository.changes(git, lane.pushed, theirs) if path in own]:
+        message = tr("somebody changed {lost} in its pull request, and we write that from your copy", lost=listed(lost))
+        takeover.record(
+            e.Noted(message, tr("their change is in the commit {theirs}", theirs=theirs[:7]), lane=lane.number)
+        )
+    takeover.record(e.Pushed(theirs, lane=lane.number))
+    return conflicts
 
 
 def _take_back_carrying(ws: Workspace, git: Git, lane: Lane, note: Path) -> None:

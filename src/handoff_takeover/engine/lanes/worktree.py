@@ -6,12 +6,14 @@ from handoff_takeover.engine.checks import setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
-from handoff_takeover.engine.lanes import leftovers
+from handoff_takeover.engine.lanes import claims, leftovers
 from handoff_takeover.errors import HandoffError, WaitingError
 from handoff_takeover.language import tr
 
 
 def prepare(takeover: Takeover, lane: Lane) -> None:
+    if lane.opened.claim and not lane.pushed and not claims.take(takeover, lane):
+        return
     if (lane.worktree / ".git").exists():
         leftovers.before_remaking(takeover.ws, lane)
         takeover.ws.worktrees.remove(lane.worktree)  # half made, and no agent has been in it

@@ -77,7 +77,7 @@ def diff(ws: Workspace, lane: Lane) -> str:
         found = next((pair for pair in sides if all(repository.commit(ws.git, name) for name in pair)), None)
         return diffs.patch(ws.git, *found, ws.config.dir) if found else ""
     git = ws.git.at(lane.worktree)
-    head, tip = repository.commit(git, "HEAD"), repository.tip(git, lane.began.target)
+    head, tip = repository.commit(git, "HEAD"), ws.standing.tip(lane.began.target)
     base = lane.base if lane.conflicts or not (head and tip) else intake.base_of(git, lane, head, tip)
     work = [path for kind, path in leftovers.work(git, lane) if kind not in ("!!", IN_SUBMODULE)]
     return diffs.patch(git, base or lane.base, merging.snapshot(git, work), ws.config.dir)

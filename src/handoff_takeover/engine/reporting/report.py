@@ -20,7 +20,7 @@ _ACTIVITIES: dict[type, str] = {
     e.Approved: "queued",
     e.Returned: "waiting",
     e.Retried: "waiting",
-    **dict.fromkeys((e.Landed, e.Failed, e.Abandoned), ""),
+    **dict.fromkeys((e.Landed, e.Submitted, e.Failed, e.Abandoned), ""),
 }
 
 
@@ -113,12 +113,12 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
 
 def of_lane(ws: Workspace, look: Look, lane: Lane) -> LaneReport:
     log = status.log_of(look.plan, lane)
-    gate = lane.gate if lane.merge else None
+    gate = lane.gate if lane.merge or lane.phase == "submitted" else None
     ran = gate.ran if gate else lane.verified
     gates = (event for event in ws.state.history if isinstance(event, e.Gated) and lane.number in event.lanes)
     return LaneReport(
         number=lane.number,
-        url="",
+        url=lane.url,
         topic=lane.topic,
         title=log.title if log else lane.topic,
         state=look.state(lane),
@@ -146,7 +146,7 @@ def of_lane(ws: Workspace, look: Look, lane: Lane) -> LaneReport:
         changed=[path for _, path in lane.changes],
         outside_the_plan=scope.surprises(lane, lane.changes, ws.config.dir),
         notes=[f"{event.message}; {event.hint}" for event in lane.history if isinstance(event, e.Noted)],
-        undo=takeover_command("undo", lane.topic) if look.landed.get(lane.number) else "",
+        undo=takeover_command("undo", lane.topic) if look.landed.get(lane.number) and not lane.pull else "",
         timeline=_timeline(lane, ws.state.history[-1].at),
     )
 

@@ -50,6 +50,7 @@ class LaneStatus(Struct):
     conflicts_with: list[str]
     quiet_seconds: int  # since its last event, or since its agent last printed
     proof: ProofStatus
+    url: str  # of its pull request, if it has one
     activity: str  # what its agent is doing now, or what that waits for
 
 
@@ -192,7 +193,7 @@ def proof_of(lane: Lane) -> ProofStatus:
 
 
 def count_grades(look: Look, lanes: list[Lane]) -> dict[e.Grade, int]:
-    landed = [lane.grades[todo] for lane in lanes if look.landed.get(lane.number) for todo in lane.done]
+    landed = [lane.grades.get(todo, "reviewed") for lane in lanes if look.landed.get(lane.number) for todo in lane.done]
     return {grade: landed.count(grade) for grade in get_args(e.Grade)}
 
 
@@ -231,6 +232,12 @@ def _needs(ws: Workspace, plan: Plan, whole: Plan, selected: Collection[str]) ->
         if topic.status == "needs_reading" and name not in being_read:
             hint = planning.ways_to_read(name)
             yield Need(name, tr("needs reading: {reason}", reason=topic.log.doubts[0].reason), hint)
+        elif lane and lane.phase == "submitted":
+            yield Need(
+                name,
+                tr("waits for its pull request: {url}", url=lane.url),
+                tr("have it reviewed and merged, then run again"),
+            )
         elif lane and lane.job and lane.job.misses >= MOST_MISSES:
             why = next(event.why for event in reversed(lane.history) if isinstance(event, e.Called))
             look, again = takeover_command("show", name, "--diff"), takeover_command("retry", name)
@@ -307,6 +314,7 @@ def _lane(ws: Workspace, look: Look, lane: Lane, *, running: bool) -> LaneStatus
         conflicts_with=state.rivals(lane),
         quiet_seconds=max(0, int(time.time() - active)),
         proof=proof_of(lane),
+        url=lane.url,
         activity=_activity(ws, lane, running=running),
     )
 

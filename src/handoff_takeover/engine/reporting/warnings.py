@@ -18,12 +18,13 @@ from handoff_takeover.text import command_line, counted, listed, toml_string
 
 def about_repository(ws: Workspace) -> Iterator[Problem]:
     plan, target, _, _ = ws.look()
-    yield from about_done(plan, ws.folder.logs().done)
+    yield from about_done(plan, ws.logs().done)
     yield from lost_logs(ws, plan)
     yield from flat_files(ws)
     yield from logs_elsewhere(ws, plan)
     yield from _unscouted(ws, plan)
-    if target and (behind := repository.behind_upstream(ws.git, target)):
+    yield from _copies(ws)
+    if target and not ws.remote and (behind := repository.behind_upstream(ws.git, target)):
         message = tr("{target} is {commits} behind its upstream", target=target, commits=counted(behind, "commit"))
         yield Problem("", "warning", message, hint=tr("pull first, so that work is tested against those commits"))
     if not (ws.common / "worktrees").is_dir():
@@ -42,6 +43,26 @@ def about_repository(ws: Workspace) -> Iterator[Problem]:
                         1,
                         hint,
                     )
+
+
+def _copies(ws: Workspace) -> Iterator[Problem]:
+    """Open logs that are done on the remote. A pull takes a tracked one away, so that needs no warning."""
+    for log, twin in ws.seen().copies:
+        if log.digest != twin.digest:
+            message, hint = (
+                tr("it is done, and this copy was edited after {path}", path=twin.path),
+                tr("add a todo to have more built"),
+            )
+            yield Problem(log.topic, "warning", message, log.path, 1, hint)
+        elif (ws.root / twin.path).exists():
+            yield Problem(
+                log.topic,
+                "warning",
+                tr("this is a copy of {path}, which is done", path=twin.path),
+                log.path,
+                1,
+                tr("delete it"),
+            )
 
 
 def flat_files(ws: Workspace) -> Iterator[Problem]:

@@ -1,0 +1,78 @@
+"""Claiming a topic for this clone, where work lands by pull request.
+
+The claim is the topic's branch on the remote, which git creates only if it does not exist. Until there is work, the
+branch holds an empty commit that no other clone could have made.
+"""
+
+import os
+
+from handoff_takeover.engine import subjects
+from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.lane import Lane
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.errors import WaitingError
+from handoff_takeover.git import merging, repository
+from handoff_takeover.git.remotes import PREFIX, Remote
+from handoff_takeover.language import tr
+from handoff_takeover.logs import results
+from handoff_takeover.text import command_line, digest, slug
+
+_TRAILER = "Handoff-Claim"
+
+
+def branch_for(ws: Workspace, topic: str, tip: str) -> str:
+    """Every clone must come to the same name. Each further landing of a name gets a branch of its own."""
+    name = topic if slug(topic) == topic else f"{slug(topic)}-{digest(topic)[:6]}"
+    landed = sum(len(results.every(log.text)) for log in ws.upstream.namesakes(tip, topic))
+    landed += sum(bool(o.topic == topic and o.merge and o.sent and not o.sent.carries_log) for o in ws.lanes())
+    return f"{PREFIX}{name}.{landed + 1}" if landed else PREFIX + name
+
+
+def prepare(ws: Workspace, remote: Remote, topic: str, tip: str) -> tuple[str, str]:
+    """The branch, and the commit by which it will be ours. Raises if a teammate has it."""
+    branch = branch_for(ws, topic, tip)
+    if now := remote.tip(branch):
+        ours = (
+            lane.pushed or lane.opened.claim for lane in reversed(ws.lanes()) if lane.opened.remote_branch == branch
+        )
+        if earlier := next((commit for commit in ours if repository.contains(ws.git, now, commit)), ""):
+            return branch, earlier
+        raise held(ws, remote, branch)
+    message = f"{subjects.subject(ws.style, f'Claim {topic}')}\n\n{_TRAILER}: {os.urandom(8).hex()}\n"
+    return branch, merging.commit_tree(ws.git, f"{tip}^{{tree}}", [tip], message)
+
+
+def take(takeover: Takeover, lane: Lane) -> bool:
+    """Returns whether the topic is ours. If another clone was faster, the lane ends before it has cost anything."""
+    ws, (branch, claim) = takeover.ws, (lane.opened.remote_branch, lane.opened.claim)
+    remote = ws.remote_named(lane.began.remote)
+    remote.fetch()
+    now = remote.tip(branch)
+    is_ours = repository.contains(ws.git, now, claim) if now else remote.push(branch, claim, "")
+    # A teammate's pull request may have been merged, and its branch deleted, since this lane was opened.
+    if is_ours and branch == branch_for(ws, lane.topic, takeover.fetch()):
+        takeover.record(e.Pushed(claim, lane=lane.number))
+        return True
+    takeover.record(e.Abandoned(tr("a teammate has taken it"), lane=lane.number))
+    return False
+
+
+def release(ws: Workspace, lane: Lane) -> None:
+    remote, branch, claim = ws.remote_named(lane.began.remote), lane.opened.remote_branch, lane.opened.claim
+    remote.fetch()
+    if remote.tip(branch) == claim and is_empty(ws, claim):
+        remote.push(branch, "", claim)
+    ws.journal.record(e.Pushed("", lane=lane.number))
+
+
+def is_empty(ws: Workspace, commit: str) -> bool:
+    """Whether the commit is only a claim."""
+    return f"\n{_TRAILER}: " in ws.git("cat-file", "commit", commit)
+
+
+def held(ws: Workspace, remote: Remote, branch: str) -> WaitingError:
+    who = ws.git("rev-list", "-1", "--no-commit-header", "--format=%an <%ae>, %as", remote.tip(branch), "--")
+    delete = command_line("git", "push", remote.name, "--delete", branch)
+    hint = tr("wait for their pull request. If they have given it up, `{delete}` frees it", delete=delete)
+    return WaitingError(tr("is claimed on {name}/{branch} by {who}", name=remote.name, branch=branch, who=who), hint)

@@ -1,0 +1,78 @@
+"""Fetching and pushing: the only git commands that use the network. No local branch or tag ever moves by them."""
+
+from pathlib import Path
+
+from handoff_takeover import files
+from handoff_takeover.errors import UsageError, WaitingError
+from handoff_takeover.git import repository
+from handoff_takeover.git.repository import HEADS
+from handoff_takeover.git.runner import Git
+from handoff_takeover.language import tr
+from handoff_takeover.text import last_words
+
+PREFIX = "handoff/"  # of every branch that we push
+_TIMEOUT = 900  # seconds; a `pre-push` hook may run a test suite
+
+
+class Remote:
+    def __init__(self, git: Git, name: str, lock: Path) -> None:
+        self.git = git
+        self.name = name
+        self.lock = lock  # a slow fetch must not take back what a push has just learned
+
+    def url(self) -> str:
+        """As the user wrote it. `insteadOf` may lead git to a mirror, but the pull requests are on the host."""
+        if url := self.git.attempt("config", f"remote.{self.name}.url").out:
+            return url
+        raise UsageError(
+            tr("there is no remote `{name}`", name=self.name),
+            tr("add it, or set `remote` under [land] in handoff.toml"),
+        )
+
+    def tip(self, branch: str) -> str:
+        return repository.tip(self.git, branch, self.name)
+
+    def fetch(self, branch: str = "") -> None:
+        """All of our branches, and that one."""
+        self.url()
+        specs = [f"+{HEADS}{name}:refs/remotes/{self.name}/{name}" for name in (branch, f"{PREFIX}*") if name]
+        settings = ["-c", "fetch.pruneTags=false", "-c", f"remote.{self.name}.pruneTags=false"]
+        options = ["--quiet", "--prune", "--no-tags", "--refmap=", "--no-write-fetch-head", "--recurse-submodules=no"]
+        with files.Lock(self.lock):
+            result = self.git.attempt(*settings, "fetch", *options, self.name, *specs, timeout=_TIMEOUT)
+        if "couldn't find remote ref" in result.err:
+            raise UsageError(
+                tr("{name} has no branch `{branch}`", name=self.name, branch=branch),
+                tr("push it, or name another with --target"),
+            )
+        if result.status:
+            message = tr("{name} cannot be reached: {err}", name=self.name, err=last_words(result.err, 200))
+            raise WaitingError(message, tr("check the network and your login, then run again; nothing is lost"))
+
+    def push(self, branch: str, commit: str, expected: str) -> bool:
+        """Move the branch to `commit`, or with none delete it. False unless it is at `expected`, or nowhere for none."""
+        assert branch.startswith(PREFIX)
+        options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
+        lease, spec = f"--force-with-lease={HEADS}{branch}:{expected}", f"{commit}:{HEADS}{branch}"
+        with files.Lock(self.lock):
+            result = self.git.attempt("push", *options, lease, self.name, spec, timeout=_TIMEOUT)
+        if not result.status:
+            return True
+        self.fetch()  # only the reply may have been lost, or another push may have won by a moment
+        if (now := self.tip(branch)) == commit or now != expected:
+            return now == commit
+        message = tr(
+            "{branch} could not be pushed to {name}: {err}",
+            branch=branch,
+            name=self.name,
+            err=last_words(result.err or result.out, 300),
+        )
+        raise WaitingError(message, tr("mend that, then run again; nothing is lost"))
+
+
+def find_branch(git: Git, name: str) -> tuple[str, str]:
+    """The commit of a branch that only a remote has, as `feat/x` or as `origin/feat/x`, and its full name."""
+    names = sorted(git("remote").split(), key=lambda remote: remote != "origin")
+    places = [(remote, branch) for remote in names for branch in (name.removeprefix(f"{remote}/"), name)]
+    places.sort(key=lambda place: place[1] == name)
+    return next(((tip, f"{r}/{branch}") for r, branch in places if (tip := repository.tip(git, branch, r))), ("", ""))

@@ -1,0 +1,1 @@
+"""The host of pull requests, through the user's own `gh`."""
