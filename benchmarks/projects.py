@@ -1,5 +1,6 @@
 """Throw-away repositories for the speed benchmark, in an environment built from nothing."""
 
+import copy
 import json
 import os
 import random
@@ -24,6 +25,11 @@ class Project:
         for number in range(files):
             self.write(f"src/part{number % 20}/file{number}.txt", f"line {number}\n" * 40)
 
+    def copy(self, folder):
+        other = copy.copy(self)
+        other.root = shutil.copytree(self.root, Path(folder, "shop"))
+        return other
+
     def write(self, path, text):
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         (self.root / path).write_text(text)
@@ -36,15 +42,18 @@ class Project:
         head = f"---\ndepends_on: {json.dumps(list(depends_on))}\n---\n"
         self.write(f"docs/handoffs/{name}/log.md", f"{head}### Todos\n- [ ] T1 Write it\n  - files: `{name}.txt`\n")
 
-    def agent(self, builds_for=0, e2e=""):
-        """A builder sleeps and writes one file; the scout and the reviewer answer at once."""
-        script = f"""case $HANDOFF_ROLE in
-            builder) sleep {builds_for}; echo done > "$HANDOFF_TOPIC.txt";;
-            reviewer) echo '{{"verdict": "approve"}}' > "$HANDOFF_REPLY";;
+    def agent(self, builds_for=0, reviews_for=0, test="true", e2e="", adds_a_test=False):
+        """A builder sleeps and writes one file. The script lies outside the project, as an agent program does."""
+        new_test = 'mkdir -p tests; echo "test -e $HANDOFF_TOPIC.txt" > tests/$HANDOFF_TOPIC.sh' if adds_a_test else ":"
+        script = f"""echo $HANDOFF_ROLE >> {self.root.with_name("calls")}
+        case $HANDOFF_ROLE in
+            builder) sleep {builds_for}; echo done > "$HANDOFF_TOPIC.txt"; {new_test};;
+            reviewer) sleep {reviews_for}; echo '{{"verdict": "approve"}}' > "$HANDOFF_REPLY";;
             scout) echo '{{}}' > "$HANDOFF_REPLY";;
         esac"""
-        checks = f'[checks]\ntest = "true"\ne2e = {json.dumps(e2e)}\n'
-        command = json.dumps(["sh", "-c", script])
+        self.root.with_name("agent.sh").write_text(script)
+        checks = f"[checks]\ntest = {json.dumps(test)}\ne2e = {json.dumps(e2e)}\n"
+        command = json.dumps(["sh", str(self.root.with_name("agent.sh"))])
         self.write("handoff.toml", f'{checks}[run]\nagent = "sh"\n[agents.sh]\ncommand = {command}\n')
 
     def run(self, *argv, codes=(0,), stdin=b""):
@@ -57,6 +66,16 @@ class Project:
         started = time.perf_counter()
         self.run(*argv, stdin=stdin)
         return time.perf_counter() - started
+
+    def cpu_seconds(self, *argv):
+        """Of a command and all that it starts."""
+        before = os.times()
+        self.run(*argv)
+        return sum(os.times()[2:4]) - sum(before[2:4])
+
+    def count(self, name):
+        """The lines of a tally that lies beside the project."""
+        return self.root.with_name(name).read_text().count("\n")
 
     def megabytes(self, *argv):
         """The peak memory of a command."""

@@ -1,6 +1,6 @@
 """What the tool itself costs. Each figure is a ratio to something measured beside it, in the same run.
 
-python benchmarks/speed.py [chain] [plan] [logs] [lanes] [start] [gate]
+python benchmarks/speed.py [chain] [checks] [history] [plan] [logs] [lanes] [start] [gate]
 """
 
 import json
@@ -59,6 +59,82 @@ def chain(folder):
     plain = serial.seconds("sh", "-c", SERIAL, "serial", *names)
     yield row("`run`: 12 topics, a chain of 4, 8 jobs", f"{seconds:.1f} s", "critical path, 20 s", seconds / 20, 1.15)
     yield row("the same", f"{seconds:.1f} s", f"serial git script, {plain:.1f} s", seconds / plain, None)
+
+
+def with_slow_checks(folder, count, is_chain, adds_a_test=False):
+    """Builders of 4 s, with `test`, `e2e` and the review at 2 s each. Returns the project and the time of its run."""
+    project = Project(folder, files=500)
+    for number in range(count):
+        project.topic(f"t{number:02}", [f"t{number - 1:02}"] if is_chain and number else [])
+    test = f"echo >> {folder}/tests; sleep 2; for file in tests/*.sh; do test ! -e $file || sh $file || exit 1; done"
+    project.agent(4, 2, test, "sleep 2", adds_a_test)
+    project.commit()
+    return project, whole_run(project, count, "--jobs", "16")
+
+
+def checks(folder):
+    """The critical path is the baseline, and for each link the builder, one test, and the review beside `e2e`."""
+    chained, seconds = with_slow_checks(folder / "chain", 4, is_chain=True)
+    yield row("slow checks: a chain of 4", f"{seconds:.1f} s", "critical path, 34 s", seconds / 34, 1.1)
+    yield row(
+        "its runs of `test`", chained.count("tests"), "the baseline and one a topic, 5", chained.count("tests") / 5, 1
+    )
+    proving, longer = with_slow_checks(folder / "proof", 4, is_chain=True, adds_a_test=True)
+    yield row(
+        "the same, where each lane adds a test",
+        f"{longer:.1f} s",
+        f"with none, {seconds:.1f} s",
+        longer / seconds,
+        None,
+    )
+    yield row(
+        "its runs of `test`",
+        proving.count("tests"),
+        f"with none, {chained.count('tests')}",
+        proving.count("tests") / chained.count("tests"),
+        None,
+    )
+    runs = [with_slow_checks(folder / f"wide{number}", 16, is_chain=False) for number in range(3)]
+    seconds, calls = median(seconds for _, seconds in runs), runs[0][0].count("calls")
+    yield row(
+        "slow checks: 16 independent topics, 16 jobs", f"{seconds:.1f} s", "critical path, 10 s", seconds / 10, 1.5
+    )
+    yield row("its agent calls, with the scout's", calls, "topics, 16", calls / 16, None)
+
+
+def with_history(folder, closed):
+    """A project in which a real takeover has closed that many topics."""
+    project = Project(folder, files=500)
+    for number in range(closed):
+        project.topic(f"old{number}")
+    project.agent()
+    project.commit()
+    if closed:
+        whole_run(project, closed)
+    return project
+
+
+def history(folder):
+    def twenty_more(project):
+        """In a copy, so that each turn starts from the same past."""
+        copy = project.copy(folder / "copy")
+        for number in range(20):
+            copy.topic(f"new{number}")
+        copy.commit()
+        seconds = copy.cpu_seconds(TAKEOVER, "run", "--yes")
+        shutil.rmtree(folder / "copy")
+        return seconds
+
+    none, few, many = (with_history(folder / str(closed), closed) for closed in (0, 50, 480))
+    fresh, old = in_turn(3, lambda: twenty_more(none), lambda: twenty_more(many))
+    yield row("CPU for 20 topics, with 480 in `done/`", f"{old:.1f} s", f"with none, {fresh:.1f} s", old / fresh, 1.2)
+    for number in range(20):
+        many.topic(f"new{number}")
+    whole_run(many, 500)
+    short, long = in_turn(21, *(lambda p=project: p.seconds(TAKEOVER, "status") for project in (few, many)))
+    yield row(
+        "`takeover status`: 500 closed topics", f"{1000 * long:.0f} ms", f"50, {1000 * short:.0f} ms", long / short, 1.3
+    )
 
 
 def with_logs(folder, count, shared_file=""):
@@ -164,7 +240,7 @@ def gate(folder):
 
 
 def main():
-    known = {measure.__name__: measure for measure in (chain, plan, logs, lanes, start, gate)}
+    known = {measure.__name__: measure for measure in (chain, checks, history, plan, logs, lanes, start, gate)}
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| what | figure | beside | ratio | goal |\n|---|---|---|---|---|")
     held = []

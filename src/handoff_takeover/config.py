@@ -35,9 +35,10 @@ class Worktrees(Table, frozen=True):
 
 class Checks(Table, frozen=True):
     setup: Annotated[str, _doc("Shell command that makes a worktree ready to work in.")] = ""
-    test: Annotated[str, _doc("Shell command run on the target, in each lane and in the gate.")] = ""
+    test: Annotated[str, _doc("Shell command run on the target, on each lane's work and in the gate.")] = ""
     e2e: Annotated[str, _doc("Shell command run last in the gate.")] = ""
     timeout: Annotated[float, _doc("Seconds for each command.", gt=0)] = 1800
+    jobs: Annotated[int | None, _doc("Commands at once, `setup` included. Unset: no limit.")] = None
     proof: Annotated[
         Literal["report", "require", "off"],
         _doc("`report` grades each todo, `require` also holds work back, `off` does neither. See [Proof](proof.md)."),
@@ -178,10 +179,11 @@ def parse(source: str, *, is_ours: bool = False) -> Config:
             tr("{file}: `dir` must be a folder inside the repository", file=FILE),
             tr('for example dir = "docs/handoffs"'),
         )
-    for key, value in (("jobs", config.run.jobs), ("budget_usd", config.run.budget_usd)):
+    bounds = {"run.jobs": config.run.jobs, "run.budget_usd": config.run.budget_usd, "checks.jobs": config.checks.jobs}
+    for key, value in bounds.items():
         if value is not None and not value > 0:
             raise UsageError(
-                tr("{file}: `run.{key}` must be above 0", file=FILE, key=key), tr("raise it, or remove the line")
+                tr("{file}: `{key}` must be above 0", file=FILE, key=key), tr("raise it, or remove the line")
             )
     if not (config.run.wait or 0) >= 0:
         raise UsageError(tr("{file}: `run.wait` cannot be below 0", file=FILE), tr("give seconds; 0 means not to wait"))

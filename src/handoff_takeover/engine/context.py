@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from threading import Event as Flag
-from threading import Lock
 
 from msgspec import Struct
 
@@ -17,6 +16,7 @@ from handoff_takeover.engine import lock, relocation
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.schedule import Setback
+from handoff_takeover.engine.turns import IsOver, Places, Turns
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import Exit, HandoffError, UsageError
 from handoff_takeover.git import repository
@@ -50,9 +50,12 @@ class Takeover:
         self.options = options
         self.checks = checks  # marks every check, so that the next run can end those that outlive a kill
         self.stopping = Flag()
-        self.e2e = Lock()  # one at a time, since they often share a database
+        self.turns = Turns(ws.config.checks.jobs)
+        self.places = Places(ws.config.checks.jobs)
+        self.crowded: set[str] = set()  # the output files of the commands that failed beside others
+        self.needs_room = False  # one of those has passed alone
+        self.early_failures: dict[str, list[e.CheckResult]] = {}  # of gates that ran during a review, by their code
         self.regenerated: dict[tuple[str, ...], str] = {}  # trees with their lock files made again
-        self.in_use: set[str] = set()  # the names of the spare worktrees that steps have
         self.setbacks: dict[str, Setback] = {}
 
     def tip(self) -> str:
@@ -86,6 +89,9 @@ class Takeover:
     def is_over(self, lane: Lane | None = None) -> bool:
         """Whether nobody wants the result of a command that runs for `lane` any more."""
         return self.stopping.is_set() or bool(lane and not lane.live)
+
+    def ends_with(self, lane: Lane | None) -> IsOver:
+        return lambda: self.is_over(lane)
 
     def stall(self, key: str, error: HandoffError) -> None:
         """Leave a topic or a `Part` alone for a while, and say why. The rest goes on."""

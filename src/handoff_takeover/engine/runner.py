@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from handoff_takeover.awake import Awake
 from handoff_takeover.config import NOBODY
 from handoff_takeover.engine import consent, schedule
+from handoff_takeover.engine.batches import EarlyGate
 from handoff_takeover.engine.checks import gate
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.jobs import briefs, calls, refresh, scout, verify
@@ -166,12 +167,21 @@ class Runner:
                 takeover.record(e.Scouted(job=step.job))
             case "open":
                 opening.open_lane(takeover, step.topics[0])
+            case "gate_early":
+                self._gate_early([state.latest[topic] for topic in step.topics], facts)
             case "land":
                 queue.land(takeover, [state.latest[topic] for topic in step.topics])
             case "close":
                 closing.close(self.ws, takeover.target, step.topics)
             case kind:
                 self._do_in_lane(kind, state.latest[step.topics[0]], plan)
+
+    def _gate_early(self, batch: list[Lane], facts: Facts) -> None:
+        heads, has_passed = {lane.topic: lane.head for lane in batch}, False
+        try:
+            has_passed = queue.gate_early(self.takeover, batch, facts.tip)
+        finally:  # whatever went wrong, the real gate meets it again, and says so
+            self.facts.early = EarlyGate(heads, facts.tip, has_passed, facts.now, time.monotonic())
 
     def _do_in_lane(self, kind: LaneKind, lane: Lane, plan: Plan) -> None:
         takeover = self.takeover

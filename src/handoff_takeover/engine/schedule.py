@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from handoff_takeover.config import Role
+from handoff_takeover.engine.batches import EarlyGate
 from handoff_takeover.engine.journal.lane import BEFORE_APPROVAL, Desk, Lane
 from handoff_takeover.engine.journal.state import MOST_READINGS, Part, State, scout_key
 from handoff_takeover.engine.standing import Health
@@ -36,13 +37,14 @@ Kind = Literal[
     "call_scout",
     "dismiss_scout",
     "open",
+    "gate_early",
     "land",
     "close",
     "watch_conflicts",
     "fetch",
 ]
-# These move the target or use the gate's worktree, so only one of them runs at a time.
-_ON_THE_TARGET: frozenset[Kind] = frozenset({"baseline", "land", "close", "reopen"})
+# These move the target or test it, so only one of them runs at a time.
+_ON_THE_TARGET: frozenset[Kind] = frozenset({"baseline", "gate_early", "land", "close", "reopen"})
 _CALLS: frozenset[Kind] = frozenset({"call", "call_scout"})
 _PARTS: dict[Kind, Part] = {"baseline": Part.TARGET, "brief_scouts": Part.SCOUT, "fetch": Part.REMOTE}
 _OPEN: frozenset[Status] = frozenset({"ready", "waiting", "blocked", "held", "needs_reading"})
@@ -57,6 +59,8 @@ class Step(NamedTuple):
     @property
     def keys(self) -> tuple[str, ...]:
         """What it works on. No two running steps share a key, and a step that fails stalls its keys."""
+        if self.kind == "gate_early":  # it changes no lane, so their own steps go on
+            return ()
         return (scout_key(self.job),) if self.job else (_PARTS[self.kind],) if self.kind in _PARTS else self.topics
 
 
@@ -86,6 +90,7 @@ class Facts(Struct, kw_only=True):
     tip: str = ""  # of the target
     baseline: str = ""  # the commit that this run last tested alone
     health: Health = "unknown"  # of the code at that tip
+    early: EarlyGate | None = None  # the latest
     by_pull_request: bool = False
     fetched: float | None = None  # when this run last did
     followed: Mapping[str, float] = {}  # when it last asked after each topic's pull request
@@ -379,14 +384,33 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str]) -> lis
                 *(lane.topic for lane in mine if lane.phase == "logged" and not plan.is_absent(lane.topic)),
             ],
         ),
-        (
-            "land",
-            sorted(lane.topic for lane in mine if _may_land(lane, plan, state, facts))[
-                : 1 if facts.by_pull_request else None
-            ],
-        ),
+        _queue_step([lane for lane in mine if _may_land(lane, plan, state, facts)], plan, state, facts),
     ]
     return [Step(kind, tuple(topics)) for kind, topics in candidates if topics][:1]
+
+
+def _queue_step(approved: list[Lane], plan: Plan, state: State, facts: Facts) -> tuple[Kind, list[str]]:
+    """Approved lanes land. Until there are any, the gate runs on what agents are reviewing, or soon will be."""
+    most, resting = 1 if facts.by_pull_request else None, stalled(state, facts)
+    coming = [
+        lane
+        for lane in state.latest.values()
+        if (lane.phase == "committed" and "reviewer" in facts.agents)
+        or (lane.phase == "reviewing" and _may_call(lane, facts))
+        if _is_wanted(lane.topic, facts) and lane.topic not in resting
+        if not (obstacle(lane, plan) or ahead_of(lane, plan, state))
+    ]
+    early = facts.early if facts.early and facts.early.holds(state.latest, facts.tip) else None
+    if approved:
+        is_ahead = early and any(lane.topic in early.heads for lane in coming) and early.is_worth_waiting_for(facts.now)
+        ready = [] if is_ahead and facts.running else approved
+        # Lanes that came too late for the early gate would spoil its passes.
+        tested = [lane for lane in ready if early and early.has_passed and lane.topic in early.heads]
+        return "land", sorted(lane.topic for lane in tested or ready)[:most]
+    reviewed = [lane for lane in coming if lane.phase == "reviewing"]
+    return "gate_early", sorted(lane.topic for lane in (reviewed if most else coming))[
+        :most
+    ] if reviewed and not early else []
 
 
 def _may_land(lane: Lane, plan: Plan, state: State, facts: Facts) -> bool:

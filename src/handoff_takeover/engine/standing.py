@@ -43,7 +43,7 @@ class Standing:
 
     def pass_key(self, commit: str, command: str) -> str:
         """What a pass of `command` is remembered by. The logs are no part of it."""
-        return digest(self._code_id(commit), self.config.checks.setup, command)
+        return digest(self.code_id(commit), self.config.checks.setup, command)
 
     def health(self, tip: str) -> Health:
         """Green and red are said only of the very code at `tip`."""
@@ -58,7 +58,7 @@ class Standing:
     def red_command(self, tip: str) -> str:
         """The command that failed when the code at `tip` was last tested alone, if one did."""
         checked, checks = self.state.checked, self.config.checks
-        if not checked or checked.green or self._code_id(checked.commit) != self._code_id(tip):
+        if not checked or checked.green or self.code_id(checked.commit) != self.code_id(tip):
             return ""
         return checks.e2e if checks.e2e and checked.command == checks.e2e else checks.test
 
@@ -123,7 +123,7 @@ class Standing:
                 found[lane.topic] = _missing(lane)
         return found
 
-    def _code_id(self, commit: str) -> str:
+    def code_id(self, commit: str) -> str:
         if commit not in self._code:
             self._code[commit] = repository.code_id(self.git, commit, self.config.dir)
         return self._code[commit]

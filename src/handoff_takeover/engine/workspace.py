@@ -278,6 +278,10 @@ class Workspace:
     def scratch(self, name: str) -> Path:
         return self.lanes_folder / f"{SCRATCH}{name}"
 
+    def clean_worktrees(self) -> list[Path]:
+        """Those that checks have run in."""
+        return [self.scratch("gate"), *self.lanes_folder.glob(f"{SCRATCH}spare-*")]
+
     def transcript(self, calling: Calling) -> Path:
         return self.home / "calls" / f"{calling.job}-{calling.tree.mark[:6]}"
 

@@ -95,9 +95,10 @@ def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
     return git("commit-tree", *sign, *links, tree, stdin=message)
 
 
-def scratch_commit(git: Git, tree: str, parent: str) -> str:
+def scratch_commit(git: Git, tree: str, *parents: str) -> str:
     """A commit for calculations only."""
-    return git(*_SCRATCH, "commit-tree", "--no-gpg-sign", "-p", parent, "-m", "scratch", tree)
+    links = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
+    return git(*_SCRATCH, "commit-tree", "--no-gpg-sign", *links, "-m", "scratch", tree)
 
 
 def snapshot(git: Git, paths: list[str]) -> str:

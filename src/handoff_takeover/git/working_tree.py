@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from handoff_takeover import files
 from handoff_takeover.git import merging, repository
 from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import Git, GitError, literal
@@ -205,6 +206,22 @@ def switch(git: Git, commit: str, keep: Collection[str]) -> None:
     git(*WHOLE, *CHECK_OUT)
     patterns = [*_CACHES, *INSTALLS, *("/" + re.sub(r"([*?[\\ ])", r"\\\1", path) for path in keep)]
     git("clean", "-ffdqx", *(f"--exclude={pattern}" for pattern in patterns))
+
+
+def mentions(git: Git, words: str) -> bool:
+    """Whether a tracked file holds these words, here or in a submodule."""
+    return git.ok("grep", "--quiet", "--recurse-submodules", "--fixed-strings", "-e", words)
+
+
+def move(git: Git, commit: str) -> bool:
+    """Put a scratch worktree at `commit`, with what is uncommitted in it. False if that is in the way."""
+    return git.ok(*WHOLE, *_NO_HOOK, "checkout", "--quiet", "--detach", commit)
+
+
+def traces(git: Git) -> dict[str, str]:
+    """What is uncommitted or ignored, with its signature. A tool's cache is left out, since nothing can need it."""
+    paths = (path for _, path in repository.dirty(git, ignored=True) if set(path.split("/")).isdisjoint(_CACHES))
+    return {path: files.signature(git.folder / path) for path in paths}
 
 
 def ignored_matching(git: Git, patterns: list[str]) -> list[str]:

@@ -43,7 +43,7 @@ class Rehearsal:
         self.tip = takeover.tip()
         self.folder = setup.scratch_worktree(self.ws, "doctor", self.tip)
         self.git = takeover.git.at(self.folder)
-        self.port = commands.free_port(self.folder, commands.ports_in_use(self.ws))
+        self.port = commands.free_port(self.folder, commands.ports_in_use(takeover))
 
     def findings(self) -> Iterator[Finding]:
         """It stops where a run would."""

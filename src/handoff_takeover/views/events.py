@@ -69,6 +69,8 @@ def describe(event: e.Event, state: State) -> str:
             return tr("testing the target alone")
         case e.Gating():
             return tr("gate: testing {lanes}", lanes=listed([state.lanes[number].topic for number in event.lanes]))
+        case e.Gated(is_early=True):  # the real gate gives the result
+            return ""
         case e.Gated():
             broken = e.failure(event.ran)
             return (

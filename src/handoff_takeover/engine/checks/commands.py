@@ -4,14 +4,13 @@ import os
 import re
 import socket
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from handoff_takeover import processes
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.lane import Lane
-from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.engine.turns import IsOver, Turn
 from handoff_takeover.text import digest
 
 _PORTS = range(20000, 30000)  # below the range that the system hands out by itself
@@ -53,22 +52,48 @@ def free_port(seed: Path, taken: Collection[int]) -> int:
 
 
 def run(
-    takeover: Takeover, command: str, folder: Path, topic: str, port: int, lane: Lane | None = None
+    takeover: Takeover,
+    command: str,
+    folder: Path,
+    topic: str,
+    port: int,
+    is_over: IsOver | None = None,
+    *,
+    alone: bool = False,
 ) -> e.CheckResult:
-    tree, started = processes.Tree.new(), time.monotonic()
-    output = takeover.ws.home / "output" / f"{tree.mark}.log"
-    status = processes.run(
-        ["/bin/sh", "-c", command],
-        tree=tree,
-        cwd=folder,
-        env=takeover.checks.marked(environment(folder, topic, port)),
-        output=output,
-        timeout=takeover.config.checks.timeout,
-        cancelled=lambda: takeover.is_over(lane),
-    )
+    """Its time counts from when it gets its turn."""
+    turn, is_over = Turn(command == takeover.config.checks.e2e, alone), is_over or takeover.is_over
+    with takeover.turns.take(turn, is_over):
+        tree, started = processes.Tree.new(), time.monotonic()
+        output = takeover.ws.home / "output" / f"{tree.mark}.log"
+        status = processes.run(
+            ["/bin/sh", "-c", command],
+            tree=tree,
+            cwd=folder,
+            env=takeover.checks.marked(environment(folder, topic, port)),
+            output=output,
+            timeout=takeover.config.checks.timeout,
+            cancelled=is_over,
+        )
+    if status != 0 and turn.had_company:
+        takeover.crowded.add(str(output))
     return e.CheckResult(command, status, round(time.monotonic() - started, 2), str(output))
 
 
-def ports_in_use(ws: Workspace) -> set[int]:
-    with ws.journal.guard:
-        return {lane.opened.port for lane in ws.state.latest.values() if not lane.cleaned}
+def failed_in_company(takeover: Takeover, ran: Iterable[e.CheckResult | None]) -> bool:
+    return any(each and each.output in takeover.crowded for each in ran)
+
+
+def alone_if_need_be(takeover: Takeover, attempt: Callable[[bool], list[e.CheckResult]]) -> list[e.CheckResult]:
+    """What fails beside other commands may only have been starved, or have met them at a port or in a database."""
+    ran = attempt(False)
+    if failed_in_company(takeover, ran):
+        ran = attempt(True)
+        takeover.needs_room |= not e.failure(ran)
+    return ran
+
+
+def ports_in_use(takeover: Takeover) -> set[int]:
+    with takeover.ws.journal.guard:
+        lanes = {lane.opened.port for lane in takeover.state.latest.values() if not lane.cleaned}
+    return lanes | {place.port for place in takeover.places.all}

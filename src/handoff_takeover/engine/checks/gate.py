@@ -1,9 +1,7 @@
-"""The gate: the clean worktree in which the target and each candidate are tested. One step at a time has it."""
-
-from collections.abc import Iterable
+"""The gate's view of the target alone."""
 
 from handoff_takeover import files
-from handoff_takeover.engine.checks.clean import CHECK_OUT, Place
+from handoff_takeover.engine.checks import clean
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Part
@@ -12,12 +10,9 @@ from handoff_takeover.language import tr
 from handoff_takeover.text import one_line
 
 
-def run(takeover: Takeover, commit: str, wanted: Iterable[str], *starting: e.Event) -> list[e.CheckResult]:
-    return Place(takeover, "gate").run(commit, wanted, *starting)
-
-
 def can_prepare(takeover: Takeover, commit: str) -> bool:
-    return not Place(takeover, "gate").prepare(commit)
+    with takeover.places.borrow(takeover.ws.standing.code_id(commit), takeover.is_over) as place:
+        return not clean.prepare(takeover, place, commit, takeover.is_over)
 
 
 def unprepared(broken: e.CheckResult) -> HandoffError:
@@ -28,8 +23,10 @@ def unprepared(broken: e.CheckResult) -> HandoffError:
 def baseline(takeover: Takeover, tip: str) -> None:
     """Before any agent is paid: does `test` pass on the target alone, and whatever else was seen to fail there?"""
     wanted = [takeover.config.checks.test, takeover.ws.standing.red_command(tip)]
-    broken = e.failure(run(takeover, tip, wanted, e.Gating([])))
-    if broken and broken.command == CHECK_OUT:  # that says nothing of the code
+    if not clean.has_passed(takeover, tip, wanted):
+        takeover.record(e.Gating([]))
+    broken = e.failure(clean.run(takeover, tip, wanted))
+    if broken and broken.command == clean.CHECK_OUT:  # that says nothing of the code
         raise unprepared(broken)
     known = takeover.state.checked
     is_news = not (known and (known.commit, known.green) == (tip, not broken))

@@ -9,7 +9,7 @@ from pathlib import Path
 from handoff_takeover.engine.checks import commands, hooks
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.lane import Lane
+from handoff_takeover.engine.turns import IsOver
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository, working_tree
@@ -41,17 +41,19 @@ def depends_on(ws: Workspace, paths: list[str]) -> bool:
     )
 
 
-def set_up(takeover: Takeover, folder: Path, topic: str, port: int, lane: Lane | None = None) -> list[e.CheckResult]:
+def set_up(
+    takeover: Takeover, folder: Path, topic: str, port: int, is_over: IsOver | None = None, *, alone: bool = False
+) -> list[e.CheckResult]:
     """Make a worktree as ready as the user's checkout: submodules, copied files, the `post-checkout` hook, `setup`."""
     ws, ran = takeover.ws, list[e.CheckResult]()
 
     def run(command: str) -> e.CheckResult:
-        return commands.run(takeover, command, folder, topic, port, lane)
+        return commands.run(takeover, command, folder, topic, port, is_over, alone=alone)
 
     hooks.remember(ws)
     try:
         ran += [run(FILL_SUBMODULES)] if (folder / ".gitmodules").exists() else []
-        copy_files(ws, folder, keep_edits=bool(lane))
+        copy_files(ws, folder, keep_edits=bool(topic))
         if _has_post_checkout(ws):  # as for `git worktree add`, its failure undoes nothing
             run(_POST_CHECKOUT)
         ran += [run(ws.config.checks.setup)] if ws.config.checks.setup and not e.failure(ran) else []
@@ -62,6 +64,10 @@ def set_up(takeover: Takeover, folder: Path, topic: str, port: int, lane: Lane |
 
 
 def copy_files(ws: Workspace, folder: Path, *, keep_edits: bool) -> None:
+    copy_paths(ws, folder, to_copy(ws), keep_edits=keep_edits)
+
+
+def to_copy(ws: Workspace) -> list[str]:
     """The ignored files that are asked for, and hooks that git does not track, such as Husky's."""
     include = ws.root / _INCLUDE
     lines = include.read_text("utf-8-sig", "replace").splitlines() if include.is_file() else []
@@ -70,7 +76,7 @@ def copy_files(ws: Workspace, folder: Path, *, keep_edits: bool) -> None:
     paths = working_tree.ignored_among(ws.git, wanted) if wanted else []
     if copy := [*(name.removeprefix("./") for name in ws.config.worktrees.copy), *_own_hooks(ws)]:
         paths += working_tree.ignored_matching(ws.git, copy)
-    copy_paths(ws, folder, paths, keep_edits=keep_edits)
+    return paths
 
 
 def copy_paths(ws: Workspace, folder: Path, paths: list[str], *, keep_edits: bool) -> None:

@@ -1,7 +1,7 @@
 """`takeover done`: tick a todo that a person has finished."""
 
 from handoff_takeover.engine import consent
-from handoff_takeover.engine.checks import gate
+from handoff_takeover.engine.checks import clean
 from handoff_takeover.engine.commands.answers import open_todo
 from handoff_takeover.engine.context import hold
 from handoff_takeover.engine.journal import events as e
@@ -52,7 +52,7 @@ def _require_checks(ws: Workspace, log: Log, todo: Todo, ask: consent.Asker, *, 
     consent.require(ws.home, [*setup, *checks], [], ask, yes=yes)
     with hold(ws, ws.require_target()) as takeover:
         try:
-            broken = e.failure(gate.run(takeover, takeover.fetch(), todo.checks))
+            broken = e.failure(clean.run(takeover, takeover.fetch(), todo.checks))
         finally:
             cleanup.end(ws)
     if broken:

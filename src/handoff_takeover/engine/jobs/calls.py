@@ -107,7 +107,7 @@ def _start(takeover: Takeover, lane: Lane | None, job: OpenJob) -> tuple[e.Calli
             survivors.wrapped(kept, launch.argv),
             tree=calling.tree,
             cwd=Path(posted.cwd),
-            env=_environment(takeover.ws, posted, lane) | launch.env,
+            env=_environment(takeover, posted, lane) | launch.env,
             stdin=kept / BRIEF,
             output=kept / "stdout",
             errors=kept / "stderr",
@@ -205,8 +205,8 @@ def _trouble(outcome: Outcome) -> str:
     return ""
 
 
-def _environment(ws: Workspace, job: e.Job, lane: Lane | None) -> dict[str, str]:
-    port = lane.opened.port if lane else commands.free_port(Path(job.cwd), commands.ports_in_use(ws))
+def _environment(takeover: Takeover, job: e.Job, lane: Lane | None) -> dict[str, str]:
+    port = lane.opened.port if lane else commands.free_port(Path(job.cwd), commands.ports_in_use(takeover))
     env = commands.environment(Path(job.cwd), job.topic, port)
     assigned = job.todos or (lane.claimed if lane else [])
     return env | {

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from handoff_takeover import files
 from handoff_takeover.engine import subjects
-from handoff_takeover.engine.checks import commands, setup
+from handoff_takeover.engine.checks import setup
 from handoff_takeover.engine.context import Takeover
-from handoff_takeover.engine.jobs import briefs
+from handoff_takeover.engine.jobs import briefs, testing
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import checkout_watch, intake, leftovers, scope
 from handoff_takeover.engine.lanes.staging import Refused
 from handoff_takeover.engine.lanes.worktree import ensure_worktree, set_up_again
-from handoff_takeover.engine.proof import rules, square
+from handoff_takeover.engine.proof import rules
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import diffs, repository, working_tree
 from handoff_takeover.language import tr
@@ -84,17 +84,11 @@ def _check(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
         return e.Returned("verify", fault + trouble)
     if ws.config.checks.setup and setup.depends_on(ws, [path for _, path in changes]):
         set_up_again(takeover, lane)  # a builder in a sandbox can name a new dependency, but cannot install it
-    ran: list[e.CheckResult] = []
-    for command in dict.fromkeys([ws.config.checks.test, *lane.checks]):
-        if command and not e.failure(ran):
-            ran.append(commands.run(takeover, command, lane.worktree, lane.topic, lane.opened.port, lane))
+    ran, proof = testing.run(takeover, lane, base, tip, changes)
     if not ws.worktrees.owns(lane.worktree):
         return None  # it was deleted under the checks, which therefore say nothing. The next turn makes it again
-    if ran:
-        leftovers.after_checks(ws, lane)
     if broken := e.failure(ran):
         return e.Returned("verify", broken.verdict + trouble, broken.evidence())
-    proof = square.measure(takeover, lane, base, changes)
     if rules.needs_a_test(
         ws.config.checks, lane, proof, [p for _, p in changes if not repository.inside(p, ws.config.dir)]
     ):

@@ -66,7 +66,7 @@ class CheckResult(Struct):
     command: str
     status: int | None = 0  # None after a timeout
     seconds: float = 0.0
-    output: str = ""  # the file with its output; empty for a pass that was remembered
+    output: str = ""  # the file with its output, if that is known
 
     @property
     def verdict(self) -> str:
@@ -135,6 +135,9 @@ class Checked(Event):
 class Passed(Event):
     key: str
     revoked: bool = False
+    seconds: float = 0.0
+    output: str = ""
+    has_built: bool = False  # the worktree then held files that `setup` had not made
 
 
 class Opened(Event):
@@ -279,6 +282,7 @@ class Gated(Event):
     commit: str
     ran: list[CheckResult]
     flaky: str = ""  # the command that failed on this code before
+    is_early: bool = False  # it ran during the review. It decides nothing, and leaves its passes for the real one
 
 
 class Landing(Event):

@@ -50,7 +50,7 @@ class State(Struct):
     has_read: dict[str, str] = {}  # by topic, the digest of the log that a scout last read
     refusals: dict[str, Refused] = {}
     jobs: int = 0  # how many were ever posted
-    passed: set[str] = set()
+    passed: dict[str, e.Passed] = {}
     checked: e.Checked | None = None
     gating: list[int] = []
     closing: dict[str, str] = {}
@@ -128,8 +128,10 @@ class State(Struct):
             case e.Checked():
                 self.checked = event
                 self.stalls.pop(Part.TARGET, None)
+            case e.Passed(revoked=True):
+                self.passed.pop(event.key, None)
             case e.Passed():
-                (self.passed.discard if event.revoked else self.passed.add)(event.key)
+                self.passed[event.key] = event
             case e.Opened(lane=int(number)):
                 lane = Lane(
                     number=number,
@@ -164,7 +166,7 @@ class State(Struct):
                 self.gating = event.lanes
             case e.Gated():
                 self.gating = []
-                for number in event.lanes:
+                for number in () if event.is_early else event.lanes:
                     self.lanes[number].gate = event
                     self.lanes[number].failed_on |= {ran.command for ran in event.ran if ran.status != 0}
             case e.Landed():

@@ -18,7 +18,7 @@ def blame(takeover: Takeover, lane: Lane, tip: str, broken: e.CheckResult) -> No
     git, config = takeover.git, takeover.config
 
     def fails(commit: str) -> bool:
-        return bool(e.failure(gate.run(takeover, commit, [broken.command])))
+        return bool(e.failure(clean.run(takeover, commit, [broken.command])))
 
     def fails_with(commit: str) -> bool:
         tree, conflicts = shared_files.merge(takeover, lane, commit, lane.head)

@@ -69,6 +69,17 @@ def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate:
     return candidate
 
 
+def preview(takeover: Takeover, batch: list[Lane], tip: str) -> tuple[str, list[Lane]]:
+    """The code that `build` will most likely come to, and the lanes in it. No lane is touched."""
+    commit, lanes = tip, []
+    for lane in batch:
+        tree, conflicts = shared_files.merge(takeover, lane, commit, lane.head)
+        if not conflicts:
+            commit = merging.scratch_commit(takeover.git, tree, commit, lane.head)
+            lanes.append(lane)
+    return commit, lanes
+
+
 def message(ws: Workspace, lane: Lane) -> str:
     log = ws.folder.get(lane.topic)
     subject = log.subject if log else ""

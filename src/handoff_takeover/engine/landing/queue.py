@@ -3,50 +3,84 @@
 1. All approved lanes go into one candidate, a commit each. The target moves only to a candidate that passed.
 2. When a candidate fails, its lanes are the suspects. Their first half is tried: if that lands, the fault is in the
    rest; if not, it is in that half. This goes on until one lane is left.
-3. Only that single lane is tried twice. If it fails again, `blame` says why, and it goes back.
+3. Only that single lane is tried twice, and alone if need be. If it fails again, `blame` says why, and it goes back.
 4. A lane that conflicts only with others in the candidate waits for their fate.
 5. If the target has moved when a candidate is to land, nothing lands, and the queue starts over.
 6. Where work lands by pull request, a candidate has one lane, and is submitted in place of moving the target.
+7. While agents review, the gate runs early. The real one then finds those passes, if the code is still the same.
 """
 
-from handoff_takeover.engine.checks import gate
+import time
+
+from handoff_takeover.engine import batches
+from handoff_takeover.engine.checks import clean, commands
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.landing import blame, local, submission
-from handoff_takeover.engine.landing.candidate import Candidate, build
+from handoff_takeover.engine.landing.candidate import Candidate, build, preview
 from handoff_takeover.engine.workspace import Workspace
 
 
-def land(takeover: Takeover, batch: list[Lane]) -> None:
-    if interrupted := [lane for lane in batch if lane.phase == "landing"]:
+def land(takeover: Takeover, lanes: list[Lane]) -> None:
+    if interrupted := [lane for lane in lanes if lane.phase == "landing"]:
         local.reconcile(takeover, interrupted)
         return
-    suspects: list[Lane] = []
+    failed: list[list[int]] = []
     failed_on = ""
-    while True:
+    while batch := batches.next_batch([lane.number for lane in lanes if lane.phase == "approved"], failed):
         tip = takeover.fetch()
-        candidate = build(takeover, batch, tip)
-        if not candidate:
+        if not (candidate := build(takeover, [takeover.state.lanes[number] for number in batch], tip)):
             return
-        tried = [lane for lane, _ in candidate]
-        last = [lane.number for lane in tried] == [lane.number for lane in suspects]
-        broken = _gate(takeover, candidate, failed_on if last else "")
+        tried = [lane.number for lane, _ in candidate]
+        broken = _gate(takeover, candidate, failed_on if [tried] == failed[-1:] else "")
         if broken and len(tried) == 1:
-            broken = _gate(takeover, candidate, broken.command)
+            broken = _gate(takeover, candidate, broken.command, alone=commands.failed_in_company(takeover, [broken]))
         if broken and len(tried) == 1:
-            blame.blame(takeover, tried[0], tip, broken)
+            blame.blame(takeover, candidate[0][0], tip, broken)
             return
         if broken:
-            suspects, failed_on = tried, broken.command
+            failed, failed_on = [*failed, tried], broken.command
         elif takeover.ws.remote:
             submission.prepare(takeover, *candidate[0], tip)
             return
-        elif local.advance(takeover, candidate, tip):
-            suspects = [lane for lane in suspects if lane.phase == "approved"]
-        else:
+        elif not (local.advance(takeover, candidate, tip) and failed):
             return
-        batch = suspects[: max(1, len(suspects) // 2)]
+
+
+def gate_early(takeover: Takeover, batch: list[Lane], tip: str) -> bool:
+    """Run the gate before the verdicts are in. Nobody is blamed, and nothing lands. Returns whether it passed."""
+    heads = {lane.topic: lane.head for lane in batch}
+    commit, lanes = preview(takeover, batch, tip)
+    numbers, wanted = [lane.number for lane in lanes], _commands(takeover.ws, lanes)
+    key = _key(takeover, commit, wanted)
+    if not lanes or key in takeover.early_failures or clean.has_passed(takeover, commit, wanted):
+        return bool(lanes) and key not in takeover.early_failures
+
+    def is_over() -> bool:
+        return takeover.is_over() or not batches.is_unchanged(heads, takeover.state.latest) or _is_held_up(batch)
+
+    ran: list[e.CheckResult] = []
+    takeover.record(e.Gating(numbers))
+    try:
+        ran = clean.attempt(takeover, commit, wanted, is_over)
+    finally:
+        takeover.record(e.Gated(numbers, commit, ran, is_early=True))
+    if e.failure(ran):
+        takeover.early_failures[key] = ran
+    return not e.failure(ran)
+
+
+def _is_held_up(batch: list[Lane]) -> bool:
+    """Whether a lane that is still being verified, and may hang the gate too, keeps an approved one waiting."""
+    waits = (
+        time.time() - lane.approval.at - sum(ran.seconds for ran in lane.verified) for lane in batch if lane.approval
+    )
+    return any(lane.phase == "committed" for lane in batch) and any(wait > 0 for wait in waits)
+
+
+def _key(takeover: Takeover, commit: str, wanted: list[str]) -> str:
+    return takeover.ws.standing.pass_key(commit, "\n".join(wanted))
 
 
 def _commands(ws: Workspace, batch: list[Lane]) -> list[str]:
@@ -60,11 +94,15 @@ def _commands(ws: Workspace, batch: list[Lane]) -> list[str]:
     return [ws.config.checks.test, *own, *kept, ws.config.checks.e2e]
 
 
-def _gate(takeover: Takeover, candidate: Candidate, failed_before: str) -> e.CheckResult | None:
+def _gate(takeover: Takeover, candidate: Candidate, failed_before: str, *, alone: bool = False) -> e.CheckResult | None:
     batch, commit = [lane for lane, _ in candidate], candidate[-1][1]
-    numbers = [lane.number for lane in batch]
+    numbers, wanted = [lane.number for lane in batch], _commands(takeover.ws, batch)
     takeover.record(e.Gating(numbers))
-    ran = gate.run(takeover, commit, _commands(takeover.ws, batch))
+    if failed_before and not alone:
+        ran = clean.run(takeover, commit, wanted)
+    else:
+        early = takeover.early_failures.pop(_key(takeover, commit, wanted), None)
+        ran = early or clean.attempt(takeover, commit, wanted, alone=alone)
     broken = e.failure(ran)
     takeover.record(e.Gated(numbers, commit, ran, "" if broken else failed_before))
     return broken

@@ -3,7 +3,7 @@
 import os
 
 from handoff_takeover.engine import subjects
-from handoff_takeover.engine.checks import gate
+from handoff_takeover.engine.checks import clean
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import LANDED, Lane
@@ -99,7 +99,7 @@ def land(takeover: Takeover, lane: Lane) -> bool:
     subject = subjects.subject(takeover.ws.style, f"Revert {lane.topic}")
     message = f"{subject}\n\n{reverts}\n\nUndoes: {lane.topic}\n"
     revert = merging.commit_tree(git, tree, [tip], message)
-    if broken := e.failure(gate.run(takeover, revert, [config.checks.test, config.checks.e2e])):
+    if broken := e.failure(clean.run(takeover, revert, [config.checks.test, config.checks.e2e])):
         message = tr("without {topic}, {verdict}, so nothing was undone", topic=lane.topic, verdict=broken.verdict)
         raise HandoffError(message, tr("read {output}; something may have come to rely on it", output=broken.output))
     takeover.record(e.Undoing(revert, lane=lane.number))

@@ -78,10 +78,8 @@ def _work_in(ws: Workspace, lane: Lane, *, has_landed: bool) -> str:
         return tr("{target} no longer holds it", target=lane.began.target)
     if head != (lane.head if has_landed else repository.tip(git, lane.branch)):
         return tr("its commit {head} has not landed", head=head[:7])
-    # An ignored folder that the gate's checks build too is their output, which the builder made by running them.
-    gate = ws.scratch("gate")
     found = leftovers.work(git, lane)
-    if work := [path for kind, path in found if not (kind == "!!" and path.endswith("/") and (gate / path).is_dir())]:
+    if work := [path for kind, path in found if not (kind == "!!" and leftovers.is_built_by_checks(ws, path))]:
         return tr("it holds uncommitted {work}", work=listed(work))
     if commits := working_tree.left_behind(git):
         return tr("no branch holds its commit {commits}", commits=commits[0][:7])

@@ -87,6 +87,16 @@ def after_checks(ws: Workspace, lane: Lane) -> None:
     _set_aside(ws, lane, found, tr("a check"))
 
 
+def after_clean_checks(ws: Workspace, lane: Lane) -> None:
+    """An ignored folder that the checks build in a clean worktree too is what the builder got by running them."""
+    if made := [path for path in lane.ignored if is_built_by_checks(ws, path) and path not in lane.generated]:
+        ws.journal.record(e.Generated(dict.fromkeys(made, ""), lane=lane.number))
+
+
+def is_built_by_checks(ws: Workspace, ignored: str) -> bool:
+    return ignored.endswith("/") and any((folder / ignored).is_dir() for folder in ws.clean_worktrees())
+
+
 def set_aside(ws: Workspace, lane: Lane, whose: str) -> None:
     """Move out of the worktree what somebody other than its builder has left there."""
     _set_aside(ws, lane, work(ws.git.at(lane.worktree), lane), whose)
@@ -100,7 +110,7 @@ def before_remaking(ws: Workspace, lane: Lane) -> None:
 
 def save_edits_in_folders(ws: Workspace, lane: Lane) -> None:
     """Before a worktree goes: keep what was written by hand in a generated folder."""
-    others = (ws.scratch("gate"), ws.root)  # a file that is the same there is not lost
+    others = (*ws.clean_worktrees(), ws.root)  # a file that is the same there is not lost
     edits = [path for _, paths in _edits_in_folders(lane) if len(paths) <= MOST_EDITS for path in paths]
     if edits := [path for path in edits if not any(_is_same(lane.worktree / path, other / path) for other in others)]:
         move_aside(ws, lane, edits, tr("git ignores {edits}, so the change there did not land", edits=listed(edits)))

@@ -37,7 +37,7 @@ def open_lane(takeover: Takeover, topic: str) -> None:
     takeover.ws.require_style()
     with takeover.ws.journal.transaction() as state:
         branch, folder = free_names(takeover.ws, topic, branches)
-        port = commands.free_port(folder, commands.ports_in_use(takeover.ws))
+        port = commands.free_port(folder, commands.ports_in_use(takeover))
         opened = e.Opened(
             topic, branch, str(folder), port, tip, start, origin, log.digest, *claim, lane=len(state.lanes) + 1
         )

@@ -9,6 +9,7 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.git import merging, repository
 from handoff_takeover.git.merging import Merged
+from handoff_takeover.git.repository import Change
 from handoff_takeover.planning import globs
 
 
@@ -24,10 +25,12 @@ def for_a_builder(config: Config, conflicts: list[str]) -> list[str]:
     return [path for path in conflicts if path not in shared and path not in config.merge.regenerate]
 
 
-def merge(takeover: Takeover, lane: Lane, onto: str, head: str) -> Merged:
+def merge(takeover: Takeover, lane: Lane, onto: str, head: str, changes: Iterable[Change] = ()) -> Merged:
     """Merge the lane's commit `head` into `onto`. What is left as a conflict needs its builder."""
     git, config = takeover.git, takeover.config
-    merged = merging.merge(git, onto, head, config.dir, changelogs(config, (path for _, path in lane.changes)))
+    merged = merging.merge(
+        git, onto, head, config.dir, changelogs(config, (path for _, path in changes or lane.changes))
+    )
     if not merged.conflicts or not all(path in config.merge.regenerate for path in merged.conflicts):
         return merged
     # Made again, a lock file holds only what follows from the manifests. An upgrade in the lock alone would be erased.
@@ -44,13 +47,14 @@ def regenerate(takeover: Takeover, lane: Lane | None, tree: str, start: str, pat
     source = merging.with_files(git, tree, start, paths)
     key = source, *paths
     if key not in takeover.regenerated:
-        with clean.spare_worktree(takeover, lane) as place:
+        is_over = takeover.ends_with(lane)
+        with takeover.places.borrow(f"lock files of {source}", is_over) as place:
             # `setup` is not run: it usually insists on a lock file that is up to date.
             folder = setup.scratch_worktree(ws, place.name, merging.scratch_commit(git, source, start))
             setup.copy_files(ws, folder, keep_edits=False)
-            port = commands.free_port(folder, commands.ports_in_use(ws))
+            clean.give_port(takeover, place)
             wanted = dict.fromkeys(ws.config.merge.regenerate[path] for path in paths)
-            if e.failure([commands.run(takeover, command, folder, "", port, lane) for command in wanted]):
+            if e.failure([commands.run(takeover, command, folder, "", place.port, is_over) for command in wanted]):
                 return ""
             takeover.regenerated[key] = merging.snapshot(git.at(folder), paths)
     return takeover.regenerated[key]

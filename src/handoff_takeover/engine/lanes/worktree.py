@@ -41,7 +41,7 @@ def set_up_again(takeover: Takeover, lane: Lane) -> None:
     git, started = takeover.git.at(lane.worktree), time.time()
     theirs = [path for kind, path in leftovers.work(git, lane) if kind[1] != " "]
     # With conflict markers in a manifest it may well fail. The builder's brief says to run it again.
-    setup.set_up(takeover, lane.worktree, lane.topic, lane.opened.port, lane)
+    setup.set_up(takeover, lane.worktree, lane.topic, lane.opened.port, takeover.ends_with(lane))
     made = leftovers.generated(git, lane, [*theirs, *lane.conflicts]) | leftovers.rewritten(lane, started)
     takeover.record(e.Generated(made, lane=lane.number))
 
@@ -50,7 +50,9 @@ def _make(takeover: Takeover, lane: Lane) -> dict[str, str]:
     """Returns the files that were generated in it."""
     takeover.ws.make_lanes_folder()
     takeover.ws.worktrees.add(lane.worktree, lane.start, lane.branch)
-    if broken := e.failure(setup.set_up(takeover, lane.worktree, lane.topic, lane.opened.port, lane)):
+    if broken := e.failure(
+        setup.set_up(takeover, lane.worktree, lane.topic, lane.opened.port, takeover.ends_with(lane))
+    ):
         raise HandoffError(
             f"setup: {broken.verdict}", tr("read {output}, fix that, and run again", output=broken.output)
         )

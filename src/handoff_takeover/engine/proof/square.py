@@ -9,7 +9,9 @@ the change. Only `test`, `e2e` and the todos' checks are run, which have consent
 """
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import NamedTuple
 
 from handoff_takeover.engine.checks import clean
 from handoff_takeover.engine.context import Takeover
@@ -17,6 +19,7 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.proof import recipes, test_files
 from handoff_takeover.engine.proof.test_files import commands_in, path_from
+from handoff_takeover.engine.turns import IsOver
 from handoff_takeover.git import diffs, merging, repository
 from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import Git
@@ -26,7 +29,20 @@ _E2E = re.compile(r"e2e|cypress|playwright|\.cy\.|\.feature$")
 _RUST_TEST = re.compile(r"#\[(\w+::)?test\b")
 
 
-def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change]) -> e.Proof:
+class Runs(NamedTuple):
+    takeover: Takeover
+    is_over: IsOver
+    alone: bool
+
+    def failure(self, commit: str, *wanted: str, on_its_own: bool = False) -> e.CheckResult | None:
+        return e.failure(
+            clean.attempt(self.takeover, commit, wanted, self.is_over, alone=self.alone, on_its_own=on_its_own)
+        )
+
+
+def measure(runs: Runs, lane: Lane, base: str, changes: list[Change], *, is_head_tested: bool) -> e.Proof:
+    """Without `is_head_tested`, `test` is known to pass only together with what has landed since `base`."""
+    takeover = runs.takeover
     git, checks = takeover.git, takeover.config.checks
     paths = [path for _, path in changes if not repository.inside(path, takeover.config.dir)]
     run = _follow(git, base, checks.test, paths)
@@ -40,14 +56,14 @@ def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change]) ->
     )
     if checks.proof != "off":
         proof.is_measured = True
-        with clean.spare_worktree(takeover, lane) as place:
+        with ThreadPoolExecutor(1) as pool:
+            old_tests = pool.submit(_with_the_old_tests, runs, lane, base, proof) if tests and checks.test else None
             if code:
                 brings_tests = any(kind != "D" and path in tests for kind, path in changes)
-                _without_the_change(
-                    place, lane, base, changes, proof, checks.test if brings_tests and not rewritten else ""
-                )
-            if tests and checks.test:
-                _with_the_old_tests(place, lane, base, proof)
+                test = checks.test if brings_tests and not rewritten else ""
+                _without_the_change(runs, lane, base, changes, proof, test, is_head_tested)
+        if old_tests:
+            old_tests.result()
         if not any(ran.command == checks.test for ran in proof.without):
             # An emptied script passes on any code, and so may the old one. Only its lines show what was done to it.
             programs = (path for path in tests if path in run.programs)
@@ -65,39 +81,36 @@ def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change]) ->
     return proof
 
 
-def _with_the_old_tests(place: clean.Place, lane: Lane, base: str, proof: e.Proof) -> None:
-    git, checks = place.takeover.git, place.takeover.config.checks
+def _with_the_old_tests(runs: Runs, lane: Lane, base: str, proof: e.Proof) -> None:
+    git, checks = runs.takeover.git, runs.takeover.config.checks
     ends = {path_from(folder, word) for folder, words in commands_in(checks.e2e) for word in words} - {""}
     of_e2e = (path for path in proof.tests if _E2E.search(path) or any(repository.inside(path, end) for end in ends))
     e2e = checks.e2e if checks.e2e and repository.existing(git, base, of_e2e) else ""
-    failure = e.failure(place.run(_mixed(git, lane.head, base, proof.tests), [checks.test, e2e]))
+    failure = runs.failure(_mixed(git, lane.head, base, proof.tests), checks.test, e2e)
     # Some runners fail when they find no test. That is no reason to hold a project's first one.
     if failure and not any(test_files.is_test(path, checks.test_files, ()) for path in repository.files_in(git, base)):
         failure = (
-            None
-            if e.failure(place.run(base, [checks.test])) and not repository.existing(git, base, proof.tests)
-            else failure
+            None if runs.failure(base, checks.test) and not repository.existing(git, base, proof.tests) else failure
         )
     proof.failure, proof.old_tests = failure, "fail" if failure else "pass"
 
 
 def _without_the_change(
-    place: clean.Place, lane: Lane, base: str, changes: list[Change], proof: e.Proof, test: str
+    runs: Runs, lane: Lane, base: str, changes: list[Change], proof: e.Proof, test: str, is_head_tested: bool
 ) -> None:
     """Grade the todos by what fails on the old code with the new tests. `test` is empty if it could show nothing."""
-    git = place.takeover.git
+    git = runs.takeover.git
     built = [todo for todo in lane.claimed if lane.results[todo.id].result == "done"]
     if not (built and (test or any(todo.checks for todo in built))):
         return
-    if e.failure(place.run(base, [place.takeover.config.checks.test])):
+    if e.failure(clean.run(runs.takeover, base, [runs.takeover.config.checks.test], runs.is_over)):
         proof.unsure = tr("`test` fails on the old code even with the old tests")
     commit = _mixed(git, base, lane.head, proof.tests)
 
     @cache
     def fails(command: str) -> bool:
-        if proof.unsure or not command:
+        if proof.unsure or not (ran := runs.failure(commit, command)):
             return False
-        ran = place.run(commit, [command])[-1]
         if ran.command != command:
             proof.unsure = tr("on the old code with the new tests, {verdict}", verdict=ran.verdict)
         elif ran.has_failed_by_itself:
@@ -108,12 +121,13 @@ def _without_the_change(
         failing = (
             check for check in todo.checks if not _rewritten(git, base, lane.head, check, changes) and fails(check)
         )
-        # In the lane a check runs after `test`. One that needs what `test` builds fails alone on any code.
-        if any(not e.failure(place.run(lane.head, [check])) for check in failing):
+        # A check is verified after `test`. One that needs what `test` builds fails alone on any code.
+        if any(not runs.failure(lane.head, check, on_its_own=True) for check in failing):
             proof.todos[todo.id] = "proven"
-        elif fails(test):
+        elif fails(test) and (is_head_tested or not runs.failure(lane.head, test)):
             proof.todos[todo.id] = "tested"
-    counted = {test, *(check for todo in built if proof.todos[todo.id] == "proven" for check in todo.checks)}
+    counted = {check for todo in built if proof.todos[todo.id] == "proven" for check in todo.checks}
+    counted |= {test} if "tested" in proof.todos.values() else set()
     proof.without = [ran for ran in proof.without if ran.command in counted]
 
 
