@@ -13,7 +13,7 @@ from handoff_takeover.awake import Awake
 from handoff_takeover.config import NOBODY
 from handoff_takeover.engine import consent, schedule
 from handoff_takeover.engine.batches import EarlyGate
-from handoff_takeover.engine.checks import gate
+from handoff_takeover.engine.checks import clean, gate
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.jobs import briefs, calls, refresh, scout, verify
 from handoff_takeover.engine.jobs.outages import Paused
@@ -119,6 +119,7 @@ class Runner:
             followed=dict(self.followed),
             setbacks=dict(self.takeover.setbacks),
             tip=tip,
+            spares=len(self.takeover.places.spares()),
             health=self.ws.standing.health(tip),
         )
 
@@ -159,6 +160,8 @@ class Runner:
                     conflict_watch.predict(self.ws)
                 finally:
                     self.facts.last_watch = facts.now, time.monotonic()
+            case "tidy":
+                clean.remove_spares(takeover)
             case "brief_scouts":
                 scout.post(takeover, schedule.unassigned(plan, state, facts))
             case "call_scout":

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from handoff_takeover.config import Role
 from handoff_takeover.engine.batches import EarlyGate
-from handoff_takeover.engine.journal.lane import BEFORE_APPROVAL, Desk, Lane
+from handoff_takeover.engine.journal.lane import BEFORE_APPROVAL, QUEUED, Desk, Lane
 from handoff_takeover.engine.journal.state import MOST_READINGS, Part, State, scout_key
 from handoff_takeover.engine.standing import Health
 from handoff_takeover.language import term, tr
@@ -41,6 +41,7 @@ Kind = Literal[
     "land",
     "close",
     "watch_conflicts",
+    "tidy",
     "fetch",
 ]
 # These move the target or test it, so only one of them runs at a time.
@@ -91,6 +92,7 @@ class Facts(Struct, kw_only=True):
     baseline: str = ""  # the commit that this run last tested alone
     health: Health = "unknown"  # of the code at that tip
     early: EarlyGate | None = None  # the latest
+    spares: int = 0  # clean worktrees beyond the first that nothing is using
     by_pull_request: bool = False
     fetched: float | None = None  # when this run last did
     followed: Mapping[str, float] = {}  # when it last asked after each topic's pull request
@@ -117,8 +119,8 @@ def due(plan: Plan, state: State, facts: Facts) -> list[Step]:
     taken.update(key for step in steps for key in step.keys)
     steps += _starts(plan, state, facts, taken, lanes)
     if not any(step.kind in _ON_THE_TARGET for step in (*facts.running, *steps)):
-        steps += _target_step(plan, state, facts, taken)
-    return _within_slots(steps, state, facts) + _conflict_watch(facts)
+        steps += _target_step(plan, state, facts, taken, steps)
+    return _within_slots(steps, state, facts) + _conflict_watch(facts) + _tidy(plan, state, facts)
 
 
 def is_idle(plan: Plan, facts: Facts) -> bool:
@@ -356,7 +358,7 @@ def _takes_a_slot(lane: Lane, plan: Plan, facts: Facts) -> bool:
     return lane.phase in BEFORE_APPROVAL
 
 
-def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str]) -> list[Step]:
+def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str], starting: list[Step]) -> list[Step]:
     """What a kill cut short comes first, since it may have moved the target."""
     lanes = [lane for lane in state.latest.values() if lane.topic not in taken]
     mine = [lane for lane in lanes if _is_wanted(lane.topic, facts)]
@@ -371,6 +373,9 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str]) -> lis
         and _is_wanted(name, facts)
         if name not in state.latest or not state.latest[name].live
     ]
+    # Lanes that landed together are closed in one commit.
+    if any(step.kind in ("log_results", "clean") for step in (*facts.running, *starting)) and not state.closing:
+        finished, mine = [], [lane for lane in mine if lane.phase != "logged"]
     candidates: list[tuple[Kind, list[str]]] = [
         ("land", [lane.topic for lane in lanes if lane.phase == "landing"]),
         ("reopen", [lane.topic for lane in lanes if lane.phase == "undoing"][:1]),
@@ -392,25 +397,25 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str]) -> lis
 def _queue_step(approved: list[Lane], plan: Plan, state: State, facts: Facts) -> tuple[Kind, list[str]]:
     """Approved lanes land. Until there are any, the gate runs on what agents are reviewing, or soon will be."""
     most, resting = 1 if facts.by_pull_request else None, stalled(state, facts)
-    coming = [
-        lane
-        for lane in state.latest.values()
-        if (lane.phase == "committed" and "reviewer" in facts.agents)
-        or (lane.phase == "reviewing" and _may_call(lane, facts))
-        if _is_wanted(lane.topic, facts) and lane.topic not in resting
-        if not (obstacle(lane, plan) or ahead_of(lane, plan, state))
-    ]
+    working = [lane for lane in state.latest.values() if lane.phase in BEFORE_APPROVAL and lane.topic not in resting]
+    coming = [lane for lane in working if _awaits_an_agents_verdict(lane, plan, state, facts)]
     early = facts.early if facts.early and facts.early.holds(state.latest, facts.tip) else None
+    if approved and early and early.has_passed:
+        if facts.running and early.is_worth_waiting_for(facts.now) and any(c.topic in early.heads for c in coming):
+            return "land", []
+        approved = [lane for lane in approved if lane.topic in early.heads] or approved  # others would spoil its passes
     if approved:
-        is_ahead = early and any(lane.topic in early.heads for lane in coming) and early.is_worth_waiting_for(facts.now)
-        ready = [] if is_ahead and facts.running else approved
-        # Lanes that came too late for the early gate would spoil its passes.
-        tested = [lane for lane in ready if early and early.has_passed and lane.topic in early.heads]
-        return "land", sorted(lane.topic for lane in tested or ready)[:most]
+        return "land", sorted(lane.topic for lane in approved)[:most]
     reviewed = [lane for lane in coming if lane.phase == "reviewing"]
-    return "gate_early", sorted(lane.topic for lane in (reviewed if most else coming))[
-        :most
-    ] if reviewed and not early else []
+    is_due = not early and (reviewed or 1 < len(coming) == len(working))
+    return "gate_early", sorted(lane.topic for lane in (reviewed if most else coming))[:most] if is_due else []
+
+
+def _awaits_an_agents_verdict(lane: Lane, plan: Plan, state: State, facts: Facts) -> bool:
+    is_near = (lane.phase == "committed" and "reviewer" in facts.agents) or (
+        lane.phase == "reviewing" and _may_call(lane, facts)
+    )
+    return is_near and _is_wanted(lane.topic, facts) and not (obstacle(lane, plan) or ahead_of(lane, plan, state))
 
 
 def _may_land(lane: Lane, plan: Plan, state: State, facts: Facts) -> bool:
@@ -436,3 +441,12 @@ def _conflict_watch(facts: Facts) -> list[Step]:
     step, (began, ended) = Step("watch_conflicts"), facts.last_watch
     is_time = facts.now > ended + max(facts.waits.conflict_watch, _WATCH_SHARE * (ended - began))
     return [step] if is_time and facts.running and step not in facts.running else []
+
+
+def _tidy(plan: Plan, state: State, facts: Facts) -> list[Step]:
+    """Spare worktrees take a while to remove. That is done during the last reviews, and not after them."""
+    if not (facts.spares and facts.running) or Step("tidy") in facts.running:
+        return []
+    verified = {name for name, lane in state.latest.items() if lane.phase in ("reviewing", *QUEUED)}
+    is_more = any(topic.status in ("ready", "waiting") and name not in verified for name, topic in plan.topics.items())
+    return [] if is_more else [Step("tidy")]

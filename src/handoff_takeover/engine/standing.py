@@ -6,6 +6,7 @@ the scheduler and for every view.
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Literal
 
 from handoff_takeover.config import Config
@@ -26,8 +27,9 @@ Health = Literal["green", "red", "unknown", "no test command"]
 class Standing:
     """Git's answers never change for the same commits, so they are remembered. The tips are asked for each time."""
 
-    def __init__(self, git: Git, config: Config, state: State) -> None:
+    def __init__(self, git: Git, common: Path, config: Config, state: State) -> None:
         self.git = git
+        self.common = common
         self.config = config
         self.state = state
         self._code: dict[str, str] = {}
@@ -39,7 +41,7 @@ class Standing:
         return self.state.began.remote if self.state.busy else self.config.remote
 
     def tip(self, branch: str) -> str:
-        return repository.tip(self.git, branch, self.remote)
+        return repository.quick_tip(self.git, self.common, branch, self.remote)
 
     def pass_key(self, commit: str, command: str) -> str:
         """What a pass of `command` is remembered by. The logs are no part of it."""
@@ -67,7 +69,7 @@ class Standing:
         if not commits or not (tip := tip or self.tip(branch)):
             return {commit: commit for commit in commits}
         seen, found = self._found.get(branch, ("", {}))
-        found = dict(found) if seen == tip else {}
+        found = dict(found) if seen == tip else landings.carried_on(self.git, found, seen, tip) if seen else {}
         if new := [commit for commit in commits if commit not in found]:
             found |= landings.find(self.git, tip, new, self.config.dir)
         self._found[branch] = tip, found

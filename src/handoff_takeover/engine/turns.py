@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from threading import Condition
 
 from msgspec import Struct
@@ -79,7 +80,9 @@ class Places:
             free = [place for place in self.all if not place.is_busy]
             place = next((place for place in free if place.code == code), free[0] if free else None)
             if place is None:
-                self.all.append(place := Place(f"spare-{len(self.all)}" if self.all else "gate"))
+                names = (f"spare-{number}" if number else "gate" for number in count())
+                place = Place(next(name for name in names if all(other.name != name for other in self.all)))
+                self.all = [*self.all, place]
             place.is_busy, place.code, place.commit = True, code, place.commit if place.code == code else ""
         try:
             yield place
@@ -90,6 +93,23 @@ class Places:
             with self._changed:
                 place.is_busy = False
                 self.all = [*(other for other in self.all if other is not place), place]
+                self._changed.notify_all()
+
+    def spares(self) -> list[Place]:
+        """Those that are free, except the one that was used last."""
+        return [place for place in self.all if not place.is_busy][:-1]
+
+    @contextmanager
+    def retire(self) -> Iterator[Place | None]:
+        """A spare one, which is forgotten afterwards."""
+        with self._changed:
+            if place := next(iter(self.spares()), None):
+                place.is_busy, place.code = True, ""
+        try:
+            yield place
+        finally:
+            with self._changed:
+                self.all = [other for other in self.all if other is not place]
                 self._changed.notify_all()
 
     def _has_room(self, code: str) -> bool:

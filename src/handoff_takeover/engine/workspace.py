@@ -63,7 +63,7 @@ class Workspace:
         self.post = Post(self.common, self.config.messages)
         beside = self.config.worktrees.dir or f"../{self.root.name}.worktrees"
         self.lanes_folder = (self.root / Path(beside).expanduser()).resolve()
-        self.standing = Standing(self.git, self.config, self.state)
+        self.standing = Standing(self.git, self.common, self.config, self.state)
         self.upstream = Upstream(self.git, self.folder)
         self.style_error: HandoffError | None = None
         self._chosen = ""  # the target that this command was given

@@ -6,7 +6,7 @@ So a commit counts as there unless git can show that it is not.
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from handoff_takeover.git import merging, repository
@@ -43,6 +43,16 @@ def find(git: Git, tip: str, wanted: Collection[str], folder: str) -> dict[str, 
         return "" if reverted and not reverted.isdisjoint(history.names_for(commit)) else found
 
     return {name: place(name) for name in wanted}
+
+
+def carried_on(git: Git, found: Mapping[str, str], old: str, new: str) -> dict[str, str]:
+    """What `find` would say at `new`, as far as it follows from `found`, which it said at `old`."""
+    listing = git.attempt("rev-list", "--left-right", "--no-commit-header", "--format=%x00%m%H %B", f"{old}...{new}")
+    added = [entry.partition(" ")[0] for entry in listing.out.split("\0")[1:]]
+    if listing.status or "This reverts commit " in listing.out or any(name[0] == "<" for name in added):
+        return {}
+    kept = {name: place for name, place in found.items() if place.startswith(name) and len(place) >= 40}
+    return kept | {short: name[1:] for name in added for short in (name[1:], name[1:13])}
 
 
 class _History:

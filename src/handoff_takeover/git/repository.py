@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -97,6 +98,15 @@ def tip(git: Git, branch: str, remote: str = "") -> str:
         "show-ref", "--verify", "--hash", f"refs/remotes/{remote}/{branch}" if remote else HEADS + branch
     )
     return "" if found.status else found.out
+
+
+def quick_tip(git: Git, common: Path, branch: str, remote: str = "") -> str:
+    """As `tip`, for one that is asked for at every turn. A ref that has a file of its own is what that file says."""
+    with suppress(OSError, ValueError):
+        text = (common / (f"refs/remotes/{remote}/{branch}" if remote else HEADS + branch)).read_bytes()
+        if re.fullmatch(rb"[0-9a-f]{40,64}\n", text):
+            return text.decode().strip()
+    return tip(git, branch, remote)
 
 
 def require_commit(git: Git) -> str:

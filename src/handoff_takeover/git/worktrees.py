@@ -1,11 +1,13 @@
 """A repository's worktrees: finding them, making them and removing them.
 
 Adding, listing and removing worktrees race with each other inside git, so they share one lock across processes.
-Checking files out, the slow part, happens outside it.
+Checking files out and deleting them, the slow parts, happen outside it.
 """
 
 import os
 import shutil
+import subprocess
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +18,7 @@ from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import Git, GitError
 
 SCRATCH = ".handoff-"  # begins the name of each worktree of ours that is no lane
+_TRASH = f"{SCRATCH}gone-"
 # A new worktree would copy the user's sparse patterns, and its checks would then see only a part of the project.
 WHOLE = ("-c", "core.sparseCheckout=false")
 CHECK_OUT = ("read-tree", "--reset", "-u", "HEAD")
@@ -55,6 +58,14 @@ class Worktrees:
 
     def private_folder(self, path: Path) -> Path | None:
         """Where git keeps the HEAD and the index of the worktree at `path`, if that is one of this repository's."""
+        with suppress(OSError):  # the usual case needs no git: the worktree and its entry point at each other
+            entry = Path(read_line(path / ".git").removeprefix("gitdir: "))
+            if (
+                entry.parent == self.here.common / "worktrees"
+                and _folder_of(entry) == path
+                and (entry / "HEAD").exists()
+            ):
+                return entry
         found = self.here if path == self.here.root else repository.location(self.git.at(path))
         return found.private if found and (found.root, found.common) == (path.resolve(), self.here.common) else None
 
@@ -74,14 +85,25 @@ class Worktrees:
 
     def remove(self, path: Path) -> None:
         """Git drops ignored files and detached commits without a word: the caller must have looked."""
+        trash = path.with_name(_TRASH + path.name)
         with files.Lock(self.lock):
             if [found.name for found in path.glob("*")] == [".git"] and (path / ".git").is_file():
                 (path / ".git").unlink()  # git refuses to remove one whose making was cut short this early
                 path.rmdir()
+            elif (path / ".git").is_file() and self.owns(path) and path != self.here.root and not trash.exists():
+                path.rename(trash)
             # Twice, because an add that was killed leaves the worktree locked.
             result = self.git.attempt("worktree", "remove", "--force", "--force", str(path))
         if result.status and path.exists():
             raise GitError("worktree remove", result.err)
+        if trash.exists():  # in a process of its own, so that many go side by side
+            subprocess.run(["/bin/rm", "-rf", str(trash)], capture_output=True, start_new_session=True)
+
+    def finish_removing(self, folder: Path) -> None:
+        """The worktrees in `folder` whose removal a kill cut short."""
+        for trash in folder.glob(f"{_TRASH}*"):
+            if not (path := folder / trash.name.removeprefix(_TRASH)).exists():
+                self.remove(path)
 
     def reconnect(self, path: Path) -> bool:
         """Mend the links between this repository and its worktree at `path`, after either has moved.

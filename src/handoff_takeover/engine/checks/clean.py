@@ -94,6 +94,13 @@ def prepare(
     return broken
 
 
+def remove_spares(takeover: Takeover) -> None:
+    while takeover.places.spares() and not takeover.is_over():
+        with takeover.places.retire() as place:
+            if place:
+                takeover.ws.worktrees.remove(takeover.ws.scratch(place.name))
+
+
 def give_port(takeover: Takeover, place: Place) -> None:
     with takeover.ws.journal.guard:
         place.port = 0

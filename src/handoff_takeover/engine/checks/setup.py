@@ -50,6 +50,8 @@ def set_up(
     def run(command: str) -> e.CheckResult:
         return commands.run(takeover, command, folder, topic, port, is_over, alone=alone)
 
+    if not (topic or is_needed(ws, folder)):
+        return ran
     hooks.remember(ws)
     try:
         ran += [run(FILL_SUBMODULES)] if (folder / ".gitmodules").exists() else []

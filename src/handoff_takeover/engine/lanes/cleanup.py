@@ -96,6 +96,7 @@ def end(ws: Workspace) -> None:
         elif (folder / ".git").is_file():
             with suppress(GitError):  # `doctor` names what stays
                 ws.worktrees.remove(folder)
+    ws.worktrees.finish_removing(ws.lanes_folder)
     ws.remove_lanes_folder()
     if not ws.state.ended:
         ws.journal.record(e.Ended())
