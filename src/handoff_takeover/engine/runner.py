@@ -114,7 +114,7 @@ class Runner:
             unconsented={
                 name for name, topic in plan.topics.items() if self.consent.missing(consent.in_log(topic.log))
             },
-            written_to={name for name, lane in self.ws.state.latest.items() if lane.live and self.ws.has_mail(name)},
+            written_to={name for name, lane in self.ws.state.unended.items() if lane.live and self.ws.has_mail(name)},
             changed_at={name: at for name, (_, at) in self.seen.items()},
             followed=dict(self.followed),
             setbacks=dict(self.takeover.setbacks),

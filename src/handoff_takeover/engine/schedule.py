@@ -101,7 +101,7 @@ class Facts(Struct, kw_only=True):
 
 def due(plan: Plan, state: State, facts: Facts) -> list[Step]:
     taken = stalled(state, facts) | {key for step in facts.running for key in step.keys}
-    lanes = [lane for lane in state.latest.values() if _is_wanted(lane.topic, facts)]
+    lanes = [lane for lane in state.unended.values() if _is_wanted(lane.topic, facts)]
     lanes.sort(key=lambda lane: -(plan.topics[lane.topic].chain if lane.topic in plan.topics else 0))
     idle = [lane for lane in lanes if lane.topic not in taken]
     pulls = sum(bool(lane.pull and lane.live) for lane in lanes)
@@ -193,7 +193,7 @@ def ahead_of(lane: Lane, plan: Plan, state: State) -> Lane | None:
     Conflicts are resolved one lane at a time. Otherwise each landing would undo what all the others were paid for.
     """
     changed, since = {path for _, path in lane.changes}, lane.contest.at if lane.contest else float("inf")
-    for other in state.latest.values():
+    for other in state.unended.values():
         if (contest := other.contest) and contest.at < since and changed.intersection(contest.paths):
             topic = plan.topics.get(other.topic)
             is_stuck = other.topic in state.stalls or (other.job and other.job.awaits_person) or obstacle(other, plan)
@@ -360,7 +360,7 @@ def _takes_a_slot(lane: Lane, plan: Plan, facts: Facts) -> bool:
 
 def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str], starting: list[Step]) -> list[Step]:
     """What a kill cut short comes first, since it may have moved the target."""
-    lanes = [lane for lane in state.latest.values() if lane.topic not in taken]
+    lanes = [lane for lane in state.unended.values() if lane.topic not in taken]
     mine = [lane for lane in lanes if _is_wanted(lane.topic, facts)]
     logs = unread(plan, state, facts)
     finished = [
@@ -397,7 +397,7 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str], starti
 def _queue_step(approved: list[Lane], plan: Plan, state: State, facts: Facts) -> tuple[Kind, list[str]]:
     """Approved lanes land. Until there are any, the gate runs on what agents are reviewing, or soon will be."""
     most, resting = 1 if facts.by_pull_request else None, stalled(state, facts)
-    working = [lane for lane in state.latest.values() if lane.phase in BEFORE_APPROVAL and lane.topic not in resting]
+    working = [lane for lane in state.unended.values() if lane.phase in BEFORE_APPROVAL and lane.topic not in resting]
     coming = [lane for lane in working if _awaits_an_agents_verdict(lane, plan, state, facts)]
     early = facts.early if facts.early and facts.early.holds(state.latest, facts.tip) else None
     if approved and early and early.has_passed:
@@ -447,6 +447,6 @@ def _tidy(plan: Plan, state: State, facts: Facts) -> list[Step]:
     """Spare worktrees take a while to remove. That is done during the last reviews, and not after them."""
     if not (facts.spares and facts.running) or Step("tidy") in facts.running:
         return []
-    verified = {name for name, lane in state.latest.items() if lane.phase in ("reviewing", *QUEUED)}
+    verified = {name for name, lane in state.unended.items() if lane.phase in ("reviewing", *QUEUED)}
     is_more = any(topic.status in ("ready", "waiting") and name not in verified for name, topic in plan.topics.items())
     return [] if is_more else [Step("tidy")]

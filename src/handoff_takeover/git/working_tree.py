@@ -8,7 +8,7 @@ from pathlib import Path
 from handoff_takeover import files
 from handoff_takeover.git import merging, repository
 from handoff_takeover.git.repository import Change
-from handoff_takeover.git.runner import Git, GitError, literal
+from handoff_takeover.git.runner import Git, GitError, literal, without
 from handoff_takeover.git.worktrees import CHECK_OUT, WHOLE
 
 IN_SUBMODULE = "sm"  # the kind of a change inside a submodule
@@ -208,9 +208,9 @@ def switch(git: Git, commit: str, keep: Collection[str]) -> None:
     git("clean", "-ffdqx", *(f"--exclude={pattern}" for pattern in patterns))
 
 
-def mentions(git: Git, words: str) -> bool:
-    """Whether a tracked file holds these words, here or in a submodule."""
-    return git.ok("grep", "--quiet", "--recurse-submodules", "--fixed-strings", "-e", words)
+def mentions(git: Git, words: str, but: str) -> bool:
+    """Whether a tracked file outside the folder `but` holds these words, here or in a submodule."""
+    return git.ok("grep", "--quiet", "--recurse-submodules", "--fixed-strings", "-e", words, "--", without(but))
 
 
 def move(git: Git, commit: str) -> bool:

@@ -28,12 +28,15 @@ def covers(pattern: str, path: str) -> bool:
     """Whether the file at `path` is `pattern`, lies in it, or matches it."""
     if pattern in (".", "./") or f"{path}/".startswith(pattern.rstrip("/") + "/"):
         return True
-    if not is_glob(pattern):
-        return False
+    return is_glob(pattern) and any(each.match(path) for each in _compiled(pattern))
+
+
+@lru_cache(maxsize=4096)
+def _compiled(pattern: str) -> list[re.Pattern[str]]:
     from wcmatch import glob
 
     wanted = [_spell_routes(each) + ("**" if each.endswith("/") else "") for each in _alternatives(pattern)]
-    return glob.globmatch(path, wanted, flags=glob.GLOBSTAR | glob.DOTGLOB)
+    return [re.compile(each) for each in glob.translate(wanted, flags=glob.GLOBSTAR | glob.DOTGLOB)[0]]
 
 
 def meet(one: str, other: str) -> bool:

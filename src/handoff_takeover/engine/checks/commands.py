@@ -95,5 +95,5 @@ def alone_if_need_be(takeover: Takeover, attempt: Callable[[bool], list[e.CheckR
 
 def ports_in_use(takeover: Takeover) -> set[int]:
     with takeover.ws.journal.guard:
-        lanes = {lane.opened.port for lane in takeover.state.latest.values() if not lane.cleaned}
+        lanes = {lane.opened.port for lane in takeover.state.unended.values() if not lane.cleaned}
     return lanes | {place.port for place in takeover.places.all}

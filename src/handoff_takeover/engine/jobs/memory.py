@@ -41,8 +41,11 @@ def _in_same_files(ws: Workspace, lane: Lane, patterns: list[str]) -> list[tuple
     """Every lane touches the changelog and the lock file, so those bring no topic here."""
     done, plan, found = ws.logs().done, ws.plan(), []
     exact, wide = set(patterns), [p for p in patterns if globs.is_glob(p) or not (lane.worktree / p).is_file()]
+    stems = {globs.fixed_folder(pattern).rstrip("./") for pattern in patterns}
     for name, text in done.texts().items() if patterns else ():
         entries = results.standing(text)
+        if not any(stem in text for stem in stems) and text.count("`") < 2 * results.MOST_CHANGED:
+            continue  # it names none of the files, and its list of changes is whole
         changed = (path for entry in entries for path in _changed(ws, entry))
         paths = [path for path in dict.fromkeys(changed) if path in exact or any(globs.covers(p, path) for p in wide)]
         if not entries and any(globs.fixed_folder(p) in text for p in patterns):  # it was closed by hand

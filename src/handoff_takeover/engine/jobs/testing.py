@@ -16,6 +16,7 @@ from handoff_takeover.engine.proof import square
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import merging, repository, working_tree
 from handoff_takeover.git.repository import Change
+from handoff_takeover.logs.model import DONE
 
 _TOPIC = "HANDOFF_TOPIC"
 
@@ -57,7 +58,7 @@ def _tells_lanes_apart(ws: Workspace, lane: Lane, wanted: list[str]) -> bool:
     copied = (file for path in setup.to_copy(ws) if (file := ws.root / path).is_file())
     return (
         any(_TOPIC in command for command in (ws.config.checks.setup, *wanted))
-        or working_tree.mentions(ws.git.at(lane.worktree), _TOPIC)
+        or working_tree.mentions(ws.git.at(lane.worktree), _TOPIC, but=f"{ws.config.dir}/{DONE}")
         or any(file.stat().st_size <= unfit.LARGEST and _TOPIC.encode() in file.read_bytes() for file in copied)
     )
 

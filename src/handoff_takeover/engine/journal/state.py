@@ -46,6 +46,8 @@ class State(Struct):
     cost: float = 0.0
     lanes: dict[int, Lane] = {}
     latest: dict[str, Lane] = {}  # each topic's newest lane
+    of_topic: dict[str, list[Lane]] = {}
+    unended: dict[str, Lane] = {}  # the newest lanes that may need a step, so that no turn looks at all the past
     scouts: dict[str, Desk] = {}  # by job
     has_read: dict[str, str] = {}  # by topic, the digest of the log that a scout last read
     refusals: dict[str, Refused] = {}
@@ -61,11 +63,11 @@ class State(Struct):
     history: list[e.Event] = []
 
     def open_jobs(self) -> list[tuple[Desk, OpenJob]]:
-        return [(desk, desk.job) for desk in (*self.scouts.values(), *self.latest.values()) if desk.job]
+        return [(desk, desk.job) for desk in (*self.scouts.values(), *self.unended.values()) if desk.job]
 
     @property
     def busy(self) -> bool:
-        return bool(self.scouts) or any(lane.live for lane in self.latest.values())
+        return bool(self.scouts) or any(lane.live for lane in self.unended.values())
 
     def is_current(self, lane: Lane) -> bool:
         return lane.live or lane.began is self.began
@@ -117,6 +119,14 @@ class State(Struct):
             if lane.live:  # a step may finish after its lane was abandoned
                 lane.began = self.began
                 apply_to_live_lane(lane, event)
+            self._file(lane)
+
+    def _file(self, lane: Lane) -> None:
+        topic = lane.opened.topic
+        if self.latest[topic] is lane and lane.cleaned and lane.has_ended and not lane.call:
+            self.unended.pop(topic, None)
+        elif self.latest[topic] is lane:
+            self.unended[topic] = lane
 
     def _apply_to_takeover(self, event: e.Event) -> None:
         match event:
@@ -144,6 +154,7 @@ class State(Struct):
                 )
                 lane.behind = event.start != event.base
                 self.lanes[number] = self.latest[event.topic] = lane
+                self.of_topic.setdefault(event.topic, []).append(lane)
             case e.Posted():
                 self.jobs += 1
                 if not event.lane:
@@ -234,9 +245,9 @@ class State(Struct):
     def _closed(self, event: e.Closed) -> None:
         self.committed_logs |= {topic: (event.commit, name) for topic, name in self.closing.items() if event.commit}
         self.committed_logs |= event.lost
-        for lane in self.lanes.values():
-            if lane.topic in self.closing and not lane.closed_as:
-                lane.closed_as = self.closing[lane.topic]
-                lane.phase = "finished" if lane.phase == "logged" else lane.phase
+        for topic, name in self.closing.items():
+            for lane in (lane for lane in self.of_topic.get(topic, ()) if not lane.closed_as):
+                lane.closed_as, lane.phase = name, "finished" if lane.phase == "logged" else lane.phase
+                self._file(lane)
         self.stalls = {key: stall for key, stall in self.stalls.items() if key not in self.closing}
         self.closing = {}

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import reduce
 from operator import or_
 from pathlib import Path
 from threading import RLock
+from typing import Any
 
 import msgspec
 
@@ -18,6 +19,7 @@ from handoff_takeover.language import tr
 
 FORMAT = 1
 _Line = msgspec.defstruct("_Line", [("format", int), ("events", list[reduce(or_, Event.__subclasses__())])])  # type: ignore[misc]
+_DECODER: Any = msgspec.json.Decoder(_Line)
 _TORN = b" torn"  # ends a line that a kill cut short, so that it can never be read as whole
 
 
@@ -70,15 +72,21 @@ class Journal:
                 files.append(self.path, (_TORN + b"\n" if self._torn else b"") + _encode(events) + b"\n")
                 self.refresh()
 
+    def _decode(self, line: bytes) -> list[Event]:
+        with suppress(msgspec.MsgspecError, UnicodeError):
+            if (quick := _DECODER.decode(line)).format <= FORMAT:
+                return list(quick.events)
+        whole = json.loads(line)  # slower, but it reads all that `_encode` writes
+        if (found := msgspec.convert(whole, _Header).format) > FORMAT:
+            message = tr(
+                "{path} has format {found}; this release reads {format}", path=self.path, found=found, format=FORMAT
+            )
+            raise UsageError(message, tr("upgrade handoff-takeover"))
+        return list(msgspec.convert(whole, _Line).events)  # type: ignore[attr-defined]
+
     def _apply(self, line: bytes) -> None:
         try:
-            whole = json.loads(line)
-            if (found := msgspec.convert(whole, _Header).format) > FORMAT:
-                message = tr(
-                    "{path} has format {found}; this release reads {format}", path=self.path, found=found, format=FORMAT
-                )
-                raise UsageError(message, tr("upgrade handoff-takeover"))
-            for event in msgspec.convert(whole, _Line).events:  # type: ignore[attr-defined]
+            for event in self._decode(line):
                 self.state.apply(event)
         except (ValueError, msgspec.ValidationError, KeyError, RecursionError) as error:
             why = (

@@ -8,7 +8,7 @@ from handoff_takeover.engine import subjects
 from handoff_takeover.engine.checks import hooks
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import LANDED, Lane
-from handoff_takeover.engine.lanes import intake, leftovers
+from handoff_takeover.engine.lanes import intake, leftovers, pruning
 from handoff_takeover.engine.lanes.staging import Refused
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
@@ -99,4 +99,5 @@ def end(ws: Workspace) -> None:
     ws.worktrees.finish_removing(ws.lanes_folder)
     ws.remove_lanes_folder()
     if not ws.state.ended:
+        pruning.prune(ws)
         ws.journal.record(e.Ended())
