@@ -17,7 +17,7 @@ from handoff_takeover.views import account, grades
 from handoff_takeover.views.page import Page, duration, fit
 
 LONGEST_DIFF = 200_000  # characters of one lane in the page
-_LONGEST_NEED = 100
+_LONGEST_NEEDS = (400, 200, 140, 100, 70, 40, 20)  # characters of one, less and less until all fit a terminal
 _CODE = r"(?<![`\\])(`[^`]+`)(?!`)"
 _NODE, _GAP, _ROW = 190, 70, 50  # pixels
 _LONGEST_PAUSE = 60.0  # seconds of nothing that the timeline shows at their true length
@@ -32,16 +32,25 @@ class Node(NamedTuple):
 
 
 def markdown(report: Report) -> str:
-    needs = [f"{need.topic} {unmarked(need.message, _LONGEST_NEED)} → {need.hint}".strip() for need in _needs(report)]
+    needs = _need_lines(report, _LONGEST_NEEDS[0])
     return resources.render("report/report.md.j2", **_values(report), needs=needs, plain=_plain)
 
 
 def print_in_terminal(report: Report) -> None:
     """A terminal shows the end of a long text, so what needs the person stands there too."""
-    page, lines = Page(), markdown(report).split("\n")
-    starts = [number for number, line in enumerate(lines) if line.startswith("## ")] + [len(lines)]
-    if len(lines) > page.console.height and for_the_person(report.status):
-        lines += lines[starts[0] : starts[1]]
+    page = _laid_out(markdown(report).split("\n"))
+    if len(page.lines) >= page.console.height and for_the_person(report.status):
+        for longest in _LONGEST_NEEDS:
+            end = _laid_out([f"## {tr('Needs you')}", *(f"- {_plain(need)}" for need in _need_lines(report, longest))])
+            if len(end.lines) < page.console.height:
+                break
+        page.line()
+        page.lines += end.lines
+    page.print()
+
+
+def _laid_out(lines: list[str]) -> Page:
+    page = Page()
     for line in filter(None, lines):
         mark, _, words = line.partition(" ") if line[0] in "#-" else ("", "", line)
         words = re.sub(rf"{_CODE}|\\(.)", lambda found: found[1] or found[2], words).replace("&lt;", "<")
@@ -49,7 +58,7 @@ def print_in_terminal(report: Report) -> None:
             page.heading(words, "bold underline")
         else:
             page.hang("  - " if mark == "-" else "", (words, "bold" if mark == "###" else ""))
-    page.print()
+    return page
 
 
 def html(report: Report, patches: Mapping[int, str], language: str) -> str:
@@ -109,6 +118,10 @@ def _needs(report: Report) -> list[Need]:
     """A hint that is nothing but a command is shown as code."""
     needs = for_the_person(report.status)
     return [replace(need, hint=code(need.hint)) if need.hint.startswith("takeover ") else need for need in needs]
+
+
+def _need_lines(report: Report, longest: int) -> list[str]:
+    return [f"{need.topic} {unmarked(need.message, longest)} → {need.hint}".strip() for need in _needs(report)]
 
 
 def _plain(words: str, limit: int = 0) -> str:
