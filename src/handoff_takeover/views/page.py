@@ -14,7 +14,7 @@ from handoff_takeover.text import counted, listed, one_line, unmarked, visible
 
 Part = str | tuple[str, str]  # words, with a style or without
 # Chinese has no spaces, so a line may end after any of its characters; but a run as short as a name stays whole.
-_WORD = re.compile(
+_WORD = (
     r"(?<!\S)\S{1,14}(?: +|$)|[\u2e80-\ud7ff\uf900-\uffef][，。、：；！？）」]* *|[^\s\u2e80-\ud7ff\uf900-\uffef]+ *| +"
 )
 
@@ -60,7 +60,9 @@ class Page:
         """`parts` after `lead`, wrapped to start under each other."""
         first, text = styled(lead), styled(*parts)
         room, used, cuts = max(20, self.width - first.cell_len), 0, []
-        for word in _WORD.finditer(text.plain):
+        # A command stays on one line, so that it can be copied, if it is sure to fit one.
+        command = rf"`[ -_a-~]{{1,{room - 4}}}`[,.:;，。、：；]? *|"
+        for word in re.finditer(command + _WORD, text.plain):
             at = word.start()
             whole = "/" in word[0] and not self.console.is_terminal  # a path in a file or a pipe must stay one word
             for piece in [word[0]] if whole or cell_len(word[0].rstrip()) <= room else chop_cells(word[0], room):
