@@ -22,12 +22,17 @@ def unmarked(text: str, limit: int = 0) -> str:
     """Somebody's Markdown as one line of plain words. Code spans stay, and so do globs and `__names__`."""
     text = re.sub(r"(?m)^[ \t]*(?:#{1,6} |> ?|[-*+] |```.*)", "", text) if "\n" in text.strip() else text
     marks = r"(`+).+?\1|(?<![/*])(\*{2,3}|~~|(?<!\w)\*)(?![\s/*.])(.+?)(?<![\s/*])\2|\[([^\][]+)\]\(([^\s)]+)\)"
+    marks += r"|(?<!\S)#{2,6} "  # a heading, in words that were made one line or were given a label
 
     def words(found: re.Match[str]) -> str:
-        return found[0] if found[1] else unmarked(found[3]) if found[2] else f"{unmarked(found[4])} ({found[5]})"
+        if found[4]:
+            return f"{unmarked(found[4])} ({found[5]})"
+        return found[0] if found[1] else unmarked(found[3] or "")
 
     line = one_line(text)  # only its start is searched, since the search is slow on a long line of stray marks
-    return one_line(re.sub(marks, words, line[:5000]) + line[5000:], limit)
+    whole = one_line(re.sub(marks, words, line[:5000]) + line[5000:])
+    cut = one_line(whole, limit)
+    return cut + "`" * (cut != whole and cut.count("`") % 2)  # an open span would end at the next one's start
 
 
 def fenced(text: str) -> str:

@@ -16,7 +16,7 @@ from handoff_takeover.logs import entries, folder, lint, markdown, reader, sourc
 from handoff_takeover.logs.model import FORMAT, LOG, Log, Unreadable
 from handoff_takeover.logs.outline import Outline, labelled
 from handoff_takeover.logs.paths import CODE_SPAN
-from handoff_takeover.text import code, one_line
+from handoff_takeover.text import code, one_line, unmarked
 
 _MOST_UNCOMMITTED = 20
 
@@ -95,7 +95,7 @@ def from_noticed(
         written = Written(old, True)
     else:
         words = vocabulary.words_for(language)
-        draft = resources.render("log/noticed.md.j2", item=item, words=words, title=one_line(item.text, 70))
+        draft = resources.render("log/noticed.md.j2", item=item, words=words, title=unmarked(item.text, 70))
         written = write(
             ws,
             typed,

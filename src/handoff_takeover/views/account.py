@@ -100,6 +100,11 @@ def agents_say(lane: LaneReport) -> list[str]:
     return [unmarked(line) for line in (*lines, *lane.reviewer_says)]
 
 
+def findings(evidence: str) -> list[str]:
+    """Those of a review that sent the work back."""
+    return [unmarked(finding) for finding in evidence.removeprefix("- ").split("\n- ") if finding]
+
+
 def _we_ran(lane: LaneReport) -> str:
     commands = listed([code(unmarked(ran.command, 50)) for ran in lane.we_ran], 3)
     if not commands:

@@ -39,8 +39,12 @@ def render(detail: Detail) -> Page:
         page.heading(tr("Why it came back"))
         for back in detail.returns:
             page.hang(("  - ", "dim"), unmarked(back.summary))
-        for line in detail.returns[-1].evidence.splitlines()[-_EVIDENCE:]:
-            page.line((f"    {line}", "dim"))
+        if (last := detail.returns[-1]).cause == "review":
+            for finding in account.findings(last.evidence):
+                page.hang("    ", (finding, "dim"))
+        else:
+            for line in last.evidence.splitlines()[-_EVIDENCE:]:
+                page.line((f"    {line}", "dim"))
     if detail.steps:
         page.heading(tr("Its agent's latest steps"))
     for step in detail.steps:

@@ -10,7 +10,7 @@ from handoff_takeover.engine.journal.lane import Lane, send_back
 from handoff_takeover.engine.proof import rules
 from handoff_takeover.errors import UsageError
 from handoff_takeover.language import tr
-from handoff_takeover.text import listed, one_line
+from handoff_takeover.text import listed, unmarked
 
 BRIEF, FOLLOW_UP, REPLY = "brief.md", "follow-up.md", "reply.json"
 
@@ -49,7 +49,7 @@ def judged(config: Config, lane: Lane, verdict: ReviewerReply, by: str) -> list[
         return [e.Approved(by, verdict.findings, reason, noticed, lane=lane.number)]
     summary = tr(
         "the reviewer asks for changes: {findings}",
-        findings=one_line("; ".join(verdict.findings), 200) or tr("it gave no finding"),
+        findings=unmarked("; ".join(verdict.findings), 200) or tr("it gave no finding"),
     )
     return send_back(
         config.run.attempts,
