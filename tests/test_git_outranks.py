@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from support.history import builders, kill_after, land, landing, pull_rebase, rev, sh, status, statuses
-from support.observing import branches, start
+from support.observing import branches, journal, start
 
 GC = "git reflog expire --expire=now --all; git gc -q --prune=now"
 NOT_BAD = {"test": "test ! -e bad"}
@@ -161,7 +161,9 @@ def test_an_approved_dependent_does_not_land_once_its_dependency_is_gone(project
 
 def test_a_reset_while_the_dependent_is_being_built_is_noticed_by_the_live_run(project):
     project.log("b", depends_on=["a"])
-    reset = f"git -C {project.root} reset -q --hard before"
+    # Closing `a` holds the index of the checkout, so the reset waits for that to be over.
+    closed = f"grep -q 'event.:.filed' {journal(project)}"
+    reset = f"until {closed}; do sleep 0.05; done; git -C {project.root} reset -q --hard before"
     start(project, "a", agent=f"def builder(): write(f'{{topic}}.txt'); topic == 'b' and sh({reset!r})")
     project.git("tag", "before")
 
