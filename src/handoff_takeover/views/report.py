@@ -127,7 +127,8 @@ def _need_lines(report: Report, longest: int) -> list[str]:
 def _plain(words: str, limit: int = 0) -> str:
     """Somebody's words in a line of Markdown. Code spans stay code."""
     pieces = re.split(_CODE, unmarked(words, limit))
-    escaped = (piece if number % 2 else re.sub(r"([\\`*\[\]|])", r"\\\1", piece) for number, piece in enumerate(pieces))
+    marks = r"([\\`*|]|\](?=[(:]))"  # other brackets make no link, and most people read this unrendered
+    escaped = (piece if number % 2 else re.sub(marks, r"\\\1", piece) for number, piece in enumerate(pieces))
     return "".join(piece if number % 2 else piece.replace("<", "&lt;") for number, piece in enumerate(escaped))
 
 
