@@ -61,7 +61,7 @@ class Page:
         first, text = styled(lead), styled(*parts)
         room, used, cuts = max(20, self.width - first.cell_len), 0, []
         # A command stays on one line, so that it can be copied, if it is sure to fit one.
-        command = rf"`[ -_a-~]{{1,{room - 4}}}`[,.:;，。、：；]? *|"
+        command = rf"`(?:[ -_a-~]{{1,{room - 4}}}|[^`]{{1,{room // 2 - 2}}})`[,.:;，。、：；]? *|"
         for word in re.finditer(command + _WORD, text.plain):
             at = word.start()
             whole = "/" in word[0] and not self.console.is_terminal  # a path in a file or a pipe must stay one word
