@@ -50,7 +50,7 @@ class Remote:
             raise WaitingError(message, tr("check the network and your login, then run again; nothing is lost"))
 
     def push(self, branch: str, commit: str, expected: str) -> bool:
-        """Move the branch to `commit`, or with none delete it. False unless it is at `expected`, or nowhere for none."""
+        """Move the branch to `commit`, or with none delete it. False unless it is at `expected` (none: absent)."""
         assert branch.startswith(PREFIX)
         options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
         lease, spec = f"--force-with-lease={HEADS}{branch}:{expected}", f"{commit}:{HEADS}{branch}"
