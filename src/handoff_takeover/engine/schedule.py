@@ -104,7 +104,7 @@ def due(plan: Plan, state: State, facts: Facts) -> list[Step]:
     lanes = [lane for lane in state.unended.values() if _is_wanted(lane.topic, facts)]
     lanes.sort(key=lambda lane: -(plan.topics[lane.topic].chain if lane.topic in plan.topics else 0))
     idle = [lane for lane in lanes if lane.topic not in taken]
-    pulls = sum(bool(lane.pull and lane.live) for lane in lanes)
+    pulls = sum(bool(lane.pull) and (lane.live or lane.phase == "failed") for lane in lanes)
     kinds: list[LaneKind | None] = [
         "follow" if _is_to_follow(lane, pulls, facts) else _lane_step(lane, plan, facts) for lane in idle
     ]
