@@ -24,6 +24,8 @@ ATTEMPTS, MOST_TURNS, SETTLE = 2, 8000, Waits().settle
 
 
 class World:
+    by_pull_request = False
+
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.slots = self.random.randint(1, 4)
@@ -48,6 +50,7 @@ class World:
     def forget_the_run(self):
         self.running, self.setbacks, self.baseline_passed, self.paused = {}, {}, False, False
         self.started, self.last_watch = self.now, (self.now, self.now)
+        self.fetched, self.followed = None, {}
 
     def calls(self):
         return [desk for desk in (*self.state.scouts.values(), *self.state.lanes.values()) if desk.call]
@@ -108,6 +111,7 @@ class World:
             unconsented=self.unconsented, changed_at=self.changed_at,
             health="green" if self.baseline_passed else "unknown",
             last_watch=self.last_watch,
+            by_pull_request=self.by_pull_request, fetched=self.fetched, followed=self.followed,
         )  # fmt: skip
         self.looked_at = plan, self.state, facts
         for step in due(plan, self.state, facts):
@@ -239,7 +243,7 @@ class World:
         yield
         self.emit(e.Undone(lane=lane.number) if self.happens(0.5) else e.Undoing("", lane=lane.number))
 
-    def open(self, topic):
+    def open(self, topic, **fields):
         assert self.baseline_passed
         self.assert_may_build(topic)
         assert not self.paused
@@ -247,7 +251,7 @@ class World:
         assert not any(lane.live for lane in self.state.lanes.values() if lane.topic == topic), "a second lane"
         yield
         began = [e.Began("main", "")] * self.state.ended
-        self.emit(*began, e.Opened(topic, "", "", 0, "", "", lane=len(self.state.lanes) + 1))
+        self.emit(*began, e.Opened(topic, "", "", 0, "", "", **fields, lane=len(self.state.lanes) + 1))
 
     def prepare(self, topic):
         yield
@@ -325,12 +329,15 @@ class World:
                 self.heads[lane.number] += "+"
                 self.emit(e.Moved(lane=lane.number))
             elif lane.phase == "approved":
-                self.emit(e.Landing(lane.head, lane=lane.number))
-                yield
-                assert lane.head not in self.merged, "landed twice"
-                self.merged.append(lane.head)
-                yield
-                self.emit(e.Landed(lane=lane.number))
+                yield from self.deliver(lane)
+
+    def deliver(self, lane):
+        self.emit(e.Landing(lane.head, lane=lane.number))
+        yield
+        assert lane.head not in self.merged, "landed twice"
+        self.merged.append(lane.head)
+        yield
+        self.emit(e.Landed(lane=lane.number))
 
     def log_results(self, topic):
         lane = self.state.latest[topic]
@@ -367,17 +374,82 @@ class World:
         self.emit(e.Cleaned(lane=lane.number))
 
 
-@pytest.mark.parametrize("seeds", [range(start, start + 50) for start in range(0, 150, 50)], ids=str)
-def test_every_topic_gets_done_in_order_whatever_happens_on_the_way(seeds):
+class Team(World):
+    """Work lands by pull request."""
+
+    by_pull_request = True
+
+    def person_unblocks_something(self):
+        if super().person_unblocks_something():
+            return True
+        self.restart()  # to hear what became of the pull requests
+        return any(lane.phase == "submitted" for lane in self.state.latest.values())
+
+    def fetch(self):
+        yield
+        self.fetched = self.now
+
+    def open(self, topic):
+        assert self.fetched is not None, "started before a fetch"
+        yield from super().open(topic, claim="claim")
+
+    def land(self, *topics):
+        assert len(topics) == 1 and self.fetched is not None
+        yield from super().land(*topics)
+
+    def deliver(self, lane):
+        yield
+        if lane.phase == "approved":
+            self.emit(e.Submitting(lane.head, "", lane.head, "", "", "", [], False, lane=lane.number))
+
+    def publish(self, topic):
+        lane = self.state.latest[topic]
+        assert lane.submitting.commit in self.approved, "an unapproved commit is to be pushed"
+        yield
+        self.emit(e.Pushed(lane.submitting.commit, lane=lane.number))
+        yield
+        self.emit(e.Submitted(lane.number, "url", lane=lane.number))
+        self.followed[topic] = self.now
+
+    def follow(self, topic):
+        lane = self.state.latest[topic]
+        assert lane.pull and not lane.call
+        assert self.fetched > self.followed.get(topic, -1), "the host is asked twice after one fetch"
+        yield
+        self.followed[topic] = self.now
+        if lane.phase != "submitted" or self.happens(0.2):
+            return
+        if self.happens(0.1):
+            self.emit(e.Abandoned(was_closed=True, lane=lane.number))
+        elif self.happens(0.2):
+            self.send_back(lane, "host")
+        elif self.happens(0.1):
+            self.emit(e.Requeued(lane=lane.number))
+        else:
+            self.merged.append(lane.sent.head)
+            self.emit(e.Merged("merge", lane=lane.number))
+
+    def release(self, topic):
+        lane = self.state.latest[topic]
+        assert lane.phase == "abandoned" and not lane.sent, "freeing a claim that is in use"
+        yield
+        self.emit(e.Pushed("", lane=lane.number))
+
+
+@pytest.mark.parametrize(
+    ("kind", "start", "unreached"),
+    [*((World, start, {"fetch", "publish", "follow", "release"}) for start in (0, 50, 100)), (Team, 0, set())],
+)
+def test_every_topic_gets_done_in_order_whatever_happens_on_the_way(kind, start, unreached):
     reached = Counter()
-    for seed in seeds:
+    for seed in range(start, start + 50):
         print("seed", seed)
-        world = World(seed)
+        world = kind(seed)
 
         world.play()
 
         assert list(world.logs) == []
         assert not world.calls()
-        assert all(lane.cleaned and not lane.live for lane in world.state.lanes.values())
+        assert all(lane.cleaned and not (lane.live or lane.awaits_release) for lane in world.state.lanes.values())
         reached += world.reached
-    assert set(reached) == set(get_args(Kind))
+    assert set(reached) == set(get_args(Kind)) - unreached
