@@ -83,3 +83,50 @@ def test_a_handoff_written_on_the_default_branch_does_not_bring_it_into_another_
     project.run("--target", "release")
 
     assert project.git("ls-tree", "--name-only", "release").split() == ["README.md", "a.txt"]
+
+
+def begin_on_a_remote(project, state):
+    """A teammate has pushed `feat/x`, and this clone has not fetched it. `{}` in `state` is its commit."""
+    remote = project.root.with_name("theirs")
+    project.git("clone", "-q", ".", str(remote))
+    project.git("checkout", "-qb", "feat/x", cwd=remote)
+    (remote / "begun.part").write_text("begun\n")
+    project.git("add", "-A", cwd=remote)
+    project.git("commit", "-qm", "Begin", cwd=remote)
+    project.git("remote", "add", "origin", str(remote))
+    project.configure(LISTING)
+    project.write("main.part", "main\n")
+    state = state.format(project.git("rev-parse", "--short", "HEAD", cwd=remote))
+    project.log("a", f"### Todos\n- [ ] T1 Finish it\n\n### State\n{state}\n")
+    project.commit()
+
+
+@pytest.mark.parametrize("name", ["feat/x", "origin/feat/x"])
+def test_a_branch_that_only_a_remote_has_is_used(project, name):
+    begin_on_a_remote(project, f"- branch: `{name}`")
+    project.git("fetch", "-q")
+
+    assert project.run()["finished"]
+
+    assert project.read("a.txt") == "begun\nmain\n"
+    assert project.git("branch", "--format=%(refname:short)") == "main"
+
+
+@pytest.mark.parametrize("state", ["- branch: `origin/feat/x`", "- branch: `feat/x` at `{}`"])
+def test_work_that_is_known_to_be_elsewhere_waits_for_a_fetch(project, state):
+    begin_on_a_remote(project, state)
+
+    assert "a fetch is needed" in project.takeover("run", "--yes", code=3).text
+    assert (project.calls(), project.git("branch", "--remotes")) == ([], "")
+
+    project.git("fetch", "-q")
+    project.run()
+    assert project.read("a.txt") == "begun\nmain\n"
+
+
+def test_a_branch_that_may_only_be_unfetched_is_not_left_out_in_silence(project):
+    begin_on_a_remote(project, "- branch: `feat/x`")
+
+    assert "a fetch is needed" in project.takeover("run", "--yes").text
+
+    assert project.read("a.txt") == "main\n"
