@@ -58,7 +58,10 @@ def gate_early(takeover: Takeover, batch: list[Lane], tip: str) -> bool:
         return bool(lanes) and key not in takeover.early_failures
 
     def is_over() -> bool:
-        return takeover.is_over() or not batches.is_unchanged(heads, takeover.state.latest) or _is_held_up(batch)
+        is_stale = takeover.ws.standing.tip(takeover.target) != tip or not batches.is_unchanged(
+            heads, takeover.state.latest
+        )
+        return takeover.is_over() or is_stale or _is_held_up(batch)
 
     ran: list[e.CheckResult] = []
     takeover.record(e.Gating(numbers))
