@@ -172,7 +172,10 @@ def for_the_person(status: Status) -> list[Need]:
     errors = (problem for problem in status.problems if problem.level == "error" and problem.path)
     found += [Need(p.topic, f"{p.path}:{p.line}: {p.message}", p.hint, failed=True) for p in errors]
     for job in (job for job in status.jobs if job.role not in status.agents and not job.running):
-        hint = command_line(*job.then, *["--approve"] * (job.role == "reviewer"))
+        hint = command_line(*job.then)
+        if job.role == "reviewer":
+            look = takeover_command("show", job.topic, "--diff")
+            hint = tr("see `{look}`, then `{command} --approve`, or --changes TEXT", look=look, command=hint)
         found.append(
             Need(
                 job.topic,
