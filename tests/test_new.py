@@ -62,6 +62,14 @@ def test_an_unfilled_scaffold_is_never_run_or_closed(project):
     ]
 
 
+def test_check_says_one_thing_about_an_untouched_scaffold(project):
+    project.handoff("new", "login")
+
+    [problem] = project.handoff("check", "--json", code=1).json["problems"]
+
+    assert problem["message"] == "the template is not filled in"
+
+
 def test_a_scaffold_on_an_existing_log_continues_its_ids(project):
     project.log("export", BODY)
     project.handoff("new", "export")
@@ -141,7 +149,7 @@ def found_by_check(project, logs, code):
 
 def test_check_fails_on_what_would_stop_a_stranger(project):
     logs = {
-        "hint": (f"{BODY}### Context\n<!-- fill: why -->\n", 12, "hint"),
+        "hint": (f"{BODY}### Context\n<!-- fill: why -->\n", 12, "not filled in"),
         "prose": ("We talked.\n", 1, "no todos"),
         "unknown": (f"---\ndepends_on: nowhere\n---\n{BODY}", 2, "nowhere"),
         "circle": (f"---\ndepends_on: circle\n---\n{BODY}", 2, "cycle"),
