@@ -20,6 +20,16 @@ def test_the_demo_meets_each_kind_of_trouble_and_lands_everything(project, tmp_p
     assert report["status"]["grades"] == {"reviewed": 0, "tested": 5, "proven": 2}
     assert (shop / "docs/handoffs/done/運費/log.md").exists()
     assert project.git("status", "--porcelain", cwd=shop) == ""
+
+    behind = project.handoff("why", "shop/tax.py:2", cwd=shop).text
+    assert "D1" in behind and "proven" in behind and "docs/handoffs/done/tax/log.md" in behind
+    [noticed] = report["status"]["noticed"]
+    project.handoff("new", "refunds", "--noticed", noticed["id"], cwd=shop)
+    [draft] = project.handoff("list", "--json", cwd=shop).json["topics"]
+    assert (draft["name"], draft["status"]) == ("refunds", "draft")
+    assert "shop/money.py shows a refund" in (shop / "docs/handoffs/refunds/log.md").read_text()
+    project.git("stash", "-qu", cwd=shop)
+
     for commit in project.git("rev-list", "--first-parent", "--merges", "main", cwd=shop).split():
         project.git("checkout", "-q", commit, cwd=shop)
         project.command(sys.executable, "-B", "-m", "unittest", code=0, cwd=shop)

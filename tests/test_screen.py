@@ -1,9 +1,6 @@
 """The screen, the report and the help, as a person sees them."""
 
-import os
-import pty
 import re
-import subprocess
 
 import pytest
 from rich.cells import cell_len
@@ -12,6 +9,7 @@ from rich.console import Console
 from handoff_takeover.engine.reporting import status
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.views import screen
+from support.terminal import on_a_terminal
 
 ASKS = "### Todos\n- [ ] T1 Write it\n### Open questions\n- Q1 要不要保留舊欄位？\n"
 ASSUMES = """
@@ -23,21 +21,6 @@ ASSUMES = """
       - files: `a.txt`
       - check: `test -f a.txt`
 """
-
-
-def on_a_terminal(project, *argv, **env):
-    ours, theirs = pty.openpty()
-    env = {**os.environ, "TERM": "xterm", "COLUMNS": "80", "LINES": "24", **env}
-    with subprocess.Popen(argv, cwd=project.root, env=env, stdin=theirs, stdout=theirs, stderr=theirs):
-        os.close(theirs)
-        printed = b""
-        try:
-            while chunk := os.read(ours, 65536):
-                printed += chunk
-        except OSError:  # how Linux says that the other side has closed
-            pass
-    os.close(ours)
-    return printed.decode()
 
 
 def test_the_screen_leads_with_what_needs_the_person_and_ends_with_what_was_assumed(project):

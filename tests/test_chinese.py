@@ -1,0 +1,109 @@
+"""With `language = "zh-TW"`, a takeover of Chinese logs speaks Chinese, and its JSON keeps its words."""
+
+import html
+import re
+
+from rich.cells import cell_len
+
+from support.terminal import on_a_terminal
+
+CHINESE = 'language = "zh-TW"'
+LOGS = {
+    "運費": """
+        ### 決策
+        #### 已核定
+        - D1 金額**一律**用整數，因為浮點數會有誤差
+        #### 待確認
+        - D2 滿千免運，因為同業都這樣
+        ### 待辦
+        - [ ] T1 計算運費
+          - 檔案：`運費.txt`
+          - 驗收：滿千免運
+          - 檢查：`test -f 運費.txt`
+        """,
+    "vip折扣": "### 待辦\n- [ ] T1 加上折扣\n  - 檔案：`vip折扣.txt`\n",
+    "退款流程": "### 待辦\n- [ ] T1 加上退款\n- [ ] T2 分期\n### 未定案\n- Q1 退款要含運費嗎？\n",
+    "上線": "### 待辦\n- [ ] T1 更換正式環境的金鑰\n  - 負責：使用者\n",
+}
+AGENTS = """
+    def builder():
+        write(f"{topic}.txt")
+        write("壞了" if topic == "vip折扣" else f"{topic}計畫外.txt")
+        said = "我**重寫**了計算方式，現在只讀取一次設定。原本的程式會無限重試，因此看不出失敗的原因。" * 4
+        return {"todos": [{"id": id, "note": said} for id in todos], "risk": said, "noticed": [f"{topic}的選單有錯字"]}
+    def reviewer():
+        return {"verdict": "changes" if first("review") else "approve", "findings": ["名稱可以再短一點"]}
+"""
+# What the Chinese of programmers leaves in English, and the names in this repository.
+KEPT = "agent commit worktree git takeover handoff main shop vip scripted test"
+
+
+def english(text):
+    """The English words that stand outside commands, paths, options, ids and placeholders."""
+    text = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", text)
+    text = re.sub(r"<!--.*?-->|`[^`\n]*`|\b(takeover|handoff) [a-z]+|--[a-z-]+", " ", text)
+    text = re.sub(r"[!-~]*(/|\.\w)[!-~]*|\b[0-9a-f]{6,}\b|（[a-z]+）|'<\w+>'|\b[A-Z]{4,}\b", " ", text)
+    return sorted(set(re.findall("[a-z]{3,}", text.lower())) - set(KEPT.split()))
+
+
+def hand_off(project):
+    project.configure(AGENTS, checks={"test": "test ! -e 壞了"}, run={"attempts": 2}, extra=CHINESE)
+    for topic, body in LOGS.items():
+        project.log(topic, body)
+    project.commit("交接")
+
+
+def test_a_whole_takeover_prints_no_english(project):
+    hand_off(project)
+    found = {}
+
+    def say(line, code=0):
+        result = project.command(*line.split(), code=code, env={"COLUMNS": "500"})
+        assert re.search("[一-鿿]", result.text)
+        found[line] = english(result.out + result.err)
+        return result
+
+    say("takeover plan")
+    say("handoff list")
+    say("handoff check")
+    say("takeover run", 3)
+    say("takeover run --yes", 1)
+    for line in "status", "report", "show 運費", "show vip折扣":
+        say(f"takeover {line}")
+    say("handoff why 運費.txt:1")
+    say("handoff why README.md")
+    for line in "show 沒有", "undo vip折扣", "retry 運費", "answer 退款流程#Q9 要", "drop 退款流程#T2", "run 沒有":
+        say(f"takeover {line}", 2)
+    say("handoff why 沒有", 2)
+
+    status = project.takeover("status", "--json").json
+    assert {lane["topic"]: lane["state"] for lane in status["lanes"]} == {"運費": "closed", "vip折扣": "failed"}
+    assert (status["health"], status["grades"]) == ("green", {"reviewed": 0, "tested": 0, "proven": 1})
+    assert all(key.isascii() for each in (status, *status["lanes"], *status["needs"]) for key in each)
+    say(f"takeover report --html {project.shared}/page.html")
+    page = re.sub(r"(?s)<(style|code|pre)\b.*?</\1>|<[^>]*>", " ", (project.shared / "page.html").read_text())
+    found["the page"] = english(html.unescape(page))
+
+    say(f"handoff new 錯字 --noticed {status['noticed'][0]['id']}")
+    say(f"takeover drop {status['noticed'][1]['id']}")
+    say("takeover answer 退款流程#Q1 要")
+    say("takeover drop 退款流程#T2 --why 下一版再做")
+    say("takeover done 上線#T1")
+    say("takeover abandon vip折扣")
+    found["the live screen"] = english(on_a_terminal(project, "takeover", "run", "--yes", COLUMNS="200"))
+    say("takeover undo 運費")
+    for path in project.root.glob("docs/handoffs/**/log.md"):
+        found[path.parent.name] = english(re.sub(r"(?s)\A---.*?---", "", path.read_text()))
+
+    assert not (left := {where: words for where, words in found.items() if words}), str(left)
+
+
+def test_columns_line_up_by_the_width_on_screen(project):
+    hand_off(project)
+    project.run(code=1)
+
+    lines = project.takeover("status", env={"COLUMNS": "80"}).out.splitlines()
+
+    rows = [found for line in lines if (found := re.match(r"(\S \S+  +)(已歸檔|失敗|受阻)( +)\S", line))]
+    assert len(rows) == len(LOGS) and max(map(cell_len, lines)) <= 80
+    assert len({cell_len(row[1]) for row in rows}) == len({cell_len(row[0]) for row in rows}) == 1
