@@ -107,3 +107,18 @@ def test_columns_line_up_by_the_width_on_screen(project):
     rows = [found for line in lines if (found := re.match(r"(\S \S+  +)(已歸檔|失敗|受阻)( +)\S", line))]
     assert len(rows) == len(LOGS) and max(map(cell_len, lines)) <= 80
     assert len({cell_len(row[1]) for row in rows}) == len({cell_len(row[0]) for row in rows}) == 1
+
+
+def test_a_wrong_command_line_is_explained_in_chinese(project):
+    project.configure(extra=CHINESE)
+
+    for line, named in {
+        "沒有": "沒有",
+        "show": "TOPIC",
+        "report --nope": "--nope",
+        "report --html": "--html",
+        "run --jobs 很多": "--jobs",
+        "status 多餘": "多餘",
+    }.items():
+        said = project.takeover(*line.split(), code=2).err
+        assert named in said and english(said) == [], said

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -13,10 +14,19 @@ import typer
 
 from handoff_takeover import __version__
 from handoff_takeover.errors import Exit, HandoffError, UsageError, from_os_error
-from handoff_takeover.language import tr
+from handoff_takeover.language import is_translating, later, tr
 from handoff_takeover.text import one_line
 
 Groups = Mapping[str, Sequence[Callable[..., object]]]
+# What Typer says about a wrong command line, which it cannot translate.
+_WRONG_USES = {
+    r"No such command ('.*?')\.": later("there is no command {name}"),
+    r"No such option:? (\S+)": later("there is no option {name}"),
+    r"Missing \w+ ('.*?')": later("{name} is missing"),
+    r"Option ('.*?') requires": later("{name} needs a value"),
+    r"Invalid value for ('.*?'):": later("{name} cannot have that value"),
+    r"Got unexpected extra \S+ \((.*)\)": later("there are too many arguments: {name}"),
+}
 
 
 def handoff_app() -> typer.Typer:
@@ -104,7 +114,7 @@ def _main(name: str, app: Callable[[], typer.Typer]) -> int:
         error = known
     except typer.TyperException as usage:
         command = getattr(getattr(usage, "ctx", None), "command_path", name)
-        error = UsageError(usage.format_message(), tr("`{command} --help` shows how it is used", command=command))
+        error = _wrong_use(usage.format_message(), command)
     except OSError as failure:
         error = from_os_error(failure)
     except Exception as bug:
@@ -112,6 +122,17 @@ def _main(name: str, app: Callable[[], typer.Typer]) -> int:
     with suppress(BrokenPipeError):
         _report(error)
     return error.exit
+
+
+def _wrong_use(message: str, command: str) -> UsageError:
+    from handoff_takeover.cli.common import workspace
+
+    with suppress(HandoffError, OSError):
+        workspace(follow=False)  # no command has read the config, which sets the language
+    for pattern, ours in _WRONG_USES.items() if is_translating() else ():
+        if found := re.match(pattern, message, re.S):
+            message = tr(ours, name=found[1])
+    return UsageError(message, tr("`{command} --help` shows how it is used", command=command))
 
 
 def _interrupted() -> HandoffError:
