@@ -114,11 +114,20 @@ def test_an_equal_pending_or_withdrawn_decision_contradicts_nothing(other):
     assert statuses(make(a=deciding("tenant") + TODO, b=other + TODO)) == {"a": "ready", "b": "ready"}
 
 
-def test_differing_from_a_closed_topic_or_reopening_one_is_only_a_warning():
-    made = make({"old": deciding("user") + DONE, "reopened": TODO}, a=deciding("tenant") + TODO)
-    assert statuses(made) == {"a": "ready"}
-    assert [(p.topic, p.level) for p in made.problems] == [("a", "warning"), ("reopened", "warning")]
-    assert "old/log.md:3" in made.problems[0].message
+def test_differing_from_a_closed_topic_or_reopening_one_is_only_a_warning(project):
+    for topic, body in {
+        "done/old": deciding("user") + DONE,
+        "done/reopened": TODO,
+        "a": deciding("tenant") + TODO,
+    }.items():
+        project.log(topic, body)
+
+    made = project.plan()
+
+    assert [(topic["name"], topic["status"]) for topic in made["topics"]] == [("a", "ready")]
+    about_logs = [problem for problem in made["problems"] if problem["path"]]
+    assert [(p["topic"], p["level"]) for p in about_logs] == [("a", "warning"), ("reopened", "warning")]
+    assert "old/log.md:3" in about_logs[0]["message"]
 
 
 @pytest.mark.parametrize(("field", "workable"), [
