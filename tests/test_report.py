@@ -10,7 +10,7 @@ from support.terminal import on_a_terminal
 
 WORDY = """
     PARAGRAPHS = (
-        "## Summary\\n\\nI **rewrote the handler** so that it reads `settings.timeout` once, and *not* on every request. "
+        "## Summary\\n\\nI **rewrote the handler** so that it reads `settings.timeout` once, and *not* on each call. "
         "The old code in `src/**/*.py` retried without a limit, which hid the failures that the log describes.\\n\\n"
         "- **Why:** callers could not tell a slow answer from none at all.\\n"
         "- **How:** see [the notes](docs/notes.md), and the new tests beside the handler.\\n\\n"
