@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from real_tools import test_pull_request_recovery
 
 from handoff_takeover.engine.journal.events import Event
 from support.observing import branches, is_alive, journal, start, worktrees
@@ -175,6 +176,7 @@ def test_a_run_killed_around_each_event_ends_like_an_unbroken_one(project, tmp_p
 
 def test_every_kind_of_event_is_killed_in_some_story():
     covered = {kind for _, kinds in STORIES.values() for kind in kinds}
+    covered.update(test_pull_request_recovery.KILLED_AROUND)  # these need `gh`
     assert covered == {kind.__name__ for kind in Event.__subclasses__()}
 
 
