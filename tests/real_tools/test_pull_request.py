@@ -224,3 +224,41 @@ def test_a_started_branch_is_fetched_from_the_remote(project, github):
     project.run(code=3)
 
     assert (github.show("handoff/a", "begun.txt"), github.tip("feat/x")) == ("begun\n", begun)
+
+
+def test_a_credential_in_a_todo_reaches_neither_a_commit_nor_the_title(project, github):
+    share(github)
+    secret = "ghp_" + "a1B2" * 9
+    project.log("a", f"### Todos\n- [ ] T1 Use {secret}\n")
+
+    project.run(code=3)
+
+    assert secret not in repr(github.pull(1)) + github.git("log", "-p", "handoff/a")
+
+
+def test_a_tracked_log_with_uncommitted_words_says_how_to_get_past_it_in_a_pull(project, github):
+    share(github, "a")
+    project.takeover("tell", "a", "Use plain words")
+    project.run(code=3)
+    github.merge(1, "squash")
+
+    command = "git checkout HEAD -- docs/handoffs/a/log.md"
+    assert command in said(project.run())
+
+    project.command(*command.split(), code=0)
+    pull(project)
+    assert "Use plain words" in project.read("docs/handoffs/done/a/log.md")
+
+
+def test_a_closed_pull_request_that_is_reopened_and_merged_is_not_built_again(project, github):
+    project.log("b", depends_on=["a"])
+    share(github, "a")
+    project.run(code=3)
+    github.close(1)
+    project.run(code=3)
+    github.reopen(1)
+    github.merge(1, "squash")
+
+    assert states(project.run(code=3))["b"] == "submitted"
+
+    assert len(briefs(project, "a")) == 1

@@ -1,5 +1,7 @@
 """What sends a submitted lane back to its builder, and what does not."""
 
+from pathlib import Path
+
 import pytest
 
 from real_tools.team import briefs, said, share, states, submit
@@ -188,16 +190,39 @@ def test_a_commit_that_somebody_else_added_survives_an_update_that_needs_no_buil
     assert [github.show("handoff/a", name) for name in ("theirs.txt", "mended.txt")] == ["theirs\n", ""]
 
 
-def test_work_that_came_too_late_for_the_merge_is_kept_and_not_pushed(project, github):
-    first = submit(github, run={"reviewer": "scripted"}).head_commit
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+def test_a_branch_that_a_teammate_brought_up_to_date_is_built_on(project, github, how):
+    submit(github)
+    github.push("main", {"other.txt": "other\n"})
+    ann = github.clone("ann")
+    ann.git("checkout", "-q", "handoff/a")
+    ann.git(how, "main")
+    ann.git("push", "-f")
     github.review(1, "ann", "CHANGES_REQUESTED", "Once more")
-    project.next()
-    github.merge(1, "squash")
+
+    project.run(code=3)
+
+    assert ann.git("rev-parse", "HEAD") in github.git("rev-list", "handoff/a")
+    github.merge(1, "rebase")
+    assert project.run()["finished"]
+    assert [github.show("main", name) for name in ("a.txt", "other.txt")] == ["round 1\nround 2\n", "other\n"]
+
+
+@pytest.mark.parametrize("when", ["during the round", "during the push"])
+def test_work_that_came_too_late_for_the_merge_is_kept(project, github, when):
+    submit(github)
+    github.review(1, "ann", "CHANGES_REQUESTED", "Once more")
+    if when == "during the round":
+        Path(project.next()["jobs"][0]["cwd"], "a.txt").write_text("half done")
+        github.merge(1, "squash")
+    else:
+        github.on_push = lambda push, moment: moment == "before" and github.merge(1, "squash")
+    project.run(code=None)
 
     [lane] = project.run()["lanes"]
 
-    assert (lane["state"], len(github.pulls), github.tip("handoff/a")) == ("closed", 1, first)
-    assert "round 2" in project.git("show", f"{lane['branch']}:a.txt")
+    assert (lane["state"], len(github.pulls), github.show("main", "a.txt")) == ("closed", 1, "round 1\n")
+    assert "its worktree is kept" in lane["reason"]
 
 
 def test_what_the_person_tells_a_submitted_lane_goes_onto_its_pull_request(project, github):

@@ -147,3 +147,13 @@ def test_a_push_that_the_remote_refuses_waits_and_says_why(project, github):
     github.protected.remove("handoff/a")
 
     assert states(project.run(code=3)) == {"a": "submitted"}
+
+
+def test_a_push_that_we_never_heard_of_is_still_ours_after_abandon_and_retry(project, github):
+    share(github, "a")
+    project.next()
+    assert project.killed(["Pushed"], *RUN).code == -signal.SIGKILL
+    project.takeover("abandon", "a")
+    project.takeover("retry", "a")
+
+    assert states(project.run(code=3)) == {"a": "submitted"}
