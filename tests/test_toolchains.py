@@ -61,6 +61,7 @@ CASES = {
         f"{PIP} -r requirements-dev.txt -r requirements.txt", IN_VENV,
     ),
     "unittest": ({"tests/test_shop.py": "import unittest\n"}, None, "python3 -m unittest discover -s tests"),
+    "unittest at the root": ({"test_shop.py": "import unittest\n"}, None, "python3 -m unittest discover -s ."),
     "go": ({"go.mod": "module shop\n"}, None, "go test ./..."),
     "go-workspace": ({"go.work": "use (\n\t./api\n\t./cli\n)\n"}, None, "go test ./api/... ./cli/..."),
     "cargo": ({"Cargo.toml": "[package]\n"}, None, "cargo test"),

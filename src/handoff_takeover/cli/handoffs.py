@@ -22,6 +22,7 @@ def init(
 
     Safe to repeat: it never overwrites a skill that you edited, or a setting of yours.
     """
+    from handoff_takeover import config
     from handoff_takeover.project import init as setting_up
     from handoff_takeover.views import notices
 
@@ -30,7 +31,9 @@ def init(
     else:
         touched = setting_up.init(workspace(follow=False), agent, language or "")
     page = notices.installed(touched)
-    page.heading(tr("Next"), aside=tr("end a conversation with /handoff, or run `handoff new TOPIC`"))
+    hand_off = tr("end a conversation with /handoff, or run `handoff new TOPIC`")
+    is_new = any((each.path, each.action) == (config.FILE, "wrote") for each in touched)
+    page.heading(tr("Next"), aside=tr("commit these files, and run `takeover doctor`") if is_new else hand_off)
     show(as_json, {"format": 1, "files": touched}, lambda: page)
 
 

@@ -33,9 +33,8 @@ def handoff_app() -> typer.Typer:
     from handoff_takeover.cli import handoffs, messages
 
     groups: Groups = {
-        "Once": [handoffs.init],
-        "At the end of a conversation": [handoffs.new, handoffs.check, handoffs.list_],
-        "Later": [handoffs.why],
+        "Start here": [handoffs.init, handoffs.new, handoffs.check],
+        "Looking things up": [handoffs.list_, handoffs.why],
         "Between conversations": [messages.sessions, messages.join, messages.send, messages.inbox, messages.ask],
     }
     examples = ["handoff init", "handoff new login --depends-on db", "handoff send login 'org_id is now tenant_id'"]
@@ -46,9 +45,9 @@ def takeover_app() -> typer.Typer:
     from handoff_takeover.cli import deciding, looking, one_lane, working
 
     groups: Groups = {
-        "First": [working.demo, looking.doctor],
-        "Every day": [looking.plan, working.run, looking.status, looking.report],
-        "In one lane": [one_lane.show_, deciding.tell, one_lane.exec_],
+        "Start here": [looking.plan, working.run, looking.report],
+        "Before the first run": [working.demo, looking.doctor],
+        "While it runs": [looking.status, one_lane.show_, deciding.tell, one_lane.exec_],
         "When you are asked": [deciding.answer, deciding.drop, deciding.done, working.read],
         "By hand, or with your own subagents": [working.next_, deciding.submit, deciding.review],
         "When something went wrong": [deciding.retry, deciding.abandon, deciding.undo],

@@ -120,8 +120,10 @@ def _python(folder: Path, committed: Collection[Path]) -> Commands:
     )
     if not (has_pytest or tests):
         return Commands()
-    is_unittest = not has_pytest and "unittest" in _text(tests[0]) and tests[0].parent != folder
-    runner = f"unittest discover -s {tests[0].relative_to(folder).parts[0]}" if is_unittest else "pytest"
+    is_unittest = not has_pytest and "unittest" in _text(tests[0])
+    runner = "pytest"
+    if is_unittest:
+        runner = f"unittest discover -s {next(iter(tests[0].parent.relative_to(folder).parts), '.')}"
     extras = {
         name: needs
         for name, needs in project.get("project", {}).get("optional-dependencies", {}).items()
