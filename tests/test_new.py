@@ -197,3 +197,16 @@ def test_list_shows_status_and_progress_and_closed_topics_on_request(project):
 
     assert project.handoff("list").text == "匯出 ready 1/2"
     assert project.handoff("list", "--all").text == "匯出 ready 1/2 old done 1/1"
+
+
+def test_a_writer_sees_the_keys_of_other_topics_and_hears_of_a_contradiction(project):
+    decides = "### Decisions\n- D1 Because it is usual: `size.base = {}`\n### Todos\n- [ ] T1 Do it\n"
+    project.log("bar", decides.format(1024))
+    assert project.handoff("list").text == "bar ready 0/1 size.base = 1024"
+
+    said = project.handoff("new", "type", "--from", "-", stdin=decides.format(1000)).text
+
+    [ask] = project.plan()["questions"]
+    assert "is a contradiction: Which value holds for size.base: 1024 in bar, 1000 in type?" in said
+    assert ask["command"] in said
+    assert f"bar blocked 0/1 waits for {ask['id']} size.base = 1024" in project.handoff("list").text

@@ -139,3 +139,11 @@ def test_a_place_that_is_no_line_of_this_repository_is_refused(project):
         assert words in project.handoff("why", place, code=2).text
     for place in "empty", "picture:2", "untracked:1":
         assert "No handoff wrote" in project.handoff("why", place).text
+
+
+def test_the_open_handoffs_that_name_the_file_are_pointed_out(project):
+    project.log("words", "### Todos\n- [ ] T1 Reword it\n  - files: `*.md`\n")
+    project.log("other")
+
+    assert project.handoff("why", "README.md", "--json").json["planned"] == ["docs/handoffs/words/log.md"]
+    assert "mean to change this file: docs/handoffs/words/log.md" in project.handoff("why", "README.md").text

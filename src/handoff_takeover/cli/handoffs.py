@@ -65,11 +65,8 @@ def new(
     problems = checking.check(ws, [log.topic]) if source else []
     plan = ws.plan()
     status = plan.topics[log.topic].status
-    waits = [
-        *(ask.id for ask in plan.questions if log.topic in ask.topics and ask.blocks),
-        *plan.topics[log.topic].waits_for,
-    ]
-    why = tr(" on {waits}", waits=listed(waits)) if status in ("blocked", "waiting") else ""
+    waits = plan.in_the_way(log.topic)
+    why = tr(" on {waits}", waits=listed(waits)) if waits else ""
     after = (
         f" ({term(status)}{why})"
         if source
@@ -121,13 +118,13 @@ def why(
 def list_(
     everything: Annotated[bool, Option("--all", help="Also those in done/.")] = False, as_json: Json = False
 ) -> None:
-    """The topics, their status and their progress."""
+    """The topics, their progress, and the values that their decisions set."""
     from handoff_takeover.views import documents, notices
 
     plan = workspace(follow=False).plan()
-    rows = [documents.summary(topic.log, topic.status) for topic in plan.topics.values()]
+    rows = [documents.summary(topic.log, topic.status, plan.in_the_way(name)) for name, topic in plan.topics.items()]
     rows += [
-        documents.summary(log, "held" if name in plan.holds else "done")
+        documents.summary(log, "held" if name in plan.holds else "done", [])
         for name, log in plan.done.items()
         if everything or name in plan.holds
     ]

@@ -54,6 +54,13 @@ class Plan(Struct):
     def is_absent(self, topic: str) -> bool:
         return topic in self.holds and self.holds[topic].is_absent
 
+    def in_the_way(self, name: str) -> list[str]:
+        """The questions and topics that keep an open topic from starting."""
+        topic = self.topics[name]
+        if topic.status not in ("blocked", "waiting"):
+            return []
+        return [*(ask.id for ask in self.questions if name in ask.topics and ask.blocks), *topic.waits_for]
+
 
 def make(logs: Mapping[str, Log], done: Mapping[str, Log], holds: Mapping[str, Hold] | None = None) -> Plan:
     plan = Plan({name: Topic(log) for name, log in logs.items()}, done, holds=dict(holds or {}))
@@ -201,7 +208,7 @@ def _trespasses(plan: Plan, files: Mapping[str, list[str]]) -> Iterator[Problem]
             tr("changes {path}, which {other} says to avoid", path=path, other=other),
             log.path,
             line,
-            tr("check that it may"),
+            tr("only {other} is bound by that; if it should hold for all, change this todo", other=other),
         )
 
 

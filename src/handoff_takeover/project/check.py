@@ -26,6 +26,7 @@ def check(ws: Workspace, topics: list[str]) -> list[Problem]:
         if problem not in found and problem not in plan.problems
     ]
     found += [p for p in planning.about_done(plan, ws.folder.logs().done) if p.topic in names]
+    found += _contradictions(plan, names)
     found += [] if topics else flat_files(ws)
     return sorted(found, key=lambda problem: (problem.path, problem.line))
 
@@ -43,3 +44,12 @@ def _moved_on(ws: Workspace, log: Log) -> Iterator[Problem]:
                 tr("check that {id} still holds, or add an entry", id=todo.id),
             )
             yield Problem(log.topic, "warning", message, log.path, todo.line, hint)
+
+
+def _contradictions(plan: planning.Plan, names: set[str]) -> Iterator[Problem]:
+    """The conversation that writes a log is the best time to hear of one, since the person is still there."""
+    for ask in (ask for ask in plan.questions if ask.kind == "contradiction"):
+        message = tr("{id} is a contradiction: {text}", id=ask.id, text=ask.text)
+        hint = tr("the log needs no change; the person settles it with: {command}", command=ask.command)
+        for source in (source for source in ask.sources if source.topic in names):
+            yield Problem(source.topic, "warning", message, source.path, source.line, hint)

@@ -60,6 +60,7 @@ class Why(Struct, kw_only=True):
     commit: str  # the one that wrote the line, if one was asked for and it is committed
     subject: str
     shallow: bool  # older history is missing from this clone
+    planned: list[str]  # the logs of the open topics that mean to change the file
 
 
 def why(ws: Workspace, typed: str) -> Why:
@@ -87,6 +88,7 @@ def why(ws: Workspace, typed: str) -> Why:
         file=path,
         line=line,
         handoffs=_handoffs(ws, head, path, known),
+        planned=[t.log.path for t in ws.plan().topics.values() if any(globs.covers(each, path) for each in t.files)],
         commit=wrote.id,
         subject=wrote.subject,
         shallow=len(known) < len(lines),

@@ -5,6 +5,7 @@ import json
 import msgspec
 
 from handoff_takeover.logs.model import Log
+from handoff_takeover.planning import questions
 from handoff_takeover.planning.plan import Plan, Topic
 
 FORMAT = 1
@@ -31,9 +32,18 @@ def plan(found: Plan, target: str, not_scouted: list[str]) -> dict[str, object]:
     }
 
 
-def summary(log: Log, status: str) -> dict[str, object]:
+def summary(log: Log, status: str, waits_for: list[str]) -> dict[str, object]:
     done, todos = log.progress
-    return {"name": log.topic, "path": log.path, "title": log.title, "status": status, "done": done, "todos": todos}
+    return {
+        "name": log.topic,
+        "path": log.path,
+        "title": log.title,
+        "status": status,
+        "done": done,
+        "todos": todos,
+        "waits_for": waits_for,
+        "values": {key: side.value for key, (side,) in questions.settings([log]).items()},
+    }
 
 
 def _topic(topic: Topic) -> dict[str, object]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from handoff_takeover.language import later, term, tr
 from handoff_takeover.logs.model import Problem
-from handoff_takeover.text import command_line, counted
+from handoff_takeover.text import command_line, counted, listed
 from handoff_takeover.views.page import Page, fit, widest
 from handoff_takeover.views.plan import STYLES
 
@@ -49,7 +49,7 @@ def checked(found: Sequence[Problem], topics: int) -> Page:
     return page
 
 
-def topics(rows: Sequence[Mapping[str, object]]) -> Page:
+def topics(rows: Sequence[Mapping[str, Any]]) -> Page:
     page = Page()
     width = widest([str(row["name"]) for row in rows], 5, 40)
     for row in rows:
@@ -63,6 +63,10 @@ def topics(rows: Sequence[Mapping[str, object]]) -> Page:
             f"  {progress:>5}  ",
             (rest, "dim"),
         )
+        if row["waits_for"]:
+            page.line(("  " + tr("waits for {waits}", waits=listed(row["waits_for"])), "dim"))
+        for key, value in row["values"].items():
+            page.line((f"  {key} = {value}", "dim"))
     if not rows:
         page.line(tr("There is no open handoff. Write one with "), ("handoff new TOPIC", "cyan"))
     return page

@@ -56,7 +56,8 @@ def text(plan: Plan, target: str, not_scouted: list[str], *, has_test: bool) -> 
             "  ",
             (
                 tr(
-                    "No scout has {what} yet: {not_scouted}. What only their prose says is not in this plan.",
+                    "No scout has {what} yet: {not_scouted}. What only their prose says is not in this plan; "
+                    "a takeover begins with that, and `takeover read` does it now.",
                     what=what,
                     not_scouted=listed(not_scouted),
                 ),
@@ -64,7 +65,7 @@ def text(plan: Plan, target: str, not_scouted: list[str], *, has_test: bool) -> 
             ),
         )
     if plan.overlaps:
-        page.heading(tr("Overlaps"), aside=tr("they still run in parallel"))
+        page.heading(tr("Overlaps"), aside=tr("these make no topic wait"))
     width = widest([overlap.path for overlap in plan.overlaps[:_MOST]], 4, page.width // 2)
     for overlap in plan.overlaps[:_MOST]:
         page.hang(f"  {fit(overlap.path, width)}  ", listed(overlap.topics, 8))

@@ -33,6 +33,8 @@ def render(why: Why) -> Page:
         )
     elif not why.handoffs:
         page.hang("", tr("No handoff wrote {place}.", place=place) + (tr(" It is not committed.") if why.line else ""))
+    if why.planned:
+        page.hang("", tr("Open handoffs mean to change this file: {logs}", logs=listed(why.planned, 8)))
     return page
 
 
