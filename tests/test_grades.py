@@ -91,10 +91,10 @@ def test_a_check_that_passes_because_its_recipe_was_emptied_proves_nothing(proje
 @pytest.mark.parametrize(
     ("work", "setting", "runs"),
     [
-        ("add_double()", "report", 3),
-        (GOOD, "report", 5),
-        (GOOD, "off", 3),
-        ("write('tests/test_0.py', '')", "report", 3),
+        ("add_double()", "report", 2),
+        (GOOD, "report", 4),
+        (GOOD, "off", 2),
+        ("write('tests/test_0.py', '')", "report", 2),
     ],
     ids=["no test is touched", "a test is added", "off", "no code is touched"],
 )
@@ -103,7 +103,7 @@ def test_only_what_can_tell_something_is_run(project, work, setting, runs):
 
     project.run()
 
-    assert len((project.shared / "runs").read_text()) == runs  # the baseline, the lane and the gate are three
+    assert len((project.shared / "runs").read_text()) == runs  # the baseline is one; lane and gate share another
 
 
 def test_an_intended_change_of_behaviour_lands_with_the_reviewers_reason(project):

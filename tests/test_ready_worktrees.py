@@ -56,7 +56,7 @@ def test_included_links_stay_links_and_lead_to_the_worktrees_own_code(project):
 def compose_names(project, *topics, **options):
     """For each folder that a check ran in, the name of its Compose project."""
     note = f'echo "$PWD $COMPOSE_PROJECT_NAME" >> {project.shared}/names'
-    start(project, *topics, checks={"test": note, "e2e": note})
+    start(project, *topics, checks={"setup": note, "test": note})
     project.run(**options)
     return dict(line.split(" ") for line in (project.shared / "names").read_text().splitlines())
 

@@ -55,7 +55,7 @@ def a_rejection_and_a_late_commit(project, do):
                 sh("git commit -q --allow-empty -m Late")
             return APPROVE
     """
-    start(project, "a", agent=agent, checks={"test": "touch test.out stray.txt"})
+    start(project, "a", agent=agent, checks={"test": "touch test.out stray.txt # in the lane: $HANDOFF_TOPIC"})
     do(*RUN)
     assert project.read("a.txt") == "round 1\nround 2\n"
 
@@ -132,6 +132,11 @@ def waiting_for_a_person(project, do):
     assert project.landed() == ["a"]
 
 
+def named(folders):
+    """Which of the clean worktrees is kept depends on which was used last."""
+    return sorted(re.sub(r"spare-\d+", "gate", Path(folder).name) for folder in folders)
+
+
 def outcome(project):
     """All that a user could tell two runs apart by, but for times and commit ids."""
     logs = {str(path.relative_to(project.root)): path.read_text() for path in project.root.glob("docs/**/log.md")}
@@ -144,8 +149,8 @@ def outcome(project):
         "logs": {path: re.findall(r"entry kind=\w+|- \[.\] T\d+", text) for path, text in logs.items()},
         "checkout": [project.git(*args) for args in (["status", "--porcelain"], ["diff"], ["diff", "--cached"])],
         "branches": branches(project),
-        "worktrees": [Path(path).name for path in worktrees(project)],
-        "folders": lanes_folder.exists() and sorted(path.name for path in lanes_folder.iterdir()),
+        "worktrees": named(worktrees(project)),
+        "folders": lanes_folder.exists() and named(lanes_folder.iterdir()),
         "lanes": {topic: (lane["state"], lane["attempt"]) for topic, lane in project.lanes().items()},
         "agent calls": Counter((call["role"], call["topic"], call["attempt"]) for call in project.calls()),
     }

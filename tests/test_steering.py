@@ -95,9 +95,9 @@ def test_an_approved_lane_goes_back_once_and_needs_a_new_review(project, command
 def test_a_lane_does_not_land_over_what_is_said_during_its_gate(project, command):
     shared = project.shared
     wait = f"touch {shared}/working; until test -f {shared}/go; do sleep 0.05; done"
-    reviewer = "def reviewer():\n    signal('reviewed')\n    return APPROVE"
-    start(project, reviewer, {"test": "true", "e2e": f"if test -f {shared}/reviewed; then {wait}; fi"})
+    start(project, "", {"test": "true", "e2e": wait})
     running = run_until_working(project)
+    wait_until(lambda: project.lanes()["tax"]["state"] in ("approved", "landing"))
 
     project.command(*command, "tax", WORDS, code=0)
     (shared / "go").touch()

@@ -17,7 +17,7 @@ def builder():
 def overlapping(project, name, then="true"):
     """A check that notes when it begins and ends."""
     note = f"$HANDOFF_PORT >> {project.shared}/{name}"
-    return f"echo + {note}; sleep 0.7; echo - {note}; {then}"
+    return f"trap 'echo - {note}; exit 1' TERM; echo + {note}; sleep 0.7; trap '' TERM; echo - {note}; {then}"
 
 
 def most_at_once(project, name):
@@ -56,6 +56,22 @@ def test_two_e2e_never_run_at_once(project):
 
     assert most_at_once(project, "runs") == 1
     assert (project.shared / "runs").read_text().count("+") >= 5
+
+
+def test_an_e2e_that_is_no_longer_needed_still_gets_to_clear_up(project):
+    agent = """
+        def builder():
+            sh("echo more >> a.txt")
+        def reviewer():
+            wait_for("server")
+            return APPROVE if attempt > 1 else {"verdict": "changes", "findings": ["once more"]}
+    """
+    e2e = f"cd {project.shared}; echo up >> server; sleep 1.5; echo down >> server"
+    start(project, "a", agent=agent, checks={"test": "true", "e2e": e2e})
+
+    assert project.run()["finished"]
+
+    assert (project.shared / "server").read_text().split() == ["up", "down"] * 2
 
 
 @pytest.mark.parametrize("note", ["", "# $HANDOFF_TOPIC"], ids=["clean", "in the lane"])

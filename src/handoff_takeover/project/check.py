@@ -49,7 +49,7 @@ def _moved_on(ws: Workspace, log: Log) -> Iterator[Problem]:
 def _contradictions(plan: planning.Plan, names: set[str]) -> Iterator[Problem]:
     """The conversation that writes a log is the best time to hear of one, since the person is still there."""
     for ask in (ask for ask in plan.questions if ask.kind == "contradiction"):
-        message = tr("{id} is a contradiction: {text}", id=ask.id, text=ask.text)
+        message = tr("{id} is a contradiction: {text}", id=ask.id, text=ask.text.rstrip("?？"))
         hint = tr("the log needs no change; the person settles it with: {command}", command=ask.command)
         for source in (source for source in ask.sources if source.topic in names):
             yield Problem(source.topic, "warning", message, source.path, source.line, hint)

@@ -73,7 +73,8 @@ def run(
             env=takeover.checks.marked(environment(folder, topic, port)),
             output=output,
             timeout=takeover.config.checks.timeout,
-            cancelled=is_over,
+            # An `e2e` that is cut off could leave its servers or its database in the way of the next one.
+            cancelled=takeover.is_over if turn.is_e2e else is_over,
         )
     if status != 0 and turn.had_company:
         takeover.crowded.add(str(output))
