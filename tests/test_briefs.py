@@ -222,3 +222,16 @@ def test_a_second_reviewer_can_see_the_fix_without_running_a_command(project):
     project.run()
 
     assert "-try 1\n+try 2" in section(project.calls("reviewer")[1]["brief"], "This was reviewed before")
+
+
+def test_two_lines_of_acceptance_stay_apart_and_a_blocked_neighbour_is_described(project):
+    project.log(
+        "a", "### Todos\n- [ ] T1 Parse\n  - files: `x.py`\n  - accept: 1h is read\n  - accept: 1w is refused\n"
+    )
+    project.log("b", "### Todos\n- [ ] T1 Show sizes\n  - files: `x.py`\n### Open questions\n- Q1 Which base?\n")
+    project.configure(None)
+
+    brief = Path(project.next()["jobs"][0]["brief"]).read_text()
+
+    assert "- accept: 1h is read\n  - accept: 1w is not\n" in section(brief, "Your todos")
+    assert "Show sizes" in section(brief, "Others in the same files")

@@ -1,6 +1,7 @@
 """The scout reads what the parser cannot. Its reply is checked against the logs before any of it counts."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -131,6 +132,22 @@ def test_a_contradiction_in_prose_blocks_both_topics_until_it_is_answered(projec
     apply(project, export(TODO), {"name": "ui"}, questions=[question])
     topics = planned(project)
     assert (topics["export"]["status"], topics["ui"]["status"], topics["ui"]["decisions"]) == ("ready", "ready", [])
+
+
+def test_a_contradiction_that_keys_have_shown_is_not_asked_a_second_time(project):
+    for name, base in (("bar", 1024), ("type", 1000)):
+        project.log(
+            name, f"### Context\nA KB is {base}.\n### Decisions\n- D1 `size.base = {base}`\n### Todos\n- [ ] Do"
+        )
+    project.configure(run={"scout": "scripted"})
+    [job] = project.next()["jobs"]
+    assert "leave it out: Which value holds for size.base" in Path(job["brief"]).read_text()
+
+    sides = [{"topic": "bar", "quote": "A KB is 1024."}, {"topic": "type", "quote": "A KB is 1000."}]
+    question = {"text": "What is a KB (`size.base`)?", "kind": "contradiction", "sides": sides}
+    apply(project, export(TODO), questions=[question])
+
+    assert len(project.plan()["questions"]) == 1
 
 
 def test_a_run_has_the_logs_read_before_any_builder_starts(project):

@@ -97,3 +97,15 @@ def test_help_groups_the_commands_and_the_shell_is_offered_topics(project):
     assert project.takeover(env=asking).out.split() == ["login"]
     assert re.search("Every day.*run.*When something went wrong.*undo.*Examples", project.takeover("--help").text)
     assert re.fullmatch(r"handoff \d+\.\d+\.\d+\n", project.handoff("--version").out)
+
+
+def test_many_assumptions_do_not_push_the_table_away(project):
+    project.configure()
+    pending = "".join(f"- D{number} Assume it\n" for number in range(1, 21))
+    project.log("a", f"### Decisions\n#### Pending\n{pending}### Todos\n- [ ] T1 Write the file\n")
+    project.run()
+
+    shown = project.takeover("status").text
+
+    assert (shown.count("Assume it"), "and 17 more in `takeover report`" in shown) == (3, True)
+    assert project.takeover("report").out.count("Assume it") == 20

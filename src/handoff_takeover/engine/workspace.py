@@ -163,7 +163,7 @@ class Workspace:
             )
         known = [*self.state.latest, *self.folder.logs().open]
         raise UsageError(
-            tr("there is no topic `{topic}`", topic=topic),
+            tr("there is no topic `{topic}` in {root}", topic=topic, root=self.root),
             nearest(topic, known, tr("`takeover status` lists the lanes")),
         )
 

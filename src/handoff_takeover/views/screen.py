@@ -230,8 +230,9 @@ def _table(page: Page, rows: list[Row], room: int) -> None:
 def _assumed_and_notes(page: Page, status: Status, most: int) -> None:
     if status.assumed:
         page.heading(tr("Assumed"), aside=tr("pending decisions that work went ahead on"))
-    for decision in status.assumed[:most]:
-        page.hang(("  ~ ", "yellow"), unmarked(decision, 300))
+    assumed = status.assumed[: min(most, 3)]  # real logs have several each, which would push the table off the screen
+    for decision in assumed:
+        page.hang(("  ~ ", "yellow"), unmarked(decision, 120))
     if status.noticed:
         page.heading(tr("Noticed by agents"), aside=tr("`handoff new TOPIC --noticed ID`, or `takeover drop ID`"))
     for item in status.noticed[: min(most, 50)]:
@@ -242,7 +243,9 @@ def _assumed_and_notes(page: Page, status: Status, most: int) -> None:
         page.heading(tr("Warnings"))
     for problem in notes[: min(most, 50)]:
         page.problem(problem)
-    if left := max(0, len(status.assumed) - most) + sum(
-        max(0, len(each) - min(most, 50)) for each in (notes, status.noticed)
+    if (
+        left := len(status.assumed)
+        - len(assumed)
+        + sum(max(0, len(each) - min(most, 50)) for each in (notes, status.noticed))
     ):
         page.line((tr("  and {left} more in `takeover report`", left=left), "dim"))

@@ -200,14 +200,15 @@ def _others(state: State, lane: Lane) -> list[Lane]:
 
 
 def _neighbours(ws: Workspace, lane: Lane, plan: Plan) -> list[dict[str, object]]:
-    """The topics that name the same files: open ones, and those that have landed in this ws."""
+    """The topics that name the same files: open ones, and those that have landed in this takeover."""
     mine = plan.topics[lane.topic].files
     shared = {name for overlap in plan.overlaps if lane.topic in overlap.topics for name in overlap.topics}
     found: list[dict[str, object]] = []
     for name in sorted(shared - {lane.topic})[:20]:
         topic = plan.topics[name]
         if paths := [path for path in topic.files if globs.any_meet([path], mine)]:
-            found.append({"topic": name, "paths": paths, "todos": topic.workable, "said": {}, "landed": False})
+            todos = [todo for todo in topic.log.todos if todo.state == "open"]
+            found.append({"topic": name, "paths": paths, "todos": todos, "said": {}, "landed": False})
     with ws.journal.guard:
         landed = [other for other in ws.state.lanes.values() if other.done and ws.state.is_current(other)]
     for other in landed[-20:]:

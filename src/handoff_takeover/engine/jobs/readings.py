@@ -118,7 +118,7 @@ def _question(readings: dict[str, Reading], question: ReadQuestion) -> None:
             readings[name].require(said.get(name, ""), what)
     shared = ""
     if question.kind == "contradiction":
-        if _is_found_by_key(readings, said):
+        if _is_found_by_key(readings, said, question.text):
             return
         shared = _found_before(readings, said) or questions.contradiction_id(
             *sorted(f"{name}:{same_words(said.get(name, ''))}" for name in topics)
@@ -127,9 +127,9 @@ def _question(readings: dict[str, Reading], question: ReadQuestion) -> None:
         _ask(readings[name], question, shared, topics, said.get(name, ""), blocks.get(name))
 
 
-def _is_found_by_key(readings: dict[str, Reading], said: dict[str, str]) -> bool:
-    clashes = questions.clashes(readings[name].log for name in said).values()
-    return any(all(key in quote.casefold() for quote in said.values()) for key, _ in clashes)
+def _is_found_by_key(readings: dict[str, Reading], said: dict[str, str], text: str) -> bool:
+    keys = [key for key, _ in questions.clashes(readings[name].log for name in said).values()]
+    return any(key in text.casefold() or all(key in quote.casefold() for quote in said.values()) for key in keys)
 
 
 def _found_before(readings: dict[str, Reading], said: dict[str, str]) -> str:

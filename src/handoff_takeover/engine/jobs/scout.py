@@ -15,7 +15,7 @@ from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Log
-from handoff_takeover.planning import globs
+from handoff_takeover.planning import globs, questions
 from handoff_takeover.text import listed, one_line, takeover_command
 
 BATCH, OUTLINES = 55_000, 45_000  # bytes: of the whole logs in one brief, and of the outlines of all the others
@@ -42,6 +42,7 @@ def post(takeover: Takeover, digests: Mapping[str, str]) -> None:
             refused={name: was.why for name, was in ws.state.refusals.items() if job.digests.get(name) == was.digest},
             outlines=_outlines([log for log in logs if log.topic not in job.digests], batch),
             done=list(plan.done),
+            clashes=[ask.text for ask in questions.from_keys(logs) if not job.digests.keys().isdisjoint(ask.topics)],
         )
         takeover.record(*takeover.beginning(), e.Posted(job))
 
