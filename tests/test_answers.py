@@ -125,3 +125,15 @@ def test_a_todo_dropped_after_the_approval_sends_the_lane_back(project):
     project.takeover("drop", "a#T2", "--why", "wrong")
     project.next(code=None)
     assert project.landed() == []
+
+
+@pytest.mark.parametrize(("keep", "doubted"), [(["--keep", "a"], ["b"]), ([], ["a", "b"])])
+def test_the_checks_of_an_overruled_topic_are_shown_before_a_builder_fails_them(project, keep, doubted):
+    for topic, base in (("a", 1000), ("b", 1024)):
+        todo = f"- [ ] T1 Build\n  - check: `grep {base} {topic}.txt`\n"
+        project.log(topic, f"### Decisions\n- D1 `size.base = {base}`\n### Todos\n{todo}")
+
+    said = project.takeover("answer", project.plan()["questions"][0]["id"], "1000", *keep).text
+
+    assert [topic for topic in "ab" if f"docs/handoffs/{topic}/log.md:4: warning" in said] == doubted
+    assert "was written before this answer: grep 1024 b.txt" in said

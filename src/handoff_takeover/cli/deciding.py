@@ -46,7 +46,7 @@ def review(
     if changes and not "".join(changes).strip():
         raise UsageError(tr("--changes is empty"), tr("say what must change"))
     if old_tests and not approve:
-        raise UsageError(tr("--old-tests is the reason for an approval"), "add --approve")
+        raise UsageError(tr("--old-tests is the reason for an approval"), tr("add --approve"))
     verdict = replies.parse(read_input(reply), ReviewerReply) if reply else None
     if approve or changes:
         verdict = ReviewerReply("approve" if approve else "changes", changes or [], old_tests)
@@ -68,10 +68,13 @@ def answer(
     """Settle a question or a contradiction."""
     from handoff_takeover.engine.commands import answers
 
-    ask = answers.answer(workspace(), name, text, keep)
-    show(
-        as_json, {"format": 1, "id": ask.id, "topics": ask.topics}, tr("Answered {id}. {then}", id=ask.id, then=_then())
-    )
+    ask, problems = answers.answer(workspace(), name, text, keep)
+    said = tr("Answered {id}. {then}", id=ask.id, then=_then())
+    show(as_json, {"format": 1, "id": ask.id, "topics": ask.topics, "problems": problems}, said)
+    if problems and not as_json:
+        from handoff_takeover.views import notices
+
+        show(False, None, lambda: notices.problems(problems))
 
 
 def tell(

@@ -1,6 +1,7 @@
 """`takeover answer` and `drop`: the person's word, written into the logs as it was typed."""
 
 import re
+from collections.abc import Iterator
 
 from handoff_takeover.engine import consent, noticed
 from handoff_takeover.engine.workspace import Workspace
@@ -8,12 +9,14 @@ from handoff_takeover.errors import UsageError, nearest
 from handoff_takeover.language import term, tr
 from handoff_takeover.logs import entries, quotes
 from handoff_takeover.logs.entries import Line
-from handoff_takeover.logs.model import Decision, Log, Todo
+from handoff_takeover.logs.model import Decision, Log, Problem, Todo
 from handoff_takeover.planning import questions
 from handoff_takeover.planning.questions import Ask
+from handoff_takeover.text import listed
 
 
-def answer(ws: Workspace, name: str, text: str, keep: str = "") -> Ask:
+def answer(ws: Workspace, name: str, text: str, keep: str = "") -> tuple[Ask, list[Problem]]:
+    """Also returns the checks that the answer may have made wrong."""
     consent.refuse_builder("answer")
     if not text.strip():
         raise UsageError(tr("the answer is empty"), tr("say what was decided"))
@@ -36,6 +39,7 @@ def answer(ws: Workspace, name: str, text: str, keep: str = "") -> Ask:
             ask.id
         )
         kept = next((side.value for side in clash[1] if side.log.topic == keep), None) if clash else None
+        doubted: list[Problem] = []
         for log in logs:
             if clash:
                 value = next(side.value for side in clash[1] if side.log.topic == log.topic)
@@ -47,6 +51,8 @@ def answer(ws: Workspace, name: str, text: str, keep: str = "") -> Ask:
                 losing = [(d, entries.spans(questions.spelling(d, clash[0]))) for d in standing]
             else:
                 losing = _quoted(log, ask) if ask.kind == "contradiction" and log.topic != keep else []
+            if losing or (ask.kind == "contradiction" and not clash and log.topic != keep):
+                doubted += _checks_of(log)
             withdrawn = [_withdrawal(decision, part, text) for decision, part in losing]
             entry = entries.render(
                 "answered",
@@ -59,7 +65,17 @@ def answer(ws: Workspace, name: str, text: str, keep: str = "") -> Ask:
     for message in ws.post.questions():
         if message.id == ask.id:
             ws.post.answer(message, text)
-    return ask
+    return ask, doubted
+
+
+def _checks_of(log: Log) -> Iterator[Problem]:
+    """A builder can follow an answer over the words of a todo, but it cannot pass a check that says otherwise."""
+    for todo in (todo for todo in log.todos if todo.state == "open" and todo.checks):
+        message = tr(
+            "the check of {id} was written before this answer: {checks}", id=todo.id, checks=listed(todo.checks)
+        )
+        hint = tr("if it expects what was just overruled, correct it in the log now, or the work cannot pass")
+        yield Problem(log.topic, "warning", message, log.path, todo.line, hint)
 
 
 def _answered(log: Log, ask: Ask, text: str) -> Line:
