@@ -15,7 +15,8 @@ from handoff_takeover.agents.replies import BuilderReply, TodoResult
 from handoff_takeover.engine.batches import EarlyGate
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import State
-from handoff_takeover.engine.schedule import Facts, Kind, Setback, due, is_idle, unassigned, unread
+from handoff_takeover.engine.schedule import due, is_idle, unassigned, unread
+from handoff_takeover.engine.steps import Facts, Kind, Setback
 from handoff_takeover.logs.model import Dependency, Doubt, Log, Question, Todo
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.processes import Tree

@@ -5,7 +5,8 @@ import pytest
 from handoff_takeover.agents.replies import BuilderReply
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Part, State
-from handoff_takeover.engine.schedule import Facts, Setback, Step, due, stalled
+from handoff_takeover.engine.schedule import due, stalled
+from handoff_takeover.engine.steps import Facts, Setback, Step
 from handoff_takeover.logs.model import Dependency, Doubt, Log, Question, Todo
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.planning.plan import Hold

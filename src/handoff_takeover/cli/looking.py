@@ -21,7 +21,8 @@ def plan(
     from msgspec.structs import replace
 
     from handoff_takeover.engine.reporting.warnings import about_repository
-    from handoff_takeover.engine.schedule import Facts, wanting_a_scout
+    from handoff_takeover.engine.schedule import wanting_a_scout
+    from handoff_takeover.engine.steps import Facts
     from handoff_takeover.planning.plan import held, only
 
     ws = workspace()

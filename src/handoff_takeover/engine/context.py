@@ -15,7 +15,7 @@ from handoff_takeover.config import Role
 from handoff_takeover.engine import lock, relocation
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
-from handoff_takeover.engine.schedule import Setback
+from handoff_takeover.engine.steps import Setback
 from handoff_takeover.engine.turns import IsOver, Places, Turns
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import Exit, HandoffError, UsageError

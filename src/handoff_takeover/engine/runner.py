@@ -22,7 +22,7 @@ from handoff_takeover.engine.journal.lane import QUEUED, Desk, Lane
 from handoff_takeover.engine.journal.state import Part
 from handoff_takeover.engine.landing import closing, pull_request, queue, revert
 from handoff_takeover.engine.lanes import claims, cleanup, conflict_watch, opening, worktree
-from handoff_takeover.engine.schedule import Facts, LaneKind, Step
+from handoff_takeover.engine.steps import Facts, LaneKind, Step
 from handoff_takeover.errors import HandoffError, from_os_error
 from handoff_takeover.language import tr
 from handoff_takeover.planning.plan import Plan

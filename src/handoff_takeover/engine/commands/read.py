@@ -13,6 +13,7 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import MOST_READINGS
 from handoff_takeover.engine.lanes import cleanup
 from handoff_takeover.engine.runner import DEFAULT_JOBS
+from handoff_takeover.engine.steps import Facts
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.git import repository
@@ -36,7 +37,7 @@ def read(ws: Workspace, typed: list[str], agent: str, ask: Asker, *, yes: bool) 
     logs = (
         [log for log in named if not ws.state.is_read(log)]
         if topics
-        else schedule.wanting_a_scout(plan, ws.state, schedule.Facts())
+        else schedule.wanting_a_scout(plan, ws.state, Facts())
     )
     if not logs:
         return []
