@@ -108,4 +108,5 @@ def test_many_assumptions_do_not_push_the_table_away(project):
     shown = project.takeover("status").text
 
     assert (shown.count("Assume it"), "and 17 more in `takeover report`" in shown) == (3, True)
-    assert project.takeover("report").out.count("Assume it") == 20
+    assert "- a#D1 Assume it (and 19 more in `takeover show a`)" in project.takeover("report").out
+    assert project.takeover("show", "a").out.count("Assume it") == 20

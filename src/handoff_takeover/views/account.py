@@ -2,7 +2,7 @@
 
 from handoff_takeover.engine.reporting.report import LaneReport
 from handoff_takeover.language import term, tr
-from handoff_takeover.text import code, counted, listed, unmarked
+from handoff_takeover.text import code, counted, listed, takeover_command, unmarked
 
 _SHORT = 100  # characters of anybody's words
 _MOST_TODOS = 3
@@ -67,6 +67,13 @@ def answers(lane: LaneReport) -> list[str]:
         tr("You answered: {answer} ({question})", answer=answer, question=question)
         for question, answer in lane.answers.items()
     ]
+
+
+def assumed(lane: LaneReport) -> str:
+    """Real logs have half a dozen each, so the report gives the first and counts the rest."""
+    first, *rest = lane.assumed
+    more = tr(" (and {count} more in `{command}`)", count=len(rest), command=takeover_command("show", lane.topic))
+    return unmarked(first, _SHORT) + (more if rest else "")
 
 
 def we_ran(lane: LaneReport) -> list[str]:

@@ -27,6 +27,7 @@ def render(detail: Detail) -> Page:
     for title, lines in (
         (tr("Look twice"), account.cautions(detail.report)),
         (tr("Answers"), account.answers(detail.report)),
+        (tr("Assumed"), detail.report.assumed),
         (tr("We ran"), account.we_ran(detail.report)),
         (tr("The agents say, unverified"), account.agents_say(detail.report)),
         (tr("Noticed by agents"), [f"{item.id} {item.text}" for item in detail.noticed]),

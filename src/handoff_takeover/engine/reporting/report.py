@@ -66,6 +66,7 @@ class LaneReport(Struct, kw_only=True):
     reviewer_says: list[str]
     agent_says: dict[str, str]
     answers: dict[str, str]  # the questions that the person settled
+    assumed: list[str]
     rejections: list[e.Returned]
     changed: list[str]
     outside_the_plan: list[tuple[str, str]]
@@ -142,6 +143,7 @@ def of_lane(ws: Workspace, look: Look, lane: Lane) -> LaneReport:
         reviewer_says=lane.approval.remarks if lane.approval else [],
         agent_says=lane.said,
         answers={q.text: q.answer for q in log.questions if q.id in lane.answers} if log else {},
+        assumed=status.assumed(look.plan, [lane]),
         rejections=lane.returns,
         changed=[path for _, path in lane.changes],
         outside_the_plan=scope.surprises(lane, lane.changes, ws.config.dir),
