@@ -81,6 +81,18 @@ def test_e2e_finds_what_test_has_built(project, reviewer):
     assert (project.landed(), runs(project, "e2e")) == (["a"], ["a.txt"])
 
 
+def test_test_never_finds_what_a_later_check_has_built(project):
+    project.write(".gitignore", "out.gen\n")
+    agent = "def builder(): write('a.txt'); write('gen.sh', 'touch out.gen'); write('out.gen')"
+    project.configure(agent, checks={"test": "test ! -e a.txt || test -e out.gen"}, run={"attempts": 1})
+    project.log("a", "### Todos\n- [ ] T1 Generate it\n  - check: `sh gen.sh`\n")
+    project.commit()
+
+    project.run(code=1)
+
+    assert project.landed() == []
+
+
 def test_the_gate_runs_while_an_agent_reviews_and_nothing_lands_before_the_verdict(project):
     agent = """
     def reviewer():

@@ -90,3 +90,13 @@ def test_the_builder_is_told_what_changed_in_its_files_since_the_log_was_written
 
     assert [line for line in cart.splitlines() if line[:1] == "-"] == [f"- {changed[:7]} Rework the cart: `cart.txt`"]
     assert menu == ""
+
+
+def test_a_dependent_that_starts_at_once_hears_the_decisions_of_its_dependency(project):
+    project.configure(APPENDS)
+    hand_off(project, "cart-1", "Keep the cart tiny")
+    hand_off(project, "cart-2", after="cart-1")
+
+    project.run()
+
+    assert "Keep the cart tiny" in section(project.calls("builder", "cart-2")[0])

@@ -58,7 +58,8 @@ def test_two_e2e_never_run_at_once(project):
     assert (project.shared / "runs").read_text().count("+") >= 5
 
 
-def test_an_e2e_that_is_no_longer_needed_still_gets_to_clear_up(project):
+@pytest.mark.parametrize("kind", ["test", "e2e"])
+def test_a_check_that_is_no_longer_needed_still_gets_to_clear_up(project, kind):
     agent = """
         def builder():
             sh("echo more >> a.txt")
@@ -66,8 +67,9 @@ def test_an_e2e_that_is_no_longer_needed_still_gets_to_clear_up(project):
             wait_for("server")
             return APPROVE if attempt > 1 else {"verdict": "changes", "findings": ["once more"]}
     """
-    e2e = f"cd {project.shared}; echo up >> server; sleep 1.5; echo down >> server"
-    start(project, "a", agent=agent, checks={"test": "true", "e2e": e2e})
+    serve = f"cd {project.shared}; echo up >> server; sleep 1.5; echo down >> server"
+    in_the_gate = f'if test -e a.txt && test -z "$HANDOFF_TOPIC"; then {serve}; fi'
+    start(project, "a", agent=agent, checks={"test": "true", kind: in_the_gate})
 
     assert project.run()["finished"]
 
@@ -83,6 +85,7 @@ def test_a_suite_that_fails_beside_another_costs_no_attempt(project, note):
     assert project.run()["finished"]
     assert (project.shared / "database-clash").exists()
     assert len(project.calls()) == 8
+    assert "set `jobs = 1`" in project.takeover("report").text
 
 
 def test_the_runs_for_proof_go_side_by_side(project):
@@ -101,6 +104,15 @@ def test_a_run_that_fails_only_for_lack_of_room_proves_nothing(project):
     calculator(project, builder, test=test, proof="report")
 
     assert proof(project.run()) == {"todos": {"T1": "reviewed"}, "old_tests": "pass"}
+
+
+def test_a_check_that_only_found_the_suite_in_its_way_proves_nothing(project):
+    lock = project.shared / "database"
+    test = f"mkdir {lock} || exit 1; sleep 2; rm -r {lock}"
+    todos = f"### Todos\n- [ ] T1 Add double\n  - check: `sleep 0.5; {test}`\n"
+    calculator(project, "add_double()", todos=todos, test=test, proof="report")
+
+    assert proof(project.run())["todos"] == {"T1": "reviewed"}
 
 
 def test_init_writes_a_bound_and_a_bad_one_is_refused(project):

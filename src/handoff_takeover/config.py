@@ -154,9 +154,8 @@ def parse(source: str, *, is_ours: bool = False) -> Config:
     try:
         table = tomllib.loads(source)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(
-            tr("{file} is not valid TOML: {error}", file=FILE, error=error), tr('fix that line; text goes in "quotes"')
-        ) from None
+        hint = tr('fix that line; text goes in "quotes", and a [table] that is there already takes the new keys')
+        raise UsageError(tr("{file} is not valid TOML: {error}", file=FILE, error=error), hint) from None
     if is_ours and table.get("language") in get_args(Language):  # first, so that what is wrong is said in it
         speak(table["language"])
     if isinstance(table.get("format"), int) and table["format"] > FORMAT:

@@ -53,7 +53,8 @@ class Takeover:
         self.turns = Turns(ws.config.checks.jobs)
         self.places = Places(ws.config.checks.jobs)
         self.crowded: set[str] = set()  # the output files of the commands that failed beside others
-        self.needs_room = False  # one of those has passed alone
+        self.clashes = 0  # how many of those have then passed alone
+        self.sociable: set[str] = set()  # the commands that have passed though `test` was under way when they began
         self.early_failures: dict[str, list[e.CheckResult]] = {}  # of gates that ran during a review, by their code
         self.regenerated: dict[tuple[str, ...], str] = {}  # trees with their lock files made again
         self.setbacks: dict[str, Setback] = {}

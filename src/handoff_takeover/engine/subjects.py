@@ -15,6 +15,8 @@ from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
 from handoff_takeover.language import tr
+from handoff_takeover.logs import lint
+from handoff_takeover.logs.model import Log
 from handoff_takeover.text import last_words, one_line
 
 _CONVENTIONAL = re.compile(r"(build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(\(.+?\))?!?: ")
@@ -32,7 +34,18 @@ def subject(style: Style, words: str) -> str:
 
 def of_work(style: Style, topic: str, what: str) -> str:
     """A topic's name may begin with a capital, so a conventional subject does not begin with it."""
+    what = quoted(what)
     return subject(style, f"Build {topic}: {what}" if style.is_conventional else f"{topic}: {what}")
+
+
+def quoted(words: str) -> str:
+    """A log's words, for a commit message. A log that holds a credential is not committed, so neither are they."""
+    return "(left out, since it seems to hold a credential)" if any(lint.credentials(words)) else words
+
+
+def given(log: Log | None) -> str:
+    """The subject that a log asks for, if any."""
+    return log.subject if log and quoted(log.subject) == log.subject else ""
 
 
 def choose(git: Git, config: Config) -> Style:

@@ -13,9 +13,11 @@ IsOver = Callable[[], bool]  # whether nobody wants the result any more
 
 
 class Turn(Struct, eq=False):
+    command: str
     is_e2e: bool
     is_alone: bool
     had_company: bool = False
+    joined: list[str] = []  # the commands that were under way when it began
 
 
 class Turns:
@@ -36,6 +38,7 @@ class Turns:
             finally:
                 self._waiting.remove(turn)
                 self._changed.notify_all()
+            turn.joined = [each.command for each in self._running]
             self._running.append(turn)
             for each in self._running if len(self._running) > 1 else ():
                 each.had_company = True
@@ -50,8 +53,8 @@ class Turns:
         running, has_e2e = self._running, any(each.is_e2e for each in self._running)
         # One that waits for another `e2e` holds nobody up.
         first = next((each for each in self._waiting if each.is_alone or not (each.is_e2e and has_e2e)), None)
-        is_full = len(running) == self.most or (running and any(each.is_alone for each in (turn, *running)))
-        return first is turn and not is_full
+        needs_all = running and any(each.is_alone for each in (turn, *running))
+        return first is turn and not (needs_all or (self.most and len(running) >= self.most))
 
 
 class Place(Struct):

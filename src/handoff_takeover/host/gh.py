@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -30,13 +31,24 @@ _TIMEOUT = 120  # seconds
 
 class HostError(WaitingError):
     def __init__(self, output: str) -> None:
-        self.is_refusal = bool(re.search(r"HTTP 40[34]", output)) and "rate limit" not in output.lower()
+        self.is_limit = "rate limit" in output.lower()
+        self.is_refusal = bool(re.search(r"HTTP 40[34]", output)) and not self.is_limit
         hint = tr("check the network, then run again; nothing is lost")
-        if "rate limit" in output.lower():
+        if self.is_limit:
             hint = tr("run again when that limit has reset; nothing is lost")
         elif re.search(r"HTTP 40[13]|gh auth login", output):
             hint = tr("run `gh auth login`, then run again; nothing is lost")
         super().__init__(tr("`gh` failed: {output}", output=last_words(output, 300)), hint)
+
+
+@contextmanager
+def if_possible() -> Iterator[None]:
+    """For what we can do without. A rate limit is sure to end, so that alone is waited for."""
+    try:
+        yield
+    except HostError as error:
+        if error.is_limit:
+            raise
 
 
 class Gh:

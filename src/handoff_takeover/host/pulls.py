@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from handoff_takeover.host import queries
-from handoff_takeover.host.gh import Gh, HostError
+from handoff_takeover.host.gh import Gh, HostError, if_possible
 
 _FIELDS = "id,number,url,state,headRefOid,mergeCommit,mergeable,isCrossRepository"
 _FAILED = ("FAILURE", "TIMED_OUT", "ERROR")  # a check that was cancelled, or never started, says nothing of the code
@@ -83,7 +82,7 @@ def log_of(gh: Gh, check: Check) -> str:
     """The end of its output, if it is a job of GitHub Actions."""
     # A newer `gh` prints a log with colours only if it is told to, and an older one does not know that flag.
     for flags in ([], ["--allow-escape-sequences"]) if check.job else ():
-        with suppress(HostError):
+        with if_possible():
             log = gh("api", f"repos/{{owner}}/{{repo}}/actions/jobs/{check.job}/logs", *flags)
             log = re.sub(r"(?m)\x1b\[[\d;]*[A-Za-z]|^\ufeff?\d{4}-\S+Z ", "", log)
             failed = log.rfind("##[error]")  # what follows is the job's clean-up

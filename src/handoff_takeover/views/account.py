@@ -28,7 +28,7 @@ def short(lane: LaneReport) -> list[str]:
                 last=unmarked(last, _SHORT),
             )
         )
-    lines += [unmarked(answer, _SHORT) for answer in answers(lane)[-1:]]
+    lines += [_first_of(lane, answers(lane)[::-1])] if lane.answers else []
     if name := "risk" if "risk" in lane.agent_says else next(iter(lane.agent_says), ""):
         said = f"({term(name)}) {lane.agent_says[name]}"
         lines.append(tr("The agents say, unverified: {said}", said=unmarked(said, _SHORT)))
@@ -70,10 +70,7 @@ def answers(lane: LaneReport) -> list[str]:
 
 
 def assumed(lane: LaneReport) -> str:
-    """Real logs have half a dozen each, so the report gives the first and counts the rest."""
-    first, *rest = lane.assumed
-    more = tr(" (and {count} more in `{command}`)", count=len(rest), command=takeover_command("show", lane.topic))
-    return unmarked(first, _SHORT) + (more if rest else "")
+    return _first_of(lane, lane.assumed)
 
 
 def we_ran(lane: LaneReport) -> list[str]:
@@ -119,3 +116,8 @@ def _we_ran(lane: LaneReport) -> str:
     if lane.commit or lane.state in ("missing", "submitted"):
         return tr("We ran, in the gate on {tested}: {commands} passed", tested=lane.tested[:7], commands=commands)
     return tr("We ran, in the lane on {tested}: {commands} passed", tested=lane.tested[:7], commands=commands)
+
+
+def _first_of(lane: LaneReport, lines: list[str]) -> str:
+    more = tr(" (and {count} more in `{command}`)", count=len(lines) - 1, command=takeover_command("show", lane.topic))
+    return unmarked(lines[0], _SHORT) + (more if lines[1:] else "")

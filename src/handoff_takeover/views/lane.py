@@ -14,7 +14,7 @@ def render(detail: Detail) -> Page:
     page.hang("", (lane.topic, "bold"), f"  {term(lane.state)}", (tr("  round {attempt}", attempt=lane.attempt), "dim"))
     facts = {"now": lane.activity or lane.reason, "branch": lane.branch, "folder": lane.worktree, "port": detail.port}
     for name, value in facts.items():
-        if value:
+        if value and (name == "now" or lane.state != "closed"):
             page.line((f"  {fit(term(name), 7)}", "dim"), one_line(str(value)))
     if detail.todos:
         page.heading(tr("Todos"))

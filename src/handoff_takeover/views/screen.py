@@ -86,7 +86,7 @@ def _job(page: Page, job: JobStatus, lane: LaneStatus | None) -> None:
         ("  ▸ ", "bold cyan"),
         (f"{job.topic or tr('the logs')} ", "bold"),
         tr("{role} job {id}", role=term(job.role), id=job.id),
-        " (new)" * job.new,
+        tr(" (new)") * job.new,
     )
     if lane and lane.reason:
         page.hang(_label("why"), lane.reason)

@@ -1,11 +1,16 @@
 """Running commands on any commit in a clean worktree. A pass is remembered, so no code is tested twice.
 
 Only a pass from here counts for the gate. A command may need what an earlier one has built, so a pass that left files
-is skipped only if nothing has to run after it, or if those files are still there.
+is skipped only if nothing has to run after it, or if those files are still there. No command ever finds the files of
+one that comes after it.
+
+A command that is cut off can leave a lock, a server or a database in the way of the next. So one whose result has
+become needless still runs to its end, and only those after it are left out.
 """
 
 import json
 from collections.abc import Iterable
+from itertools import takewhile
 
 from handoff_takeover import files
 from handoff_takeover.engine.checks import commands, setup
@@ -14,6 +19,7 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.turns import IsOver, Place
 from handoff_takeover.git import repository, working_tree, worktrees
 from handoff_takeover.git.runner import GitError
+from handoff_takeover.processes import Cancelled
 
 CHECK_OUT = " ".join(["git", *worktrees.CHECK_OUT])
 _MOST_KEPT = 2000  # each is an argument to git
@@ -32,6 +38,7 @@ def attempt(
     *,
     alone: bool = False,
     on_its_own: bool = False,
+    is_needless: IsOver = lambda: False,
 ) -> list[e.CheckResult]:
     """Run the `wanted` commands until one fails. With `on_its_own`, a pass that may rest on built files is no pass."""
     ws, is_over = takeover.ws, is_over or takeover.is_over
@@ -49,12 +56,15 @@ def attempt(
     ran: dict[str, e.CheckResult] = {}
     if to_run([]):
         with takeover.places.borrow(ws.standing.code_id(commit), is_over) as place:
-            if not (set(place.built_by) <= set(keys) and _move(takeover, place, commit)):
+            earlier = takewhile(lambda command: command not in to_run(place.built_by), keys)
+            if not (set(place.built_by) <= set(earlier) and _move(takeover, place, commit)):
                 place.commit, place.built_by = "", []
             due = to_run(place.built_by)
             if due and not place.commit and (broken := prepare(takeover, place, commit, is_over, alone=alone)):
                 return [broken]
             for command in due:
+                if is_needless():
+                    raise Cancelled
                 ran[command] = _run_in(takeover, place, command, keys[command], is_over, alone=alone)
                 if ran[command].status != 0:
                     break

@@ -4,13 +4,14 @@ import os
 import re
 import socket
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from handoff_takeover import processes
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.turns import IsOver, Turn
+from handoff_takeover.language import tr
 from handoff_takeover.text import digest
 
 _PORTS = range(20000, 30000)  # below the range that the system hands out by itself
@@ -62,7 +63,7 @@ def run(
     alone: bool = False,
 ) -> e.CheckResult:
     """Its time counts from when it gets its turn."""
-    turn, is_over = Turn(command == takeover.config.checks.e2e, alone), is_over or takeover.is_over
+    turn, is_over = Turn(command, command == takeover.config.checks.e2e, alone), is_over or takeover.is_over
     with takeover.turns.take(turn, is_over):
         tree, started = processes.Tree.new(), time.monotonic()
         output = takeover.ws.home / "output" / f"{tree.mark}.log"
@@ -73,25 +74,36 @@ def run(
             env=takeover.checks.marked(environment(folder, topic, port)),
             output=output,
             timeout=takeover.config.checks.timeout,
-            # An `e2e` that is cut off could leave its servers or its database in the way of the next one.
-            cancelled=takeover.is_over if turn.is_e2e else is_over,
+            cancelled=is_over,
         )
     if status != 0 and turn.had_company:
         takeover.crowded.add(str(output))
+    if status == 0 and takeover.config.checks.test in turn.joined:
+        takeover.sociable.add(command)
     return e.CheckResult(command, status, round(time.monotonic() - started, 2), str(output))
 
 
-def failed_in_company(takeover: Takeover, ran: Iterable[e.CheckResult | None]) -> bool:
-    return any(each and each.output in takeover.crowded for each in ran)
+def failed_in_company(takeover: Takeover, failure: e.CheckResult | None) -> bool:
+    return bool(failure and failure.output in takeover.crowded)
 
 
 def alone_if_need_be(takeover: Takeover, attempt: Callable[[bool], list[e.CheckResult]]) -> list[e.CheckResult]:
     """What fails beside other commands may only have been starved, or have met them at a port or in a database."""
     ran = attempt(False)
-    if failed_in_company(takeover, ran):
+    if failed_in_company(takeover, e.failure(ran)):
         ran = attempt(True)
-        takeover.needs_room |= not e.failure(ran)
+        if not e.failure(ran):
+            note_clash(takeover)
     return ran
+
+
+def note_clash(takeover: Takeover) -> None:
+    """A command has failed beside others, and passed alone. Once may be chance."""
+    takeover.clashes += 1
+    if takeover.clashes == 2:
+        takeover.turns.most = 1
+        message = tr("checks have failed beside each other and passed alone, so this run now takes them one at a time")
+        takeover.record(e.Noted(message, tr("if they share a port or a database, set `jobs = 1` under [checks]")))
 
 
 def ports_in_use(takeover: Takeover) -> set[int]:

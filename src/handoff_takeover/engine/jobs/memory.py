@@ -39,7 +39,9 @@ def recall(ws: Workspace, lane: Lane, patterns: list[str]) -> list[Memory]:
 
 def _in_same_files(ws: Workspace, lane: Lane, patterns: list[str]) -> list[tuple[Log, list[str]]]:
     """Every lane touches the changelog and the lock file, so those bring no topic here."""
-    done, plan, found = ws.logs().done, ws.plan(), []
+    plan, found = ws.plan(), []
+    # A dependent starts as soon as the results are in the log, which is before that has moved.
+    done = ws.logs().done.including({name: t.log for name, t in plan.topics.items() if t.status == "finished"})
     exact, wide = set(patterns), [p for p in patterns if globs.is_glob(p) or not (lane.worktree / p).is_file()]
     stems = {globs.fixed_folder(pattern).rstrip("./") for pattern in patterns}
     for name, text in done.texts().items() if patterns else ():

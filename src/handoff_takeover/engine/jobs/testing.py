@@ -33,13 +33,14 @@ def run(
         else ""
     )
 
-    def measure(alone: bool) -> e.Proof:
-        runs = square.Runs(takeover, lambda: takeover.is_over(lane) or has_failed.is_set(), alone)
+    runs = square.Runs(takeover, takeover.ends_with(lane), has_failed.is_set)
+
+    def measure() -> e.Proof:
         is_tested = not commit or ws.standing.code_id(commit) == ws.standing.code_id(lane.head)
         return square.measure(runs, lane, base, changes, is_head_tested=is_tested)
 
     with ThreadPoolExecutor(1) as pool:
-        proving, ran = pool.submit(measure, False), None
+        proving, ran = pool.submit(measure), None
         try:
             ran = _in_a_clean_worktree(takeover, lane, commit, wanted) or _in_the_lane(takeover, lane, wanted)
         finally:
@@ -48,9 +49,8 @@ def run(
     if e.failure(ran):
         return ran, e.Proof()
     proof = proving.result()
-    # Where the runs that must pass did so side by side, the one that must fail did not fail for lack of room.
-    doubted = [proof.failure, *(proof.without if takeover.needs_room else ())]
-    return ran, measure(True) if commands.failed_in_company(takeover, doubted) else proof
+    runs.alone = runs.has_doubts()
+    return ran, measure() if runs.alone else proof
 
 
 def _tells_lanes_apart(ws: Workspace, lane: Lane, wanted: list[str]) -> bool:

@@ -60,8 +60,8 @@ def _take(ws: Workspace, lane: Lane, tip: str) -> e.Returned | None:
 
 def _subject(ws: Workspace, lane: Lane) -> str:
     """The log's own is for the first commit alone: a release tool makes a changelog line of each."""
-    if lane.start == lane.opened.start and not lane.head and (log := ws.folder.get(lane.topic)) and log.subject:
-        return log.subject
+    if lane.start == lane.opened.start and not lane.head and (given := subjects.given(ws.folder.get(lane.topic))):
+        return given
     return subjects.of_work(ws.style, lane.topic, "; ".join(todo.text for todo in lane.claimed) or "work so far")
 
 

@@ -328,6 +328,7 @@ class Merged(Event):
     """Its pull request is merged."""
 
     commit: str
+    taken: str = ""  # the latest commit of ours that it held. Empty if that cannot be told
 
 
 class Logged(Event, tag="recorded"):

@@ -225,7 +225,9 @@ def apply_to_any_lane(lane: Lane, event: e.Event) -> None:
             lane.sent = lane.submitting if lane.submitting and lane.submitting.commit == event.commit else lane.sent
         case e.Submitted():
             lane.pull, lane.phase = event, "submitted" if lane.phase == "submitting" else lane.phase
-        case e.Merged() if sent := lane.sent:  # later rounds are not in it, so their worktree is kept
+        case e.Merged() if lane.sent:  # later rounds are not in it, so their worktree is kept
+            rounds = (each for each in lane.history if isinstance(each, e.Submitting))
+            lane.sent = sent = next((each for each in rounds if each.commit == event.taken), lane.sent)
             lane.merge, lane.head, lane.job = event.commit, sent.head, None
             lane.phase, lane.done, lane.closed_as = (
                 "finished" if sent.carries_log else "landed",

@@ -82,7 +82,7 @@ def preview(takeover: Takeover, batch: list[Lane], tip: str) -> tuple[str, list[
 
 def message(ws: Workspace, lane: Lane) -> str:
     log = ws.folder.get(lane.topic)
-    subject = log.subject if log else ""
+    subject = subjects.given(log)
     if ws.config.land.how != "merge":
         title = log.title if log and log.title != lane.topic else "; ".join(todo.text for todo in lane.claimed)
         subject = subject or subjects.of_work(ws.style, lane.topic, unmarked(title))
@@ -90,7 +90,9 @@ def message(ws: Workspace, lane: Lane) -> str:
     else:  # the subject that the log gives is ours to use only if the builder made the commits itself
         is_unused = subject and subject not in repository.subjects(ws.git, lane.base, lane.head)
         subject, grades = subject if is_unused else subjects.subject(ws.style, f"Land {lane.topic}"), {}
-    todos = (f"- {todo.id} {one_line(todo.text, 200)}{grades.get(todo.id, '')}" for todo in lane.claimed)
+    todos = (
+        f"- {todo.id} {one_line(subjects.quoted(todo.text), 200)}{grades.get(todo.id, '')}" for todo in lane.claimed
+    )
     lines = (textwrap.fill(todo, 72, subsequent_indent="  ") for todo in todos)
     return "\n".join([subject, "", *lines, "", f"Handoff: {lane.topic}", ""])
 

@@ -3,8 +3,6 @@
 Each step first asks the remote and the host how things stand, so it can be repeated after any kill or outage.
 """
 
-from contextlib import suppress
-
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane, send_back
@@ -13,7 +11,7 @@ from handoff_takeover.engine.lanes import claims
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import merging, repository
 from handoff_takeover.host import pulls
-from handoff_takeover.host.gh import Gh, HostError
+from handoff_takeover.host.gh import Gh, HostError, if_possible
 from handoff_takeover.host.pulls import Check, Pull
 from handoff_takeover.language import tr
 from handoff_takeover.text import listed, one_line
@@ -42,7 +40,7 @@ def publish(takeover: Takeover, lane: Lane) -> None:
     if not pull:
         pull = _create(gh, lane, wanted)
     elif lane.pull and pull.state == "OPEN":
-        with suppress(HostError):  # the commits and the log say the same
+        with if_possible():  # the commits and the log say the same
             pulls.set_body(gh, pull, wanted.body)
     ending = _ending(takeover, lane, pull) if pull.state != "OPEN" else []
     takeover.record(e.Submitted(pull.number, pull.url, lane=lane.number), *ending)
@@ -101,7 +99,11 @@ def _ending(takeover: Takeover, lane: Lane, pull: Pull) -> list[e.Event]:
             "the host says that {url} is merged, but {target} does not hold it", url=pull.url, target=takeover.target
         )
         raise WaitingError(message, tr("run again; if it went to another branch, `takeover abandon` the lane"))
-    return [e.Merged(pull.merge, lane=lane.number)]
+    # It may have been merged just before our latest push, which is then not in it.
+    rounds = [event.commit for event in reversed(lane.history) if isinstance(event, e.Submitting)]
+    head = repository.commit(takeover.git, pull.head)
+    taken = next((commit for commit in rounds if head and repository.contains(takeover.git, head, commit)), "")
+    return [e.Merged(pull.merge, taken, lane=lane.number)]
 
 
 def _feedback(takeover: Takeover, gh: Gh, lane: Lane, pull: Pull) -> list[e.Event]:

@@ -21,6 +21,8 @@ from handoff_takeover.engine.landing import blame, local, submission
 from handoff_takeover.engine.landing.candidate import Candidate, build, preview
 from handoff_takeover.engine.workspace import Workspace
 
+_HUNG = 5  # a test that takes this many times as long as another lane's is taken to hang
+
 
 def land(takeover: Takeover, lanes: list[Lane]) -> None:
     if interrupted := [lane for lane in lanes if lane.phase == "landing"]:
@@ -35,7 +37,7 @@ def land(takeover: Takeover, lanes: list[Lane]) -> None:
         tried = [lane.number for lane, _ in candidate]
         broken = _gate(takeover, candidate, failed_on if [tried] == failed[-1:] else "")
         if broken and len(tried) == 1:
-            broken = _gate(takeover, candidate, broken.command, alone=commands.failed_in_company(takeover, [broken]))
+            broken = _gate(takeover, candidate, broken.command, alone=commands.failed_in_company(takeover, broken))
         if broken and len(tried) == 1:
             blame.blame(takeover, candidate[0][0], tip, broken)
             return
@@ -57,16 +59,17 @@ def gate_early(takeover: Takeover, batch: list[Lane], tip: str) -> bool:
     if not lanes or key in takeover.early_failures or clean.has_passed(takeover, commit, wanted):
         return bool(lanes) and key not in takeover.early_failures
 
+    def is_needless() -> bool:
+        has_moved = takeover.ws.standing.tip(takeover.target) != tip
+        return has_moved or not batches.is_unchanged(heads, takeover.state.latest) or _is_held_up(batch, 1)
+
     def is_over() -> bool:
-        is_stale = takeover.ws.standing.tip(takeover.target) != tip or not batches.is_unchanged(
-            heads, takeover.state.latest
-        )
-        return takeover.is_over() or is_stale or _is_held_up(batch)
+        return takeover.is_over() or _is_held_up(batch, _HUNG)
 
     ran: list[e.CheckResult] = []
     takeover.record(e.Gating(numbers))
     try:
-        ran = clean.attempt(takeover, commit, wanted, is_over)
+        ran = clean.attempt(takeover, commit, wanted, is_over, is_needless=is_needless)
     finally:
         takeover.record(e.Gated(numbers, commit, ran, is_early=True))
     if e.failure(ran):
@@ -74,12 +77,11 @@ def gate_early(takeover: Takeover, batch: list[Lane], tip: str) -> bool:
     return not e.failure(ran)
 
 
-def _is_held_up(batch: list[Lane]) -> bool:
-    """Whether a lane that is still being verified, and may hang the gate too, keeps an approved one waiting."""
-    waits = (
-        time.time() - lane.approval.at - sum(ran.seconds for ran in lane.verified) for lane in batch if lane.approval
-    )
-    return any(lane.phase == "committed" for lane in batch) and any(wait > 0 for wait in waits)
+def _is_held_up(batch: list[Lane], times: int) -> bool:
+    """Whether a lane that is still being verified has kept an approved one waiting for `times` its own checks."""
+    approved = ((lane.approval.at, sum(ran.seconds for ran in lane.verified)) for lane in batch if lane.approval)
+    is_late = any(time.time() > since + times * max(seconds, 1) for since, seconds in approved)
+    return is_late and any(lane.phase == "committed" for lane in batch)
 
 
 def _key(takeover: Takeover, commit: str, wanted: list[str]) -> str:

@@ -33,8 +33,11 @@ def prepare(ws: Workspace, remote: Remote, topic: str, tip: str) -> tuple[str, s
     """The branch, and the commit by which it will be ours. Raises if a teammate has it."""
     branch = branch_for(ws, topic, tip)
     if now := remote.tip(branch):
-        ours = (
-            lane.pushed or lane.opened.claim for lane in reversed(ws.lanes()) if lane.opened.remote_branch == branch
+        ours = (  # a kill may have come between a push and its record
+            commit
+            for lane in reversed(ws.lanes())
+            for commit in (lane.submitting and lane.submitting.commit, lane.pushed or lane.opened.claim)
+            if commit and lane.opened.remote_branch == branch
         )
         if earlier := next((commit for commit in ours if repository.contains(ws.git, now, commit)), ""):
             return branch, earlier

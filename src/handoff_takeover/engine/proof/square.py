@@ -11,9 +11,8 @@ the change. Only `test`, `e2e` and the todos' checks are run, which have consent
 import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import NamedTuple
 
-from handoff_takeover.engine.checks import clean
+from handoff_takeover.engine.checks import clean, commands
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
@@ -29,15 +28,35 @@ _E2E = re.compile(r"e2e|cypress|playwright|\.cy\.|\.feature$")
 _RUST_TEST = re.compile(r"#\[(\w+::)?test\b")
 
 
-class Runs(NamedTuple):
-    takeover: Takeover
-    is_over: IsOver
-    alone: bool
+class Runs:
+    """The runs for one lane's proof. They go side by side, so a failure may only mean that two have clashed."""
 
-    def failure(self, commit: str, *wanted: str, on_its_own: bool = False) -> e.CheckResult | None:
-        return e.failure(
-            clean.attempt(self.takeover, commit, wanted, self.is_over, alone=self.alone, on_its_own=on_its_own)
-        )
+    def __init__(self, takeover: Takeover, is_over: IsOver, is_needless: IsOver) -> None:
+        self.takeover, self.is_over, self.is_needless = takeover, is_over, is_needless
+        self.alone = False
+        self._failures: dict[tuple[object, ...], tuple[e.CheckResult, bool]] = {}
+
+    def failure(
+        self, commit: str, *wanted: str, on_its_own: bool = False, is_expected: bool = False
+    ) -> e.CheckResult | None:
+        key = (self.takeover.ws.standing.code_id(commit), wanted, on_its_own)
+        if (known := self._failures.get(key)) and not self._is_doubted(*known):
+            return known[0]
+        options = {"alone": self.alone, "on_its_own": on_its_own}
+        ran = clean.attempt(self.takeover, commit, wanted, self.is_over, is_needless=self.is_needless, **options)
+        if failure := e.failure(ran):
+            self._failures[key] = failure, is_expected
+        elif self._failures.pop(key, None):
+            commands.note_clash(self.takeover)
+        return failure
+
+    def has_doubts(self) -> bool:
+        return any(self._is_doubted(*known) for known in self._failures.values())
+
+    def _is_doubted(self, failure: e.CheckResult, is_expected: bool) -> bool:
+        """The run that must fail is believed without a repeat if its command is known to bear company."""
+        is_sociable = failure.command in self.takeover.sociable and not self.takeover.clashes
+        return commands.failed_in_company(self.takeover, failure) and not (is_expected and is_sociable)
 
 
 def measure(runs: Runs, lane: Lane, base: str, changes: list[Change], *, is_head_tested: bool) -> e.Proof:
@@ -109,7 +128,7 @@ def _without_the_change(
 
     @cache
     def fails(command: str) -> bool:
-        if proof.unsure or not (ran := runs.failure(commit, command)):
+        if proof.unsure or not (ran := runs.failure(commit, command, is_expected=True)):
             return False
         if ran.command != command:
             proof.unsure = tr("on the old code with the new tests, {verdict}", verdict=ran.verdict)

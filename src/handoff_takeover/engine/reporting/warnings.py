@@ -9,6 +9,7 @@ from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import checkout_watch
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import repository
+from handoff_takeover.git.runner import literal
 from handoff_takeover.git.worktrees import SCRATCH
 from handoff_takeover.language import tr
 from handoff_takeover.logs.model import DONE, LOG, Problem
@@ -46,7 +47,7 @@ def about_repository(ws: Workspace) -> Iterator[Problem]:
 
 
 def _copies(ws: Workspace) -> Iterator[Problem]:
-    """Open logs that are done on the remote. A pull takes a tracked one away, so that needs no warning."""
+    """Open logs that are done on the remote. A pull takes a tracked one away, unless it has uncommitted entries."""
     for log, twin in ws.seen().copies:
         if log.digest != twin.digest:
             message, hint = (
@@ -63,6 +64,12 @@ def _copies(ws: Workspace) -> Iterator[Problem]:
                 1,
                 tr("delete it"),
             )
+        elif log.text.strip() in twin.text and ws.git("diff", "--name-only", "HEAD", "--", literal(log.path)):
+            message = tr("its uncommitted entries would stop `git pull`, and {path} has them all", path=twin.path)
+            hint = tr(
+                "before you pull, run `{command}`", command=command_line("git", "checkout", "HEAD", "--", log.path)
+            )
+            yield Problem(log.topic, "warning", message, log.path, 1, hint)
 
 
 def flat_files(ws: Workspace) -> Iterator[Problem]:
