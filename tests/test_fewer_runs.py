@@ -7,6 +7,7 @@ import time
 import pytest
 
 from support.observing import start
+from support.project import wait_until
 
 
 def noting(project, name, then="true", note="$(echo *.txt)"):
@@ -145,6 +146,21 @@ def test_a_gate_that_failed_during_the_review_is_the_first_of_its_two_tries(proj
 
     assert "fails alone" in project.run(code=1)["lanes"][0]["reason"]
     assert (runs(project, "e2e"), project.landed()) == (["a.txt", "a.txt"], [])
+
+
+def test_a_lane_that_hangs_the_early_gate_does_not_hold_up_an_approved_one(project):
+    shared = project.shared
+    agent = 'def builder(): write(f"{topic}.txt"); signal(topic); wait_for("a"); wait_for("b")'
+    agent += '\ndef reviewer(): wait_for("both"); return APPROVE'
+    hang = f"test ! -e a.txt || touch {shared}/both; until test -e {shared}/go; do sleep 0.05; done"
+    slow = "test ! -e a.txt || sleep 1"  # so that both are committed before either is reviewed
+    start(project, "a", "b", agent=agent, checks={"test": f"if test -e b.txt; then {hang}; else {slow}; fi"})
+    running = project.spawn("takeover", "run", "--yes")
+
+    wait_until(lambda: project.landed() == ["a"])
+
+    (shared / "go").touch()
+    assert (running.wait(60), project.landed()) == (0, ["a", "b"])
 
 
 def test_old_transcripts_and_output_go_unless_a_failed_lane_needs_them(project):
