@@ -152,8 +152,10 @@ def test_a_lane_that_hangs_the_early_gate_does_not_hold_up_an_approved_one(proje
     shared = project.shared
     agent = 'def builder(): write(f"{topic}.txt"); signal(topic); wait_for("a"); wait_for("b")'
     agent += '\ndef reviewer(): wait_for("both"); return APPROVE'
-    hang = f"test ! -e a.txt || touch {shared}/both; until test -e {shared}/go; do sleep 0.05; done"
-    slow = "test ! -e a.txt || sleep 1"  # so that both are committed before either is reviewed
+    hang = (
+        f"touch {shared}/hung; test ! -e a.txt || touch {shared}/both; until test -e {shared}/go; do sleep 0.05; done"
+    )
+    slow = f"test ! -e a.txt || until test -e {shared}/hung; do sleep 0.05; done"  # so both go into the early gate
     start(project, "a", "b", agent=agent, checks={"test": f"if test -e b.txt; then {hang}; else {slow}; fi"})
     running = project.spawn("takeover", "run", "--yes")
 
