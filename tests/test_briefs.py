@@ -233,5 +233,5 @@ def test_two_lines_of_acceptance_stay_apart_and_a_blocked_neighbour_is_described
 
     brief = Path(project.next()["jobs"][0]["brief"]).read_text()
 
-    assert "- accept: 1h is read\n  - accept: 1w is not\n" in section(brief, "Your todos")
+    assert "- accept: 1h is read\n  - accept: 1w is refused\n" in section(brief, "Your todos")
     assert "Show sizes" in section(brief, "Others in the same files")

@@ -95,7 +95,7 @@ def test_help_groups_the_commands_and_the_shell_is_offered_topics(project):
     asking = {"_TAKEOVER_COMPLETE": "complete_bash", "COMP_WORDS": "takeover run lo", "COMP_CWORD": "2"}
 
     assert project.takeover(env=asking).out.split() == ["login"]
-    assert re.search("Every day.*run.*When something went wrong.*undo.*Examples", project.takeover("--help").text)
+    assert re.search("Start here.*run.*When something went wrong.*undo.*Examples", project.takeover("--help").text)
     assert re.fullmatch(r"handoff \d+\.\d+\.\d+\n", project.handoff("--version").out)
 
 
