@@ -23,12 +23,32 @@ def test_a_kill_while_a_lane_is_carried_over_a_reset_costs_nothing(project):
     assert (len(project.calls("builder")), sorted(branches(project))) == (1, ["handoff/a", "main"])
 
 
-def test_a_log_whose_only_commit_a_reset_took_just_after_a_kill_is_named(project):
+def lose_and_restore_the_log(project, reset_to):
+    """The run is killed between its commit of the closed log and the journal's line about that."""
     start(project)
     project.log("a")
     (project.shared / "kills").touch()
     project.killed(["Closed"], "run", "--yes", code=-9)
     holder = rev(project)
-    project.git("reset", "-q", "--hard", "HEAD^")
+    project.git("reset", "-q", "--hard", reset_to)
 
     assert f"its log is gone; the commit {holder[:12]} holds it" in project.takeover("run", "--yes", code=None).text
+    project.git("restore", f"--source={holder}", "--", "docs/handoffs/done/a")
+
+
+def test_a_log_whose_only_commit_a_reset_took_just_after_a_kill_is_named_and_committed_again(project):
+    lose_and_restore_the_log(project, "HEAD^")
+
+    assert project.run()["finished"]
+    assert project.git("ls-files", "docs/handoffs").split() == ["docs/handoffs/done/a/log.md"]
+    assert len(project.calls("builder")) == 1
+
+
+def test_such_a_log_does_not_pass_for_done_if_the_reset_took_its_work_too(project):
+    lose_and_restore_the_log(project, "HEAD~2")
+
+    assert [lane["state"] for lane in project.run(code=3)["lanes"]] == ["missing"]
+
+    project.takeover("retry", "a")
+    assert project.run()["finished"]
+    assert (project.root / "a.txt").exists()

@@ -100,7 +100,10 @@ def close(ws: Workspace, branch: str, topics: tuple[str, ...]) -> None:
             place = f"{folder.name}/{DONE}/{new}" if new else old
             is_gone = name not in plan.topics and not (folder.root / place).exists()
             if is_gone and (holder := repository.last_to_change(ws.git, place)):
-                lost[name] = holder, new  # we committed it just before a kill, and a reset has taken that away
+                # We committed it just before a kill, and a reset has taken that away. It still counts as closed, as
+                # it would with no kill, so that a restored log leads back to its lane.
+                lost[name] = holder, new
+                continue
             if new and name in finished:
                 _complete(ws, plan.topics[name].log)
                 (folder.path / DONE).mkdir(exist_ok=True)
@@ -110,7 +113,7 @@ def close(ws: Workspace, branch: str, topics: tuple[str, ...]) -> None:
                 ws.journal.record(e.Closing(dict(names)))
             if (names[name] or name in plan.topics) and not plan.is_absent(name):
                 places += [old, place] if names[name] else [old]
-        closed = [name for name, new in names.items() if new]
+        closed = [name for name, new in names.items() if new and name not in lost]
         subject = f"Close {listed(closed)}" if closed else f"Record the results of {listed(list(names))}"
         why = commit_logs(ws, branch, places, subject) if places else ""
         ws.journal.record(e.Closed(why, repository.tip(ws.git, branch) if places and not why else "", lost))
