@@ -18,17 +18,21 @@ from handoff_takeover.git.working_tree import HookRefused
 from handoff_takeover.language import tr
 from handoff_takeover.text import listed
 
-_CARRYING = "handoff-carrying"  # in the worktree's own part of .git
+# Notes in the worktree's own part of .git. They say what to take back if a kill comes before the journal hears of it,
+# since by the next run the target may have lost the commits that were being brought in.
+_CARRYING, _MERGING = "handoff-carrying", "handoff-merging"
 
 
 def catch_up(takeover: Takeover, lane: Lane) -> None:
     """Merge the target into the worktree, markers and all. A worktree that cannot be taken stays behind."""
     ws, git, tip = takeover.ws, takeover.git.at(lane.worktree), takeover.tip()
-    note = repository.git_path(git, _CARRYING)
-    _take_back_carrying(ws, git, lane, note)
+    carrying = repository.git_path(git, _CARRYING)
+    merge_note = carrying.with_name(_MERGING)
+    _take_back_carrying(ws, git, lane, carrying)
+    _take_back_merging(git, lane, merge_note)
     begun, marked = repository.commit(git, "MERGE_HEAD"), list[str]()
     if begun and repository.current_branch(git) == lane.branch and repository.contains(git, tip, begun):
-        tip = begun  # a kill or a timeout came between that merge and its commit
+        tip = begun  # the builder's time ran out between that merge and its commit
     else:
         try:
             intake.take(ws, lane, tip, subjects.of_work(ws.style, lane.topic, "work so far"))
@@ -43,9 +47,10 @@ def catch_up(takeover: Takeover, lane: Lane) -> None:
         with ws.journal.guard:
             branch = opening.free_names(ws, lane.topic, repository.branches(git))[0]
         start, conflicts = earlier_work.carried(ws, lane.base, head, tip, lane.topic)
-        files.replace(note, f"{branch} {start}".encode(errors="surrogateescape"))
+        files.replace(carrying, f"{branch} {start}".encode(errors="surrogateescape"))
         working_tree.start_branch(git, branch, start)
     elif not repository.contains(git, head, tip):
+        files.replace(merge_note, f"{head} {tip}".encode())
         conflicts = working_tree.merge_in(git, tip, ws.config.dir)
         shared = set(conflicts).difference(shared_files.for_a_builder(ws.config, conflicts))
         if not begun:  # git sees no conflict where both sides add one heading in different places
@@ -61,7 +66,8 @@ def catch_up(takeover: Takeover, lane: Lane) -> None:
     unmarked = {path: files.signature(git.folder / path) for path in conflicts if not _has_markers(git, path)}
     synced = e.Synced(tip, branch, conflicts, unmarked, repository.commit(git, "HEAD"), lane=lane.number)
     takeover.record(synced)
-    note.unlink(missing_ok=True)
+    carrying.unlink(missing_ok=True)
+    merge_note.unlink(missing_ok=True)
     worktree.set_up_again(takeover, lane)
 
 
@@ -94,6 +100,17 @@ def _take_back_carrying(ws: Workspace, git: Git, lane: Lane, note: Path) -> None
     if branch and branch != lane.branch and repository.tip(git, branch) == start:
         working_tree.start_branch(git, lane.branch, repository.tip(git, lane.branch))
         ws.worktrees.delete_branch(branch)
+
+
+def _take_back_merging(git: Git, lane: Lane, note: Path) -> None:
+    """No builder has had the worktree since a merge that the journal has not heard of, so it holds no new work."""
+    if not note.exists():
+        return
+    head, merged = note.read_text("ascii").split()
+    sides = ("HEAD", "MERGE_HEAD") if repository.commit(git, "MERGE_HEAD") else ("HEAD^1", "HEAD^2")
+    if merged != lane.base and [repository.commit(git, side) for side in sides] == [head, merged]:
+        git("reset", "--quiet", "--merge", head)
+    note.unlink()
 
 
 def _has_markers(git: Git, path: str) -> bool:
