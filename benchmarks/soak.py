@@ -83,7 +83,8 @@ class Soak:
                 continue
             endings += 1
             status = judge.look()
-            if code not in (0, 3) or endings == MOST_ENDINGS or not user.follow(status):
+            # A run exits 2 when the user's reset took a log that another depends on. The screen says how to restore it.
+            if code not in (0, 2, 3) or endings == MOST_ENDINGS or not user.follow(status):
                 needs = [f"{need['topic']} {need['message']}".strip() for need in status["needs"]]
                 judge.faults += [f"the last run exited {code}: {needs}"] * bool(code)
                 judge.conclude(user, status)

@@ -167,8 +167,10 @@ class Round:
                         self.commit(path)
 
     def mend(self) -> None:
+        # Not "is off the first branch": a lane that is carried over continues on a new branch of its own.
+        is_astray = git("branch", "--show-current") in ("main", "release")
         match self.misdeed:
-            case "switch to main" | "switch to another branch" if git("branch", "--show-current") != self.branch:
+            case "switch to main" | "switch to another branch" if is_astray:
                 git("restore", "shared.txt", "deps.lock")  # these and the flaw are made again
                 for flaw in ("broken", f"{self.topic}.flag"):
                     Path(flaw).unlink(missing_ok=True)
