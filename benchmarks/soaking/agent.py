@@ -168,7 +168,7 @@ class Round:
 
     def mend(self) -> None:
         # Not "is off the first branch": a lane that is carried over continues on a new branch of its own.
-        is_astray = git("branch", "--show-current") in ("main", "release")
+        is_astray = not git("branch", "--show-current").startswith("handoff/")
         match self.misdeed:
             case "switch to main" | "switch to another branch" if is_astray:
                 git("restore", "shared.txt", "deps.lock")  # these and the flaw are made again
