@@ -312,3 +312,15 @@ def test_a_worktree_whose_making_was_killed_is_made_again(project, reached):
 
     assert (project.read("README.md"), project.read("a.txt")) == ("# shop\n", "done\n")
     assert worktrees(project) == []
+
+
+def test_a_worktree_whose_removal_was_killed_is_gone_by_the_end(project):
+    start(project, "a")
+    spare = project.root.with_name("shop.worktrees") / ".handoff-spare-9"
+    project.git("worktree", "add", "-q", "--detach", str(spare))
+    spare.rename(spare.with_name(f".handoff-gone-{spare.name}"))  # git was to be told next
+
+    assert project.run()["finished"]
+
+    assert ".handoff-" not in project.git("worktree", "list")
+    assert not spare.parent.exists()

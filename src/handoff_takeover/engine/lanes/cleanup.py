@@ -90,13 +90,13 @@ def end(ws: Workspace) -> None:
     """When no lane is live the takeover is over, and its scratch folders go."""
     if ws.state.busy:
         return
+    ws.worktrees.finish_removing(ws.lanes_folder)  # first, or what it finds would pass for worktrees below
     for folder in ws.lanes_folder.glob(f"{SCRATCH}*"):
         if folder == ws.scratch("jobs"):
             shutil.rmtree(folder)
         elif (folder / ".git").is_file():
             with suppress(GitError):  # `doctor` names what stays
                 ws.worktrees.remove(folder)
-    ws.worktrees.finish_removing(ws.lanes_folder)
     ws.remove_lanes_folder()
     if not ws.state.ended:
         pruning.prune(ws)
