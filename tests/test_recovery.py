@@ -322,5 +322,5 @@ def test_a_worktree_whose_removal_was_killed_is_gone_by_the_end(project):
 
     assert project.run()["finished"]
 
-    assert ".handoff-" not in project.git("worktree", "list")
+    assert worktrees(project) == []
     assert not spare.parent.exists()

@@ -167,7 +167,7 @@ class Round:
                         self.commit(path)
 
     def mend(self) -> None:
-        # Not "is off the first branch": a lane that is carried over continues on a new branch of its own.
+        # Any lane's branch will do, since a lane that is carried over goes on under a new name.
         is_astray = not git("branch", "--show-current").startswith("handoff/")
         match self.misdeed:
             case "switch to main" | "switch to another branch" if is_astray:
