@@ -12,9 +12,8 @@ import pytest
 
 from handoff_takeover.agents.protocol import Outcome
 from handoff_takeover.agents.replies import BuilderReply, TodoResult
-from handoff_takeover.engine.batches import EarlyGate
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import State
+from handoff_takeover.engine.journal.state import Part, State
 from handoff_takeover.engine.schedule import due, is_idle, unassigned, unread
 from handoff_takeover.engine.steps import Facts, Kind, Setback
 from handoff_takeover.logs.model import Dependency, Doubt, Log, Question, Todo
@@ -52,7 +51,7 @@ class World:
     def forget_the_run(self):
         self.running, self.setbacks, self.baseline_passed, self.paused = {}, {}, False, False
         self.started, self.last_watch = self.now, (self.now, self.now)
-        self.fetched, self.followed, self.early, self.spares = None, {}, None, 0
+        self.fetched, self.followed = None, {}
 
     def calls(self):
         return [desk for desk in (*self.state.scouts.values(), *self.state.lanes.values()) if desk.call]
@@ -112,7 +111,7 @@ class World:
             watching=self.watching, started=self.started, now=self.now, paused=self.paused, setbacks=self.setbacks,
             unconsented=self.unconsented, changed_at=self.changed_at,
             health="green" if self.baseline_passed else "unknown",
-            last_watch=self.last_watch, early=self.early, spares=self.spares,
+            last_watch=self.last_watch, has_baseline=self.baseline_passed,
             by_pull_request=self.by_pull_request, fetched=self.fetched, followed=self.followed,
         )  # fmt: skip
         self.looked_at = plan, self.state, facts
@@ -125,10 +124,10 @@ class World:
             self.reached[step.kind] += 1
             self.running[step] = getattr(self, step.kind)(*step.topics, *filter(None, [step.job]))
             next(self.running[step])  # its checks, against the world as the scheduler saw it
-        assert sum(step.kind in ("baseline", "gate_early", "land", "close", "reopen") for step in self.running) <= 1
+        assert sum(step.kind in ("baseline", "land", "close", "reopen") for step in self.running) <= 1
         assert sum(step.kind == "open" for step in self.running) <= 1
         assert len(self.calls()) <= self.slots, "more agents than slots"
-        return not is_idle(plan, facts)
+        return not is_idle(plan, self.state, facts)
 
     def disturb(self, step):
         log = self.random.choice(list(self.logs.values())) if self.logs else None
@@ -203,7 +202,7 @@ class World:
     def baseline(self):
         yield
         self.baseline_passed = True
-        self.emit(e.Checked("tip", True))
+        self.emit(e.Checked("tip", True), e.Unstalled(Part.TARGET))
 
     def watch_conflicts(self):
         began = self.now
@@ -288,7 +287,6 @@ class World:
 
     def verify(self, topic):
         lane = self.state.latest[topic]
-        self.spares += 1
         yield
         if lane.phase == "built":
             for name in filter(lane.is_blocked, lane.todos):
@@ -311,18 +309,7 @@ class World:
         yield
         self.emit(e.Abandoned("nothing is left", lane=self.state.latest[topic].number))
 
-    def gate_early(self, *topics):
-        lanes, began = [self.state.latest[topic] for topic in topics], self.now
-        assert "reviewer" in self.agents, "gating while a person reviews"
-        assert all(lane.phase in ("committed", "reviewing") for lane in lanes)
-        heads = {lane.topic: lane.head for lane in lanes}
-        assert not (self.early and self.early.holds(self.state.latest, "tip")), "the same early gate again"
-        yield
-        self.early = EarlyGate(heads, "tip", self.happens(0.8), began, self.now)
 
-    def tidy(self):
-        yield
-        self.spares = 0
 
     def land(self, *topics):
         lanes = [self.state.latest[topic] for topic in topics]

@@ -1,5 +1,6 @@
 """`handoff.toml`. The descriptions here are the config reference."""
 
+import os
 import re
 import tomllib
 from pathlib import Path, PurePosixPath
@@ -35,10 +36,19 @@ class Worktrees(Table, frozen=True):
 
 class Checks(Table, frozen=True):
     setup: Annotated[str, _doc("Shell command that makes a worktree ready to work in.")] = ""
-    test: Annotated[str, _doc("Shell command run on the target, on each lane's work and in the gate.")] = ""
+    test: Annotated[
+        str | None,
+        _doc(
+            "Shell command run on the target, on each lane's work and in the gate. "
+            'Unset: a lane that changes code waits for your review. `""` says that the project has no tests.'
+        ),
+    ] = None
     e2e: Annotated[str, _doc("Shell command run last in the gate.")] = ""
-    timeout: Annotated[float, _doc("Seconds for each command.", gt=0)] = 1800
-    jobs: Annotated[int | None, _doc("Commands at once, `setup` included. Unset: no limit.")] = None
+    timeout: Annotated[float, _doc("Seconds for each command, and for the git hooks of a commit.", gt=0)] = 1800
+    jobs: Annotated[
+        int | None,
+        _doc("Checks at once, and so the number of clean worktrees. Default: half of the cores, and at least 2."),
+    ] = None
     proof: Annotated[
         Literal["report", "require", "off"],
         _doc("`report` grades each todo, `require` also holds work back, `off` does neither. See [Proof](proof.md)."),
@@ -47,6 +57,10 @@ class Checks(Table, frozen=True):
         tuple[str, ...],
         _doc("Globs of the files that are tests. Default: the usual names, and the files that `test` names."),
     ] = ()
+
+    @property
+    def at_once(self) -> int:
+        return self.jobs or max(2, (os.cpu_count() or 1) // 2)
 
 
 class Merge(Table, frozen=True):
@@ -77,12 +91,17 @@ class Run(Table, frozen=True):
     attempts: Annotated[int, _doc("Failures that a lane may have before it is `failed`.", ge=1)] = 3
     timeout: Annotated[float, _doc("Seconds for one agent call.", gt=0)] = 3600
     wait: Annotated[
-        float | None, _doc("Seconds to wait for a usage limit or an outage to end. Default: as `timeout`.")
+        float | None,
+        _doc("Seconds to wait for a usage limit or an outage to end, or for a failing target. Default: as `timeout`."),
     ] = None
     notify: Annotated[
         str, _doc("A shell command that gets one JSON event on stdin when `run` needs you, and when it ends.")
     ] = ""
     budget_usd: Annotated[float | None, _doc("No new agent call starts once a takeover has cost this much.")] = None
+
+    @property
+    def longest_wait(self) -> float:
+        return self.timeout if self.wait is None else self.wait
 
 
 class Agent(Table, frozen=True):
@@ -137,9 +156,14 @@ class Config(Table, frozen=True):
 
 def load(root: Path) -> Config:
     try:
-        return decode((root / FILE).read_bytes(), is_ours=True)
+        config = decode((root / FILE).read_bytes(), is_ours=True)
     except FileNotFoundError:
-        return Config()
+        config = Config()
+    # Git commits nothing behind a link, so the handoffs folder goes by the name of the folder that the link leads to.
+    folder = Path(os.path.realpath(root / config.dir))
+    if root in folder.parents:
+        return msgspec.structs.replace(config, dir=str(folder.relative_to(root)))
+    return config
 
 
 def decode(data: bytes, *, is_ours: bool = False) -> Config:

@@ -33,6 +33,7 @@ REPOSITORY_VARIABLES = (
     "GIT_OBJECT_DIRECTORY",
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
 )
+impatient = Event()  # a second Ctrl-C sets it: whatever is being ended gets no more time to clear up
 
 
 class Cancelled(Exception):
@@ -90,7 +91,7 @@ class Tree(Struct, frozen=True):
                 return
             for process in alive:
                 with suppress(psutil.Error):
-                    if time.monotonic() > deadline:
+                    if time.monotonic() > deadline or impatient.is_set():
                         process.kill()
                     elif process not in told:
                         process.terminate()
@@ -142,8 +143,12 @@ def run(
     cancelled: Callable[[], bool] = lambda: False,
     stdin: Path = Path(os.devnull),
     errors: Path | None = None,
+    may_leave_daemons: bool = False,
 ) -> int | None:
-    """The exit status, or None after `timeout`. Nothing of the tree is left running."""
+    """The exit status, or None after `timeout`.
+
+    Nothing of the tree is left running, unless the command ends by itself and `may_leave_daemons`.
+    """
     import psutil
 
     before, started = psutil.pids(), time.monotonic()
@@ -168,10 +173,11 @@ def run(
     try:
         return child.returncode if wait(exited.wait, timeout, cancelled) else None
     finally:
-        known = [] if exited.is_set() else _by_id(child.pid)
-        tree.end(before if time.monotonic() - started < _IDS_LAST else (), known)
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, 9)  # orphans that cleared their environment
+        if not (may_leave_daemons and exited.is_set()):
+            known = [] if exited.is_set() else _by_id(child.pid)
+            tree.end(before if time.monotonic() - started < _IDS_LAST else (), known)
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, 9)  # orphans that cleared their environment
 
 
 def wait(done: Callable[[float], bool], timeout: float, cancelled: Callable[[], bool]) -> bool:

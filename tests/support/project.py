@@ -75,15 +75,18 @@ class Project:
         return self.write(f"docs/handoffs/{topic}/log.md", head + textwrap.dedent(body))
 
     def configure(self, agent="", *, checks=None, run=None, extra=""):
-        """Write handoff.toml. `agent` is Python source for support/agent.py; with None there is no agent."""
+        """Write handoff.toml. `agent` is Python source for support/agent.py; with None there is no agent.
+
+        A key whose value is None is left unset.
+        """
         run = {"scout": "none", **({} if agent is None else {"agent": "scripted"}), **(run or {})}
-        tables = {"checks": {"test": "true"} if checks is None else checks, "run": run}
+        tables = {"checks": {"test": "true"} if checks is None else {"test": ""} | checks, "run": run}
         tables["agents.scripted"] = {"command": [sys.executable, "-S", str(AGENT), str(self.shared)]}
         (self.shared / "behaviour.py").write_text(textwrap.dedent(agent or ""))
         lines = [
             line
             for name, table in tables.items()
-            for line in (f"[{name}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items()))
+            for line in (f"[{name}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items() if value is not None))
         ]
         self.write("handoff.toml", "\n".join([textwrap.dedent(extra), *lines, ""]))
 

@@ -12,12 +12,13 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from handoff_takeover import __version__
+from handoff_takeover import __version__, processes
 from handoff_takeover.errors import Exit, HandoffError, UsageError, from_os_error
 from handoff_takeover.language import is_translating, later, tr
 from handoff_takeover.text import one_line
 
 Groups = Mapping[str, Sequence[Callable[..., object]]]
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # What Typer says about a wrong command line, which it cannot translate.
 _WRONG_USES = {
     r"No such command ('.*?')\.": later("there is no command {name}"),
@@ -97,9 +98,9 @@ def _main(name: str, app: Callable[[], typer.Typer]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in _SIGNALS:
         if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # nohup is respected
-            signal.signal(number, signal.default_int_handler)
+            signal.signal(number, _interrupt)
     try:
         code = int(typer.main.get_command(app()).main(prog_name=name, standalone_mode=False) or 0)
         with suppress(BrokenPipeError):
@@ -121,6 +122,18 @@ def _main(name: str, app: Callable[[], typer.Typer]) -> int:
     with suppress(BrokenPipeError):
         _report(error)
     return error.exit
+
+
+def _interrupt(*_: object) -> NoReturn:
+    """Only the first signal raises. A second exception would cut short the very code that ends our children."""
+    for number in _SIGNALS:
+        if signal.getsignal(number) is _interrupt:
+            signal.signal(number, _hurry)
+    raise KeyboardInterrupt
+
+
+def _hurry(*_: object) -> None:
+    processes.impatient.set()
 
 
 def _wrong_use(message: str, command: str) -> UsageError:

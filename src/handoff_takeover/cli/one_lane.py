@@ -76,7 +76,7 @@ def exec_(
     """
     import signal
 
-    from handoff_takeover.engine.checks import commands
+    from handoff_takeover.engine.checks import commands, environment
 
     ws = workspace()
     lane = ws.lane(topic)
@@ -85,7 +85,8 @@ def exec_(
         raise UsageError(tr("{topic} is {state}, and has no worktree", topic=lane.topic, state=term(lane.state)), hint)
     argv = command or [os.environ.get("SHELL") or "/bin/sh"]
     env = {name: value for name, value in os.environ.items() if name.startswith("HANDOFF_")}  # an agent stays one
-    env |= commands.environment(lane.worktree, lane.topic, lane.opened.port) | {"PWD": str(lane.worktree)}
+    env |= environment.of_worktree(ws, lane.worktree, lane.topic, lane.opened.port, " ".join(argv))
+    env |= commands.AS_IN_CI | {"PWD": str(lane.worktree)}
     os.chdir(lane.worktree)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the command would inherit that
     try:

@@ -15,11 +15,13 @@ from handoff_takeover.config import Role
 from handoff_takeover.engine import lock, relocation
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
+from handoff_takeover.engine.settings import SettingsWatch
 from handoff_takeover.engine.steps import Setback
-from handoff_takeover.engine.turns import IsOver, Places, Turns
+from handoff_takeover.engine.turns import IsOver, Turns
 from handoff_takeover.engine.workspace import Workspace
-from handoff_takeover.errors import Exit, HandoffError, UsageError
+from handoff_takeover.errors import Exit, HandoffError, UsageError, WaitingError
 from handoff_takeover.git import repository
+from handoff_takeover.git.runner import Limit
 from handoff_takeover.language import tr
 from handoff_takeover.processes import MARKS, Tree
 
@@ -38,6 +40,10 @@ class Options(Struct, kw_only=True):
     watch: bool = False
 
 
+class TargetFails(WaitingError):
+    """A command fails on the target as it does with a lane. The cause may pass, so a run waits and tries again."""
+
+
 class Takeover:
     def __init__(self, ws: Workspace, target: str, agents: Mapping[Role, str], options: Options, checks: Tree) -> None:
         self.ws = ws
@@ -50,14 +56,12 @@ class Takeover:
         self.options = options
         self.checks = checks  # marks every check, so that the next run can end those that outlive a kill
         self.stopping = Flag()
-        self.turns = Turns(ws.config.checks.jobs)
-        self.places = Places(ws.config.checks.jobs)
-        self.crowded: set[str] = set()  # the output files of the commands that failed beside others
-        self.clashes = 0  # how many of those have then passed alone
-        self.sociable: set[str] = set()  # the commands that have passed though `test` was under way when they began
-        self.early_failures: dict[str, list[e.CheckResult]] = {}  # of gates that ran during a review, by their code
+        self.git.limit = Limit(ws.config.checks.timeout, self.stopping.is_set)
+        self.turns = Turns(ws.config.checks.at_once)
+        self.failures: dict[tuple[str, str], e.CheckResult] = {}  # by code and command, to tell what is flaky
         self.regenerated: dict[tuple[str, ...], str] = {}  # trees with their lock files made again
         self.setbacks: dict[str, Setback] = {}
+        self.settings = SettingsWatch(ws, is_on=options.watch)
 
     def tip(self) -> str:
         if tip := self.ws.standing.tip(self.target):
@@ -96,7 +100,11 @@ class Takeover:
 
     def stall(self, key: str, error: HandoffError) -> None:
         """Leave a topic or a `Part` alone for a while, and say why. The rest goes on."""
-        self.setbacks[key] = Setback(time.monotonic(), self.setbacks[key].times + 1 if key in self.setbacks else 1)
+        now, last = time.monotonic(), self.setbacks.get(key, Setback(0, 0))
+        patient_until = 0.0
+        if isinstance(error, TargetFails):
+            patient_until = last.patient_until or now + self.config.run.longest_wait
+        self.setbacks[key] = Setback(now, last.times + 1, self.ws.standing.tip(self.target), patient_until)
         with self.ws.journal.transaction() as state:
             if key not in state.stalls or state.stalls[key].message != error.message:
                 lane = state.latest[key].number if key in state.latest else None
@@ -111,4 +119,7 @@ def hold(
         ws.git.env[MARKS] = owner.git.marked(os.environ)[MARKS]
         ws.journal.refresh()
         relocation.follow(ws)
-        yield Takeover(ws, target, agents or {}, options or Options(), owner.checks)
+        try:
+            yield Takeover(ws, target, agents or {}, options or Options(), owner.checks)
+        finally:
+            ws.git.limit = Limit(ws.config.checks.timeout)

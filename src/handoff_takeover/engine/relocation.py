@@ -7,7 +7,7 @@ from pathlib import Path
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
-from handoff_takeover.git.worktrees import SCRATCH
+from handoff_takeover.git.worktrees import is_scratch
 from handoff_takeover.language import tr
 
 
@@ -60,7 +60,7 @@ def follow(ws: Workspace) -> None:
 def _drop_scratch(ws: Workspace, old: Path) -> None:
     """They hold nobody's work, and are made again when they are needed."""
     for path, _ in ws.worktrees.all():
-        if path.name.startswith(SCRATCH):
+        if is_scratch(path):
             alongside = Path(os.path.normpath(ws.root / os.path.relpath(path, old)))
             if folder := next(
                 (folder for folder in (alongside, path, ws.lanes_folder / path.name) if ws.worktrees.reconnect(folder)),

@@ -12,8 +12,7 @@ from msgspec.structs import replace
 from handoff_takeover.awake import Awake
 from handoff_takeover.config import NOBODY
 from handoff_takeover.engine import consent, schedule
-from handoff_takeover.engine.batches import EarlyGate
-from handoff_takeover.engine.checks import clean, gate
+from handoff_takeover.engine.checks import baseline
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.jobs import briefs, calls, refresh, scout, verify
 from handoff_takeover.engine.jobs.outages import Paused
@@ -72,9 +71,7 @@ class Runner:
             self.takeover.stopping.set()
             self.awake.keep(False)
             for thread in self.running.values():
-                while thread.is_alive():
-                    with suppress(KeyboardInterrupt):  # a second Ctrl-C must not leave children behind
-                        thread.join()
+                thread.join()
         if not self.takeover.agents:  # the builders work between two `next` commands, when nothing watches
             conflict_watch.predict(self.ws)
         cleanup.end(self.ws)
@@ -83,7 +80,8 @@ class Runner:
         with self.ws.journal.guard:
             state, (plan, _, tip, _) = self.ws.journal.refresh(), self.ws.look()
             facts = self._observe(plan, tip)
-            steps = schedule.due(plan, state, facts)
+            has_new_settings = self._has_new_settings()
+            steps = [] if has_new_settings else schedule.due(plan, state, facts)
             overtaken = schedule.to_interrupt(plan, state, facts)
         for lane in overtaken:
             refresh.send_back(self.ws, lane, plan.topics[lane.topic])
@@ -91,16 +89,28 @@ class Runner:
             self.running[step] = Thread(target=self._work, args=(step, plan, facts))
             self.running[step].start()
         self.awake.keep(bool(self.running and facts.agents))
-        if not self.running and schedule.is_idle(plan, facts):
+        if has_new_settings:
+            if not self.running and self.takeover.settings.may_be_followed():
+                return False
+        elif not self.running and schedule.is_idle(plan, state, facts):
             if facts.paused or not facts.watching:
                 return False
-            if not state.ended or self.ws.scratch("gate").exists():
+            if not state.ended or self.ws.clean_worktrees():
                 cleanup.end(self.ws)
         with suppress(Empty):
             self._finish(*self.ended.get(timeout=waits().tick if self.running else waits().idle_tick))
             while True:
                 self._finish(*self.ended.get_nowait())
         return True
+
+    def _has_new_settings(self) -> bool:
+        settings = self.takeover.settings
+        has_changed = settings.has_changed()
+        if has_changed and settings.error:
+            self.takeover.stall(Part.SETTINGS, settings.error)
+        elif Part.SETTINGS in self.ws.state.stalls:
+            self.takeover.record(e.Unstalled(Part.SETTINGS))
+        return has_changed
 
     def _observe(self, plan: Plan, tip: str) -> Facts:
         now = time.monotonic()
@@ -110,6 +120,7 @@ class Runner:
         return replace(
             self.facts,
             now=now,
+            wall_time=time.time(),
             running=list(self.running),
             unconsented={
                 name for name, topic in plan.topics.items() if self.consent.missing(consent.in_log(topic.log))
@@ -119,7 +130,7 @@ class Runner:
             followed=dict(self.followed),
             setbacks=dict(self.takeover.setbacks),
             tip=tip,
-            spares=len(self.takeover.places.spares()),
+            has_baseline=self.ws.standing.has_baseline(tip),
             health=self.ws.standing.health(tip),
         )
 
@@ -139,19 +150,31 @@ class Runner:
             self.takeover.stall(Part.AGENTS, error)
         elif isinstance(error, HandoffError):
             for key in step.keys:
-                if step.kind != "land" or self.ws.state.latest[key].phase in QUEUED:  # some of a batch may have landed
+                if step.kind != "land" or self._is_still_landing(key):
                     self.takeover.stall(key, error)
         elif error and not isinstance(error, Cancelled):
             raise error
-        elif not error and step.kind in ("fetch", "follow") and step.keys[0] in self.ws.state.stalls:
-            self.takeover.record(e.Unstalled(step.keys[0]))
+        elif not error:
+            self._succeeded(step)
+
+    def _is_still_landing(self, topic: str) -> bool:
+        """Some of a batch may have landed, or gone back."""
+        return self.ws.state.latest[topic].phase in QUEUED or topic in self.ws.state.writing
+
+    def _succeeded(self, step: Step) -> None:
+        stalls, setbacks = self.ws.state.stalls, self.takeover.setbacks
+        for key in step.keys:
+            if key in stalls and step.kind in ("fetch", "follow", "baseline"):
+                self.takeover.record(e.Unstalled(key))
+            if key not in stalls and key in setbacks and setbacks[key].patient_until:
+                del setbacks[key]  # the next outage gets the whole of `run.wait`
 
     def _do(self, step: Step, plan: Plan, facts: Facts) -> None:
         takeover, state = self.takeover, self.ws.state
         match step.kind:
             case "baseline":
                 self.facts.baseline = takeover.tip()
-                gate.baseline(takeover, self.facts.baseline)
+                baseline.run(takeover, self.facts.baseline)
             case "fetch":
                 takeover.fetch()
                 self.facts.fetched = time.monotonic()
@@ -160,8 +183,6 @@ class Runner:
                     conflict_watch.predict(self.ws)
                 finally:
                     self.facts.last_watch = facts.now, time.monotonic()
-            case "tidy":
-                clean.remove_spares(takeover)
             case "brief_scouts":
                 scout.post(takeover, schedule.unassigned(plan, state, facts))
             case "call_scout":
@@ -170,21 +191,12 @@ class Runner:
                 takeover.record(e.Scouted(job=step.job))
             case "open":
                 opening.open_lane(takeover, step.topics[0])
-            case "gate_early":
-                self._gate_early([state.latest[topic] for topic in step.topics], facts)
             case "land":
                 queue.land(takeover, [state.latest[topic] for topic in step.topics])
             case "close":
-                closing.close(self.ws, takeover.target, step.topics)
+                closing.close(takeover, step.topics)
             case kind:
                 self._do_in_lane(kind, state.latest[step.topics[0]], plan)
-
-    def _gate_early(self, batch: list[Lane], facts: Facts) -> None:
-        heads, has_passed = {lane.topic: lane.head for lane in batch}, False
-        try:
-            has_passed = queue.gate_early(self.takeover, batch, facts.tip)
-        finally:  # whatever went wrong, the real gate meets it again, and says so
-            self.facts.early = EarlyGate(heads, facts.tip, has_passed, facts.now, time.monotonic())
 
     def _do_in_lane(self, kind: LaneKind, lane: Lane, plan: Plan) -> None:
         takeover = self.takeover

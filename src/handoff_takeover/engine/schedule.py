@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from handoff_takeover.engine.journal.lane import BEFORE_APPROVAL, QUEUED, Desk, Lane
+from handoff_takeover.engine.journal.lane import BEFORE_APPROVAL, Desk, Lane
 from handoff_takeover.engine.journal.state import MOST_READINGS, Part, State, scout_key
-from handoff_takeover.engine.steps import Facts, Kind, LaneKind, Step
+from handoff_takeover.engine.steps import Facts, Kind, LaneKind, Setback, Step
 from handoff_takeover.language import term, tr
 from handoff_takeover.logs.model import Decision, Log
 from handoff_takeover.planning import globs
 from handoff_takeover.planning.plan import Plan, Status, Topic
 
 # These move the target or test it, so only one of them runs at a time.
-_ON_THE_TARGET: frozenset[Kind] = frozenset({"baseline", "gate_early", "land", "close", "reopen"})
+_ON_THE_TARGET: frozenset[Kind] = frozenset({"baseline", "land", "close", "reopen"})
 _CALLS: frozenset[Kind] = frozenset({"call", "call_scout"})
 _OPEN: frozenset[Status] = frozenset({"ready", "waiting", "blocked", "held", "needs_reading"})
 _WATCH_SHARE = 20  # watching for conflicts may take one part in this many of the time
@@ -21,7 +21,7 @@ def due(plan: Plan, state: State, facts: Facts) -> list[Step]:
     taken = stalled(state, facts) | {key for step in facts.running for key in step.keys}
     lanes = [lane for lane in state.unended.values() if _is_wanted(lane.topic, facts)]
     lanes.sort(key=lambda lane: -(plan.topics[lane.topic].chain if lane.topic in plan.topics else 0))
-    idle = [lane for lane in lanes if lane.topic not in taken]
+    idle = [lane for lane in lanes if lane.topic not in taken and lane.topic not in state.writing]
     pulls = sum(bool(lane.pull) and (lane.live or lane.phase == "failed") for lane in lanes)
     kinds: list[LaneKind | None] = [
         "follow" if _is_to_follow(lane, pulls, facts) else _lane_step(lane, plan, facts) for lane in idle
@@ -38,32 +38,51 @@ def due(plan: Plan, state: State, facts: Facts) -> list[Step]:
     steps += _starts(plan, state, facts, taken, lanes)
     if not any(step.kind in _ON_THE_TARGET for step in (*facts.running, *steps)):
         steps += _target_step(plan, state, facts, taken, steps)
-    return _within_slots(steps, state, facts) + _conflict_watch(facts) + _tidy(plan, state, facts)
+    return _within_slots(steps, state, facts) + _conflict_watch(facts)
 
 
-def is_idle(plan: Plan, facts: Facts) -> bool:
+def is_idle(plan: Plan, state: State, facts: Facts) -> bool:
     """With no step running or due: whether only a person can bring more work."""
+    if facts.agents and Part.TARGET not in state.stalls:
+        for key, last in facts.setbacks.items():
+            if key in state.stalls and facts.now < last.patient_until:
+                return False
     return not any(
         _has_just_changed(name, facts) and not _is_half_written(topic, facts) for name, topic in plan.topics.items()
     )
 
 
 def stalled(state: State, facts: Facts) -> set[str]:
-    """The keys that are to be left alone for now.
-
-    What waits for a person is tried again as long as other work goes on; what failed, only by a run that watches.
-    Each pause is twice as long as the last. A red target is tried again only once it has moved.
-    """
+    """The keys that are to be left alone for now. Each pause before another try is twice as long as the last."""
     keys = set()
     for key, stall in state.stalls.items():
-        is_slow = stall.failed and key != Part.TARGET
-        longest = facts.waits.slowest_retry_after_failure if is_slow else facts.waits.slowest_retry
-        last = facts.setbacks.get(key)
-        is_early = last and facts.now < last.at + min(longest, facts.waits.first_retry * 2 ** min(last.times - 1, 20))
-        is_retried = facts.watching or (facts.running and not stall.failed)
-        if is_early or not is_retried or (key == Part.TARGET and facts.baseline == facts.tip):
+        last = facts.setbacks.get(key, Setback(float("-inf"), 1))
+        if key == Part.TARGET or last.patient_until:
+            is_due = _is_target_due(last, facts)
+        elif stall.failed:  # only a run that watches tries a failure again
+            is_due = facts.watching and _has_paused(last, facts.waits.slowest_retry_after_failure, facts)
+        else:  # what waits for a person is tried again as long as other work goes on
+            is_due = bool(facts.watching or facts.running) and _has_paused(last, facts.waits.slowest_retry, facts)
+        if not is_due:
             keys.add(key)
     return keys
+
+
+def _is_target_due(last: Setback, facts: Facts) -> bool:
+    """Whether to try again what has failed on the target. The cause may be a registry or a database that comes back."""
+    has_moved = last.tip != facts.tip
+    if facts.watching:
+        return has_moved or _has_paused(last, facts.waits.slowest_retry_after_failure, facts)
+    if not last.patient_until:
+        return False  # a red baseline
+    if not facts.agents or last.at >= last.patient_until:
+        return has_moved
+    is_last_try = facts.now >= last.patient_until
+    return has_moved or is_last_try or _has_paused(last, facts.waits.slowest_retry_after_failure, facts)
+
+
+def _has_paused(last: Setback, longest: float, facts: Facts) -> bool:
+    return bool(facts.now >= last.at + min(longest, facts.waits.first_retry * 2 ** min(last.times - 1, 20)))
 
 
 def wanting_a_scout(plan: Plan, state: State, facts: Facts) -> list[Log]:
@@ -131,7 +150,21 @@ def news(lane: Lane, topic: Topic) -> list[str]:
     ]
     answered = (question for question in topic.log.questions if question.answer and question.id not in lane.answers)
     said = [tr("{id} was answered", id=q.id) for q in answered if q.blocks is None or claimed.intersection(q.blocks)]
-    return dropped + said + [tr("{id} was decided", id=decision.id) for decision in untold(lane, topic)]
+    decided = [tr("{id} was decided", id=decision.id) for decision in untold(lane, topic)]
+    return dropped + said + decided or [tr("{id} was edited", id=name) for name in _edited(lane, topic)]
+
+
+def _edited(lane: Lane, topic: Topic) -> list[str]:
+    """The ids of the lane's todos, and of the decisions and answers, that are not as its builder was given them."""
+    if topic.status in ("invalid", "draft", "needs_reading"):
+        return []  # what such a log says is not known yet
+    asked = {todo.id: todo.fingerprint for todo in topic.log.todos}
+    edited = [todo.id for todo in lane.claimed if asked.get(todo.id) != todo.fingerprint]
+    if lane.decided is not None:
+        now = topic.log.decided
+        edited += [name for name, was in lane.decided.items() if now.get(name) != was]
+        edited += [each.id for each in topic.log.decisions if each.id in now and each.id not in lane.decided]
+    return edited
 
 
 def untold(lane: Lane, topic: Topic) -> list[Decision]:
@@ -170,7 +203,7 @@ def _may_build(topic: Topic, facts: Facts) -> bool:
 
 def _has_baseline(state: State, facts: Facts) -> bool:
     """Whether agents may be paid to build on the target. When the user moves it, it is tested again."""
-    is_accepted = facts.health in ("green", "no test command") or (facts.allow_red_base and facts.baseline)
+    is_accepted = facts.has_baseline or (facts.allow_red_base and facts.baseline)
     return bool(is_accepted) and Part.TARGET not in state.stalls
 
 
@@ -236,7 +269,8 @@ def _starts(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list
         elif desk.call or (may_read and _may_call(desk, facts)):
             yield Step("call_scout", job=job)
     if (ready or logs) and not _has_baseline(state, facts):
-        if Part.TARGET not in taken and not any(step.kind in _ON_THE_TARGET for step in facts.running):
+        is_busy = Part.TARGET in taken or any(step.kind in _ON_THE_TARGET for step in facts.running)
+        if not (is_busy or _is_waiting_for_target(state, facts)):
             yield Step("baseline")
     elif Part.SCOUT in taken:
         return
@@ -246,9 +280,16 @@ def _starts(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list
         yield from _opening(ready, plan, state, facts, lanes)
 
 
+def _is_waiting_for_target(state: State, facts: Facts) -> bool:
+    """A lane has just seen the target fail, and keeps trying. A baseline would only find the same, and end the run."""
+    return any(
+        key in state.stalls and last.patient_until and last.tip == facts.tip for key, last in facts.setbacks.items()
+    )
+
+
 def _is_free(topic: str, state: State) -> bool:
     lane = state.latest.get(topic)
-    return topic not in state.closing and (lane is None or lane.has_ended)
+    return topic not in state.closing and topic not in state.writing and (lane is None or lane.has_ended)
 
 
 def _opening(ready: list[Topic], plan: Plan, state: State, facts: Facts, lanes: list[Lane]) -> Iterator[Step]:
@@ -291,49 +332,35 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str], starti
         and _is_wanted(name, facts)
         if name not in state.latest or not state.latest[name].live
     ]
-    # Lanes that landed together are closed in one commit.
-    if any(step.kind in ("log_results", "clean") for step in (*facts.running, *starting)) and not state.closing:
-        finished, mine = [], [lane for lane in mine if lane.phase != "logged"]
+    logged = [lane.topic for lane in mine if lane.phase == "logged" and not plan.is_absent(lane.topic)]
+    if any(step.kind == "log_results" for step in (*facts.running, *starting)):  # they share one commit
+        finished, logged = [], []
     candidates: list[tuple[Kind, list[str]]] = [
         ("land", [lane.topic for lane in lanes if lane.phase == "landing"]),
         ("reopen", [lane.topic for lane in lanes if lane.phase == "undoing"][:1]),
+        ("close", [topic for topic in state.writing if topic not in taken][:1]),
         ("close", [] if taken.intersection(state.closing) else list(state.closing)),
-        (
-            "close",
-            []
-            if state.closing
-            else [
-                *finished,
-                *(lane.topic for lane in mine if lane.phase == "logged" and not plan.is_absent(lane.topic)),
-            ],
-        ),
-        _queue_step([lane for lane in mine if _may_land(lane, plan, state, facts)], plan, state, facts),
+        ("close", [] if state.closing else [*finished, *logged]),
+        ("land", _to_land([lane for lane in mine if _may_land(lane, plan, state, facts)], state, facts)),
     ]
     return [Step(kind, tuple(topics)) for kind, topics in candidates if topics][:1]
 
 
-def _queue_step(approved: list[Lane], plan: Plan, state: State, facts: Facts) -> tuple[Kind, list[str]]:
-    """Approved lanes land. Until there are any, the gate runs on what agents are reviewing, or soon will be."""
-    most, resting = 1 if facts.by_pull_request else None, stalled(state, facts)
-    working = [lane for lane in state.unended.values() if lane.phase in BEFORE_APPROVAL and lane.topic not in resting]
-    coming = [lane for lane in working if _awaits_an_agents_verdict(lane, plan, state, facts)]
-    early = facts.early if facts.early and facts.early.holds(state.latest, facts.tip) else None
-    if approved and early and early.has_passed:
-        if facts.running and early.is_worth_waiting_for(facts.now) and any(c.topic in early.heads for c in coming):
-            return "land", []
-        approved = [lane for lane in approved if lane.topic in early.heads] or approved  # others would spoil its passes
-    if approved:
-        return "land", sorted(lane.topic for lane in approved)[:most]
-    reviewed = [lane for lane in coming if lane.phase == "reviewing"]
-    is_due = not early and (reviewed or 1 < len(coming) == len(working))
-    return "gate_early", sorted(lane.topic for lane in (reviewed if most else coming))[:most] if is_due else []
+def _to_land(approved: list[Lane], state: State, facts: Facts) -> list[str]:
+    """Approved lanes share a gate. While the target is red they go one by one, since halving would find nothing."""
+    topics = sorted(lane.topic for lane in approved)
+    if facts.by_pull_request or facts.health == "red":
+        return topics[:1]
+    return [] if approved and _is_worth_waiting(approved, state, facts) else topics
 
 
-def _awaits_an_agents_verdict(lane: Lane, plan: Plan, state: State, facts: Facts) -> bool:
-    is_near = (lane.phase == "committed" and "reviewer" in facts.agents) or (
-        lane.phase == "reviewing" and _may_call(lane, facts)
-    )
-    return is_near and _is_wanted(lane.topic, facts) and not (obstacle(lane, plan) or ahead_of(lane, plan, state))
+def _is_worth_waiting(approved: list[Lane], state: State, facts: Facts) -> bool:
+    """Lanes that are nearly approved would need a gate of their own. They get as long as one run of the checks."""
+    working = [state.latest[step.topics[0]] for step in facts.running if step.kind in ("verify", "call")]
+    if not any(lane.phase in ("built", "committed", "reviewing") for lane in working):
+        return False
+    deadlines = (lane.approval.at + sum(ran.seconds for ran in lane.verified) for lane in approved if lane.approval)
+    return facts.wall_time < min(deadlines)
 
 
 def _may_land(lane: Lane, plan: Plan, state: State, facts: Facts) -> bool:
@@ -359,12 +386,3 @@ def _conflict_watch(facts: Facts) -> list[Step]:
     step, (began, ended) = Step("watch_conflicts"), facts.last_watch
     is_time = facts.now > ended + max(facts.waits.conflict_watch, _WATCH_SHARE * (ended - began))
     return [step] if is_time and facts.running and step not in facts.running else []
-
-
-def _tidy(plan: Plan, state: State, facts: Facts) -> list[Step]:
-    """Spare worktrees take a while to remove. That is done during the last reviews, and not after them."""
-    if not (facts.spares and facts.running) or Step("tidy") in facts.running:
-        return []
-    verified = {name for name, lane in state.unended.items() if lane.phase in ("reviewing", *QUEUED)}
-    is_more = any(topic.status in ("ready", "waiting") and name not in verified for name, topic in plan.topics.items())
-    return [] if is_more else [Step("tidy")]

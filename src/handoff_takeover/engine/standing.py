@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from handoff_takeover.config import Config
+from handoff_takeover.engine.journal.events import Checked
 from handoff_takeover.engine.journal.lane import LANDED, Lane
 from handoff_takeover.engine.journal.state import State
 from handoff_takeover.git import landings, repository
@@ -43,26 +44,31 @@ class Standing:
     def tip(self, branch: str) -> str:
         return repository.quick_tip(self.git, self.common, branch, self.remote)
 
-    def pass_key(self, commit: str, command: str) -> str:
-        """What a pass of `command` is remembered by. The logs are no part of it."""
-        return digest(self.code_id(commit), self.config.checks.setup, command)
+    @property
+    def commands_id(self) -> str:
+        """A verdict on a commit holds only as long as the commands that gave it are the same."""
+        return digest(self.config.checks.setup, self.config.checks.test or "", self.config.checks.e2e)
+
+    def checked(self, commit: str) -> Checked | None:
+        """The last word of the gate or the baseline on this very commit."""
+        found = self.state.checked.get(commit)
+        if found and found.commands_id == self.commands_id:
+            return found
+        return None
 
     def health(self, tip: str) -> Health:
-        """Green and red are said only of the very code at `tip`."""
         if not self.config.checks.test:
             return "no test command"
-        if not tip:
+        if not (checked := self.checked(tip)):
             return "unknown"
-        if self.red_command(tip):
-            return "red"
-        return "green" if self.pass_key(tip, self.config.checks.test) in self.state.passed else "unknown"
+        return "green" if checked.green else "red"
 
-    def red_command(self, tip: str) -> str:
-        """The command that failed when the code at `tip` was last tested alone, if one did."""
-        checked, checks = self.state.checked, self.config.checks
-        if not checked or checked.green or self.code_id(checked.commit) != self.code_id(tip):
-            return ""
-        return checks.e2e if checks.e2e and checked.command == checks.e2e else checks.test
+    def has_baseline(self, tip: str) -> bool:
+        """Whether `setup` and `test` pass at `tip`. A red `e2e` does not count: a topic may be what mends it."""
+        checks, checked = self.config.checks, self.checked(tip)
+        if not (checks.setup or checks.test):
+            return True
+        return bool(checked and (checked.green or checked.command == checks.e2e != checks.test))
 
     def find(self, branch: str, commits: Collection[str], tip: str = "") -> dict[str, str]:
         """For each commit, the one on `branch` that stands for it; empty if git shows that it is not there."""
@@ -74,6 +80,11 @@ class Standing:
             found |= landings.find(self.git, tip, new, self.config.dir)
         self._found[branch] = tip, found
         return {commit: found[commit] for commit in commits}
+
+    def held(self, branch: str, candidates: Collection[str]) -> set[str]:
+        """Those of our candidates that have landed. Git may have pruned one that never did, and `find` trusts those."""
+        places = self.find(branch, set(candidates))
+        return {name for name, place in places.items() if place and repository.commit(self.git, name)}
 
     def landed(self, lanes: Collection[Lane], tips: Mapping[str, str] | None = None) -> dict[int, str]:
         """By number, for each lane that the journal has as landed: its commit on its target, or empty.

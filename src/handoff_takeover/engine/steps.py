@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from handoff_takeover.config import Role
-from handoff_takeover.engine.batches import EarlyGate
 from handoff_takeover.engine.journal.state import Part, scout_key
 from handoff_takeover.engine.standing import Health
 from handoff_takeover.waits import Waits
@@ -32,11 +31,9 @@ Kind = Literal[
     "call_scout",
     "dismiss_scout",
     "open",
-    "gate_early",
     "land",
     "close",
     "watch_conflicts",
-    "tidy",
     "fetch",
 ]
 _PARTS: dict[Kind, Part] = {"baseline": Part.TARGET, "brief_scouts": Part.SCOUT, "fetch": Part.REMOTE}
@@ -50,14 +47,14 @@ class Step(NamedTuple):
     @property
     def keys(self) -> tuple[str, ...]:
         """What it works on. No two running steps share a key, and a step that fails stalls its keys."""
-        if self.kind == "gate_early":  # it changes no lane, so their own steps go on
-            return ()
         return (scout_key(self.job),) if self.job else (_PARTS[self.kind],) if self.kind in _PARTS else self.topics
 
 
 class Setback(NamedTuple):
     at: float  # when a key last stalled
     times: int  # how often it has in this run
+    tip: str = ""  # of the target, then
+    patient_until: float = 0.0  # if the target fails too: when a run that does not watch stops trying
 
 
 class Facts(Struct, kw_only=True):
@@ -72,6 +69,7 @@ class Facts(Struct, kw_only=True):
     waits: Waits = Waits()
     started: float = 0.0
     now: float = 0.0
+    wall_time: float = 0.0  # the same moment, on the journal's clock
     running: Collection[Step] = ()
     paused: bool = False  # no agent can work until a person has acted
     unconsented: Collection[str] = ()
@@ -81,8 +79,7 @@ class Facts(Struct, kw_only=True):
     tip: str = ""  # of the target
     baseline: str = ""  # the commit that this run last tested alone
     health: Health = "unknown"  # of the code at that tip
-    early: EarlyGate | None = None  # the latest
-    spares: int = 0  # clean worktrees beyond the first that nothing is using
+    has_baseline: bool = False  # `setup` and `test` pass at that tip
     by_pull_request: bool = False
     fetched: float | None = None  # when this run last did
     followed: Mapping[str, float] = {}  # when it last asked after each topic's pull request

@@ -77,7 +77,7 @@ def refusal(git: Git, message: str) -> str:
     """Why the `commit-msg` hook refuses the message. Empty if it does not."""
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "COMMIT_EDITMSG")).write_bytes(f"{message}\n".encode(errors="replace"))
-        result = git.attempt("hook", "run", "--ignore-missing", "commit-msg", "--", str(file))
+        result = git.attempt_with_limit("hook", "run", "--ignore-missing", "commit-msg", "--", str(file))
     said = last_words(result.err or result.out, 300)
     return (
         tr('the commit-msg hook refuses "{splitlines}": {said}', splitlines=message.splitlines()[0], said=said)

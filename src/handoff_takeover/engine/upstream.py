@@ -13,10 +13,8 @@ from typing import NamedTuple
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git, literal
 from handoff_takeover.logs import results
-from handoff_takeover.logs.folder import Folder, Logs, separator
+from handoff_takeover.logs.folder import Folder, Logs
 from handoff_takeover.logs.model import DONE, LOG, Log
-
-_DATE = re.compile(r"^## \d{4}-.*", re.M)
 
 
 class Seen(NamedTuple):
@@ -48,13 +46,13 @@ class Upstream:
 
     def twin(self, tip: str, log: Log) -> Log | None:
         """The same handoff on the target. A later one may reuse a name, and even a todo, but not the first date."""
-        asked = {todo.fingerprint for todo in log.todos}
+        asked, date = {todo.fingerprint for todo in log.todos}, results.first_date(log.text)
         alike = [
             other
             for other in self.namesakes(tip, log.topic)
             if other.digest == log.digest
             or not self.is_done(other)
-            or (_first_date(other) == _first_date(log) and asked.intersection(t.fingerprint for t in other.todos))
+            or (results.first_date(other.text) == date and asked.intersection(t.fingerprint for t in other.todos))
         ]
         return max(alike, key=lambda other: (not self.is_done(other), other.digest == log.digest), default=None)
 
@@ -65,31 +63,27 @@ class Upstream:
         found, done, behind, copies = {}, {}, [], []
         for name, log in logs.open.items():
             twin = None if log.invalid else self.twin(tip, log)
-            whole = self._with_results(log, twin) if twin else log
+            whole = self.with_results(log, twin) if twin else log
             is_open = whole.doubts or whole.draft or any(todo.state == "open" for todo in whole.todos)
             if twin and self.is_done(twin) and (twin.digest == log.digest or not is_open):
                 done[twin.topic] = twin
                 copies.append((log, twin))
             else:
                 found[name] = whole
-                behind += [name] if twin and self._is_behind(tip, log, twin) else []
+                behind += [name] if twin and self.is_behind(tip, log, twin) else []
         wanted = {*closed, *(need for log in found.values() for need in log.depends_on if need not in found)}
         done |= {name: self._log(tip, f"{DONE}/{name}") for name in wanted if f"{DONE}/{name}" in self._places(tip)}
         others = {name: log for name, log in done.items() if name not in logs.done}
         return Seen(Logs(found, logs.done.including(others)), behind, copies)
 
-    def _with_results(self, log: Log, twin: Log) -> Log:
+    def with_results(self, log: Log, twin: Log) -> Log:
         """A todo that was edited since asks for something else, and stays open."""
         built = {(todo.id, todo.fingerprint) for todo in twin.todos}
         same = {todo.id for todo in log.todos if (todo.id, todo.fingerprint) in built}
         new = [entry.only(same) for entry in results.standing(twin.text) if entry.id not in log.entry_ids]
-        if not new:
-            return log
-        whole = self.folder.parse(log.topic, log.path, log.text + separator(log.text) + "\n\n".join(new) + "\n")
-        whole.modified = log.modified
-        return whole
+        return self.folder.extended(log, new)
 
-    def _is_behind(self, tip: str, log: Log, twin: Log) -> bool:
+    def is_behind(self, tip: str, log: Log, twin: Log) -> bool:
         """Whether somebody has written lines into the twin that this checkout never had."""
         theirs = twin.text
         for entry in results.every(theirs):
@@ -121,9 +115,3 @@ class Upstream:
             )
             log = self._parsed[tip, path] = self.folder.parse(place.rpartition("/")[2], path, text)
         return log
-
-
-def _first_date(log: Log) -> str:
-    """That of the first entry that a person wrote, if it has one."""
-    written = re.split(r"<!-- handoff entry kind=(?!handoff)", log.text)[0]
-    return found[0] if (found := _DATE.search(written)) else ""

@@ -1,6 +1,7 @@
 """One repository as a takeover sees it: where its logs, config, journal and worktrees are."""
 
 import os
+import re
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -12,13 +13,14 @@ from handoff_takeover.engine.journal.events import Calling, Returned, Style
 from handoff_takeover.engine.journal.lane import LANDED, Lane, send_back
 from handoff_takeover.engine.journal.state import State
 from handoff_takeover.engine.journal.store import Journal
+from handoff_takeover.engine.landed_todos import LandedTodos
 from handoff_takeover.engine.standing import Standing
 from handoff_takeover.engine.upstream import Seen, Upstream
 from handoff_takeover.errors import HandoffError, UsageError, WaitingError, nearest
 from handoff_takeover.git import repository
 from handoff_takeover.git.remotes import Remote
-from handoff_takeover.git.runner import Git
-from handoff_takeover.git.worktrees import SCRATCH, Worktrees
+from handoff_takeover.git.runner import Git, Limit
+from handoff_takeover.git.worktrees import SCRATCH, Worktrees, is_scratch
 from handoff_takeover.language import tr
 from handoff_takeover.logs.folder import Folder, Logs
 from handoff_takeover.mail.post import Post
@@ -56,17 +58,25 @@ class Workspace:
         self.home = self.common / "handoff"
         self.journal = Journal(self.home)
         self.root = self._checkout(self.journal.refresh(), follow=follow)
+        self._chosen = ""  # the target that this command was given
+        self.read_settings()
+
+    def read_settings(self) -> None:
+        """Load the config, and make all that depends on it."""
         self.config = config.load(self.root)
-        self.git = Git(self.root)
+        self.git = Git(self.root, limit=Limit(self.config.checks.timeout))
         self.worktrees = Worktrees(self.git, self.home / "worktrees.lock")
         self.folder = Folder(self.root, self.config.dir, lambda: repository.tracked(self.git), self.home / "logs.lock")
         self.post = Post(self.common, self.config.messages)
-        beside = self.config.worktrees.dir or f"../{self.root.name}.worktrees"
+        # Some tools fail below a folder whose name begins with a dot.
+        beside = self.config.worktrees.dir or f"../{re.sub(r'^[.]', 'dot-', self.root.name)}.worktrees"
         self.lanes_folder = (self.root / Path(beside).expanduser()).resolve()
         self.standing = Standing(self.git, self.common, self.config, self.state)
         self.upstream = Upstream(self.git, self.folder)
+        self.landed_todos = LandedTodos(self.standing, self.upstream)
+        self.build_folders_note = self.home / "build-folders.json"
+        vars(self).pop("style", None)  # it is a cached property
         self.style_error: HandoffError | None = None
-        self._chosen = ""  # the target that this command was given
         self._planned: tuple[list[object], Plan] | None = None
 
     @property
@@ -76,9 +86,7 @@ class Workspace:
     @property
     def is_in_lane(self) -> bool:
         """Whether the command was started in a worktree of ours."""
-        return self.here.name.startswith(SCRATCH) or any(
-            lane.worktree == self.here for lane in self.state.lanes.values()
-        )
+        return is_scratch(self.here) or any(lane.worktree == self.here for lane in self.state.lanes.values())
 
     @cached_property
     def style(self) -> Style:
@@ -116,12 +124,16 @@ class Workspace:
         return self.seen().logs
 
     def seen(self) -> Seen:
-        """The logs on disk, with what merged pull requests have added to them."""
+        """The logs on disk, with the results that the target has and they lack."""
         logs = self.folder.logs()
-        if not (self.standing.remote and (tip := self.standing.tip(self.target()))):
-            return Seen(logs, [], [])
-        closed = [lane.closed_as for lane in self.lanes() if lane.closed_as and lane.closed_as not in logs.done]
-        return self.upstream.see(logs, tip, closed)
+        seen = Seen(logs, [], [])
+        target = self.target() if logs.open or self.standing.remote else ""
+        if not (target and (tip := self.standing.tip(target))):
+            return seen
+        if self.standing.remote:
+            closed = [lane.closed_as for lane in self.lanes() if lane.closed_as and lane.closed_as not in logs.done]
+            seen = self.upstream.see(logs, tip, closed)
+        return self.landed_todos.see(seen, target, tip)
 
     def plan(self) -> Plan:
         return self.look().plan
@@ -280,7 +292,7 @@ class Workspace:
 
     def clean_worktrees(self) -> list[Path]:
         """Those that checks have run in."""
-        return [self.scratch("gate"), *self.lanes_folder.glob(f"{SCRATCH}spare-*")]
+        return list(self.lanes_folder.glob(f"{SCRATCH}checks-*"))
 
     def transcript(self, calling: Calling) -> Path:
         return self.home / "calls" / f"{calling.job}-{calling.tree.mark[:6]}"

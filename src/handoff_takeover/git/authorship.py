@@ -83,3 +83,20 @@ def since(git: Git, tip: str, then: str, time: float) -> list[tuple[Commit, list
     options = ["-z", "--no-merges", "--no-renames", "--name-only", "--format=%x01%H %s", f"--max-count={_MOST_SINCE}"]
     entries = (entry.split("\0") for entry in git("log", *options, start, tip, "--").split("\x01")[1:])
     return [(Commit(*head.partition(" ")[::2]), [p.lstrip("\n") for p in paths if p]) for head, *paths in entries]
+
+
+def naming(git: Git, words: Collection[str], *revisions: str) -> list[tuple[str, str]]:
+    """The commits whose message holds any of these words, newest first, each with its message."""
+    options = ["--topo-order", "--no-commit-header", "--format=%x00%H%n%B", "-F", *(f"--grep={each}" for each in words)]
+    entries = (entry.partition("\n") for entry in git("rev-list", *options, *revisions, "--").split("\0")[1:])
+    return [(commit, message) for commit, _, message in entries]
+
+
+def added_since(git: Git, tip: str, then: str, folder: str) -> dict[str, str]:
+    """Each file that was added to `folder` after the commit `then`, with the commit that first did."""
+    options = ["-z", "--no-renames", "--diff-filter=A", "--name-only", "--format=%x01%H"]
+    found: dict[str, str] = {}
+    for entry in git("log", *options, tip, f"^{then}", "--", literal(folder)).split("\x01")[1:]:
+        commit, *paths = entry.split("\0")
+        found |= {path.lstrip("\n"): commit for path in paths if path}
+    return found

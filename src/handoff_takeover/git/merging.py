@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_takeover.git import changelogs
-from handoff_takeover.git.repository import fork_point, inside, text_of
+from handoff_takeover.git.repository import Entry, entries, fork_point, inside, text_of
 from handoff_takeover.git.runner import Git, GitError, literal
 
 _SCRATCH = ("-c", "user.name=handoff", "-c", "user.email=handoff@localhost")
@@ -49,18 +49,23 @@ def with_folder(git: Git, tree: str, other: str, folder: str) -> str:
     return _graft(git, tree, folder, kept) or git("mktree", stdin="")
 
 
-def with_moved_folder(git: Git, tree: str, old: Collection[str], new: str, blobs: Mapping[str, str]) -> str:
-    """`tree` with what is in the folders `old` moved to `new`, and with `blobs` put there under their names."""
-    lines = []
-    for folder in old:
-        for entry in git.names("ls-tree", "-r", "-z", tree, "--", literal(folder)):
-            head, _, path = entry.partition("\t")
-            lines += [f"0 {'0' * len(head.split()[2])}\t{path}", f"{head}\t{new}{path.removeprefix(folder)}"]
-    lines += [f"100644 {blob}\t{new}/{name}" for name, blob in blobs.items()]
+def with_entries(git: Git, tree: str, removed: Collection[str], added: Mapping[str, Entry]) -> str:
+    """`tree` without the files at the paths `removed`, and then with the files `added`."""
+    lines = [f"0 {'0' * len(tree)}\t{path}\0" for path in removed]
+    lines += [f"{entry.mode} {entry.id}\t{path}\0" for path, entry in added.items()]
     with private_index(git) as private:
         private("-c", "core.sparseCheckout=false", "read-tree", tree)
-        private("update-index", "--replace", "-z", "--index-info", stdin="".join(f"{line}\0" for line in lines))
+        private("update-index", "--replace", "-z", "--index-info", stdin="".join(lines))
         return private("write-tree")
+
+
+def store(git: Git, paths: list[str]) -> dict[str, Entry]:
+    """Put these files from the disk into git's object store, as `git add` would. No index keeps them."""
+    if not paths:
+        return {}
+    with private_index(git) as private:
+        stage(private, paths)
+        return entries(git, private("write-tree"))
 
 
 def resolved(git: Git, merged: Merged, path: str, text: str | None) -> Merged:
@@ -110,21 +115,16 @@ def snapshot(git: Git, paths: list[str]) -> str:
 
 
 def with_files(git: Git, tree: str, other: str, paths: list[str]) -> str:
-    """`tree`, with the files at `paths` as `other` has them or lacks them."""
-    wanted = set(paths)
-    theirs = [entry for entry in git.names("ls-tree", "-r", "-z", other) if entry.partition("\t")[2] in wanted]
-    with private_index(git) as private:
-        private("-c", "core.sparseCheckout=false", "read-tree", tree)
-        private("update-index", "--force-remove", "-z", "--stdin", stdin="".join(f"{path}\0" for path in paths))
-        private("update-index", "--replace", "-z", "--index-info", stdin="".join(f"{entry}\0" for entry in theirs))
-        return private("write-tree")
+    """`tree`, with the files at `paths` as `other` has them or lacks them. `tree` is a full id."""
+    theirs = entries(git, other)
+    return with_entries(git, tree, paths, {path: theirs[path] for path in paths if path in theirs})
 
 
 @contextmanager
 def private_index(git: Git) -> Iterator[Git]:
     """Git with an empty index of its own, so that the real one is not touched."""
     with tempfile.TemporaryDirectory() as scratch:
-        yield Git(git.folder, git.env | {"GIT_INDEX_FILE": f"{scratch}/index"})
+        yield Git(git.folder, git.env | {"GIT_INDEX_FILE": f"{scratch}/index"}, git.limit)
 
 
 def stage(git: Git, paths: list[str]) -> None:

@@ -6,7 +6,7 @@ from handoff_takeover import files
 from handoff_takeover.errors import UsageError, WaitingError
 from handoff_takeover.git import repository
 from handoff_takeover.git.repository import HEADS
-from handoff_takeover.git.runner import Git
+from handoff_takeover.git.runner import Git, Result, TimedOut
 from handoff_takeover.language import tr
 from handoff_takeover.text import last_words
 
@@ -38,8 +38,7 @@ class Remote:
         specs = [f"+{HEADS}{name}:refs/remotes/{self.name}/{name}" for name in (branch, f"{PREFIX}*") if name]
         settings = ["-c", "fetch.pruneTags=false", "-c", f"remote.{self.name}.pruneTags=false"]
         options = ["--quiet", "--prune", "--no-tags", "--refmap=", "--no-write-fetch-head", "--recurse-submodules=no"]
-        with files.Lock(self.lock):
-            result = self.git.attempt(*settings, "fetch", *options, self.name, *specs, timeout=_TIMEOUT)
+        result = self._attempt(*settings, "fetch", *options, self.name, *specs)
         if "couldn't find remote ref" in result.err:
             raise UsageError(
                 tr("{name} has no branch `{branch}`", name=self.name, branch=branch),
@@ -54,8 +53,7 @@ class Remote:
         assert branch.startswith(PREFIX)
         options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
         lease, spec = f"--force-with-lease={HEADS}{branch}:{expected}", f"{commit}:{HEADS}{branch}"
-        with files.Lock(self.lock):
-            result = self.git.attempt("push", *options, lease, self.name, spec, timeout=_TIMEOUT)
+        result = self._attempt("push", *options, lease, self.name, spec)
         if not result.status:
             return True
         self.fetch()  # only the reply may have been lost, or another push may have won by a moment
@@ -68,6 +66,13 @@ class Remote:
             err=last_words(result.err or result.out, 300),
         )
         raise WaitingError(message, tr("mend that, then run again; nothing is lost"))
+
+    def _attempt(self, *args: str) -> Result:
+        with files.Lock(self.lock):
+            try:
+                return self.git.attempt_with_limit(*args, seconds=_TIMEOUT)
+            except TimedOut as error:
+                return Result(1, "", error.message)
 
 
 def find_branch(git: Git, name: str) -> tuple[str, str]:

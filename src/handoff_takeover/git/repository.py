@@ -28,6 +28,13 @@ class Change(NamedTuple):
     path: str
 
 
+class Entry(NamedTuple):
+    """A file as a tree holds it."""
+
+    mode: str
+    id: str
+
+
 def location(git: Git) -> Location | None:
     found = git.attempt(*_WHERE)
     return Location(*map(Path, found.out.split("\n"))) if found.status == 0 and found.out.count("\n") == 2 else None
@@ -158,6 +165,16 @@ def files_in(git: Git, tree: str) -> list[str]:
     return git.names("ls-tree", "-r", "-z", "--name-only", tree)
 
 
+def entries(git: Git, tree: str, folders: Iterable[str] = ()) -> dict[str, Entry]:
+    """The files in those folders of `tree`, or else all, by path."""
+    found = {}
+    for line in git.names("ls-tree", "-r", "-z", tree, "--", *map(literal, folders)):
+        head, _, path = line.partition("\t")
+        mode, _, name = head.split()
+        found[path] = Entry(mode, name)
+    return found
+
+
 def dirty(git: Git, *, ignored: bool = False) -> list[Change]:
     """What is not committed. An ignored folder comes as one path that ends in a slash."""
     options = ["-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"]
@@ -201,8 +218,18 @@ def code_id(git: Git, name: str, folder: str) -> str:
     return digest(*(entry for entry in entries if entry.partition("\t")[2] != folder))
 
 
-def is_ignored(git: Git, path: str) -> bool:
-    return git.ok("check-ignore", "-q", "--no-index", f"./{path}")
+def ignored(git: Git, paths: Iterable[str]) -> list[str]:
+    """Those of `paths` that git ignores. They need not exist. A tracked file is never ignored."""
+    found = git.attempt("check-ignore", "-z", "--stdin", stdin="".join(f"./{path}\0" for path in paths)).out
+    return [name.removeprefix("./") for name in found.split("\0") if name]
+
+
+def encrypted(git: Git, paths: Iterable[str]) -> list[str]:
+    """Those of `paths` that go through a filter on their way into git. Any filter but Git LFS may be encryption."""
+    listing = git("check-attr", "-z", "--stdin", "filter", stdin="".join(f"{path}\0" for path in paths))
+    fields = listing.split("\0")
+    filters = dict(zip(fields[::3], fields[2::3], strict=False))
+    return [path for path, name in filters.items() if name not in ("unspecified", "unset", "lfs")]
 
 
 def require_identity(git: Git) -> None:

@@ -3,15 +3,15 @@
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from handoff_takeover import processes
 from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.language import tr
-from handoff_takeover.processes import REPOSITORY_VARIABLES
 
 OLDEST = (2, 38)  # merge-tree --write-tree
 
@@ -45,6 +45,21 @@ class GitError(HandoffError):
         super().__init__(tr("git {command} failed: {output}", command=command, output=self.output), hint)
 
 
+class TimedOut(HandoffError):
+    def __init__(self, command: str, seconds: float) -> None:
+        super().__init__(
+            tr("git {command} or one of its hooks timed out after {seconds:g} s", command=command, seconds=seconds),
+            tr("mend the hook that hangs, or raise `timeout` under [checks]; then run the same command again"),
+        )
+
+
+class Limit(NamedTuple):
+    """When a command that runs the user's hooks is ended."""
+
+    seconds: float = 1800
+    is_cancelled: Callable[[], bool] = lambda: False
+
+
 class Result(NamedTuple):
     status: int
     out: str
@@ -54,16 +69,16 @@ class Result(NamedTuple):
 class Git:
     """Git, in one folder."""
 
-    def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
+    def __init__(self, folder: Path, env: Mapping[str, str] | None = None, limit: Limit | None = None) -> None:
         self.folder = folder
         self.env = dict(env or {})
+        self.limit = limit or Limit()
 
     def __call__(self, *args: str, stdin: str | None = None) -> str:
         """The output without its last newline. A failure raises."""
         result = self.attempt(*args, stdin=stdin)
         if result.status:
-            command = next(word for word in args if not word.startswith("-") and "=" not in word)
-            raise GitError(command, result.err or result.out)
+            raise GitError(_name(args), result.err or result.out)
         return result.out
 
     def names(self, *args: str) -> list[str]:
@@ -73,12 +88,10 @@ class Git:
     def ok(self, *args: str) -> bool:
         return self.attempt(*args).status == 0
 
-    def attempt(
-        self, *args: str, stdin: str | None = None, is_exact: bool = False, timeout: float | None = None
-    ) -> Result:
+    def attempt(self, *args: str, stdin: str | None = None, is_exact: bool = False) -> Result:
         """With `is_exact`, the output keeps its last newline."""
         # GitPython can add variables but not drop them, and runs in the current folder when its own is missing.
-        dropped = [name for name in REPOSITORY_VARIABLES if name in os.environ and name not in self.env]
+        dropped = [name for name in processes.REPOSITORY_VARIABLES if name in os.environ and name not in self.env]
         prefix = ["env", *(word for name in dropped for word in ("-u", name))] if dropped else []
         with ExitStack() as stack:
             source = None
@@ -92,15 +105,40 @@ class Git:
                 env=_ENV | self.env,
                 with_extended_output=True,
                 with_exceptions=False,
-                kill_after_timeout=timeout,
                 stdout_as_string=False,
                 strip_newline_in_stdout=not is_exact,
                 start_new_session=True,  # neither Ctrl-C nor a kill of our group may leave half a checkout
             )
         return Result(status, out.decode(errors="surrogateescape"), err)
 
+    def attempt_with_limit(self, *args: str, stdin: str = "", seconds: float = 0) -> Result:
+        """For a command that can hang, in a hook or on the network. GitPython would end git, and leave the hook."""
+        seconds = seconds or self.limit.seconds
+        with tempfile.TemporaryDirectory() as folder:
+            given, out, err = Path(folder, "in"), Path(folder, "out"), Path(folder, "err")
+            given.write_bytes(stdin.encode(errors="surrogateescape"))
+            status = processes.run(
+                ["git", *_OPTIONS, *args],
+                tree=processes.Tree.new(),
+                cwd=self.folder,
+                env=processes.environment() | _ENV | self.env,
+                stdin=given,
+                output=out,
+                errors=err,
+                timeout=seconds,
+                cancelled=self.limit.is_cancelled,
+                may_leave_daemons=True,  # signing starts the user's gpg-agent
+            )
+            if status is None:
+                raise TimedOut(_name(args), seconds)
+            return Result(status, out.read_text("utf-8", "replace").strip(), err.read_text("utf-8", "replace").strip())
+
     def at(self, folder: Path) -> "Git":
-        return Git(folder, self.env)
+        return Git(folder, self.env, self.limit)
+
+
+def _name(args: tuple[str, ...]) -> str:
+    return next(word for word in args if not word.startswith("-") and "=" not in word)
 
 
 def literal(path: str) -> str:

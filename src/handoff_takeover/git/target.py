@@ -2,17 +2,27 @@
 
 from pathlib import Path
 
-from handoff_takeover import files
 from handoff_takeover.errors import WaitingError
-from handoff_takeover.git import repository, working_tree
+from handoff_takeover.git import diffs, merging, repository, working_tree
 from handoff_takeover.git.repository import HEADS, Change
-from handoff_takeover.git.runner import Git, GitError, literal
-from handoff_takeover.git.worktrees import SCRATCH, Worktrees, read_line
+from handoff_takeover.git.runner import Git, GitError
+from handoff_takeover.git.worktrees import Worktrees, is_scratch, read_line
 from handoff_takeover.language import tr
 from handoff_takeover.text import listed, one_line
 
 # These detach HEAD, so the worktree list does not show that they hold the branch.
 _HOLDING = {"rebase-merge/head-name": "rebase", "rebase-apply/head-name": "rebase", "BISECT_START": "bisect"}
+# What `git merge --ff-only` does, except that some files stay as they are on disk: merge would refuse to replace them.
+# It is one git command, so it runs to its end even if we are killed. Its input is the index entries of those files.
+_FAST_FORWARD = """alias.handoff-land=!land() {
+    branch=$1 old=$2 new=$3 on_disk=$4
+    test "$(git symbolic-ref -q HEAD)" = "$branch" || { echo "$branch is no longer checked out" >&2; exit 1; }
+    git update-index -q --refresh
+    git read-tree -m -u $old $on_disk || exit 1
+    git update-ref -m "takeover: land" "$branch" $new $old || { git read-tree -m -u $on_disk $old; exit 1; }
+    git update-ref ORIG_HEAD $old
+    git update-index -z --index-info
+}; land"""
 
 
 class Collision(WaitingError):
@@ -27,8 +37,11 @@ class Collision(WaitingError):
         )
 
 
-def advance(worktrees: Worktrees, branch: str, old: str, new: str) -> bool:
-    """Move `branch` from `old` to `new`. False when it is no longer at `old`."""
+def advance(worktrees: Worktrees, branch: str, old: str, new: str, handoffs: str) -> bool:
+    """Move `branch` from `old` to `new`. False when it is no longer at `old`.
+
+    In our own checkout, the folder `handoffs` stays as it is on disk, and the caller brings it up to date.
+    """
     git = worktrees.git
     checkout = checkout_of(worktrees, branch)
     if repository.tip(git, branch) != old:
@@ -36,22 +49,29 @@ def advance(worktrees: Worktrees, branch: str, old: str, new: str) -> bool:
     if checkout is None:
         result = git.attempt("update-ref", "-m", "takeover: land", HEADS + branch, new, old)
     else:
-        require_clear(checkout, repository.dirty(checkout, ignored=True), old, new)
         # A bare update-ref would leave the checkout behind, and the user's next commit would revert the landing.
-        flags = ["--quiet", "--ff-only", "--no-squash", "--no-overwrite-ignore", "--no-verify-signatures"]
-        result = checkout.attempt("-c", f"branch.{branch}.mergeoptions=", "merge", *flags, new)
+        local = repository.dirty(checkout, ignored=True)
+        spared = [each for each in diffs.written_between(git, old, new) if repository.inside(each.path, handoffs)]
+        if checkout.folder != git.folder:
+            spared = [each for each in spared if _collisions(checkout, local, each.path)]
+        on_disk = merging.with_files(git, new, old, [each.path for each in spared]) if spared else new
+        require_clear(checkout, local, old, on_disk)
+        entries = "".join(f"{each.mode} {each.id}\t{each.path}\0" for each in spared)
+        result = checkout.attempt("-c", _FAST_FORWARD, "handoff-land", HEADS + branch, old, new, on_disk, stdin=entries)
     now = repository.tip(git, branch)
     if now != old:
         return repository.contains(git, now, new)
-    if checkout and not set(checkout.names("diff-index", "--cached", "-z", "--name-only", new)).intersection(
-        path for _, path in repository.changes(git, old, new)
-    ):
-        # Git writes the files first and the ref last. They were clear a moment ago, so this half is ours.
-        checkout.attempt("read-tree", "-m", "-u", new, old)
     refusal = GitError("merge", result.err)
     raise WaitingError(
         tr("git would not move {branch}: {output}", branch=branch, output=one_line(refusal.output, 300)), refusal.hint
     )
+
+
+def run_post_merge_hook(worktrees: Worktrees, branch: str) -> None:
+    """Git runs it after a fast-forward, in the checkout that has moved, and ignores its exit status."""
+    for path, name in worktrees.all():
+        if name == branch and worktrees.owns(path):
+            worktrees.git.at(path).attempt_with_limit("hook", "run", "--ignore-missing", "post-merge", "--", "0")
 
 
 def checkout_of(worktrees: Worktrees, branch: str) -> Git | None:
@@ -60,7 +80,7 @@ def checkout_of(worktrees: Worktrees, branch: str) -> Git | None:
     for path, name in worktrees.all():
         if name == branch:
             found.append(path)
-        elif not name and not path.name.startswith(SCRATCH) and (private := worktrees.private_folder(path)):
+        elif not name and not is_scratch(path) and (private := worktrees.private_folder(path)):
             for file, doing in _HOLDING.items():
                 if read_line(private / file).removeprefix(HEADS) == branch:
                     raise _under_way(doing, branch, path)
@@ -90,41 +110,21 @@ def _under_way(doing: str, branch: str, checkout: Path) -> WaitingError:
 
 def require_clear(checkout: Git, local: list[Change], old: str, new: str) -> None:
     """Raise if going from `old` to `new` would overwrite any of `local`, the checkout's uncommitted changes."""
-    found = set()
+    found: set[str] = set()
     for _, path in repository.changes(checkout, old, new) if local else ():
-        for kind, name in local:
-            if repository.inside(name.rstrip("/"), path):
-                found.add(name.rstrip("/"))
-            elif repository.inside(path, name):  # a file stands where a folder must go
-                found.add(name)
-            elif kind == "!!" and name.endswith("/") and path.startswith(name) and (checkout.folder / path).exists():
-                found.add(path)
+        found |= _collisions(checkout, local, path)
     if found:
         raise Collision(sorted(found), checkout.folder)
 
 
-def commit_only(git: Git, folders: list[str], message: str) -> None:
-    """Commit `folders` as they are on disk. Whatever else is staged stays staged."""
-    specs = [literal(folder) for folder in folders]
-    new = git.names("ls-files", "-z", "--others", "--exclude-standard", "--", *specs)
-    names = "".join(f"{literal(path)}\0" for path in new)
-    from_stdin = ["--pathspec-from-file=-", "--pathspec-file-nul"]
-    if new:
-        git("add", "--sparse", "--intent-to-add", *from_stdin, stdin=names)
-    try:
-        pending = git.names("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--", *specs)
-        # Staged once and then moved away: git refuses to commit a path that neither HEAD nor the disk has.
-        if stale := [line[3:] for line in pending if line[:2] == "AD"]:
-            git("update-index", "--remove", "-z", "--stdin", stdin="".join(f"{path}\0" for path in stale))
-        if paths := [line[3:] for line in pending if line[:2] != "AD"]:
-            only = "".join(f"{literal(path)}\0" for path in paths)
-            command = ("commit", "--quiet", "--only", "--cleanup=whitespace", "-m", message, *from_stdin)
-            before = [files.signature(git.folder / path) for path in paths]
-            if (result := git.attempt(*command, stdin=only)).status:
-                if before == [files.signature(git.folder / path) for path in paths]:
-                    raise GitError("commit", result.err or result.out)
-                git(*command, stdin=only)  # a formatter in a hook has mended the files
-    except GitError:
-        if new:
-            git.attempt("rm", "--sparse", "--quiet", "--cached", "--force", *from_stdin, stdin=names)
-        raise
+def _collisions(checkout: Git, local: list[Change], path: str) -> set[str]:
+    """Those of the uncommitted changes `local` that writing or deleting `path` would overwrite."""
+    found = set()
+    for kind, name in local:
+        if repository.inside(name.rstrip("/"), path):
+            found.add(name.rstrip("/"))
+        elif repository.inside(path, name):  # a file stands where a folder must go
+            found.add(name)
+        elif kind == "!!" and name.endswith("/") and path.startswith(name) and (checkout.folder / path).exists():
+            found.add(path)
+    return found

@@ -5,10 +5,9 @@ import shutil
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from handoff_takeover import files
 from handoff_takeover.git import merging, repository
 from handoff_takeover.git.repository import Change
-from handoff_takeover.git.runner import Git, GitError, literal, without
+from handoff_takeover.git.runner import Git, GitError, literal
 from handoff_takeover.git.worktrees import CHECK_OUT, WHOLE
 
 IN_SUBMODULE = "sm"  # the kind of a change inside a submodule
@@ -28,7 +27,7 @@ _OPERATIONS = {
     "BISECT_START": "bisect",
 }
 # A failing `post-checkout` hook fails the command that it follows. We run that hook ourselves, along with `setup`.
-_NO_HOOK = ("-c", "core.hooksPath=/dev/null")
+NO_HOOK = ("-c", "core.hooksPath=/dev/null")
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
@@ -132,10 +131,10 @@ def commit(git: Git, message: str) -> None:
     if not (staged or repository.commit(git, "MERGE_HEAD")):
         return
     command = ("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
-    result = git.attempt(*command, stdin=message)
+    result = git.attempt_with_limit(*command, stdin=message)
     if result.status and (mended := set(staged).intersection(git.names("diff-files", "-z", "--name-only"))):
         stage(git, mended)  # a formatter in a hook mends the files, and fails so that they are staged again
-        result = git.attempt(*command, stdin=message)
+        result = git.attempt_with_limit(*command, stdin=message)
     if result.status:
         # Doing a commit's steps with no hooks raises if git itself is at fault: a lock, the disk, or signing.
         merging.commit_tree(git, git("write-tree"), ["HEAD"], message)
@@ -154,7 +153,7 @@ def merge_in(git: Git, commit: str, keep: str) -> list[str]:
     conflicts = unmerged(git)
     if any(repository.inside(path, keep) for path in conflicts):
         git("rm", "-rqf", "--ignore-unmatch", "--", literal(keep))
-        git.attempt(*_NO_HOOK, "checkout", commit, "--", literal(keep))
+        git.attempt(*NO_HOOK, "checkout", commit, "--", literal(keep))
     return [path for path in conflicts if not repository.inside(path, keep)]
 
 
@@ -163,7 +162,7 @@ def restore(git: Git, paths: Collection[str]) -> None:
     if paths:
         reveal(git, _hidden(git).keys() & paths)
         git(
-            *_NO_HOOK,
+            *NO_HOOK,
             "restore",
             "--quiet",
             "--source=HEAD",
@@ -183,12 +182,12 @@ def unstage(git: Git, paths: Collection[str], source: str) -> None:
 def check_out(git: Git, tree: str, paths: Collection[str]) -> None:
     """Make the index and the disk at `paths` what `tree` has. That ends a conflict there."""
     if paths:
-        git(*_NO_HOOK, "checkout", "--quiet", tree, *_FROM_STDIN, stdin=_specs(paths))
+        git(*NO_HOOK, "checkout", "--quiet", tree, *_FROM_STDIN, stdin=_specs(paths))
 
 
 def take_from(git: Git, commit: str, paths: list[str]) -> None:
     """Make `paths` in a scratch worktree what they are in `commit`."""
-    git(*_NO_HOOK, "restore", "--quiet", f"--source={commit}", "--worktree", *_FROM_STDIN, stdin=_specs(paths))
+    git(*NO_HOOK, "restore", "--quiet", f"--source={commit}", "--worktree", *_FROM_STDIN, stdin=_specs(paths))
 
 
 def _specs(paths: Iterable[str]) -> str:
@@ -196,7 +195,7 @@ def _specs(paths: Iterable[str]) -> str:
 
 
 def start_branch(git: Git, branch: str, commit: str) -> None:
-    git(*_NO_HOOK, "checkout", "--quiet", "--no-track", "--no-overwrite-ignore", "-B", branch, commit)
+    git(*NO_HOOK, "checkout", "--quiet", "--no-track", "--no-overwrite-ignore", "-B", branch, commit)
 
 
 def switch(git: Git, commit: str, keep: Collection[str]) -> None:
@@ -208,27 +207,6 @@ def switch(git: Git, commit: str, keep: Collection[str]) -> None:
     git("clean", "-ffdqx", *(f"--exclude={pattern}" for pattern in patterns))
 
 
-def mentions(git: Git, words: str, but: str) -> bool:
-    """Whether a tracked file outside the folder `but` holds these words, here or in a submodule."""
-    return git.ok("grep", "--quiet", "--recurse-submodules", "--fixed-strings", "-e", words, "--", without(but))
-
-
-def move(git: Git, commit: str) -> bool:
-    """Put a scratch worktree at `commit`, with what is uncommitted in it. False if that is in the way."""
-    return git.ok(*WHOLE, *_NO_HOOK, "checkout", "--quiet", "--detach", commit)
-
-
-def traces(git: Git) -> dict[str, str]:
-    """What is uncommitted or ignored, with its signature. A tool's cache is left out, since nothing can need it."""
-    paths = (path for _, path in repository.dirty(git, ignored=True) if set(path.split("/")).isdisjoint(_CACHES))
-    return {path: files.signature(git.folder / path) for path in paths}
-
-
 def ignored_matching(git: Git, patterns: list[str]) -> list[str]:
     """Untracked files that match these gitignore-style patterns."""
     return git.names("ls-files", "-z", "--others", "--ignored", *(f"--exclude={pattern}" for pattern in patterns))
-
-
-def ignored_among(git: Git, paths: list[str]) -> list[str]:
-    found = git.attempt("check-ignore", "-z", "--stdin", stdin="".join(f"./{path}\0" for path in paths)).out
-    return [name.removeprefix("./") for name in found.split("\0") if name]

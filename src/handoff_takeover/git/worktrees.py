@@ -17,7 +17,10 @@ from handoff_takeover.git import repository
 from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import Git, GitError
 
-SCRATCH = ".handoff-"  # begins the name of each worktree of ours that is no lane
+# Begins the name of each folder of ours that is no lane. A lane's name never has two dashes in a row. It has no leading
+# dot, since Gradle refuses such a project and Express serves no file below one.
+SCRATCH = "takeover--"
+_SCRATCH_ON_DISK = (SCRATCH, ".handoff-")  # a takeover that an earlier release began has folders of the second kind
 _TRASH = f"{SCRATCH}gone-"
 # A new worktree would copy the user's sparse patterns, and its checks would then see only a part of the project.
 WHOLE = ("-c", "core.sparseCheckout=false")
@@ -27,6 +30,10 @@ CHECK_OUT = ("read-tree", "--reset", "-u", "HEAD")
 class Worktree(NamedTuple):
     path: Path
     branch: str
+
+
+def is_scratch(path: Path) -> bool:
+    return path.name.startswith(_SCRATCH_ON_DISK)
 
 
 def listing(git: Git) -> list[Worktree]:
@@ -86,6 +93,7 @@ class Worktrees:
     def remove(self, path: Path) -> None:
         """Git drops ignored files and detached commits without a word: the caller must have looked."""
         trash = path.with_name(_TRASH + path.name)
+        _delete(trash)  # a kill may have left that of an earlier worktree with this name
         with files.Lock(self.lock):
             if [found.name for found in path.glob("*")] == [".git"] and (path / ".git").is_file():
                 (path / ".git").unlink()  # git refuses to remove one whose making was cut short this early
@@ -96,14 +104,23 @@ class Worktrees:
             result = self.git.attempt("worktree", "remove", "--force", "--force", str(path))
         if result.status and path.exists():
             raise GitError("worktree remove", result.err)
-        if trash.exists():  # in a process of its own, so that many go side by side
-            subprocess.run(["/bin/rm", "-rf", str(trash)], capture_output=True, start_new_session=True)
+        _delete(trash)
+
+    def discard(self, path: Path) -> None:
+        """Remove a scratch worktree, whatever state a kill or a check has left it in."""
+        with suppress(GitError):
+            self.remove(path)
+        if path.exists():
+            _delete(path)
+            self.forget(path)
 
     def finish_removing(self, folder: Path) -> None:
         """The worktrees in `folder` whose removal a kill cut short."""
-        for trash in folder.glob(f"{_TRASH}*"):
-            if not (path := folder / trash.name.removeprefix(_TRASH)).exists():
+        for trash in filter(is_scratch, folder.glob("*gone-*")):
+            path = folder / trash.name.partition("gone-")[2]
+            if not path.exists():
                 self.remove(path)
+            _delete(trash)
 
     def reconnect(self, path: Path) -> bool:
         """Mend the links between this repository and its worktree at `path`, after either has moved.
@@ -150,6 +167,14 @@ class Worktrees:
             return listed
         found = self.here if private == common else repository.location(self.git.at(listed))
         return found.root if found else listed
+
+
+def _delete(folder: Path) -> None:
+    """In a process of its own, so that many go side by side. Go's module cache, for one, has read-only folders."""
+    if folder.exists():
+        script = 'rm -rf "$1" || { chmod -R u+rwx "$1"; rm -rf "$1"; }'
+        argv = ["/bin/sh", "-c", script, "delete", str(folder)]
+        subprocess.run(argv, env={"PATH": os.defpath}, capture_output=True, start_new_session=True)
 
 
 def _folder_of(entry: Path) -> Path:

@@ -1,5 +1,6 @@
 """The text of the entries that we append."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -10,6 +11,11 @@ from handoff_takeover.language import term
 from handoff_takeover.logs import results, vocabulary
 from handoff_takeover.logs.model import Log
 from handoff_takeover.text import code, fenced, one_line, visible
+
+_PROSE = ("learned", "needs", "risk", "untouched", "noticed", "note", "old_tests", "no_test", "answer", "dropped")
+# Outside a code span, a formatter would escape or respell these, and so find the log unformatted.
+_CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
+_MARKUP = re.compile(r"[*`\\<[\]~$\t]|&\S*;|(?<![^\W_])_|_(?![^\W_])|  ")
 
 
 class Line(Struct):
@@ -35,7 +41,8 @@ def render(
     words = vocabulary.words_for(language)
 
     def spell(fields: Sequence[tuple[str, str]], indent: str) -> list[str]:
-        return [_field(words[name], value, indent, words["colon"]) for name, value in fields if value]
+        given = [(name, value) for name, value in fields if value]
+        return [_field(words[name], value, indent, words["colon"], is_prose=name in _PROSE) for name, value in given]
 
     def item(line: Line) -> str:
         head = " ".join(filter(None, ["-", line.box and f"[{line.box}]", line.id, line.text]))
@@ -76,10 +83,11 @@ def check_fields(commands: Sequence[str]) -> list[tuple[str, str]]:
     return [("check", command if "\n" in command else code(command)) for command in commands]
 
 
-def _field(label: str, value: str, indent: str, colon: str) -> str:
+def _field(label: str, value: str, indent: str, colon: str, *, is_prose: bool) -> str:
     """A value that could be taken for structure goes into a code block, where it stays verbatim."""
     value = visible(value)
-    if "\n" not in value and "<!--" not in value and value == value.strip():
+    is_plain = not (is_prose and _MARKUP.search(_CODE_SPAN.sub("x", value)))
+    if is_plain and "\n" not in value and "<!--" not in value and value == value.strip():
         return f"{indent}- {label}{colon}{value}"
     block = "\n".join(f"{indent}  {line}" if line else "" for line in fenced(value).split("\n"))
     return f"{indent}- {label}{colon.strip()}\n{block}"

@@ -82,6 +82,13 @@ class Folder:
                     return log
         return None
 
+    def at(self, place: str) -> Log:
+        """The log in that folder, open or done. It is invalid if there is none."""
+        with self._guard:
+            above, name = os.path.split(place)
+            gone = Unreadable(tr("the folder has no readable {log}", log=LOG), tr("put a Markdown file there"))
+            return self._load(above, [name])[0] or reader.invalid(name, f"{place}/{LOG}", gone)
+
     def require(self, topic: str) -> Log:
         if log := self.get(topic.rstrip("/").removeprefix(f"{self.name}/")):
             return log
@@ -100,25 +107,36 @@ class Folder:
         """A log that is not on disk with this text."""
         return self._resolved(reader.read(topic, path, source.normalise(text)))
 
+    def extended(self, log: Log, entries: list[str]) -> Log:
+        """The log as it would be with these entries. Nothing is written."""
+        if not entries:
+            return log
+        added = "\n\n".join(entry.strip("\n") for entry in entries)
+        whole = self.parse(log.topic, log.path, f"{log.text}{separator(log.text)}{added}\n")
+        whole.modified = log.modified
+        return whole
+
     def append(self, log: Log, entry: str) -> None:
-        """The old bytes stay as they are, and the new ones follow their line ends."""
-        path = self.root / log.path
+        files.append(self.root / log.path, self.with_entry(log, entry)[1])
+
+    def with_entry(self, log: Log, entry: str) -> tuple[bytes, bytes]:
+        """The log's bytes, and those that append `entry` to them. The new ones follow the old ones' line ends."""
         if log.invalid:
             problem = next(problem for problem in log.problems if problem.level == "error")
             raise UsageError(f"{log.path}:{problem.line}: {problem.message}", problem.hint)
-        old = path.read_bytes()
+        old = (self.root / log.path).read_bytes()
         new = (separator(source.decode(old)) + entry).encode()
         if len(old) + len(new) > source.LARGEST:
             raise UsageError(
                 tr("{path} would grow past the limit of 5 MB", path=log.path),
                 tr("move pasted output into a file beside it"),
             )
-        files.append(path, new.replace(b"\n", b"\r\n") if old.partition(b"\n")[0].endswith(b"\r") else new)
+        return old, new.replace(b"\n", b"\r\n") if old.partition(b"\n")[0].endswith(b"\r") else new
 
     def attachments(self, log: Log) -> list[Path]:
         folder = (self.root / log.path).parent
         found = (path for path in sorted(folder.rglob("*")) if path.is_file() and path != folder / LOG)
-        return [path for path in found if path.resolve().is_relative_to(self.root)]
+        return [path for path in found if path.name != ".DS_Store" and path.resolve().is_relative_to(self.root)]
 
     def flat_files(self) -> dict[str, str]:
         """Markdown files directly in the folder that are no topic yet: each path, with a name for its topic."""

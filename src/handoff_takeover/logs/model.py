@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from handoff_takeover.language import tr
+from handoff_takeover.text import digest
 
 FORMAT = 1
 LOG = "log.md"
@@ -126,6 +127,12 @@ class Log(Struct, kw_only=True):
         """How many todos are done, and of how many. Dropped ones do not count."""
         states = [todo.state for todo in self.todos if todo.state != "dropped"]
         return states.count("done"), len(states)
+
+    @property
+    def decided(self) -> dict[str, str]:
+        """By id, a digest of each decision that stands and of each answer."""
+        found = {d.id: digest(d.text, *d.overruled) for d in self.decisions if not d.withdrawn}
+        return found | {q.id: digest(q.answer) for q in self.questions if q.answer}
 
     def next_id(self, letter: str, skip: int = 0) -> str:
         return f"{letter}{self.highest.get(letter, 0) + 1 + skip}"

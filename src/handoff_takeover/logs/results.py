@@ -13,6 +13,7 @@ MOST_CHANGED = 50  # files that an entry lists
 NOTICED_ID = re.compile(r"N-[0-9a-f]{6}")
 
 _ENTRY = re.compile(r"^<!-- handoff entry kind=(results|undo) id=([0-9a-f]{12})\b.*?^<!-- handoff end -->", re.M | re.S)
+_DATE = re.compile(r"^## \d{4}-.*", re.M)
 _TIME = re.compile(r"^## (\d[\d :+-]+\d)", re.M)
 _TODO = re.compile(r"^[-*] \[x\] (T\d+) .*(?:\n(?: .*)?$)*\n?", re.M)
 _SETTLED = re.compile(rf"^<!-- handoff entry kind=settled id=({NOTICED_ID.pattern})", re.M)
@@ -57,6 +58,12 @@ def standing(text: str) -> tuple[Results, ...]:
     return found
 
 
+def first_date(text: str) -> str:
+    """That of the first entry that a person wrote, if it has one."""
+    written = re.split(r"<!-- handoff entry kind=(?!handoff)", text)[0]
+    return found[0] if (found := _DATE.search(written)) else ""
+
+
 def noticed_id(words: str) -> str:
     """It comes from the words alone, so it is the same in the journal, in the log and in every clone."""
     return f"N-{digest(words)[:6]}"
@@ -74,10 +81,10 @@ def settled(text: str) -> list[str]:
 
 
 def _values(field: str, text: str, indent: str = "") -> list[str]:
-    return [value.strip() for value in _field(field, indent).findall(text)]
+    return [(fenced or inline).strip() for _, fenced, inline in _field(field, indent).findall(text)]
 
 
 @cache
 def _field(name: str, indent: str) -> re.Pattern[str]:
     labels = "|".join(re.escape(vocabulary.words_for(language)[name]) for language in ("en", "zh-TW"))
-    return re.compile(rf"^{indent}[-*] (?:{labels})[:：](.*)", re.M)
+    return re.compile(rf"^{indent}[-*] (?:{labels})[:：](?:\s+(```+)\n(.*)\n *\1$|(.*))", re.M)

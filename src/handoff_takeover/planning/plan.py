@@ -54,6 +54,11 @@ class Plan(Struct):
     def is_absent(self, topic: str) -> bool:
         return topic in self.holds and self.holds[topic].is_absent
 
+    def is_finished_as(self, log: Log) -> bool:
+        """Whether a topic would have nothing left to do or to ask, if this were its log."""
+        is_asked = any(log.topic in ask.topics for ask in self.questions)
+        return not (is_asked or log.doubts or log.unfinished or any(todo.state == "open" for todo in log.todos))
+
     def in_the_way(self, name: str) -> list[str]:
         """The questions and topics that keep an open topic from starting."""
         topic = self.topics[name]

@@ -11,6 +11,7 @@ from handoff_takeover.agents import roles
 from handoff_takeover.agents.protocol import Printed, Request
 from handoff_takeover.config import FILE, Role
 from handoff_takeover.engine import consent, lock
+from handoff_takeover.engine.checks import checker
 from handoff_takeover.engine.context import hold
 from handoff_takeover.engine.lanes import cleanup
 from handoff_takeover.engine.reporting.warnings import about_repository
@@ -18,7 +19,7 @@ from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, LockedError, WaitingError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import require_version
-from handoff_takeover.git.worktrees import SCRATCH
+from handoff_takeover.git.worktrees import is_scratch
 from handoff_takeover.host import pulls
 from handoff_takeover.host.gh import Gh
 from handoff_takeover.language import term, tr
@@ -72,16 +73,17 @@ def _agents(ws: Workspace) -> str:
 
 
 def _rehearse(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
-    untested = [Finding("test", "warning", "no test command", tr("set `test` under [checks] in {file}", file=FILE))]
+    hint = tr('set `test` under [checks] in {file}, or `test = ""` if there is none', file=FILE)
+    untested = Finding("test", "warning", tr("no test command, so each change of code waits for your review"), hint)
     try:
         consent.require(ws.home, consent.in_config(ws.config, {}), [], ask, yes=yes)
-        with hold(ws, ws.target()) as takeover:
+        with hold(ws, ws.target()) as takeover, checker.clean_worktree(takeover, alone=True) as worktree:
             try:
-                found = [*([] if ws.config.checks.test else untested), *Rehearsal(takeover).findings()]
-                return [*found, *_flags(ws, ask, yes=yes)]
+                found = [untested] if ws.config.checks.test is None else []
+                return [*found, *Rehearsal(worktree).findings(), *_flags(ws, worktree.folder, ask, yes=yes)]
             finally:
-                if ws.scratch("doctor").exists():
-                    ws.worktrees.remove(ws.scratch("doctor"))
+                if ws.worktrees.owns(worktree.folder):
+                    ws.worktrees.remove(worktree.folder)
                 ws.worktrees.delete_branch(BRANCH)
                 cleanup.end(takeover.ws)
     except (LockedError, WaitingError) as error:
@@ -90,7 +92,7 @@ def _rehearse(ws: Workspace, ask: consent.Asker, *, yes: bool) -> list[Finding]:
         return [Finding("worktree", "error", error.message, error.hint)]
 
 
-def _flags(ws: Workspace, ask: consent.Asker, *, yes: bool) -> Iterator[Finding]:
+def _flags(ws: Workspace, scratch: Path, ask: consent.Asker, *, yes: bool) -> Iterator[Finding]:
     for role, name in roles.names(ws.config).items():
         if name in ws.config.agents or name not in roles.NAMED or not shutil.which(name):
             continue
@@ -105,7 +107,7 @@ def _flags(ws: Workspace, ask: consent.Asker, *, yes: bool) -> Iterator[Finding]
                 error.hint,
             )
             continue
-        if words := _objection(ws, role, name):
+        if words := _objection(ws, scratch, role, name):
             hint = tr(
                 "mend `args` under [roles.{role}] in {file}; if they are right, update `{name}`, or log in to it",
                 role=term(role),
@@ -120,10 +122,10 @@ def _flags(ws: Workspace, ask: consent.Asker, *, yes: bool) -> Iterator[Finding]
             )
 
 
-def _objection(ws: Workspace, role: Role, name: str) -> str:
+def _objection(ws: Workspace, scratch: Path, role: Role, name: str) -> str:
     """With no prompt, a program checks its flags and stops short of the model. With `--help` it checks nothing."""
     with TemporaryDirectory() as temporary:
-        folder, scratch = Path(temporary), ws.scratch("doctor")
+        folder = Path(temporary)
         options, budget = ws.config.options(role), ws.config.run.budget_usd
         request = Request(role=role, name=f"<{role}>doctor", shared=folder, options=options, budget=budget)
         launch, printed = roles.NAMED[name].launch(request), Printed(0, folder / "stdout", folder / "stderr")
@@ -181,7 +183,7 @@ def _leftovers(ws: Workspace) -> Iterator[Finding]:
                 tr("{topic} is {state}, in {path}", topic=lane.topic, state=term(lane.state), path=path),
                 tr("`takeover run` carries on"),
             )
-        elif lane or (path.parent == ws.lanes_folder and (ws.state.ended or not path.name.startswith(SCRATCH))):
+        elif lane or (path.parent == ws.lanes_folder and (ws.state.ended or not is_scratch(path))):
             why = f": {lane.cleaned.kept}" if lane and lane.cleaned else ""
             yield Finding(
                 "leftovers",

@@ -96,7 +96,6 @@ def _config(ws: Workspace, agent: str, language: str) -> Touched:
     values = {
         "setup": setup,
         "test": test,
-        "jobs": max(2, (os.cpu_count() or 1) // 2),
         "agent": agent,
         "language": language or "en",
         "regenerate": toolchains.regenerators(ws.root, tracked),

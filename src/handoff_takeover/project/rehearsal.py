@@ -11,7 +11,7 @@ from handoff_takeover import files
 from handoff_takeover.config import FILE
 from handoff_takeover.engine import subjects
 from handoff_takeover.engine.checks import commands, setup
-from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.checks.checker import CleanWorktree
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.lanes import unfit
 from handoff_takeover.errors import HandoffError
@@ -38,16 +38,17 @@ class Finding(Struct):
 
 
 class Rehearsal:
-    def __init__(self, takeover: Takeover) -> None:
-        self.takeover, self.ws, self.checks = takeover, takeover.ws, takeover.config.checks
-        self.tip = takeover.tip()
-        self.folder = setup.scratch_worktree(self.ws, "doctor", self.tip)
-        self.git = takeover.git.at(self.folder)
-        self.port = commands.free_port(self.folder, commands.ports_in_use(takeover))
+    def __init__(self, worktree: CleanWorktree) -> None:
+        self.worktree = worktree
+        self.takeover = worktree.takeover
+        self.ws, self.checks = self.takeover.ws, self.takeover.config.checks
+        self.folder, self.git = worktree.folder, worktree.git
+        self.tip = self.takeover.tip()
 
     def findings(self) -> Iterator[Finding]:
         """It stops where a run would."""
-        if broken := self._prepare() or self._run(self.checks.test) or self._run(self.checks.e2e):
+        self.worktree.check_out(self.tip)
+        if broken := self.worktree.set_up() or self._run(self.checks.test, self.checks.e2e):
             yield self._diagnose(broken)
             return
         if passed := tr(" and ").join(f"`{command}`" for command in (self.checks.test, self.checks.e2e) if command):
@@ -60,11 +61,8 @@ class Rehearsal:
         if self.checks.test:
             yield self._broken_sources()
 
-    def _prepare(self) -> e.CheckResult | None:
-        return e.failure(setup.set_up(self.takeover, self.folder, "", self.port))
-
-    def _run(self, command: str) -> e.CheckResult | None:
-        return e.failure([commands.run(self.takeover, command, self.folder, "", self.port)]) if command else None
+    def _run(self, *wanted: str | None) -> e.CheckResult | None:
+        return e.failure(self.worktree.run(wanted))
 
     def _diagnose(self, broken: e.CheckResult) -> Finding:
         """A worktree differs from the checkout by what git ignores. So that is tried."""
@@ -121,18 +119,15 @@ class Rehearsal:
         """The fewest of the checkout's `absent` files with which the command passes, as far as a few tries can tell."""
 
         def passes_with(paths: list[str]) -> bool:
-            setup.scratch_worktree(self.ws, "doctor", self.tip)
+            self.worktree.check_out(self.tip)
             setup.copy_paths(
                 self.ws,
                 self.folder,
                 working_tree.ignored_matching(self.ws.git, [f"/{p}" for p in paths]),
                 keep_edits=False,
             )
-            return not (
-                self._prepare()
-                or self._run(self.checks.test)
-                or self._run(broken.command if broken.command == self.checks.e2e else "")
-            )
+            e2e = broken.command if broken.command == self.checks.e2e else ""
+            return not (self.worktree.set_up() or self._run(self.checks.test, e2e))
 
         absent = [path for path in absent if _size(self.ws.root / path) < 10 * unfit.LARGEST]
         named = [
@@ -160,7 +155,7 @@ class Rehearsal:
                     tr("{path} is no file of {target}", path=path, target=self.takeover.target),
                     hint,
                 )
-            elif broken := self._run(command):
+            elif broken := e.failure([commands.run(self.takeover, command, self.worktree.site, as_in_ci=False)]):
                 yield Finding("merge", "error", f"{broken.verdict}: {_cause(files.tail(broken.output))}", hint)
             elif any(change.path == path for change in repository.dirty(self.git)):
                 message = tr(
@@ -228,14 +223,18 @@ class Rehearsal:
         git("rm", "--quiet", "--force", steps[0][0])
         if self._run(self.checks.test):
             message = tr(
-                "`{test}` fails once {dir} holds a closed topic's results", test=self.checks.test, dir=ws.config.dir
+                "`{test}` fails once {dir} holds a closed topic's results, so logs would stay uncommitted",
+                test=self.checks.test,
+                dir=ws.config.dir,
             )
-            yield Finding("test", "error", message, tr("leave that folder out of your formatter, linter or link check"))
+            yield Finding(
+                "test", "warning", message, tr("leave that folder out of your formatter, linter or link check")
+            )
         git("rm", "--quiet", "--force", log_path)
 
     def _broken_sources(self) -> Finding:
         """With the worktree's sources broken the tests must fail, or they test some other copy."""
-        test, folder = self.checks.test, self.folder
+        test, folder = self.checks.test or "", self.folder
         candidates = [
             p for p in repository.tracked(self.git) if not _NO_SOURCE.search(p) and not (folder / p).is_symlink()
         ]

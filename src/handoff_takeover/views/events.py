@@ -6,6 +6,7 @@ from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import State, is_topic
 from handoff_takeover.engine.lanes.checkout_watch import described
 from handoff_takeover.engine.reporting.status import Status, for_the_person, waiting
+from handoff_takeover.engine.reporting.warnings import flakiness
 from handoff_takeover.language import later, term, tr
 from handoff_takeover.text import listed, one_line
 
@@ -69,15 +70,11 @@ def describe(event: e.Event, state: State) -> str:
             return tr("testing the target alone")
         case e.Gating():
             return tr("gate: testing {lanes}", lanes=listed([state.lanes[number].topic for number in event.lanes]))
-        case e.Gated(is_early=True):  # the real gate gives the result
-            return ""
-        case e.Gated():
+        case e.Gated() if event.ran or event.lanes:
             broken = e.failure(event.ran)
-            return (
-                tr("gate: {verdict}", verdict=broken.verdict)
-                if broken
-                else tr("gate: passed") + tr(", but flaky") * bool(event.flaky)
-            )
+            return tr("gate: {verdict}", verdict=broken.verdict) if broken else tr("gate: passed")
+        case e.Flaked():
+            return flakiness(event)
         case e.Landed(lane=int(number)):
             return tr("landed as {merge}", merge=state.lanes[number].merge[:7])
         case e.Submitted():

@@ -18,6 +18,10 @@ _SETTING = "core.hooksPath"
 _LINK = "link:"
 
 
+def exists(ws: Workspace, name: str) -> bool:
+    return os.access(ws.hooks_folder / name, os.X_OK)
+
+
 def remember(ws: Workspace) -> None:
     """Note the hooks that do not point into a worktree of ours."""
     with files.Lock(ws.home / "hooks.lock"):

@@ -4,12 +4,13 @@ import os
 import re
 import shutil
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from handoff_takeover.engine.checks import commands, hooks
+from handoff_takeover.engine.checks.commands import Site
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.turns import IsOver
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository, working_tree
@@ -26,7 +27,7 @@ _MANIFESTS = re.compile(
 
 def is_needed(ws: Workspace, folder: Path) -> bool:
     has_files = (ws.root / _INCLUDE).exists() or (folder / ".gitmodules").exists() or _own_hooks(ws)
-    return bool(ws.config.checks.setup or ws.config.worktrees.copy or has_files or _has_post_checkout(ws))
+    return bool(ws.config.checks.setup or ws.config.worktrees.copy or has_files or hooks.exists(ws, "post-checkout"))
 
 
 def depends_on(ws: Workspace, paths: list[str]) -> bool:
@@ -41,28 +42,26 @@ def depends_on(ws: Workspace, paths: list[str]) -> bool:
     )
 
 
-def set_up(
-    takeover: Takeover, folder: Path, topic: str, port: int, is_over: IsOver | None = None, *, alone: bool = False
-) -> list[e.CheckResult]:
-    """Make a worktree as ready as the user's checkout: submodules, copied files, the `post-checkout` hook, `setup`."""
-    ws, ran = takeover.ws, list[e.CheckResult]()
+def set_up(takeover: Takeover, site: Site, *, keep_edits: bool = False) -> e.CheckResult | None:
+    """Make a worktree as ready as the user's checkout: submodules, copied files, the `post-checkout` hook, `setup`.
 
-    def run(command: str) -> e.CheckResult:
-        return commands.run(takeover, command, folder, topic, port, is_over, alone=alone)
-
-    if not (topic or is_needed(ws, folder)):
-        return ran
+    Returns what failed. The caller must hold a turn.
+    """
+    ws = takeover.ws
     hooks.remember(ws)
     try:
-        ran += [run(FILL_SUBMODULES)] if (folder / ".gitmodules").exists() else []
-        copy_files(ws, folder, keep_edits=bool(topic))
-        if _has_post_checkout(ws):  # as for `git worktree add`, its failure undoes nothing
-            run(_POST_CHECKOUT)
-        ran += [run(ws.config.checks.setup)] if ws.config.checks.setup and not e.failure(ran) else []
+        if (site.folder / ".gitmodules").exists():
+            filled = commands.run(takeover, FILL_SUBMODULES, site)
+            if filled.status != 0:
+                return filled
+        copy_files(ws, site.folder, keep_edits=keep_edits)
+        if hooks.exists(ws, "post-checkout"):  # as for `git worktree add`, its failure undoes nothing
+            commands.run(takeover, _POST_CHECKOUT, site)
+        if ws.config.checks.setup:
+            return e.failure([commands.run(takeover, ws.config.checks.setup, site)])
+        return None
     finally:
-        if ran:
-            hooks.repair(ws)
-    return ran
+        hooks.repair(ws)
 
 
 def copy_files(ws: Workspace, folder: Path, *, keep_edits: bool) -> None:
@@ -75,7 +74,7 @@ def to_copy(ws: Workspace) -> list[str]:
     lines = include.read_text("utf-8-sig", "replace").splitlines() if include.is_file() else []
     patterns = [line for line in lines if line.strip() and line[0] != "#"]
     wanted = working_tree.ignored_matching(ws.git, patterns) if patterns else []
-    paths = working_tree.ignored_among(ws.git, wanted) if wanted else []
+    paths = repository.ignored(ws.git, wanted) if wanted else []
     if copy := [*(name.removeprefix("./") for name in ws.config.worktrees.copy), *_own_hooks(ws)]:
         paths += working_tree.ignored_matching(ws.git, copy)
     return paths
@@ -104,12 +103,8 @@ def _own_hooks(ws: Workspace) -> list[str]:
     return [f"/{ws.hooks_folder.relative_to(ws.root)}/"] if is_own else []
 
 
-def _has_post_checkout(ws: Workspace) -> bool:
-    return os.access(ws.hooks_folder / "post-checkout", os.X_OK)
-
-
-def scratch_worktree(ws: Workspace, name: str, commit: str, keep: Collection[str] = ()) -> Path:
-    """One of our scratch worktrees, at `commit`."""
+def scratch_worktree(ws: Workspace, name: str, commit: str, keep: Collection[str] | None = None) -> Path:
+    """One of our scratch worktrees, at `commit`. It is made anew, unless some paths in it are to be kept."""
     folder = ws.scratch(name)
     if (folder / ".git").is_file():
         if (found := repository.location(ws.git.at(folder))) and found.common != ws.common:
@@ -119,11 +114,12 @@ def scratch_worktree(ws: Workspace, name: str, commit: str, keep: Collection[str
                 common=found.common,
             )
             raise UsageError(message, tr("give this one a `dir` of its own under [worktrees] in handoff.toml"))
-        try:
-            working_tree.switch(ws.git.at(folder), commit, keep)
-            return folder
-        except GitError:  # a kill left it locked; it holds nobody's work
-            ws.worktrees.remove(folder)
+        if keep is not None:
+            with suppress(GitError):  # a kill left it locked, or a check has broken it
+                working_tree.switch(ws.git.at(folder), commit, keep)
+                return folder
+    if folder.exists():
+        ws.worktrees.discard(folder)
     ws.make_lanes_folder()
     ws.worktrees.add(folder, commit)
     return folder

@@ -1,10 +1,9 @@
 """`takeover done`: tick a todo that a person has finished."""
 
 from handoff_takeover.engine import consent
-from handoff_takeover.engine.checks import clean
+from handoff_takeover.engine.checks import checker
 from handoff_takeover.engine.commands.answers import open_todo
 from handoff_takeover.engine.context import hold
-from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.lanes import cleanup
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
@@ -52,7 +51,7 @@ def _require_checks(ws: Workspace, log: Log, todo: Todo, ask: consent.Asker, *, 
     consent.require(ws.home, [*setup, *checks], [], ask, yes=yes)
     with hold(ws, ws.require_target()) as takeover:
         try:
-            broken = e.failure(clean.run(takeover, takeover.fetch(), todo.checks))
+            broken = checker.from_nothing(takeover, takeover.fetch(), todo.checks).failure
         finally:
             cleanup.end(ws)
     if broken:

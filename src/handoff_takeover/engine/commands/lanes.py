@@ -7,7 +7,7 @@ from handoff_takeover.engine.context import hold
 from handoff_takeover.engine.jobs import survivors
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import ABANDONABLE, STOPPED, UNLANDED, Lane
-from handoff_takeover.engine.landing import revert
+from handoff_takeover.engine.landing import closing, revert
 from handoff_takeover.engine.lanes import claims, cleanup
 from handoff_takeover.engine.reporting.warnings import lost_logs
 from handoff_takeover.engine.workspace import Workspace
@@ -68,12 +68,16 @@ def _give_up(ws: Workspace, lane: Lane) -> None:
 
 def _reopen_missing(ws: Workspace, lane: Lane) -> bool:
     """Accept that landings of this handoff were taken off the target. Returns whether there were any."""
+    if lane.phase == "landed":  # a kill may have come while its log was being moved
+        with ws.folder.lock():
+            ws.journal.refresh()
+            closing.finish(ws, lane.began.target, [lane.topic])
     landings = revert.landings(ws.state, lane)
     places = ws.standing.landed(landings)
     if missing := [each for each in landings if not places[each.number]]:
         for each in (each for each in missing if not repository.tip(ws.git, each.branch)):
             ws.git.attempt("branch", "--no-track", each.branch, each.head)  # or git would prune that work in time
-        revert.reopen_log(ws, missing, f"{missing[0].results_id}-missing")
+        revert.reopen_log(ws, missing, f"{missing[0].results_id}-missing", tr("its next landing commits it"))
     return bool(missing)
 
 
@@ -103,7 +107,6 @@ def undo(ws: Workspace, topic: str, ask: consent.Asker, *, yes: bool) -> Lane:
             consent.require(ws.home, consent.in_config(ws.config, {}), [], ask, yes=yes)
             while not revert.land(takeover, lane):
                 continue  # the target moved during the gate
-            revert.reopen(takeover, lane)
         finally:
             cleanup.end(ws)
     return lane

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from handoff_takeover import resources
 from handoff_takeover.agents import roles
+from handoff_takeover.config import FILE
 from handoff_takeover.engine import consent
 from handoff_takeover.engine.commands import read
 from handoff_takeover.engine.consent import Asker
@@ -16,7 +17,7 @@ from handoff_takeover.engine.reporting.status import Status
 from handoff_takeover.engine.reporting.warnings import about_repository
 from handoff_takeover.engine.runner import Runner
 from handoff_takeover.engine.workspace import Workspace
-from handoff_takeover.errors import HandoffError
+from handoff_takeover.errors import HandoffError, WaitingError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import require_version
 from handoff_takeover.language import tr
@@ -24,6 +25,34 @@ from handoff_takeover.language import tr
 
 def take_over(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[], None]) -> Status:
     require_version()
+    while True:
+        found = _with_these_settings(ws, options, ask, on_change)
+        if found:
+            return found
+        # The screen has the terminal by now, and `--yes` was for the settings as they were.
+        options.yes, ask = False, lambda _: False
+        _follow_settings(ws, options)
+
+
+def _follow_settings(ws: Workspace, options: Options) -> None:
+    """Raises, and calls the person, unless a run that watches may go on with the new settings."""
+    before, notifier = ws.config.checks, Notifier(ws, lambda: status.gather(ws))
+    try:
+        ws.read_settings()
+        if removed := [
+            name for name in ("test", "e2e") if getattr(before, name) and not getattr(ws.config.checks, name)
+        ]:
+            message = tr("`{name}` was taken out of {file}, so this run has stopped", name=removed[0], file=FILE)
+            raise WaitingError(message, tr("if you meant that, run the same command again"))
+        agents = roles.names(ws.config, options.agent)
+        consent.require(ws.home, consent.in_config(ws.config, agents), [], lambda _: False, yes=False)
+    except HandoffError as error:
+        notifier.conclude(tr("the takeover has stopped: {message}", message=error.message), error.hint, error.exit)
+        raise
+
+
+def _with_these_settings(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[], None]) -> Status | None:
+    """None if they have changed under a run that watches."""
     target, topics = ws.require_target(options.target), ws.topics(options.topics)
     agents = roles.names(ws.config, options.agent) if options.with_agents else {}
     roles.require(agents, ws.config, ws.root)
@@ -35,19 +64,21 @@ def take_over(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[
     if options.yes:
         consent.require(ws.home, needed, logs, ask, yes=True)
     with hold(ws, target, agents, options) as takeover:
-        if logs or options.watch or not ws.state.ended:
+        closing.close_restored(ws, target)
+        if logs or options.watch or not ws.state.ended or ws.state.closing or ws.state.writing:
             consent.require(ws.home, needed, logs, ask, yes=False)
         read.accept_begun(ws)
         plan = ws.plan()
         if any(plan.topics[log.topic].status in ("ready", "needs_reading") for log in logs):
             ws.require_style()  # before any agent is paid
-        closing.close_restored(ws, target)
         if agents and logs:
             resources.compile_ahead(*(f"briefs/{name}.md.j2" for name in ("parts", *agents)))
         # Only a run that has asked for consent may run `notify`, and one with nothing to do has not.
         has_consent = not consent.Consent(ws.home).missing(needed)
         notifier = Notifier(ws, lambda: status.gather(ws, topics)) if agents and has_consent else None
         _run(takeover, on_change, notifier)
+        if takeover.settings.has_changed():
+            return None
         if not options.target:
             ws.look_back()
         found = status.gather(ws, topics, list(about_repository(ws)))

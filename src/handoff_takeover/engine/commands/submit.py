@@ -8,6 +8,7 @@ from handoff_takeover.engine.jobs.replies import builder_reply, judged, written_
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import BETWEEN_ROUNDS, Lane, OpenJob
 from handoff_takeover.engine.lanes import leftovers
+from handoff_takeover.engine.proof import rules
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.language import term, tr
@@ -27,12 +28,14 @@ def review(ws: Workspace, topic: str, job_id: str, verdict: ReviewerReply | None
     consent.refuse_builder("review")
     with ws.journal.transaction():
         lane, job = _open_job(ws, "reviewer", topic, job_id)
+        if job.posted.for_person:
+            consent.refuse_agent("takeover review", is_in_lane=ws.is_in_lane)
         if verdict is None and not written_reply(job.posted):
             raise UsageError(tr("there is no verdict"), tr("give --approve, or --changes with what must change"))
         verdict = verdict or replies.parse(written_reply(job.posted), ReviewerReply)
         if verdict.verdict == "approve":
             _require_committed(ws, lane)
-        events = judged(ws.config, lane, verdict, "`takeover review`")
+        events = judged(ws.config, lane, verdict, rules.BY_HAND)
         if isinstance(events[0], e.Unexplained):
             approve = takeover_command("review", lane.topic, "--approve", "--old-tests", "WHY")
             hint = tr(

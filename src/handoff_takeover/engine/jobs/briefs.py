@@ -22,7 +22,7 @@ from handoff_takeover.engine.journal.lane import Desk, Lane
 from handoff_takeover.engine.journal.state import State
 from handoff_takeover.engine.lanes import checkout_watch, scope, sync
 from handoff_takeover.engine.lanes.worktree import ensure_worktree
-from handoff_takeover.engine.proof import test_files
+from handoff_takeover.engine.proof import rules, test_files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import diffs, working_tree
@@ -96,6 +96,7 @@ def post_builder(takeover: Takeover, lane: Lane, plan: Plan) -> None:
     ]
     job.answers = [question.id for question in topic.log.questions if question.answer]
     job.answers += [decision.id for decision in topic.log.decisions if decision.is_told]
+    job.decided = topic.log.decided
     mail = takeover.ws.post.peek(lane_name(lane.topic))
     values = {
         "lane": lane,
@@ -113,7 +114,8 @@ def post_builder(takeover: Takeover, lane: Lane, plan: Plan) -> None:
     }
     write(takeover, job, "builder", **values, **past, attachments=attached, neighbours=neighbours, learned=learned)
     # A conversation that resumes knows the log as it was. If that has changed, it gets the whole brief again.
-    if last and last.cause != "outdated" and list(lane.todos.values()) == job.todos and lane.answers == job.answers:
+    is_the_same = list(lane.todos.values()) == job.todos and lane.decided == job.decided
+    if last and last.cause != "outdated" and is_the_same:
         write(takeover, job, "follow-up", FOLLOW_UP, **values)
     checkout_watch.remember(takeover.ws, lane)
     takeover.record(*takeover.beginning(), e.Posted(job, lane=lane.number))
@@ -121,9 +123,17 @@ def post_builder(takeover: Takeover, lane: Lane, plan: Plan) -> None:
 
 
 def restore(ws: Workspace) -> None:
-    """Somebody may have deleted or moved the folders of the jobs that are open."""
+    """Since the open jobs were posted, somebody may have deleted or moved their folders, or set or unset `test`."""
     for desk, job in ws.state.open_jobs():
-        if not desk.call:
+        if desk.call:
+            continue
+        if (
+            isinstance(desk, Lane)
+            and job.posted.role == "reviewer"
+            and job.posted.for_person != rules.needs_the_person(ws.config, desk.changes)
+        ):
+            ws.journal.record(e.Committed(desk.head, desk.ignored, lane=desk.number))
+        else:
             ws.journal.record(*repost_if_lost(ws, desk, job.posted))
 
 
@@ -152,6 +162,7 @@ def reviewer_job(takeover: Takeover, lane: Lane, verified: e.Verified) -> e.Job:
         working_tree.take_from(takeover.git.at(cwd), verified.base, steering)
     both = [path for _, path in verified.changes if test_files.is_both(path) and path not in verified.proof.tests]
     job = new_job(takeover.ws, "reviewer", lane.topic, cwd, _job_id(lane))
+    job.for_person = rules.needs_the_person(takeover.config, verified.changes)
     write(
         takeover,
         job,

@@ -15,7 +15,7 @@ from handoff_takeover.agents import activity, replies, roles
 from handoff_takeover.agents.protocol import Adapter, Outcome, Printed, Request
 from handoff_takeover.agents.replies import BuilderReply, ReviewerReply
 from handoff_takeover.config import Config
-from handoff_takeover.engine.checks import commands
+from handoff_takeover.engine.checks import commands, environment
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.jobs import briefs, scout, survivors
 from handoff_takeover.engine.jobs.outages import Patience, Paused
@@ -95,6 +95,7 @@ def _start(takeover: Takeover, lane: Lane | None, job: OpenJob) -> tuple[e.Calli
         checkout=takeover.ws.root,
     )
     launch = _adapter(takeover.ws, agent).launch(request)
+    program = shutil.which(launch.argv[0]) or launch.argv[0]  # it may be in the virtual environment that its PATH lacks
     calling = e.Calling(posted.id, agent, Tree.new(), resume, time.monotonic(), lane=lane.number if lane else None)
     kept = takeover.ws.transcript(calling)
     kept.mkdir(parents=True)
@@ -104,7 +105,7 @@ def _start(takeover: Takeover, lane: Lane | None, job: OpenJob) -> tuple[e.Calli
     takeover.record(calling)
     with _recorded_if_cut_short(takeover.ws, calling):
         return calling, processes.run(
-            survivors.wrapped(kept, launch.argv),
+            survivors.wrapped(kept, [program, *launch.argv[1:]]),
             tree=calling.tree,
             cwd=Path(posted.cwd),
             env=_environment(takeover, posted, lane) | launch.env,
@@ -207,7 +208,7 @@ def _trouble(outcome: Outcome) -> str:
 
 def _environment(takeover: Takeover, job: e.Job, lane: Lane | None) -> dict[str, str]:
     port = lane.opened.port if lane else commands.free_port(Path(job.cwd), commands.ports_in_use(takeover))
-    env = commands.environment(Path(job.cwd), job.topic, port)
+    env = environment.of_worktree(takeover.ws, Path(job.cwd), job.topic, port)
     assigned = job.todos or (lane.claimed if lane else [])
     return env | {
         "PATH": os.pathsep.join([env.get("PATH", os.defpath), sysconfig.get_path("scripts")]),  # for `handoff send`

@@ -22,7 +22,7 @@ class Patience:
     """What is left of `run.wait` for one job."""
 
     def __init__(self, run: Run) -> None:
-        self.left = run.timeout if run.wait is None else run.wait
+        self.left = run.longest_wait
         self.pause = waits().first_rate_limit
 
     def until(self, outcome: Outcome) -> float:

@@ -1,66 +1,44 @@
-"""Running `test` and the todos' checks on a lane's work, with the proof beside them.
+"""Running `test` and the todos' checks on a lane's work, merged with the target as it would land.
 
-They run in a clean worktree, on the tree that would land, so that the gate can reuse their passes. The lane's own
-worktree is the second choice: for a project that tells lanes apart, and to find out whether a failure is the lane's.
+A failure counts against the lane only if the target passes, and the lane then fails again, alone.
 """
 
-from concurrent.futures import ThreadPoolExecutor
-from threading import Event as Flag
+from typing import NamedTuple
 
-from handoff_takeover.engine.checks import clean, commands, setup
+from handoff_takeover.engine.checks import baseline, checker, flaky
+from handoff_takeover.engine.checks.checker import Outcome
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
-from handoff_takeover.engine.lanes import leftovers, shared_files, unfit
-from handoff_takeover.engine.proof import square
-from handoff_takeover.engine.workspace import Workspace
-from handoff_takeover.git import merging, repository, working_tree
+from handoff_takeover.engine.lanes import blame, shared_files
+from handoff_takeover.git import merging, repository
 from handoff_takeover.git.repository import Change
-from handoff_takeover.logs.model import DONE
-
-_TOPIC = "HANDOFF_TOPIC"
-
-
-def run(
-    takeover: Takeover, lane: Lane, base: str, tip: str, changes: list[Change]
-) -> tuple[list[e.CheckResult], e.Proof]:
-    """The proof says nothing if one of the commands has failed."""
-    ws, has_failed = takeover.ws, Flag()
-    wanted = [command for command in dict.fromkeys([ws.config.checks.test, *lane.checks]) if command]
-    commit = (
-        _as_it_would_land(takeover, lane, base, tip, changes)
-        if wanted and not _tells_lanes_apart(ws, lane, wanted)
-        else ""
-    )
-
-    runs = square.Runs(takeover, takeover.ends_with(lane), has_failed.is_set)
-
-    def measure() -> e.Proof:
-        is_tested = not commit or ws.standing.code_id(commit) == ws.standing.code_id(lane.head)
-        return square.measure(runs, lane, base, changes, is_head_tested=is_tested)
-
-    with ThreadPoolExecutor(1) as pool:
-        proving, ran = pool.submit(measure), None
-        try:
-            ran = _in_a_clean_worktree(takeover, lane, commit, wanted) or _in_the_lane(takeover, lane, wanted)
-        finally:
-            if ran is None or e.failure(ran):
-                has_failed.set()
-    if e.failure(ran):
-        return ran, e.Proof()
-    proof = proving.result()
-    runs.alone = runs.has_doubts()
-    return ran, measure() if runs.alone else proof
+from handoff_takeover.language import tr
+from handoff_takeover.text import listed
 
 
-def _tells_lanes_apart(ws: Workspace, lane: Lane, wanted: list[str]) -> bool:
-    """A lane's checks are promised its topic in that variable, and the gate's are promised that it is empty."""
-    copied = (file for path in setup.to_copy(ws) if (file := ws.root / path).is_file())
-    return (
-        any(_TOPIC in command for command in (ws.config.checks.setup, *wanted))
-        or working_tree.mentions(ws.git.at(lane.worktree), _TOPIC, but=f"{ws.config.dir}/{DONE}")
-        or any(file.stat().st_size <= unfit.LARGEST and _TOPIC.encode() in file.read_bytes() for file in copied)
-    )
+class Tested(NamedTuple):
+    commit: str
+    ran: list[e.CheckResult]
+    back: e.Returned | None = None  # if it has failed
+
+
+def run(takeover: Takeover, lane: Lane, base: str, tip: str, changes: list[Change]) -> Tested:
+    wanted = checker.listed([takeover.config.checks.test, *lane.checks])
+    if not wanted:
+        return Tested(lane.head, [])
+    commit = _as_it_would_land(takeover, lane, base, tip, changes)
+    outcome = checker.beside_others(takeover, commit, wanted, lane, lane.topic)
+    flaky.note(takeover, commit, outcome, [lane])
+    if outcome.failure:
+        outcome = _confirm(takeover, lane, commit, tip, wanted, outcome)
+    if not outcome.failure:
+        return Tested(commit, outcome.ran)
+    if commit != lane.head:
+        back = blame.together(takeover, lane, base, tip, outcome.failure, lane.topic)
+    else:
+        back = _inherited(takeover, lane, base, tip, outcome.failure)
+    return Tested(commit, outcome.ran, back or _own_fault(lane, outcome.failure))
 
 
 def _as_it_would_land(takeover: Takeover, lane: Lane, base: str, tip: str, changes: list[Change]) -> str:
@@ -71,25 +49,41 @@ def _as_it_would_land(takeover: Takeover, lane: Lane, base: str, tip: str, chang
     return lane.head if conflicts else merging.scratch_commit(takeover.git, tree, tip, lane.head)
 
 
-def _in_a_clean_worktree(takeover: Takeover, lane: Lane, commit: str, wanted: list[str]) -> list[e.CheckResult]:
-    """Empty if something fails that may pass in the lane. The gate finds the cause of that, after the review."""
-    if not commit:
-        return []
-    is_the_same = commit == lane.head and all(map(working_tree.is_cache, lane.ignored))
-    ran = (clean.run if is_the_same else clean.attempt)(takeover, commit, wanted, takeover.ends_with(lane))
-    leftovers.after_clean_checks(takeover.ws, lane)
-    return ran if not (broken := e.failure(ran)) or (is_the_same and broken.command in wanted) else []
+def _confirm(takeover: Takeover, lane: Lane, commit: str, tip: str, wanted: list[str], first: Outcome) -> Outcome:
+    """The run that counts, after a failure. Raises if the target fails too."""
+    broken = first.failure
+    assert broken
+    baseline.require_passing(takeover, tip, broken)
+    if blame.may_repeat_alone(takeover, lane, broken):
+        again = checker.from_nothing(takeover, commit, wanted, lane, lane.topic)
+    elif first.had_company:
+        again = checker.beside_others(takeover, commit, wanted, lane, lane.topic)
+    else:
+        return first
+    flaky.note(takeover, commit, again, [lane])
+    if again.failure and again.failure.command != broken.command:
+        baseline.require_passing(takeover, tip, again.failure)
+    return again
 
 
-def _in_the_lane(takeover: Takeover, lane: Lane, wanted: list[str]) -> list[e.CheckResult]:
-    def attempt(alone: bool) -> list[e.CheckResult]:
-        ran: list[e.CheckResult] = []
-        for command in (command for command in wanted if not e.failure(ran)):
-            where = lane.worktree, lane.topic, lane.opened.port
-            ran.append(commands.run(takeover, command, *where, takeover.ends_with(lane), alone=alone))
-        return ran
+def _inherited(takeover: Takeover, lane: Lane, base: str, tip: str, broken: e.CheckResult) -> e.Returned | None:
+    """The lane could not be merged, and was tested on the older commit that it is built on. That may be what is red."""
+    wanted = baseline.commands_up_to(takeover, broken.command)
+    if base == tip or wanted is None or broken.status is None or takeover.options.allow_red_base:
+        return None
+    if not checker.from_nothing(takeover, base, wanted, lane).failure:
+        return None
+    summary = tr("it is built on a red commit of {target}, which has been mended since", target=takeover.target)
+    return e.Returned("outdated", summary, merge=True)
 
-    ran = commands.alone_if_need_be(takeover, attempt)
-    if ran and takeover.ws.worktrees.owns(lane.worktree):
-        leftovers.after_checks(takeover.ws, lane)
-    return ran
+
+def _own_fault(lane: Lane, broken: e.CheckResult) -> e.Returned:
+    summary, evidence = broken.verdict, broken.evidence()
+    if lane.built.trouble:
+        summary += f" ({lane.built.trouble})"
+    if lane.ignored:
+        words = tr(
+            "That ran in a clean worktree, which lacks what git ignores: {paths}", paths=listed(lane.ignored, 20)
+        )
+        evidence += f"\n\n{words}"
+    return e.Returned("verify", summary, evidence)

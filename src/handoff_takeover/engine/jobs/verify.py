@@ -1,18 +1,19 @@
 """From a builder's word to a commit that is worth a review."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 
 from handoff_takeover import files
 from handoff_takeover.engine import subjects
-from handoff_takeover.engine.checks import setup
+from handoff_takeover.engine.checks import hooks, setup
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.jobs import briefs, testing
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
-from handoff_takeover.engine.lanes import checkout_watch, intake, leftovers, scope
+from handoff_takeover.engine.lanes import checkout_watch, intake, scope
 from handoff_takeover.engine.lanes.staging import Refused
 from handoff_takeover.engine.lanes.worktree import ensure_worktree, set_up_again
-from handoff_takeover.engine.proof import rules
+from handoff_takeover.engine.proof import rules, square
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import diffs, repository, working_tree
 from handoff_takeover.language import tr
@@ -28,12 +29,17 @@ def verify(takeover: Takeover, lane: Lane) -> None:
             "verify" if had_lost_one else "outdated", tr("its worktree was deleted, with any work that was uncommitted")
         )
     elif lane.phase == "built" or repository.commit(ws.git.at(lane.worktree), "HEAD") != lane.head:
-        back = _take(ws, lane, tip)
+        with _turn_for_hook(takeover, lane):
+            back = _take(ws, lane, tip)
     else:  # a kill or a stall interrupted the checks
-        leftovers.after_checks(ws, lane)
         back = None
     if back := back or _check(takeover, lane, tip):
         ws.send_back(lane, back)
+
+
+def _turn_for_hook(takeover: Takeover, lane: Lane) -> AbstractContextManager[object]:
+    """A `pre-commit` hook may run the tests, and must not do so beside the gate."""
+    return takeover.turns.take(takeover.ends_with(lane)) if hooks.exists(takeover.ws, "pre-commit") else nullcontext()
 
 
 def _take(ws: Workspace, lane: Lane, tip: str) -> e.Returned | None:
@@ -84,11 +90,12 @@ def _check(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
         return e.Returned("verify", fault + trouble)
     if ws.config.checks.setup and setup.depends_on(ws, [path for _, path in changes]):
         set_up_again(takeover, lane)  # a builder in a sandbox can name a new dependency, but cannot install it
-    ran, proof = testing.run(takeover, lane, base, tip, changes)
+    tested = testing.run(takeover, lane, base, tip, changes)
+    if tested.back:
+        return tested.back
+    proof = square.measure(takeover, lane, base, changes, tested.commit)
     if not ws.worktrees.owns(lane.worktree):
-        return None  # it was deleted under the checks, which therefore say nothing. The next turn makes it again
-    if broken := e.failure(ran):
-        return e.Returned("verify", broken.verdict + trouble, broken.evidence())
+        return None  # it was deleted meanwhile. The next turn makes it again
     if rules.needs_a_test(
         ws.config.checks, lane, proof, [p for _, p in changes if not repository.inside(p, ws.config.dir)]
     ):
@@ -98,7 +105,7 @@ def _check(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
             else ""
         )
         return e.Returned("untested", tr("no test fails without this change"), evidence)
-    verified = e.Verified(base, changes, ran, proof, lane=lane.number)
+    verified = e.Verified(base, changes, tested.ran, proof, lane=lane.number)
     takeover.record(verified, e.Posted(briefs.reviewer_job(takeover, lane, verified), lane=lane.number))
     takeover.record(*_remarks(lane, ws.config.dir))
     return None

@@ -58,6 +58,8 @@ class Job(Struct, omit_defaults=True):
     todos: list[AssignedTodo] = field(default_factory=list, name="tasks")
     answers: list[str] = []  # the ids of the answered questions in a builder's brief
     digests: dict[str, str] = {}  # the logs that a scout is to read
+    decided: dict[str, str] | None = None  # `Log.decided`, as a builder's brief gives it
+    for_person: bool = False  # a review that no agent may do
 
 
 class CheckResult(Struct):
@@ -130,14 +132,21 @@ class Checked(Event):
     commit: str
     green: bool
     command: str = ""  # the one that failed
+    commands_id: str = ""  # see `Standing.commands_id`
 
 
 class Passed(Event):
+    """Earlier releases stored these. They are read, and count for nothing."""
+
     key: str
     revoked: bool = False
-    seconds: float = 0.0
-    output: str = ""
-    has_built: bool = False  # the worktree then held files that `setup` had not made
+
+
+class Flaked(Event):
+    """A command has failed, and then passed on the same code."""
+
+    command: str
+    output: str  # the file with the output of its failure
 
 
 class Opened(Event):
@@ -223,7 +232,7 @@ class Committed(Event):
 
 
 class Generated(Event, tag="littered"):
-    """`setup` or a check made these files in the worktree."""
+    """`setup` made these files in the worktree."""
 
     generated: dict[str, str] = field(name="litter")
     is_remade: bool = False  # the whole worktree had been deleted
@@ -281,8 +290,10 @@ class Gated(Event):
     lanes: list[int]
     commit: str
     ran: list[CheckResult]
-    flaky: str = ""  # the command that failed on this code before
-    is_early: bool = False  # it ran during the review. It decides nothing, and leaves its passes for the real one
+    commands_id: str = ""  # see `Standing.commands_id`
+    # Only earlier releases stored these two.
+    flaky: str = ""  # as `Flaked.command`
+    is_void: bool = field(default=False, name="is_early")  # it decided nothing
 
 
 class Landing(Event):
@@ -331,6 +342,31 @@ class Merged(Event):
     taken: str = ""  # the latest commit of ours that it held. Empty if that cannot be told
 
 
+class Writing(Event):
+    """A topic's folder is about to change on disk, as it does in a candidate. Folders count from the checkout."""
+
+    topic: str
+    source: str  # the folder as it is
+    place: str  # where it is to be; the same if it stays
+    entry: str = ""  # to append to the log
+    entry_id: str = ""
+    done: list[str] = []  # the todos that the entry ticks
+    after: str = ""  # the commit that the target must hold first, if any
+    commit: str = ""  # the one that holds the folder; empty if it stays out of git
+    uncommitted: str = ""  # why it does
+    output: str = ""  # of the check that has failed with it, if one has
+    replaces: list[str] = []  # the folders in which the target has had this handoff
+    private: list[str] = []  # the files that git ignores or encrypts at `source`, by their names in it
+    unfit: dict[str, str] = {}  # the other files that stay out of git, each with why
+    reformatted: dict[str, str] = {}  # the files that a hook has rewritten, each with its signature on disk
+
+
+class Written(Event):
+    """Nothing more is to be done about the topic's `Writing`."""
+
+    topic: str
+
+
 class Logged(Event, tag="recorded"):
     """The results of a landing are in the log."""
 
@@ -345,6 +381,8 @@ class Closed(Event, tag="filed"):
     uncommitted: str = ""  # why the logs could not be committed
     commit: str = ""  # the one that holds them
     lost: dict[str, tuple[str, str]] = {}  # logs that a reset took before this: the commit, and the name in done/
+    folder: str = ""  # in which the uncommitted logs are
+    output: str = ""  # of the check that has failed with them, if one has
 
 
 class Cleaned(Event):

@@ -45,7 +45,7 @@ class OpenJob(Struct):
     @property
     def awaits_person(self) -> bool:
         """A reviewer is asked once more for its verdict or for that reason, and then no longer."""
-        return self.misses >= MOST_MISSES or self.unexplained >= MOST_MISSES
+        return self.posted.for_person or self.misses >= MOST_MISSES or self.unexplained >= MOST_MISSES
 
 
 class Desk(Struct, kw_only=True):
@@ -67,17 +67,17 @@ class Lane(Desk, kw_only=True):
     phase: Phase = "opening"
     start: str  # its commit before its builder's latest round
     head: str = ""  # the commit that was last taken from its builder
-    committed_at: float = 0.0
     behind: bool = False  # the target is to be merged in before the next round
     conflicts: list[str] = []
     unmarked: dict[str, str] = {}
     attempt: int = 0
     failures: int = 0
     moves: int = 0  # how often, in this round, a commit was added after the review began
-    generated: dict[str, str] = {}  # what `setup` and checks made in the worktree, with each file's signature
+    generated: dict[str, str] = {}  # what `setup` made in the worktree, with each file's signature
     ignored: list[str] = []  # what the builder left that git ignores
     todos: dict[str, e.AssignedTodo] = {}
     answers: list[str] = []
+    decided: dict[str, str] | None = None  # see `Job.decided`
     results: dict[str, TodoResult] = {}
     built: e.Built = field(default_factory=lambda: e.Built(BuilderReply()))
     said: dict[str, str] = {}  # the builder's latest learned, needs, risk and untouched
@@ -90,7 +90,7 @@ class Lane(Desk, kw_only=True):
     reviewed: str = ""  # the commit that was last given a verdict
     approval: e.Approved | None = None
     returns: list[e.Returned] = []
-    gate: e.Gated | None = None
+    gate: e.Gated | None = None  # the latest that it passed
     failed_on: set[str] = set()  # the commands that any candidate with this lane in it has failed
     merge: str = ""  # the commit that lands it
     pushed: str | None = None  # see `Pushed`; None until its topic is claimed
@@ -273,7 +273,7 @@ def apply_to_live_lane(lane: Lane, event: e.Event) -> None:
             _built(lane, event)
         case e.Committed():
             lane.phase, lane.head, lane.ignored, lane.conflicts = "committed", event.head, event.ignored, []
-            lane.start, lane.committed_at, lane.job, lane.approval = event.head, event.at, None, None
+            lane.start, lane.job, lane.approval = event.head, None, None
         case e.Verified():
             lane.base, lane.changes, lane.verified, lane.verified_head = event.base, event.changes, event.ran, lane.head
             lane.proof = event.proof
@@ -310,6 +310,7 @@ def _begin_round(lane: Lane, job: e.Job) -> None:
     }
     lane.results = {name: result for name, result in lane.results.items() if name in same and not lane.is_blocked(name)}
     lane.todos, lane.answers, lane.attempt, lane.moves = assigned, job.answers, lane.attempt + 1, 0
+    lane.decided = job.decided
 
 
 def _built(lane: Lane, event: e.Built) -> None:

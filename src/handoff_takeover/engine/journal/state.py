@@ -21,6 +21,7 @@ class Part(StrEnum):
     AGENTS = "/agents"
     SCOUT = "/scout"
     REMOTE = "/remote"
+    SETTINGS = "/settings"
 
 
 def scout_key(job: str) -> str:
@@ -52,10 +53,10 @@ class State(Struct):
     has_read: dict[str, str] = {}  # by topic, the digest of the log that a scout last read
     refusals: dict[str, Refused] = {}
     jobs: int = 0  # how many were ever posted
-    passed: dict[str, e.Passed] = {}
-    checked: e.Checked | None = None
+    checked: dict[str, e.Checked] = {}  # by commit, the last word on it
     gating: list[int] = []
     closing: dict[str, str] = {}
+    writing: dict[str, e.Writing] = {}  # by topic
     committed_logs: dict[str, tuple[str, str]] = {}  # by topic: our commit that holds its log, and its name in done/
     checkout_changes: e.CheckoutChanged = field(default_factory=lambda: e.CheckoutChanged([], {}))
     stalls: dict[str, e.Stalled] = {}
@@ -113,7 +114,7 @@ class State(Struct):
             self.scouts = {name: desk for name, desk in self.scouts.items() if desk.job or desk.call}
         if lane := self.lane_of(event):
             lane.history.append(event)
-            if not isinstance(event, (e.Noted, e.ConflictPredicted, e.Stalled, e.Called)):
+            if not isinstance(event, (e.Noted, e.Flaked, e.ConflictPredicted, e.Stalled, e.Called)):
                 self.stalls.pop(lane.topic, None)
             apply_to_any_lane(lane, event)
             if lane.live:  # a step may finish after its lane was abandoned
@@ -136,12 +137,7 @@ class State(Struct):
             case e.Ended():
                 self.ended = True
             case e.Checked():
-                self.checked = event
-                self.stalls.pop(Part.TARGET, None)
-            case e.Passed(revoked=True):
-                self.passed.pop(event.key, None)
-            case e.Passed():
-                self.passed[event.key] = event
+                self.checked[event.commit] = event
             case e.Opened(lane=int(number)):
                 lane = Lane(
                     number=number,
@@ -176,12 +172,13 @@ class State(Struct):
             case e.Gating():
                 self.gating = event.lanes
             case e.Gated():
-                self.gating = []
-                for number in () if event.is_early else event.lanes:
-                    self.lanes[number].gate = event
-                    self.lanes[number].failed_on |= {ran.command for ran in event.ran if ran.status != 0}
+                self._gated(event)
             case e.Landed():
-                self.checked = None
+                self.stalls.pop(Part.TARGET, None)
+            case e.Writing():
+                self.writing[event.topic] = event
+            case e.Written():
+                self.writing.pop(event.topic, None)
             case e.Closing():
                 self.closing = event.names
             case e.Closed():
@@ -205,6 +202,18 @@ class State(Struct):
                 self.stalls, self.gating = {}, []
             case e.ConflictPredicted(lane=int(number)):
                 self.predicted_conflicts[number, event.other] = event.paths
+
+    def _gated(self, event: e.Gated) -> None:
+        self.gating = []
+        if event.is_void:
+            return
+        if broken := e.failure(event.ran):
+            for number in event.lanes:
+                self.lanes[number].failed_on.add(broken.command)
+            return
+        self.checked[event.commit] = e.Checked(event.commit, True, commands_id=event.commands_id)
+        for number in event.lanes:
+            self.lanes[number].gate = event
 
     def _scouted(self, event: e.Scouted) -> None:
         self._read(event.read)

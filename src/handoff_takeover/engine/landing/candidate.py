@@ -1,83 +1,139 @@
-"""A candidate: the target with approved lanes merged in, a commit each. No branch points at it yet."""
+"""A candidate: the target with approved lanes merged in, a commit each, and then one commit of their logs.
 
+No branch points at it yet. The gate tests its last commit, and the target moves to that very one.
+"""
+
+import os
 import textwrap
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import NamedTuple
 
-from handoff_takeover.engine import schedule, subjects
+from handoff_takeover.engine import results, schedule, subjects
+from handoff_takeover.engine.checks import gate
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
-from handoff_takeover.engine.landing import blame
-from handoff_takeover.engine.lanes import scope, shared_files
+from handoff_takeover.engine.landing import closing, log_commit
+from handoff_takeover.engine.landing.log_commit import LogCommit
+from handoff_takeover.engine.lanes import blame, claims, scope, shared_files
 from handoff_takeover.engine.lanes.worktree import ensure_worktree
 from handoff_takeover.engine.proof import rules
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import merging, repository, target
 from handoff_takeover.language import tr
-from handoff_takeover.text import listed, one_line, unmarked
+from handoff_takeover.planning.plan import Plan
+from handoff_takeover.text import one_line, unmarked
 
 MOST_MOVES = 3
-Candidate = list[tuple[Lane, str]]  # each lane with the commit that lands it; the last is the one to test
 
 
-def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate:
-    """A lane that cannot be merged is left out, and sent back or stalled if the cause is its own."""
-    checkout = target.checkout_of(takeover.ws.worktrees, takeover.target) if batch and not takeover.ws.remote else None
-    local = repository.dirty(checkout, ignored=True) if checkout else []
-    local = [change for change in local if not repository.inside(change.path, takeover.config.dir)]
-    candidate: Candidate = []
-    is_merge = takeover.config.land.how == "merge"
+class Candidate(NamedTuple):
+    tip: str  # of the target, when it was built
+    lanes: list[Lane]
+    merges: list[str]  # for each lane, the commit that lands its work
+    logs: LogCommit
+    asked: dict[str, object]  # see `closing.what_is_asked`
+
+    @property
+    def commit(self) -> str:
+        return self.logs.commit
+
+    @property
+    def has_logs(self) -> bool:
+        return self.logs.commit != self.logs.parent
+
+
+def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate | None:
+    """None if no lane of the batch can land now."""
+    ws = takeover.ws
     withdraw_changed(takeover, batch)
-    plan = takeover.ws.plan()
+    asked = closing.what_is_asked(ws, [lane.topic for lane in batch])
+    plan = ws.plan()
+    merged = _merge(takeover, [lane for lane in batch if not _has_to_wait(ws, lane, plan)], tip)
+    if not merged:
+        return None
+    lanes, merges = [lane for lane, _ in merged], [commit for _, commit in merged]
+    code = merges[-1]
+    if ws.remote:
+        merges = [_on_its_branch(ws, lanes[0], code, tip)]
+    ran = gate.commands(ws, lanes)
+    writings: list[e.Writing] = []
+    for lane, merge in zip(lanes, merges, strict=True):
+        log = plan.topics[lane.topic].log
+        entry = results.entry(ws.config, lane, log, merge[:12], ran)
+        is_finished = plan.is_finished_as(ws.folder.extended(log, [entry]))
+        writing = log_commit.plan(ws, log, entry, is_finished=is_finished, tip=tip, others=writings)
+        writing.after, writing.done = merge, [todo.id for todo in results.ticked(lane, log)]
+        writings.append(writing)
+    logs = log_commit.build(takeover, merges[-1], writings, code=code)
+    return Candidate(tip, lanes, merges, logs, {lane.topic: asked[lane.topic] for lane in lanes})
+
+
+def _has_to_wait(ws: Workspace, lane: Lane, plan: Plan) -> bool:
+    with ws.journal.guard:
+        return _is_held_back(ws, lane, plan) or bool(schedule.ahead_of(lane, plan, ws.state))
+
+
+def _is_held_back(ws: Workspace, lane: Lane, plan: Plan) -> bool:
+    if lane.phase != "approved" or schedule.obstacle(lane, plan):
+        return True
+    return bool(schedule.news(lane, plan.topics[lane.topic])) or ws.has_mail(lane.topic)
+
+
+def _merge(takeover: Takeover, batch: list[Lane], tip: str) -> list[tuple[Lane, str]]:
+    """A lane that cannot be merged is left out, and sent back or stalled if the cause is its own."""
+    ws = takeover.ws
+    checkout = target.checkout_of(ws.worktrees, takeover.target) if batch and not ws.remote else None
+    local = repository.dirty(checkout, ignored=True) if checkout else []
+    local = [change for change in local if not repository.inside(change.path, ws.config.dir)]
+    merged: list[tuple[Lane, str]] = []
     for lane in batch:
-        with takeover.ws.journal.guard:
-            if lane.phase != "approved" or schedule.ahead_of(lane, plan, takeover.state):
-                continue
-        if not repository.contains(takeover.git, tip, lane.base):
-            takeover.ws.send_back(
-                lane, e.Returned("rewound", tr("{target} was rewound past this lane's start", target=takeover.target))
-            )
+        if not repository.contains(ws.git, tip, lane.base):
+            summary = tr("{target} was rewound past this lane's start", target=takeover.target)
+            ws.send_back(lane, e.Returned("rewound", summary))
             continue
-        onto = candidate[-1][1] if candidate else tip
+        onto = merged[-1][1] if merged else tip
         tree, conflicts = shared_files.merge(takeover, lane, onto, lane.head)
-        if conflicts and not candidate:
-            others = blame.landed_since(takeover.ws, lane, tip, conflicts)
-            whom = listed([other.topic for other in others]) or takeover.target
-            summary = tr("it conflicts with {whom} in {conflicts}", whom=whom, conflicts=listed(conflicts))
-            takeover.ws.send_back(
-                lane, e.Returned("conflict", summary, others=[other.number for other in others], paths=conflicts)
-            )
-        elif not conflicts and (fault := scope.broken_config(takeover.git, tree, [path for _, path in lane.changes])):
-            if not candidate:  # otherwise it waits for the others, as a conflict does
-                takeover.ws.send_back(
-                    lane,
-                    e.Returned("together", tr("merged with {target}, {fault}", target=takeover.target, fault=fault)),
-                )
-        elif not conflicts:
-            try:
-                if checkout:
-                    target.require_clear(checkout, local, onto, tree)
-            except target.Collision as collision:
-                takeover.stall(lane.topic, collision)
-            else:
-                commit = merging.commit_tree(
-                    takeover.git, tree, [onto, lane.head][: 2 if is_merge else 1], message(takeover.ws, lane)
-                )
-                candidate.append((lane, commit))
-    return candidate
+        if back := _why_not_merged(takeover, lane, tip, tree, conflicts):
+            if not merged:  # otherwise the cause may be one of the others, and it waits for their fate
+                ws.send_back(lane, back)
+            continue
+        try:
+            if checkout:
+                target.require_clear(checkout, local, onto, tree)
+        except target.Collision as collision:
+            takeover.stall(lane.topic, collision)
+            continue
+        parents = [onto, lane.head] if ws.config.land.how == "merge" else [onto]
+        merged.append((lane, merging.commit_tree(ws.git, tree, parents, message(ws, lane))))
+    return merged
 
 
-def preview(takeover: Takeover, batch: list[Lane], tip: str) -> tuple[str, list[Lane]]:
-    """The code that `build` will most likely come to, and the lanes in it. No lane is touched."""
-    commit, lanes = tip, []
-    for lane in batch:
-        tree, conflicts = shared_files.merge(takeover, lane, commit, lane.head)
-        if not conflicts:
-            commit = merging.scratch_commit(takeover.git, tree, commit, lane.head)
-            lanes.append(lane)
-    return commit, lanes
+def _why_not_merged(takeover: Takeover, lane: Lane, tip: str, tree: str, conflicts: list[str]) -> e.Returned | None:
+    if conflicts:
+        return blame.conflict(takeover, lane, tip, conflicts)
+    if fault := scope.broken_config(takeover.git, tree, [path for _, path in lane.changes]):
+        return e.Returned("together", tr("merged with {target}, {fault}", target=takeover.target, fault=fault))
+    return None
+
+
+def _on_its_branch(ws: Workspace, lane: Lane, code: str, tip: str) -> str:
+    """The lane's work as a commit on what its pull request holds. A later round never rewrites that branch.
+
+    A host that rebases drops merge commits, so ours holds no work: where the sides conflict, it takes the target whole.
+    """
+    if not lane.pushed or claims.is_empty(ws, lane.pushed):
+        return code
+    git, parent, words = ws.git, lane.pushed, message(ws, lane)
+    if not repository.contains(git, parent, tip):
+        tree, conflicts = merging.plain_merge(git, parent, tip)
+        subject = subjects.subject(ws.style, f"Merge {lane.began.target} into {lane.opened.remote_branch}")
+        parent = merging.commit_tree(git, f"{tip}^{{tree}}" if conflicts else tree, [parent, tip], subject)
+    if lane.sent:  # a release tool makes a changelog line of each commit with the log's subject
+        words = subjects.of_work(ws.style, lane.topic, "work so far") + words[words.index("\n") :]
+    return merging.commit_tree(
+        git, merging.with_folder(git, f"{code}^{{tree}}", parent, ws.config.dir), [parent], words
+    )
 
 
 def message(ws: Workspace, lane: Lane) -> str:
@@ -94,7 +150,8 @@ def message(ws: Workspace, lane: Lane) -> str:
         f"- {todo.id} {one_line(subjects.quoted(todo.text), 200)}{grades.get(todo.id, '')}" for todo in lane.claimed
     )
     lines = (textwrap.fill(todo, 72, subsequent_indent="  ") for todo in todos)
-    return "\n".join([subject, "", *lines, "", f"Handoff: {lane.topic}", ""])
+    trailers = [f"Handoff: {lane.topic}", *(results.trailers(lane, log) if log else [])]
+    return "\n".join([subject, "", *lines, "", *trailers, ""])
 
 
 def withdraw_changed(takeover: Takeover, batch: list[Lane]) -> None:
@@ -102,7 +159,7 @@ def withdraw_changed(takeover: Takeover, batch: list[Lane]) -> None:
     for lane in batch:
         if lane.phase != "approved":
             continue
-        if rules.is_short_of_proof(takeover.config.checks, lane):
+        if rules.is_short_of_proof(takeover.config.checks, lane) or rules.lacks_the_person(takeover.config, lane):
             takeover.record(e.Committed(lane.head, lane.ignored, lane=lane.number))  # verified and reviewed again
             continue
         try:
@@ -119,17 +176,15 @@ def withdraw_changed(takeover: Takeover, batch: list[Lane]) -> None:
             takeover.ws.send_back(lane, e.Returned("unjudged", summary))
 
 
-@contextmanager
-def still_approved(takeover: Takeover, batch: list[Lane]) -> Iterator[bool]:
-    """A gate takes time, so the approvals and the logs are checked once more. They stay as they are in the block."""
-    ws = takeover.ws
-    withdraw_changed(takeover, batch)
-    with ws.folder.lock(), ws.journal.transaction():  # `tell` takes these too, so it comes either before or after
-        plan = ws.plan()
-        yield not any(
-            lane.phase != "approved"
-            or schedule.obstacle(lane, plan)
-            or schedule.news(lane, plan.topics[lane.topic])
-            or ws.has_mail(lane.topic)
-            for lane in batch
-        )
+def still_holds(takeover: Takeover, candidate: Candidate) -> bool:
+    """A gate takes time, so the approvals, the logs and the settings are looked at once more.
+
+    The caller holds the locks of the logs and the journal. `tell` takes them too, so it comes either before or after.
+    """
+    ws, plan = takeover.ws, takeover.ws.plan()
+    if any(_is_held_back(ws, lane, plan) for lane in candidate.lanes) or takeover.settings.has_changed():
+        return False
+    moving = [each for each in candidate.logs.writings if each.place != each.source]
+    if any(os.path.lexists(ws.root / each.place) for each in moving):
+        return False
+    return candidate.asked == closing.what_is_asked(ws, list(candidate.asked))

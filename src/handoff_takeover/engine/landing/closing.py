@@ -1,128 +1,165 @@
-"""After a landing: the results entry, word to the other lanes, and the move to `done/`."""
+"""Bringing logs up to date on disk, and closing the topics that have no work to land.
 
-import os
-from contextlib import suppress
+A lane's logs are part of its candidate. A topic can also finish without a lane: its last todo is dropped, or a person
+does it. Its move to `done/` is then a candidate of its own, and passes the same gate.
+"""
 
-from handoff_takeover.engine import subjects
-from handoff_takeover.engine.checks import setup
+from handoff_takeover.engine import results
+from handoff_takeover.engine.checks import gate
+from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
+from handoff_takeover.engine.landing import announcing, log_commit, log_folders
+from handoff_takeover.engine.landing.log_commit import LogCommit
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository, target
 from handoff_takeover.language import tr
-from handoff_takeover.logs import entries, lint, results
-from handoff_takeover.logs.entries import Line
-from handoff_takeover.logs.model import DONE, LOG, Log, Todo
-from handoff_takeover.mail.post import status_update
-from handoff_takeover.planning import globs
-from handoff_takeover.text import last_words, listed, one_line
+from handoff_takeover.logs import entries
+from handoff_takeover.logs.model import DONE
+from handoff_takeover.text import last_words, listed
+
+
+def finish(ws: Workspace, branch: str, topics: list[str]) -> None:
+    """Carry out the `Writing` of each topic, unless the target lacks its commit. The caller has locked the logs."""
+    writings = [ws.state.writing[topic] for topic in topics if topic in ws.state.writing]
+    held = ws.standing.held(branch, [commit for each in writings for commit in (each.after, each.commit) if commit])
+    due = [each for each in writings if not each.after or each.after in held or log_folders.has_begun(ws, each)]
+    ws.journal.record(*(e.Written(each.topic) for each in writings if each not in due))
+    for writing in due:  # first: a kill may then repeat a message, but cannot lose one
+        lane = _landed_lane(ws, writing)
+        if lane and not log_folders.has_begun(ws, writing):
+            announcing.announce(ws, lane)
+    if in_git := [each for each in due if each.commit in held]:
+        log_folders.stage(ws, in_git, ws.standing.tip(branch))
+    elsewhere = ""
+    if in_git and repository.current_branch(ws.git) != branch:
+        elsewhere = tr("this checkout is not on {branch}, which has them", branch=branch)
+    events: list[e.Event] = []
+    try:
+        for writing in due:
+            events += _write(ws, writing, elsewhere)
+    finally:
+        ws.journal.record(*events)
+
+
+def _write(ws: Workspace, writing: e.Writing, why_uncommitted: str) -> list[e.Event]:
+    log_folders.append(ws, writing)
+    name = log_commit.name_in_done(writing)
+    if name and _has_gained_work(ws, writing):
+        name = ""
+    else:
+        log_folders.move(ws, writing)
+    lane = _landed_lane(ws, writing)
+    events: list[e.Event] = [e.Logged(writing.done, lane=lane.number)] if lane else []
+    if writing.unfit and not writing.uncommitted:
+        paths = listed([f"{writing.place}/{file} ({why})" for file, why in writing.unfit.items()])
+        message = tr("not committed with its log: {paths}", paths=paths)
+        hint = tr("it is still on your disk; have git ignore it, or commit it yourself")
+        events.append(e.Noted(message, hint, lane=lane.number if lane else None))
+    closed = e.Closed(
+        writing.uncommitted or why_uncommitted, writing.commit, folder=writing.place, output=writing.output
+    )
+    return [*events, e.Closing({writing.topic: name}), closed, e.Written(writing.topic)]
+
+
+def _landed_lane(ws: Workspace, writing: e.Writing) -> Lane | None:
+    lane = ws.state.latest.get(writing.topic)
+    return lane if lane and lane.phase == "landed" else None
+
+
+def _has_gained_work(ws: Workspace, writing: e.Writing) -> bool:
+    """Between a kill and this run, the person may have added to the log."""
+    if writing.source == writing.place:
+        return False
+    return any(todo.state == "open" for todo in ws.folder.at(writing.source).todos)
 
 
 def log_results(ws: Workspace, lane: Lane) -> None:
-    folder, entry_id = ws.folder, lane.results_id
-    changed = [path for _, path in lane.changes if not repository.inside(path, ws.config.dir)]
+    """For a landing whose candidate had no part in the log: a pull request that could not carry it, for one."""
+    folder = ws.folder
     with folder.lock():
         if not folder.get(lane.topic) and lane.topic in folder.logs().done:  # a person has moved it meanwhile
             ws.journal.record(e.Logged([], lane=lane.number))
             return
         log = folder.require(lane.topic)
-        done = ticked(lane, log)
-        if entry_id not in log.entry_ids:
-            _note_setup(ws, changed)
-            announce(ws, lane)  # first: a kill may then repeat a message, but cannot lose one
-            folder.append(log, results_entry(ws, lane, log, entry_id))
-    ws.journal.record(e.Logged([todo.id for todo in done], lane=lane.number))
+        if lane.results_id not in log.entry_ids:
+            announcing.announce(ws, lane)
+            folder.append(log, results.entry_after_landing(ws.config, lane, log))
+    ws.journal.record(e.Logged([todo.id for todo in results.ticked(lane, log)], lane=lane.number))
 
 
-def ticked(lane: Lane, log: Log) -> list[Todo]:
-    """A todo is ticked only if it still asks for what the builder was given."""
-    given = {todo.id: todo.fingerprint for todo in lane.claimed}
-    return [t for t in log.todos if given.get(t.id) == t.fingerprint and t.state != "dropped" and not t.owner]
-
-
-def results_entry(ws: Workspace, lane: Lane, log: Log, entry_id: str) -> str:
-    changed = [path for _, path in lane.changes if not repository.inside(path, ws.config.dir)]
-    ran = [each.command for each in lane.gate.ran] if lane.gate else []
-    facts = [("commit", entries.spans([entry_id])), ("changed", entries.spans(changed[: results.MOST_CHANGED]))]
-    facts += [("ran", entries.spans(ran)), *lane.said.items(), *lane.reasons.items()]
-    facts += [("noticed", f"{results.noticed_id(words)} {words}") for words in map(entries.inert, lane.noticed)]
-    todos = [
-        Line(
-            todo.id,
-            todo.text,
-            "x",
-            [("proof", entries.grade(lane.grades[todo.id])), ("note", lane.results[todo.id].note)],
-        )
-        for todo in ticked(lane, log)
-    ]
-    attributes = {"id": entry_id, "digest": log.digest}
-    return entries.render("results", ws.config.language, attributes=attributes, facts=facts, todos=todos)
-
-
-def _note_setup(ws: Workspace, changed: list[str]) -> None:
-    """Once in a takeover: the user's own checkout has the new manifest, and not yet what it asks for."""
-    command = ws.config.checks.setup
-    message = tr(
-        "new dependencies may have landed, so your checkout needs `{command}` too", command=one_line(command, 200)
-    )
-    if command and not ws.state.has_noted(message) and setup.depends_on(ws, changed):
-        ws.journal.record(e.Noted(message, tr("run that setup there before you test")))
-
-
-def announce(ws: Workspace, lane: Lane) -> None:
-    changed = [path for _, path in lane.changes if not repository.inside(path, ws.config.dir)]
-    update = status_update(owner=f"{lane.topic}, which has landed", changed=listed(changed, 15), **lane.said)
-    plan, mine = ws.plan(), [*changed, *lane.declared]
-    with ws.journal.guard:
-        running = [other for other in ws.state.latest.values() if other.can_still_conflict]
-    for other in running:
-        topic = plan.topics.get(other.topic)
-        theirs = [*(topic.files if topic else []), *(path for _, path in other.changes)]
-        is_predicted = {(lane.number, other.number), (other.number, lane.number)} & ws.state.predicted_conflicts.keys()
-        if is_predicted or globs.any_meet(mine, theirs) or (topic and lane.topic in topic.log.depends_on):
-            ws.post.announce(other.topic, update)
-
-
-def close(ws: Workspace, branch: str, topics: tuple[str, ...]) -> None:
+def close(takeover: Takeover, topics: tuple[str, ...]) -> None:
     """Move the finished ones among `topics` to `done/`, and commit their logs and the others'."""
-    folder = ws.folder
-    with folder.lock():
-        plan = ws.plan()
-        finished = {name for name in topics if name in plan.topics and plan.topics[name].status == "finished"}
-        names = dict(ws.state.closing)
-        for name in () if names else topics:
-            names[name] = folder.free_name_in_done(name, set(names.values())) if name in finished else ""
-        ws.journal.record(e.Closing(names))
-        places, lost = [], {}
-        for name, new in list(names.items()):
-            old = os.path.dirname(plan.topics[name].log.path) if name in plan.topics else f"{folder.name}/{name}"
-            place = f"{folder.name}/{DONE}/{new}" if new else old
-            is_gone = name not in plan.topics and not (folder.root / place).exists()
-            if is_gone and (holder := repository.last_to_change(ws.git, place)):
-                # We committed it just before a kill, and a reset has taken that away. It still counts as closed, as
-                # it would with no kill, so that a restored log leads back to its lane.
-                lost[name] = holder, new
-                continue
-            if new and name in finished:
-                _complete(ws, plan.topics[name].log)
-                (folder.path / DONE).mkdir(exist_ok=True)
-                os.rename(folder.root / old, folder.path / DONE / new)
-            elif new and not (folder.root / place).exists():  # since a kill, it gained work or lost its landing
-                names[name] = ""
-                ws.journal.record(e.Closing(dict(names)))
-            if (names[name] or name in plan.topics) and not plan.is_absent(name):
-                places += [old, place] if names[name] else [old]
-        closed = [name for name, new in names.items() if new and name not in lost]
-        subject = f"Close {listed(closed)}" if closed else f"Record the results of {listed(list(names))}"
-        why = commit_logs(ws, branch, places, subject) if places else ""
-        ws.journal.record(e.Closed(why, repository.tip(ws.git, branch) if places and not why else "", lost))
+    ws, tip = takeover.ws, takeover.tip()
+    if ws.state.writing.keys() & set(topics):
+        with ws.folder.lock():
+            finish(ws, takeover.target, list(topics))
+        return
+    with ws.folder.lock():
+        writings = _plan(ws, topics, tip)
+        asked = what_is_asked(ws, [each.topic for each in writings])
+    if not writings:
+        return
+    logs = _gated(takeover, log_commit.build(takeover, tip, writings))
+    with ws.folder.lock():
+        if asked != what_is_asked(ws, list(asked)):
+            return  # the scheduler looks at it again
+        for writing in logs.writings:
+            writing.after = writing.commit
+        takeover.record(*logs.writings)
+        try:
+            if logs.commit != tip:
+                target.advance(ws.worktrees, takeover.target, tip, logs.commit, ws.config.dir)
+        finally:
+            finish(ws, takeover.target, list(asked))
 
 
-def _complete(ws: Workspace, log: Log) -> None:
-    """The results of a merged pull request may be only on the remote."""
-    if (on_disk := ws.folder.get(log.topic)) and log.entry_ids - on_disk.entry_ids:
-        ws.folder.append(on_disk, log.text[len(on_disk.text) :].lstrip("\n"))
+def _plan(ws: Workspace, topics: tuple[str, ...], tip: str) -> list[e.Writing]:
+    plan, writings = ws.plan(), list[e.Writing]()
+    gone, lost = {}, {}
+    for name in topics:
+        closed_as = ws.state.closing.get(name, "")
+        opened, place = f"{ws.config.dir}/{name}", f"{ws.config.dir}/{DONE}/{closed_as}"
+        if plan.is_absent(name):
+            gone[name] = "" if name in plan.topics else closed_as
+        elif topic := plan.topics.get(name):
+            is_finished = topic.status == "finished"
+            writings.append(log_commit.plan(ws, topic.log, "", is_finished=is_finished, tip=tip, others=writings))
+        elif closed_as and (ws.root / place).exists():  # it has moved on disk, and git does not have it there
+            writings.append(e.Writing(name, place, place, replaces=[opened, place]))
+        else:
+            gone[name] = closed_as
+            if holder := repository.last_to_change(ws.git, place if closed_as else opened):
+                lost[name] = holder, closed_as  # a reset has taken it. A restored log then leads back to its lane
+    if gone:
+        waiting = {name: closed_as for name, closed_as in ws.state.closing.items() if name not in gone}
+        ws.journal.record(e.Closing(gone), e.Closed(lost=lost), *([e.Closing(waiting)] if waiting else []))
+    for writing in writings if ws.remote else ():
+        writing.uncommitted = tr("work lands by pull request, and your own branches never move")
+    return writings
+
+
+def _gated(takeover: Takeover, logs: LogCommit) -> LogCommit:
+    """The logs stay out of git unless the target can move to their commit, and is green there."""
+    if logs.commit == logs.parent:
+        return logs
+    try:
+        target.checkout_of(takeover.ws.worktrees, takeover.target)
+    except HandoffError as error:
+        return logs.left_out(last_words(error.message, 300))
+    broken = gate.run(takeover, logs.commit).failure
+    return logs.red(broken) if broken else logs
+
+
+def what_is_asked(ws: Workspace, topics: list[str]) -> dict[str, object]:
+    """The parts of each open log that must be heard before anything lands: its todos, questions and decisions."""
+    found: dict[str, object] = dict.fromkeys(topics)
+    for topic in topics:
+        if log := ws.folder.get(topic):
+            todos = [(todo.id, todo.state, todo.fingerprint, todo.owner) for todo in log.todos]
+            found[topic] = todos, [each.id for each in log.questions], log.decided, log.draft, bool(log.doubts)
+    return found
 
 
 def close_restored(ws: Workspace, branch: str) -> None:
@@ -138,24 +175,3 @@ def close_restored(ws: Workspace, branch: str) -> None:
     landings = {topic: entries.landings(plan.done[name]) for topic, name in names.items()}
     if names := {t: name for t, name in names.items() if all(ws.standing.find(branch, landings[t]).values())}:
         ws.journal.record(e.Closing(ws.state.closing | names))
-
-
-def commit_logs(ws: Workspace, branch: str, places: list[str], subject: str) -> str:
-    """Returns why they are left uncommitted, if they are."""
-    root = ws.root
-    if ws.remote:
-        return tr("work lands by pull request, and your own branches never move")
-    for place in places:
-        with suppress(FileNotFoundError):
-            if next(lint.credentials((root / place / LOG).read_text("utf-8", "replace")), None):
-                return tr("{place}/{log} seems to hold a credential", place=place, log=LOG)
-    try:
-        checkout = target.checkout_of(ws.worktrees, branch)
-        if not checkout or checkout.folder != root:
-            return tr("this checkout is not on {branch}", branch=branch)
-        if repository.is_ignored(checkout, f"{places[-1]}/{LOG}"):
-            return tr("git ignores {places}", places=os.path.dirname(places[-1]))
-        target.commit_only(checkout, places, subjects.subject(ws.style, subject))
-    except HandoffError as error:
-        return last_words(error.message, 300)
-    return ""

@@ -3,35 +3,56 @@
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
-from handoff_takeover.engine.landing.candidate import Candidate, still_approved
-from handoff_takeover.git import repository, target
+from handoff_takeover.engine.landing import closing
+from handoff_takeover.engine.landing.candidate import Candidate, still_holds, withdraw_changed
+from handoff_takeover.git import target
+from handoff_takeover.git.runner import TimedOut
 
 
-def advance(takeover: Takeover, candidate: Candidate, tip: str) -> bool:
+def advance(takeover: Takeover, candidate: Candidate) -> bool:
     """Whether the candidate landed."""
-    batch = [lane for lane, _ in candidate]
-    with still_approved(takeover, batch) as may_land:
-        if not may_land:
-            return False
-        takeover.record(*(e.Landing(commit, lane=lane.number) for lane, commit in candidate))
-    moved = False
-    try:
-        moved = target.advance(takeover.ws.worktrees, takeover.target, tip, candidate[-1][1])
-    except target.Collision:
-        if len(batch) == 1:  # with more, the next candidate finds out whose files they are
-            raise
-    finally:
-        if moved:
-            takeover.record(*(e.Landed(lane=lane.number) for lane in batch))
-        else:
-            reconcile(takeover, batch)
+    ws, lanes = takeover.ws, candidate.lanes
+    withdraw_changed(takeover, lanes)
+    with ws.folder.lock():
+        with ws.journal.transaction():
+            if not still_holds(takeover, candidate):
+                return False
+            landings = [e.Landing(merge, lane=lane.number) for lane, merge in zip(lanes, candidate.merges, strict=True)]
+            takeover.record(*landings, *candidate.logs.writings)
+        moved = False
+        try:
+            moved = target.advance(ws.worktrees, takeover.target, candidate.tip, candidate.commit, ws.config.dir)
+        except target.Collision:
+            if len(lanes) == 1:  # with more, the next candidate finds out whose files they are
+                raise
+        finally:
+            _conclude(takeover, lanes)
+    if moved:
+        run_post_merge_hook(takeover)
     return moved
 
 
-def reconcile(takeover: Takeover, batch: list[Lane]) -> None:
+def reconcile(takeover: Takeover, lanes: list[Lane]) -> None:
+    """Finish a landing that a kill cut short."""
+    with takeover.ws.folder.lock():
+        _conclude(takeover, lanes)
+
+
+def _conclude(takeover: Takeover, lanes: list[Lane]) -> None:
     """Git says whether a landing happened, whatever was intended."""
-    found = takeover.ws.standing.find(takeover.target, [lane.merge for lane in batch], takeover.tip())
-    # Nothing holds a candidate that never landed, so git may have pruned it. That is no sign of a landing.
-    is_there = {merge: place and repository.commit(takeover.git, merge) for merge, place in found.items()}
-    kinds = [e.Landed if is_there[lane.merge] else e.Requeued for lane in batch]
-    takeover.record(*(kind(lane=lane.number) for kind, lane in zip(kinds, batch, strict=True)))
+    held = takeover.ws.standing.held(takeover.target, [lane.merge for lane in lanes])
+    events: list[e.Event] = []
+    for lane in lanes:
+        if lane.merge in held:
+            events.append(e.Landed(lane=lane.number))
+        else:
+            events += [e.Requeued(lane=lane.number), e.Written(lane.topic)]
+    takeover.record(*events)
+    closing.finish(takeover.ws, takeover.target, [lane.topic for lane in lanes])
+
+
+def run_post_merge_hook(takeover: Takeover) -> None:
+    try:
+        target.run_post_merge_hook(takeover.ws.worktrees, takeover.target)
+    except TimedOut as error:
+        takeover.record(e.Noted(error.message, error.hint))

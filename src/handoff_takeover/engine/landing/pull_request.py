@@ -6,7 +6,7 @@ Each step first asks the remote and the host how things stand, so it can be repe
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane, send_back
-from handoff_takeover.engine.landing import closing
+from handoff_takeover.engine.landing import announcing
 from handoff_takeover.engine.lanes import claims
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import merging, repository
@@ -60,7 +60,7 @@ def follow(takeover: Takeover, lane: Lane) -> None:
         if lane.phase == phase:  # the person may have spoken meanwhile
             takeover.record(*events)
     if lane.phase == "finished":
-        closing.announce(takeover.ws, lane)
+        announcing.tell_other_lanes(takeover.ws, lane)
 
 
 def _gh(takeover: Takeover, lane: Lane) -> Gh:

@@ -1,14 +1,14 @@
 """Taking a landing back: a revert goes through the gate, and the topic opens again."""
 
-import os
-
 from handoff_takeover.engine import subjects
-from handoff_takeover.engine.checks import clean
+from handoff_takeover.engine.checks import gate
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import LANDED, Lane
 from handoff_takeover.engine.journal.state import State
-from handoff_takeover.engine.landing import closing
+from handoff_takeover.engine.landed_todos import UNDO_TRAILER
+from handoff_takeover.engine.landing import local, log_commit, log_files, log_folders
+from handoff_takeover.engine.landing.log_commit import LogCommit
 from handoff_takeover.engine.lanes import shared_files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
@@ -24,41 +24,56 @@ from handoff_takeover.text import listed, takeover_command
 def reopen(takeover: Takeover, lane: Lane) -> None:
     """Finish an undo, if its revert has landed."""
     ws = takeover.ws
-    if repository.commit(ws.git, lane.revert) and ws.standing.find(takeover.target, [lane.revert])[lane.revert]:
-        reopen_log(ws, landings(ws.state, lane), lane.revert[:12])
+    if ws.standing.held(takeover.target, [lane.revert]):
+        reopen_log(ws, landings(ws.state, lane), lane.revert[:12], tr("its commit has not passed the gate"))
     else:
-        takeover.record(e.Undoing("", lane=lane.number))
+        takeover.record(e.Undoing("", lane=lane.number), e.Written(lane.topic))
 
 
-def reopen_log(ws: Workspace, lanes: list[Lane], entry_id: str) -> None:
-    """The work of these lanes of one handoff is not on the target. Its folder leaves `done/`, and their todos open."""
-    folder, lane = ws.folder, lanes[0]
-    old, new = f"{folder.name}/{DONE}/{lane.closed_as}", f"{folder.name}/{lane.topic}"
-    why = ""
-    with folder.lock():
-        if lane.closed_as and (folder.root / old).exists() and not (folder.root / new).exists():
-            os.rename(folder.root / old, folder.root / new)
-        log = folder.get(lane.topic)
-        commit = "" if log else repository.last_to_change(ws.git, new)  # after a kill and a reset, only git knows
-        if log and any(each.results_id in log.entry_ids for each in lanes):  # a reset may have taken them out
-            if entry_id not in log.entry_ids:
-                done = {todo.id for each in lanes for todo in each.claimed if todo.id in each.done or each.live}
-                todos = [Line(todo.id, todo.text, " ") for todo in log.todos if todo.id in done]
-                facts = [("commit", entries.spans([entry_id[:12]]))]
-                entry = entries.render(
-                    "undo", ws.config.language, attributes={"id": entry_id}, facts=facts, todos=todos
-                )
-                folder.append(log, entry)
-            why = closing.commit_logs(
-                ws, lane.began.target, [old, new] if lane.closed_as else [new], f"Reopen {lane.topic}"
-            )
-            commit = "" if why else repository.tip(ws.git, lane.began.target)
-    notes = (
-        [e.Noted(tr("the reopened log is uncommitted: {why}", why=why), tr("commit it yourself"), lane=lane.number)]
-        if why
-        else []
-    )
-    ws.journal.record(*(e.Undone(commit, lane=each.number) for each in lanes), *notes)
+def reopen_log(ws: Workspace, lanes: list[Lane], entry_id: str, why_uncommitted: str) -> None:
+    """The work of these lanes of one handoff is not on the target. Its folder leaves `done/`, and their todos open.
+
+    Only a candidate can commit that. `why_uncommitted` is for the case that none has tried.
+    """
+    lane, target_name = lanes[0], lanes[0].began.target
+    with ws.folder.lock():
+        writing = ws.state.writing.get(lane.topic)
+        if not writing:
+            writing = _reopening(ws, lanes, entry_id)
+            writing.private = log_files.sort(ws, [writing])[0].private
+            writing.uncommitted = why_uncommitted if writing.entry else ""
+        if writing.commit and ws.standing.held(target_name, [writing.commit]):
+            log_folders.stage(ws, [writing], ws.standing.tip(target_name))
+        elif writing.source != writing.place:
+            log_folders.stage(ws, [writing], "HEAD")  # on another branch, its move to done/ may still be staged
+        log_folders.append(ws, writing)
+        log_folders.move(ws, writing)
+        commit = writing.commit
+        if not (ws.root / writing.place).exists():  # after a kill and a reset, only git knows where it is
+            commit = commit or repository.last_to_change(ws.git, writing.place)
+    events: list[e.Event] = [e.Undone(commit, lane=each.number) for each in lanes]
+    if writing.uncommitted:
+        message = tr("the reopened log is uncommitted: {why}", why=writing.uncommitted)
+        events.append(e.Noted(message, tr("commit it yourself"), lane=lane.number))
+    ws.journal.record(*events, e.Written(lane.topic))
+
+
+def _reopening(ws: Workspace, lanes: list[Lane], entry_id: str) -> e.Writing:
+    lane = lanes[0]
+    closed, place = f"{ws.config.dir}/{DONE}/{lane.closed_as}", f"{ws.config.dir}/{lane.topic}"
+    is_closed = lane.closed_as and (ws.root / closed).exists() and not (ws.root / place).exists()
+    source = closed if is_closed else place
+    writing = e.Writing(lane.topic, source, place, entry_id=entry_id, replaces=list({source, place}))
+    log = ws.folder.at(source)
+    # A reset may have taken the results out of the log.
+    if entry_id not in log.entry_ids and any(each.results_id in log.entry_ids for each in lanes):
+        done = {todo.id for each in lanes for todo in each.claimed if todo.id in each.done or each.live}
+        todos = [Line(todo.id, todo.text, " ") for todo in log.todos if todo.id in done]
+        facts = [("commit", entries.spans([entry_id[:12]]))]
+        writing.entry = entries.render(
+            "undo", ws.config.language, attributes={"id": entry_id}, facts=facts, todos=todos
+        )
+    return writing
 
 
 def landings(state: State, latest: Lane) -> list[Lane]:
@@ -72,6 +87,7 @@ def landings(state: State, latest: Lane) -> list[Lane]:
 
 
 def land(takeover: Takeover, lane: Lane) -> bool:
+    """False if the target has moved during the gate."""
     git, config, tip = takeover.git, takeover.config, takeover.tip()
     merges, tree = [each.merge for each in landings(takeover.state, lane)], f"{tip}^{{tree}}"
     for merge in merges:
@@ -97,13 +113,31 @@ def land(takeover: Takeover, lane: Lane) -> bool:
             )
     reverts = "\n".join(f"This reverts {merge}." for merge in merges)
     subject = subjects.subject(takeover.ws.style, f"Revert {lane.topic}")
-    message = f"{subject}\n\n{reverts}\n\nUndoes: {lane.topic}\n"
+    message = f"{subject}\n\n{reverts}\n\n{UNDO_TRAILER}: {lane.topic}\n"
     revert = merging.commit_tree(git, tree, [tip], message)
-    if broken := e.failure(clean.run(takeover, revert, [config.checks.test, config.checks.e2e])):
+    logs = _gated(takeover, lane, revert)
+    takeover.record(e.Undoing(revert, lane=lane.number), *logs.writings)
+    try:
+        moved = target.advance(takeover.ws.worktrees, takeover.target, tip, logs.commit, config.dir)
+    finally:
+        reopen(takeover, lane)
+    if moved:
+        local.run_post_merge_hook(takeover)
+    return moved
+
+
+def _gated(takeover: Takeover, lane: Lane, revert: str) -> LogCommit:
+    """The revert with the reopened log, or without it if only that passes."""
+    writing = _reopening(takeover.ws, landings(takeover.state, lane), revert[:12])
+    logs = log_commit.build(takeover, revert, [writing], f"Reopen {lane.topic}")
+    broken = gate.run(takeover, logs.commit).failure
+    if broken and logs.commit != revert:
+        logs = logs.red(broken)
+        broken = gate.run(takeover, revert).failure
+    if broken:
         message = tr("without {topic}, {verdict}, so nothing was undone", topic=lane.topic, verdict=broken.verdict)
         raise HandoffError(message, tr("read {output}; something may have come to rely on it", output=broken.output))
-    takeover.record(e.Undoing(revert, lane=lane.number))
-    return target.advance(takeover.ws.worktrees, takeover.target, tip, revert)
+    return logs
 
 
 def _in_shared_files(takeover: Takeover, merge: str, before: str, reverted: Merged) -> Merged:

@@ -1,11 +1,13 @@
 """Removing a lane's worktree and branch, but only once it is proven that nothing in them would be lost."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 from handoff_takeover import processes
 from handoff_takeover.engine import subjects
-from handoff_takeover.engine.checks import hooks
+from handoff_takeover.engine.checks import checker, hooks
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import LANDED, Lane
 from handoff_takeover.engine.lanes import intake, leftovers, pruning
@@ -14,7 +16,7 @@ from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.runner import GitError
-from handoff_takeover.git.worktrees import SCRATCH
+from handoff_takeover.git.worktrees import is_scratch
 from handoff_takeover.language import tr
 from handoff_takeover.text import listed, one_line
 
@@ -78,8 +80,8 @@ def _work_in(ws: Workspace, lane: Lane, *, has_landed: bool) -> str:
         return tr("{target} no longer holds it", target=lane.began.target)
     if head != (lane.head if has_landed else repository.tip(git, lane.branch)):
         return tr("its commit {head} has not landed", head=head[:7])
-    found = leftovers.work(git, lane)
-    if work := [path for kind, path in found if not (kind == "!!" and leftovers.is_built_by_checks(ws, path))]:
+    built = checker.build_folders(ws)
+    if work := [path for kind, path in leftovers.work(git, lane) if not (kind == "!!" and path in built)]:
         return tr("it holds uncommitted {work}", work=listed(work))
     if commits := working_tree.left_behind(git):
         return tr("no branch holds its commit {commits}", commits=commits[0][:7])
@@ -91,13 +93,18 @@ def end(ws: Workspace) -> None:
     if ws.state.busy:
         return
     ws.worktrees.finish_removing(ws.lanes_folder)  # first, or what it finds would pass for worktrees below
-    for folder in ws.lanes_folder.glob(f"{SCRATCH}*"):
-        if folder == ws.scratch("jobs"):
-            shutil.rmtree(folder)
-        elif (folder / ".git").is_file():
-            with suppress(GitError):  # `doctor` names what stays
-                ws.worktrees.remove(folder)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda folder: _remove_scratch(ws, folder), filter(is_scratch, ws.lanes_folder.glob("*"))))
+    ws.build_folders_note.unlink(missing_ok=True)
     ws.remove_lanes_folder()
     if not ws.state.ended:
         pruning.prune(ws)
         ws.journal.record(e.Ended())
+
+
+def _remove_scratch(ws: Workspace, folder: Path) -> None:
+    if folder.name.endswith("-jobs"):
+        shutil.rmtree(folder)
+    elif (folder / ".git").is_file():
+        with suppress(GitError):  # `doctor` names what stays
+            ws.worktrees.remove(folder)

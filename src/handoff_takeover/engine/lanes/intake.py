@@ -106,7 +106,7 @@ def _require_own_branch(ws: Workspace, git: Git, lane: Lane) -> str:
     )
     if branch != lane.branch and branch and not checkout_watch.is_new_branch(ws, lane, branch):
         # Until that branch is let go, the user cannot check it out. Both commands keep uncommitted edits.
-        if not (own and git.ok("switch", "--quiet", "--no-overwrite-ignore", lane.branch)):
+        if not (own and git.ok(*working_tree.NO_HOOK, "switch", "--quiet", "--no-overwrite-ignore", lane.branch)):
             git("update-ref", "--no-deref", "HEAD", head)
         raise Refused(tr("its builder switched to the branch {branch}, which is not the lane's", branch=branch), advice)
     if branch == lane.branch:  # the branch was deleted under it

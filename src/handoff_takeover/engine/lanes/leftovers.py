@@ -1,6 +1,6 @@
 """Telling a builder's work from the other files in its worktree.
 
-What `setup`, `copy` or a check made is *generated*, and is remembered by its content. It stays nobody's work for as
+What `setup` or `copy` made is *generated*, and is remembered by its content. It stays nobody's work for as
 long as that content is the same, whether it is ignored, hidden, staged or committed. A generated folder is remembered
 by the time when it was complete, or by nothing if all that is ever in it is a tool's output.
 """
@@ -76,30 +76,14 @@ def rewritten(lane: Lane, since: float) -> dict[str, str]:
     return found
 
 
-def after_checks(ws: Workspace, lane: Lane) -> None:
-    """What a check left is never committed as the builder's. Ignored files stay, as generated ones."""
-    git = ws.git.at(lane.worktree)
-    found = work(git, lane)
-    ignored = [path for kind, path in found if kind in ("!!", IN_SUBMODULE) and path not in lane.ignored]
-    made = {path: "" if path.endswith("/") else _content(git.folder / path) for path in ignored}
-    if made := made | rewritten(lane, lane.committed_at):
-        ws.journal.record(e.Generated(made, lane=lane.number))
-    _set_aside(ws, lane, found, tr("a check"))
-
-
-def after_clean_checks(ws: Workspace, lane: Lane) -> None:
-    """An ignored folder that the checks build in a clean worktree too is what the builder got by running them."""
-    if made := [path for path in lane.ignored if is_built_by_checks(ws, path) and path not in lane.generated]:
-        ws.journal.record(e.Generated(dict.fromkeys(made, ""), lane=lane.number))
-
-
-def is_built_by_checks(ws: Workspace, ignored: str) -> bool:
-    return ignored.endswith("/") and any((folder / ignored).is_dir() for folder in ws.clean_worktrees())
-
-
 def set_aside(ws: Workspace, lane: Lane, whose: str) -> None:
     """Move out of the worktree what somebody other than its builder has left there."""
-    _set_aside(ws, lane, work(ws.git.at(lane.worktree), lane), whose)
+    git = ws.git.at(lane.worktree)
+    if left := [change for change in work(git, lane) if change.kind not in ("!!", IN_SUBMODULE)]:
+        paths = [path for _, path in left]
+        message = tr("{whose} left {paths} in the worktree; it was not committed", whose=whose, paths=listed(paths))
+        move_aside(ws, lane, paths, message)
+        working_tree.restore(git, [path for kind, path in left if kind != "??"])
 
 
 def before_remaking(ws: Workspace, lane: Lane) -> None:
@@ -134,18 +118,6 @@ def move_aside(ws: Workspace, lane: Lane, paths: Collection[str], message: str) 
     for path in (path.rstrip("/") for path in paths if os.path.lexists(lane.worktree / path)):
         (aside / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(lane.worktree / path, aside / path)
-
-
-def _set_aside(ws: Workspace, lane: Lane, found: list[Change], whose: str) -> None:
-    if left := [change for change in found if change.kind not in ("!!", IN_SUBMODULE)]:
-        paths = [path for _, path in left]
-        move_aside(
-            ws,
-            lane,
-            paths,
-            tr("{whose} left {paths} in the worktree; it was not committed", whose=whose, paths=listed(paths)),
-        )
-        working_tree.restore(ws.git.at(lane.worktree), [path for kind, path in left if kind != "??"])
 
 
 def _edits_in_folders(lane: Lane) -> Iterator[tuple[str, list[str]]]:

@@ -8,7 +8,6 @@ from handoff_takeover.engine import subjects
 from handoff_takeover.engine.checks import commands
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import claims, earlier_work
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import WaitingError
@@ -27,9 +26,6 @@ def open_lane(takeover: Takeover, topic: str) -> None:
             return  # what is due is decided again, on the new tip
         claim = claims.prepare(takeover.ws, remote, topic, tip)
         pulls.of_branch(Gh(takeover.ws.root, remote.url()), claim[0])  # no builder is paid while `gh` cannot work
-    elif landed := _landed_already(takeover, topic):
-        takeover.record(*takeover.beginning(), e.Landed(lane=landed.number))  # its results are written again
-        return
     start, origin = earlier_work.find(takeover, topic, tip)
     branches, log = repository.branches(takeover.git), takeover.ws.folder.require(topic)
     if log.subject and (why := subjects.refusal(takeover.git, log.subject)):
@@ -42,30 +38,6 @@ def open_lane(takeover: Takeover, topic: str) -> None:
             topic, branch, str(folder), port, tip, start, origin, log.digest, *claim, lane=len(state.lanes) + 1
         )
         takeover.record(*takeover.beginning(), opened, *earlier_work.unfound(takeover, log, opened))
-
-
-def _landed_already(takeover: Takeover, topic: str) -> Lane | None:
-    """The lane that has landed what the log asks for, if the log has lost its results to a reset.
-
-    An older branch has such a log too. There the results are not lost, so the user is asked to switch.
-    """
-    ws, lane, logs = takeover.ws, takeover.state.latest.get(topic), takeover.ws.folder.logs()
-    if not (lane and lane.phase == "finished" and (log := logs.open.get(topic))):
-        return None
-    is_known = any(each and lane.results_id in each.entry_ids for each in (log, logs.done.get(lane.closed_as)))
-    again = {lane.todos[name].fingerprint for name in lane.done} & {
-        t.fingerprint for t in log.todos if t.state == "open"
-    }
-    if is_known or not again or not ws.standing.find(takeover.target, [lane.merge])[lane.merge]:
-        return None
-    if repository.current_branch(ws.git) != takeover.target:
-        message = tr(
-            "has landed on {target}, and the branch checked out here has an older copy of its log",
-            target=takeover.target,
-        )
-        raise WaitingError(message, tr("switch to {target}, or merge it into this branch", target=takeover.target))
-    commit, _ = takeover.state.committed_logs.get(topic, ("", ""))
-    return lane if commit and not ws.standing.find(takeover.target, [commit])[commit] else None
 
 
 def free_names(ws: Workspace, topic: str, branches: Collection[str]) -> tuple[str, Path]:

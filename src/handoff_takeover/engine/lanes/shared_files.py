@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from handoff_takeover.config import Config
-from handoff_takeover.engine.checks import clean, commands, setup
+from handoff_takeover.engine.checks import checker, commands, setup
 from handoff_takeover.engine.context import Takeover
-from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.git import merging, repository
 from handoff_takeover.git.merging import Merged
@@ -47,14 +46,12 @@ def regenerate(takeover: Takeover, lane: Lane | None, tree: str, start: str, pat
     source = merging.with_files(git, tree, start, paths)
     key = source, *paths
     if key not in takeover.regenerated:
-        is_over = takeover.ends_with(lane)
-        with takeover.places.borrow(f"lock files of {source}", is_over) as place:
-            # `setup` is not run: it usually insists on a lock file that is up to date.
-            folder = setup.scratch_worktree(ws, place.name, merging.scratch_commit(git, source, start))
-            setup.copy_files(ws, folder, keep_edits=False)
-            clean.give_port(takeover, place)
-            wanted = dict.fromkeys(ws.config.merge.regenerate[path] for path in paths)
-            if e.failure([commands.run(takeover, command, folder, "", place.port, is_over) for command in wanted]):
-                return ""
-            takeover.regenerated[key] = merging.snapshot(git.at(folder), paths)
+        with checker.clean_worktree(takeover, lane) as worktree:
+            # Neither `setup` nor CI=1: both usually insist on a lock file that is up to date.
+            worktree.check_out(merging.scratch_commit(git, source, start))
+            setup.copy_files(ws, worktree.folder, keep_edits=False)
+            for command in dict.fromkeys(ws.config.merge.regenerate[path] for path in paths):
+                if commands.run(takeover, command, worktree.site, as_in_ci=False).status != 0:
+                    return ""
+            takeover.regenerated[key] = merging.snapshot(worktree.git, paths)
     return takeover.regenerated[key]

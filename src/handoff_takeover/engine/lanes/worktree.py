@@ -2,7 +2,8 @@
 
 import time
 
-from handoff_takeover.engine.checks import setup
+from handoff_takeover.engine.checks import baseline, hooks, setup
+from handoff_takeover.engine.checks.commands import Site
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
@@ -41,7 +42,7 @@ def set_up_again(takeover: Takeover, lane: Lane) -> None:
     git, started = takeover.git.at(lane.worktree), time.time()
     theirs = [path for kind, path in leftovers.work(git, lane) if kind[1] != " "]
     # With conflict markers in a manifest it may well fail. The builder's brief says to run it again.
-    setup.set_up(takeover, lane.worktree, lane.topic, lane.opened.port, takeover.ends_with(lane))
+    _set_up(takeover, lane)
     made = leftovers.generated(git, lane, [*theirs, *lane.conflicts]) | leftovers.rewritten(lane, started)
     takeover.record(e.Generated(made, lane=lane.number))
 
@@ -50,12 +51,22 @@ def _make(takeover: Takeover, lane: Lane) -> dict[str, str]:
     """Returns the files that were generated in it."""
     takeover.ws.make_lanes_folder()
     takeover.ws.worktrees.add(lane.worktree, lane.start, lane.branch)
-    if broken := e.failure(
-        setup.set_up(takeover, lane.worktree, lane.topic, lane.opened.port, takeover.ends_with(lane))
-    ):
+    if broken := _set_up(takeover, lane):
+        baseline.require_passing(takeover, takeover.tip(), broken)
+        broken = _set_up(takeover, lane, alone=broken.status is not None)
+    if broken:
         raise HandoffError(
             f"setup: {broken.verdict}", tr("read {output}, fix that, and run again", output=broken.output)
         )
     takeover.ws.post.register_lane(lane.topic, str(lane.worktree), live=True)
     is_needed = setup.is_needed(takeover.ws, lane.worktree)
     return leftovers.generated(takeover.git.at(lane.worktree), lane) if is_needed else {}
+
+
+def _set_up(takeover: Takeover, lane: Lane, *, alone: bool = False) -> e.CheckResult | None:
+    if not setup.is_needed(takeover.ws, lane.worktree):
+        hooks.remember(takeover.ws)  # its builder may install hooks
+        return None
+    site = Site(lane.worktree, lane.opened.port, lane.topic, takeover.ends_with(lane))
+    with takeover.turns.take(site.is_over, alone=alone):
+        return setup.set_up(takeover, site, keep_edits=True)

@@ -1,10 +1,12 @@
-"""What `checks.proof = "require"` asks of a lane. Pure."""
+"""What the settings under `[checks]` ask of a lane before it may land. Pure."""
 
-from handoff_takeover.config import Checks
+from handoff_takeover.config import Checks, Config
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.proof import test_files
+from handoff_takeover.git.repository import Change, inside
 
+BY_HAND = "`takeover review`"  # who has approved, unless it was an agent that we started
 _NO_REASON = frozenset({"", "-", "none", "null", "n/a", "na", "no", "ok", "pass", "fail", "unchanged", "無", "无"})
 
 
@@ -30,3 +32,14 @@ def is_short_of_proof(checks: Checks, lane: Lane) -> bool:
     """For an approved lane: whether the setting has become stricter since its review."""
     lacks_reason = needs_a_reason(checks, lane) and not (lane.approval and lane.approval.old_tests)
     return lacks_reason or (checks.proof == "require" and not lane.proof.is_measured)
+
+
+def needs_the_person(config: Config, changes: list[Change]) -> bool:
+    """With `test` unset, nothing would notice broken code, and the user has not said that this is meant."""
+    paths = [path for _, path in changes if not inside(path, config.dir)]
+    return config.checks.test is None and not all(map(test_files.is_prose, paths))
+
+
+def lacks_the_person(config: Config, lane: Lane) -> bool:
+    """For an approved lane: whether `test` was taken out after an agent had reviewed it."""
+    return needs_the_person(config, lane.changes) and not (lane.approval and lane.approval.by == BY_HAND)

@@ -5,20 +5,19 @@
     | new code | must pass    | verify    |
 
 Each run is in a clean worktree, and only a command that ran to its end and failed by itself counts as failing without
-the change. Only `test`, `e2e` and the todos' checks are run, which have consent already.
+the change. A failure is believed only if it happened alone, or repeats alone. Only `test`, `e2e` and the todos' checks
+are run, which have consent already.
 """
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
-from handoff_takeover.engine.checks import clean, commands
+from handoff_takeover.engine.checks import checker
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.proof import recipes, test_files
 from handoff_takeover.engine.proof.test_files import commands_in, path_from
-from handoff_takeover.engine.turns import IsOver
 from handoff_takeover.git import diffs, merging, repository
 from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import Git
@@ -29,45 +28,48 @@ _RUST_TEST = re.compile(r"#\[(\w+::)?test\b")
 
 
 class Runs:
-    """The runs for one lane's proof. They go side by side, so a failure may only mean that two have clashed."""
+    """The runs for one lane's proof."""
 
-    def __init__(self, takeover: Takeover, is_over: IsOver, is_needless: IsOver) -> None:
-        self.takeover, self.is_over, self.is_needless = takeover, is_over, is_needless
-        self.alone = False
-        self._failures: dict[tuple[object, ...], tuple[e.CheckResult, bool]] = {}
+    def __init__(self, takeover: Takeover, lane: Lane, tested: str) -> None:
+        self.takeover = takeover
+        self.lane = lane
+        self.tested = tested  # the commit that the lane's checks have just passed on
 
-    def failure(
-        self, commit: str, *wanted: str, on_its_own: bool = False, is_expected: bool = False
-    ) -> e.CheckResult | None:
-        key = (self.takeover.ws.standing.code_id(commit), wanted, on_its_own)
-        if (known := self._failures.get(key)) and not self._is_doubted(*known):
-            return known[0]
-        options = {"alone": self.alone, "on_its_own": on_its_own}
-        ran = clean.attempt(self.takeover, commit, wanted, self.is_over, is_needless=self.is_needless, **options)
-        if failure := e.failure(ran):
-            self._failures[key] = failure, is_expected
-        elif self._failures.pop(key, None):
-            commands.note_clash(self.takeover)
-        return failure
+    def failure(self, commit: str, *wanted: str | None) -> e.CheckResult | None:
+        """What fails beside other checks may only have met them at a port or in a database."""
+        first = checker.beside_others(self.takeover, commit, wanted, self.lane)
+        broken = first.failure
+        if not (broken and first.had_company and broken.status is not None):
+            return broken
+        again = checker.from_nothing(self.takeover, commit, wanted, self.lane).failure
+        if not again:
+            self.takeover.record(e.Flaked(broken.command, broken.output, lane=self.lane.number))
+        return again
 
-    def has_doubts(self) -> bool:
-        return any(self._is_doubted(*known) for known in self._failures.values())
+    def passes_on_new_code(self, command: str) -> bool:
+        """On the lane's own commit, with no command before it. A check that needs what `test` builds never does."""
+        checks, standing = self.takeover.config.checks, self.takeover.ws.standing
+        is_first = command == checker.listed([checks.test, *self.lane.checks])[0]
+        if is_first and standing.code_id(self.tested) == standing.code_id(self.lane.head):
+            return True
+        return not self.failure(self.lane.head, command)
 
-    def _is_doubted(self, failure: e.CheckResult, is_expected: bool) -> bool:
-        """The run that must fail is believed without a repeat if its command is known to bear company."""
-        is_sociable = failure.command in self.takeover.sociable and not self.takeover.clashes
-        return commands.failed_in_company(self.takeover, failure) and not (is_expected and is_sociable)
+    def is_red(self, commit: str) -> bool:
+        """Whether `test` fails on that commit of the target, which the baseline or a gate has usually tested."""
+        if self.takeover.ws.standing.has_baseline(commit):
+            return False
+        return bool(self.failure(commit, self.takeover.config.checks.test))
 
 
-def measure(runs: Runs, lane: Lane, base: str, changes: list[Change], *, is_head_tested: bool) -> e.Proof:
-    """Without `is_head_tested`, `test` is known to pass only together with what has landed since `base`."""
-    takeover = runs.takeover
+def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change], tested: str) -> e.Proof:
+    """`tested` is the commit that the lane's checks have passed on: its own, or that merged with the target."""
+    runs = Runs(takeover, lane, tested)
     git, checks = takeover.git, takeover.config.checks
     paths = [path for _, path in changes if not repository.inside(path, takeover.config.dir)]
-    run = _follow(git, base, checks.test, paths)
+    run = _follow(git, base, checks.test or "", paths)
     tests = [path for path in paths if test_files.is_test(path, checks.test_files, run.named)]
     code = [path for path in paths if path not in tests]
-    rewritten = _rewritten(git, base, lane.head, checks.test, changes)
+    rewritten = _rewritten(git, base, lane.head, checks.test or "", changes)
     rewritten += [tr("the script {path}", path=path) for path in code if path in run.programs]
     is_incomparable = bool(rewritten)
     proof = e.Proof(
@@ -75,14 +77,12 @@ def measure(runs: Runs, lane: Lane, base: str, changes: list[Change], *, is_head
     )
     if checks.proof != "off":
         proof.is_measured = True
-        with ThreadPoolExecutor(1) as pool:
-            old_tests = pool.submit(_with_the_old_tests, runs, lane, base, proof) if tests and checks.test else None
-            if code:
-                brings_tests = any(kind != "D" and path in tests for kind, path in changes)
-                test = checks.test if brings_tests and not rewritten else ""
-                _without_the_change(runs, lane, base, changes, proof, test, is_head_tested)
-        if old_tests:
-            old_tests.result()
+        if tests and checks.test:
+            _with_the_old_tests(runs, lane, base, proof)
+        if code:
+            brings_tests = any(kind != "D" and path in tests for kind, path in changes)
+            test = checks.test if checks.test and brings_tests and not rewritten else ""
+            _without_the_change(runs, lane, base, changes, proof, test)
         if not any(ran.command == checks.test for ran in proof.without):
             # An emptied script passes on any code, and so may the old one. Only its lines show what was done to it.
             programs = (path for path in tests if path in run.programs)
@@ -108,27 +108,23 @@ def _with_the_old_tests(runs: Runs, lane: Lane, base: str, proof: e.Proof) -> No
     failure = runs.failure(_mixed(git, lane.head, base, proof.tests), checks.test, e2e)
     # Some runners fail when they find no test. That is no reason to hold a project's first one.
     if failure and not any(test_files.is_test(path, checks.test_files, ()) for path in repository.files_in(git, base)):
-        failure = (
-            None if runs.failure(base, checks.test) and not repository.existing(git, base, proof.tests) else failure
-        )
+        failure = None if runs.is_red(base) and not repository.existing(git, base, proof.tests) else failure
     proof.failure, proof.old_tests = failure, "fail" if failure else "pass"
 
 
-def _without_the_change(
-    runs: Runs, lane: Lane, base: str, changes: list[Change], proof: e.Proof, test: str, is_head_tested: bool
-) -> None:
+def _without_the_change(runs: Runs, lane: Lane, base: str, changes: list[Change], proof: e.Proof, test: str) -> None:
     """Grade the todos by what fails on the old code with the new tests. `test` is empty if it could show nothing."""
     git = runs.takeover.git
     built = [todo for todo in lane.claimed if lane.results[todo.id].result == "done"]
     if not (built and (test or any(todo.checks for todo in built))):
         return
-    if e.failure(clean.run(runs.takeover, base, [runs.takeover.config.checks.test], runs.is_over)):
+    if runs.is_red(base):
         proof.unsure = tr("`test` fails on the old code even with the old tests")
     commit = _mixed(git, base, lane.head, proof.tests)
 
     @cache
     def fails(command: str) -> bool:
-        if proof.unsure or not (ran := runs.failure(commit, command, is_expected=True)):
+        if not command or proof.unsure or not (ran := runs.failure(commit, command)):
             return False
         if ran.command != command:
             proof.unsure = tr("on the old code with the new tests, {verdict}", verdict=ran.verdict)
@@ -136,14 +132,14 @@ def _without_the_change(
             proof.without.append(ran)
         return ran in proof.without
 
+    passes = cache(runs.passes_on_new_code)
     for todo in built:
         failing = (
             check for check in todo.checks if not _rewritten(git, base, lane.head, check, changes) and fails(check)
         )
-        # A check is verified after `test`. One that needs what `test` builds fails alone on any code.
-        if any(not runs.failure(lane.head, check, on_its_own=True) for check in failing):
+        if any(map(passes, failing)):
             proof.todos[todo.id] = "proven"
-        elif fails(test) and (is_head_tested or not runs.failure(lane.head, test)):
+        elif fails(test) and passes(test):
             proof.todos[todo.id] = "tested"
     counted = {check for todo in built if proof.todos[todo.id] == "proven" for check in todo.checks}
     counted |= {test} if "tested" in proof.todos.values() else set()

@@ -23,13 +23,14 @@ _TIMEOUT = 20  # seconds for one run of the command
 class Notifier:
     def __init__(self, ws: Workspace, gather: Callable[[], Status]) -> None:
         self.ws, self.gather = ws, gather
+        self.command = ws.config.run.notify  # the config may be read again, and its new command have no consent
         self.has_bell = sys.stderr.isatty()
         self.told: set[tuple[str, str, str]] = set()
         self.looked_at = time.monotonic()
         self.sender = ThreadPoolExecutor(1)  # in order, and never in the run's way
 
     def look(self) -> None:
-        if (self.has_bell or self.ws.config.run.notify) and time.monotonic() > self.looked_at + waits().glance:
+        if (self.has_bell or self.command) and time.monotonic() > self.looked_at + waits().glance:
             self._needs(self.gather())
             self.looked_at = time.monotonic()
 
@@ -57,14 +58,14 @@ class Notifier:
         if self.has_bell:
             with suppress(OSError):
                 print("\a", end="", file=sys.__stderr__, flush=True)
-        if self.ws.config.run.notify:
+        if self.command:
             self.sender.submit(self._run, {"format": FORMAT, "project": self.ws.root.name, **event})
 
     def _run(self, event: dict[str, object]) -> None:
         with tempfile.NamedTemporaryFile("w") as given:
             print(json.dumps(event), file=given, flush=True)
             processes.run(
-                ["/bin/sh", "-c", self.ws.config.run.notify],
+                ["/bin/sh", "-c", self.command],
                 tree=processes.Tree.new(),
                 cwd=self.ws.root,
                 env=processes.environment() | {"HANDOFF_MESSAGE": str(event["message"])},

@@ -7,7 +7,7 @@ from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.lanes import scope
 from handoff_takeover.engine.reporting import status
 from handoff_takeover.engine.reporting.status import Status
-from handoff_takeover.engine.reporting.warnings import lost_logs
+from handoff_takeover.engine.reporting.warnings import flakiness, lost_logs
 from handoff_takeover.engine.workspace import Look, Workspace
 from handoff_takeover.logs.model import Problem
 from handoff_takeover.planning.plan import about_done
@@ -100,11 +100,12 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
     now.assumed, now.grades = status.assumed(plan, lanes), status.count_grades(look, lanes)
     now.confirmed = status.confirmed(plan, state, last=last)
     told = {need.message for need in now.needs} | {ev.message for ev in history if isinstance(ev, e.Noted) and ev.lane}
+    told |= {flakiness(event) for event in history if isinstance(event, e.Flaked) and event.lane}
     return Report(
         project=ws.root.name,
         status=now,
         cost_usd=round(sum(event.cost for event in history if isinstance(event, e.Called)), 6),
-        gate_runs=sum(isinstance(event, e.Gated) and not event.is_early for event in history),
+        gate_runs=sum(isinstance(event, e.Gated) and not event.is_void for event in history),
         transcripts=str(ws.home / "calls") if any(isinstance(event, e.Called) for event in history) else "",
         warnings=[problem for problem in now.problems if problem.message not in told],
         lanes=[of_lane(ws, look, lane) for lane in lanes],
@@ -117,6 +118,8 @@ def of_lane(ws: Workspace, look: Look, lane: Lane) -> LaneReport:
     gate = lane.gate if lane.merge or lane.phase == "submitted" else None
     ran = gate.ran if gate else lane.verified
     gates = (event for event in ws.state.history if isinstance(event, e.Gated) and lane.number in event.lanes)
+    flaky = [event.command for event in lane.history if isinstance(event, e.Flaked)]
+    flaky += [event.flaky for event in gates if event.flaky]
     return LaneReport(
         number=lane.number,
         url=lane.url,
@@ -138,7 +141,7 @@ def of_lane(ws: Workspace, look: Look, lane: Lane) -> LaneReport:
         old_tests_output=lane.proof.failure.output if lane.grades and lane.proof.failure else "",
         old_tests_reason=lane.reasons["old_tests"],
         no_test_reason=lane.reasons["no_test"],
-        flaky=next((event.flaky for event in gates if event.flaky), ""),
+        flaky=flaky[0] if flaky else "",
         approved_by=lane.approval.by if lane.approval else "",
         reviewer_says=lane.approval.remarks if lane.approval else [],
         agent_says=lane.said,

@@ -66,6 +66,7 @@ class JobStatus(Struct):
     new: bool
     running: bool  # an agent program is at it
     then: list[str]
+    for_person: bool  # no agent may do it, and `needs` says why
 
 
 class Need(Struct):
@@ -171,7 +172,7 @@ def for_the_person(status: Status) -> list[Need]:
     found = [Need(ask.id, tr("asks: {text}", text=ask.text), ask.command) for ask in status.questions] + status.needs
     errors = (problem for problem in status.problems if problem.level == "error" and problem.path)
     found += [Need(p.topic, f"{p.path}:{p.line}: {p.message}", p.hint, failed=True) for p in errors]
-    for job in (job for job in status.jobs if job.role not in status.agents and not job.running):
+    for job in (job for job in status.jobs if job.role not in status.agents and not (job.running or job.for_person)):
         hint = command_line(*job.then)
         if job.role == "reviewer":
             look = takeover_command("show", job.topic, "--diff")
@@ -241,6 +242,13 @@ def _needs(ws: Workspace, plan: Plan, whole: Plan, selected: Collection[str]) ->
                 tr("waits for its pull request: {url}", url=lane.url),
                 tr("have it reviewed and merged, then run again"),
             )
+        elif lane and lane.job and lane.job.posted.for_person:
+            hint = tr(
+                'see `{look}`, then `{command}`. Or set `test` under [checks]; `test = ""` says that there is none',
+                look=takeover_command("show", name, "--diff"),
+                command=takeover_command("review", name, "--approve"),
+            )
+            yield Need(name, tr("waits for your review, since it changes code and no `test` is set"), hint)
         elif lane and lane.job and lane.job.misses >= MOST_MISSES:
             why = next(event.why for event in reversed(lane.history) if isinstance(event, e.Called))
             look, again = takeover_command("show", name, "--diff"), takeover_command("retry", name)
@@ -352,6 +360,7 @@ def _job(desk: Desk, job: OpenJob) -> JobStatus:
         new=not job.shown,
         running=bool(desk.call),
         then=["takeover", *verb[posted.role], "--job", posted.id],
+        for_person=posted.for_person,
     )
 
 

@@ -10,11 +10,11 @@ from handoff_takeover.engine.lanes import checkout_watch
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import literal
-from handoff_takeover.git.worktrees import SCRATCH
+from handoff_takeover.git.worktrees import is_scratch
 from handoff_takeover.language import tr
 from handoff_takeover.logs.model import DONE, LOG, Problem
 from handoff_takeover.planning.plan import Plan, about_done
-from handoff_takeover.text import command_line, counted, listed, toml_string
+from handoff_takeover.text import command_line, counted, listed, one_line, toml_string
 
 
 def about_repository(ws: Workspace) -> Iterator[Problem]:
@@ -32,7 +32,7 @@ def about_repository(ws: Workspace) -> Iterator[Problem]:
         return
     ours = {lane.worktree for lane in ws.lanes()} | {ws.root}
     for other in ws.worktrees.all():
-        if other.path not in ours and not other.path.name.startswith(SCRATCH):
+        if other.path not in ours and not is_scratch(other.path):
             for log in sorted((other.path / ws.config.dir).glob(f"*/{LOG}")):
                 if (name := log.parent.name) != DONE and name not in plan.topics and name not in plan.done:
                     hint = tr("move its folder into {path} to have it taken over", path=ws.folder.path)
@@ -47,7 +47,7 @@ def about_repository(ws: Workspace) -> Iterator[Problem]:
 
 
 def _copies(ws: Workspace) -> Iterator[Problem]:
-    """Open logs that are done on the remote. A pull takes a tracked one away, unless it has uncommitted entries."""
+    """Open logs that are done on the target. A pull takes a tracked one away, unless it has uncommitted entries."""
     for log, twin in ws.seen().copies:
         if log.digest != twin.digest:
             message, hint = (
@@ -64,7 +64,11 @@ def _copies(ws: Workspace) -> Iterator[Problem]:
                 1,
                 tr("delete it"),
             )
-        elif log.text.strip() in twin.text and ws.git("diff", "--name-only", "HEAD", "--", literal(log.path)):
+        elif (
+            ws.remote
+            and log.text.strip() in twin.text
+            and ws.git("diff", "--name-only", "HEAD", "--", literal(log.path))
+        ):
             message = tr("its uncommitted entries would stop `git pull`, and {path} has them all", path=twin.path)
             hint = tr(
                 "before you pull, run `{command}`", command=command_line("git", "checkout", "HEAD", "--", log.path)
@@ -150,8 +154,8 @@ def about_takeover(ws: Workspace, lanes: list[Lane]) -> Iterator[Problem]:
     for event in (event for event in recent if isinstance(event, e.Noted)):
         if not (about := state.lane_of(event)) or about.topic in topics:
             yield Problem(about.topic if about else "", "warning", event.message, hint=event.hint)
-    closed = next((event for event in reversed(recent) if isinstance(event, e.Closed)), None)
-    yield from _about_checkout(ws, closed.uncommitted if closed else "")
+    yield from _flaky(ws, recent, topics)
+    yield from _about_checkout(ws, [event for event in recent if isinstance(event, e.Closed) and event.uncommitted])
     for lane in lanes:
         if lane.cleaned and lane.cleaned.kept and lane.worktree.exists():
             message = tr("its worktree {worktree} is kept: {kept}", worktree=lane.worktree, kept=lane.cleaned.kept)
@@ -170,14 +174,41 @@ def about_takeover(ws: Workspace, lanes: list[Lane]) -> Iterator[Problem]:
         yield Problem(rivals[0], "warning", message, hint=tr("each that lands later resolves it, one at a time"))
 
 
-def _about_checkout(ws: Workspace, why_uncommitted: str) -> Iterator[Problem]:
-    changes, folder = ws.state.checkout_changes, ws.config.dir
-    dirty = {path for _, path in repository.dirty(ws.git, ignored=True)} if why_uncommitted or changes.paths else set()
-    if why_uncommitted and any(
-        repository.inside(path, folder) or repository.inside(folder, path.rstrip("/")) for path in dirty
-    ):
-        message = tr("results and moves are uncommitted: {why_uncommitted}", why_uncommitted=why_uncommitted)
-        yield Problem("", "warning", message, hint=tr("commit them, if you want them in git"))
+def _flaky(ws: Workspace, recent: list[e.Event], topics: set[str]) -> Iterator[Problem]:
+    """One line for each command, however many lanes have met it."""
+    latest = {}
+    for event in recent:
+        lane = ws.state.lane_of(event)
+        if isinstance(event, e.Flaked) and (not lane or lane.topic in topics):
+            hint = tr(
+                "read {output}; if checks share a port or a database, set `jobs = 1` under [checks]",
+                output=event.output,
+            )
+            latest[event.command] = Problem(lane.topic if lane else "", "warning", flakiness(event), hint=hint)
+    return iter(latest.values())
+
+
+def flakiness(event: e.Flaked) -> str:
+    return tr("`{command}` is flaky: it failed, and then passed on the same code", command=one_line(event.command, 120))
+
+
+def _about_checkout(ws: Workspace, uncommitted: list[e.Closed]) -> Iterator[Problem]:
+    changes = ws.state.checkout_changes
+    dirty = {path for _, path in repository.dirty(ws.git, ignored=True)} if uncommitted or changes.paths else set()
+    reasons = {}
+    for closed in uncommitted:
+        folder = closed.folder or ws.config.dir
+        if any(repository.inside(path, folder) or repository.inside(folder, path.rstrip("/")) for path in dirty):
+            reasons[closed.uncommitted] = closed.output
+    for why, output in reasons.items():
+        hint = tr("commit them, if you want them in git")
+        if output:
+            hint = tr(
+                "read {output}; format them and commit them, or leave their folder out of that check", output=output
+            )
+        yield Problem(
+            "", "warning", tr("results and moves are uncommitted: {why_uncommitted}", why_uncommitted=why), hint=hint
+        )
     commits = {name: paths for name, paths in changes.commits.items() if repository.contains(ws.git, "HEAD", name)}
     if found := checkout_watch.described(e.CheckoutChanged([path for path in changes.paths if path in dirty], commits)):
         yield Problem("", "warning", found, hint=tr("if that was not you, look at it; nothing was reverted"))

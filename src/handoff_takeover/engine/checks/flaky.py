@@ -1,0 +1,29 @@
+"""A command that fails and then passes on the same code is flaky, and the person is told so."""
+
+from collections.abc import Sequence
+
+from handoff_takeover.engine.checks.checker import Outcome
+from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.journal.lane import Lane
+
+
+def note(takeover: Takeover, commit: str, outcome: Outcome, lanes: Sequence[Lane] = ()) -> None:
+    """Remember a failure, and report the earlier ones that have not come back. `lanes` are those in `commit`."""
+    if not (outcome.failure or takeover.failures):
+        return
+    code = takeover.ws.standing.code_id(commit)
+    passed = [each.command for each in outcome.ran if each.status == 0]
+    if passed or not outcome.failure:
+        passed.append(takeover.config.checks.setup)
+    for command in passed:
+        if earlier := takeover.failures.pop((code, command), None):
+            numbers: list[int | None] = [lane.number for lane in lanes]
+            takeover.record(*(e.Flaked(command, earlier.output, lane=number) for number in numbers or [None]))
+    if outcome.failure:
+        takeover.failures[code, outcome.failure.command] = outcome.failure
+
+
+def forget_failures(takeover: Takeover) -> None:
+    """Their cause has turned out to be the logs. Those are no part of the code that failures are remembered by."""
+    takeover.failures.clear()

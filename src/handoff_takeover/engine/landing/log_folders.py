@@ -1,0 +1,94 @@
+"""Changing a topic's folder on disk, as a `Writing` says. Each step can be repeated after a kill.
+
+Git never touches these folders when the target moves. We append to the user's own file and rename their own folder, so
+an edit that came too late for the candidate is still there afterwards, uncommitted.
+"""
+
+import os
+import re
+import shutil
+import time
+
+from handoff_takeover import files
+from handoff_takeover.engine.journal import events as e
+from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.git import repository, working_tree
+from handoff_takeover.git.runner import literal
+from handoff_takeover.language import tr
+
+_OURS = "# takeover: private in the folder that this has moved from"
+
+
+def has_begun(ws: Workspace, writing: e.Writing) -> bool:
+    if not (ws.root / writing.source).exists():
+        return True
+    return bool(writing.entry_id) and writing.entry_id in ws.folder.at(writing.source).entry_ids
+
+
+def append(ws: Workspace, writing: e.Writing) -> None:
+    """The caller holds the lock of the logs."""
+    if not (ws.root / writing.source).exists():
+        return
+    for name, signature in writing.reformatted.items():
+        file = ws.root / writing.source / name
+        if files.signature(file) == signature:
+            landed = ws.git.attempt("cat-file", "--filters", f"{writing.commit}:{writing.place}/{name}", is_exact=True)
+            if not landed.status:
+                files.replace(file, landed.out.encode(errors="surrogateescape"))
+    log = ws.folder.at(writing.source)
+    if writing.entry and writing.entry_id not in log.entry_ids:
+        ws.folder.append(log, writing.entry)
+
+
+def move(ws: Workspace, writing: e.Writing) -> None:
+    source, place = ws.root / writing.source, ws.root / writing.place
+    if source == place or not source.exists():
+        return
+    _keep_private(ws, writing)
+    if os.path.lexists(place):
+        _make_room(ws, writing.place)
+    place.parent.mkdir(exist_ok=True)
+    os.rename(source, place)
+
+
+def stage(ws: Workspace, writings: list[e.Writing], commit: str) -> None:
+    """Make the index agree with `commit` in these folders.
+
+    On another branch than the target this stages the move. Git would otherwise refuse to switch to the target, since
+    that has files where the checkout has untracked ones.
+    """
+    folders = {folder for each in writings for folder in (each.source, each.place, *each.replaces)}
+    if not working_tree.operation(ws.worktrees.here.private):
+        working_tree.unstage(ws.git, folders, commit)
+
+
+def _make_room(ws: Workspace, place: str) -> None:
+    """The user has had git check the folder out, between a kill and now. What git does not hold of it is kept."""
+    if not ws.git("status", "--porcelain", "--ignored", "--", literal(place)):
+        shutil.rmtree(ws.root / place)
+        return
+    aside = ws.home / "aside" / f"{os.path.basename(place)}-{time.time_ns()}"
+    message = tr("{place} was in the way of a log's folder", place=place)
+    ws.journal.record(e.Noted(message, tr("it is kept in {aside}", aside=aside)))
+    aside.parent.mkdir(exist_ok=True)
+    shutil.move(ws.root / place, aside)
+
+
+def _keep_private(ws: Workspace, writing: e.Writing) -> None:
+    """A rule that names the old folder does not cover the new one, where the user's next `git add -A` would leak it."""
+    exclude = ws.common / "info/exclude"
+    before = exclude.read_bytes().decode(errors="surrogateescape") if exclude.exists() else ""
+    after = re.sub(rf"(?m)^{_OURS}\n{re.escape(_pattern(writing.source))}/.*\n", "", before)
+    paths = [f"{writing.place}/{name}" for name in writing.private]
+    if paths:
+        covered = {*repository.ignored(ws.git, paths), *repository.encrypted(ws.git, paths)}
+        if after and not after.endswith("\n"):
+            after += "\n"
+        after += "".join(f"{_OURS}\n{_pattern(path)}\n" for path in paths if path not in covered)
+    if after.strip() != before.strip():
+        files.replace(exclude, after.encode(errors="surrogateescape"))
+
+
+def _pattern(path: str) -> str:
+    """For exactly that path. A pattern cannot hold a newline, so `?` stands in for one."""
+    return "/" + re.sub(r"([*?[\\ ])", r"\\\1", path).replace("\n", "?")
