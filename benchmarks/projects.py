@@ -42,7 +42,7 @@ class Project:
         head = f"---\ndepends_on: {json.dumps(list(depends_on))}\n---\n"
         self.write(f"docs/handoffs/{name}/log.md", f"{head}### Todos\n- [ ] T1 Write it\n  - files: `{name}.txt`\n")
 
-    def agent(self, builds_for=0, reviews_for=0, test="true", e2e="", adds_a_test=False):
+    def agent(self, builds_for=0, reviews_for=0, test="true", e2e="", adds_a_test=False, jobs=None):
         """A builder sleeps and writes one file. The script lies outside the project, as an agent program does."""
         new_test = 'mkdir -p tests; echo "test -e $HANDOFF_TOPIC.txt" > tests/$HANDOFF_TOPIC.sh' if adds_a_test else ":"
         script = f"""echo $HANDOFF_ROLE >> {self.root.with_name("calls")}
@@ -53,6 +53,7 @@ class Project:
         esac"""
         self.root.with_name("agent.sh").write_text(script)
         checks = f"[checks]\ntest = {json.dumps(test)}\ne2e = {json.dumps(e2e)}\n"
+        checks += f"jobs = {jobs}\n" if jobs else ""
         command = json.dumps(["sh", str(self.root.with_name("agent.sh"))])
         self.write("handoff.toml", f'{checks}[run]\nagent = "sh"\n[agents.sh]\ncommand = {command}\n')
 

@@ -1,7 +1,8 @@
 """SIGKILL real takeovers at random moments, and check that nothing is lost, falsely green or falsely done.
 
-Each repository gets random handoffs: some conflict, some fail their tests or their review at first, and two pass
-alone but fail together. Its builders misbehave, and its user has uncommitted work, commits, resets and rebases.
+Each repository gets random handoffs: some conflict, some fail `test`, `e2e` or their review at first, and two pass
+alone but fail together. One log would fail the Markdown check, and one has a secret beside it.
+Its builders misbehave, and its user has uncommitted work, commits, resets and rebases.
 `takeover run` is killed and started again until it finishes. Exits 1 on any fault, and keeps that repository. The seed
 fixes the handoffs, the dice and the delays, but not how processes interleave.
 """
@@ -123,7 +124,7 @@ def main() -> int:
     tally("Last event before each kill", soak.kills)
     tally("The builders' misdeeds", soak.misdeeds, MISDEEDS)
     tally("The user's acts", soak.acts, ACTS)
-    tally("Checked in `takeover status`", soak.claims, ["green", "closed"])
+    tally("Checked in `takeover status`, and commits judged", soak.claims, ["green", "closed"])
     seen = soak.misdeeds + soak.acts + soak.claims
     never = [name for name in (*MISDEEDS, *ACTS, "green", "closed") if not seen[name] and options.kills >= LONG]
     if never:

@@ -67,17 +67,17 @@ def with_slow_checks(folder, count, is_chain, adds_a_test=False):
     for number in range(count):
         project.topic(f"t{number:02}", [f"t{number - 1:02}"] if is_chain and number else [])
     test = f"echo >> {folder}/tests; sleep 2; for file in tests/*.sh; do test ! -e $file || sh $file || exit 1; done"
-    project.agent(4, 2, test, "sleep 2", adds_a_test)
+    project.agent(4, 2, test, "sleep 2", adds_a_test, jobs=None if is_chain else 16)
     project.commit()
     return project, whole_run(project, count, "--jobs", "16")
 
 
 def checks(folder):
-    """The critical path is the baseline, and for each link the builder, one test, and the review beside `e2e`."""
+    """The critical path is the baseline, and for each link the builder, one `test`, the review and the gate."""
     chained, seconds = with_slow_checks(folder / "chain", 4, is_chain=True)
-    yield row("slow checks: a chain of 4", f"{seconds:.1f} s", "critical path, 34 s", seconds / 34, 1.1)
+    yield row("slow checks: a chain of 4", f"{seconds:.1f} s", "critical path, 50 s", seconds / 50, 1.07)
     yield row(
-        "its runs of `test`", chained.count("tests"), "the baseline and one a topic, 5", chained.count("tests") / 5, 1
+        "its runs of `test`", chained.count("tests"), "the baseline and two a topic, 9", chained.count("tests") / 9, 1
     )
     proving, longer = with_slow_checks(folder / "proof", 4, is_chain=True, adds_a_test=True)
     yield row(
@@ -97,8 +97,10 @@ def checks(folder):
     runs = [with_slow_checks(folder / f"wide{number}", 16, is_chain=False) for number in range(3)]
     seconds, calls = median(seconds for _, seconds in runs), runs[0][0].count("calls")
     yield row(
-        "slow checks: 16 independent topics, 16 jobs", f"{seconds:.1f} s", "critical path, 10 s", seconds / 10, 1.5
+        "slow checks: 16 independent topics, 16 jobs", f"{seconds:.1f} s", "critical path, 14 s", seconds / 14, 1.5
     )
+    tests = max(project.count("tests") for project, _ in runs)
+    yield row("its runs of `test`", tests, "20", tests / 20, 1)
     yield row("its agent calls, with the scout's", calls, "topics, 16", calls / 16, None)
 
 
@@ -225,7 +227,8 @@ def gate(folder):
         for name in names:
             project.topic(name)
         project.write(
-            "handoff.toml", f"[checks]\ne2e = 'echo >> {tally}; test ! -e {bad}.txt'\n[run]\nscout = 'none'\n"
+            "handoff.toml",
+            f"[checks]\ntest = ''\ne2e = 'echo >> {tally}; test ! -e {bad}.txt'\n[run]\nscout = 'none'\n",
         )
         project.commit()
         for verdict in ([], ["--approve"]):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from handoff_takeover.engine.batches import EarlyGate, next_batch
+from handoff_takeover.engine.batches import next_batch
 
 
 @pytest.mark.parametrize(
@@ -35,8 +35,3 @@ def test_one_bad_lane_of_sixteen_is_alone_after_at_most_six_gates(bad):
 
     assert gates <= 6
     assert [lane for lane in approved if lane < bad] == []
-
-
-@pytest.mark.parametrize(("has_passed", "now", "waits"), [(True, 159, True), (True, 161, False), (False, 131, False)])
-def test_the_rest_of_a_batch_is_waited_for_as_long_as_its_gate_took(has_passed, now, waits):
-    assert EarlyGate({}, "tip", has_passed, began=100, ended=130).is_worth_waiting_for(now) == waits

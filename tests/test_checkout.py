@@ -274,12 +274,12 @@ def test_a_hooks_refusal_goes_to_the_builder(project):
 
 def test_a_hook_that_refuses_the_closing_commit_is_shown_and_not_bypassed(project):
     one_topic(project)
-    hook(project, "pre-commit", 'test "$(git branch --show-current)" != main || { echo not on main; exit 1; }')
+    hook(project, "pre-commit", "git diff --cached --quiet -- docs || { echo no docs today; exit 1; }")
 
     found = project.run()
 
     assert "uncommitted" in messages(found)
-    assert "not on main" in messages(found)
+    assert "no docs today" in messages(found)
     assert project.git("ls-tree", "-r", "--name-only", "main", "docs") == "docs/handoffs/a/log.md"
     assert project.git("diff", "--cached", "--name-only") == ""
     assert project.done() == ["a"]

@@ -53,14 +53,15 @@ def test_a_test_that_reads_the_logs_is_found_by_the_doctor_and_blames_no_lane(pr
     project.configure(checks={"test": "! grep -r 'handoff end' docs"})
     project.log("a")
     project.commit()
-    assert "holds a closed topic's results" in project.takeover("doctor", "--yes", code=1).text
+    assert "holds a closed topic's results" in project.takeover("doctor", "--yes").text
     project.log("b")
     project.next("b")
     project.run("a")
 
-    found = project.run(code=1)
+    found = project.run()
 
-    assert found["health"] == "red" and "leave that folder out" in found["needs"][0]["hint"]
+    assert (found["health"], project.landed()) == ("green", ["a", "b"])
+    assert ["leave their folder out" in problem["hint"] for problem in found["problems"]] == [True]
     assert len(project.calls("builder", "b")) == 1
 
 
@@ -72,7 +73,7 @@ def test_an_older_branch_does_not_make_a_closed_topic_land_again(project):
     project.run()
     project.git("checkout", "-q", "old")
 
-    assert "older copy of its log" in project.run("--target", "main", code=3)["needs"][0]["message"]
+    assert project.run("--target", "main")["finished"]
     assert project.landed() == ["a"] and project.git("status", "--porcelain") == ""
 
 
@@ -85,7 +86,7 @@ def test_build_output_of_an_earlier_candidate_cannot_hide_a_deleted_source(proje
     project.log("a")
     project.commit()
 
-    assert "fails alone in the gate" in project.run(code=1)["lanes"][0]["reason"]
+    assert "out/needed` fails" in project.run(code=1)["lanes"][0]["reason"]
 
 
 def test_build_output_that_the_builder_made_by_testing_keeps_no_worktree(project):

@@ -9,7 +9,7 @@ from handoff_takeover.text import digest
 from support.observing import start, worktrees
 from support.project import wait_until
 
-IMPORTS = {"test": "python -c 'import shop'"}
+IMPORTS = {"test": "cd src && python -c 'import shop'"}
 
 
 @pytest.fixture
@@ -170,7 +170,7 @@ def test_a_sound_test_command_that_names_the_only_source_is_not_blamed(project):
 
 
 def test_no_test_command(project):
-    start(project, checks={})
+    start(project, checks={"test": None})
 
     assert "test: warning: no test command" in findings(project, code=0)
 

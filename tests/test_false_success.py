@@ -103,7 +103,7 @@ def test_a_lane_that_passes_only_thanks_to_an_ignored_file_does_not_land(project
     project.log("a", "### Todos\n- [ ] T1 Write it\n  - check: `test -e local.cfg`\n")
     project.commit()
 
-    assert "fails alone" in lane(project.run(code=1))["reason"]
+    assert "`test -e local.cfg` fails" in lane(project.run(code=1))["reason"]
     assert project.landed() == []
 
 

@@ -22,7 +22,7 @@ def todos(*checks):
         (GOOD, [HAS_DOUBLE, "test -e calc.py", ""], ["proven", "tested", "tested"], "pass"),
         (GOOD, [f"{UNITTEST} -p test_double.py"], ["proven"], "pass"),
         ("add_double()", [HAS_DOUBLE, "test -e calc.py", UNITTEST], ["proven", "reviewed", "reviewed"], "unchanged"),
-        (VACUOUS, ["python -S tests/test_double.py", "test -e tests/test_double.py"], ["reviewed"] * 2, "pass"),
+        (VACUOUS, ["python -S -m tests.test_double", "test -e tests/test_double.py"], ["reviewed"] * 2, "pass"),
         ("write('tests/test_more.py', 'import calc')", ["test -e tests/test_more.py"], ["reviewed"], "pass"),
         ("add_double()", [f"{HAS_DOUBLE} || kill -9 $$"], ["reviewed"], "unchanged"),
         (
@@ -91,10 +91,10 @@ def test_a_check_that_passes_because_its_recipe_was_emptied_proves_nothing(proje
 @pytest.mark.parametrize(
     ("work", "setting", "runs"),
     [
-        ("add_double()", "report", 2),
-        (GOOD, "report", 4),
-        (GOOD, "off", 2),
-        ("write('tests/test_0.py', '')", "report", 2),
+        ("add_double()", "report", 3),
+        (GOOD, "report", 5),
+        (GOOD, "off", 3),
+        ("write('tests/test_0.py', '')", "report", 4),
     ],
     ids=["no test is touched", "a test is added", "off", "no code is touched"],
 )
@@ -103,7 +103,7 @@ def test_only_what_can_tell_something_is_run(project, work, setting, runs):
 
     project.run()
 
-    assert len((project.shared / "runs").read_text()) == runs  # the baseline is one; lane and gate share another
+    assert len((project.shared / "runs").read_text()) == runs  # the baseline, the lane and the gate are three
 
 
 def test_an_intended_change_of_behaviour_lands_with_the_reviewers_reason(project):
@@ -158,7 +158,7 @@ def test_a_test_inside_a_rust_source_earns_nothing_and_is_not_asked_for_again(pr
 
 def test_test_files_take_the_place_of_the_conventions(project):
     work = "add_double(); write('proofs/double.py', 'from calc import double')"
-    test = 'for file in proofs/*.py; do python -S "$file" || exit 1; done'
+    test = 'for file in proofs/*.py; do python -S < "$file" || exit 1; done'
     calculator(project, work, files={"proofs/add.py": "import calc"}, test=test, test_files=["proofs/*.py"])
 
     assert proof(project.run()) == {"todos": {"T1": "tested"}, "old_tests": "pass"}

@@ -34,7 +34,7 @@ def test_the_test_command_is_found_by_looking(project, files, checks):
     for path, text in files.items():
         project.write(path, text)
     result = project.handoff("init")
-    always = {"proof": "require", "jobs": max(2, os.cpu_count() // 2)}
+    always = {"proof": "require"}
     assert (config(project)["checks"], config(project)["run"]) == (checks | always, {"wait": 43200})
     assert checks.get("test", "no test command") in result.text
 

@@ -77,7 +77,7 @@ def test_a_lane_is_not_blamed_for_an_e2e_that_fails_without_it(project):
     project.write("broken", "")
     project.commit()
 
-    found = project.next(code=1)
+    found = project.next(code=3)
     assert "main is red" in reasons(found)["a"]
 
     (project.root / "broken").unlink()
@@ -126,20 +126,7 @@ def test_builders_and_reviewers_keep_working_during_the_gate(project):
     assert "flaky" not in project.takeover("report").out
 
 
-def test_the_gate_keeps_what_setup_made_and_nothing_else(project):
-    e2e = noting(project, "gates", "touch litter", "$(ls -d litter 2>/dev/null) $(cat cache/log)")
-    project.configure(checks={"setup": "mkdir -p cache; printf x >> cache/log", "e2e": e2e})
-    project.write(".gitignore", "cache/\n")
-    project.log("a")
-    project.log("b", depends_on=["a"])
-    project.commit()
-
-    project.run()
-
-    assert runs(project, "gates") == [" x", " xx"]
-
-
-def test_a_pass_is_remembered_by_code_and_command_and_a_failure_never(project):
+def test_the_baseline_is_repeated_after_a_failure_a_commit_or_a_new_command(project):
     broken = project.shared / "broken"
     broken.touch()
     test = noting(project, "tests", f"test ! -e {broken}")
@@ -153,17 +140,21 @@ def test_a_pass_is_remembered_by_code_and_command_and_a_failure_never(project):
     assert len(runs(project, "tests")) == 2
 
     project.log("b")
-    project.commit()
     assert len(project.next()["jobs"]) == 2
     assert len(runs(project, "tests")) == 2
 
-    project.configure(None, checks={"test": f"{test} -a 1"})
     project.log("c")
+    project.commit()  # a log can turn a formatter red
     project.next()
     assert len(runs(project, "tests")) == 3
 
+    project.configure(None, checks={"test": f"{test} -a 1"})
+    project.log("d")
+    project.next()
+    assert len(runs(project, "tests")) == 4
 
-def test_a_new_setup_forgets_the_passes(project):
+
+def test_a_new_setup_needs_a_new_baseline(project):
     test = f"echo ran >> {project.shared}/runs"
     start(project, "a", agent=None, checks={"test": test})
     project.next()

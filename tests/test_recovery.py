@@ -22,7 +22,7 @@ def story(kinds):
     return lambda function: STORIES.setdefault(function.__name__, (function, kinds.split()))[0]
 
 
-@story("Began Passed Scouted Opened Prepared Posted Calling Called Built Committed Verified Approved")
+@story("Began Scouted Opened Prepared Posted Calling Called Built Committed Verified Approved")
 def scouting_building_and_reviewing(project, do):
     start(project, "db", run={"scout": "scripted"}, checks={"setup": "true", "test": "true"})
     project.log("api", depends_on=["db"])
@@ -31,7 +31,7 @@ def scouting_building_and_reviewing(project, do):
     assert project.landed() == ["db", "api"]
 
 
-@story("Gating Gated Resumed Landing Requeued Landed Logged Closing Closed Cleaned Ended")
+@story("Gating Gated Resumed Landing Requeued Writing Written Landed Logged Closing Closed Cleaned Ended")
 def landing_in_a_dirty_checkout(project, do):
     start(project, "a")
     project.write("staged.txt", "staged\n")
@@ -47,7 +47,7 @@ def a_rejection_and_a_late_commit(project, do):
     project.write(".gitignore", "*.out\n")
     agent = """
         def builder():
-            sh(f"echo round {attempt} >> a.txt")
+            sh(f"echo round {attempt} >> a.txt; echo {{}} > package.json; touch .env")
         def reviewer():
             if attempt == 1:
                 return {"verdict": "changes", "findings": ["once more"]}
@@ -55,7 +55,7 @@ def a_rejection_and_a_late_commit(project, do):
                 sh("git commit -q --allow-empty -m Late")
             return APPROVE
     """
-    start(project, "a", agent=agent, checks={"test": "touch test.out stray.txt # in the lane: $HANDOFF_TOPIC"})
+    start(project, "a", agent=agent, checks={"setup": "touch setup.out", "test": "true"})
     do(*RUN)
     assert project.read("a.txt") == "round 1\nround 2\n"
 
@@ -105,6 +105,25 @@ def a_red_target_and_a_test_that_changes(project, do):
     assert len(project.calls("reviewer")) == 2
 
 
+@story("Flaked")
+def a_test_that_fails_every_other_time_in_a_lane(project, do):
+    flip = project.shared / "flip"
+    test = f'test -z "$HANDOFF_TOPIC" || rm {flip} || {{ touch {flip}; false; }}'
+    start(project, "a", checks={"test": test})
+    do(*RUN)
+    assert "flaky" in project.takeover("report").out
+
+
+@story("Writing Written Landed")
+def a_log_that_would_turn_the_target_red_and_a_topic_with_no_work(project, do):
+    start(project, checks={"test": "! grep -rs SLOPPY docs"})
+    project.log("a", "### Context\nSLOPPY\n### Todos\n- [ ] T1 Write the file\n")
+    do(*RUN)
+    project.log("b", "### Todos\n- [x] T1 It was done by hand\n")
+    do(*RUN)
+    assert (project.done(), project.git("ls-files", "docs")) == (["a", "b"], "docs/handoffs/done/b/log.md")
+
+
 @story("Read")
 def a_reading_by_hand(project, do):
     start(project, "a", "b")
@@ -112,7 +131,7 @@ def a_reading_by_hand(project, do):
     assert project.plan()["not_scouted"] == []
 
 
-@story("Undoing Undone")
+@story("Undoing Undone Writing")
 def undoing(project, do):
     start(project, "a")
     do(*RUN)
@@ -133,8 +152,7 @@ def waiting_for_a_person(project, do):
 
 
 def named(folders):
-    """Which of the clean worktrees is kept depends on which was used last."""
-    return sorted(re.sub(r"spare-\d+", "gate", Path(folder).name) for folder in folders)
+    return sorted(Path(folder).name for folder in folders)
 
 
 def outcome(project):
@@ -182,6 +200,7 @@ def test_a_run_killed_around_each_event_ends_like_an_unbroken_one(project, tmp_p
 def test_every_kind_of_event_is_killed_in_some_story():
     covered = {kind for _, kinds in STORIES.values() for kind in kinds}
     covered.update(test_pull_request_recovery.KILLED_AROUND)  # these need `gh`
+    covered.add("Passed")  # only earlier releases wrote it
     assert covered == {kind.__name__ for kind in Event.__subclasses__()}
 
 
@@ -314,11 +333,12 @@ def test_a_worktree_whose_making_was_killed_is_made_again(project, reached):
     assert worktrees(project) == []
 
 
-def test_a_worktree_whose_removal_was_killed_is_gone_by_the_end(project):
+@pytest.mark.parametrize("prefix", ["takeover--", ".handoff-"], ids=["this release", "an earlier one"])
+def test_a_worktree_whose_removal_was_killed_is_gone_by_the_end(project, prefix):
     start(project, "a")
-    spare = project.root.with_name("shop.worktrees") / ".handoff-spare-9"
+    spare = project.root.with_name("shop.worktrees") / f"{prefix}checks-9"
     project.git("worktree", "add", "-q", "--detach", str(spare))
-    spare.rename(spare.with_name(f".handoff-gone-{spare.name}"))  # git was to be told next
+    spare.rename(spare.with_name(f"{prefix}gone-{spare.name}"))  # git was to be told next
 
     assert project.run()["finished"]
 

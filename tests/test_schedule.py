@@ -110,7 +110,6 @@ class World:
             running=list(self.running), slots=self.slots, agents=self.agents, scouting=self.scouting, tip="tip",
             watching=self.watching, started=self.started, now=self.now, paused=self.paused, setbacks=self.setbacks,
             unconsented=self.unconsented, changed_at=self.changed_at,
-            health="green" if self.baseline_passed else "unknown",
             last_watch=self.last_watch, has_baseline=self.baseline_passed,
             by_pull_request=self.by_pull_request, fetched=self.fetched, followed=self.followed,
         )  # fmt: skip
@@ -308,8 +307,6 @@ class World:
         self.assert_settled(topic)
         yield
         self.emit(e.Abandoned("nothing is left", lane=self.state.latest[topic].number))
-
-
 
     def land(self, *topics):
         lanes = [self.state.latest[topic] for topic in topics]

@@ -5,7 +5,7 @@ import pytest
 from handoff_takeover.agents.replies import BuilderReply
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.state import Part, State
-from handoff_takeover.engine.schedule import due, stalled
+from handoff_takeover.engine.schedule import due, is_idle, stalled
 from handoff_takeover.engine.steps import Facts, Setback, Step
 from handoff_takeover.logs.model import Dependency, Doubt, Log, Question, Todo
 from handoff_takeover.planning import plan as planning
@@ -17,7 +17,8 @@ APPROVED = [
     e.Posted(e.Job("J1", "builder", "a", "", "", todos=[e.AssignedTodo("T1", "", "")]), lane=1),
     e.Built(BuilderReply(), lane=1),
     e.Committed("head", lane=1),
-    e.Approved("", lane=1),
+    e.Verified("", [], [e.CheckResult("test", seconds=30)], lane=1),
+    e.Approved("", at=100, lane=1),
 ]
 LANDED = [*APPROVED, e.Landing("merge", lane=1), e.Landed(lane=1)]
 JUST_EDITED = {"watching": True, "changed_at": {"a": 0.0}}
@@ -33,7 +34,7 @@ def kinds(events, *logs, holds=None, **facts):
     for event in events:
         state.apply(event)
     plan = planning.make({each.topic: each for each in logs}, {}, holds)
-    steps = due(plan, state, Facts(**{"health": "green", "scouting": False} | facts))
+    steps = due(plan, state, Facts(**{"has_baseline": True, "scouting": False} | facts))
     return [step.kind for step in steps if "a" in step.topics]
 
 
@@ -91,35 +92,68 @@ def test_no_lane_opens_while_agents_are_paused_or_a_log_is_unread():
 
 @pytest.mark.parametrize(
     ("key", "failed", "times", "pause"),
-    [("a", False, 1, 2), ("a", False, 3, 8), ("a", False, 9, 15), ("a", True, 9, 300), (Part.TARGET, True, 9, 15)],
+    [("a", False, 1, 2), ("a", False, 3, 8), ("a", False, 9, 15), ("a", True, 9, 300), (Part.TARGET, True, 9, 300)],
 )
 def test_each_pause_after_a_stall_is_twice_the_last_up_to_a_limit(key, failed, times, pause):
     state = State()
     state.apply(e.Stalled(key, "", "", failed))
 
     def is_left_alone(now):
-        return key in stalled(state, Facts(watching=True, now=now, setbacks={key: Setback(0, times)}, tip="new"))
+        return key in stalled(state, Facts(watching=True, now=now, setbacks={key: Setback(0, times, "tip")}, tip="tip"))
 
     assert (is_left_alone(pause - 0.1), is_left_alone(pause)) == (True, False)
 
 
-def test_a_red_target_is_tested_again_only_once_it_has_moved():
+def test_only_a_run_that_watches_tests_a_red_baseline_again_and_at_once_if_it_has_moved():
     state, plan = State(), planning.make({"a": Log(topic="a", path="a", todos=[Todo(id="T1", text="")])}, {})
     state.apply(e.Stalled(Part.TARGET, "red", "", True))
 
-    assert due(plan, state, Facts(watching=True, baseline="old", tip="old")) == []
-    assert due(plan, state, Facts(watching=True, baseline="old", tip="new")) == [Step("baseline")]
+    def is_due(**facts):
+        return due(plan, state, Facts(setbacks={Part.TARGET: Setback(0, 1, "old")}, **facts)) == [Step("baseline")]
+
+    assert not is_due(watching=True, tip="old", now=1)
+    assert is_due(watching=True, tip="old", now=2)
+    assert is_due(watching=True, tip="new", now=1)
+    assert not is_due(watching=False, tip="new", now=99)
+
+
+@pytest.mark.parametrize(
+    ("tried_at", "now", "agents", "is_due", "goes_on"),
+    [
+        (0, 1, ["builder"], False, True),
+        (0, 2, ["builder"], True, True),
+        (59, 60, ["builder"], True, False),  # the last try
+        (60, 999, ["builder"], False, False),
+        (0, 2, [], False, False),  # `takeover next` never waits
+    ],
+)
+def test_a_lane_that_waits_for_the_target_is_tried_until_the_wait_is_over(tried_at, now, agents, is_due, goes_on):
+    state = State()
+    state.apply(e.Stalled("a", "red", ""))
+    facts = Facts(now=now, agents=agents, tip="tip", setbacks={"a": Setback(tried_at, 1, "tip", patient_until=60)})
+
+    assert ("a" not in stalled(state, facts)) == is_due
+    assert is_idle(planning.Plan(), state, facts) != goes_on
+
+
+@pytest.mark.parametrize(("wall_time", "lands"), [(129, False), (131, True)])
+def test_an_approved_lane_waits_for_one_in_review_as_long_as_its_own_checks_took(wall_time, lands):
+    reviewing = [e.Opened("b", "", "", 0, "", "", lane=2), e.Posted(e.Job("J2", "reviewer", "b", "", ""), lane=2)]
+
+    found = kinds([*APPROVED, *reviewing], log(), log("b"), running=[Step("call", ("b",))], wall_time=wall_time)
+
+    assert found == ["land"] * lands
 
 
 @pytest.mark.parametrize(
     ("facts", "kind"),
     [
-        (Facts(health="green"), "open"),
-        (Facts(health="no test command"), "open"),
-        (Facts(health="unknown", baseline="an older tip"), "baseline"),
-        (Facts(health="red", baseline="an older tip"), "baseline"),
-        (Facts(health="red", allow_red_base=True), "baseline"),
-        (Facts(health="red", allow_red_base=True, baseline="tip"), "open"),
+        (Facts(has_baseline=True), "open"),
+        (Facts(has_baseline=True, is_red=True), "open"),  # only `e2e` fails
+        (Facts(baseline="an older tip"), "baseline"),
+        (Facts(is_red=True, baseline="an older tip"), "baseline"),
+        (Facts(is_red=True, allow_red_base=True), "baseline"),
+        (Facts(is_red=True, allow_red_base=True, baseline="tip"), "open"),
     ],
 )
 def test_a_lane_opens_only_on_code_that_is_known_to_be_green(facts, kind):

@@ -31,12 +31,14 @@ def test_the_work_lands_as_one_commit_with_its_todos_their_grades_and_the_traile
     land(project)
 
     assert project.git("log", "--format=%s").split("\n") == ["Close a", "a: Add a cart", "Change", "Start"]
-    assert project.git("log", "-1", "--format=%b", "main^").split("\n") == [
+    assert project.git("log", "-1", "--format=%b", "main^").split("\n")[:4] == [
         "- T1 Write the file (proven)",
         "- T2 Write the notes (reviewed)",
         "",
         "Handoff: a",
     ]
+    named = project.git("log", "-1", "--format=%(trailers:key=Handoff-Todo,valueonly)", "main^")
+    assert named.split()[::2] == ["T1", "T2"]
     assert project.git("show", "--format=", "--name-only", "main^").split() == ["a.txt", "notes.txt"]
     assert (branches(project), worktrees(project), project.done()) == (["main"], [], ["a"])
     assert project.git("status", "--porcelain") == ""

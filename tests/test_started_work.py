@@ -82,7 +82,7 @@ def test_a_handoff_written_on_the_default_branch_does_not_bring_it_into_another_
 
     project.run("--target", "release")
 
-    assert project.git("ls-tree", "--name-only", "release").split() == ["README.md", "a.txt"]
+    assert project.git("ls-tree", "--name-only", "release").split() == ["README.md", "a.txt", "docs"]
 
 
 def begin_on_a_remote(project, state):

@@ -65,6 +65,26 @@ def test_a_takeover_that_a_release_left_half_done_finishes(project, path):
     assert (worktrees(project), branches(project), project.git("status", "--porcelain")) == ([], ["main"], "")
 
 
+def test_lanes_that_a_release_had_landed_and_not_closed_are_closed_through_the_gate(project):
+    half_done.unpack(project, json.loads((FOLDER / "landed-not-closed-7f9c5d4.json").read_text(encoding="utf-8")))
+    (project.shared / "behaviour.py").touch()
+    named = ["approved", "landed", "logged", "moved", "reviewing"]  # each for where it was left
+    assert sorted(project.landed()) == ["landed", "logged", "moved"]
+
+    status = project.takeover("run", "--json", env=half_done.environment(project)).json
+
+    assert (status["finished"], status["problems"], status["health"]) == (True, [], "green")
+    assert sorted(project.landed()) == project.done() == named
+    assert project.git("ls-files", "docs").split() == [f"docs/handoffs/done/{name}/log.md" for name in named]
+    assert [project.read(f"docs/handoffs/done/{name}/log.md").count("[x] T1") for name in named] == [1] * 5
+    assert [(call["role"], call["topic"]) for call in project.calls()] == [("reviewer", "reviewing")]
+    moves = project.git("reflog", "--format=%H %gs", "main").splitlines()
+    ours = {move.split()[0] for move in moves if move.endswith("takeover: land")}
+    assert ours and ours <= set((project.shared / "tested").read_text().split())
+    assert (worktrees(project), branches(project), project.git("status", "--porcelain")) == ([], ["main"], "")
+    assert not project.root.with_name("shop.worktrees").exists()
+
+
 # Runs `takeover status` on each journal that it is given. One process for all saves a minute of starting up.
 STATUS_OF_EACH = """
 import contextlib, io, json, os, pathlib, sys

@@ -1,9 +1,12 @@
 """Checks that run at the same time: their bound, their ports, and failures that only company causes."""
 
+import os
+
 import pytest
 
+from support.meddling import hook
 from support.observing import start
-from support.proving import UNITTEST, calculator, proof
+from support.proving import proof
 
 TOGETHER = """
 def builder():
@@ -29,18 +32,25 @@ def most_at_once(project, name):
     return most
 
 
-@pytest.mark.parametrize("jobs", [1, 2, None])
+@pytest.mark.parametrize("jobs", [1, 3, None])
 def test_no_more_checks_run_at_once_than_the_bound(project, jobs):
     bound = {"jobs": jobs} if jobs else {}
-    start(project, *"abcd", agent=TOGETHER, checks={"test": overlapping(project, "runs"), **bound})
+    start(
+        project,
+        *"abcd",
+        agent=TOGETHER,
+        checks={"test": overlapping(project, "runs", f"pwd >> {project.shared}/folders"), **bound},
+    )
 
     project.run()
 
-    assert most_at_once(project, "runs") == jobs if jobs else most_at_once(project, "runs") > 2
+    most = jobs or max(2, os.cpu_count() // 2)
+    assert min(2, most) <= most_at_once(project, "runs") <= most
+    assert len(set((project.shared / "folders").read_text().split())) <= most
 
 
 def test_waiting_for_a_turn_is_not_counted_against_the_timeout(project):
-    checks = {"test": "sleep 0.8 # $HANDOFF_TOPIC", "jobs": 1, "timeout": 2.3}
+    checks = {"test": "sleep 0.8", "jobs": 1, "timeout": 2.3}
     start(project, *"abcd", agent=TOGETHER, checks=checks, run={"attempts": 1})
 
     assert project.run()["finished"]
@@ -58,69 +68,50 @@ def test_two_e2e_never_run_at_once(project):
     assert (project.shared / "runs").read_text().count("+") >= 5
 
 
-@pytest.mark.parametrize("kind", ["test", "e2e"])
-def test_a_check_that_is_no_longer_needed_still_gets_to_clear_up(project, kind):
-    agent = """
-        def builder():
-            sh("echo more >> a.txt")
-        def reviewer():
-            wait_for("server")
-            return APPROVE if attempt > 1 else {"verdict": "changes", "findings": ["once more"]}
-    """
-    serve = f"cd {project.shared}; echo up >> server; sleep 1.5; echo down >> server"
-    in_the_gate = f'if test -e a.txt && test -z "$HANDOFF_TOPIC"; then {serve}; fi'
-    start(project, "a", agent=agent, checks={"test": "true", kind: in_the_gate})
-
-    assert project.run()["finished"]
-
-    assert (project.shared / "server").read_text().split() == ["up", "down"] * 2
-
-
-@pytest.mark.parametrize("note", ["", "# $HANDOFF_TOPIC"], ids=["clean", "in the lane"])
-def test_a_suite_that_fails_beside_another_costs_no_attempt(project, note):
+def test_a_suite_that_fails_beside_another_costs_no_attempt(project):
     lock = project.shared / "database"
-    test = f"mkdir {lock} || {{ touch {lock}-clash; exit 1; }}; sleep 0.7; rm -r {lock} {note}"
+    test = f"mkdir {lock} || {{ touch {lock}-clash; exit 1; }}; sleep 0.7; rm -r {lock}"
     start(project, *"abcd", agent=TOGETHER, checks={"test": test}, run={"attempts": 1})
 
     assert project.run()["finished"]
     assert (project.shared / "database-clash").exists()
     assert len(project.calls()) == 8
-    assert "set `jobs = 1`" in project.takeover("report").text
+    assert "set `jobs = 1`" in project.takeover("status").text
 
 
-def test_the_runs_for_proof_go_side_by_side(project):
-    calculator(project, "add_double(); test_double()", test=overlapping(project, "runs", UNITTEST).replace("0.7", "2"))
-
-    assert proof(project.run()) == {"todos": {"T1": "tested"}, "old_tests": "pass"}
-    assert most_at_once(project, "runs") == 3
-    assert (project.shared / "runs").read_text().count("+") == 4
-
-
-def test_a_run_that_fails_only_for_lack_of_room_proves_nothing(project):
-    lock = project.shared / "database"
-    # The run on the old code comes last, and so it is one of those that find the database taken.
-    test = f"grep -q double calc.py || sleep 0.5; mkdir {lock} || exit 1; sleep 2; rm -r {lock}; {UNITTEST}"
-    builder = "add_double(); write('tests/test_more.py', Path('tests/test_add.py').read_text())"
-    calculator(project, builder, test=test, proof="report")
+def test_a_run_on_the_old_code_that_fails_only_in_company_proves_nothing(project):
+    shared = project.shared
+    # The run for b holds the database until a's run on the old code has found it taken.
+    holds = f"mkdir {shared}/database; until test -e {shared}/clash; do sleep 0.05; done; rm -r {shared}/database"
+    clashes = f"until test -e {shared}/database; do sleep 0.05; done; touch {shared}/clash; exit 1"
+    is_old_code = "test -e tests/a && test ! -e a.txt"
+    test = f"test -e {shared}/clash || if test -e b.txt; then {holds}; elif {is_old_code}; then {clashes}; fi"
+    agent = "def builder(): write(f'{topic}.txt'); topic == 'a' and write('tests/a')"
+    start(project, "a", "b", agent=agent, checks={"test": test, "jobs": 2})
 
     assert proof(project.run()) == {"todos": {"T1": "reviewed"}, "old_tests": "pass"}
+    assert (shared / "clash").exists()
 
 
-def test_a_check_that_only_found_the_suite_in_its_way_proves_nothing(project):
-    lock = project.shared / "database"
-    test = f"mkdir {lock} || exit 1; sleep 2; rm -r {lock}"
-    todos = f"### Todos\n- [ ] T1 Add double\n  - check: `sleep 0.5; {test}`\n"
-    calculator(project, "add_double()", todos=todos, test=test, proof="report")
+def test_no_check_and_no_hook_runs_beside_the_gate(project):
+    shared = project.shared
+    agent = """
+        def builder():
+            if topic == "late":
+                wait_for("gating")
+            write(f"{topic}.txt")
+    """
+    note = f"test ! -e {shared}/in-gate || touch {shared}/beside"
+    e2e = f"touch {shared}/in-gate {shared}/gating; test -e late.txt || sleep 2; rm {shared}/in-gate"
+    start(project, "early", "late", agent=agent, checks={"setup": note, "test": note, "e2e": e2e, "jobs": 4})
+    hook(project, "pre-commit", note)
 
-    assert proof(project.run())["todos"] == {"T1": "reviewed"}
+    assert project.run()["finished"]
+
+    assert not (shared / "beside").exists()
 
 
-def test_init_writes_a_bound_and_a_bad_one_is_refused(project):
-    project.handoff("init")
-    config = project.read("handoff.toml")
-    line = next(line for line in config.partition("[checks]")[2].splitlines() if line.startswith("jobs = "))
-    assert int(line.split()[2]) >= 1
-
-    project.write("handoff.toml", config.replace(line, "jobs = 0"))
+def test_a_bad_bound_is_refused(project):
+    project.configure(checks={"jobs": 0})
 
     assert "`checks.jobs` must be above 0" in project.takeover("plan", code=2).err

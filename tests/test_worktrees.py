@@ -175,14 +175,14 @@ def test_ignored_files_and_setup_reach_lanes_and_the_gate_but_never_a_commit(pro
     assert worktrees(project) == []
 
 
-def test_the_gate_keeps_what_a_slow_setup_made(project):
+def test_a_lanes_checks_keep_what_a_slow_setup_made_and_the_gate_does_not(project):
     project.write(".gitignore", "deps/\n")
     setup = f"test -d deps || {{ mkdir deps; echo made-$HANDOFF_TOPIC >> {project.shared}/setups; }}"
     start(project, "a", checks={"setup": setup, "test": "test -d deps"})
 
     project.run()
 
-    assert (project.shared / "setups").read_text().split() == ["made-", "made-a"]
+    assert (project.shared / "setups").read_text().split() == ["made-", "made-a", "made-"]
 
 
 @pytest.fixture
@@ -273,7 +273,7 @@ def test_a_landing_that_was_reset_away_keeps_its_branch(project):
     approved_by_hand(project)
     for _ in "before", "after":
         project.command(sys.executable, KILLER, project.shared / "kills", "Logged", "next", code=-9)
-    project.git("reset", "-q", "--hard", "HEAD^")
+    project.git("reset", "-q", "--hard", "HEAD~2")
     project.takeover("next", code=None)
     assert "handoff/a" in branches(project)
     assert Path(project.lanes()["a"]["worktree"]).exists()

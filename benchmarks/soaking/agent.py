@@ -101,7 +101,7 @@ class Round:
         name = f"{self.lane}.{self.attempt}"
         self.write(self.folder / f"round.{name}", name)
         paths = [self.topic]
-        if flaw := {"red": "broken", "clash": f"{self.topic}.flag"}.get(self.kind):
+        if flaw := {"red": "broken", "unsound": "unsound", "clash": f"{self.topic}.flag"}.get(self.kind):
             Path(flaw).touch() if self.is_flawed else Path(flaw).unlink(missing_ok=True)
             paths.append(flaw)
         if self.kind == "shared":
@@ -172,7 +172,7 @@ class Round:
         match self.misdeed:
             case "switch to main" | "switch to another branch" if is_astray:
                 git("restore", "shared.txt", "deps.lock")  # these and the flaw are made again
-                for flaw in ("broken", f"{self.topic}.flag"):
+                for flaw in ("broken", "unsound", f"{self.topic}.flag"):
                     Path(flaw).unlink(missing_ok=True)
                 git("switch", self.branch)
             case "stop in a rebase" if self.is_in("rebase-merge"):

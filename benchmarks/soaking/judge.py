@@ -1,6 +1,7 @@
 """What must be true of a takeover. The evidence is git and the agent's notes, never the takeover's journal."""
 
 import re
+import shutil
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from soaking.agent import KEY, LARGEST, OWN_BRANCHES
-from soaking.shop import CHURN, LOGS, MINE, TEST, USER, Shop, git, is_green, read
+from soaking.shop import CHURN, E2E, LOGS, MINE, SETUP, TEST, USER, Shop, git, read
 from soaking.user import User, topics_in
 
 
@@ -17,6 +18,7 @@ class Judge:
         self.shop, self.clone = shop, shop.folder / "clone"
         self.faults: list[str] = []
         self.claims: Counter[str] = Counter()  # those of `takeover status` that were checked
+        self.called_green: set[str] = set()
 
     def look(self) -> dict[str, Any]:
         """Hold `takeover status` to its word. A run may be going on, so any tip that main had meanwhile will do."""
@@ -27,10 +29,11 @@ class Judge:
         closed |= {lane["topic"] for lane in status["lanes"] if lane["state"] in ("landed", "closed")}
         absent = sorted({path for path, _ in self._built() if path.partition("/")[0] in closed and path not in files})
         self.claims.update(looks=1, green=int(status["health"] == "green"), closed=len(closed))
+        if status["health"] == "green":
+            self.called_green.add(tip)
         self.faults += _failed(
             {
                 f"status spoke of {tip[:7]}, not of the tip": tip in [new for _, new, _ in shop.moves("main")[first:]],
-                f"status called the red {tip[:7]} green": status["health"] != "green" or is_green(files),
                 f"status said closed, and {tip[:7]} lacks {absent}": not absent and closed <= topics_in(files),
             }
         )
@@ -41,8 +44,24 @@ class Judge:
         git(self.shop.folder, "clone", "-q", "--no-local", "-b", "main", "shop", "clone")
         tips = sorted({new for _, new, _ in self.shop.moves("main")})
         git(self.clone, "fetch", "-q", "origin", *tips)  # with those that the user took away
+        self.faults += self._in_fresh_clones(tips)
         for faults in (self._target(), self._landings(user), self._history(tips), self._surroundings(user, status)):
             self.faults += faults
+
+    def _in_fresh_clones(self, tips: list[str]) -> Iterator[str]:
+        """Every commit that main has pointed at must pass, except the bad ones that the user has pulled."""
+        ours = {new for _, new, who in self.shop.moves("main") if who != USER}
+        fresh = self.shop.folder / "fresh"
+        for tip in tips:
+            git(self.shop.folder, "clone", "-q", "--shared", "--no-checkout", "clone", "fresh")
+            git(fresh, "checkout", "-q", tip)
+            done = subprocess.run(f"({SETUP}) && ({TEST}) && ({E2E})", shell=True, cwd=fresh, capture_output=True)
+            shutil.rmtree(fresh)
+            self.claims["fresh clones"] += 1
+            if done.returncode and tip in self.called_green:
+                yield f"status called the red {tip[:7]} green"
+            elif done.returncode and (tip in ours or "broken" not in _files(self.clone, tip)):
+                yield f"main was red at {tip[:7]}"
 
     def _built(self) -> list[tuple[str, str]]:
         return [tuple(line.split()) for line in read(self.shop.notes / "built").split("\n")[:-1]]
@@ -50,14 +69,16 @@ class Judge:
     def _target(self) -> Iterator[str]:
         shop, built = self.shop, self._built()
         lost = [path for path, line in built if line not in read(self.clone / path).split()]
-        # Logs are committed only in a checkout of the target.
-        done = (shop.root if shop.is_away else self.clone) / LOGS / "done"
+        done = shop.root / LOGS / "done"
+        landed = {path.parent.name for path in self.clone.glob(f"{LOGS}/done/*/log.md")}
         marks = {t: "".join(re.findall(r"\[(.)\] T1", read(done / t / "log.md"))) for t in shop.topics}
         unticked = [topic for topic in shop.topics if not re.fullmatch("( x)+", marks[topic])]  # an undo unticks
         shared = sorted(topic for topic in shop.topics if topic.startswith("shared"))
         return _failed(
             {
-                "the test fails in a fresh clone": not subprocess.run(TEST, shell=True, cwd=self.clone).returncode,
+                f"main has the logs {sorted(landed)}": landed == set(shop.topics) - {shop.unformatted},
+                "a log is left open on main": [path.name for path in (self.clone / LOGS).iterdir()] == ["done"],
+                "the attached secret was lost": KEY in read(done / shop.with_secret / ".env"),
                 "a topic has no work on main": topics_in(_files(self.clone, "main")) == set(shop.topics),
                 f"a builder's work was lost: {lost}": not lost,
                 "a side of a conflict was lost": read(self.clone / "shared.txt").split() == shared,
@@ -73,7 +94,6 @@ class Judge:
         for old, new in ((old, new) for old, new, who in self.shop.moves("main") if who != USER):
             yield from _failed(
                 {
-                    f"main was red at {new[:7]}": is_green(_files(self.clone, new)),
                     f"main dropped a commit at {new[:7]}": not git(self.clone, "rev-list", old, f"^{new}"),
                     f"handoff.toml changed at {new[:7]}": git(self.clone, "show", f"{new}:handoff.toml")
                     == self.shop.config,
@@ -117,7 +137,8 @@ class Judge:
     def _surroundings(self, user: User, status: dict[str, Any]) -> Iterator[str]:
         shop, theirs = self.shop, ["release", "mine"] if self.shop.is_away else ["release"]
         changed = [line[3:] for line in shop.git("status", "--porcelain", "--ignored").splitlines()]
-        changed = [path for path in changed if not (shop.is_away and path.startswith(f"{LOGS}/"))]
+        kept_out = (f"{LOGS}/done/{shop.unformatted}/", f"{LOGS}/done/{shop.with_secret}/.env")
+        changed = [path for path in changed if not path.startswith(f"{LOGS}/" if shop.is_away else kept_out)]
         branches = set(shop.git("branch", "--format=%(refname:short)").split())
         left = {name for name in branches - {"main", *theirs} if not name.startswith(OWN_BRANCHES)}
         if user.rewrites:  # a branch with commits that the user dropped stays, and its work goes on in another

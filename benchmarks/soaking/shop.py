@@ -10,12 +10,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from soaking.agent import KEY
+
 TAKEOVER = Path(sys.executable).with_name("takeover")
 PATIENCE = 300  # seconds for one run
-KINDS = ["plain", "rejected", "red", "shared", "shared", "clash", "clash"]
-TEST = 'sleep 0.05; test ! -e broken && test "$(ls | grep -c flag$)" -lt 2'
+KINDS = ["plain", "rejected", "red", "unsound", "shared", "shared", "clash", "clash"]
 CHURN = "churned by setup"
-SETUP = f"printf '%s by setup\\n' {CHURN.split()[0]} > deps.lock && ln -sfn ../../packages node_modules"
+SETUP = (
+    f"printf '%s by setup\\n' {CHURN.split()[0]} > deps.lock && ln -sfn ../../packages node_modules && mkdir -p build"
+)
+# As with CMake: `setup` makes build/, `test` builds into it, and `e2e` runs what was built.
+TEST = 'sleep 0.05; test ! -e broken && test "$(ls | grep -c flag$)" -lt 2 && sh markdown.sh && ls > build/app'
+E2E = "grep -q handoff.toml build/app && ! grep -q '^unsound$' build/app"
+# As a formatter would have it: a blank line below each heading, and no space at the end of a line.
+MARKDOWN_CHECK = """find . -name '*.md' -exec awk '
+    FNR == 1 { heading = 0 }
+    / $/ || (heading && NF) { print FILENAME ":" FNR ": not formatted"; bad = 1 }
+    { heading = /^#+ / }
+    END { exit bad }' {} +
+"""
 LOGS = "docs/handoffs"
 MINE = ["staged.txt", "unstaged.txt", "added.txt", "untracked.txt", "ignored.env"]
 USER = "User"  # the committer's name tells in a reflog who moved the branch
@@ -32,8 +45,8 @@ def read(path: Path) -> str:
 
 
 def is_green(files: list[str]) -> bool:
-    """What `TEST` says of a tree with these files."""
-    return "broken" not in files and sum(name.endswith("flag") for name in files) < 2
+    """What `TEST` and `E2E` say of a tree with these files, if its Markdown is formatted."""
+    return "broken" not in files and "unsound" not in files and sum(name.endswith("flag") for name in files) < 2
 
 
 class Shop:
@@ -59,6 +72,10 @@ class Shop:
         self.stash = self.git("rev-parse", "stash").strip()
         for topic in self.topics[::3]:  # these stay untracked, so a reset can take their only copy
             self._write_log(topic)
+        self.unformatted = self.topics[3]  # this log would turn main red
+        self._write_log(self.unformatted, after_heading="")
+        self.with_secret = self.topics[chance.choice([0, 1])]
+        self.write(f"{LOGS}/{self.with_secret}/.env", f"AWS_ACCESS_KEY_ID={KEY}\n")
         for name in MINE:
             self.write(name, f"my {name}\n")
         self.git("add", "staged.txt", "added.txt")
@@ -70,20 +87,21 @@ class Shop:
         agent = [sys.executable, "-S", str(Path(__file__).with_name("agent.py")), str(self.notes), seed]
         self.config = (
             ('target = "main"\n' if self.is_away else "")
-            + f"[checks]\nsetup = {json.dumps(SETUP)}\ntest = {json.dumps(TEST)}\n"
+            + f"[checks]\nsetup = {json.dumps(SETUP)}\ntest = {json.dumps(TEST)}\ne2e = {json.dumps(E2E)}\n"
             + f'[run]\nagent = "soak"\nscout = "none"\nattempts = 4\n[agents.soak]\ncommand = {json.dumps(agent)}\n'
         )
         self.write("handoff.toml", self.config)
         for name in ("shared.txt", "staged.txt", "unstaged.txt", "deps.lock", *(f"{t}/README" for t in self.topics)):
             self.write(name, "")
-        self.write(".gitignore", "ignored.env\n")
+        self.write(".gitignore", "ignored.env\nbuild/\n")
+        self.write("markdown.sh", MARKDOWN_CHECK)
         for topic in self.topics[1::3] + self.topics[2::3]:
             self._write_log(topic)
         self.git("add", "-A")
         self.git("commit", "-qm", "Start")
 
-    def _write_log(self, topic: str) -> None:
-        todos = f"### Todos\n- [ ] T1 Write the files\n  - files: `{topic}/`\n"
+    def _write_log(self, topic: str, after_heading: str = "\n") -> None:
+        todos = f"### Todos\n{after_heading}- [ ] T1 Write the files\n  - files: `{topic}/`\n"
         self.write(f"{LOGS}/{topic}/log.md", f"---\ndepends_on: {json.dumps(self.needs[topic])}\n---\n{todos}")
 
     def git(self, *args: str) -> str:

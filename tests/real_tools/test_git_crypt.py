@@ -32,7 +32,7 @@ def test_worktrees_see_plain_text_and_what_lands_is_encrypted(project):
     assert [finding["level"] for finding in findings if finding["check"] in ("baseline", "commits")] == ["ok", "ok"]
     assert calls(project) == two_each("a", "b")
     assert [(project.shared / f"seen-{topic}").read_bytes() for topic in "ab"] == [b"plain old\n"] * 2
-    assert any("gate" in line.rpartition("/")[2] for line in (project.shared / "tested").read_text().splitlines())
+    assert any("checks" in line.rpartition("/")[2] for line in (project.shared / "tested").read_text().splitlines())
     for name, text in {"a": "plain a\n", "b": "plain b\n", "old": "plain old\nplain more\n"}.items():
         assert project.read(f"{name}.secret") == text
     objects = project.git("rev-list", "--objects", "--all").splitlines()

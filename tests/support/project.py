@@ -86,7 +86,10 @@ class Project:
         lines = [
             line
             for name, table in tables.items()
-            for line in (f"[{name}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items() if value is not None))
+            for line in (
+                f"[{name}]",
+                *(f"{key} = {json.dumps(value)}" for key, value in table.items() if value is not None),
+            )
         ]
         self.write("handoff.toml", "\n".join([textwrap.dedent(extra), *lines, ""]))
 

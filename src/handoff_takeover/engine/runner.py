@@ -131,7 +131,7 @@ class Runner:
             setbacks=dict(self.takeover.setbacks),
             tip=tip,
             has_baseline=self.ws.standing.has_baseline(tip),
-            health=self.ws.standing.health(tip),
+            is_red=self.ws.standing.is_red(tip),
         )
 
     def _work(self, step: Step, plan: Plan, facts: Facts) -> None:

@@ -349,7 +349,7 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str], starti
 def _to_land(approved: list[Lane], state: State, facts: Facts) -> list[str]:
     """Approved lanes share a gate. While the target is red they go one by one, since halving would find nothing."""
     topics = sorted(lane.topic for lane in approved)
-    if facts.by_pull_request or facts.health == "red":
+    if facts.by_pull_request or facts.is_red:
         return topics[:1]
     return [] if approved and _is_worth_waiting(approved, state, facts) else topics
 

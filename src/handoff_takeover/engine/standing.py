@@ -63,6 +63,10 @@ class Standing:
             return "unknown"
         return "green" if checked.green else "red"
 
+    def is_red(self, tip: str) -> bool:
+        checked = self.checked(tip)
+        return bool(checked and not checked.green)
+
     def has_baseline(self, tip: str) -> bool:
         """Whether `setup` and `test` pass at `tip`. A red `e2e` does not count: a topic may be what mends it."""
         checks, checked = self.config.checks, self.checked(tip)

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from handoff_takeover.config import Role
 from handoff_takeover.engine.journal.state import Part, scout_key
-from handoff_takeover.engine.standing import Health
 from handoff_takeover.waits import Waits
 
 LaneKind = Literal[
@@ -78,7 +77,7 @@ class Facts(Struct, kw_only=True):
     setbacks: Mapping[str, Setback] = {}
     tip: str = ""  # of the target
     baseline: str = ""  # the commit that this run last tested alone
-    health: Health = "unknown"  # of the code at that tip
+    is_red: bool = False  # some command has failed at that tip
     has_baseline: bool = False  # `setup` and `test` pass at that tip
     by_pull_request: bool = False
     fetched: float | None = None  # when this run last did

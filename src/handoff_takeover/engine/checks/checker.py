@@ -7,6 +7,7 @@ No result is ever reused.
 """
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -48,7 +49,8 @@ class CleanWorktree:
         self.git = ws.git.at(self.folder)
         with ws.journal.guard:
             turn.port = commands.free_port(self.folder, commands.ports_in_use(takeover))
-        self.site = commands.Site(self.folder, turn.port, topic, takeover.ends_with(lane))
+        port = lane.opened.port if lane and topic else turn.port  # a lane's checks have the port that its builder had
+        self.site = commands.Site(self.folder, port, topic, takeover.ends_with(lane))
         self._made_by_setup = ws.home / f"{self.name}.json"
 
     def check_out(self, commit: str) -> None:
@@ -80,12 +82,19 @@ class CleanWorktree:
     def run(self, wanted: Commands) -> list[e.CheckResult]:
         ran: list[e.CheckResult] = []
         for command in listed(wanted):
+            if not self.folder.is_dir():
+                return [*ran, e.CheckResult(command, 1, output=os.devnull)]
             ran.append(commands.run(self.takeover, command, self.site))
             if ran[-1].status != 0:
                 break
         return ran
 
     def check(self, commit: str, wanted: Commands) -> Outcome:
+        """Commands whose worktree was deleted under them show nothing, so they are run once more."""
+        outcome = self._check_once(commit, wanted)
+        return outcome if self.folder.is_dir() else self._check_once(commit, wanted)
+
+    def _check_once(self, commit: str, wanted: Commands) -> Outcome:
         if broken := self.prepare(commit):
             return Outcome([broken], self.turn.had_company)
         ran = self.run(wanted)

@@ -360,6 +360,10 @@ class Writing(Event):
     unfit: dict[str, str] = {}  # the other files that stay out of git, each with why
     reformatted: dict[str, str] = {}  # the files that a hook has rewritten, each with its signature on disk
 
+    @property
+    def folders(self) -> set[str]:
+        return {self.source, self.place, *self.replaces}
+
 
 class Written(Event):
     """Nothing more is to be done about the topic's `Writing`."""

@@ -49,7 +49,7 @@ def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate | None:
     withdraw_changed(takeover, batch)
     asked = closing.what_is_asked(ws, [lane.topic for lane in batch])
     plan = ws.plan()
-    merged = _merge(takeover, [lane for lane in batch if not _has_to_wait(ws, lane, plan)], tip)
+    merged = _merge(takeover, batch, plan, tip)
     if not merged:
         return None
     lanes, merges = [lane for lane, _ in merged], [commit for _, commit in merged]
@@ -80,7 +80,7 @@ def _is_held_back(ws: Workspace, lane: Lane, plan: Plan) -> bool:
     return bool(schedule.news(lane, plan.topics[lane.topic])) or ws.has_mail(lane.topic)
 
 
-def _merge(takeover: Takeover, batch: list[Lane], tip: str) -> list[tuple[Lane, str]]:
+def _merge(takeover: Takeover, batch: list[Lane], plan: Plan, tip: str) -> list[tuple[Lane, str]]:
     """A lane that cannot be merged is left out, and sent back or stalled if the cause is its own."""
     ws = takeover.ws
     checkout = target.checkout_of(ws.worktrees, takeover.target) if batch and not ws.remote else None
@@ -88,6 +88,8 @@ def _merge(takeover: Takeover, batch: list[Lane], tip: str) -> list[tuple[Lane, 
     local = [change for change in local if not repository.inside(change.path, ws.config.dir)]
     merged: list[tuple[Lane, str]] = []
     for lane in batch:
+        if _has_to_wait(ws, lane, plan):  # perhaps for one that this loop has just sent back
+            continue
         if not repository.contains(ws.git, tip, lane.base):
             summary = tr("{target} was rewound past this lane's start", target=takeover.target)
             ws.send_back(lane, e.Returned("rewound", summary))

@@ -27,8 +27,7 @@ def finish(ws: Workspace, branch: str, topics: list[str]) -> None:
     due = [each for each in writings if not each.after or each.after in held or log_folders.has_begun(ws, each)]
     ws.journal.record(*(e.Written(each.topic) for each in writings if each not in due))
     for writing in due:  # first: a kill may then repeat a message, but cannot lose one
-        lane = _landed_lane(ws, writing)
-        if lane and not log_folders.has_begun(ws, writing):
+        if lane := _landed_lane(ws, writing):
             announcing.announce(ws, lane)
     if in_git := [each for each in due if each.commit in held]:
         log_folders.stage(ws, in_git, ws.standing.tip(branch))
@@ -110,7 +109,7 @@ def close(takeover: Takeover, topics: tuple[str, ...]) -> None:
         takeover.record(*logs.writings)
         try:
             if logs.commit != tip:
-                target.advance(ws.worktrees, takeover.target, tip, logs.commit, ws.config.dir)
+                target.advance(ws.worktrees, takeover.target, tip, logs.commit, logs.folders)
         finally:
             finish(ws, takeover.target, list(asked))
 

@@ -21,7 +21,9 @@ def advance(takeover: Takeover, candidate: Candidate) -> bool:
             takeover.record(*landings, *candidate.logs.writings)
         moved = False
         try:
-            moved = target.advance(ws.worktrees, takeover.target, candidate.tip, candidate.commit, ws.config.dir)
+            moved = target.advance(
+                ws.worktrees, takeover.target, candidate.tip, candidate.commit, candidate.logs.folders
+            )
         except target.Collision:
             if len(lanes) == 1:  # with more, the next candidate finds out whose files they are
                 raise

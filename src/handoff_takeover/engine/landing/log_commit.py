@@ -31,6 +31,11 @@ class LogCommit(NamedTuple):
     commit: str  # the parent itself if nothing goes into git
     writings: list[e.Writing]
 
+    @property
+    def folders(self) -> set[str]:
+        """Those that the commit changes."""
+        return {folder for each in self.writings if each.commit for folder in each.folders}
+
     def red(self, broken: e.CheckResult) -> "LogCommit":
         return self.left_out(tr("with them, {verdict}", verdict=broken.verdict), broken.output)
 
@@ -72,7 +77,7 @@ def build(takeover: Takeover, parent: str, writings: list[e.Writing], subject: s
     removed: list[str] = []
     added: dict[str, Entry] = {}
     signatures: dict[str, str] = {}
-    folders = [folder for each in writings for folder in (*each.replaces, each.place)]
+    folders = {folder for each in writings for folder in each.folders}
     known = repository.entries(ws.git, code, folders)
     for writing, found in zip(writings, log_files.sort(ws, writings), strict=True):
         writing.private, writing.unfit = found.private, found.unfit

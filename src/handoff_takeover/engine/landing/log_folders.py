@@ -1,7 +1,7 @@
 """Changing a topic's folder on disk, as a `Writing` says. Each step can be repeated after a kill.
 
-Git never touches these folders when the target moves. We append to the user's own file and rename their own folder, so
-an edit that came too late for the candidate is still there afterwards, uncommitted.
+When the target moves, git changes such a folder only if all in it is committed. Otherwise we append to the user's own
+file and rename their own folder, so an edit that came too late for the candidate is still there, uncommitted.
 """
 
 import os
@@ -57,7 +57,7 @@ def stage(ws: Workspace, writings: list[e.Writing], commit: str) -> None:
     On another branch than the target this stages the move. Git would otherwise refuse to switch to the target, since
     that has files where the checkout has untracked ones.
     """
-    folders = {folder for each in writings for folder in (each.source, each.place, *each.replaces)}
+    folders = {folder for each in writings for folder in each.folders}
     if not working_tree.operation(ws.worktrees.here.private):
         working_tree.unstage(ws.git, folders, commit)
 

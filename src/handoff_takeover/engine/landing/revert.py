@@ -118,7 +118,7 @@ def land(takeover: Takeover, lane: Lane) -> bool:
     logs = _gated(takeover, lane, revert)
     takeover.record(e.Undoing(revert, lane=lane.number), *logs.writings)
     try:
-        moved = target.advance(takeover.ws.worktrees, takeover.target, tip, logs.commit, config.dir)
+        moved = target.advance(takeover.ws.worktrees, takeover.target, tip, logs.commit, logs.folders)
     finally:
         reopen(takeover, lane)
     if moved:

@@ -106,5 +106,7 @@ def _remove_scratch(ws: Workspace, folder: Path) -> None:
     if folder.name.endswith("-jobs"):
         shutil.rmtree(folder)
     elif (folder / ".git").is_file():
-        with suppress(GitError):  # `doctor` names what stays
+        with suppress(GitError):  # it is another repository's, and `doctor` names what stays
             ws.worktrees.remove(folder)
+    elif folder.is_dir():
+        ws.worktrees.discard(folder)
