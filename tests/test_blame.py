@@ -6,7 +6,7 @@ import pytest
 
 from support.history import builders, status
 from support.meddling import hook
-from support.observing import is_alive, start
+from support.observing import is_alive, journal, start
 from support.project import wait_until
 
 BREAKS_THE_SERVICE = """
@@ -24,7 +24,7 @@ def with_a_service(project, name):
 def failing(project, *which):
     """A command that fails in these of its runs on the lane's work, counted from 1."""
     count = f"echo >> {project.shared}/runs; n=$(wc -l < {project.shared}/runs)"
-    return f"test ! -e a.txt || {{ {count}; {' && '.join(f'test $n != {n}' for n in which)}; }}"
+    return f"! ls *.txt || {{ {count}; {' && '.join(f'test $n != {n}' for n in which)}; }}"
 
 
 def is_waiting(project):
@@ -72,7 +72,7 @@ def test_a_registry_that_goes_down_before_a_lane_is_set_up_is_waited_for(project
 def test_a_topic_that_mends_a_red_e2e_frees_the_lanes_that_wait(project):
     agent = f"""
         def builder():
-            while topic == "mend" and "without this lane" not in Path("{project.root}/.git/handoff/journal.jsonl").read_text():
+            while topic == "mend" and "without this lane" not in Path("{journal(project)}").read_text():
                 time.sleep(0.05)
             write(f"{{topic}}.txt")
     """

@@ -133,8 +133,17 @@ def test_a_committed_attachment_moves_along_and_a_deleted_one_does_not_come_back
     assert "DECOY" not in history(project) and "DECOY" in project.read("docs/handoffs/done/a/.env")
 
 
+def test_an_empty_folder_beside_a_committed_log_moves_along(project):
+    start(project, "a")
+    (project.root / "docs/handoffs/a/screens").mkdir()
+
+    assert project.run()["finished"]
+
+    assert sorted(path.name for path in project.root.glob("docs/handoffs/*/**/*")) == ["a", "log.md", "screens"]
+
+
 def test_only_the_log_that_is_red_stays_out_of_a_batch_and_one_line_says_why(project):
-    start(project, "b", "c", checks={"test": "! grep -rs SLOPPY docs"}, run={"reviewer": "person", "attempts": 1})
+    start(project, "b", "c", checks={"test": "! grep -rs SL.PPY docs"}, run={"reviewer": "person", "attempts": 1})
     project.log("a", SLOPPY)
     for job in project.run(code=3)["jobs"]:
         project.command(*job["then"], "--approve", code=0)
@@ -144,14 +153,14 @@ def test_only_the_log_that_is_red_stays_out_of_a_batch_and_one_line_says_why(pro
     assert (project.landed(), project.done(), found["health"]) == (["a", "b", "c"], ["a", "b", "c"], "green")
     assert in_git(project) == ["docs/handoffs/done/b/log.md", "docs/handoffs/done/c/log.md"]
     assert "[x] T1" in project.read(CLOSED)
-    assert warnings(found) == ["results and moves are uncommitted: with them, `! grep -rs SLOPPY docs` fails (exit 1)"]
+    assert warnings(found) == ["results and moves are uncommitted: with them, `! grep -rs SL.PPY docs` fails (exit 1)"]
     project.write(CLOSED, project.read(CLOSED).replace("SLOPPY", "Neat"))
     project.commit()
     assert project.run()["problems"] == []
 
 
 def test_an_undo_whose_log_is_red_takes_the_work_back_all_the_same(project):
-    start(project, "a", checks={"test": "! grep -rs kind=undo docs"})
+    start(project, "a", checks={"test": "! grep -rs kind=un.o docs"})
     project.run()
 
     project.takeover("undo", "a")

@@ -87,7 +87,7 @@ def test_a_run_on_the_old_code_that_fails_only_in_company_proves_nothing(project
     is_old_code = "test -e tests/a && test ! -e a.txt"
     test = f"test -e {shared}/clash || if test -e b.txt; then {holds}; elif {is_old_code}; then {clashes}; fi"
     agent = "def builder(): write(f'{topic}.txt'); topic == 'a' and write('tests/a')"
-    start(project, "a", "b", agent=agent, checks={"test": test, "jobs": 2})
+    start(project, "a", "b", agent=agent, checks={"test": test, "jobs": 2, "test_files": ["tests/*"], "timeout": 60})
 
     assert proof(project.run()) == {"todos": {"T1": "reviewed"}, "old_tests": "pass"}
     assert (shared / "clash").exists()

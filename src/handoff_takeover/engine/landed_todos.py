@@ -19,11 +19,18 @@ from handoff_takeover.logs.model import DONE, LOG, Log, Todo
 from handoff_takeover.logs.results import standing as standing_results
 
 UNDO_TRAILER = "Undoes"
-_TOPIC = re.compile(rf"^[ *]*(Handoff|{UNDO_TRAILER}): (.+?)\r?$", re.M)
+_LANDS = re.compile(rf"^[ *]*(?:Handoff:|{results.NOTE_TRAILER}: ([0-9a-f]{{40,64}})) (.+?)\r?$", re.M)
+_UNDOES = re.compile(rf"^{UNDO_TRAILER}: (.+?)\r?$", re.M)
+
+
+class Named(NamedTuple):
+    keys: set[str]  # of a landing's todos
+    where: str  # the commit on the target that names them
 
 
 class Landing(NamedTuple):
     commit: str
+    where: str  # see `Named`. After a rebase, only this one may be left
     todos: list[Todo]
     lane: Lane | None  # if it was landed from this clone
 
@@ -34,7 +41,7 @@ class LandedTodos:
         self.upstream = upstream
         self.git = standing.git
         self.config = standing.config
-        self._named: tuple[str, dict[str, dict[str, set[str]]]] = "", {}
+        self._named: tuple[str, dict[str, dict[str, Named]]] = "", {}
         self._judged: dict[str, tuple[Log, object, Log, Log | None]] = {}
 
     def see(self, seen: Seen, target: str, tip: str) -> Seen:
@@ -55,7 +62,7 @@ class LandedTodos:
         unrecorded = [todo for todo in log.todos if todo.state == "open"]
         if not unrecorded:
             return []
-        named = self._keys_by_commit(tip).get(log.topic, {})
+        named = self._named_under(tip).get(log.topic, {})
         lanes = {lane.merge: lane for lane in self.standing.state.of_topic.get(log.topic, ()) if lane.merge}
         found = []
         for commit in dict.fromkeys([*named, *lanes]):
@@ -63,18 +70,18 @@ class LandedTodos:
             if lane and lane.phase != "finished":
                 continue
             if commit in named:
-                todos = [todo for todo in unrecorded if results.key(log, todo) in named[commit]]
+                todos = [todo for todo in unrecorded if results.key(log, todo) in named[commit].keys]
             else:  # a rebase drops a merge with its trailers, and earlier releases wrote none
                 built = {todo.fingerprint for todo in lanes[commit].claimed if todo.id in lanes[commit].done}
                 todos = [todo for todo in unrecorded if todo.fingerprint in built]
             # If the log has ticked a todo and it is open all the same, the person has asked for it again.
             ticked = {name for entry in standing_results(log.text) for name in entry.grades}
             if todos := [todo for todo in todos if todo.id not in ticked]:
-                found.append(Landing(commit, todos, lane))
+                found.append(Landing(commit, named[commit].where if commit in named else commit, todos, lane))
         return found
 
-    def _keys_by_commit(self, tip: str) -> dict[str, dict[str, set[str]]]:
-        """By topic, the commits under `tip` that name todos and that we have not undone."""
+    def _named_under(self, tip: str) -> dict[str, dict[str, Named]]:
+        """By topic and commit, the landings whose todos are named under `tip`, and that we have not undone."""
         last, known = self._named
         if last == tip:
             return known
@@ -82,11 +89,10 @@ class LandedTodos:
         known = dict(known) if is_ahead else {}
         words = [f"{results.TODO_TRAILER}: ", f"{UNDO_TRAILER}: "]
         for commit, message in reversed(authorship.naming(self.git, words, f"{last}..{tip}" if is_ahead else tip)):
-            for trailer, topic in _TOPIC.findall(message):
-                if trailer == UNDO_TRAILER:
-                    known.pop(topic, None)
-                else:
-                    known[topic] = known.get(topic, {}) | {commit: results.keys_in(message)}
+            for topic in _UNDOES.findall(message):
+                known.pop(topic, None)
+            for landing, topic in _LANDS.findall(message):
+                known[topic] = known.get(topic, {}) | {landing or commit: Named(results.keys_in(message), commit)}
         self._named = tip, known
         return known
 
@@ -130,11 +136,11 @@ class LandedTodos:
 
     def _was_closed(self, landing: Landing, log: Log, target: str, head: str) -> bool:
         """Whether the checkout's history has closed the handoff of that landing. The open log is then a later one."""
-        if not repository.commit(self.git, landing.commit):
+        if not repository.commit(self.git, landing.where):
             return True
         done = f"{self.config.dir}/{DONE}"
         pattern = re.compile(f"{re.escape(done)}/{_names_in_done(log)}/{LOG}")
-        added = authorship.added_since(self.git, head, landing.commit, done)
+        added = authorship.added_since(self.git, head, landing.where, done)
         closings = [commit for path, commit in added.items() if pattern.fullmatch(path)]
         return any(self.standing.find(target, closings).values())
 

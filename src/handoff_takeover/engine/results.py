@@ -11,6 +11,7 @@ from handoff_takeover.logs.model import Log, Todo
 from handoff_takeover.text import digest
 
 TODO_TRAILER = "Handoff-Todo"
+NOTE_TRAILER = "Handoff-Landed"  # in a commit that speaks for a landing: that one's id, and its topic
 _KEY = re.compile(rf"^[ *]*{TODO_TRAILER}: T\d+ ([0-9a-f]{{16}})\r?$", re.M)  # a host's squash may indent it
 
 

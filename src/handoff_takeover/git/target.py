@@ -5,7 +5,6 @@ from pathlib import Path
 
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import diffs, merging, repository, working_tree
-from handoff_takeover.git.diffs import Written
 from handoff_takeover.git.repository import HEADS, Change
 from handoff_takeover.git.runner import Git, GitError
 from handoff_takeover.git.worktrees import Worktrees, is_scratch, read_line
@@ -39,10 +38,13 @@ class Collision(WaitingError):
         )
 
 
-def advance(worktrees: Worktrees, branch: str, old: str, new: str, logs: Collection[str] = ()) -> bool:
+def advance(
+    worktrees: Worktrees, branch: str, old: str, new: str, logs: Collection[str] = (), *, has_private: bool = False
+) -> bool:
     """Move `branch` from `old` to `new`. False when it is no longer at `old`.
 
     `logs` are the folders of the logs that this changes. What the user has not committed there never stands in the way.
+    With `has_private`, they hold files that `new` lacks and that must stay on disk.
     """
     git = worktrees.git
     checkout = checkout_of(worktrees, branch)
@@ -53,7 +55,12 @@ def advance(worktrees: Worktrees, branch: str, old: str, new: str, logs: Collect
     else:
         # A bare update-ref would leave the checkout behind, and the user's next commit would revert the landing.
         local = repository.dirty(checkout, ignored=True)
-        spared = _spared(git, checkout, local, diffs.written_between(git, old, new), logs)
+        written = diffs.written_between(git, old, new)
+        spared = [each for each in written if any(repository.inside(each.path, folder) for folder in logs)]
+        if checkout.folder != git.folder:
+            spared = [each for each in spared if _collisions(checkout, local, each.path)]
+        elif not (has_private or any(_collisions(checkout, local, folder) for folder in logs)):
+            spared = []  # in our own checkout it is all or none, so that the caller can move each folder whole
         on_disk = merging.with_files(git, new, old, [each.path for each in spared]) if spared else new
         require_clear(checkout, local, old, on_disk)
         entries = "".join(f"{each.mode} {each.id}\t{each.path}\0" for each in spared)
@@ -65,19 +72,6 @@ def advance(worktrees: Worktrees, branch: str, old: str, new: str, logs: Collect
     raise WaitingError(
         tr("git would not move {branch}: {output}", branch=branch, output=one_line(refusal.output, 300)), refusal.hint
     )
-
-
-def _spared(
-    git: Git, checkout: Git, local: list[Change], written: list[Written], logs: Collection[str]
-) -> list[Written]:
-    """The files in the folders `logs` that are to stay on disk as they are.
-
-    In our own checkout that is all or none, so that the caller can move each folder whole.
-    """
-    found = [each for each in written if any(repository.inside(each.path, folder) for folder in logs)]
-    if checkout.folder != git.folder:
-        return [each for each in found if _collisions(checkout, local, each.path)]
-    return found if any(_collisions(checkout, local, folder) for folder in logs) else []
 
 
 def run_post_merge_hook(worktrees: Worktrees, branch: str) -> None:

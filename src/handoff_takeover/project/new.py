@@ -169,7 +169,7 @@ def _with_state(body: str, state: str, words: dict[str, str]) -> str:
             lines = body.split("\n")
             above = "\n".join(lines[: after.line - 1]).rstrip()
             return "\n".join([above, state, "", *lines[after.line - 1 :]])
-    heading = "" if sections[-1].kind == "state" else f"### {words['state']}\n"
+    heading = "" if sections[-1].kind == "state" else f"### {words['state']}\n\n"
     return f"{body.rstrip()}{folder.separator(body.rstrip())}{heading}{state}"
 
 

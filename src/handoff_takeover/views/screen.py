@@ -59,7 +59,7 @@ def render(status: Status, state: State, console: Console | None = None, *, live
 
 
 def _needs(page: Page, status: Status, most: int, *, brief: bool) -> None:
-    jobs = [job for job in status.jobs if not job.running and job.role not in status.agents]
+    jobs = [job for job in status.jobs if not (job.running or job.for_person) and job.role not in status.agents]
     errors = [problem for problem in status.problems if problem.level == "error" and problem.path]
     if total := len(status.needs) + len(status.questions) + len(errors) + len(jobs):
         page.heading(

@@ -70,6 +70,12 @@ class State(Struct):
     def busy(self) -> bool:
         return bool(self.scouts) or any(lane.live for lane in self.unended.values())
 
+    @property
+    def since_last_ending(self) -> list[e.Event]:
+        """The latest takeover's events, with what came before its first job: a baseline, or a topic that was closed."""
+        ends = (number for number in reversed(range(self.first)) if isinstance(self.history[number], e.Ended))
+        return self.history[next(ends, 0) :]
+
     def is_current(self, lane: Lane) -> bool:
         return lane.live or lane.began is self.began
 

@@ -32,11 +32,8 @@ class Candidate(NamedTuple):
     lanes: list[Lane]
     merges: list[str]  # for each lane, the commit that lands its work
     logs: LogCommit
+    commit: str  # the last of all, which the gate tests
     asked: dict[str, object]  # see `closing.what_is_asked`
-
-    @property
-    def commit(self) -> str:
-        return self.logs.commit
 
     @property
     def has_logs(self) -> bool:
@@ -66,7 +63,38 @@ def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate | None:
         writing.after, writing.done = merge, [todo.id for todo in results.ticked(lane, log)]
         writings.append(writing)
     logs = log_commit.build(takeover, merges[-1], writings, code=code)
-    return Candidate(tip, lanes, merges, logs, {lane.topic: asked[lane.topic] for lane in lanes})
+    commit = _with_notes(ws, lanes, logs)
+    return Candidate(tip, lanes, merges, logs, commit, {lane.topic: asked[lane.topic] for lane in lanes})
+
+
+def without_logs(ws: Workspace, candidate: Candidate, broken: e.CheckResult) -> Candidate:
+    """`broken` is what has failed with them."""
+    if not candidate.has_logs:
+        return candidate
+    logs = candidate.logs.red(broken)
+    return candidate._replace(logs=logs, commit=_with_notes(ws, candidate.lanes, logs))
+
+
+def _with_notes(ws: Workspace, lanes: list[Lane], logs: LogCommit) -> str:
+    """Add an empty commit for each lane whose log stays open on the target, with the todos that have landed.
+
+    The merge names them too, but `git pull --rebase` drops merges, and other clones would then build them again.
+    """
+    commit = logs.commit
+    for lane, writing in zip(lanes, logs.writings, strict=True):
+        log = ws.folder.get(lane.topic)
+        if (
+            log
+            and ws.config.land.how == "merge"
+            and not writing.commit
+            and repository.existing(ws.git, commit, [log.path])
+        ):
+            subject = subjects.subject(ws.style, f"Note the landed todos of {lane.topic}")
+            trailers = [f"{results.NOTE_TRAILER}: {writing.after} {lane.topic}", *results.trailers(lane, log)]
+            commit = merging.commit_tree(
+                ws.git, f"{commit}^{{tree}}", [commit], "\n".join([subject, "", *trailers, ""])
+            )
+    return commit
 
 
 def _has_to_wait(ws: Workspace, lane: Lane, plan: Plan) -> bool:

@@ -109,7 +109,7 @@ def close(takeover: Takeover, topics: tuple[str, ...]) -> None:
         takeover.record(*logs.writings)
         try:
             if logs.commit != tip:
-                target.advance(ws.worktrees, takeover.target, tip, logs.commit, logs.folders)
+                log_folders.advance_target(ws, takeover.target, tip, logs.commit, logs.writings)
         finally:
             finish(ws, takeover.target, list(asked))
 

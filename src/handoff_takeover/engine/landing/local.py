@@ -3,7 +3,7 @@
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
-from handoff_takeover.engine.landing import closing
+from handoff_takeover.engine.landing import closing, log_folders
 from handoff_takeover.engine.landing.candidate import Candidate, still_holds, withdraw_changed
 from handoff_takeover.git import target
 from handoff_takeover.git.runner import TimedOut
@@ -21,8 +21,8 @@ def advance(takeover: Takeover, candidate: Candidate) -> bool:
             takeover.record(*landings, *candidate.logs.writings)
         moved = False
         try:
-            moved = target.advance(
-                ws.worktrees, takeover.target, candidate.tip, candidate.commit, candidate.logs.folders
+            moved = log_folders.advance_target(
+                ws, takeover.target, candidate.tip, candidate.commit, candidate.logs.writings
             )
         except target.Collision:
             if len(lanes) == 1:  # with more, the next candidate finds out whose files they are

@@ -31,11 +31,6 @@ class LogCommit(NamedTuple):
     commit: str  # the parent itself if nothing goes into git
     writings: list[e.Writing]
 
-    @property
-    def folders(self) -> set[str]:
-        """Those that the commit changes."""
-        return {folder for each in self.writings if each.commit for folder in each.folders}
-
     def red(self, broken: e.CheckResult) -> "LogCommit":
         return self.left_out(tr("with them, {verdict}", verdict=broken.verdict), broken.output)
 

@@ -8,26 +8,35 @@ import os
 import re
 import shutil
 import time
+from contextlib import suppress
 
 from handoff_takeover import files
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.workspace import Workspace
-from handoff_takeover.git import repository, working_tree
+from handoff_takeover.git import repository, target, working_tree
 from handoff_takeover.git.runner import literal
 from handoff_takeover.language import tr
+from handoff_takeover.logs.model import LOG
 
 _OURS = "# takeover: private in the folder that this has moved from"
 
 
+def advance_target(ws: Workspace, branch: str, old: str, new: str, writings: list[e.Writing]) -> bool:
+    """Move the target to a candidate with these logs. False when it is no longer at `old`."""
+    in_git = [each for each in writings if each.commit]
+    folders = {folder for each in in_git for folder in each.folders}
+    return target.advance(ws.worktrees, branch, old, new, folders, has_private=any(each.private for each in in_git))
+
+
 def has_begun(ws: Workspace, writing: e.Writing) -> bool:
-    if not (ws.root / writing.source).exists():
+    if _has_left(ws, writing):
         return True
     return bool(writing.entry_id) and writing.entry_id in ws.folder.at(writing.source).entry_ids
 
 
 def append(ws: Workspace, writing: e.Writing) -> None:
     """The caller holds the lock of the logs."""
-    if not (ws.root / writing.source).exists():
+    if _has_left(ws, writing):
         return
     for name, signature in writing.reformatted.items():
         file = ws.root / writing.source / name
@@ -45,6 +54,13 @@ def move(ws: Workspace, writing: e.Writing) -> None:
     if source == place or not source.exists():
         return
     _keep_private(ws, writing)
+    if _has_left(ws, writing) and place.is_dir():  # git has moved its files, and left an empty folder or a new file
+        for child in source.iterdir():
+            if not os.path.lexists(place / child.name):
+                child.rename(place / child.name)
+        with suppress(OSError):
+            source.rmdir()
+        return
     if os.path.lexists(place):
         _make_room(ws, writing.place)
     place.parent.mkdir(exist_ok=True)
@@ -60,6 +76,10 @@ def stage(ws: Workspace, writings: list[e.Writing], commit: str) -> None:
     folders = {folder for each in writings for folder in each.folders}
     if not working_tree.operation(ws.worktrees.here.private):
         working_tree.unstage(ws.git, folders, commit)
+
+
+def _has_left(ws: Workspace, writing: e.Writing) -> bool:
+    return not os.path.lexists(ws.root / writing.source / LOG)
 
 
 def _make_room(ws: Workspace, place: str) -> None:

@@ -16,7 +16,7 @@ from handoff_takeover.engine.context import Takeover, TargetFails
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.landing import local, submission
-from handoff_takeover.engine.landing.candidate import Candidate, build
+from handoff_takeover.engine.landing.candidate import Candidate, build, without_logs
 from handoff_takeover.engine.lanes import blame
 
 
@@ -56,9 +56,14 @@ def _look_into(takeover: Takeover, candidate: Candidate, broken: e.CheckResult) 
     try:
         baseline.require_passing(takeover, tip, broken)
         if blame.may_repeat_alone(takeover, lane, broken):
-            again = _without_logs(takeover, candidate)
+            bare = without_logs(takeover.ws, candidate, broken)
+            outcome = gate.run(takeover, bare.commit, bare.lanes)
+            again = outcome.failure
+            if not again and candidate.has_logs:
+                return _with_logs_if_green(takeover, candidate, bare)
+            flaky.note(takeover, bare.commit, outcome, bare.lanes)
             if not again:
-                return _with_logs_if_green(takeover, candidate, broken)
+                return candidate
             if again.command != broken.command:
                 baseline.require_passing(takeover, tip, again)
             broken = again
@@ -69,16 +74,10 @@ def _look_into(takeover: Takeover, candidate: Candidate, broken: e.CheckResult) 
     return None
 
 
-def _without_logs(takeover: Takeover, candidate: Candidate) -> e.CheckResult | None:
-    """A pass does not show yet that the test is flaky, since it may be the logs that it rejects."""
-    if not candidate.has_logs:
-        return _gate(takeover, candidate)
-    return gate.run(takeover, candidate.logs.parent, candidate.lanes).failure
-
-
-def _with_logs_if_green(takeover: Takeover, candidate: Candidate, broken: e.CheckResult) -> Candidate:
+def _with_logs_if_green(takeover: Takeover, candidate: Candidate, bare: Candidate) -> Candidate:
     """The work has passed without its logs. They get two tries, since a test that fails every other time is flaky."""
-    if not candidate.has_logs or not _gate(takeover, candidate) or not _gate(takeover, candidate):
-        return candidate
+    for _ in range(2):
+        if not _gate(takeover, candidate):
+            return candidate
     flaky.forget_failures(takeover)
-    return candidate._replace(logs=candidate.logs.red(broken))
+    return bare

@@ -12,7 +12,7 @@ from handoff_takeover.engine.landing.log_commit import LogCommit
 from handoff_takeover.engine.lanes import shared_files
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
-from handoff_takeover.git import changelogs, merging, repository, target
+from handoff_takeover.git import changelogs, merging, repository
 from handoff_takeover.git.merging import Merged
 from handoff_takeover.language import tr
 from handoff_takeover.logs import entries
@@ -118,7 +118,7 @@ def land(takeover: Takeover, lane: Lane) -> bool:
     logs = _gated(takeover, lane, revert)
     takeover.record(e.Undoing(revert, lane=lane.number), *logs.writings)
     try:
-        moved = target.advance(takeover.ws.worktrees, takeover.target, tip, logs.commit, logs.folders)
+        moved = log_folders.advance_target(takeover.ws, takeover.target, tip, logs.commit, logs.writings)
     finally:
         reopen(takeover, lane)
     if moved:

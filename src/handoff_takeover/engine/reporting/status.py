@@ -203,8 +203,7 @@ def count_grades(look: Look, lanes: list[Lane]) -> dict[e.Grade, int]:
 
 def confirmed(plan: Plan, state: State, *, last: bool) -> list[str]:
     """In the open logs and the closed ones. The `last` takeover can close one before it opens its first lane."""
-    ends = (n for n in reversed(range(state.first)) if isinstance(state.history[n], e.Ended))
-    history = state.history[next(ends, 0) if last else 0 :]
+    history = state.since_last_ending if last else state.history
     closed = dict.fromkeys(name for event in history if isinstance(event, e.Closing) for name in event.names.values())
     logs = [*(topic.log for topic in plan.topics.values()), *(plan.done[name] for name in closed if name in plan.done)]
     return [f"{log.topic}#{todo.id} {todo.text}" for log in logs for todo in log.todos if todo.is_confirmed]

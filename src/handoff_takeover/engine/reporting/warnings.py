@@ -154,8 +154,10 @@ def about_takeover(ws: Workspace, lanes: list[Lane]) -> Iterator[Problem]:
     for event in (event for event in recent if isinstance(event, e.Noted)):
         if not (about := state.lane_of(event)) or about.topic in topics:
             yield Problem(about.topic if about else "", "warning", event.message, hint=event.hint)
-    yield from _flaky(ws, recent, topics)
-    yield from _about_checkout(ws, [event for event in recent if isinstance(event, e.Closed) and event.uncommitted])
+    yield from _flaky(ws, state.since_last_ending, topics)
+    yield from _about_checkout(
+        ws, [event for event in state.since_last_ending if isinstance(event, e.Closed) and event.uncommitted]
+    )
     for lane in lanes:
         if lane.cleaned and lane.cleaned.kept and lane.worktree.exists():
             message = tr("its worktree {worktree} is kept: {kept}", worktree=lane.worktree, kept=lane.cleaned.kept)
