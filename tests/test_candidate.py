@@ -143,7 +143,7 @@ def test_an_empty_folder_beside_a_committed_log_moves_along(project):
 
 
 def test_only_the_log_that_is_red_stays_out_of_a_batch_and_one_line_says_why(project):
-    start(project, "b", "c", checks={"test": "! grep -rs SL.PPY docs"}, run={"reviewer": "person", "attempts": 1})
+    start(project, "b", "c", checks={"test": "! grep -rs SL[O]PPY docs"}, run={"reviewer": "person", "attempts": 1})
     project.log("a", SLOPPY)
     for job in project.run(code=3)["jobs"]:
         project.command(*job["then"], "--approve", code=0)
@@ -153,14 +153,14 @@ def test_only_the_log_that_is_red_stays_out_of_a_batch_and_one_line_says_why(pro
     assert (project.landed(), project.done(), found["health"]) == (["a", "b", "c"], ["a", "b", "c"], "green")
     assert in_git(project) == ["docs/handoffs/done/b/log.md", "docs/handoffs/done/c/log.md"]
     assert "[x] T1" in project.read(CLOSED)
-    assert warnings(found) == ["results and moves are uncommitted: with them, `! grep -rs SL.PPY docs` fails (exit 1)"]
+    assert warnings(found) == ["results and moves are uncommitted: with them, `! grep -rs SL[O]PPY docs` fails (exit 1)"]
     project.write(CLOSED, project.read(CLOSED).replace("SLOPPY", "Neat"))
     project.commit()
     assert project.run()["problems"] == []
 
 
 def test_an_undo_whose_log_is_red_takes_the_work_back_all_the_same(project):
-    start(project, "a", checks={"test": "! grep -rs kind=un.o docs"})
+    start(project, "a", checks={"test": "! grep -rs kind=un[d]o docs"})
     project.run()
 
     project.takeover("undo", "a")

@@ -10,7 +10,7 @@ from handoff_takeover import config
 from handoff_takeover.project import demo
 
 ROOT = Path(__file__).parent.parent
-PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("README*.md"), ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
 VARYING = {r"\d\d:\d\d:\d\d": "TIME", r"\b[0-9a-f]{7}\b": "COMMIT", r"\S+(?=/shop\.worktrees)": "~"}
 
 

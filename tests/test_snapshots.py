@@ -107,7 +107,7 @@ class Transcript:
         self.files[name] = path.read_text(encoding="utf-8").splitlines()
 
     def keep_brief(self, name, job, file="brief.md"):
-        self.keep(name, self.project.root.with_name("shop.worktrees") / ".handoff-jobs" / job / file)
+        self.keep(name, self.project.root.with_name("shop.worktrees") / "takeover--jobs" / job / file)
 
     def texts(self):
         places = {str(AGENT): "<agent>", sys.executable: "<python>", str(self.project.root.parent.resolve()): "<tmp>"}

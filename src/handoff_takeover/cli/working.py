@@ -31,7 +31,7 @@ Target = Annotated[
 ]
 Agent = Annotated[str, Option(metavar="NAME", help="The agent program, in place of the configured one.")]
 Adopt = Annotated[bool, Option("--adopt", help="Copy a started branch's uncommitted edits into its lane.")]
-AllowRed = Annotated[bool, Option("--allow-red-base", help="Start although `test` fails on the target.")]
+AllowRed = Annotated[bool, Option("--allow-red-base", help="Start although `setup` or `test` fails on the target.")]
 
 
 def run(

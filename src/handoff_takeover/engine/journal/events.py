@@ -127,7 +127,7 @@ class Ended(Event):
 
 
 class Checked(Event):
-    """A command ran on the target alone."""
+    """The target was checked alone."""
 
     commit: str
     green: bool
