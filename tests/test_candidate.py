@@ -153,7 +153,8 @@ def test_only_the_log_that_is_red_stays_out_of_a_batch_and_one_line_says_why(pro
     assert (project.landed(), project.done(), found["health"]) == (["a", "b", "c"], ["a", "b", "c"], "green")
     assert in_git(project) == ["docs/handoffs/done/b/log.md", "docs/handoffs/done/c/log.md"]
     assert "[x] T1" in project.read(CLOSED)
-    assert warnings(found) == ["results and moves are uncommitted: with them, `! grep -rs SL[O]PPY docs` fails (exit 1)"]
+    why = "with them, `! grep -rs SL[O]PPY docs` fails (exit 1)"
+    assert warnings(found) == [f"results and moves are uncommitted: {why}"]
     project.write(CLOSED, project.read(CLOSED).replace("SLOPPY", "Neat"))
     project.commit()
     assert project.run()["problems"] == []
