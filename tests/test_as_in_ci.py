@@ -51,6 +51,18 @@ def test_nothing_of_the_active_environment_reaches_a_check_or_a_builder(project,
     assert str(folder) not in (project.shared / "seen").read_text()
 
 
+def test_no_other_variable_leads_into_the_active_environment(project):
+    folder = project.shared / "venv"
+    virtual_environment(project, folder)
+    mine = {"PYTHONPATH": f"{folder}/lib/site-packages{os.pathsep}/opt/mine", "UV_PYTHON": f"{folder}/bin/python"}
+
+    found = environments(project, {"VIRTUAL_ENV": str(folder), "PIP_PYTHON": "python3.12", **mine})
+
+    assert {(env["PYTHONPATH"], env.get("UV_PYTHON"), env["PIP_PYTHON"]) for env in found} == {
+        ("/opt/mine", None, "python3.12")
+    }
+
+
 def test_an_agent_program_in_the_active_environment_is_still_found(project):
     folder = project.shared / "venv"
     project.write(folder / "bin/my-agent", "#!/bin/sh\necho done > a.txt\n").chmod(0o755)

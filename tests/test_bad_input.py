@@ -51,6 +51,7 @@ def test_an_unknown_topic_or_target_is_answered_with_the_nearest(project):
         ("[run]\njobs = 'many'\n", ["jobs"]),
         ("[run]\nattempts = 0\n", ["attempts"]),
         ("dir = '../elsewhere'\n", ["dir"]),
+        ("[checks]\ntest = ' '\n", ["checks.test", "only spaces"]),
     ],
 )
 def test_a_broken_config(project, config, words):

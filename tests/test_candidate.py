@@ -323,6 +323,19 @@ def test_another_clone_does_not_build_a_todo_whose_log_did_not_land(project, how
     assert builders(project) == ["a", "b"]
 
 
+def test_a_shallow_clone_says_that_it_cannot_tell_what_has_landed(project):
+    start(project, "a", checks=NO_RESULTS)
+    project.run()
+    project.git("commit", "-q", "--allow-empty", "-m", "Later")
+    other = project.shared / "shallow"
+    project.git("clone", "-q", "--depth=1", project.root.as_uri(), str(other))
+
+    assert "git fetch --unshallow" in project.takeover("plan", cwd=other).text
+    project.git("-C", str(other), "fetch", "-q", "--unshallow")
+    assert "shallow," not in project.takeover("plan", cwd=other).text
+    assert project.run(cwd=other)["finished"] and builders(project) == ["a"]
+
+
 @pytest.mark.parametrize("script", ["git checkout .", "git stash -u", "git checkout .; rm -r .git/handoff"])
 def test_a_log_that_git_brings_back_is_not_built_again(project, script):
     start(project, "a", checks=NO_RESULTS)

@@ -77,6 +77,20 @@ def test_what_an_earlier_setup_made_cannot_hide_a_dropped_requirement(project, f
     assert (project.landed(), found["lanes"][0]["state"]) == ([], "failed")
 
 
+def test_a_pass_that_is_owed_to_an_earlier_setup_does_not_make_a_failure_flaky(project):
+    project.write(".gitignore", "deps/\n")
+    project.write("needs/rates", "")
+    project.write("needs/users", "")
+    checks = {"setup": "mkdir -p deps && cp needs/* deps", "test": "test -e deps/rates"}
+    # Each round finds the dependency in its clean worktree, as it would after a run of the target or of another lane.
+    script = "rm -f needs/rates; for each in ../takeover--checks-*/deps; do touch $each/rates; done"
+    start(project, "a", agent=f"def builder(): sh({script!r})", checks=checks, run={"attempts": 2})
+
+    assert "in the gate" in project.run(code=1)["lanes"][0]["reason"]
+
+    assert len(project.calls("reviewer")) == 2 and "flaky" not in project.takeover("report").text
+
+
 def test_the_baseline_starts_from_nothing_too(project):
     project.write(".gitignore", "deps/\n")
     project.write("needs/rates", "")

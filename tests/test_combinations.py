@@ -53,7 +53,7 @@ def test_a_test_that_reads_the_logs_is_found_by_the_doctor_and_blames_no_lane(pr
     project.configure(checks={"test": "! grep -r 'handoff end' docs"})
     project.log("a")
     project.commit()
-    assert "holds a closed topic's results" in project.takeover("doctor", "--yes").text
+    assert "holds a closed topic's results" in project.takeover("doctor", "--yes", code=1).text
     project.log("b")
     project.next("b")
     project.run("a")

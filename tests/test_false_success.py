@@ -209,7 +209,7 @@ def test_a_lane_cannot_switch_off_its_own_tests(project):
 
     found = lane(project.run(code=1))
 
-    assert "test ! -e bug" in found["reason"]
+    assert "changes `test` in handoff.toml" in found["reason"]
     assert project.landed() == []
 
 

@@ -67,6 +67,36 @@ def test_an_agents_approval_does_not_outlive_the_test_command(project):
     assert project.landed() == []
 
 
+@pytest.mark.parametrize(
+    ("script", "name"),
+    [
+        ("sed -i 's/^test = .*/test = \"false\"/' handoff.toml", "test"),
+        ("sed -i '/^test = /a e2e = \"false\"' handoff.toml", "e2e"),
+        ("sed -i '/^test = /a setup = \"false\"' handoff.toml", "setup"),
+        ("rm handoff.toml", "test"),
+    ],
+    ids=["another test", "a new e2e", "a new setup", "no config"],
+)
+def test_a_lane_cannot_land_commands_that_the_gate_has_not_run(project, script, name):
+    start(project, "a", agent=f"def builder(): sh({script!r})", checks={"test": "true"}, run={"attempts": 1})
+
+    found = project.run(code=1)
+
+    assert f"changes `{name}` in handoff.toml" in found["lanes"][0]["reason"]
+    assert (project.landed(), project.calls("reviewer")) == ([], [])
+
+
+def test_a_lane_may_change_other_settings_while_the_person_changes_a_command(project):
+    agent = "def builder(): sh('echo [messages] >> handoff.toml')"
+    start(project, "a", agent=agent, checks={"test": "true"}, run={"reviewer": "person"})
+    project.run(code=3)
+    project.write("handoff.toml", project.read("handoff.toml").replace('test = "true"', 'test = "true # new"'))
+    project.commit()
+    project.takeover("review", "a", "--approve")
+
+    assert project.run()["finished"]
+
+
 def test_a_run_that_watches_follows_a_change_that_needs_no_consent(project):
     start(project, "first")
     run = watch(project)

@@ -13,6 +13,7 @@ from handoff_takeover.errors import UsageError, nearest
 from handoff_takeover.language import speak, tr
 
 FILE = "handoff.toml"
+COMMANDS = ("setup", "test", "e2e")  # under [checks]
 FORMAT = 1
 PERSON = "person"
 NOBODY = "none"
@@ -208,6 +209,9 @@ def parse(source: str, *, is_ours: bool = False) -> Config:
             raise UsageError(
                 tr("{file}: `{key}` must be above 0", file=FILE, key=key), tr("raise it, or remove the line")
             )
+    if (config.checks.test or "").isspace():  # the shell would let everything pass
+        hint = tr('give a command, or write `test = ""` if the project has no tests')
+        raise UsageError(tr("{file}: `checks.test` holds only spaces", file=FILE), hint)
     if not (config.run.wait or 0) >= 0:
         raise UsageError(tr("{file}: `run.wait` cannot be below 0", file=FILE), tr("give seconds; 0 means not to wait"))
     regenerate = {str(PurePosixPath(path.replace("\\", "/"))): line for path, line in config.merge.regenerate.items()}

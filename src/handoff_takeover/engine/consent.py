@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from handoff_takeover import files
-from handoff_takeover.config import FILE, Config, Role
+from handoff_takeover.config import COMMANDS, FILE, Config, Role
 from handoff_takeover.errors import UsageError, WaitingError
 from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Log
@@ -29,7 +29,7 @@ class _Stored(msgspec.Struct):
 
 
 def in_config(config: Config, agents: Mapping[Role, str]) -> list[Command]:
-    checks = [Command(f"{FILE}, {name}", getattr(config.checks, name)) for name in ("setup", "test", "e2e")]
+    checks = [Command(f"{FILE}, {name}", getattr(config.checks, name)) for name in COMMANDS]
     checks += [
         Command(tr("{file}, to make {path} again", file=FILE, path=path), line)
         for path, line in config.merge.regenerate.items()

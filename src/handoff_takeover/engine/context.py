@@ -40,6 +40,13 @@ class Options(Struct, kw_only=True):
     watch: bool = False
 
 
+class Failure(Struct):
+    """Of a command, which is flaky if it passes later."""
+
+    output: str
+    had_leftovers: bool
+
+
 class TargetFails(WaitingError):
     """A command fails on the target as it does with a lane. The cause may pass, so a run waits and tries again."""
 
@@ -58,7 +65,7 @@ class Takeover:
         self.stopping = Flag()
         self.git.limit = Limit(ws.config.checks.timeout, self.stopping.is_set)
         self.turns = Turns(ws.config.checks.at_once)
-        self.failures: dict[tuple[str, str], e.CheckResult] = {}  # by code and command, to tell what is flaky
+        self.failures: dict[tuple[str, str], Failure] = {}  # by code and command, to tell what is flaky
         self.regenerated: dict[tuple[str, ...], str] = {}  # trees with their lock files made again
         self.setbacks: dict[str, Setback] = {}
         self.settings = SettingsWatch(ws, is_on=options.watch)

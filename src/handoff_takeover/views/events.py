@@ -85,6 +85,8 @@ def describe(event: e.Event, state: State) -> str:
             return tr("abandoned: its pull request was closed")
         case e.Closing() if closed := [name for name, new in event.names.items() if new]:
             return tr("moving to done/: {closed}", closed=listed(closed))
+        case e.Closed() if event.output:
+            return tr("{folder} has not landed: the gate fails only with it", folder=event.folder)
         case e.Cleaned() if event.kept:
             return tr("worktree kept: {kept}", kept=event.kept)
         case e.Stalled():

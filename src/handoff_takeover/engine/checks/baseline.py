@@ -42,7 +42,11 @@ def require_passing(takeover: Takeover, tip: str, broken: e.CheckResult) -> None
         _record(takeover, tip, outcome)
     if theirs := outcome.failure:
         raise TargetFails(
-            tr("{target} is red without this lane: {verdict}", target=takeover.target, verdict=theirs.verdict),
+            tr(
+                "waits, since {target} is red without this lane: {verdict}",
+                target=takeover.target,
+                verdict=theirs.verdict,
+            ),
             tr(
                 "read {output}, and mend {target} or what it needs. A run keeps trying for `run.wait`",
                 output=theirs.output,

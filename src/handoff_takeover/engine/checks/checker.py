@@ -31,6 +31,7 @@ Commands = Sequence[str | None]  # one that is not configured is left out
 class Outcome(NamedTuple):
     ran: list[e.CheckResult]
     had_company: bool = False
+    had_leftovers: bool = False  # of an earlier `setup`
 
     @property
     def failure(self) -> e.CheckResult | None:
@@ -52,12 +53,14 @@ class CleanWorktree:
         port = lane.opened.port if lane and topic else turn.port  # a lane's checks have the port that its builder had
         self.site = commands.Site(self.folder, port, topic, takeover.ends_with(lane))
         self._made_by_setup = ws.home / f"{self.name}.json"
+        self._has_leftovers = False
 
     def check_out(self, commit: str) -> None:
         """What an earlier check has built always goes, since it could hide a missing source."""
         keep = None
         if not self.turn.is_alone:
             keep = json.loads(self._made_by_setup.read_bytes()) if self._made_by_setup.exists() else []
+        self._has_leftovers = bool(keep)
         self._made_by_setup.unlink(missing_ok=True)
         setup.scratch_worktree(self.takeover.ws, self.name, commit, keep)
 
@@ -96,10 +99,10 @@ class CleanWorktree:
 
     def _check_once(self, commit: str, wanted: Commands) -> Outcome:
         if broken := self.prepare(commit):
-            return Outcome([broken], self.turn.had_company)
+            return Outcome([broken], self.turn.had_company, self._has_leftovers)
         ran = self.run(wanted)
         self._remember_build_folders()
-        return Outcome(ran, self.turn.had_company)
+        return Outcome(ran, self.turn.had_company, self._has_leftovers)
 
     def _remember_build_folders(self) -> None:
         ws = self.takeover.ws

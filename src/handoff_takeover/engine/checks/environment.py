@@ -58,14 +58,21 @@ def _leave_virtual_environment(env: dict[str, str], checkout: Path) -> None:
     if env.get("CONDA_DEFAULT_ENV", "base") != "base":  # conda's base is the machine's own Python
         del env["CONDA_DEFAULT_ENV"]
         active.append(env.pop("CONDA_PREFIX", None))
-    theirs = [checkout, *(Path(os.path.realpath(folder)) for folder in active if folder)]
+    environments = [Path(os.path.realpath(folder)) for folder in active if folder]
+    for name in [name for name in env if "PYTHON" in name or name.endswith("PATH")]:
+        theirs = [*environments, checkout] if name in ("PATH", "NODE_PATH") else environments
+        if kept := [entry for entry in env[name].split(os.pathsep) if not _leads_into(entry, theirs)]:
+            env[name] = os.pathsep.join(kept)
+        else:
+            del env[name]
 
-    def is_theirs(entry: str) -> bool:
-        return os.path.isabs(entry) and any(Path(os.path.realpath(entry)).is_relative_to(each) for each in theirs)
 
-    for name in ("PATH", "NODE_PATH"):
-        if name in env:
-            env[name] = os.pathsep.join(entry for entry in env[name].split(os.pathsep) if not is_theirs(entry))
+def _leads_into(entry: str, folders: list[Path]) -> bool:
+    """An environment's `python` is a link that leads out of it, so the folder that holds `entry` counts too."""
+    if not os.path.isabs(entry):
+        return False
+    places = [Path(os.path.realpath(path)) for path in (entry, os.path.dirname(entry))]
+    return any(place.is_relative_to(folder) for place in places for folder in folders)
 
 
 def _keep_builds_inside(env: dict[str, str], folder: Path) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from handoff_takeover.engine.checks.checker import Outcome
-from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.context import Failure, Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 
@@ -17,11 +17,14 @@ def note(takeover: Takeover, commit: str, outcome: Outcome, lanes: Sequence[Lane
     if passed or not outcome.failure:
         passed.append(takeover.config.checks.setup)
     for command in passed:
-        if earlier := takeover.failures.pop((code, command), None):
+        earlier = takeover.failures.get((code, command))
+        # Leftovers that the failure lacked may be why it passes now: a dependency that the lane dropped, for one.
+        if earlier and (earlier.had_leftovers or not outcome.had_leftovers):
+            takeover.failures.pop((code, command), None)
             numbers: list[int | None] = [lane.number for lane in lanes]
             takeover.record(*(e.Flaked(command, earlier.output, lane=number) for number in numbers or [None]))
-    if outcome.failure:
-        takeover.failures[code, outcome.failure.command] = outcome.failure
+    if broken := outcome.failure:
+        takeover.failures[code, broken.command] = Failure(broken.output, outcome.had_leftovers)
 
 
 def forget_failures(takeover: Takeover) -> None:

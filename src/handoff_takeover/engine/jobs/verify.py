@@ -142,7 +142,7 @@ def _fault(ws: Workspace, lane: Lane, base: str, changes: list[repository.Change
         path for path in diffs.Added(ws.git, base, lane.head).files_with(diffs.MARKER.search) if path in paths
     ]:
         return tr("conflict markers are left in {marked}", marked=listed(marked))
-    return scope.broken_config(ws.git, lane.head, paths)
+    return scope.config_fault(ws.git, ws.config.checks, base, lane.head, paths)
 
 
 def _ask_about_blocked(ws: Workspace, lane: Lane) -> None:

@@ -142,7 +142,7 @@ def _merge(takeover: Takeover, batch: list[Lane], plan: Plan, tip: str) -> list[
 def _why_not_merged(takeover: Takeover, lane: Lane, tip: str, tree: str, conflicts: list[str]) -> e.Returned | None:
     if conflicts:
         return blame.conflict(takeover, lane, tip, conflicts)
-    if fault := scope.broken_config(takeover.git, tree, [path for _, path in lane.changes]):
+    if fault := scope.config_fault(takeover.git, takeover.config.checks, tip, tree, [path for _, path in lane.changes]):
         return e.Returned("together", tr("merged with {target}, {fault}", target=takeover.target, fault=fault))
     return None
 

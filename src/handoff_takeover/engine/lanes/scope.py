@@ -1,7 +1,7 @@
 """Which of a lane's changes no todo asked for, and which it may not make at all."""
 
 from handoff_takeover import config
-from handoff_takeover.config import FILE
+from handoff_takeover.config import COMMANDS, FILE, Checks
 from handoff_takeover.engine.journal.events import AssignedTodo
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.errors import UsageError
@@ -44,16 +44,33 @@ def forbidden(lane: Lane, todo: AssignedTodo, paths: list[str]) -> list[str]:
     return [path for path in avoided if not any(globs.covers(pattern, path) for pattern in theirs)]
 
 
-def broken_config(git: Git, tree: str, paths: list[str]) -> str:
-    """Why `tree` has a config that no command could start with, `undo` included. `paths` are the changed ones."""
-    if FILE not in paths or not repository.existing(git, tree, [FILE]):
+def config_fault(git: Git, checks: Checks, before: str, tree: str, paths: list[str]) -> str:
+    """Why the config in `tree` may not land. `paths` are those that differ from `before`.
+
+    With one that cannot be read no command could start, `undo` included. With other commands than `checks`, which
+    the gate runs, the target would be called green by commands that nobody has run or consented to.
+    """
+    if FILE not in paths:
         return ""
     try:
-        found = git.attempt("cat-file", "--batch=%(objecttype)", "--follow-symlinks", stdin=f"{tree}:{FILE}\n").out
-        kind, _, text = found.partition("\n")
-        if kind != "blob":
-            return tr("{file} is no longer a file", file=FILE)
-        config.decode(text.encode(errors="surrogateescape"))
+        new = _checks_in(git, tree)
     except UsageError as error:
         return tr("its {message}", message=error.message)
+    try:
+        old = _checks_in(git, before)
+    except UsageError:  # the lane mends the file
+        old = checks
+    for name in COMMANDS:
+        if getattr(new, name) not in (getattr(old, name), getattr(checks, name)):
+            return tr("it changes `{name}` in {file}, which only the person may do", name=name, file=FILE)
     return ""
+
+
+def _checks_in(git: Git, tree: str) -> Checks:
+    if not repository.existing(git, tree, [FILE]):
+        return Checks()
+    found = git.attempt("cat-file", "--batch=%(objecttype)", "--follow-symlinks", stdin=f"{tree}:{FILE}\n").out
+    kind, _, text = found.partition("\n")
+    if kind != "blob":
+        raise UsageError(tr("{file} is no longer a file", file=FILE), "")
+    return config.decode(text.encode(errors="surrogateescape")).checks

@@ -25,6 +25,7 @@ def about_repository(ws: Workspace) -> Iterator[Problem]:
     yield from logs_elsewhere(ws, plan)
     yield from _unscouted(ws, plan)
     yield from _copies(ws)
+    yield from _older_than_the_history(ws, plan)
     if target and not ws.remote and (behind := repository.behind_upstream(ws.git, target)):
         message = tr("{target} is {commits} behind its upstream", target=target, commits=counted(behind, "commit"))
         yield Problem("", "warning", message, hint=tr("pull first, so that work is tested against those commits"))
@@ -74,6 +75,20 @@ def _copies(ws: Workspace) -> Iterator[Problem]:
                 "before you pull, run `{command}`", command=command_line("git", "checkout", "HEAD", "--", log.path)
             )
             yield Problem(log.topic, "warning", message, log.path, 1, hint)
+
+
+def _older_than_the_history(ws: Workspace, plan: Plan) -> Iterator[Problem]:
+    """If a todo has landed without its log, only a commit says so, and a shallow clone may lack that commit."""
+    if not (ws.common / "shallow").exists():
+        return
+    ready = {topic.log.path: name for name, topic in plan.topics.items() if topic.status == "ready"}
+    oldest = ws.git("rev-list", "--max-parents=0", "HEAD").split() if ready else []
+    if topics := {ready[path] for commit in oldest for path in repository.existing(ws.git, commit, ready)}:
+        message = tr(
+            "this clone is shallow, so it cannot tell whether older commits have landed {topics}",
+            topics=listed(sorted(topics)),
+        )
+        yield Problem("", "warning", message, hint=tr("run `git fetch --unshallow`, so that nothing is built twice"))
 
 
 def flat_files(ws: Workspace) -> Iterator[Problem]:
@@ -197,16 +212,19 @@ def flakiness(event: e.Flaked) -> str:
 def _about_checkout(ws: Workspace, uncommitted: list[e.Closed]) -> Iterator[Problem]:
     changes = ws.state.checkout_changes
     dirty = {path for _, path in repository.dirty(ws.git, ignored=True)} if uncommitted or changes.paths else set()
-    reasons = {}
+    by_reason = defaultdict(list)
     for closed in uncommitted:
         folder = closed.folder or ws.config.dir
         if any(repository.inside(path, folder) or repository.inside(folder, path.rstrip("/")) for path in dirty):
-            reasons[closed.uncommitted] = closed.output
-    for why, output in reasons.items():
-        hint = tr("commit them, if you want them in git")
-        if output:
+            by_reason[closed.uncommitted].append(closed)
+    for why, group in by_reason.items():
+        folders = listed(sorted({closed.folder or ws.config.dir for closed in group}))
+        hint = tr("they are in {folders}; commit only what belongs in git", folders=folders)
+        if output := group[-1].output:
             hint = tr(
-                "read {output}; format them and commit them, or leave their folder out of that check", output=output
+                "read {output}; format {folders} and commit them, or leave their folder out of that check",
+                output=output,
+                folders=folders,
             )
         yield Problem(
             "", "warning", tr("results and moves are uncommitted: {why_uncommitted}", why_uncommitted=why), hint=hint
