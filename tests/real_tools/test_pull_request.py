@@ -139,9 +139,9 @@ def test_a_todo_added_while_the_pull_request_was_open_gets_one_of_its_own(projec
     assert (log.count("- [x] T1"), log.count("- [x] T2")) == (1, 1)
 
 
-@pytest.mark.parametrize("why", ["git ignores it", "credential"])
+@pytest.mark.parametrize("why", ["git ignores", "credential"])
 def test_a_private_log_stays_off_the_remote_and_is_closed_in_the_checkout(project, github, why):
-    project.write(".gitignore", "docs/handoffs\n" if why == "git ignores it" else "")
+    project.write(".gitignore", "docs/handoffs\n" if why == "git ignores" else "")
     share(github)
     secret = "ghp_" + "a1B2" * 9 if why == "credential" else "our plans"
     project.log("a", f"### Context\nUse {secret}\n\n### Todos\n- [ ] T1 Write the file\n")
