@@ -146,6 +146,26 @@ def test_an_approved_lane_waits_for_one_in_review_as_long_as_its_own_checks_took
 
 
 @pytest.mark.parametrize(
+    ("later", "running"),
+    [([], []), ([e.Verified("", [], [], lane=2), e.Approved("", at=101, lane=2)], [Step("call", ("b",))])],
+    ids=["between two steps", "approved by a step that has not ended"],
+)
+def test_a_nearly_approved_lane_is_waited_for_at_every_moment(later, running):
+    events = [
+        *APPROVED,
+        e.Opened("b", "", "", 0, "", "", lane=2),
+        e.Prepared(lane=2),
+        e.Posted(e.Job("J2", "builder", "b", "", "", todos=[e.AssignedTodo("T1", "", "")]), lane=2),
+        e.Built(BuilderReply(), lane=2),
+        e.Committed("head", lane=2),
+        *later,
+    ]
+
+    assert kinds(events, log(), log("b"), running=running, wall_time=102) == []
+    assert kinds(events, log(), log("b"), running=running, wall_time=131) == ["land"]
+
+
+@pytest.mark.parametrize(
     ("facts", "kind"),
     [
         (Facts(has_baseline=True), "open"),

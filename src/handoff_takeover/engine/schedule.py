@@ -333,7 +333,8 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str], starti
         if name not in state.latest or not state.latest[name].live
     ]
     logged = [lane.topic for lane in mine if lane.phase == "logged" and not plan.is_absent(lane.topic)]
-    if any(step.kind == "log_results" for step in (*facts.running, *starting)):  # they share one commit
+    under_way = [*facts.running, *starting]
+    if any(step.kind == "log_results" for step in under_way):  # they share one commit
         finished, logged = [], []
     candidates: list[tuple[Kind, list[str]]] = [
         ("land", [lane.topic for lane in lanes if lane.phase == "landing"]),
@@ -341,23 +342,24 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str], starti
         ("close", [topic for topic in state.writing if topic not in taken][:1]),
         ("close", [] if taken.intersection(state.closing) else list(state.closing)),
         ("close", [] if state.closing else [*finished, *logged]),
-        ("land", _to_land([lane for lane in mine if _may_land(lane, plan, state, facts)], state, facts)),
+        ("land", _to_land([lane for lane in mine if _may_land(lane, plan, state, facts)], under_way, state, facts)),
     ]
     return [Step(kind, tuple(topics)) for kind, topics in candidates if topics][:1]
 
 
-def _to_land(approved: list[Lane], state: State, facts: Facts) -> list[str]:
+def _to_land(approved: list[Lane], under_way: list[Step], state: State, facts: Facts) -> list[str]:
     """Approved lanes share a gate. While the target is red they go one by one, since halving would find nothing."""
     topics = sorted(lane.topic for lane in approved)
     if facts.by_pull_request or facts.is_red:
         return topics[:1]
-    return [] if approved and _is_worth_waiting(approved, state, facts) else topics
+    return [] if approved and _is_worth_waiting(approved, under_way, state, facts) else topics
 
 
-def _is_worth_waiting(approved: list[Lane], state: State, facts: Facts) -> bool:
+def _is_worth_waiting(approved: list[Lane], under_way: list[Step], state: State, facts: Facts) -> bool:
     """Lanes that are nearly approved would need a gate of their own. They get as long as one run of the checks."""
-    working = [state.latest[step.topics[0]] for step in facts.running if step.kind in ("verify", "call")]
-    if not any(lane.phase in ("built", "committed", "reviewing") for lane in working):
+    working = [state.latest[step.topics[0]] for step in under_way if step.kind in ("verify", "call")]
+    # A step goes on for a moment after it has approved its lane.
+    if not any(lane.phase in ("built", "committed", "reviewing", "approved") for lane in working):
         return False
     deadlines = (lane.approval.at + sum(ran.seconds for ran in lane.verified) for lane in approved if lane.approval)
     return facts.wall_time < min(deadlines)
