@@ -89,6 +89,10 @@ class Folder:
             gone = Unreadable(tr("the folder has no readable {log}", log=LOG), tr("put a Markdown file there"))
             return self._load(above, [name])[0] or reader.invalid(name, f"{place}/{LOG}", gone)
 
+    def has_log(self, place: str) -> bool:
+        """A folder without one is no handoff. It may hold what git has left behind, such as an ignored file."""
+        return os.path.lexists(self.root / place / LOG)
+
     def require(self, topic: str) -> Log:
         if log := self.get(topic.rstrip("/").removeprefix(f"{self.name}/")):
             return log
@@ -154,10 +158,6 @@ class Folder:
             ):
                 found[f"{self.name}/{path.name}"] = name
         return found
-
-    def free_name_in_done(self, topic: str, taken: set[str]) -> str:
-        names = (topic if number == 1 else f"{topic}-{number}" for number in range(1, 10**6))
-        return next(name for name in names if name not in taken and not os.path.lexists(self.path / DONE / name))
 
     def _list(self, folder: str) -> list[str]:
         try:

@@ -3,7 +3,6 @@
 No branch points at it yet. The gate tests its last commit, and the target moves to that very one.
 """
 
-import os
 import textwrap
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from handoff_takeover.engine.checks import gate
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
-from handoff_takeover.engine.landing import closing, log_commit
+from handoff_takeover.engine.landing import closing, log_commit, log_folders
 from handoff_takeover.engine.landing.log_commit import LogCommit
 from handoff_takeover.engine.lanes import blame, claims, scope, shared_files
 from handoff_takeover.engine.lanes.worktree import ensure_worktree
@@ -215,6 +214,6 @@ def still_holds(takeover: Takeover, candidate: Candidate) -> bool:
     if any(_is_held_back(ws, lane, plan) for lane in candidate.lanes) or takeover.settings.has_changed():
         return False
     moving = [each for each in candidate.logs.writings if each.place != each.source]
-    if any(os.path.lexists(ws.root / each.place) for each in moving):
+    if not all(log_folders.has_room(ws, each.source, each.place) for each in moving):
         return False
     return candidate.asked == closing.what_is_asked(ws, list(candidate.asked))

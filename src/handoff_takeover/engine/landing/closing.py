@@ -125,7 +125,7 @@ def _plan(ws: Workspace, topics: tuple[str, ...], tip: str) -> list[e.Writing]:
         elif topic := plan.topics.get(name):
             is_finished = topic.status == "finished"
             writings.append(log_commit.plan(ws, topic.log, "", is_finished=is_finished, tip=tip, others=writings))
-        elif closed_as and (ws.root / place).exists():  # it has moved on disk, and git does not have it there
+        elif closed_as and ws.folder.has_log(place):  # it has moved on disk, and git does not have it there
             writings.append(e.Writing(name, place, place, replaces=[opened, place]))
         else:
             gone[name] = closed_as

@@ -13,7 +13,7 @@ from handoff_takeover.engine import subjects
 from handoff_takeover.engine.checks import checker, hooks
 from handoff_takeover.engine.context import Takeover
 from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.landing import log_files
+from handoff_takeover.engine.landing import log_files, log_folders
 from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git import merging, repository, working_tree
@@ -57,13 +57,19 @@ def plan(ws: Workspace, log: Log, entry: str, *, is_finished: bool, tip: str, ot
     if is_finished:
         taken = {other.topic for other in namesakes if ws.upstream.is_done(other) and other not in twins}
         taken |= {os.path.basename(other.place) for other in others if other.place != other.source}
-        place = f"{ws.config.dir}/{DONE}/{ws.folder.free_name_in_done(log.topic, taken)}"
+        place = _place_in_done(ws, log.topic, source, taken)
     writing = e.Writing(log.topic, source, place, entry, replaces=[source, *(os.path.dirname(t.path) for t in twins)])
     writing.entry_id = results.every(entry)[-1].id if entry else ""
     open_twin = next((other for other in namesakes if not ws.upstream.is_done(other)), None)
     if open_twin and ws.upstream.is_behind(tip, log, open_twin):
         writing.uncommitted = tr("the target has entries in {path} that your copy lacks", path=log.path)
     return writing
+
+
+def _place_in_done(ws: Workspace, topic: str, source: str, taken: set[str]) -> str:
+    names = (topic if number == 1 else f"{topic}-{number}" for number in range(1, 10**6))
+    places = (f"{ws.config.dir}/{DONE}/{name}" for name in names if name not in taken)
+    return next(place for place in places if log_folders.has_room(ws, source, place))
 
 
 def build(takeover: Takeover, parent: str, writings: list[e.Writing], subject: str = "", code: str = "") -> LogCommit:

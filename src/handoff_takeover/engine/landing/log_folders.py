@@ -9,6 +9,7 @@ import re
 import shutil
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from handoff_takeover import files
 from handoff_takeover.engine.journal import events as e
@@ -16,7 +17,6 @@ from handoff_takeover.engine.workspace import Workspace
 from handoff_takeover.git import repository, target, working_tree
 from handoff_takeover.git.runner import literal
 from handoff_takeover.language import tr
-from handoff_takeover.logs.model import LOG
 
 _OURS = "# takeover: private in the folder that this has moved from"
 
@@ -49,22 +49,23 @@ def append(ws: Workspace, writing: e.Writing) -> None:
         ws.folder.append(log, writing.entry)
 
 
+def has_room(ws: Workspace, source: str, place: str) -> bool:
+    """Whether the folder can move to `place`, and overwrite nothing but tools' litter.
+
+    A reset or a checkout leaves behind what git does not hold, so `place` may be there with no log in it.
+    """
+    return all(map(working_tree.is_cache, _in_the_way(ws.root / source, ws.root / place)))
+
+
 def move(ws: Workspace, writing: e.Writing) -> None:
     source, place = ws.root / writing.source, ws.root / writing.place
     if source == place or not source.exists():
         return
     _keep_private(ws, writing)
-    if _has_left(ws, writing) and place.is_dir():  # git has moved its files, and left an empty folder or a new file
-        for child in source.iterdir():
-            if not os.path.lexists(place / child.name):
-                child.rename(place / child.name)
-        with suppress(OSError):
-            source.rmdir()
-        return
-    if os.path.lexists(place):
-        _make_room(ws, writing.place)
+    for name in _in_the_way(source, place):
+        _make_room(ws, writing.place, name)
     place.parent.mkdir(exist_ok=True)
-    os.rename(source, place)
+    _move_into(source, place)
 
 
 def stage(ws: Workspace, writings: list[e.Writing], commit: str) -> None:
@@ -79,19 +80,45 @@ def stage(ws: Workspace, writings: list[e.Writing], commit: str) -> None:
 
 
 def _has_left(ws: Workspace, writing: e.Writing) -> bool:
-    return not os.path.lexists(ws.root / writing.source / LOG)
+    return not ws.folder.has_log(writing.source)
 
 
-def _make_room(ws: Workspace, place: str) -> None:
-    """The user has had git check the folder out, between a kill and now. What git does not hold of it is kept."""
-    if not ws.git("status", "--porcelain", "--ignored", "--", literal(place)):
-        shutil.rmtree(ws.root / place)
+def _in_the_way(source: Path, place: Path, name: str = ".") -> list[str]:
+    """What `place` has under a name that `source` has too. Two folders can be joined, so only their files count."""
+    if not os.path.lexists(place / name):
+        return []
+    if not (_is_folder(source / name) and _is_folder(place / name)):
+        return [name]
+    children = (os.path.normpath(f"{name}/{child}") for child in os.listdir(source / name))
+    return [found for child in children for found in _in_the_way(source, place, child)]
+
+
+def _make_room(ws: Workspace, folder: str, name: str) -> None:
+    """Git may have checked it out, between a kill and now. Whatever git does not hold is kept."""
+    place = os.path.normpath(f"{folder}/{name}")
+    status = "status", "--porcelain", "--ignored", "--untracked-files=all", "--", literal(place)
+    if not _is_folder(ws.root / place) and (working_tree.is_cache(name) or not ws.git(*status)):
+        (ws.root / place).unlink()
         return
     aside = ws.home / "aside" / f"{os.path.basename(place)}-{time.time_ns()}"
     message = tr("{place} was in the way of a log's folder", place=place)
     ws.journal.record(e.Noted(message, tr("it is kept in {aside}", aside=aside)))
     aside.parent.mkdir(exist_ok=True)
     shutil.move(ws.root / place, aside)
+
+
+def _move_into(source: Path, place: Path) -> None:
+    if not os.path.lexists(place):
+        source.rename(place)
+        return
+    for child in source.iterdir():
+        _move_into(child, place / child.name)
+    with suppress(OSError):  # Finder may have put a new file there
+        source.rmdir()
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
 
 
 def _keep_private(ws: Workspace, writing: e.Writing) -> None:

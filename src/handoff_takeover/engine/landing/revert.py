@@ -49,7 +49,7 @@ def reopen_log(ws: Workspace, lanes: list[Lane], entry_id: str, why_uncommitted:
         log_folders.append(ws, writing)
         log_folders.move(ws, writing)
         commit = writing.commit
-        if not (ws.root / writing.place).exists():  # after a kill and a reset, only git knows where it is
+        if not ws.folder.has_log(writing.place):  # after a kill and a reset, only git knows where it is
             commit = commit or repository.last_to_change(ws.git, writing.place)
     events: list[e.Event] = [e.Undone(commit, lane=each.number) for each in lanes]
     if writing.uncommitted:
@@ -61,7 +61,7 @@ def reopen_log(ws: Workspace, lanes: list[Lane], entry_id: str, why_uncommitted:
 def _reopening(ws: Workspace, lanes: list[Lane], entry_id: str) -> e.Writing:
     lane = lanes[0]
     closed, place = f"{ws.config.dir}/{DONE}/{lane.closed_as}", f"{ws.config.dir}/{lane.topic}"
-    is_closed = lane.closed_as and (ws.root / closed).exists() and not (ws.root / place).exists()
+    is_closed = lane.closed_as and ws.folder.has_log(closed) and not ws.folder.has_log(place)
     source = closed if is_closed else place
     writing = e.Writing(lane.topic, source, place, entry_id=entry_id, replaces=list({source, place}))
     log = ws.folder.at(source)
