@@ -36,8 +36,9 @@ def due(plan: Plan, state: State, facts: Facts) -> list[Step]:
             return _within_slots([step for step in steps if step.kind in ("fetch", "call", "clean")], state, facts)
     taken.update(key for step in steps for key in step.keys)
     steps += _starts(plan, state, facts, taken, lanes)
-    if not any(step.kind in _ON_THE_TARGET for step in (*facts.running, *steps)):
-        steps += _target_step(plan, state, facts, taken, steps)
+    under_way = [*facts.running, *steps]
+    if not any(step.kind in _ON_THE_TARGET for step in under_way):
+        steps += _target_step(plan, state, facts, taken, under_way)
     return _within_slots(steps, state, facts) + _conflict_watch(facts)
 
 
@@ -317,23 +318,12 @@ def _takes_a_slot(lane: Lane, plan: Plan, facts: Facts) -> bool:
     return lane.phase in BEFORE_APPROVAL
 
 
-def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str], starting: list[Step]) -> list[Step]:
+def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str], under_way: list[Step]) -> list[Step]:
     """What a kill cut short comes first, since it may have moved the target."""
     lanes = [lane for lane in state.unended.values() if lane.topic not in taken]
     mine = [lane for lane in lanes if _is_wanted(lane.topic, facts)]
-    logs = unread(plan, state, facts)
-    finished = [
-        name
-        for name, topic in plan.topics.items()
-        if topic.status == "finished"
-        and name not in taken
-        and name not in logs
-        and _is_settled(topic, facts)
-        and _is_wanted(name, facts)
-        if name not in state.latest or not state.latest[name].live
-    ]
+    finished = [name for name in _finished_without_a_lane(plan, state, facts) if name not in taken]
     logged = [lane.topic for lane in mine if lane.phase == "logged" and not plan.is_absent(lane.topic)]
-    under_way = [*facts.running, *starting]
     if any(step.kind == "log_results" for step in under_way):  # they share one commit
         finished, logged = [], []
     candidates: list[tuple[Kind, list[str]]] = [
@@ -345,6 +335,17 @@ def _target_step(plan: Plan, state: State, facts: Facts, taken: set[str], starti
         ("land", _to_land([lane for lane in mine if _may_land(lane, plan, state, facts)], under_way, state, facts)),
     ]
     return [Step(kind, tuple(topics)) for kind, topics in candidates if topics][:1]
+
+
+def _finished_without_a_lane(plan: Plan, state: State, facts: Facts) -> list[str]:
+    """No landing will close these: a person did the last todo, say, or dropped it."""
+    logs = unread(plan, state, facts)
+    return [
+        name
+        for name, topic in plan.topics.items()
+        if topic.status == "finished" and name not in logs and _is_settled(topic, facts) and _is_wanted(name, facts)
+        if name not in state.latest or not state.latest[name].live
+    ]
 
 
 def _to_land(approved: list[Lane], under_way: list[Step], state: State, facts: Facts) -> list[str]:
