@@ -21,17 +21,10 @@ def due(plan: Plan, state: State, facts: Facts) -> list[Step]:
     taken = stalled(state, facts) | {key for step in facts.running for key in step.keys}
     lanes = [lane for lane in state.unended.values() if _is_wanted(lane.topic, facts)]
     lanes.sort(key=lambda lane: -(plan.topics[lane.topic].chain if lane.topic in plan.topics else 0))
-    idle = [lane for lane in lanes if lane.topic not in taken and lane.topic not in state.writing]
-    pulls = sum(bool(lane.pull) and (lane.live or lane.phase == "failed") for lane in lanes)
-    kinds: list[LaneKind | None] = [
-        "follow" if _is_to_follow(lane, pulls, facts) else _lane_step(lane, plan, facts) for lane in idle
-    ]
-    steps = [Step(kind, (lane.topic,)) for lane, kind in zip(idle, kinds, strict=True) if kind]
+    steps = list(_lane_steps(plan, state, facts, taken, lanes))
     if facts.by_pull_request:
-        is_old = facts.fetched is None or (
-            facts.now > facts.fetched + facts.waits.poll and (facts.watching or facts.running)
-        )
-        steps += [Step("fetch")] if is_old and Part.REMOTE not in taken else []
+        if Part.REMOTE not in taken and _is_time_to_fetch(facts):
+            steps.append(Step("fetch"))
         if facts.fetched is None:  # until then, only a job that is under way goes on
             return _within_slots([step for step in steps if step.kind in ("fetch", "call", "clean")], state, facts)
     taken.update(key for step in steps for key in step.keys)
@@ -225,6 +218,23 @@ def _is_to_follow(lane: Lane, pulls: int, facts: Facts) -> bool:
     return last is None or facts.fetched > last + facts.waits.poll * (pulls - 1) / 3
 
 
+def _is_time_to_fetch(facts: Facts) -> bool:
+    if facts.fetched is None:
+        return True
+    return facts.now > facts.fetched + facts.waits.poll and bool(facts.watching or facts.running)
+
+
+def _lane_steps(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list[Lane]) -> Iterator[Step]:
+    pulls = sum(bool(lane.pull) and (lane.live or lane.phase == "failed") for lane in lanes)
+    for lane in lanes:
+        if lane.topic in taken or lane.topic in state.writing:
+            continue
+        if _is_to_follow(lane, pulls, facts):
+            yield Step("follow", (lane.topic,))
+        elif kind := _lane_step(lane, plan, facts):
+            yield Step(kind, (lane.topic,))
+
+
 def _lane_step(lane: Lane, plan: Plan, facts: Facts) -> LaneKind | None:
     topic = plan.topics.get(lane.topic)
     if lane.call:
@@ -264,11 +274,7 @@ def _starts(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list
         if _may_build(topic, facts) and name not in taken and _is_wanted(name, facts) and _is_free(name, state)
     ]
     may_read = _has_baseline(state, facts) and all(_is_settled(plan.topics[name], facts) for name in logs)
-    for job, desk in ((job, desk) for job, desk in state.scouts.items() if scout_key(job) not in taken):
-        if desk.job and not desk.call and not desk.job.posted.digests.items() & logs.items():
-            yield Step("dismiss_scout", job=job)  # nothing that it was to read is left
-        elif desk.call or (may_read and _may_call(desk, facts)):
-            yield Step("call_scout", job=job)
+    yield from _scout_steps(state, facts, taken, logs, may_read=may_read)
     if (ready or logs) and not _has_baseline(state, facts):
         is_busy = Part.TARGET in taken or any(step.kind in _ON_THE_TARGET for step in facts.running)
         if not (is_busy or _is_waiting_for_target(state, facts)):
@@ -279,6 +285,19 @@ def _starts(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list
         yield Step("brief_scouts")
     elif ready and not (logs or state.scouts or facts.paused):
         yield from _opening(ready, plan, state, facts, lanes)
+
+
+def _scout_steps(
+    state: State, facts: Facts, taken: set[str], logs: dict[str, str], *, may_read: bool
+) -> Iterator[Step]:
+    """For the scouts that have a job already. `logs` are the unread ones."""
+    for job, desk in state.scouts.items():
+        if scout_key(job) in taken:
+            continue
+        if desk.job and not desk.call and not desk.job.posted.digests.items() & logs.items():
+            yield Step("dismiss_scout", job=job)  # nothing that it was to read is left
+        elif desk.call or (may_read and _may_call(desk, facts)):
+            yield Step("call_scout", job=job)
 
 
 def _is_waiting_for_target(state: State, facts: Facts) -> bool:

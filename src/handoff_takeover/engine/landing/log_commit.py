@@ -102,13 +102,18 @@ def build(takeover: Takeover, parent: str, writings: list[e.Writing], subject: s
         if refusal:
             return nothing.left_out(refusal)
         for _, path in repository.changes(ws.git, tree, hooked):
-            writing = next(each for each in going if repository.inside(path, each.place))
-            writing.reformatted[os.path.relpath(path, writing.place)] = signatures.get(path, "")
+            _mark_reformatted(going, path, signatures.get(path, ""))
         tree = hooked
     commit = merging.commit_tree(ws.git, tree, [parent], subjects.subject(ws.style, subject or _subject(going)))
     for writing in going:
         writing.commit = commit
     return LogCommit(parent, commit, writings)
+
+
+def _mark_reformatted(writings: list[e.Writing], path: str, signature: str) -> None:
+    """The file on disk gets the hook's version later, if it still has this signature: so no late edit is lost."""
+    writing = next(each for each in writings if repository.inside(path, each.place))
+    writing.reformatted[os.path.relpath(path, writing.place)] = signature
 
 
 def _subject(writings: list[e.Writing]) -> str:
