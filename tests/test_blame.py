@@ -49,12 +49,45 @@ def test_a_run_gives_up_with_exit_3_after_its_wait_and_the_next_carries_on(proje
     run = {"attempts": 1, "wait": 1, "jobs": 1}
     start(project, "a", "b", agent=BREAKS_THE_SERVICE, checks=with_a_service(project, name), run=run)
 
-    found = project.run(code=3)
+    for _ in range(2):  # in the second run the baseline and the lane meet the outage together
+        found = project.run(code=3)
+        assert (found["health"], project.landed()) == ("red", [])
+        assert any("is red without this lane" in need["message"] for need in found["needs"])
 
-    assert (found["health"], project.landed()) == ("red", [])
-    assert "is red without this lane" in found["needs"][0]["message"]
     (project.shared / "down").unlink()
     assert project.run()["finished"] and builders(project) == ["a", "b"]
+
+
+@pytest.mark.parametrize("name", ["setup", "test"])
+def test_the_baseline_waits_out_an_outage_on_a_commit_that_has_passed(project, name):
+    start(project, "a", "b", agent=BREAKS_THE_SERVICE, checks=with_a_service(project, name), run={"jobs": 1})
+    first = project.spawn("takeover", "run", "--yes", "a")
+    wait_until(lambda: is_waiting(project))
+    first.send_signal(signal.SIGINT)
+    first.wait(60)
+    run = project.spawn("takeover", "run", "--yes", "b")
+
+    wait_until(lambda: "has passed before" in run.output.read_text())
+    assert "b" not in builders(project)
+    (project.shared / "down").unlink()
+
+    wait_until(lambda: project.landed() == ["b"])
+
+
+def test_a_red_baseline_does_not_cut_short_the_wait_of_a_lane(project):
+    runs = project.shared / "runs"
+    checks = {"test": f"echo >> {runs}; test ! -e {project.shared}/down"}
+    start(project, "a", "b", agent=BREAKS_THE_SERVICE, checks=checks, run={"jobs": 1})
+    run = project.spawn("takeover", "run", "--yes")
+    wait_until(lambda: is_waiting(project))
+
+    project.git("commit", "--allow-empty", "-m", "A commit that has never passed")
+    wait_until(lambda: "is already red" in run.output.read_text())
+    runs.write_text("")
+    wait_until(lambda: run.poll() is not None or runs.read_text().count("\n") > 2)  # more than a try under way makes
+    (project.shared / "down").unlink()
+
+    assert (run.wait(60), project.landed()) == (0, ["a", "b"])
 
 
 def test_a_registry_that_goes_down_before_a_lane_is_set_up_is_waited_for(project):

@@ -48,7 +48,7 @@ class Failure(Struct):
 
 
 class TargetFails(WaitingError):
-    """A command fails on the target as it does with a lane. The cause may pass, so a run waits and tries again."""
+    """A command fails on the target for a cause that may pass, such as an outage. So a run waits and tries again."""
 
 
 class Takeover:

@@ -37,7 +37,7 @@ def due(plan: Plan, state: State, facts: Facts) -> list[Step]:
 
 def is_idle(plan: Plan, state: State, facts: Facts) -> bool:
     """With no step running or due: whether only a person can bring more work."""
-    if facts.agents and Part.TARGET not in state.stalls:
+    if facts.agents:
         for key, last in facts.setbacks.items():
             if key in state.stalls and facts.now < last.patient_until:
                 return False
@@ -68,7 +68,7 @@ def _is_target_due(last: Setback, facts: Facts) -> bool:
     if facts.watching:
         return has_moved or _has_paused(last, facts.waits.slowest_retry_after_failure, facts)
     if not last.patient_until:
-        return False  # a red baseline
+        return False  # the baseline failed on a commit that has never passed
     if not facts.agents or last.at >= last.patient_until:
         return has_moved
     is_last_try = facts.now >= last.patient_until
@@ -277,7 +277,7 @@ def _starts(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list
     yield from _scout_steps(state, facts, taken, logs, may_read=may_read)
     if (ready or logs) and not _has_baseline(state, facts):
         is_busy = Part.TARGET in taken or any(step.kind in _ON_THE_TARGET for step in facts.running)
-        if not (is_busy or _is_waiting_for_target(state, facts)):
+        if not is_busy:
             yield Step("baseline")
     elif Part.SCOUT in taken:
         return
@@ -298,13 +298,6 @@ def _scout_steps(
             yield Step("dismiss_scout", job=job)  # nothing that it was to read is left
         elif desk.call or (may_read and _may_call(desk, facts)):
             yield Step("call_scout", job=job)
-
-
-def _is_waiting_for_target(state: State, facts: Facts) -> bool:
-    """A lane has just seen the target fail, and keeps trying. A baseline would only find the same, and end the run."""
-    return any(
-        key in state.stalls and last.patient_until and last.tip == facts.tip for key, last in facts.setbacks.items()
-    )
 
 
 def _is_free(topic: str, state: State) -> bool:

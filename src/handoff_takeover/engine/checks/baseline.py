@@ -17,16 +17,25 @@ def run(takeover: Takeover, tip: str) -> None:
     _record(takeover, tip, outcome)
     flaky.note(takeover, tip, outcome)
     broken = outcome.failure
-    if broken and not takeover.options.allow_red_base:
-        raise HandoffError(
+    if not broken or takeover.options.allow_red_base:
+        return
+    # The same commit has passed the same commands, so the cause lies outside the code, and may go away.
+    if takeover.ws.standing.has_ever_passed(tip):
+        raise TargetFails(
             tr(
-                "{target} is already red: {verdict} in a fresh worktree", target=takeover.target, verdict=broken.verdict
+                "no new lane opens, since {target} has passed before and now fails: {verdict}",
+                target=takeover.target,
+                verdict=broken.verdict,
             ),
-            tr(
-                "read {output} and fix that; `takeover doctor` looks for the cause. Or go on with --allow-red-base",
-                output=broken.output,
-            ),
+            _hint_for_waiting(takeover, broken),
         )
+    raise HandoffError(
+        tr("{target} is already red: {verdict} in a fresh worktree", target=takeover.target, verdict=broken.verdict),
+        tr(
+            "read {output} and fix that; `takeover doctor` looks for the cause. Or go on with --allow-red-base",
+            output=broken.output,
+        ),
+    )
 
 
 def require_passing(takeover: Takeover, tip: str, broken: e.CheckResult) -> None:
@@ -47,12 +56,16 @@ def require_passing(takeover: Takeover, tip: str, broken: e.CheckResult) -> None
                 target=takeover.target,
                 verdict=theirs.verdict,
             ),
-            tr(
-                "read {output}, and mend {target} or what it needs. A run keeps trying for `run.wait`",
-                output=theirs.output,
-                target=takeover.target,
-            ),
+            _hint_for_waiting(takeover, theirs),
         )
+
+
+def _hint_for_waiting(takeover: Takeover, broken: e.CheckResult) -> str:
+    return tr(
+        "read {output}, and mend {target} or what it needs. A run keeps trying for `run.wait`",
+        output=broken.output,
+        target=takeover.target,
+    )
 
 
 def commands_up_to(takeover: Takeover, command: str) -> list[str] | None:
