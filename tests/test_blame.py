@@ -42,6 +42,7 @@ def test_a_lane_waits_out_an_outage_at_no_cost(project, name):
 
     assert run.wait(60) == 0
     assert (project.landed(), len(project.calls())) == (["a", "b"], 4)
+    assert "flaky" not in project.takeover("report").text
 
 
 @pytest.mark.parametrize("name", ["setup", "test", "e2e"])
@@ -59,7 +60,7 @@ def test_a_run_gives_up_with_exit_3_after_its_wait_and_the_next_carries_on(proje
 
 
 @pytest.mark.parametrize("name", ["setup", "test"])
-def test_the_baseline_waits_out_an_outage_on_a_commit_that_has_passed(project, name):
+def test_the_baseline_waits_out_an_outage_during_a_takeover(project, name):
     start(project, "a", "b", agent=BREAKS_THE_SERVICE, checks=with_a_service(project, name), run={"jobs": 1})
     first = project.spawn("takeover", "run", "--yes", "a")
     wait_until(lambda: is_waiting(project))
@@ -67,27 +68,25 @@ def test_the_baseline_waits_out_an_outage_on_a_commit_that_has_passed(project, n
     first.wait(60)
     run = project.spawn("takeover", "run", "--yes", "b")
 
-    wait_until(lambda: "has passed before" in run.output.read_text())
+    wait_until(lambda: "no new lane opens" in run.output.read_text())
     assert "b" not in builders(project)
     (project.shared / "down").unlink()
 
     wait_until(lambda: project.landed() == ["b"])
 
 
-def test_a_red_baseline_does_not_cut_short_the_wait_of_a_lane(project):
-    runs = project.shared / "runs"
-    checks = {"test": f"echo >> {runs}; test ! -e {project.shared}/down"}
-    start(project, "a", "b", agent=BREAKS_THE_SERVICE, checks=checks, run={"jobs": 1})
-    run = project.spawn("takeover", "run", "--yes")
+def test_a_commit_during_an_outage_does_not_end_the_wait_or_leave_the_target_called_red(project):
+    run = {"jobs": 1, "reviewer": "person"}
+    start(project, "a", "b", agent=BREAKS_THE_SERVICE, checks=with_a_service(project, "test"), run=run)
+    running = project.spawn("takeover", "run", "--yes")
     wait_until(lambda: is_waiting(project))
 
     project.git("commit", "--allow-empty", "-m", "A commit that has never passed")
-    wait_until(lambda: "is already red" in run.output.read_text())
-    runs.write_text("")
-    wait_until(lambda: run.poll() is not None or runs.read_text().count("\n") > 2)  # more than a try under way makes
+    wait_until(lambda: "no new lane opens" in running.output.read_text())
     (project.shared / "down").unlink()
 
-    assert (run.wait(60), project.landed()) == (0, ["a", "b"])
+    assert running.wait(60) == 3  # for the person's reviews
+    assert (status(project)["health"], builders(project)) == ("green", ["a", "b"])
 
 
 def test_a_registry_that_goes_down_before_a_lane_is_set_up_is_waited_for(project):

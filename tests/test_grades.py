@@ -59,6 +59,40 @@ def test_only_a_test_that_fails_by_itself_on_green_code_shows_anything(project, 
     assert proof(project.run("--allow-red-base"))["todos"] == {"T1": "reviewed"}
 
 
+def with_an_outage(project, command, first, last):
+    """The command fails from its `first` run to its `last`, counted from 1."""
+    count = f"echo >> {project.shared}/runs; n=$(wc -l < {project.shared}/runs)"
+    return f"{count}; test $n -lt {first} -o $n -gt {last} && {command}"
+
+
+@pytest.mark.parametrize(
+    ("first", "last"),
+    [(3, 9), (3, 5), (4, 9)],  # the baseline and the lane's own tests are the first two runs
+    ids=["both runs", "over when the target is tried", "only the old tests"],
+)
+def test_an_outage_during_the_proof_earns_no_grade_and_no_blame(project, first, last):
+    calculator(project, VACUOUS, test=with_an_outage(project, UNITTEST, first, last), proof="report")
+
+    assert proof(project.run()) == {"todos": {"T1": "reviewed"}, "old_tests": "pass"}
+    assert len(project.calls()) == 2
+
+
+def test_an_outage_of_e2e_is_not_taken_for_its_old_tests_failing(project):
+    work = f"{GOOD}; write('tests/e2e.sh', 'true # more')"
+    calculator(project, work, files={"tests/e2e.sh": "true"}, e2e=with_an_outage(project, "sh tests/e2e.sh", 1, 3))
+
+    assert proof(project.run()) == {"todos": {"T1": "tested"}, "old_tests": "pass"}
+
+
+def test_a_lane_that_breaks_e2e_does_not_wait_as_if_for_an_outage(project):
+    work = "break_add(); write('tests/test_add.py', ''); write('tests/e2e.sh', 'false')"
+    e2e = "python -Sc 'import calc; assert calc.add(2, 3) == 5' && sh tests/e2e.sh"
+    files = {"tests/e2e.sh": "true"}
+    calculator(project, work, files=files, test="true", e2e=e2e, proof="report")
+
+    assert project.run(code=1)["lanes"][0]["state"] == "failed"
+
+
 def test_a_check_that_needs_what_test_builds_is_not_proven_by_failing_without_it(project):
     checks = todos("test -e built.out")
     calculator(
@@ -93,10 +127,11 @@ def test_a_check_that_passes_because_its_recipe_was_emptied_proves_nothing(proje
     [
         ("add_double()", "report", 3),
         (GOOD, "report", 5),
+        ("break_add(); edit('tests/test_add.py', '3), 5', '3), -1')", "report", 6),
         (GOOD, "off", 3),
         ("write('tests/test_0.py', '')", "report", 4),
     ],
-    ids=["no test is touched", "a test is added", "off", "no code is touched"],
+    ids=["no test is touched", "a test is added", "the old tests fail", "off", "no code is touched"],
 )
 def test_only_what_can_tell_something_is_run(project, work, setting, runs):
     calculator(project, work, test=f"echo >> {project.shared}/runs; {UNITTEST}", proof=setting)

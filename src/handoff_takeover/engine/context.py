@@ -48,7 +48,7 @@ class Failure(Struct):
 
 
 class TargetFails(WaitingError):
-    """A command fails on the target for a cause that may pass, such as an outage. So a run waits and tries again."""
+    """A command fails for a cause that is not the lane's and may pass, such as an outage. So a run tries again."""
 
 
 class Takeover:

@@ -68,7 +68,7 @@ def _is_target_due(last: Setback, facts: Facts) -> bool:
     if facts.watching:
         return has_moved or _has_paused(last, facts.waits.slowest_retry_after_failure, facts)
     if not last.patient_until:
-        return False  # the baseline failed on a commit that has never passed
+        return False  # the baseline failed before the takeover began
     if not facts.agents or last.at >= last.patient_until:
         return has_moved
     is_last_try = facts.now >= last.patient_until

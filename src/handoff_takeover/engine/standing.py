@@ -67,9 +67,6 @@ class Standing:
         checked = self.checked(tip)
         return bool(checked and not checked.green)
 
-    def has_ever_passed(self, commit: str) -> bool:
-        return (commit, self.commands_id) in self.state.ever_green
-
     def has_baseline(self, tip: str) -> bool:
         """Whether `setup` and `test` pass at `tip`. A red `e2e` does not count: a topic may be what mends it."""
         checks, checked = self.config.checks, self.checked(tip)

@@ -19,16 +19,12 @@ def run(takeover: Takeover, tip: str) -> None:
     broken = outcome.failure
     if not broken or takeover.options.allow_red_base:
         return
-    # The same commit has passed the same commands, so the cause lies outside the code, and may go away.
-    if takeover.ws.standing.has_ever_passed(tip):
-        raise TargetFails(
-            tr(
-                "no new lane opens, since {target} has passed before and now fails: {verdict}",
-                target=takeover.target,
-                verdict=broken.verdict,
-            ),
-            _hint_for_waiting(takeover, broken),
+    # At the start of a takeover the person is there to read an error. Later they may be asleep, and an outage may end.
+    if not takeover.state.ended:
+        message = tr(
+            "no new lane opens, since {target} is red: {verdict}", target=takeover.target, verdict=broken.verdict
         )
+        raise _waiting(takeover, message, broken)
     raise HandoffError(
         tr("{target} is already red: {verdict} in a fresh worktree", target=takeover.target, verdict=broken.verdict),
         tr(
@@ -50,22 +46,20 @@ def require_passing(takeover: Takeover, tip: str, broken: e.CheckResult) -> None
     if outcome.failure or (check is checker.from_nothing and _settles(takeover, tip, wanted)):
         _record(takeover, tip, outcome)
     if theirs := outcome.failure:
-        raise TargetFails(
-            tr(
-                "waits, since {target} is red without this lane: {verdict}",
-                target=takeover.target,
-                verdict=theirs.verdict,
-            ),
-            _hint_for_waiting(takeover, theirs),
+        message = tr(
+            "waits, since {target} is red without this lane: {verdict}", target=takeover.target, verdict=theirs.verdict
         )
+        raise _waiting(takeover, message, theirs)
 
 
-def _hint_for_waiting(takeover: Takeover, broken: e.CheckResult) -> str:
-    return tr(
-        "read {output}, and mend {target} or what it needs. A run keeps trying for `run.wait`",
+def _waiting(takeover: Takeover, message: str, broken: e.CheckResult) -> TargetFails:
+    flaky.forget_failures(takeover)  # a command that passes again after an outage is not flaky
+    hint = tr(
+        "read {output}, and mend {target} or what it needs. A run keeps trying for `run.wait`. After that, run again",
         output=broken.output,
         target=takeover.target,
     )
+    return TargetFails(message, hint)
 
 
 def commands_up_to(takeover: Takeover, command: str) -> list[str] | None:

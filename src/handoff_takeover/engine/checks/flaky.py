@@ -28,5 +28,5 @@ def note(takeover: Takeover, commit: str, outcome: Outcome, lanes: Sequence[Lane
 
 
 def forget_failures(takeover: Takeover) -> None:
-    """Their cause has turned out to be the logs. Those are no part of the code that failures are remembered by."""
+    """The failures turned out to have a cause outside the code: an outage, or a log."""
     takeover.failures.clear()

@@ -54,7 +54,6 @@ class State(Struct):
     refusals: dict[str, Refused] = {}
     jobs: int = 0  # how many were ever posted
     checked: dict[str, e.Checked] = {}  # by commit, the last word on it
-    ever_green: set[tuple[str, str]] = set()  # each commit that has passed, with the id of the commands that it passed
     gating: list[int] = []
     closing: dict[str, str] = {}
     writing: dict[str, e.Writing] = {}  # by topic
@@ -144,7 +143,7 @@ class State(Struct):
             case e.Ended():
                 self.ended = True
             case e.Checked():
-                self._checked(event)
+                self.checked[event.commit] = event
             case e.Opened(lane=int(number)):
                 lane = Lane(
                     number=number,
@@ -210,11 +209,6 @@ class State(Struct):
             case e.ConflictPredicted(lane=int(number)):
                 self.predicted_conflicts[number, event.other] = event.paths
 
-    def _checked(self, event: e.Checked) -> None:
-        self.checked[event.commit] = event
-        if event.green:
-            self.ever_green.add((event.commit, event.commands_id))
-
     def _gated(self, event: e.Gated) -> None:
         self.gating = []
         if event.is_void:
@@ -223,7 +217,7 @@ class State(Struct):
             for number in event.lanes:
                 self.lanes[number].failed_on.add(broken.command)
             return
-        self._checked(e.Checked(event.commit, True, commands_id=event.commands_id))
+        self.checked[event.commit] = e.Checked(event.commit, True, commands_id=event.commands_id)
         for number in event.lanes:
             self.lanes[number].gate = event
 

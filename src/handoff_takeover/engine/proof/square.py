@@ -5,15 +5,16 @@
     | new code | must pass    | verify    |
 
 Each run is in a clean worktree, and only a command that ran to its end and failed by itself counts as failing without
-the change. A failure is believed only if it happened alone, or repeats alone. Only `test`, `e2e` and the todos' checks
-are run, which have consent already.
+the change. A failure is believed only if it happened alone, or repeats alone, and if the same command passes on the
+lane's code afterwards: in an outage everything fails. Only `test`, `e2e` and the todos' checks are run, which have
+consent already.
 """
 
 import re
 from functools import cache
 
-from handoff_takeover.engine.checks import checker
-from handoff_takeover.engine.context import Takeover
+from handoff_takeover.engine.checks import baseline, checker
+from handoff_takeover.engine.context import Takeover, TargetFails
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.proof import recipes, test_files
@@ -34,8 +35,35 @@ class Runs:
         self.takeover = takeover
         self.lane = lane
         self.tested = tested  # the commit that the lane's checks have just passed on
+        self.unconfirmed: set[str] = set()  # the commands that have failed, and have not passed since
 
     def failure(self, commit: str, *wanted: str | None) -> e.CheckResult | None:
+        broken = self._failure_alone(commit, wanted)
+        if broken:
+            self.unconfirmed.add(broken.command)
+        else:
+            self.unconfirmed.difference_update(checker.listed(wanted))
+        return broken
+
+    def rule_out_an_outage(self) -> None:
+        """Raises if what has failed in these runs now fails on the lane's own work too. The lane is then tried anew."""
+        if not self.unconfirmed:
+            return
+        takeover, lane, checks = self.takeover, self.lane, self.takeover.config.checks
+        passed_before = [checks.test, *lane.checks]
+        e2e = checks.e2e if checks.e2e in self.unconfirmed else None
+        broken = checker.beside_others(takeover, self.tested, [*passed_before, e2e], lane, lane.topic).failure
+        if not broken:
+            return
+        baseline.require_passing(takeover, takeover.tip(), broken)
+        if broken.command == checks.e2e and broken.command not in passed_before:
+            return  # this may be the lane's own fault, which is for the gate to judge
+        raise TargetFails(
+            tr("waits, since its work has just passed and now fails: {verdict}", verdict=broken.verdict),
+            tr("read {output}. A run keeps trying for `run.wait`. After that, run again", output=broken.output),
+        )
+
+    def _failure_alone(self, commit: str, wanted: checker.Commands) -> e.CheckResult | None:
         """What fails beside other checks may only have met them at a port or in a database."""
         first = checker.beside_others(self.takeover, commit, wanted, self.lane)
         broken = first.failure
@@ -77,12 +105,13 @@ def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change], te
     )
     if checks.proof != "off":
         proof.is_measured = True
-        if tests and checks.test:
-            _with_the_old_tests(runs, lane, base, proof)
         if code:
             brings_tests = any(kind != "D" and path in tests for kind, path in changes)
             test = checks.test if checks.test and brings_tests and not rewritten else ""
             _without_the_change(runs, lane, base, changes, proof, test)
+        if tests and checks.test:  # second, since its pass also shows that the failure above was no outage
+            _with_the_old_tests(runs, lane, base, proof)
+        runs.rule_out_an_outage()
         if not any(ran.command == checks.test for ran in proof.without):
             # An emptied script passes on any code, and so may the old one. Only its lines show what was done to it.
             programs = (path for path in tests if path in run.programs)
