@@ -101,7 +101,7 @@ def test_the_baseline_starts_from_nothing_too(project):
     project.log("b")
     project.commit()
 
-    assert project.next(code=1)["health"] == "red"
+    assert project.next(code=3)["health"] == "red"
 
 
 @pytest.mark.parametrize("change", ["echo API=2 > .env", "rm .env"])
