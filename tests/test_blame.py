@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from support.history import builders, status
-from support.meddling import hook
+from support.meddling import hook, with_an_outage
 from support.observing import is_alive, journal, start
 from support.project import wait_until
 
@@ -87,6 +87,13 @@ def test_a_commit_during_an_outage_does_not_end_the_wait_or_leave_the_target_cal
 
     assert running.wait(60) == 3  # for the person's reviews
     assert (status(project)["health"], builders(project)) == ("green", ["a", "b"])
+
+
+def test_an_outage_that_ends_between_the_lanes_run_and_the_targets_is_not_called_flaky(project):
+    # The baseline passes. Then the lane, the target and the lane's second try fail.
+    start(project, "a", checks={"test": with_an_outage(project, "true", 2, 4)})
+
+    assert project.run()["problems"] == []
 
 
 def test_a_registry_that_goes_down_before_a_lane_is_set_up_is_waited_for(project):

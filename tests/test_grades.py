@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from support.meddling import with_an_outage
 from support.proving import UNITTEST, calculator, proof
 
 HAS_DOUBLE = "python -Sc 'from calc import double'"
@@ -57,12 +58,6 @@ def test_only_a_test_that_fails_by_itself_on_green_code_shows_anything(project, 
     calculator(project, GOOD, proof="report", **checks)
 
     assert proof(project.run("--allow-red-base"))["todos"] == {"T1": "reviewed"}
-
-
-def with_an_outage(project, command, first, last):
-    """The command fails from its `first` run to its `last`, counted from 1."""
-    count = f"echo >> {project.shared}/runs; n=$(wc -l < {project.shared}/runs)"
-    return f"{count}; test $n -lt {first} -o $n -gt {last} && {command}"
 
 
 @pytest.mark.parametrize(

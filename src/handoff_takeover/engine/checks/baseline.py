@@ -14,8 +14,8 @@ def run(takeover: Takeover, tip: str) -> None:
     """Raises unless `setup` and `test` pass on the target, or the user has allowed them not to."""
     takeover.record(e.Gating([]))
     outcome = checker.from_nothing(takeover, tip, [takeover.config.checks.test])
+    flaky.note(takeover, tip, outcome)  # first, or the failure would be explained by its own record
     _record(takeover, tip, outcome)
-    flaky.note(takeover, tip, outcome)
     broken = outcome.failure
     if not broken or takeover.options.allow_red_base:
         return

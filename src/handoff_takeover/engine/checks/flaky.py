@@ -23,8 +23,15 @@ def note(takeover: Takeover, commit: str, outcome: Outcome, lanes: Sequence[Lane
             takeover.failures.pop((code, command), None)
             numbers: list[int | None] = [lane.number for lane in lanes]
             takeover.record(*(e.Flaked(command, earlier.output, lane=number) for number in numbers or [None]))
-    if broken := outcome.failure:
+    broken = outcome.failure
+    if broken and not _fails_on_the_target(takeover, broken.command):
         takeover.failures[code, broken.command] = Failure(broken.output, outcome.had_leftovers)
+
+
+def _fails_on_the_target(takeover: Takeover, command: str) -> bool:
+    """If so, the command's failure is explained, and a later pass only means that an outage has ended."""
+    checked = takeover.ws.standing.checked(takeover.tip())
+    return bool(checked and checked.command == command)
 
 
 def forget_failures(takeover: Takeover) -> None:
