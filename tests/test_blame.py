@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from support.history import builders, status
-from support.meddling import hook, with_an_outage
+from support.meddling import counting, hook, with_an_outage
 from support.observing import is_alive, journal, start
 from support.project import wait_until
 
@@ -23,8 +23,7 @@ def with_a_service(project, name):
 
 def failing(project, *which):
     """A command that fails in these of its runs on the lane's work, counted from 1."""
-    count = f"echo >> {project.shared}/runs; n=$(wc -l < {project.shared}/runs)"
-    return f"! ls *.txt || {{ {count}; {' && '.join(f'test $n != {n}' for n in which)}; }}"
+    return f"! ls *.txt || {{ {counting(project)}; {' && '.join(f'test $n != {n}' for n in which)}; }}"
 
 
 def is_waiting(project):
