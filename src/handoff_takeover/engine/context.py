@@ -47,7 +47,7 @@ class Failure(Struct):
     had_leftovers: bool
 
 
-class TargetFails(WaitingError):
+class CheckOutage(WaitingError):
     """A command fails for a cause that is not the lane's and may pass, such as an outage. So a run tries again."""
 
 
@@ -109,7 +109,7 @@ class Takeover:
         """Leave a topic or a `Part` alone for a while, and say why. The rest goes on."""
         now, last = time.monotonic(), self.setbacks.get(key, Setback(0, 0))
         patient_until = 0.0
-        if isinstance(error, TargetFails):
+        if isinstance(error, CheckOutage):
             patient_until = last.patient_until or now + self.config.run.longest_wait
         self.setbacks[key] = Setback(now, last.times + 1, self.ws.standing.tip(self.target), patient_until)
         with self.ws.journal.transaction() as state:

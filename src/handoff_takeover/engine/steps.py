@@ -53,7 +53,7 @@ class Setback(NamedTuple):
     at: float  # when a key last stalled
     times: int  # how often it has in this run
     tip: str = ""  # of the target, then
-    patient_until: float = 0.0  # after a `TargetFails`: when a run that does not watch stops trying
+    patient_until: float = 0.0  # after a `CheckOutage`: when a run that does not watch stops trying
 
 
 class Facts(Struct, kw_only=True):

@@ -3,7 +3,7 @@
 from handoff_takeover import files
 from handoff_takeover.engine.checks import checker, flaky, setup
 from handoff_takeover.engine.checks.checker import Outcome
-from handoff_takeover.engine.context import Takeover, TargetFails
+from handoff_takeover.engine.context import CheckOutage, Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.language import tr
@@ -52,14 +52,14 @@ def require_passing(takeover: Takeover, tip: str, broken: e.CheckResult) -> None
         raise _waiting(takeover, message, theirs)
 
 
-def _waiting(takeover: Takeover, message: str, broken: e.CheckResult) -> TargetFails:
+def _waiting(takeover: Takeover, message: str, broken: e.CheckResult) -> CheckOutage:
     flaky.forget_failures(takeover)  # a command that passes again after an outage is not flaky
     hint = tr(
         "read {output}, and mend {target} or what it needs. A run keeps trying for `run.wait`. After that, run again",
         output=broken.output,
         target=takeover.target,
     )
-    return TargetFails(message, hint)
+    return CheckOutage(message, hint)
 
 
 def commands_up_to(takeover: Takeover, command: str) -> list[str] | None:

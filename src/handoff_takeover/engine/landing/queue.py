@@ -12,7 +12,7 @@
 
 from handoff_takeover.engine import batches
 from handoff_takeover.engine.checks import baseline, flaky, gate
-from handoff_takeover.engine.context import Takeover, TargetFails
+from handoff_takeover.engine.context import CheckOutage, Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.landing import local, submission
@@ -67,7 +67,7 @@ def _look_into(takeover: Takeover, candidate: Candidate, broken: e.CheckResult) 
             if again.command != broken.command:
                 baseline.require_passing(takeover, tip, again)
             broken = again
-    except TargetFails as error:
+    except CheckOutage as error:
         takeover.stall(lane.topic, error)
         return None
     takeover.ws.send_back(lane, blame.in_the_gate(takeover, lane, tip, broken))

@@ -14,7 +14,7 @@ import re
 from functools import cache
 
 from handoff_takeover.engine.checks import baseline, checker
-from handoff_takeover.engine.context import Takeover, TargetFails
+from handoff_takeover.engine.context import CheckOutage, Takeover
 from handoff_takeover.engine.journal import events as e
 from handoff_takeover.engine.journal.lane import Lane
 from handoff_takeover.engine.proof import recipes, test_files
@@ -58,7 +58,7 @@ class Runs:
         baseline.require_passing(takeover, takeover.tip(), broken)
         if broken.command == checks.e2e and broken.command not in passed_before:
             return  # this may be the lane's own fault, which is for the gate to judge
-        raise TargetFails(
+        raise CheckOutage(
             tr("waits, since its work has just passed and now fails: {verdict}", verdict=broken.verdict),
             tr("read {output}. A run keeps trying for `run.wait`. After that, run again", output=broken.output),
         )
@@ -106,27 +106,40 @@ def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change], te
     if checks.proof != "off":
         proof.is_measured = True
         if code:
-            brings_tests = any(kind != "D" and path in tests for kind, path in changes)
-            test = checks.test if checks.test and brings_tests and not rewritten else ""
+            test = _test_for_the_old_code(checks.test, changes, tests, rewritten)
             _without_the_change(runs, lane, base, changes, proof, test)
         if tests and checks.test:  # second, since its pass also shows that the failure above was no outage
             _with_the_old_tests(runs, lane, base, proof)
         runs.rule_out_an_outage()
         if not any(ran.command == checks.test for ran in proof.without):
-            # An emptied script passes on any code, and so may the old one. Only its lines show what was done to it.
-            programs = (path for path in tests if path in run.programs)
-            rewritten += [
-                tr("the script {path}", path=path)
-                for path in programs
-                if diffs.removes_lines(git, base, lane.head, path)
-            ]
-        rust = {path for path in code if path.endswith(".rs") and not (proof.without or proof.unsure)}
-        if rust and rust.intersection(diffs.Added(git, base, lane.head).files_with(_RUST_TEST.search)):
+            rewritten += _shortened_scripts(git, base, lane.head, tests, run)
+        if not (proof.without or proof.unsure) and _adds_tests_inside_rust(git, base, lane.head, code):
             proof.unsure = tr("its new tests are inside a Rust source, and cannot be run without that source")
     if rewritten:
         proof.rewritten, proof.old_tests = rewritten, "fail"
         proof.unsure = proof.unsure or (tr("the two sides run different scripts") if is_incomparable else "")
     return proof
+
+
+def _test_for_the_old_code(test: str | None, changes: list[Change], tests: list[str], rewritten: list[str]) -> str:
+    """Empty if `test` could show nothing there: the lane brings no test, or has changed what the command runs."""
+    if not test or rewritten:
+        return ""
+    brings_tests = any(kind != "D" and path in tests for kind, path in changes)
+    return test if brings_tests else ""
+
+
+def _shortened_scripts(git: Git, base: str, head: str, tests: list[str], run: recipes.Run) -> list[str]:
+    """An emptied script passes on any code, and so may the old one. Only its lines show what was done to it."""
+    scripts = [path for path in tests if path in run.programs]
+    return [tr("the script {path}", path=path) for path in scripts if diffs.removes_lines(git, base, head, path)]
+
+
+def _adds_tests_inside_rust(git: Git, base: str, head: str, code: list[str]) -> bool:
+    sources = {path for path in code if path.endswith(".rs")}
+    if not sources:
+        return False
+    return not sources.isdisjoint(diffs.Added(git, base, head).files_with(_RUST_TEST.search))
 
 
 def _with_the_old_tests(runs: Runs, lane: Lane, base: str, proof: e.Proof) -> None:
