@@ -1,251 +1,196 @@
-"""A section's items, whether they are written as a list, a table or sub-headings."""
+"""One item as it is written: its box, its id, its words and the fields under it."""
 
 import re
 from collections.abc import Iterator
 
 from msgspec import Struct
 
-from handoff_takeover.language import tr
 from handoff_takeover.logs import vocabulary
-from handoff_takeover.logs.markdown import LABEL, Block
-from handoff_takeover.logs.model import Doubt
-from handoff_takeover.logs.outline import Section, labelled
+from handoff_takeover.logs.freeform import subheadings
+from handoff_takeover.logs.markdown import Block
+from handoff_takeover.logs.marks import HINT, ID, has_boxes, split_box, uncommented
+from handoff_takeover.logs.outline import labelled
 from handoff_takeover.logs.paths import CODE_SPAN
-from handoff_takeover.logs.vocabulary import field_name, meaning
-from handoff_takeover.text import one_line
 
-HINT = re.compile(r"<!--\s*fill:")
-BOX = re.compile(r"[\[［]\s?([ xXｘ✓✔vV~/-]?)\s?[\]］](?![(\[])\s*|([☐☑☒])\s*")
-_ID = re.compile(r"[*_`(\[]*([TDQtdq]\d{1,6})(?![A-Za-z0-9/_-]|\.\w)[*_`)\]]*(?:\s?[.:：、)—–-][*_]*)?\s*")
-_NUMBERED = re.compile(
-    r"\W*(?:(?:step|task|priority|passo|優先級|优先级|步驟|任務|任务)\s*)?[A-Z]?\d|\W*[A-Z][.)]", re.I
-)
-_NUMBER = re.compile(r"\d{1,3}[.)、]\s+")
-_COMMENT = re.compile(rf"{CODE_SPAN.pattern}|<!--.*?(?:-->|\Z)", re.S)
-_NO_WORK = ("done", "ignored", "context", "remarks")
-_RUN_ON = ("accept", "reason", "note", "leaning", "answer", "dropped", "withdrawn")  # fields of prose, which may wrap
+_LEADING_NUMBER = re.compile(r"\d{1,3}[.)、]\s+")  # the "1. " of "### 1. Export"
+_PROSE_FIELDS = ("accept", "reason", "note", "leaning", "answer", "dropped", "withdrawn")  # their values may wrap
+_DESCRIPTIVE = ("", "note", "origin")  # no field, or one that only says more about the item
 
 
 class Item(Struct):
+    """A todo, a decision or a question, as one entry gives it."""
+
     line: int
     text: str
     source: str
     id: str = ""
     box: str | None = None  # what is between its brackets
     fields: dict[str, str] = {}
-    detail: str = ""  # what is under it and is no field
-    others: list[tuple[int, str]] = []  # the same, with the lines
-    overhangs: list[tuple[int, str]] = []  # lines that Markdown joins to the one above, where they would be lost
-    label: str = ""  # the heading or bullet that groups it
-    hinted: bool = False
+    detail: str = ""  # the description under it; see `is_detail`
+    non_fields: list[tuple[int, str]] = []  # what is under it and is no field, each with its line
+    run_ons: list[tuple[int, str]] = []  # lines that Markdown joins to the one above, where they would be lost
+    group: str = ""  # the heading or bullet that it stands under
+    has_hint: bool = False  # of the template
 
 
-class Listing:
-    """The items of one section, what it has besides, and where it is not a plain list."""
+def is_detail(field: str, label: str) -> bool:
+    """Whether a line under an item goes into `Item.detail`, and so into a todo's fingerprint.
 
-    def __init__(self, section: Section, letter: str, *, exact: bool = False) -> None:
-        self.items: list[Item] = []
-        self.prose: list[Block] = []
-        self.doubts: list[Doubt] = []
-        self.letter = letter
-        self._exact = exact
-        self._read(section.blocks, "")
+    Fingerprints are stored, so this rule must not change, odd as it is that `負責:` counts and `owner:` does not.
+    """
+    return field in _DESCRIPTIVE or (field == "owner" and "owner" not in label.casefold())
 
-    def _read(self, blocks: list[Block], label: str) -> None:
-        for heading, body in _under_headings(blocks):
-            if heading is None:
-                self._flat(body, label)
-                continue
-            self._doubt(heading, tr("is a heading among the items"), tr("make it an item, or delete it"))
-            if meaning(heading.text).whole and meaning(heading.text).kind in _NO_WORK:
-                continue
-            if _is_task(heading, body):
-                self._keep(self._item(heading, body, label))
-            else:
-                self._read(body, heading.text)
 
-    def _flat(self, blocks: list[Block], label: str) -> None:
-        for before, block in zip([None, *blocks], blocks, strict=False):
-            if block.kind == "list":
-                # Under "1. " two spaces are too few for Markdown, which then begins another list.
-                above = self.items[-1] if self.items and before and before.kind == "list" else None
-                for bullet in block.children:
-                    if not (above and self._field(above, bullet.text, bullet.children, bullet.line)):
-                        above = None
-                        self._bullet(bullet, label)
-            elif block.kind == "table":
-                self._table(block, label)
-            elif block.kind == "paragraph" and (BOX.match(block.text) or self._own_id(block.text)):
-                for offset, line in enumerate(block.text.split("\n")):  # a list without its bullets
-                    self._keep(self._item(Block("item", block.line + offset, line, line.strip()), [], label))
-            elif uncommented(block.text) and not vocabulary.is_none(block.text):
-                self.prose.append(block)
+class ItemParser:
+    def __init__(self, letter: str, *, is_ours: bool) -> None:
+        """`letter` begins the ids of these items. In an entry of ours, words and values are taken letter for letter."""
+        self._letter = letter
+        self._is_ours = is_ours
 
-    def _bullet(self, bullet: Block, label: str) -> None:
-        nested = [block for block in bullet.children if block.kind == "list"]
-        means = (
-            meaning(bullet.text) if nested and not BOX.match(bullet.text) and not self._own_id(bullet.text) else None
-        )
-        if means and (means.whole or vocabulary.is_group(bullet.text) or any(map(_has_boxes, nested))):
-            if vocabulary.section_named(bullet.text) not in ("approved", "pending") or self.letter != "D":
-                self._doubt(bullet, tr("groups other items"), tr("list the items themselves"))
-            self._flat([] if means.whole and means.kind in _NO_WORK else nested, bullet.text)
-        else:
-            self._keep(self._item(bullet, bullet.children, label))
-
-    def _doubt(self, block: Block, what: str, remedy: str) -> None:
-        self.doubts.append(Doubt(block.line, f'"{one_line(block.text, 40)}" {what}', remedy))
-
-    def _table(self, table: Block, label: str) -> None:
-        head, *rows = table.children
-        names = [field_name(cell.text) or ("id" if cell.text.strip() in "#" else "") for cell in head.children]
-        column = names.index("text") if "text" in names else names.index("") if "" in names else 0
-        if "text" not in names or not all(names):
-            self._doubt(head, tr("has columns that are no fields"), tr("write the rows as a list"))
-        for row in rows:
-            cells = [cell.text.strip().replace("\\|", "|") for cell in row.children] + [""] * len(names)
-            item = self._item(Block("item", row.line, row.source, cells[column]), [], label)
-            item.fields = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
-            columns = zip(names, head.children, cells, strict=False)
-            item.detail = " ".join(cell for name, title, cell in columns if _is_detail(name, title.text))
-            item.id = item.id or self._own_id(item.fields.get("id", ""))
-            self._keep(item)
-
-    def _item(self, own: Block, body: list[Block], label: str) -> Item:
-        first, *more = (own.text if self._exact else uncommented(own.text)).split("\n")
-        item = Item(own.line, "", own.source, label=label, hinted="<!--" in own.text and bool(HINT.search(own.text)))
-        if own.kind == "heading":
-            item.source = "\n".join(block.source for block in (own, *body))
-            first = _NUMBER.sub("", first.strip("*"), 1) if _NUMBER.match(first.strip("*")) else first
-        if box := BOX.match(first):
-            item.box = {"☐": " ", "☑": "x", "☒": "x"}.get(box[2], box[1] or " ")
-            first = first[box.end() :]
-        if (found := _ID.match(first)) and found[1][0].upper() == self.letter:
-            item.id, first = found[1].upper(), first[found.end(1) if self._exact else found.end() :]
-        words = [
-            first,
-            *(line for line in more if self._field(item, line.strip(), [], own.line) in ("", "note", "origin")),
-        ]
-        if len(words) > 1 and (item.box or " ") != " " and not own.source.split("\n")[1].startswith((" ", "\t")):
-            item.overhangs.append((own.line + 1, words[1]))  # nobody reads a finished todo again
-        item.text = " ".join(" ".join(words).split())
-        item.detail = "\n".join(self._under(item, body)) if body else ""
+    def parse(self, head: Block, body: list[Block], group: str) -> Item:
+        """`head` is the item's bullet or heading, and `body` what is under that."""
+        item = Item(head.line, "", head.source, group=group, has_hint=bool(HINT.search(head.text)))
+        text = head.text if self._is_ours else uncommented(head.text)
+        first_line, *later_lines = text.split("\n")
+        if head.kind == "heading":
+            item.source = "\n".join(block.source for block in (head, *body))
+            first_line = _without_number(first_line)
+        item.box, first_line = split_box(first_line)
+        item.id, first_line = self._split_id(first_line)
+        continued = self._take_later_lines(item, head, later_lines)
+        item.text = " ".join(" ".join([first_line, *continued]).split())
+        item.detail = "\n".join(self._take_body(item, body))
         return item
 
-    def _under(self, item: Item, body: list[Block]) -> Iterator[str]:
-        """Take the fields out of `body`, and yield the rest."""
-        for heading, blocks in _under_headings(body):
-            if heading and self._field(item, heading.text.rstrip("*:：") + ":", blocks, heading.line):
-                continue
-            item.others += [(heading.line, heading.text)] if heading else []
-            for block in blocks:
-                parts = [
-                    (kid.line, kid.text, kid.children, kid.source) for kid in block.children if block.kind == "list"
-                ]
-                if block.kind in ("paragraph", "heading"):
-                    parts = [(n, line.strip(), [], line) for n, line in enumerate(block.text.split("\n"), block.line)]
-                elif block.kind not in ("list", "own") and uncommented(block.source):
-                    item.others.append((block.line, block.source))
-                for line, text, children, source in parts:
-                    if not (name := self._field(item, text, children, line)) and uncommented(text):
-                        item.others.append((line, text))
-                    if _is_detail(name, text):
-                        yield source
+    def id_in(self, text: str) -> str:
+        return self._split_id(text)[0]
 
-    def _field(self, item: Item, text: str, body: list[Block], line: int) -> str:
-        """Take `text` in if it is a field, and return its name."""
+    def take_field(self, item: Item, text: str, body: list[Block], line: int) -> str:
+        """If `text` is a field, add it to the item, with the blocks under it. Returns the field's name, or nothing."""
         found = labelled(text)
-        name = field_name(found[0]) if found else ""
-        if not found or name in ("", "text", "id"):
+        if not found:
             return ""
-        value = text[len(found[0]) + 1 :].strip() if self._exact else uncommented(found[1])
-        lines = [" ".join(map(str.strip, value.split("\n")))] if value else []
-        for offset, more in enumerate(value.split("\n")[1:], 1):
-            is_wrapped = name in _RUN_ON and (more[:1] in " \t" or name == "accept")
-            if not is_wrapped and vocabulary.plain(CODE_SPAN.sub("", more)):
-                item.overhangs.append((line + offset, more))
+        name = vocabulary.field_name(found.label)
+        if name in ("", "text", "id"):  # the last two name only a table's columns
+            return ""
+        value = text[len(found.label) + 1 :].strip() if self._is_ours else uncommented(found.value)
+        item.run_ons += _run_ons(name, value, line)
+        values = []
+        if value:
+            values.append(" ".join(map(str.strip, value.split("\n"))))
+        values += self._take_field_body(item, name, body)
+        is_unfilled = not values and HINT.search(text)
+        if not is_unfilled:
+            _add_values(item, name, values)
+        return name
+
+    def _split_id(self, text: str) -> tuple[str, str]:
+        found = ID.match(text)
+        if not found or found[1][0].upper() != self._letter:
+            return "", text
+        # We put no punctuation after an id, so in our entries any that follows belongs to the words.
+        end = found.end(1) if self._is_ours else found.end()
+        return found[1].upper(), text[end:]
+
+    def _take_later_lines(self, item: Item, head: Block, lines: list[str]) -> list[str]:
+        """Take the fields out of the lines that follow an item's first. Returns those that continue its words."""
+        continued = []
+        for line in lines:
+            if self.take_field(item, line.strip(), [], head.line) in _DESCRIPTIVE:
+                continued.append(line)
+        # Nobody reads a finished todo again, so a line at the margin that was not meant as part of it would be lost.
+        if continued and item.box not in (None, " "):
+            second_line = head.source.split("\n")[1]
+            if not second_line.startswith((" ", "\t")):
+                item.run_ons.append((head.line + 1, continued[0]))
+        return continued
+
+    def _take_body(self, item: Item, body: list[Block]) -> list[str]:
+        """Take the fields out of what is under an item. Returns the lines of its detail."""
+        detail = []
+        for heading, blocks in subheadings.split(body):
+            if heading:
+                label = heading.text.rstrip("*:：") + ":"
+                if self.take_field(item, label, blocks, heading.line):
+                    continue
+                item.non_fields.append((heading.line, heading.text))
+            for block in blocks:
+                detail += self._take_block(item, block)
+        return detail
+
+    def _take_block(self, item: Item, block: Block) -> list[str]:
+        if block.kind == "list":
+            parts = block.children
+        elif block.kind in ("paragraph", "heading"):
+            parts = lines_as_bullets(block)
+        else:
+            if block.kind != "own" and uncommented(block.source):
+                item.non_fields.append((block.line, block.source))
+            return []
+        detail = []
+        for part in parts:
+            name = self.take_field(item, part.text, part.children, part.line)
+            if not name and uncommented(part.text):
+                item.non_fields.append((part.line, part.text))
+            if is_detail(name, part.text):
+                detail.append(part.source)
+        return detail
+
+    def _take_field_body(self, item: Item, name: str, body: list[Block]) -> list[str]:
+        """Returns the further values that stand under a field. A code block under `check` is a script instead."""
+        values = []
         for block in body:
-            is_value = block.kind == "code" and (name == "check" or self._exact)  # we fence a value of several lines
-            if name != "accept" and block.kind != "own" and not is_value:
-                kids = block.children if block.kind == "list" else [block]
-                is_prose = name in _RUN_ON and not _has_boxes(block)
-                item.others += [(kid.line, kid.text) for kid in kids if not (is_prose or _is_one_value(kid))]
+            if not self._belongs_under(name, block):
+                parts = block.children if block.kind == "list" else [block]
+                item.non_fields += [(part.line, part.text) for part in parts if not _is_one_value(part)]
             if block.kind == "list":
-                lines += [uncommented(child.text) for child in block.children]
+                values += [uncommented(bullet.text) for bullet in block.children]
             elif block.kind == "code" and name == "check":
                 item.fields["script"] = block.text
             elif block.kind in ("code", "paragraph"):
-                lines.append(block.text)
-        if lines or not HINT.search(text):
-            item.fields[name] = "\n".join([item.fields[name], *lines] if name in item.fields else lines)
-        return name
+                values.append(block.text)
+        return values
 
-    def _keep(self, item: Item) -> None:
-        if (item.id and not (item.hinted and not item.text)) or (item.text and not vocabulary.is_none(item.text)):
-            self.items.append(item)
-        elif not item.hinted and (item.others or item.fields):
-            self.doubts.append(
-                Doubt(item.line, tr("there is more under an item that says nothing"), tr("give the item a text"))
-            )
-
-    def _own_id(self, text: str) -> str:
-        found = _ID.match(text)
-        return found[1].upper() if found and found[1][0].upper() == self.letter else ""
+    def _belongs_under(self, field: str, block: Block) -> bool:
+        if field == "accept" or block.kind == "own":
+            return True
+        if block.kind == "code" and (field == "check" or self._is_ours):  # we fence a value of several lines
+            return True
+        return field in _PROSE_FIELDS and not has_boxes(block)
 
 
-def uncommented(text: str) -> str:
-    if "<!--" in text:
-        text = _COMMENT.sub(lambda found: found[0] if found[1] else "", text)
-    return text.strip()
+def lines_as_bullets(block: Block) -> list[Block]:
+    """A paragraph as the list that it would be if each line had a bullet."""
+    lines = enumerate(block.text.split("\n"), block.line)
+    return [Block("item", number, source=line, text=line.strip()) for number, line in lines]
 
 
-def _under_headings(blocks: list[Block]) -> Iterator[tuple[Block | None, list[Block]]]:
-    """Each outermost heading with what is under it. What comes before the first has no heading."""
-    heading: Block | None = None
-    body: list[Block] = []
-    for block in blocks:
-        if block.kind == "heading" and (heading is None or _rank(block) <= _rank(heading)):
-            if heading or body:
-                yield heading, body
-            heading, body = block, []
-        else:
-            body.append(block)
-    if heading or body:
-        yield heading, body
+def _without_number(title: str) -> str:
+    bare = title.strip("*")
+    if number := _LEADING_NUMBER.match(bare):
+        return bare[number.end() :]
+    return title
 
 
-def _rank(heading: Block) -> float:
-    return heading.level - 0.5 * (heading.level == LABEL and bool(_NUMBERED.match(heading.text)))
+def _run_ons(field: str, value: str, first_line: int) -> Iterator[tuple[int, str]]:
+    """The later lines of a field's value that may have been meant as something else."""
+    if field == "accept":
+        return
+    for number, line in enumerate(value.split("\n")[1:], first_line + 1):
+        is_wrapped_prose = field in _PROSE_FIELDS and line.startswith((" ", "\t"))
+        if not is_wrapped_prose and vocabulary.plain(CODE_SPAN.sub("", line)):
+            yield number, line
 
 
-def _is_task(heading: Block, body: list[Block]) -> bool:
-    if _ID.match(heading.text) or BOX.match(heading.text):
-        return True
-    if vocabulary.is_group(heading.text) or meaning(heading.text).whole:
-        return False
-    first = next(_under_headings(body), (None, []))
-    direct = first[1] if first[0] is None else []
-    if any(map(_has_boxes, direct)):
-        return False
-    if _NUMBERED.match(heading.text):
-        return True
-    bullets = [child for block in direct if block.kind == "list" for child in block.children]
-    if any((found := labelled(bullet.text)) and field_name(found[0]) for bullet in bullets):
-        return True
-    if heading.level == LABEL:
-        return not any(block.kind in ("list", "table") for block in body) and heading.text.rstrip("*")[-1:] not in ":："
-    return not body or body[0].kind in ("paragraph", "code") or (body[0].kind == "heading" and body[0].level == LABEL)
-
-
-def _is_detail(field: str, label: str) -> bool:
-    """Whether it is part of a todo's fingerprint. That must not change, since lanes under way remember it."""
-    return field in ("", "note", "origin") or (field == "owner" and "owner" not in label.casefold())
-
-
-def _has_boxes(block: Block) -> bool:
-    return block.kind == "list" and any(BOX.match(item.text) for item in block.children)
+def _add_values(item: Item, field: str, values: list[str]) -> None:
+    """A field that is given twice has the values of both, a line each."""
+    if field in item.fields:
+        values = [item.fields[field], *values]
+    item.fields[field] = "\n".join(values)
 
 
 def _is_one_value(block: Block) -> bool:
     """A path or a command on a line of its own, under a field that takes several."""
-    return not block.children and (" " not in block.text.strip() or not CODE_SPAN.sub("", block.text).strip())
+    if block.children:
+        return False
+    return " " not in block.text.strip() or not CODE_SPAN.sub("", block.text).strip()

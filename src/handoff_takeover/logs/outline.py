@@ -1,41 +1,75 @@
 """Blocks to entries, and each entry to sections that have a meaning."""
 
 import re
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from handoff_takeover.logs import markdown, source, vocabulary
+from handoff_takeover.logs import markdown, source
+from handoff_takeover.logs.freeform import headings
+from handoff_takeover.logs.freeform.headings import DECISION_KINDS, KINDS_WITH_SUBHEADINGS
 from handoff_takeover.logs.markdown import LABEL, Block
-from handoff_takeover.logs.vocabulary import Meaning, cue, meaning
+from handoff_takeover.logs.vocabulary import DATE, Meaning, field_name, meaning
 
 HANDOFF = "handoff"  # the one kind of marked entry whose words are a conversation's, not ours
-_MARKER = re.compile(r"<!--\s*handoff (entry|end)\b([^>]*?)-->")
-DATE = re.compile(r"(?<!\d)20\d\d[-/.年]\d\d?[-/.月]\d\d?")
-_LABELLED = re.compile(r"([^:：\n`]{1,50})[:：][*_]*\s*(.*)", re.S)
-_HOLD_HEADINGS = ("todos", "questions")  # their sub-headings may be the items themselves
-_DECIDING = ("decisions", "approved", "pending")
+
+_MARKER = re.compile(r"<!--\s*handoff (entry|end)\b([^>]*?)-->")  # <!-- handoff entry kind=results id=1a2b -->
+_ATTRIBUTE = re.compile(r"(\w+)=(\S+)")  # kind=results
+_LABELLED = re.compile(r"([^:：\n`]{1,50})[:：][*_]*\s*(.*)", re.S)  # "files: a.py" or "**files:** a.py"
+_NUMBERED = re.compile(r"\W*\d")  # "**1. Export**"
+_NUMBERED_OR_ID = re.compile(r"\W*[A-Z]?\d")  # that, or "T1 Export"
+_KINDS_WITH_ITEMS = (*KINDS_WITH_SUBHEADINGS, *DECISION_KINDS, "done")
+
+
+class Labelled(NamedTuple):
+    label: str
+    value: str
+
+
+def labelled(text: str) -> Labelled | None:
+    """The two halves of "label: value"."""
+    found = _LABELLED.match(text)
+    return Labelled(found[1], found[2]) if found else None
+
+
+def field_in(text: str) -> str:
+    """The name of the field that "label: value" gives, in any language. Empty if it gives none."""
+    found = _LABELLED.match(text)
+    return field_name(found[1]) if found else ""
 
 
 class Section(Struct):
-    kind: str
+    kind: str  # a key of [sections] in vocabulary.toml, or empty
     title: str
     line: int
     level: int = 0
-    within: str = ""  # the kind of the section above it
+    within: str = ""  # the kind of the section that holds it
     blocks: list[Block] = []
 
 
 class Entry(Struct):
+    """What was added to a log at one time. Its first section has no title, and holds what is above the others."""
+
     line: int
     kind: str = ""  # from its marker
-    attributes: dict[str, str] = {}
+    attributes: dict[str, str] = {}  # from its marker
     sections: list[Section] = []
-    kinds: set[str] = set()
-    headed: bool = False
+    kinds: set[str] = set()  # of its sections that have a title
+    has_heading: bool = False
 
     @property
     def ours(self) -> bool:
+        """Whether this tool wrote it, rather than a person or a conversation."""
         return self.kind not in ("", HANDOFF)
+
+    @property
+    def is_scouted(self) -> bool:
+        return self.kind in ("reading", "finding")
+
+    @property
+    def finding_digest(self) -> str:
+        """A finding is what the scout of another log found in this one. It names the text that this log had then."""
+        return self.attributes.get("digest", "") if self.kind == "finding" else ""
 
     def has(self, kind: str) -> bool:
         return kind in self.kinds
@@ -48,136 +82,152 @@ class Entry(Struct):
 class Outline:
     def __init__(self, blocks: list[Block], title: str = "") -> None:
         """`title` is the frontmatter's. A heading that repeats it is the title, even if it reads like a section's."""
-        self._given = title
+        self._given_title = title
         self.title = ""
         self.entries: list[Entry] = []
-        self._begin(Entry(1))
+        self._begin_entry(Entry(1))
         for block in blocks:
-            if block.kind == "html" and (marker := _MARKER.match(block.source.lstrip())):
-                attributes = dict(re.findall(r"(\w+)=(\S+)", marker[2]))
-                kind = attributes.get("kind", HANDOFF) if marker[1] == "entry" else ""
-                self._begin(Entry(block.line + (not kind), kind, attributes))
-            elif block.kind == "heading":
-                self._heading(block)
-            elif block.kind == "list" and self._open[-1].kind not in (*_HOLD_HEADINGS, *_DECIDING, "done"):
-                self._labelled_bullets(block)
-            else:
-                if block.kind == "paragraph":
-                    self._update_note(block)
-                self._add(block)
+            self._place(block)
 
-    def _begin(self, entry: Entry) -> None:
+    def _begin_entry(self, entry: Entry) -> None:
         self.entries.append(entry)
         self._entry = entry
-        self._titles: set[str] = set()
-        self._open = [Section("", "", entry.line)]
-        self._inner: list[int] = []  # the levels of the sub-headings that are open in a list of items
+        self._titles: set[str] = set()  # of this entry's sections
+        self._open = [Section("", "", entry.line)]  # outermost first
+        self._subheadings: list[int] = []  # the levels of those that are open among a section's items
         entry.sections.append(self._open[0])
 
-    def _add(self, block: Block) -> None:
-        self._open[-1].blocks.append(block)
+    @property
+    def _section(self) -> Section:
+        return self._open[-1]
 
-    def _heading(self, block: Block) -> None:
-        means = meaning(block.text)
-        if (
-            block.level == 1
-            and not self.title
-            and len(self._entry.sections) == 1
-            and (not means.whole or block.text == self._given)
-            and not any(e.kinds for e in self.entries)
-        ):
-            self.title = block.text
+    def _place(self, block: Block) -> None:
+        if entry := _entry_after_marker(block):
+            self._begin_entry(entry)
             return
-        previous = self._open[-1].kind
-        # "High priority:" under "Todos:" does not end the todos, though both are mere labels.
-        if not (block.level == LABEL and previous in _HOLD_HEADINGS and not means.kind):
-            while self._open[-1].level >= block.level:
-                self._open.pop()
-                self._inner = []
-        parent = self._open[-1]
-        if parent.kind in _HOLD_HEADINGS and self._is_inner(block, means):
-            self._add(block)
-        elif self._starts_entry(block, means):
-            if self._entry.headed or any(self._entry.kinds):
-                self._begin(Entry(block.line))
-            self._entry.headed = True
-            self._open[0].blocks.append(block)
-            del self._open[1:]
-        else:
-            kind = _kind(block.text, means, parent.kind, previous)
-            if kind in ("context", "remarks") and block.level < LABEL and self._repeats(block.text):
-                self._begin(Entry(block.line))
-            section = Section(kind, block.text, block.line, block.level, parent.kind)
-            self._open.append(section)
-            self._titles.add(block.text)
-            self._entry.add(section)
+        if block.kind == "heading":
+            self._place_heading(block)
+            return
+        if block.kind == "list" and self._section.kind not in _KINDS_WITH_ITEMS:
+            self._take_sections_from_bullets(block)
+        elif block.kind == "paragraph" and self._is_update(block):
+            self._begin_entry(Entry(block.line, has_heading=True))
+        self._section.blocks.append(block)
 
-    def _is_inner(self, block: Block, means: Meaning) -> bool:
-        """Whether a heading under todos or questions belongs to their list, rather than starting a section."""
-        self._inner = [level for level in self._inner if level < block.level]
-        names_section = means.whole and means.kind not in ("todos", "maybe", "pending")
-        finished = means.kind == "done" and not re.match(r"\W*[A-Z]?\d", block.text)
-        if DATE.match(block.text) or (means.kind == "entry" and means.whole):
+    def _place_heading(self, heading: Block) -> None:
+        means = meaning(heading.text)
+        if self._is_title(heading, means):
+            self.title = heading.text
+            return
+        previous = self._section.kind
+        self._close_sections(heading, means)
+        if self._section.kind in KINDS_WITH_SUBHEADINGS and self._open_subheading(heading, means):
+            self._section.blocks.append(heading)
+        elif headings.starts_entry(heading, is_below_todos=self._entry.has("todos")):
+            self._place_entry_heading(heading)
+        else:
+            self._begin_section(heading, previous)
+
+    def _is_title(self, heading: Block, means: Meaning) -> bool:
+        if heading.level != 1 or self.title or any(entry.kinds for entry in self.entries):
             return False
-        if (names_section or finished) and not self._inner:
+        return not means.whole or heading.text == self._given_title
+
+    def _close_sections(self, heading: Block, means: Meaning) -> None:
+        # "High priority:" under "Todos:" does not end the todos, though both are mere labels.
+        if heading.level == LABEL and self._section.kind in KINDS_WITH_SUBHEADINGS and not means.kind:
+            return
+        while self._section.level >= heading.level:
+            self._open.pop()
+            self._subheadings = []
+
+    def _open_subheading(self, heading: Block, means: Meaning) -> bool:
+        """Take a heading under todos or questions as part of their list. False if it begins something else."""
+        self._subheadings = [level for level in self._subheadings if level < heading.level]
+        if DATE.match(heading.text) or means == Meaning("entry", whole=True):
             return False
-        self._inner.append(LABEL - 1 if block.level == LABEL and re.match(r"\W*\d", block.text) else block.level)
+        if not self._subheadings and _ends_list(heading, means):
+            return False
+        if heading.level == LABEL and _NUMBERED.match(heading.text):
+            self._subheadings.append(LABEL - 1)  # "**1. Export**" holds the plain labels below it
+        else:
+            self._subheadings.append(heading.level)
         return True
 
-    def _starts_entry(self, block: Block, means: Meaning) -> bool:
-        if DATE.match(block.text.lstrip("[*")) or (not means.kind and cue("numbered_entry").match(block.text)):
-            return True
-        return (means.kind == "entry" and (means.whole or self._entry.has("todos"))) or (
-            not means.kind and block.level < LABEL and bool(DATE.search(block.text))
-        )
+    def _place_entry_heading(self, heading: Block) -> None:
+        if self._entry.has_heading or any(self._entry.kinds):
+            self._begin_entry(Entry(heading.line))
+        self._entry.has_heading = True
+        del self._open[1:]
+        self._section.blocks.append(heading)
 
-    def _repeats(self, title: str) -> bool:
-        """The sections start over, with no entry heading above them."""
-        return self._entry.has("todos") and (title in self._titles)
+    def _begin_section(self, heading: Block, previous: str) -> None:
+        parent = self._section.kind
+        kind = headings.section_kind(heading.text, parent, previous)
+        if kind in ("context", "remarks") and self._starts_over(heading):
+            self._begin_entry(Entry(heading.line))
+        section = Section(kind, heading.text, heading.line, heading.level, parent)
+        self._open.append(section)
+        self._titles.add(heading.text)
+        self._entry.add(section)
 
-    def _update_note(self, block: Block) -> None:
+    def _starts_over(self, heading: Block) -> bool:
+        """A title that comes again below the todos begins a later entry, whose writer gave it no heading."""
+        return heading.level < LABEL and self._entry.has("todos") and heading.text in self._titles
+
+    def _is_update(self, paragraph: Block) -> bool:
         """A paragraph such as "Update: ..." below the todos is a later entry."""
-        found = labelled(block.text)
-        if found and self._entry.has("todos") and meaning(DATE.sub("", found[0])) == Meaning("entry", True):
-            self._begin(Entry(block.line, headed=True))
+        found = labelled(paragraph.text)
+        return found is not None and self._entry.has("todos") and headings.names_update(found.label)
 
-    def _labelled_bullets(self, block: Block) -> None:
-        """A bullet such as "- Next steps" with a list under it is a section."""
-        plain = []
-        for item in block.children:
-            nested = [child for child in item.children if child.kind == "list"]
-            means = meaning(item.text) if nested and len(item.text) < 40 else Meaning()
-            if means.whole and means.kind != "entry":
-                kind = _kind(item.text, means, self._open[-1].kind, "")
-                self._entry.add(Section(kind, item.text, item.line, LABEL, self._open[-1].kind, nested))
+    def _take_sections_from_bullets(self, bullets: Block) -> None:
+        """A bullet such as "- Next steps" with a list under it is a section. The other bullets stay in the list."""
+        parent = self._section.kind
+        others = []
+        for bullet in bullets.children:
+            nested = [child for child in bullet.children if child.kind == "list"]
+            if nested and _names_section(bullet.text):
+                kind = headings.section_kind(bullet.text, parent, previous="")
+                self._entry.add(Section(kind, bullet.text, bullet.line, LABEL, parent, nested))
             else:
-                plain.append(item)
-        block.children = plain
-        self._add(block)
+                others.append(bullet)
+        bullets.children = others
 
 
-def labelled(text: str) -> tuple[str, str] | None:
-    found = _LABELLED.match(text)
-    return (found[1], found[2]) if found else None
+def _entry_after_marker(block: Block) -> Entry | None:
+    """The entry that begins at one of our markers. After an end marker, it is whatever a person adds next."""
+    if block.kind != "html":
+        return None
+    marker = _MARKER.match(block.source.lstrip())
+    if not marker:
+        return None
+    attributes = dict(_ATTRIBUTE.findall(marker[2]))
+    if marker[1] == "end":
+        return Entry(block.line + 1, "", attributes)
+    return Entry(block.line, attributes.get("kind", HANDOFF), attributes)
 
 
-def _kind(title: str, means: Meaning, parent: str, previous: str) -> str:
-    if means.kind == "pending":
-        if parent in _DECIDING or previous in ("decisions", "approved") or "deci" in title.lower():
-            return "pending"
-        return "todos" if cue("bare_pending").match(vocabulary.plain(title).lstrip("0123456789 ")) else "questions"
-    if parent == "done" and vocabulary.plain(title) in ("tasks", "task list", "work items", "todos"):
-        return "done"
-    if parent in _DECIDING and not means.whole:
-        return parent
-    return (means.kind != "entry" and means.kind) or (parent if parent not in _HOLD_HEADINGS else "")
+def _ends_list(heading: Block, means: Meaning) -> bool:
+    """Whether a heading under todos or questions names another section, as "State" and "Already done" do."""
+    if means.whole and means.kind not in ("todos", "maybe", "pending"):
+        return True
+    return means.kind == "done" and not _NUMBERED_OR_ID.match(heading.text)
+
+
+def _names_section(text: str) -> bool:
+    if len(text) >= 40:
+        return False
+    means = meaning(text)
+    return means.whole and means.kind != "entry"
 
 
 def context(text: str) -> str:
     """The first words of a log on why its work is wanted."""
-    entries = Outline(markdown.parse(source.split(text)[1])).entries
-    sections = (section for entry in entries if not entry.ours for section in entry.sections)
-    said = (
-        "\n".join(block.source for block in s.blocks if block.kind != "html") for s in sections if s.kind == "context"
-    )
-    return next(filter(None, said), "")
+    _, body = source.split(text)
+    for entry in Outline(markdown.parse(body)).entries:
+        for section in entry.sections:
+            if entry.ours or section.kind != "context":
+                continue
+            if prose := "\n".join(block.source for block in section.blocks if block.kind != "html"):
+                return prose
+    return ""

@@ -12,6 +12,7 @@ _PARTS = re.compile(r"[/|()\[\]:,·—–]| - |(?<=[a-z]) *(?=[\u3040-\u9fff])|(
 _NUMBERING = re.compile(r"^(?:\d+ *|[一二三四五六七八九十]+ |[a-h] |[ivx]+ )+")
 _NOT_WORD = re.compile(r"[\W_]+")
 LONGEST_HEADING = 200
+DATE = re.compile(r"(?<!\d)20\d\d[-/.年]\d\d?[-/.月]\d\d?")  # 2026-03-02, 2026/3/2 or 2026年3月2
 
 
 class Meaning(NamedTuple):

@@ -12,8 +12,9 @@ from msgspec.structs import replace
 
 from handoff_takeover.agents.replies import ReadDecision, ReadQuestion, ReadTodo, ReadTopic
 from handoff_takeover.language import tr
-from handoff_takeover.logs import entries, meanings, quotes
+from handoff_takeover.logs import entries, quotes
 from handoff_takeover.logs.entries import Line
+from handoff_takeover.logs.freeform import meanings
 from handoff_takeover.logs.model import Decision, Log, Question, Todo
 from handoff_takeover.logs.reader import same_words
 from handoff_takeover.planning import questions

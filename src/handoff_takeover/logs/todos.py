@@ -1,0 +1,140 @@
+"""What an entry's items do to a log's todos."""
+
+import re
+
+from handoff_takeover.language import tr
+from handoff_takeover.logs import paths, vocabulary
+from handoff_takeover.logs.freeform import meanings
+from handoff_takeover.logs.items import Item
+from handoff_takeover.logs.marks import same_words
+from handoff_takeover.logs.model import CONFIRMED, Doubt, Log, Problem, Todo, TodoState
+from handoff_takeover.logs.outline import Entry
+from handoff_takeover.logs.register import Register
+from handoff_takeover.logs.vocabulary import cue
+from handoff_takeover.text import digest, one_line
+
+_STATE_BY_BOX: dict[str | None, TodoState] = {"x": "done", " ": "open"}  # the boxes that we write
+_IN_BRACKETS = re.compile(r"\(.*\)|（.*）")
+
+
+class Todos(Register[Todo]):
+    letter = "T"
+
+    def __init__(self, log: Log) -> None:
+        super().__init__(log, Todo)
+        # Open boxes that may be work but are no todos yet: they are outside the list, or their id was taken.
+        self.strays: list[tuple[int, str]] = []
+        self._recorded: set[str] = set()  # kept by id, since a reading may make a todo anew
+
+    def adopt_strays(self) -> None:
+        """Make todos of the stray boxes. This comes last, so that they never change the ids of the other todos."""
+        if not self.strays:
+            return
+        self.begin_entry(set())
+        for line, text in self.strays:
+            self.apply(Entry(line), "todos", Item(line, text, text, box=" "))
+        self.strays = []
+
+    def apply(self, entry: Entry, section_kind: str, item: Item) -> None:
+        todo, is_new = self.find_or_add(entry, item)
+        if todo is None:
+            self._keep_as_stray(entry, item)
+            return
+        self._set_state(todo, entry, item)
+        self._set_owner(todo, item)
+        _set_plain_fields(todo, item)
+        self._set_checks(todo, item)
+        if is_new and not entry.ours:
+            meanings.infer_todo(todo, item, self.by_id)
+        if is_new or not entry.ours:
+            todo.fingerprint = _fingerprint(todo, item)
+        for old in self.replaced_by(item):
+            old.why = tr("replaced by {id}", id=todo.id)
+            if old.state == "open":
+                old.state = "dropped"
+
+    def _keep_as_stray(self, entry: Entry, item: Item) -> None:
+        """An open box whose id belongs to another todo is still work."""
+        if item.text and item.box == " " and not entry.ours:
+            self.strays.append((item.line, item.text))
+
+    def _set_state(self, todo: Todo, entry: Entry, item: Item) -> None:
+        if entry.ours:
+            state = "dropped" if "dropped" in item.fields else _STATE_BY_BOX.get(item.box)
+            if entry.kind != "reading":
+                self._recorded.add(todo.id)
+            todo.recorded = todo.id in self._recorded
+        else:
+            state, doubt = meanings.state(item)
+            self._doubt(item, doubt, tr("tick it with `[x]`, or put `- dropped: why` under it"))
+        todo.state = state or todo.state
+        todo.is_confirmed = todo.state == "done" and (todo.is_confirmed or entry.kind == CONFIRMED)
+
+    def _set_owner(self, todo: Todo, item: Item) -> None:
+        if "owner" in item.fields:
+            todo.owner, doubt = meanings.owner(item.fields["owner"])
+            self._doubt(item, doubt, tr("write one of the two"))
+
+    def _set_checks(self, todo: Todo, item: Item) -> None:
+        """A `check` that is no command is never run. It stands in for `accept`, with a warning."""
+        if "check" not in item.fields:
+            return
+        todo.checks, prose = _split_check(item.fields["check"])
+        if "script" in item.fields:
+            todo.checks.append(item.fields["script"])
+        if prose:
+            todo.accept = todo.accept or prose
+            message = tr(
+                "the check of {id} is not a command, so it is not run: {prose}", id=todo.id, prose=one_line(prose, 60)
+            )
+            hint = tr("put only a command there, in backticks")
+            self.log.problems.append(Problem(self.log.topic, "warning", message, self.log.path, item.line, hint))
+
+    def _doubt(self, item: Item, reason: str, remedy: str) -> None:
+        if reason:
+            self.log.doubts.append(Doubt(item.line, reason, remedy))
+
+
+def _fingerprint(todo: Todo, item: Item) -> str:
+    """Consent and journals store this, so the same log must give the same fingerprint in every release."""
+    return digest(same_words(todo.text), item.detail, todo.accept, *todo.files, *todo.avoid, *todo.checks)
+
+
+def _set_plain_fields(todo: Todo, item: Item) -> None:
+    if "files" in item.fields:
+        todo.files = _paths_in(item.fields["files"])
+    if "avoid" in item.fields:
+        todo.avoid = _paths_in(item.fields["avoid"])
+    todo.accept = item.fields.get("accept", todo.accept)
+    todo.why = item.fields.get("dropped", todo.why)
+
+
+def _paths_in(value: str) -> list[str]:
+    return [] if vocabulary.is_none(value) else paths.listed(value)
+
+
+def _split_check(value: str) -> tuple[list[str], str]:
+    """The commands in a `check` field, and the words of its lines that hold none."""
+    commands = []
+    prose = []
+    for line in value.split("\n"):
+        if vocabulary.is_none(line):
+            continue
+        if found := _commands_in(line):
+            commands += found
+        else:
+            prose.append(line)
+    return commands, " ".join(prose)
+
+
+def _commands_in(line: str) -> list[str]:
+    """Only what is plainly a command may be run: "run `a` and `b`" gives two, and "`total()` is 3" none."""
+    if "`" not in line:
+        is_command = line[:1].isascii() and not cue("not_a_command").match(line)
+        return [line] if is_command else []
+    if line.count("`") == 2 and line[0] == line[-1] == "`":
+        return paths.spans(line)
+    around_spans = _IN_BRACKETS.sub("", paths.CODE_SPAN.sub("", line))
+    if vocabulary.plain(cue("run_words").sub("", around_spans)):
+        return []
+    return paths.spans(line)

@@ -1,0 +1,30 @@
+"""All that the reader does only for logs that an earlier release wrote to. Such a log is never rewritten."""
+
+from handoff_takeover.logs.freeform import accounting
+from handoff_takeover.logs.model import Log
+from handoff_takeover.logs.outline import Entry
+
+# For each kind of entry that release 0.1.0 wrote too, an attribute that only later releases give it.
+_ATTRIBUTE_ADDED_LATER = {"results": "digest", "answered": "digest", "drop": "digest", "reading": "judged"}
+
+
+def apply(log: Log, entries: list[Entry]) -> None:
+    log.was_begun = _was_begun_by_0_1_0(entries)
+
+
+def _was_begun_by_0_1_0(entries: list[Entry]) -> bool:
+    """Whether 0.1.0 appended to the log after a person last did.
+
+    That release trusted more logs than we do. Work that it began carries on, without a new reading.
+    """
+    for entry in reversed(entries):
+        if _is_from_0_1_0(entry):
+            return True
+        if not entry.ours and accounting.says_something(entry):
+            return False
+    return False
+
+
+def _is_from_0_1_0(entry: Entry) -> bool:
+    attribute = _ATTRIBUTE_ADDED_LATER.get(entry.kind)
+    return attribute is not None and attribute not in entry.attributes
