@@ -12,13 +12,20 @@ from handoff_takeover.text import one_line
 
 LARGEST = 5_000_000
 _LARGEST_FRONTMATTER = 64_000
+_MOST_LISTS = 200
+# Two rules with lines between them, of which the first that is no comment is "key: value". Group 1 is those lines.
 _FRONTMATTER = re.compile(
     r"\s*---[ \t]*\n((?:[ \t]*(?:#.*)?\n)*[\w\"'-]+(?: on)?[ \t]*[:：].*\n(?:.*\n)*?)---[ \t]*(?:\n|\Z)"
 )
-_KEY_LINE = re.compile(r"([\w-]+(?: on)?)[ \t]*[:：][ \t]*(.*?)[ \t]*")
+_HEADING_OR_BOX = re.compile(r"^#{2,6} |^[-*+] \[[ xX]\] ", re.M)
+_KEY_LINE = re.compile(r"([\w-]+(?: on)?)[ \t]*[:：][ \t]*(.*?)[ \t]*")  # "title: Export" or "depends on: a"
+_BRACKETED_TITLE = re.compile(r"\[.*\] *\S|\[.*\]$")  # "[WIP] Export", which YAML would take for a list
+_COMMIT_ID = re.compile(r"`?[0-9a-f]{7,64}\b.*")  # "b7aa524 Add the export"
 _KEYS = ("format", "title", "draft", "branch", "depends_on", "commit")
-_DEPENDS = ("dependson", "depends", "dependencies", "依賴", "依赖")
-_ABOUT = frozenset({"date", "created", "updated", "author", "session", "tags", "topic", "description", "content"})
+_SPELLINGS_OF_DEPENDS_ON = ("dependson", "depends", "dependencies", "依賴", "依赖")
+_IGNORED_KEYS = ("date", "created", "updated", "author", "session", "tags", "topic", "description", "content")
+_TRUE = ("true", "yes", "on", "1")
+_FALSE = ("", "false", "no", "off", "0")
 
 
 class Frontmatter(NamedTuple):
@@ -35,14 +42,15 @@ def decode(data: bytes) -> str:
     if len(data) > LARGEST:
         raise Unreadable(tr("the log is over the limit of 5 MB"), tr("move pasted output into a file beside it"))
     try:
-        return normalise(data.decode("utf-8-sig"))
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise Unreadable(
-            tr("the log is not UTF-8"), tr("save it as UTF-8"), data.count(b"\n", 0, error.start) + 1
-        ) from None
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Unreadable(tr("the log is not UTF-8"), tr("save it as UTF-8"), line) from None
+    return normalise(text)
 
 
 def normalise(text: str) -> str:
+    """One kind of line end, and one spelling of each accent."""
     if "\0" in text:
         raise Unreadable(tr("the log is not UTF-8 text: it holds NUL bytes"), tr("save it as UTF-8"))
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
@@ -51,65 +59,94 @@ def normalise(text: str) -> str:
 def split(text: str) -> tuple[Frontmatter, str]:
     """The frontmatter, and the text with blank lines in its place, so that line numbers hold."""
     found = _FRONTMATTER.match(text)
-    if not found or _is_markdown(found[1]):
+    # A rule, a line such as "Date: today", some sections and another rule only look like frontmatter.
+    if not found or _HEADING_OR_BOX.search(found[1]):
         return Frontmatter(), text
     first_line = text.count("\n", 0, found.start(1)) + 1
-    typed = {str(key): value for key, value in _load(found[1], first_line).items()}
-    values = {_spelled(key): value for key, value in typed.items()}
+    body = "\n" * found[0].count("\n") + text[found.end() :]
+    return _FrontmatterReader(found[1], first_line).read(), body
 
-    def line(key: str) -> int:
-        return first_line + found[1].count("\n", 0, max(0, found[1].lower().find(key)))
 
-    for key in ("format", "title", "draft", "branch", "commit"):
-        if not isinstance(values.get(key, ""), str):
-            raise Unreadable(tr("`{key}` must be plain text", key=key), tr("put its value in quotes"), line(key))
-    if values.get("format", "").isdecimal() and values["format"].lstrip("0") not in ("", str(FORMAT)):
-        message = tr("the log has format {values}; this release reads {format}", values=values["format"], format=FORMAT)
-        raise Unreadable(message, tr("upgrade handoff-takeover"), line("format"))
-    draft = values.get("draft", "").lower()
-    if draft not in ("", "true", "yes", "on", "1", "false", "no", "off", "0"):
-        raise Unreadable(
-            tr("`draft: {draft}` is neither true nor false", draft=draft), tr("write `draft: true`"), line("draft")
+class _FrontmatterReader:
+    def __init__(self, block: str, first_line: int) -> None:
+        self._block = block
+        self._first_line = first_line
+        self._as_typed = _load_yaml(block, first_line)
+        self._values = {_standard_key(key): value for key, value in self._as_typed.items()}
+
+    def read(self) -> Frontmatter:
+        self._require_plain_text()
+        self._require_known_format()
+        return Frontmatter(
+            title=self._values.get("title", ""),
+            draft=self._read_draft(),
+            depends_on=self._read_dependencies(),
+            depends_line=self._line_of("depends"),
+            branch=self._values.get("branch", ""),
+            subject=self._read_subject(),
+            doubts=self._doubt_unknown_keys(),
         )
-    names = values.get("depends_on", [])
-    names = re.split("[,，、]", names) if isinstance(names, str) else names
-    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise Unreadable(tr("`depends_on` must list topics"), tr("write `depends_on: [a, b]`"), line("depends"))
-    head = Frontmatter(
-        title=values.get("title", ""),
-        draft=draft in ("true", "yes", "on", "1"),
-        depends_on=tuple(name.strip(" `") for name in names if name.strip() not in ("", "null", "~")),
-        depends_line=line("depends"),
-        branch=values.get("branch", ""),
-        # Some writers give the id of the commit that they were at.
-        subject="" if re.fullmatch(r"`?[0-9a-f]{7,64}\b.*", subject := one_line(values.get("commit", ""))) else subject,
-        doubts=tuple(_unknown(key, line(key.lower())) for key in typed if _spelled(key) not in (*_KEYS, *_ABOUT)),
-    )
-    return head, "\n" * found[0].count("\n") + text[found.end() :]
+
+    def _line_of(self, key: str) -> int:
+        offset = max(0, self._block.lower().find(key.lower()))
+        return self._first_line + self._block.count("\n", 0, offset)
+
+    def _require_plain_text(self) -> None:
+        for key in ("format", "title", "draft", "branch", "commit"):
+            if not isinstance(self._values.get(key, ""), str):
+                message = tr("`{key}` must be plain text", key=key)
+                raise Unreadable(message, tr("put its value in quotes"), self._line_of(key))
+
+    def _require_known_format(self) -> None:
+        given = self._values.get("format", "")
+        if given.isdecimal() and given.lstrip("0") not in ("", str(FORMAT)):
+            message = tr("the log has format {values}; this release reads {format}", values=given, format=FORMAT)
+            raise Unreadable(message, tr("upgrade handoff-takeover"), self._line_of("format"))
+
+    def _read_draft(self) -> bool:
+        draft = self._values.get("draft", "").lower()
+        if draft not in (*_TRUE, *_FALSE):
+            message = tr("`draft: {draft}` is neither true nor false", draft=draft)
+            raise Unreadable(message, tr("write `draft: true`"), self._line_of("draft"))
+        return draft in _TRUE
+
+    def _read_dependencies(self) -> tuple[str, ...]:
+        names = self._values.get("depends_on", [])
+        if isinstance(names, str):
+            names = re.split("[,，、]", names)
+        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+            message = tr("`depends_on` must list topics")
+            raise Unreadable(message, tr("write `depends_on: [a, b]`"), self._line_of("depends"))
+        return tuple(name.strip(" `") for name in names if name.strip() not in ("", "null", "~"))
+
+    def _read_subject(self) -> str:
+        subject = one_line(self._values.get("commit", ""))
+        if _COMMIT_ID.fullmatch(subject):  # some writers use this key for the commit that they were at
+            return ""
+        return subject
+
+    def _doubt_unknown_keys(self) -> tuple[Doubt, ...]:
+        unknown = [key for key in self._as_typed if _standard_key(key) not in (*_KEYS, *_IGNORED_KEYS)]
+        return tuple(_unknown_key(key, self._line_of(key)) for key in unknown)
 
 
-def _spelled(key: str) -> str:
-    return "depends_on" if re.sub("[-_ ]", "", key.lower()) in _DEPENDS else key.lower()
+def _standard_key(key: str) -> str:
+    if re.sub("[-_ ]", "", key.lower()) in _SPELLINGS_OF_DEPENDS_ON:
+        return "depends_on"
+    return key.lower()
 
 
-def _unknown(key: str, line: int) -> Doubt:
+def _unknown_key(key: str, line: int) -> Doubt:
     nearest = get_close_matches(key.lower(), _KEYS, n=1, cutoff=0)[0]
-    return Doubt(
-        line,
-        tr("`{key}` is no key of the frontmatter; the nearest is `{nearest}`", key=key, nearest=nearest),
-        tr("correct or delete it"),
-    )
+    reason = tr("`{key}` is no key of the frontmatter; the nearest is `{nearest}`", key=key, nearest=nearest)
+    return Doubt(line, reason, tr("correct or delete it"))
 
 
-def _is_markdown(block: str) -> bool:
-    """A rule, a line such as "Date: today", sections and another rule look like frontmatter from afar."""
-    return bool(re.search(r"^#{2,6} |^[-*+] \[[ xX]\] ", block, re.M))
-
-
-def _load(block: str, first_line: int) -> dict[str, Any]:
+def _load_yaml(block: str, first_line: int) -> dict[str, Any]:
     import yaml
 
-    if len(block) > _LARGEST_FRONTMATTER or block.count("[") + block.count("{") + block.count("- - ") > 200:
+    lists = block.count("[") + block.count("{") + block.count("- - ")
+    if len(block) > _LARGEST_FRONTMATTER or lists > _MOST_LISTS:
         raise Unreadable(tr("the frontmatter is over its limit of 64 KB or 200 lists"), tr("shorten it"), first_line)
     source = "".join(_quote_as_typed(line) + "\n" for line in block.splitlines())
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # any other makes 010 an 8 and "no" False
@@ -132,9 +169,11 @@ def _quote_as_typed(line: str) -> str:
     if not found:
         return line
     key, value = found.groups()
-    if value[:1] in "\"'[{|>&*#" and not (key == "title" and re.match(r"\[.*\] *\S|\[.*\]$", value)):
+    is_yaml_syntax = value[:1] in "\"'[{|>&*#"  # or empty, above a list
+    is_bracketed_title = key == "title" and _BRACKETED_TITLE.match(value)
+    if is_yaml_syntax and not is_bracketed_title:
         return f"{key}: {value}"
-    if key not in ("title", "commit"):
+    if key not in ("title", "commit"):  # in these, " #12" is no comment
         value = value.partition(" #")[0].rstrip()
     return "{}: '{}'".format(key, value.replace("'", "''"))
 
