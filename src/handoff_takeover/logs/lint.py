@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from handoff_takeover.language import later, tr
 from handoff_takeover.logs import markdown, source, vocabulary
-from handoff_takeover.logs.model import Log, Problem
+from handoff_takeover.logs.model import Decision, Log, Problem, Todo
 from handoff_takeover.logs.vocabulary import cue
 from handoff_takeover.text import listed
 
@@ -18,26 +19,39 @@ _CREDENTIALS = {
     later("a Slack token"): r"\bxox[abprs]-[\w-]{10}",
     later("a signed token"): r"\beyJ[\w-]{10,2000}\.eyJ[\w-]{10,4000}\.[\w-]{10}",
     later("a password in a URL"): r"://[^\s:/@]{1,100}:(?![$<{*]|(?:pass(?:word)?|secret|x+)@)[^\s:/@]{4,200}@",
-    later(
-        "a secret value"
-    ): r"(?i:password|passwd|secret|token|api[_-]?key|secret[_-]?(?:access[_-]?)?key|密碼|密码|bearer)"
+    # A word such as "token", then ":" or "=", then twelve or more characters with a digit and a letter among them.
+    later("a secret value"): r"(?i:password|passwd|secret|token|api[_-]?key"
+    r"|secret[_-]?(?:access[_-]?)?key|密碼|密码|bearer)"
     r"[\"'`]?(?:\s?[:=：]\s?| (?=\S{24}))"
     r"[\"'`]?(?=[\w+/=!@#%^&-]{0,200}\d)(?=\S{0,200}[A-Za-z])[\w+/=!@#%^&-]{12,}+(?![(.]\w)",
 }
-
-
 _GUESSES = ("a signed token", "a password in a URL", "a secret value")  # these also match examples and test data
+_MOST_CREDENTIALS = 50  # lines that are reported
+
+_CODE_WITH_COLON = re.compile(r"[:：]\s*`[^`]*`|`[^`]*`")  # the ": `a.b = 1`" that ends a decision, or any code span
+_SECOND_SENTENCE = re.compile(r"[.。，] ?\w")
+_UP_TO_GRADE = re.compile(r"^[^(（🏆🔎📌]{0,30}(?:[(（][^)）]{0,40}[)）]|[🏆🔎📌])")  # "Suggestion (📌)"
+_SHORTEST_EVIDENCE = 16  # bytes, so that fewer Chinese characters are enough
+
+
+class _Fault(NamedTuple):
+    line: int
+    message: str
+    hint: str
 
 
 def credentials(text: str, *, certain: bool = False) -> Iterator[tuple[int, str]]:
     """The lines with something that looks like a credential, and what it looks like. Never the thing itself."""
     seen = set()
     for name, pattern in _CREDENTIALS.items():
-        for found in () if certain and name in _GUESSES else re.finditer(pattern, text, re.A):
-            if (line := text.count("\n", 0, found.start()) + 1) not in seen:
+        if certain and name in _GUESSES:
+            continue
+        for found in re.finditer(pattern, text, re.A):
+            line = text.count("\n", 0, found.start()) + 1
+            if line not in seen:
                 seen.add(line)
                 yield line, tr(name)
-            if len(seen) >= 50:
+            if len(seen) >= _MOST_CREDENTIALS:
                 return
 
 
@@ -45,61 +59,69 @@ def check(log: Log) -> list[Problem]:
     if log.invalid:
         return []
     errors = [Problem(log.topic, "error", message, log.path, line, hint) for line, message, hint in _errors(log)]
-    return errors + [Problem(log.topic, "warning", said, log.path, line, hint) for line, said, hint in _warnings(log)]
+    warnings = [Problem(log.topic, "warning", message, log.path, line, hint) for line, message, hint in _warnings(log)]
+    return errors + warnings
 
 
-def _errors(log: Log) -> Iterator[tuple[int, str, str]]:
+def _errors(log: Log) -> Iterator[_Fault]:
     if log.hints:
         lines = listed(list(map(str, log.hints)), 20)
-        yield (
-            log.hints[0],
-            tr("the template is not filled in"),
-            tr("replace each hint with what was said, or delete it: line {lines}", lines=lines),
-        )
+        hint = tr("replace each hint with what was said, or delete it: line {lines}", lines=lines)
+        yield _Fault(log.hints[0], tr("the template is not filled in"), hint)
     elif not log.todos and log.doubts:
-        yield 1, tr("there are no todos"), tr("list the work under `### Todos` as `- [ ] T1 ...`")
+        yield _Fault(1, tr("there are no todos"), tr("list the work under `### Todos` as `- [ ] T1 ...`"))
     for line, name in credentials(log.text):
-        yield (
-            line,
-            tr("this looks like {name}", name=name),
-            tr("remove it, say where it is kept, and rotate it if it was committed"),
-        )
+        hint = tr("remove it, say where it is kept, and rotate it if it was committed")
+        yield _Fault(line, tr("this looks like {name}", name=name), hint)
 
 
-def _warnings(log: Log) -> Iterator[tuple[int, str, str]]:
+def _warnings(log: Log) -> Iterator[_Fault]:
     for todo in log.todos:
-        if todo.state == "open" and not (todo.files or todo.owner):
-            yield (
-                todo.line,
-                tr("{id} names no files", id=todo.id),
-                tr("add `- files: ...` under it, so that overlaps are found"),
-            )
-        if todo.state == "open" and not (todo.accept or todo.checks or todo.owner):
-            yield (
-                todo.line,
-                tr("{id} has no acceptance", id=todo.id),
-                tr("add `- accept: ...` or `- check: ...` under it"),
-            )
+        yield from _check_todo(todo)
     for decision in log.decisions:
-        words = re.sub(r"[:：]\s*`[^`]*`|`[^`]*`", "", decision.text) + decision.source.partition("\n")[2]
-        if not (
-            decision.withdrawn or decision.grade or cue("reason").search(words) or re.search(r"[.。，] ?\w", words)
-        ):
-            yield decision.line, tr("{id} gives no reason", id=decision.id), tr("add `- reason: ...` under it")
+        if not decision.withdrawn and not _has_reason(decision):
+            yield _Fault(decision.line, tr("{id} gives no reason", id=decision.id), tr("add `- reason: ...` under it"))
     for question in log.questions:
         if not (question.answer or question.decider or question.scouted):
-            yield question.line, tr("{id} has no decider", id=question.id), tr("add `- decider: ...` under it")
-    for line, text in _passages(markdown.parse(source.split(log.text)[1])):
-        if (suggests := cue("suggestion").search(text)) and not vocabulary.grade(text):
-            yield line, tr("a suggestion has no grade"), tr("mark it 🏆, 🔎, 📌 or 💭")
-        elif suggests and vocabulary.grade(text) != "💭" and not _has_evidence(text[suggests.start() :]):
-            yield line, tr("a grade has no evidence"), tr("say after it what was run or read, or lower it to 💭")
+            yield _Fault(question.line, tr("{id} has no decider", id=question.id), tr("add `- decider: ...` under it"))
+    _, body = source.split(log.text)
+    for line, text in _passages(markdown.parse(body)):
+        yield from _check_suggestion(line, text)
 
 
-def _has_evidence(text: str) -> bool:
+def _check_todo(todo: Todo) -> Iterator[_Fault]:
+    if todo.state != "open" or todo.owner:  # no builder gets it
+        return
+    if not todo.files:
+        hint = tr("add `- files: ...` under it, so that overlaps are found")
+        yield _Fault(todo.line, tr("{id} names no files", id=todo.id), hint)
+    if not (todo.accept or todo.checks):
+        hint = tr("add `- accept: ...` or `- check: ...` under it")
+        yield _Fault(todo.line, tr("{id} has no acceptance", id=todo.id), hint)
+
+
+def _has_reason(decision: Decision) -> bool:
+    """A grade, a word such as "because", or a second sentence counts as one."""
+    lines_below = decision.source.partition("\n")[2]
+    words = _CODE_WITH_COLON.sub("", decision.text) + lines_below
+    return bool(decision.grade or cue("reason").search(words) or _SECOND_SENTENCE.search(words))
+
+
+def _check_suggestion(line: int, text: str) -> Iterator[_Fault]:
+    suggestion = cue("suggestion").search(text)
+    if not suggestion:
+        return
+    grade = vocabulary.grade(text)
+    if not grade:
+        yield _Fault(line, tr("a suggestion has no grade"), tr("mark it 🏆, 🔎, 📌 or 💭"))
+    elif grade != "💭" and not _has_evidence(text[suggestion.start() :]):
+        yield _Fault(line, tr("a grade has no evidence"), tr("say after it what was run or read, or lower it to 💭"))
+
+
+def _has_evidence(suggestion: str) -> bool:
     """Whether anything of substance follows the grade."""
-    after = re.sub(r"^[^(（🏆🔎📌]{0,30}(?:[(（][^)）]{0,40}[)）]|[🏆🔎📌])", "", text)
-    return len(vocabulary.plain(after).encode()) >= 16
+    after_grade = _UP_TO_GRADE.sub("", suggestion)
+    return len(vocabulary.plain(after_grade).encode()) >= _SHORTEST_EVIDENCE
 
 
 def _passages(blocks: list[markdown.Block]) -> Iterator[tuple[int, str]]:

@@ -8,9 +8,12 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-_PARTS = re.compile(r"[/|()\[\]:,·—–]| - |(?<=[a-z]) *(?=[\u3040-\u9fff])|(?<=[\u3040-\u9fff]) *(?=[a-z])")
-_NUMBERING = re.compile(r"^(?:\d+ *|[一二三四五六七八九十]+ |[a-h] |[ivx]+ )+")
+# Between the parts of a heading: punctuation, or a change of script, as in "Todos 待辦".
+_PART_BREAK = re.compile(r"[/|()\[\]:,·—–]| - |(?<=[a-z]) *(?=[\u3040-\u9fff])|(?<=[\u3040-\u9fff]) *(?=[a-z])")
+_NUMBERING = re.compile(r"^(?:\d+ *|[一二三四五六七八九十]+ |[a-h] |[ivx]+ )+")  # "2 ", "二 ", "b " or "iv "
 _NOT_WORD = re.compile(r"[\W_]+")
+# "Suggestion (grounded)" or "有依據建議"
+_GRADE_IN_WORDS = re.compile(r"(?:uggestion|建[議议]) ?[(（]([^)）]{1,30})[)）]|(\w{2,4}建[議议])")
 LONGEST_HEADING = 200
 DATE = re.compile(r"(?<!\d)20\d\d[-/.年]\d\d?[-/.月]\d\d?")  # 2026-03-02, 2026/3/2 or 2026年3月2
 
@@ -41,6 +44,7 @@ def _phrases() -> list[tuple[str, str]]:
 
 @cache
 def cue(name: str) -> re.Pattern[str]:
+    """The pattern of that name under [cues]."""
     return re.compile(_data()["cues"][name], re.I)
 
 
@@ -50,67 +54,100 @@ def words_for(language: str) -> dict[str, str]:
 
 def plain(text: str) -> str:
     """Lower-case words, without marks, emoji or punctuation."""
-    return _NOT_WORD.sub(" ", unicodedata.normalize("NFKC", text).casefold()).strip()
+    return _NOT_WORD.sub(" ", _folded(text)).strip()
 
 
 @lru_cache(maxsize=4096)
 def meaning(heading: str) -> Meaning:
     if len(heading) > LONGEST_HEADING:
         return Meaning()
-    terms = _terms("sections")
-    folded = unicodedata.normalize("NFKC", heading).casefold()
     parts = _parts(heading)
-    padded = f" {' '.join(parts)} "
-    found = {phrase: kind for phrase, kind in _phrases() if phrase in padded}
-    kinds = [kind for phrase, kind in found.items() if not any(phrase != other and phrase in other for other in found)]
-    exact = [terms.get(part) or terms.get(f"={part}") for part in parts]
-    # "Next steps (pending)" is about next steps; "Login: done" is about login.
-    if exact and exact[0]:
-        kinds = [exact[0], *(kind for kind in kinds if kind != exact[0])]
+    if not parts:
+        return Meaning()
+    named = [_kind_of_term(part) for part in parts]
+    # The first part leads: "Next steps (pending)" is about next steps.
+    kinds = list(filter(None, [named[0], *_kinds_mentioned(parts)]))
     if not kinds:
         return Meaning()
-    aside = re.sub(r"\(.*", "", folded)
-    whole = all(exact) or (bool(exact[0]) and _NUMBERING.sub("", plain(aside)) == parts[0])
-    return Meaning("todos" if "todos" in kinds else kinds[0], whole)
+    kind = "todos" if "todos" in kinds else kinds[0]
+    if all(named):
+        return Meaning(kind, whole=True)
+    before_bracket = re.sub(r"\(.*", "", _folded(heading))
+    return Meaning(kind, whole=bool(named[0]) and _unnumbered(before_bracket) == parts[0])
+
+
+def _kinds_mentioned(parts: list[str]) -> list[str]:
+    """The kinds of the terms that stand anywhere in a heading. "Not done" hides the "done" that is inside it."""
+    padded = f" {' '.join(parts)} "
+    found = {phrase: kind for phrase, kind in _phrases() if phrase in padded}
+    return [kind for phrase, kind in found.items() if not _is_inside_another(phrase, found)]
+
+
+def _is_inside_another(phrase: str, phrases: Collection[str]) -> bool:
+    return any(phrase in other for other in phrases if other != phrase)
 
 
 @lru_cache(maxsize=4096)
 def section_named(heading: str) -> str:
     """The section that the heading names, in one language or two, if it says nothing else at all."""
-    kinds = set(map(_kind_named, _parts(heading[: LONGEST_HEADING + 1])))
-    kinds -= {"decisions"} if kinds & {"approved", "pending"} else set()
-    return kinds.pop() if len(kinds) == 1 and len(heading) <= LONGEST_HEADING else ""
+    if len(heading) > LONGEST_HEADING:
+        return ""
+    kinds = set(map(_kind_named, _parts(heading)))
+    if kinds & {"approved", "pending"}:  # "Decisions (approved)"
+        kinds.discard("decisions")
+    return kinds.pop() if len(kinds) == 1 else ""
 
 
 def _kind_named(part: str) -> str:
-    terms, padded = _terms("sections"), f" {part} "
-    filled = (
-        kind
-        for term, kind in _phrases()
-        if term in padded and not cue("filler").sub("", padded.replace(term, " ")).strip()
-    )
-    return terms.get(part) or terms.get(f"={part}") or next(filled, "")
+    """The kind of a part that is a term, alone or with filler words, as "key decisions" is."""
+    if kind := _kind_of_term(part):
+        return kind
+    padded = f" {part} "
+    for phrase, kind in _phrases():
+        if phrase in padded and not cue("filler").sub("", padded.replace(phrase, " ")).strip():
+            return kind
+    return ""
+
+
+def _kind_of_term(part: str) -> str:
+    terms = _terms("sections")
+    return terms.get(part) or terms.get(f"={part}", "")
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _unnumbered(text: str) -> str:
+    return _NUMBERING.sub("", plain(text))
 
 
 def _parts(heading: str) -> list[str]:
-    pieces = _PARTS.split(unicodedata.normalize("NFKC", heading).casefold())
-    return [part for part in (_NUMBERING.sub("", plain(piece)) for piece in pieces) if part]
+    pieces = _PART_BREAK.split(_folded(heading))
+    return list(filter(None, map(_unnumbered, pieces)))
 
 
 @lru_cache(maxsize=4096)
 def field_name(label: str) -> str:
-    return _terms("fields").get(plain(re.sub("[(（].*", "", label) if grade(label) else label), "")
+    """Our name for the field that a label gives, in any language. Empty if it gives none."""
+    if grade(label):  # "Suggestion (📌)"
+        label = re.sub("[(（].*", "", label)
+    return _terms("fields").get(plain(label), "")
 
 
 def nearest_field(label: str, fields: Collection[str]) -> str:
+    """Which of `fields` an unknown label may have meant. If none is near, it is `note`."""
     from difflib import get_close_matches
 
     known = {term: name for term, name in _terms("fields").items() if name in fields}
-    known |= dict.fromkeys(("test", "tests", "run", "command", "測試", "指令"), "check") if "check" in fields else {}
-    return known[next(iter(get_close_matches(plain(label), known, n=1, cutoff=0.5)), "note")]
+    if "check" in fields:
+        known |= dict.fromkeys(("test", "tests", "run", "command", "測試", "指令"), "check")
+    matches = get_close_matches(plain(label), known, n=1, cutoff=0.5)
+    return known[matches[0]] if matches else "note"
 
 
 def is_none(text: str) -> bool:
+    """Whether it is empty, a dash, or a word for none such as "N/A"."""
     return len(text) < 60 and _says_none(text)
 
 
@@ -128,10 +165,13 @@ def is_group(title: str) -> bool:
 
 
 def grade(text: str) -> str:
+    """The grade of the suggestion in `text`, as its emoji. Empty if it has none."""
     for mark in _data()["grades"]:
         if mark in text:
             return str(mark)
-    if "uggestion" not in text and "建" not in text:
+    if "uggestion" not in text and "建" not in text:  # most texts end here, which is quicker
         return ""
-    named = re.search(r"(?:uggestion|建[議议]) ?[(（]([^)）]{1,30})[)）]|(\w{2,4}建[議议])", text)
-    return _terms("grades").get((named[1] or named[2]).casefold(), "") if named else ""
+    named = _GRADE_IN_WORDS.search(text)
+    if not named:
+        return ""
+    return _terms("grades").get((named[1] or named[2]).casefold(), "")
