@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from handoff_takeover.logs import vocabulary
 from handoff_takeover.logs.model import Log
 
+# A heading or a bullet. The groups are the heading's text, or the bullet's indent, box and words.
 _LINE = re.compile(r"^(?:#+ *(.*)|([ \t>]*)(?:[-*+•]|\d+[.)、]) *(?:[\[［](.?)[\]］])? *(.*))", re.M)
-_DROPPED = re.compile(r"^[-*] (T\d+ .*)\n +[-*] (?:dropped|放棄)", re.M)
+_DROPPED = re.compile(r"^[-*] (T\d+ .*)\n +[-*] (?:dropped|放棄)", re.M)  # a todo, as `takeover drop` writes it
 
 
 class Archive(Mapping[str, Log]):
@@ -24,7 +25,9 @@ class Archive(Mapping[str, Log]):
         self._read = read
 
     def __getitem__(self, topic: str) -> Log:
-        if log := self.others.get(topic) or (topic in self.folders and self._load([self.folders[topic]])[0]):
+        if topic in self.others:
+            return self.others[topic]
+        if topic in self.folders and (log := self._load([self.folders[topic]])[0]):
             return log
         raise KeyError(topic)
 
@@ -67,4 +70,5 @@ def may_have_open_todo(text: str) -> bool:
             unticked.discard(words)
         elif box or (is_in_todos and not indent):
             unticked.add(words)
-    return bool(unticked.difference(line.rstrip().partition(" ")[2] for line in _DROPPED.findall(text)))
+    dropped = {line.rstrip().partition(" ")[2] for line in _DROPPED.findall(text)}
+    return bool(unticked - dropped)

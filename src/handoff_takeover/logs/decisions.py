@@ -25,7 +25,8 @@ class Decisions(Register[Decision]):
         decision, is_new = self.find_or_add(entry, item)
         if decision is None:
             return
-        if (is_new or status != "decisions") and not decision.is_told:
+        says_status = is_new or status != "decisions"  # an update under plain "Decisions" leaves it as it was
+        if says_status and not decision.is_told:
             decision.approved = status != "pending" and item.box != " "
         self._set_fields(decision, entry, item)
         for old in self.replaced_by(item):

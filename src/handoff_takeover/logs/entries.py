@@ -13,8 +13,8 @@ from handoff_takeover.logs.model import Log
 from handoff_takeover.text import code, fenced, one_line, visible
 
 _PROSE = ("learned", "needs", "risk", "untouched", "noticed", "note", "old_tests", "no_test", "answer", "dropped")
-# Outside a code span, a formatter would escape or respell these, and so find the log unformatted.
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
+# Outside a code span, a formatter would escape or respell these, and so find the log unformatted.
 _MARKUP = re.compile(r"[*`\\<[\]~$\t]|&\S*;|(?<![^\W_])_|_(?![^\W_])|  ")
 
 

@@ -18,6 +18,8 @@ from handoff_takeover.logs.paths import Resolver
 from handoff_takeover.text import visible
 
 LONGEST_TOPIC = 240  # bytes; file systems stop at 255, and `done/` may add a suffix
+_LEADING_DATE = re.compile(r"^\d{4}-?\d\d-?\d\d[-_ ]+(?=.)")  # of "2026-03-02-invoices"
+_NOT_HANDOFFS = ("readme", "index", "template")
 
 
 class Logs(NamedTuple):
@@ -28,14 +30,7 @@ class Logs(NamedTuple):
 def topic_name(typed: str) -> str:
     """The name for a new topic, or an error that says why it cannot be one."""
     name = unicodedata.normalize("NFC", typed).strip()
-    if (
-        not name
-        or name.startswith(".")
-        or "/" in name
-        or "\\" in name
-        or visible(name) != name
-        or set(name) & {"\n", "\t"}
-    ):
+    if not name or name.startswith(".") or set(name) & set("/\\\n\t") or visible(name) != name:
         hint = tr("use a plain folder name: no slashes, control characters or leading dot")
         raise UsageError(tr("`{typed}` cannot be a topic", typed=typed), hint)
     if name.casefold() == DONE:
@@ -55,9 +50,11 @@ class Folder:
         self.path = root / name
         self._lock = lock
         self.resolver = Resolver(tracked, name)
-        self._cache: dict[str, tuple[str, Log]] = {}
-        self._texts: dict[str, tuple[str, str]] = {}
-        self._archive = list[str](), Archive({}, self._load_done, self._read_done)
+        # Both caches keep a file's stamp beside what was read from it.
+        self._cache: dict[str, tuple[str, Log]] = {}  # by path
+        self._done_texts: dict[str, tuple[str, str]] = {}  # by folder
+        self._done_folders: list[str] = []
+        self._archive = Archive({}, self._load_done, self._read_done)
         self._guard = RLock()
 
     def lock(self) -> files.Lock:
@@ -69,16 +66,20 @@ class Folder:
         with self._guard:
             names = [name for name in self._list(self.name) if name != DONE]
             found = {log.topic: log for log in self._load(self.name, names) if log}
-            if (closed := self._list(f"{self.name}/{DONE}")) != self._archive[0]:
-                folders = {visible(unicodedata.normalize("NFC", name)): name for name in closed}
-                self._archive = closed, Archive(folders, self._load_done, self._read_done)
-            return Logs(found, self._archive[1])
+            done_folders = self._list(f"{self.name}/{DONE}")
+            if done_folders != self._done_folders:
+                by_topic = {visible(unicodedata.normalize("NFC", name)): name for name in done_folders}
+                self._archive = Archive(by_topic, self._load_done, self._read_done)
+                self._done_folders = done_folders
+            return Logs(found, self._archive)
 
     def get(self, topic: str) -> Log | None:
-        """One open log."""
+        """One open log. The file system may spell its accents either way."""
+        if "/" in topic or topic.startswith("."):
+            return None
         with self._guard:
             for spelling in dict.fromkeys(unicodedata.normalize(form, topic) for form in ("NFC", "NFD")):
-                if "/" not in spelling and spelling[:1] != "." and (log := self._load(self.name, [spelling])[0]):
+                if log := self._load(self.name, [spelling])[0]:
                     return log
         return None
 
@@ -135,7 +136,10 @@ class Folder:
                 tr("{path} would grow past the limit of 5 MB", path=log.path),
                 tr("move pasted output into a file beside it"),
             )
-        return old, new.replace(b"\n", b"\r\n") if old.partition(b"\n")[0].endswith(b"\r") else new
+        first_line = old.partition(b"\n")[0]
+        if first_line.endswith(b"\r"):
+            new = new.replace(b"\n", b"\r\n")
+        return old, new
 
     def attachments(self, log: Log) -> list[Path]:
         folder = (self.root / log.path).parent
@@ -146,18 +150,15 @@ class Folder:
         """Markdown files directly in the folder that are no topic yet: each path, with a name for its topic."""
         found = {}
         for path in sorted(self.path.glob("*.[mM][dD]")):
-            name = re.sub(r"^\d{4}-?\d\d-?\d\d[-_ ]+(?=.)", "", unicodedata.normalize("NFC", path.stem))
-            is_topic = any(
-                (self.path / place / each / LOG).exists() for place in (".", DONE) for each in (name, path.stem)
-            )
-            if (
-                path.is_file()
-                and not is_topic
-                and name.casefold() not in ("readme", "index", "template")
-                and name[0] not in "._"
-            ):
+            name = _LEADING_DATE.sub("", unicodedata.normalize("NFC", path.stem))
+            if name.casefold() in _NOT_HANDOFFS or name.startswith((".", "_")) or not path.is_file():
+                continue
+            if not (self._is_topic(name) or self._is_topic(path.stem)):
                 found[f"{self.name}/{path.name}"] = name
         return found
+
+    def _is_topic(self, name: str) -> bool:
+        return (self.path / name / LOG).exists() or (self.path / DONE / name / LOG).exists()
 
     def _list(self, folder: str) -> list[str]:
         try:
@@ -171,27 +172,39 @@ class Folder:
 
     def _read_done(self, name: str) -> str | None:
         """Unparsed. It is empty if the log cannot be read, and None if there is none."""
-        if not (stat := _stat(path := f"{self.path}/{DONE}/{name}/{LOG}")):
+        path = f"{self.path}/{DONE}/{name}/{LOG}"
+        stat = _stat(path)
+        if not stat:
             return None
-        if self._texts.get(name, ("", ""))[0] != _stamp(stat):
-            self._texts[name] = _stamp(stat), loading.text(str(self.root), path.removeprefix(f"{self.root}/"))
-        return self._texts[name][1]
+        stamp, text = self._done_texts.get(name, ("", ""))
+        if stamp != _stamp(stat):
+            text = loading.text(str(self.root), path.removeprefix(f"{self.root}/"))
+            self._done_texts[name] = _stamp(stat), text
+        return text
 
     def _load(self, folder: str, names: list[str]) -> list[Log | None]:
+        """The log of each name under `folder`, or None where that is no handoff."""
         paths = [f"{folder}/{name}/{LOG}" for name in names]
         stats = {path: stat for path in paths if (stat := _stat(f"{self.root}/{path}"))}
-        stamps = {path: _stamp(stat) for path, stat in stats.items()}
-        changed = [path for path, stamp in stamps.items() if path not in self._cache or self._cache[path][0] != stamp]
+        self._refresh_cache(stats)
+        logs: list[Log | None] = []
+        for name, path in zip(names, paths, strict=True):
+            if path in stats:
+                logs.append(self._cache[path][1])
+            else:
+                logs.append(self._misnamed(folder, name))
+        return logs
+
+    def _refresh_cache(self, stats: dict[str, os.stat_result]) -> None:
+        changed = [path for path in stats if path not in self._cache or self._cache[path][0] != _stamp(stats[path])]
         for path, log in zip(changed, loading.load(str(self.root), changed), strict=True):
             log.modified = stats[path].st_mtime
-            self._cache[path] = stamps[path], self._resolved(log)
-        found = zip(names, paths, strict=True)
-        return [self._cache[path][1] if path in stats else self._misnamed(folder, name) for name, path in found]
+            self._cache[path] = _stamp(stats[path]), self._resolved(log)
 
     def _resolved(self, log: Log) -> Log:
         for todo in log.todos:
             todo.files = self.resolver.resolve(todo.files, log.topic)
-            todo.avoid = todo.avoid and self.resolver.resolve(todo.avoid, log.topic)
+            todo.avoid = self.resolver.resolve(todo.avoid, log.topic)
         return log
 
     def _misnamed(self, folder: str, name: str) -> Log | None:
@@ -210,6 +223,7 @@ class Folder:
 
 
 def _stamp(stat: os.stat_result) -> str:
+    """It changes when the file does."""
     return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
 
@@ -222,6 +236,10 @@ def _stat(path: str) -> os.stat_result | None:
 
 def separator(text: str) -> str:
     """What must follow `text` so that an entry appended to it is read as one."""
-    closer = markdown.unclosed(markdown.parse(source.split(text)[1]))
-    ending = "" if text.endswith("\n") or not text else "\n"
-    return ending + (f"{closer}\n" if closer else "") + ("\n" if text else "")
+    if not text:
+        return ""
+    _, body = source.split(text)
+    line_end = "" if text.endswith("\n") else "\n"
+    if closer := markdown.unclosed(markdown.parse(body)):
+        return f"{line_end}{closer}\n\n"
+    return f"{line_end}\n"

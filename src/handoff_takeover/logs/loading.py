@@ -22,28 +22,28 @@ def load(root: str, paths: list[str]) -> Iterator[Log]:
     workers = min(len(paths) // _WORTH_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES)
     # Forking is unsafe beside threads, and msgpack cannot carry a name that is not UTF-8.
     if workers < 2 or threading.active_count() > 1 or any(visible(path) != path for path in paths):
-        yield from (_one(root, path) for path in paths)
+        yield from (_load_one(root, path) for path in paths)
         return
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    first = _one(root, paths[0])  # before the fork, so that the vocabulary is loaded only once
+    first = _load_one(root, paths[0])  # before the fork, so that the vocabulary is loaded only once
     shares = [paths[start : start + 50] for start in range(1, len(paths), 50)]
     with ProcessPoolExecutor(workers, get_context("fork")) as pool:
-        packed = pool.map(partial(_packed, root), shares)
+        packed = pool.map(partial(_load_packed, root), shares)
         yield first
         for share in packed:  # the caller works on these while the rest are read
             yield from msgspec.msgpack.decode(share, type=list[Log])
 
 
-def _packed(root: str, paths: list[str]) -> bytes:
-    return msgspec.msgpack.encode([_one(root, path) for path in paths])
+def _load_packed(root: str, paths: list[str]) -> bytes:
+    return msgspec.msgpack.encode([_load_one(root, path) for path in paths])
 
 
-def _one(root: str, path: str) -> Log:
+def _load_one(root: str, path: str) -> Log:
     topic = visible(unicodedata.normalize("NFC", path.split("/")[-2]))
     try:
-        return reader.read(topic, path, _text(root, path))
+        return reader.read(topic, path, _read_text(root, path))
     except OSError as error:
         return reader.invalid(topic, path, Unreadable(f"{error.strerror}", tr("make the log readable")))
     except Unreadable as error:
@@ -53,12 +53,12 @@ def _one(root: str, path: str) -> Log:
 def text(root: str, path: str) -> str:
     """Empty for a log that cannot be read."""
     try:
-        return _text(root, path)
+        return _read_text(root, path)
     except (OSError, Unreadable):
         return ""
 
 
-def _text(root: str, path: str) -> str:
+def _read_text(root: str, path: str) -> str:
     full = f"{root}/{path}"
     steps = accumulate(path.split("/"), lambda above, name: f"{above}/{name}", initial=root)
     if any(map(os.path.islink, steps)) and not os.path.realpath(full).startswith(f"{root}/"):

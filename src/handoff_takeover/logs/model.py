@@ -28,7 +28,7 @@ class Todo(Struct, kw_only=True):
     checks: list[str] = []
     source: str = ""  # the item as written, with all that is under it
     owner: str = ""  # PERSON for one that no builder gets
-    is_confirmed: bool = False
+    is_confirmed: bool = False  # a person has said that it is done
     why: str = ""  # the reason for dropping it
     recorded: bool = False  # its state comes from one of our entries
     fingerprint: str = ""  # changes when what is asked for does
@@ -58,8 +58,8 @@ class Question(Struct, kw_only=True):
     answer: str = ""
     quote: str = ""
     contradiction: str = ""  # the id that it has in each log involved
-    between: list[str] = []
-    scouted: bool = False
+    between: list[str] = []  # the topics that contradict each other
+    scouted: bool = False  # a scout has raised it
     source: str = ""
 
 
@@ -109,7 +109,7 @@ class Log(Struct, kw_only=True):
     digest: str = ""  # of the entries that are not ours
     read: bool = False  # it holds a scout's reading of exactly these entries
     was_restated: bool = False  # a scout or a person has at some time said what its todos are
-    was_begun: bool = False  # its last written entry was worked on by release 0.1.0
+    was_begun: bool = False  # release 0.1.0 has worked on it as it stands; see `upgrade`
     entry_ids: set[str] = field(default_factory=set)  # of the entries that we wrote
     highest: dict[str, int] = {}  # the highest number ever used, for T, D and Q
     modified: float = 0.0

@@ -15,6 +15,7 @@ NOTICED_ID = re.compile(r"N-[0-9a-f]{6}")
 _ENTRY = re.compile(r"^<!-- handoff entry kind=(results|undo) id=([0-9a-f]{12})\b.*?^<!-- handoff end -->", re.M | re.S)
 _DATE = re.compile(r"^## \d{4}-.*", re.M)
 _TIME = re.compile(r"^## (\d[\d :+-]+\d)", re.M)
+# A ticked todo, with the indented and blank lines under it.
 _TODO = re.compile(r"^[-*] \[x\] (T\d+) .*(?:\n(?: .*)?$)*\n?", re.M)
 _SETTLED = re.compile(rf"^<!-- handoff entry kind=settled id=({NOTICED_ID.pattern})", re.M)
 
@@ -36,7 +37,7 @@ class Results(NamedTuple):
 
     @property
     def grades(self) -> dict[str, str]:
-        """Of the todos that it ticks. Release 0.1.0 gave none."""
+        """The grade of proof of each todo that the entry ticks, by id. It is empty where the entry gives none."""
         said = {todo[1]: "".join(_values("proof", todo[0], "  ")[:1]) for todo in _TODO.finditer(self.text)}
         return {name: re.sub("[^a-z]", "", grade) for name, grade in said.items()}
 
@@ -46,22 +47,29 @@ class Results(NamedTuple):
 
 
 def every(text: str) -> list[Results]:
+    """All results entries, also those that an undo took back."""
     return [Results(found[2], found[0]) for found in _ENTRY.finditer(text) if found[1] == "results"]
 
 
 @lru_cache(maxsize=4096)
 def standing(text: str) -> tuple[Results, ...]:
-    """Those that were written since the log was last reopened."""
-    found: tuple[Results, ...] = ()
-    for entry in _ENTRY.finditer(text) if "<!-- handoff" in text else ():
-        found = (*found, Results(entry[2], entry[0])) if entry[1] == "results" else ()
-    return found
+    """The results entries since the log was last reopened by an undo."""
+    if "<!-- handoff" not in text:  # quicker than the pattern
+        return ()
+    found = []
+    for entry in _ENTRY.finditer(text):
+        if entry[1] == "results":
+            found.append(Results(entry[2], entry[0]))
+        else:
+            found.clear()
+    return tuple(found)
 
 
 def first_date(text: str) -> str:
-    """That of the first entry that a person wrote, if it has one."""
+    """The first dated heading above our own entries, if there is one."""
     written = re.split(r"<!-- handoff entry kind=(?!handoff)", text)[0]
-    return found[0] if (found := _DATE.search(written)) else ""
+    found = _DATE.search(written)
+    return found[0] if found else ""
 
 
 def noticed_id(words: str) -> str:
@@ -71,8 +79,15 @@ def noticed_id(words: str) -> str:
 
 def noticed(text: str) -> dict[str, str]:
     """What agents noticed outside their todos, by id."""
-    values = (value for entry in (every(text) if "N-" in text else ()) for value in _values("noticed", entry.text))
-    return {name: words for name, _, words in (value.partition(" ") for value in values) if NOTICED_ID.fullmatch(name)}
+    if "N-" not in text:  # quicker than the pattern
+        return {}
+    found = {}
+    for entry in every(text):
+        for value in _values("noticed", entry.text):
+            name, _, words = value.partition(" ")
+            if NOTICED_ID.fullmatch(name):
+                found[name] = words
+    return found
 
 
 def settled(text: str) -> list[str]:
@@ -86,5 +101,6 @@ def _values(field: str, text: str, indent: str = "") -> list[str]:
 
 @cache
 def _field(name: str, indent: str) -> re.Pattern[str]:
+    """Matches "- name: value", or "- name:" over a code block. The groups are the fence, its text, and the value."""
     labels = "|".join(re.escape(vocabulary.words_for(language)[name]) for language in ("en", "zh-TW"))
     return re.compile(rf"^{indent}[-*] (?:{labels})[:：](?:\s+(```+)\n(.*)\n *\1$|(.*))", re.M)
