@@ -1,19 +1,30 @@
 """Merging a changelog in which both sides only add lines. Pure.
 
 Git's own `merge=union` keeps both sides too, but doubles a heading that both have added.
+
+Headings are found line by line, and not by a Markdown parser: a changelog may as well be reStructuredText, where a
+line of tildes underlines a heading, and opens no code block.
 """
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from msgspec import Struct
 
-_HASHES = re.compile(r"(#{1,6}) +\S")
-_UNDERLINE = re.compile(r"([=~^*+#-])\1{2,}\s*")
-_ITEM = re.compile(r"\s*[-*+] ")
+_HASHES = re.compile(r"(#{1,6}) +\S")  # "## Unreleased"
+_UNDERLINE = re.compile(r"([=~^*+#-])\1{2,}\s*")  # "-----"
+_BULLET = re.compile(r"\s*[-*+] ")
 
 Path = tuple[str, ...]  # the headings that a line stands under, outermost first
+
+
+class Heading(NamedTuple):
+    mark: str  # gives its level: its hashes, or the character that underlines it and a space
+    title: str
+    height: int  # in lines
 
 
 class Chunk(Struct):
@@ -24,141 +35,258 @@ class Chunk(Struct):
     body: list[str]
 
 
+Additions = dict[int, list[Chunk]]  # by the index of the old line that they stand above
+
+
 def union(base: str, ours: str, theirs: str) -> str | None:
     """None unless both sides only add lines, and each can stay under its own headings."""
-    old, *sides = (_lines(text) for text in (base, ours, theirs))
-    mine, others = (_added(old, side) for side in sides)
-    if mine is None or others is None:
+    old = _lines(base)
+    sides = [_lines(ours), _lines(theirs)]
+    our_additions = _find_additions(old, sides[0])
+    their_additions = _find_additions(old, sides[1])
+    if our_additions is None or their_additions is None:
         return None
-    headed = {chunk.path: chunk for chunks in mine.values() for chunk in chunks if chunk.heading}
-    for place, chunks in others.items():
-        for chunk in chunks:
-            here = mine[place]
-            twin = headed.get(chunk.path) if chunk.heading else next((c for c in here[:1] if not c.heading), None)
-            if twin:
-                _extend(twin, chunk.body)
-                continue
-            # A new heading goes after all that was added under the heading above it.
-            group = next((c for c in mine.values() if any(each is headed.get(chunk.path[:-1]) for each in c)), here)
-            inside = [
-                n + 1
-                for n, each in enumerate(group)
-                if chunk.heading and each.path[: len(chunk.path) - 1] == chunk.path[:-1]
-            ]
-            group.insert(max(inside, default=0), chunk)
-            headed |= {chunk.path: chunk} if chunk.heading else {}
-    merged: list[str] = []
-    for place, line in enumerate([*old, ""]):
-        for lines in ([*chunk.heading, *chunk.body] for chunk in mine.get(place, ())):
-            # One side may have put a blank line below its section, and the other above.
-            merged += lines[1:] if merged and not (merged[-1].strip() or lines[0].strip()) else lines
-        merged.append(line)
-    if not any(_cramped(side) for side in sides):  # a section may have left its blank line behind
-        for number in reversed(_cramped(merged)):
-            merged.insert(number, "\r\n" if merged[number].endswith("\r\n") else "\n")
+    _merge_additions(our_additions, their_additions)
+    merged = _insert_additions(old, our_additions)
+    if not any(map(_cramped_headings, sides)):  # a section may have left its blank line behind
+        _space_headings(merged)
     # A release heading that one side put above old entries must not take in the other side's new ones.
-    known = set(old)
-    wanted = {(path, line) for side in sides for path, line in _placed(side) if line not in known}
-    return "".join(merged) if wanted <= _placed(merged) else None
+    if not _keeps_new_entries_in_place(old, sides, merged):
+        return None
+    return "".join(merged)
 
 
 def without(text: str, before: str, after: str) -> str | None:
     """`text` without the entries that were added from `before` to `after`. Headings stay: others may be under them."""
-    lines, added = _lines(text), _added(_lines(before), _lines(after))
-    if added is None:
+    lines = _lines(text)
+    old = _lines(before)
+    additions = _find_additions(old, _lines(after))
+    if additions is None:
         return None
-    for chunk in (chunk for chunks in added.values() for chunk in chunks):
+    for chunk in _all_chunks(additions):
         entry = _trimmed(chunk.body)
-        at = _find([line if path == chunk.path else "" for path, line in zip(_paths(lines), lines, strict=True)], entry)
-        if at is None and _find(_lines(before), entry) is None:  # it may have been released since
-            at = _find(lines, entry)
-        if at is None:
+        start = _find(_only_under(chunk.path, lines), entry)
+        if start is None and _find(old, entry) is None:  # it may have been released since, under another heading
+            start = _find(lines, entry)
+        if start is None:
             return None
-        del lines[at : at + len(entry)]
+        del lines[start : start + len(entry)]
     return "".join(lines)
 
 
-def _lines(text: str) -> list[str]:
-    """Each with its own ending. The last is given one if it has none."""
-    *lines, last = text.split("\n")
-    ending = "\r\n" if lines and lines[-1].endswith("\r") else "\n"
-    return [f"{line}\n" for line in lines] + ([last + ending] if last else [])
-
-
-def _heading_lines(lines: list[str]) -> set[int]:
-    return {n + offset for n in range(len(lines)) for offset in range(_heading(lines, n)[1])}
-
-
-def _cramped(lines: list[str]) -> list[int]:
-    """Where a heading stands right below an entry."""
-    headings = _heading_lines(lines)
-    return [n for n in sorted(headings) if n and n - 1 not in headings and lines[n - 1].strip()]
-
-
-def _placed(lines: list[str]) -> set[tuple[Path, str]]:
-    """Each line that is no heading, with the headings that it stands under."""
-    headings = _heading_lines(lines)
-    return {(path, lines[n]) for n, path in enumerate(_paths(lines)) if lines[n].strip() and n not in headings}
-
-
-def _added(old: list[str], new: list[str]) -> dict[int, list[Chunk]] | None:
-    """What stands before each line of `old`, and after the last. None if any line was changed or removed."""
-    same = next(
-        (n for n, (a, b) in enumerate(zip(old[::-1], new[::-1], strict=False)) if a != b), min(len(old), len(new))
-    )
+def _find_additions(old: list[str], new: list[str]) -> Additions | None:
+    """None if any line was changed or removed."""
     # Taking the common end off first puts each addition as high as it can stand, so that both sides agree on its place.
-    steps = SequenceMatcher(None, old[: len(old) - same], new[: len(new) - same], autojunk=False).get_opcodes()
-    if any(kind in ("replace", "delete") for kind, *_ in steps):
-        return None
-    found: dict[int, list[Chunk]] = defaultdict(list)
+    common = _count_common_end(old, new)
+    matcher = SequenceMatcher(None, old[: len(old) - common], new[: len(new) - common], autojunk=False)
+    additions: Additions = defaultdict(list)
     paths = _paths(new)
-    for _, place, _, start, end in (step for step in steps if step[0] == "insert"):
-        chunks, number = found[place], start
-        while number < end:
-            blanks = next((n for n in range(number, end) if new[n].strip()), end)
-            if size := _heading(new, blanks)[1] if blanks < end else 0:
-                chunks.append(Chunk(paths[blanks], new[number : min(end, blanks + size)], []))
-                number = blanks + size
+    for change, place, _, start, end in matcher.get_opcodes():
+        if change in ("replace", "delete"):
+            return None
+        if change == "insert":
+            additions[place] = _split_at_headings(new, paths, start, end)
+    return additions
+
+
+def _count_common_end(old: list[str], new: list[str]) -> int:
+    count = 0
+    for old_line, new_line in zip(reversed(old), reversed(new), strict=False):
+        if old_line != new_line:
+            break
+        count += 1
+    return count
+
+
+def _split_at_headings(lines: list[str], paths: list[Path], start: int, end: int) -> list[Chunk]:
+    chunks = []
+    index = start
+    while index < end:
+        filled = _skip_blank_lines(lines, index, end)
+        if filled < end and (heading := _heading_at(lines, filled)):
+            heading_end = min(end, filled + heading.height)
+            chunks.append(Chunk(paths[filled], lines[index:heading_end], []))
+            index = heading_end
+            continue
+        if not chunks:
+            chunks.append(Chunk(paths[index], [], []))
+        chunks[-1].body.append(lines[index])
+        index += 1
+    return chunks
+
+
+def _skip_blank_lines(lines: list[str], index: int, end: int) -> int:
+    while index < end and not lines[index].strip():
+        index += 1
+    return index
+
+
+def _all_chunks(additions: Additions) -> Iterator[Chunk]:
+    for chunks in additions.values():
+        yield from chunks
+
+
+def _merge_additions(ours: Additions, theirs: Additions) -> None:
+    """Put their chunks among ours. A heading that both have added is there once."""
+    new_sections = {chunk.path: chunk for chunk in _all_chunks(ours) if chunk.heading}
+    for place, chunks in theirs.items():
+        here = ours[place]
+        for chunk in chunks:
+            if counterpart := _find_counterpart(chunk, here, new_sections):
+                _extend(counterpart, chunk.body)
                 continue
-            chunks += [] if chunks else [Chunk(paths[number], [], [])]
-            chunks[-1].body.append(new[number])
-            number += 1
-    return found
+            parent = new_sections.get(chunk.path[:-1])
+            neighbours = _chunks_around(parent, ours) or here
+            if chunk.heading:
+                _insert_section(neighbours, chunk)
+                new_sections[chunk.path] = chunk
+            else:
+                neighbours.insert(0, chunk)  # entries under an old heading come before any new heading
 
 
-def _heading(lines: list[str], number: int) -> tuple[str, int]:
-    """The mark that gives the level of the heading at that line, and how many lines it takes. No heading takes none."""
-    if hashes := _HASHES.match(lines[number]):
-        return hashes[1], 1
-    under = _UNDERLINE.fullmatch(lines[number + 1]) if number + 1 < len(lines) else None
-    return (f"{under[1]} ", 2) if under and lines[number].strip() and not _ITEM.match(lines[number]) else ("", 0)
+def _find_counterpart(chunk: Chunk, here: list[Chunk], new_sections: dict[Path, Chunk]) -> Chunk | None:
+    """The chunk that adds the same heading, or that also adds entries without one at this place."""
+    if chunk.heading:
+        return new_sections.get(chunk.path)
+    if here and not here[0].heading:
+        return here[0]
+    return None
 
 
-def _paths(lines: list[str]) -> list[Path]:
-    found, above = [], list[tuple[str, str]]()
-    for number, line in enumerate(lines):
-        if mark := _heading(lines, number)[0]:
-            closed = (
-                n for n, (other, _) in enumerate(above) if other == mark or (other.startswith(mark) and mark[-1] == "#")
-            )
-            above = [*above[: next(closed, len(above))], (mark, line.strip().casefold())]
-        found.append(tuple(title for _, title in above))
-    return found
+def _chunks_around(wanted: Chunk | None, additions: Additions) -> list[Chunk]:
+    """All that was added at the same place as `wanted`."""
+    for chunks in additions.values():
+        if any(chunk is wanted for chunk in chunks):
+            return chunks
+    return []
+
+
+def _insert_section(chunks: list[Chunk], section: Chunk) -> None:
+    """A new heading goes after all that was added under the heading above it."""
+    parent = section.path[:-1]
+    ends = [end for end, chunk in enumerate(chunks, 1) if chunk.path[: len(parent)] == parent]
+    chunks.insert(max(ends, default=0), section)
 
 
 def _extend(chunk: Chunk, body: list[str]) -> None:
+    """Add the entry in `body` below the chunk's own, unless it is there already."""
     entry = _trimmed(body)
-    if _find(chunk.body, entry) is None:
-        end = max((n + 1 for n, line in enumerate(chunk.body) if line.strip()), default=0)
-        is_one_list = end and _ITEM.match(entry[0])
-        gap = body[: body.index(entry[0])] or (body[len(entry) :][:1] if end else [])
-        chunk.body[end:end] = entry if is_one_list else gap + entry
+    if _find(chunk.body, entry) is not None:
+        return
+    end = max((count for count, line in enumerate(chunk.body, 1) if line.strip()), default=0)
+    blank_lines_above = body[: body.index(entry[0])]
+    if not end:
+        gap = blank_lines_above
+    elif _BULLET.match(entry[0]):  # it continues the list
+        gap = []
+    else:  # paragraphs stay apart, if need be by the blank line that was below this one
+        gap = blank_lines_above or body[len(entry) :][:1]
+    chunk.body[end:end] = gap + entry
+
+
+def _insert_additions(old: list[str], additions: Additions) -> list[str]:
+    merged: list[str] = []
+    for place, old_line in enumerate([*old, ""]):
+        for chunk in additions.get(place, ()):
+            lines = chunk.heading + chunk.body
+            # One side may have put a blank line below its section, and the other above.
+            if merged and not merged[-1].strip() and not lines[0].strip():
+                del lines[0]
+            merged += lines
+        merged.append(old_line)
+    return merged
+
+
+def _space_headings(lines: list[str]) -> None:
+    for index in reversed(_cramped_headings(lines)):
+        lines.insert(index, _line_end(lines[index]))
+
+
+def _cramped_headings(lines: list[str]) -> list[int]:
+    """Where a heading stands right below an entry."""
+    headings = _heading_indexes(lines)
+    return [index for index in sorted(headings) if index and index - 1 not in headings and lines[index - 1].strip()]
+
+
+def _keeps_new_entries_in_place(old: list[str], sides: list[list[str]], merged: list[str]) -> bool:
+    old_lines = set(old)
+    wanted = {(path, line) for side in sides for path, line in _entries_with_paths(side) if line not in old_lines}
+    return wanted <= _entries_with_paths(merged)
+
+
+def _entries_with_paths(lines: list[str]) -> set[tuple[Path, str]]:
+    """Each line that is no heading, with the headings that it stands under."""
+    headings = _heading_indexes(lines)
+    paths = _paths(lines)
+    return {(paths[index], line) for index, line in enumerate(lines) if line.strip() and index not in headings}
+
+
+def _only_under(path: Path, lines: list[str]) -> list[str]:
+    """`lines`, with those under other headings emptied."""
+    return [line if line_path == path else "" for line_path, line in zip(_paths(lines), lines, strict=True)]
+
+
+def _heading_at(lines: list[str], index: int) -> Heading | None:
+    line = lines[index]
+    title = line.strip().casefold()
+    if hashes := _HASHES.match(line):
+        return Heading(hashes[1], title, height=1)
+    if not title or _BULLET.match(line) or index + 1 == len(lines):
+        return None
+    if underline := _UNDERLINE.fullmatch(lines[index + 1]):
+        return Heading(f"{underline[1]} ", title, height=2)
+    return None
+
+
+def _heading_indexes(lines: list[str]) -> set[int]:
+    """Of every line that is a heading, or underlines one."""
+    indexes: set[int] = set()
+    for index in range(len(lines)):
+        if heading := _heading_at(lines, index):
+            indexes.update(range(index, index + heading.height))
+    return indexes
+
+
+def _paths(lines: list[str]) -> list[Path]:
+    """For each line, the headings that it stands under. A heading stands under itself."""
+    paths = []
+    above: list[Heading] = []
+    for index in range(len(lines)):
+        if heading := _heading_at(lines, index):
+            above = [*_left_open_by(heading, above), heading]
+        paths.append(tuple(each.title for each in above))
+    return paths
+
+
+def _left_open_by(heading: Heading, above: list[Heading]) -> list[Heading]:
+    """A heading ends the first one above that has the same mark or more hashes, and all that are under that one."""
+    for depth, other in enumerate(above):
+        if other.mark.startswith(heading.mark):
+            return above[:depth]
+    return above
+
+
+def _lines(text: str) -> list[str]:
+    """Each with its own ending. If the last has none, it gets that of the line above."""
+    *ended, last = text.split("\n")
+    lines = [f"{line}\n" for line in ended]
+    if last:
+        lines.append(last + _line_end(text.removesuffix(last)))
+    return lines
+
+
+def _line_end(text: str) -> str:
+    return "\r\n" if text.endswith("\r\n") else "\n"
 
 
 def _trimmed(lines: list[str]) -> list[str]:
-    filled = [number for number, line in enumerate(lines) if line.strip()]
+    """Without the blank lines at either end."""
+    filled = [index for index, line in enumerate(lines) if line.strip()]
     return lines[filled[0] : filled[-1] + 1] if filled else []
 
 
 def _find(lines: list[str], part: list[str]) -> int | None:
-    return next((n for n in range(len(lines) - len(part) + 1) if lines[n : n + len(part)] == part), None)
+    for start in range(len(lines) - len(part) + 1):
+        if lines[start : start + len(part)] == part:
+            return start
+    return None
