@@ -1,11 +1,22 @@
-"""Keeping other people's text as text. Standard library only."""
+"""Keeping other people's text as text. The hook imports this, so it loads only the standard library at first."""
 
 import re
 import time
+from collections.abc import Iterator
 
 from handoff_takeover.language import is_translating, tr
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+# For `unmarked`. They are compiled when first used, which spares the hook.
+_LINE_MARK = r"(?m)^[ \t]*(?:#{1,6} |> ?|[-*+] |```.*)"  # of a heading, a quote, a bullet or a fence
+_HEADING_MARK = r"(?<!\S)#{2,6} "  # in words that were made one line, or were given a label
+_NO_MARKUP = (
+    r"[^ *~`\[\]()]"  # all but the marks that we take off: so `__names__`, <tags> and backslashes stay as typed
+    r"|(?<=/)\*\*?|\*\*?(?=/|\.\w)"  # the stars of a glob: src/**/*.py
+    r"|(?<!~)~(?!~)"  # ~/bin, or ~5 seconds
+)
+_MOST_PARSED = 5000  # characters of a line, so that a huge one stays quick
 
 
 def visible(text: str) -> str:
@@ -20,19 +31,45 @@ def one_line(text: str, limit: int = 0) -> str:
 
 def unmarked(text: str, limit: int = 0) -> str:
     """Somebody's Markdown as one line of plain words. Code spans stay, and so do globs and `__names__`."""
-    text = re.sub(r"(?m)^[ \t]*(?:#{1,6} |> ?|[-*+] |```.*)", "", text) if "\n" in text.strip() else text
-    marks = r"(`+).+?\1|(?<![/*])(\*{2,3}|~~|(?<!\w)\*)(?![\s/*.])(.+?)(?<![\s/*])\2|\[([^\][]+)\]\(([^\s)]+)\)"
-    marks += r"|(?<!\S)#{2,6} "  # a heading, in words that were made one line or were given a label
-
-    def words(found: re.Match[str]) -> str:
-        if found[4]:
-            return f"{unmarked(found[4])} ({found[5]})"
-        return found[0] if found[1] else unmarked(found[3] or "")
-
-    line = one_line(text)  # only its start is searched, since the search is slow on a long line of stray marks
-    whole = one_line(re.sub(marks, words, line[:5000]) + line[5000:])
+    if "\n" in text.strip():
+        text = re.sub(_LINE_MARK, "", text)
+    line = one_line(text)
+    whole = one_line(_without_inline_marks(line[:_MOST_PARSED]) + line[_MOST_PARSED:])
     cut = one_line(whole, limit)
-    return cut + "`" * (cut != whole and cut.count("`") % 2)  # an open span would end at the next one's start
+    if cut != whole and cut.count("`") % 2:  # an open span would end at the next one's start
+        return cut + "`"
+    return cut
+
+
+def _without_inline_marks(line: str) -> str:
+    line = f"x {line}"  # a word in front makes it a paragraph, whatever it begins with
+    characters = list(line)
+    for start, end, replacement in _find_inline_marks(line):
+        characters[start:end] = [replacement] + [""] * (end - start - 1)  # the other offsets still hold
+    return "".join(characters).removeprefix("x ")
+
+
+def _find_inline_marks(line: str) -> Iterator[tuple[int, int, str]]:
+    """The start and end of each mark, and what to put in its place."""
+    import pyromark
+
+    # The parser gets a copy with dots in place of all that is no markup. That also makes its offsets, which count
+    # bytes, fit `line`, and finds the emphasis in "**注意：**內容", which CommonMark does not.
+    masked = re.sub(_NO_MARKUP, lambda found: "." * len(found[0]), line)
+    for event, span in pyromark.events_with_range(masked, options=pyromark.Options.ENABLE_STRIKETHROUGH):
+        start = span["start"]
+        end = span["end"]
+        match event:
+            case {"Start": "Emphasis"} if not re.match(r"\w", line[start - 1]):  # not in 2*3*4, or test_* and old_*
+                yield from [(start, start + 1, ""), (end - 1, end, "")]
+            case {"Start": "Strong" | "Strikethrough"}:
+                yield from [(start, start + 2, ""), (end - 2, end, "")]
+            case {"Start": {"Link": _}}:  # "[text](target)" becomes "text (target)"
+                bracket = line.rindex("](", start, end)
+                yield from [(start, start + 1, ""), (bracket, bracket + 1, " ")]
+            case {"Text": _}:
+                for mark in re.compile(_HEADING_MARK).finditer(line, start, end):
+                    yield mark.start(), mark.end(), ""
 
 
 def fenced(text: str) -> str:
