@@ -7,13 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from handoff_takeover.agents import replies
-from handoff_takeover.agents.protocol import Ending, Launch, Outcome, Printed, Request, ending_of, option, saying, step
+from handoff_takeover.agents.endings import Ending, ending_from_http_status, ending_from_words
+from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, option
+from handoff_takeover.agents.wording import describe_speech, describe_tool_call
 from handoff_takeover.language import term, tr
 
 HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolBatch", "Stop", "SessionEnd")
 _HEADLESS = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
-# Project settings may allow writes or run hooks, and a lane can change them, so readers load the user's alone.
+# Project settings may allow writes or run hooks, and a lane can change them, so scouts and reviewers skip them.
 _READ_ONLY = ["--permission-mode", "dontAsk", "--setting-sources", "user", "--strict-mcp-config"]
 _READ_ONLY += ["--tools", "Read,Grep,Glob"]  # with Bash, any command that the user has allowed could change the lane
 _TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
@@ -49,52 +53,34 @@ class Claude:
         return Launch([*argv, *request.options.args], env)
 
     def activity(self, event: dict[str, Any]) -> str:
-        is_models = event.get("type") == "assistant" and not event.get("error")
-        block = (event["message"].get("content") or [{}])[-1] if is_models else {}
-        return step(block["name"], block["input"]) if block.get("type") == "tool_use" else saying(block.get("text", ""))
+        if event.get("type") != "assistant" or event.get("error"):  # an error of the API comes as an assistant's turn
+            return ""
+        blocks = event["message"].get("content") or [{}]
+        last = blocks[-1]
+        if last.get("type") == "tool_use":
+            return describe_tool_call(last["name"], last["input"])
+        return describe_speech(last.get("text", ""))
 
     def outcome(self, printed: Printed) -> Outcome:
-        outcome, error, resets_at = Outcome(), "", 0.0
-        result: dict[str, Any] = {}
-        retry: dict[str, Any] = {}
+        stream = _Stream()
         for event in printed.events():
-            kind, outcome.conversation = event.get("type"), event.get("session_id") or outcome.conversation
-            if kind == "result":
-                result, retry, said = event, {}, _said(event)
-                # A background task that ends brings a second result, which must not replace the reply.
-                if event.get("is_error") or "{" in said or "{" not in outcome.message:
-                    outcome.message = said
-            elif kind == "assistant":
-                error, retry = event.get("error", ""), {}
-            elif kind == "rate_limit_event":
-                limit = event.get("rate_limit_info", {})
-                resets_at = float(limit.get("resetsAt") or 0) if limit.get("status") == "rejected" else 0.0
-            elif event.get("subtype") == "api_retry":
-                retry = event
-        if retry:  # it was stopped while it waited for its service
-            status = retry.get("error_status")
-            outcome.ending = _failure(retry.get("error", ""), status or 0) or "rate_limited"
-            outcome.message = tr(
-                "it kept retrying, and got {value}",
-                value=tr("status {status}", status=term(status)) if status else tr("no connection"),
-            )
-        elif not result:  # it was interrupted, or failed at start-up
-            outcome.message = printed.last_words()
-            outcome.ending = "crashed" if outcome.conversation else ending_of(outcome.message)
-        elif result.get("subtype") == "error_max_budget_usd":
-            outcome.ending = "over_budget"
-        elif result.get("is_error"):
-            outcome.ending = _failure(error, result.get("api_error_status") or 0) or ending_of(outcome.message)
-        outcome.resets_at = resets_at if outcome.ending == "rate_limited" else 0.0
-        outcome.cost = result.get("total_cost_usd", 0.0)
-        outcome.tokens = sum(used.get(name, 0) for used in result.get("modelUsage", {}).values() for name in _TOKENS)
-        outcome.denied = [_denial(denial) for denial in result.get("permission_denials", [])]
-        return outcome
+            stream.add(event)
+        ending, message = _ending_and_message(stream, printed)
+        return Outcome(
+            ending=ending,
+            message=message,
+            conversation=stream.conversation,
+            cost=stream.result.get("total_cost_usd", 0.0),
+            tokens=_count_tokens(stream.result),
+            denied=[_describe_denial(denial) for denial in stream.result.get("permission_denials", [])],
+            resets_at=stream.resets_at if ending == "rate_limited" else 0.0,
+        )
 
 
 def fork(conversation: str, checkout: Path) -> Launch:
     """Resume a copy of a conversation that can only read, and that is not kept."""
-    copy, login = ["--resume", conversation, "--fork-session", "--no-session-persistence"], _login(checkout)
+    copy = ["--resume", conversation, "--fork-session", "--no-session-persistence"]
+    login = _login(checkout)
     return Launch([*_HEADLESS, *copy, *_READ_ONLY, *login.argv], login.env)
 
 
@@ -103,29 +89,102 @@ def hooks(command: str) -> dict[str, list[dict[str, Any]]]:
 
 
 def _login(checkout: Path) -> Launch:
-    """What a reader needs of the user's local settings. It goes by the environment, since anyone can see arguments."""
+    """The login in the user's local settings, which a scout or a reviewer does not load.
+
+    It is passed in the environment, since anyone on the machine can see a command's arguments.
+    """
     login = Launch([])
     with suppress(OSError, ValueError, AttributeError):  # Claude Code also passes over a file that it cannot read
-        settings = json.loads((checkout / ".claude/settings.local.json").read_bytes())
+        settings = json.loads((checkout / ".claude/settings.local.json").read_text("utf-8-sig"))
         login.env = {name: str(value) for name, value in settings.get("env", {}).items()}
-        if helper := settings.get("apiKeyHelper"):  # in the checkout, or a relative path would name the lane's script
+        if helper := settings.get("apiKeyHelper"):
+            # Run it in the checkout: in the worktree, a relative path would name a script that the lane can change.
             login.env["HANDOFF_KEY_HELPER"] = f"cd {shlex.quote(str(checkout))} || exit; {helper}"
             login.argv = ["--settings", json.dumps({"apiKeyHelper": 'eval "$HANDOFF_KEY_HELPER"'})]
     return login
 
 
-def _said(result: dict[str, Any]) -> str:
-    if (structured := result.get("structured_output")) is not None:
+class _Stream(Struct):
+    """What the events of one call add up to."""
+
+    conversation: str = ""
+    message: str = ""  # the closing words
+    error: str = ""  # the API's error in the latest turn, such as `rate_limit`
+    result: dict[str, Any] = {}  # the latest `result` event
+    retry: dict[str, Any] = {}  # the latest `api_retry` event, unless an answer has come since
+    resets_at: float = 0.0
+
+    def add(self, event: dict[str, Any]) -> None:
+        self.conversation = event.get("session_id") or self.conversation
+        kind = event.get("type")
+        if kind == "result":
+            self._add_result(event)
+        elif kind == "assistant":
+            self.error = event.get("error", "")
+            self.retry = {}
+        elif kind == "rate_limit_event":
+            self.resets_at = _reset_time(event.get("rate_limit_info", {}))
+        elif event.get("subtype") == "api_retry":
+            self.retry = event
+
+    def _add_result(self, result: dict[str, Any]) -> None:
+        self.result = result
+        self.retry = {}
+        words = _closing_words(result)
+        # A background task that ends brings a second result, whose prose must not replace the JSON reply.
+        would_lose_reply = "{" in self.message and "{" not in words
+        if result.get("is_error") or not would_lose_reply:
+            self.message = words
+
+
+def _ending_and_message(stream: _Stream, printed: Printed) -> tuple[Ending, str]:
+    if stream.retry:
+        return _ending_during_retry(stream.retry)
+    if not stream.result:  # it was interrupted, or it failed at start-up, before it had a conversation
+        words = printed.last_words()
+        if stream.conversation:
+            return "crashed", words
+        return ending_from_words(words), words
+    if stream.result.get("subtype") == "error_max_budget_usd":
+        return "over_budget", stream.message
+    if stream.result.get("is_error"):
+        ending = _ending_from_api_error(stream.error, stream.result.get("api_error_status"))
+        return ending or ending_from_words(stream.message), stream.message
+    return "finished", stream.message
+
+
+def _ending_during_retry(retry: dict[str, Any]) -> tuple[Ending, str]:
+    """For a call that was stopped while it waited for its service."""
+    status = retry.get("error_status")
+    ending = _ending_from_api_error(retry.get("error", ""), status) or "rate_limited"
+    answer = tr("status {status}", status=term(status)) if status else tr("no connection")
+    return ending, tr("it kept retrying, and got {value}", value=answer)
+
+
+def _closing_words(result: dict[str, Any]) -> str:
+    structured = result.get("structured_output")
+    if structured is not None:
         return json.dumps(structured)
     return result.get("result") or "; ".join(map(str, result.get("errors", [])))
 
 
-def _failure(error: str, status: int) -> Ending | None:
-    if error in _ERRORS:
-        return _ERRORS[error]
-    return "logged_out" if status in (401, 403) else "rate_limited" if status == 429 or status >= 500 else None
+def _ending_from_api_error(error: str, status: int | None) -> Ending | None:
+    return _ERRORS.get(error) or ending_from_http_status(status or 0)
 
 
-def _denial(denial: dict[str, Any]) -> str:
-    asked = denial.get("tool_input", {})
-    return f"{denial.get('tool_name')} {asked.get('command') or asked.get('file_path') or ''}".strip()
+def _reset_time(limit: dict[str, Any]) -> float:
+    """Zero unless the limit has been reached: the same event also warns of one that is near."""
+    if limit.get("status") != "rejected":
+        return 0.0
+    return float(limit.get("resetsAt") or 0)
+
+
+def _count_tokens(result: dict[str, Any]) -> int:
+    models = result.get("modelUsage", {}).values()
+    return sum(usage.get(name, 0) for usage in models for name in _TOKENS)
+
+
+def _describe_denial(denial: dict[str, Any]) -> str:
+    arguments = denial.get("tool_input", {})
+    subject = arguments.get("command") or arguments.get("file_path") or ""
+    return f"{denial.get('tool_name')} {subject}".strip()

@@ -7,13 +7,18 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, ending_of, option, saying, step
+from msgspec import Struct
+
+from handoff_takeover.agents.endings import Ending, ending_from_words
+from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, option
+from handoff_takeover.agents.wording import describe_speech, describe_tool_call
 
 # Nobody is there to approve, and a login shell may replace the PATH that has `handoff` on it.
 _HEADLESS = ["codex", "exec", "--json", "-c", 'approval_policy="never"', "-c", "allow_login_shell=false"]
 _NETWORK = ["-c", "sandbox_workspace_write.network_access=true"]  # without it, a test cannot even listen on a port
 _WRAPPED = re.compile(r"""^\S+ -l?c (['"]?)(.*)\1$""", re.S)  # the shell around each command
-_RESET = re.compile(r"try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+):(\d\d) ([AP])M", re.I)
+_RESET = re.compile(r"try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+):(\d\d) ([AP]M)", re.I)
+_HOURS_BEFORE = {"AM": 0, "PM": 12}
 
 
 class Codex:
@@ -25,7 +30,7 @@ class Codex:
     def launch(self, request: Request) -> Launch:
         if request.writes:
             access = ["workspace-write", "--add-dir", str(request.shared), *option("--add-dir", request.mail)]
-            access += [*_NETWORK, "--add-dir", str(_cache())]
+            access += [*_NETWORK, "--add-dir", str(_make_cache_folder())]
         else:  # a command that a rule allows would run outside the sandbox
             access = ["read-only", "--ignore-rules"]
         argv = [*_HEADLESS, "-s", *access, *option("-m", request.options.model), *request.options.args]
@@ -33,36 +38,68 @@ class Codex:
 
     def activity(self, event: dict[str, Any]) -> str:
         item = event.get("item", {})
-        if item.get("type") == "command_execution" and event.get("type") == "item.started":
-            return step("shell", {"command": _WRAPPED.sub(r"\2", item["command"])})
-        if item.get("type") == "file_change" and event.get("type") == "item.completed":
-            return step("edit", item["changes"][0])
-        return saying(item.get("text", "")) if item.get("type") == "agent_message" else ""
+        match event.get("type"), item.get("type"):
+            case "item.started", "command_execution":
+                return describe_tool_call("shell", {"command": _WRAPPED.sub(r"\2", item["command"])})
+            case "item.completed", "file_change":
+                return describe_tool_call("edit", item["changes"][0])
+            case _, "agent_message":
+                return describe_speech(item.get("text", ""))
+        return ""
 
     def outcome(self, printed: Printed) -> Outcome:
-        outcome, error, retry = Outcome(), "", ""
+        stream = _Stream()
         for event in printed.events():
-            kind, item = event.get("type"), event.get("item", {})
-            retry = event.get("message", "") if kind == "error" else retry if item.get("type") == "error" else ""
-            if kind == "thread.started":
-                outcome.conversation = event["thread_id"]
-            elif kind == "item.completed" and item.get("type") == "agent_message":
-                outcome.message = item.get("text", "")
-            elif kind == "turn.completed":
-                outcome.tokens = sum(event.get("usage", {}).get(name, 0) for name in ("input_tokens", "output_tokens"))
-            elif kind == "turn.failed":
-                error = event.get("error", {}).get("message", "")
-        if error or printed.status:
-            outcome.message = error or retry or printed.last_words()
-            # Once it has begun, its stderr may quote a tool's output.
-            outcome.ending = ending_of(error or retry if outcome.conversation else outcome.message)
-            if outcome.ending == "crashed" and retry.startswith("Reconnecting"):
-                outcome.ending = "rate_limited"
-            outcome.resets_at = _resets_at(outcome.message) if outcome.ending == "rate_limited" else 0.0
+            stream.add(event)
+        outcome = Outcome(message=stream.message, conversation=stream.conversation, tokens=stream.tokens)
+        if stream.error or printed.status:
+            outcome.ending, outcome.message = _explain_failure(stream, printed)
+        if outcome.ending == "rate_limited":
+            outcome.resets_at = _reset_time(outcome.message)
         return outcome
 
 
-def _cache() -> Path:
+class _Stream(Struct):
+    """What the events of one call add up to."""
+
+    conversation: str = ""
+    message: str = ""  # the closing words
+    tokens: int = 0
+    error: str = ""  # why the turn failed
+    retry: str = ""  # the latest error, such as `Reconnecting... 2/5`, unless the work has gone on since
+
+    def add(self, event: dict[str, Any]) -> None:
+        kind = event.get("type")
+        if kind == "error":
+            self.retry = event.get("message", "")
+            return
+        item = event.get("item", {})
+        if item.get("type") != "error":
+            self.retry = ""
+
+        match kind, item.get("type"):
+            case "thread.started", _:
+                self.conversation = event["thread_id"]
+            case "item.completed", "agent_message":
+                self.message = item.get("text", "")
+            case "turn.completed", _:
+                usage = event.get("usage", {})
+                self.tokens = usage.get("input_tokens", 0) + usage.get("output_tokens", 0)
+            case "turn.failed", _:
+                self.error = event.get("error", {}).get("message", "")
+
+
+def _explain_failure(stream: _Stream, printed: Printed) -> tuple[Ending, str]:
+    reported = stream.error or stream.retry
+    message = reported or printed.last_words()
+    # Once the conversation has begun, stderr may quote a tool's output, so only the events tell the cause.
+    ending = ending_from_words(reported if stream.conversation else message)
+    if ending == "crashed" and stream.retry.startswith("Reconnecting"):
+        return "rate_limited", message
+    return ending, message
+
+
+def _make_cache_folder() -> Path:
     """Tools such as uv stop if they cannot write here, and inside the sandbox they could not make it."""
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     with suppress(OSError):
@@ -70,12 +107,15 @@ def _cache() -> Path:
     return folder
 
 
-def _resets_at(error: str) -> float:
+def _reset_time(error: str) -> float:
     """Codex gives the local time, with the day unless that is today. It drops the seconds, so we add a minute."""
-    if found := _RESET.search(error):
-        day, year, hour, minute, half = found.groups()
-        with suppress(ValueError):
-            date = datetime.strptime(f"{day} {year}", "%b %d %Y") if day else datetime.now()
-            hours = int(hour) % 12 + 12 * (half.upper() == "P")
-            return date.replace(hour=hours, minute=int(minute), second=0, microsecond=0).timestamp() + 60
-    return 0.0
+    found = _RESET.search(error)
+    if not found:
+        return 0.0
+    day, year, hour, minute, half = found.groups()
+    hours = int(hour) % 12 + _HOURS_BEFORE[half.upper()]
+    try:
+        date = datetime.strptime(f"{day} {year}", "%b %d %Y") if day else datetime.now()
+        return date.replace(hour=hours, minute=int(minute), second=0, microsecond=0).timestamp() + 60
+    except ValueError:
+        return 0.0

@@ -5,7 +5,7 @@ from typing import Any
 from handoff_takeover import files
 from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request
 
-RATE_LIMITED = 75
+RATE_LIMITED = 75  # the exit status EX_TEMPFAIL of sysexits.h
 
 
 class Command:

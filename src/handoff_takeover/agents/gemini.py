@@ -4,7 +4,11 @@ import re
 from datetime import datetime
 from typing import Any
 
-from handoff_takeover.agents.protocol import Ending, Launch, Outcome, Printed, Request, ending_of, option, saying, step
+from msgspec import Struct
+
+from handoff_takeover.agents.endings import Ending, ending_from_words
+from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, option
+from handoff_takeover.agents.wording import describe_speech, describe_tool_call
 
 # Headless, the default mode leaves out the tools that need a confirmation, but not those that a setting allows.
 _READ_ONLY = """
@@ -38,45 +42,73 @@ class Gemini:
         mode = "yolo" if request.writes else "default"
         argv = ["gemini", "-o", "stream-json", "--skip-trust", "--approval-mode", mode]
         if not request.writes:
-            (policy := request.shared / "read-only.toml").write_text(_READ_ONLY)
+            policy = request.shared / "read-only.toml"
+            policy.write_text(_READ_ONLY, "utf-8")
             argv += ["--admin-policy", str(policy)]
         argv += ["--include-directories", str(request.shared), *option("--resume", request.resume)]
         return Launch([*argv, *option("-m", request.options.model), *request.options.args])
 
     def activity(self, event: dict[str, Any]) -> str:
         if event.get("type") == "tool_use":
-            return step(event.get("tool_name", ""), event.get("parameters", {}))
-        return saying(event.get("content", "")) if event.get("role") == "assistant" else ""
+            return describe_tool_call(event.get("tool_name", ""), event.get("parameters", {}))
+        if event.get("role") == "assistant":
+            return describe_speech(event.get("content", ""))
+        return ""
 
     def outcome(self, printed: Printed) -> Outcome:
-        outcome, error, last_step = Outcome(), "", ""
+        stream = _Stream()
         for event in printed.events():
-            kind = event.get("type")
-            last_step = last_step if kind == "result" else event.get("timestamp", "")
-            if kind == "init":
-                outcome.conversation = event.get("session_id", "")
-            elif kind == "message" and event.get("role") == "assistant":
-                outcome.message += event.get("content", "")
-            elif kind == "tool_use":
-                outcome.message = ""
-            elif kind == "result":
-                outcome.tokens = event.get("stats", {}).get("total_tokens", 0)
-                error = event.get("error", {}).get("message", "")
-        if error or printed.status:
-            outcome.message = error or printed.last_words()
-            if printed.status in _ENDINGS:
-                outcome.ending = _ENDINGS[printed.status]
-            elif outcome.conversation and error in ("", "Operation cancelled."):
-                # Its stderr also quotes the errors of tools, which may say anything, so only a retry counts there.
-                retry = _retry_since(last_step, printed)
-                outcome.ending, outcome.message = "rate_limited" if retry else "crashed", retry or outcome.message
-            else:
-                outcome.ending = "rate_limited" if "fetch failed" in error else ending_of(outcome.message)
+            stream.add(event)
+        outcome = Outcome(message=stream.message, conversation=stream.conversation, tokens=stream.tokens)
+        if stream.error or printed.status:
+            outcome.ending, outcome.message = _explain_failure(stream, printed)
         return outcome
 
 
+class _Stream(Struct):
+    """What the events of one call add up to."""
+
+    conversation: str = ""
+    message: str = ""  # what the model has said since its last tool call. It comes in pieces
+    tokens: int = 0
+    error: str = ""
+    last_step_at: str = ""  # the timestamp of the latest event before the result
+
+    def add(self, event: dict[str, Any]) -> None:
+        kind = event.get("type")
+        if kind == "result":
+            self.tokens = event.get("stats", {}).get("total_tokens", 0)
+            self.error = event.get("error", {}).get("message", "")
+            return
+        self.last_step_at = event.get("timestamp", "")
+        if kind == "init":
+            self.conversation = event.get("session_id", "")
+        elif kind == "message" and event.get("role") == "assistant":
+            self.message += event.get("content", "")
+        elif kind == "tool_use":
+            self.message = ""
+
+
+def _explain_failure(stream: _Stream, printed: Printed) -> tuple[Ending, str]:
+    message = stream.error or printed.last_words()
+    if printed.status in _ENDINGS:
+        return _ENDINGS[printed.status], message
+    was_interrupted = stream.conversation and stream.error in ("", "Operation cancelled.")
+    if was_interrupted:
+        # Its stderr also quotes the errors of tools, which may say anything, so only a retry counts there.
+        if retry := _retry_since(stream.last_step_at, printed):
+            return "rate_limited", retry
+        return "crashed", message
+    if "fetch failed" in stream.error:
+        return "rate_limited", message
+    return ending_from_words(message), message
+
+
 def _retry_since(timestamp: str, printed: Printed) -> str:
-    """It retries for minutes and prints no event meanwhile, so our timeout may come first."""
+    """Gemini's last line about a retry, if it has written to stderr since `timestamp`.
+
+    It retries for minutes and prints no event meanwhile, so our timeout may come first.
+    """
     if not timestamp or printed.stderr.stat().st_mtime < datetime.fromisoformat(timestamp).timestamp():
         return ""
-    return ["", *_RETRYING.findall(printed.stderr.read_text(errors="replace"))][-1]
+    return printed.last_in_stderr(_RETRYING)

@@ -8,9 +8,14 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from handoff_takeover.agents.protocol import Ending, Launch, Outcome, Printed, Request, ending_of, option, saying, step
+from msgspec import Struct
 
-_CONFIG, _READER = "OPENCODE_CONFIG_CONTENT", "handoff-reader"
+from handoff_takeover.agents.endings import Ending, ending_from_http_status, ending_from_words
+from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, option
+from handoff_takeover.agents.wording import describe_speech, describe_tool_call
+
+_CONFIG = "OPENCODE_CONFIG_CONTENT"
+_READER = "handoff-reader"  # the OpenCode agent that we define for scouts and reviewers
 _VERSION_1 = ["--pure", "--print-logs", "--log-level", "ERROR"]  # only its log shows that it is retrying
 _RETRYING = re.compile(r"^.*stream error.* small=false (.*)", re.M)
 # An MCP tool is named SERVER_TOOL. To deny `*` and allow `read` would undo the rules that the user has for reading.
@@ -29,62 +34,64 @@ class OpenCode:
     running_totals: tuple[str, ...] = ()
 
     def launch(self, request: Request) -> Launch:
-        # By default it asks before it leaves the worktree, and a question that nobody answers ends the turn.
-        permissions: dict[str, Any] = dict.fromkeys(("edit", "bash", "external_directory"), "allow")
-        if not request.writes:  # the last rule that matches wins
-            permissions = dict.fromkeys(_NOT_FOR_READERS, "deny")
-            permissions["external_directory"] = {"*": "deny", f"{request.shared}/*": "allow"}
-        # Version 2 would hand the work to a background service, which has neither our environment nor our lifetime.
-        argv = ["opencode", "run", *(_VERSION_1 if _is_version_1() else ["--standalone"]), "--format", "json"]
-        argv += option("-m", request.options.model) + (option("-s", request.resume) or ["--title", request.name])
-        if request.resume and not _is_version_1():  # or it silently starts an empty conversation for one that is gone
-            argv.append("--fork")
+        argv = _command_line(request)
+        permissions = _permissions(request)
         env = {"OPENCODE_PERMISSION": json.dumps(permissions)}
-        if not request.writes:  # an agent's own permissions outrank those, so a reader is an agent of ours
-            with suppress(ValueError):  # the user's value has comments, and stays as it is
-                config = json.loads(os.environ.get(_CONFIG) or "{}")
-                config.setdefault("agent", {})[_READER] = {"permission": permissions}
-                argv, env[_CONFIG] = [*argv, "--agent", _READER], json.dumps(config)
+        if not request.writes:  # the permissions of an OpenCode agent outrank that variable, so we define our own
+            with suppress(ValueError):  # the user's config has comments, which are not JSON. It stays as it is
+                env[_CONFIG] = _config_with_reader(permissions)
+                argv += ["--agent", _READER]
         return Launch([*argv, *request.options.args], env)
 
     def activity(self, event: dict[str, Any]) -> str:
         part = event.get("part", {})
         if event.get("type") == "tool_use":
-            return step(part.get("tool", ""), part.get("state", {}).get("input", {}))
-        return saying(part.get("text", "")) if event.get("type") == "text" else ""
+            return describe_tool_call(part.get("tool", ""), part.get("state", {}).get("input", {}))
+        if event.get("type") == "text":
+            return describe_speech(part.get("text", ""))
+        return ""
 
     def outcome(self, printed: Printed) -> Outcome:
-        outcome, error, status = Outcome(), "", 0
+        stream = _Stream()
         for event in printed.events():
-            kind, part = event.get("type"), event.get("part", {})
-            outcome.conversation = event.get("sessionID") or outcome.conversation
-            if kind == "text":
-                outcome.message = part.get("text", "")
-            elif kind == "step_finish":
-                outcome.cost += part.get("cost", 0.0)
-                outcome.tokens += _tokens(part.get("tokens", {}))
-            elif kind == "tool_use" and "permission" in str(part.get("state", {}).get("error", "")):
-                outcome.denied.append(part.get("tool", ""))
-            elif kind == "error":
-                failure = event.get("error", {})
-                data = failure.get("data", failure)  # version 2 has no `data`
-                status = data.get("statusCode") or data.get("status") or 0
-                error = f"{status or failure.get('type', '')} {data.get('message', failure)}".strip()
-        if error and not status and (logged := _NO_MODEL.search(printed.stderr.read_text(errors="replace"))):
-            error = logged[0]  # version 1's event says only "Unexpected server error"
-        if error or printed.status:
-            outcome.message = error or printed.last_words()
-            # Once it has started, its stderr also quotes what tools were asked for, which may say anything.
-            outcome.ending = _ending(status, outcome.message) if error or not outcome.conversation else "crashed"
-            if not error and (retry := _unanswered_retry(printed)):
-                outcome.ending, outcome.message = "rate_limited", retry
+            stream.add(event)
+        outcome = Outcome(
+            message=stream.message,
+            conversation=stream.conversation,
+            cost=stream.cost,
+            tokens=stream.tokens,
+            denied=stream.denied,
+        )
+        if stream.error:
+            outcome.ending, outcome.message = _explain_error(stream, printed)
+        elif printed.status:
+            outcome.ending, outcome.message = _explain_exit(stream, printed)
         return outcome
 
 
-def _unanswered_retry(printed: Printed) -> str:
-    """It retries for minutes and prints no event meanwhile, so our timeout may come first."""
-    is_latest = printed.stderr.stat().st_mtime >= printed.stdout.stat().st_mtime
-    return ["", *_RETRYING.findall(printed.stderr.read_text(errors="replace"))][-1] if is_latest else ""
+def _command_line(request: Request) -> list[str]:
+    # Version 2 would hand the work to a background service, which has neither our environment nor our lifetime.
+    mode = _VERSION_1 if _is_version_1() else ["--standalone"]
+    argv = ["opencode", "run", *mode, "--format", "json", *option("-m", request.options.model)]
+    if not request.resume:
+        return [*argv, "--title", request.name]
+    if _is_version_1():
+        return [*argv, "-s", request.resume]
+    # Without --fork, version 2 silently starts an empty conversation in place of one that is gone.
+    return [*argv, "-s", request.resume, "--fork"]
+
+
+def _permissions(request: Request) -> dict[str, Any]:
+    if request.writes:  # by default it asks before it leaves the worktree, and an unanswered question ends the turn
+        return dict.fromkeys(("edit", "bash", "external_directory"), "allow")
+    outside = {"*": "deny", f"{request.shared}/*": "allow"}  # the last rule that matches wins
+    return {**dict.fromkeys(_NOT_FOR_READERS, "deny"), "external_directory": outside}
+
+
+def _config_with_reader(permissions: dict[str, Any]) -> str:
+    config = json.loads(os.environ.get(_CONFIG) or "{}")
+    config.setdefault("agent", {})[_READER] = {"permission": permissions}
+    return json.dumps(config)
 
 
 @cache
@@ -97,14 +104,80 @@ def _is_version_1() -> bool:
     return True
 
 
-def _tokens(used: dict[str, Any]) -> int:
-    parts = [used.get(name, 0) for name in ("input", "output", "reasoning")]
-    return int(used.get("total") or sum(parts) + sum(used.get("cache", {}).values()))
+class _Stream(Struct):
+    """What the events of one call add up to."""
+
+    conversation: str = ""
+    message: str = ""  # the closing words
+    cost: float = 0.0
+    tokens: int = 0
+    denied: list[str] = []  # the tools that it was not allowed to use
+    error: str = ""
+    http_status: int = 0  # of that error
+
+    def add(self, event: dict[str, Any]) -> None:
+        self.conversation = event.get("sessionID") or self.conversation
+        kind = event.get("type")
+        part = event.get("part", {})
+        if kind == "text":
+            self.message = part.get("text", "")
+        elif kind == "step_finish":
+            self.cost += part.get("cost", 0.0)
+            self.tokens += _count_tokens(part.get("tokens", {}))
+        elif kind == "tool_use" and "permission" in str(part.get("state", {}).get("error", "")):
+            self.denied.append(part.get("tool", ""))
+        elif kind == "error":
+            self._add_error(event.get("error", {}))
+
+    def _add_error(self, error: dict[str, Any]) -> None:
+        details = error.get("data", error)  # version 2 has no `data`
+        self.http_status = details.get("statusCode") or details.get("status") or 0
+        label = self.http_status or error.get("type", "")
+        self.error = f"{label} {details.get('message', error)}".strip()
 
 
-def _ending(status: int, error: str) -> Ending:
-    if status in (402, 404) or _REFUSED.search(error):
+def _count_tokens(used: dict[str, Any]) -> int:
+    if total := used.get("total"):
+        return int(total)
+    uncached = used.get("input", 0) + used.get("output", 0) + used.get("reasoning", 0)
+    return int(uncached + sum(used.get("cache", {}).values()))
+
+
+def _explain_error(stream: _Stream, printed: Printed) -> tuple[Ending, str]:
+    """For a call that reported an error as an event."""
+    message = stream.error
+    if not stream.http_status:
+        # For an unknown model, version 1's event says only "Unexpected server error". Its log names the model.
+        logged = _NO_MODEL.search(printed.read_stderr())
+        message = logged[0] if logged else message
+    return _ending_from_error(stream.http_status, message), message
+
+
+def _explain_exit(stream: _Stream, printed: Printed) -> tuple[Ending, str]:
+    """For a call that failed, or was stopped, and reported no error as an event."""
+    if retry := _unanswered_retry(printed):
+        return "rate_limited", retry
+    message = printed.last_words()
+    if stream.conversation:  # by now its stderr also quotes what tools were asked for, which may say anything
+        return "crashed", message
+    return _ending_from_error(0, message), message
+
+
+def _unanswered_retry(printed: Printed) -> str:
+    """OpenCode's last line about a retry, unless an event has come since.
+
+    It retries for minutes and prints no event meanwhile, so our timeout may come first.
+    """
+    if printed.stderr.stat().st_mtime < printed.stdout.stat().st_mtime:
+        return ""
+    return printed.last_in_stderr(_RETRYING)
+
+
+def _ending_from_error(http_status: int, error: str) -> Ending:
+    if http_status in (402, 404) or _REFUSED.search(error):
         return "refused"
-    if status in (401, 403):
-        return "logged_out"
-    return "rate_limited" if status == 429 or status >= 500 or _UNREACHABLE.search(error) else ending_of(error)
+    if ending := ending_from_http_status(http_status):
+        return ending
+    if _UNREACHABLE.search(error):
+        return "rate_limited"
+    return ending_from_words(error)

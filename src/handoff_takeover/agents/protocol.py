@@ -3,39 +3,20 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from pathlib import Path, PurePath
-from typing import Any, Literal, Protocol
+from pathlib import Path
+from typing import Any, Protocol
 
 import msgspec
 from msgspec import Struct
 
 from handoff_takeover import files
+from handoff_takeover.agents.endings import Ending
 from handoff_takeover.config import Role, RoleOptions
-from handoff_takeover.language import later, tr
-from handoff_takeover.text import one_line
-
-Ending = Literal[
-    "finished",
-    "crashed",  # after it had begun to work. What it left is verified like any work
-    "rate_limited",  # a limit or an outage: waiting helps
-    "logged_out",
-    "refused",  # an empty balance, an unknown model, a failure at start-up: only a person can help
-    "over_budget",
-    "forgotten",  # the conversation that it was to resume is gone
-]
-_SIGNS: dict[Ending, str] = {  # the first that matches counts
-    "forgotten": r"no (conversation|rollout|previous sessions?) found|session not found|invalid session",
-    # Codex's words for an empty balance. Gemini's "Quota exceeded for ..." is a limit that ends.
-    "refused": r"^Quota exceeded\. |credit balance|out of credits|status 40[24]\b"
-    r"|model.not.found|\bmodel\b.{0,80}(does not exist|is not supported)",
-    "rate_limited": r"\b(429|529|503)\b|rate.?limit|usage limit|overloaded|quota|RESOURCE_EXHAUSTED"
-    r"|(status|code)\W{1,4}5\d\d\b|at capacity|high demand|stream disconnected|connection failed|error sending request",
-    "logged_out": r"\b401\b|unauthori[sz]ed|authenticat|not logged in|/login|sign in again|api.?key|auth method",
-}
-_VERBS = (("edit|write|replace|patch", later("editing {file}")), ("read", later("reading {file}")))
 
 
 class Request(Struct, kw_only=True):
+    """What one call of an agent program needs, whichever program it is."""
+
     role: Role
     name: str  # of the conversation, such as <builder>login
     shared: Path  # a folder outside the worktree, with the attachments and the place for the reply
@@ -57,6 +38,8 @@ class Launch(Struct):
 
 
 class Printed(Struct):
+    """What a call left behind: its exit status, and the files that hold its output."""
+
     status: int
     stdout: Path
     stderr: Path
@@ -72,10 +55,19 @@ class Printed(Struct):
                     continue
 
     def last_words(self) -> str:
-        """The program's own. Its events are left out: a tool's output in them may say anything."""
+        """The end of what the program printed as plain text. Events are left out: they quote the output of tools."""
         with self.stdout.open("rb") as lines:
-            plain = b"".join(deque((line for line in lines if not line.lstrip().startswith(b"{")), maxlen=30))
-        return files.tail(self.stderr, 1500) or plain[-1500:].decode(errors="replace").strip()
+            plain_lines = deque((line for line in lines if not line.lstrip().startswith(b"{")), maxlen=30)
+        plain = b"".join(plain_lines)[-1500:].decode("utf-8-sig", "replace")
+        return files.tail(self.stderr, 1500) or plain.strip()
+
+    def read_stderr(self) -> str:
+        return self.stderr.read_text("utf-8-sig", "replace")
+
+    def last_in_stderr(self, pattern: re.Pattern[str]) -> str:
+        """The last match of `pattern`, or its group if it has one. Empty when nothing matches."""
+        matches: list[str] = pattern.findall(self.read_stderr())
+        return matches[-1] if matches else ""
 
 
 class Outcome(Struct, kw_only=True):
@@ -103,24 +95,6 @@ class Adapter(Protocol):
         """A few words for the step that this event of its stream shows, if it shows one."""
 
 
-def ending_of(error: str) -> Ending:
-    """For programs that say what went wrong only in words."""
-    return next((ending for ending, sign in _SIGNS.items() if re.search(sign, error, re.I)), "crashed")
-
-
-def step(tool: str, given: dict[str, Any]) -> str:
-    """A tool's call in a few words. The programs differ in the tools' names, and little in what they are given."""
-    path = next((str(given[key]) for key in ("file_path", "filePath", "path") if given.get(key)), "")
-    if command := given.get("command"):
-        return tr("running {command}", command=one_line(str(command), 200))
-    if path and (verb := next((verb for words, verb in _VERBS if re.search(words, tool, re.I)), "")):
-        return tr(verb, file=one_line(PurePath(path).name, 200))
-    return tr("searching") if re.search("grep|glob|search", tool, re.I) else tr("using {tool}", tool=one_line(tool, 60))
-
-
-def saying(text: str) -> str:
-    return text.strip() and tr("saying: {text}", text=one_line(text, 200))
-
-
 def option(flag: str, value: object) -> list[str]:
+    """A flag and its value for a command line, or nothing when there is no value."""
     return [flag, str(value)] if value else []

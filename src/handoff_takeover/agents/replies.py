@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -12,9 +13,12 @@ from handoff_takeover.errors import UsageError
 from handoff_takeover.language import tr
 from handoff_takeover.text import one_line
 
-LARGEST = 2_000_000
-MOST_NOTICED, LONGEST_NOTICED = 20, 2000  # in one reply; characters
-# A list of sentences is asked for. But a remark in passing must never make a reply malformed, which costs an attempt.
+LARGEST = 2_000_000  # bytes
+MOST_NOTICED = 20  # in one reply
+LONGEST_NOTICED = 2000  # characters
+_NOTHING_NOTICED = ("", "none", "nothing", "n/a", "無")
+_OBJECT_START = re.compile(r'\{\s*["}]')
+# The brief asks for a list of sentences. Other shapes are accepted too, since a malformed reply costs an attempt.
 Noticed = list[str | dict[str, Any] | None] | str | None
 
 
@@ -103,12 +107,19 @@ _TYPES: dict[Role, type] = {"builder": BuilderReply, "reviewer": ReviewerReply, 
 
 
 def noticed_in(reply: BuilderReply | ReviewerReply) -> list[str]:
-    items = [reply.noticed] if isinstance(reply.noticed, str) else reply.noticed or []
-    said = (": ".join(map(str, item.values())) if isinstance(item, dict) else item or "" for item in items)
-    lines = (one_line(words, LONGEST_NOTICED) for words in said)
-    return [line for line in lines if line.casefold().strip(".。") not in ("", "none", "nothing", "n/a", "無")][
-        :MOST_NOTICED
-    ]
+    """What the agent noticed beside its job, one line for each item."""
+    items = reply.noticed or []
+    if isinstance(items, str):
+        items = [items]
+    lines = [one_line(_as_text(item), LONGEST_NOTICED) for item in items]
+    remarks = [line for line in lines if line.casefold().strip(".。") not in _NOTHING_NOTICED]
+    return remarks[:MOST_NOTICED]
+
+
+def _as_text(item: str | dict[str, Any] | None) -> str:
+    if isinstance(item, dict):
+        return ": ".join(map(str, item.values()))
+    return item or ""
 
 
 def parse(data: bytes, kind: type[Reply]) -> Reply:
@@ -124,7 +135,8 @@ def parse(data: bytes, kind: type[Reply]) -> Reply:
 def parse_reading(data: bytes) -> tuple[ScoutReply, dict[str, str]]:
     """The well-formed part of a scout's reply, and by topic what is wrong with the rest."""
     loose = parse(data, _AnyTopics)
-    reply, faults = ScoutReply(questions=loose.questions), {}
+    reply = ScoutReply(questions=loose.questions)
+    faults = {}
     for topic in loose.topics:
         try:
             reply.topics.append(msgspec.convert(topic, ReadTopic))
@@ -136,20 +148,31 @@ def parse_reading(data: bytes) -> tuple[ScoutReply, dict[str, str]]:
 def in_message(message: str, role: Role) -> bytes:
     """The last JSON object in a model's closing words that has a key of this role's reply."""
     keys = {field.name for field in msgspec.structs.fields(_TYPES[role])}
-    found, resume = "", 0
-    for opening in re.finditer(r'\{\s*["}]', message):
-        if opening.start() >= resume:
-            try:
-                value, resume = json.JSONDecoder().raw_decode(message, opening.start())
-            except (ValueError, RecursionError):
-                continue
-            if keys & value.keys() or message.strip("`json \n") == "{}":
-                found = message[opening.start() : resume]
-    return found.encode(errors="replace")
+    is_empty_reply = message.strip("`json \n") == "{}"  # perhaps in a code fence
+    reply = ""
+    for text, value in _json_objects(message):
+        if is_empty_reply or keys & value.keys():
+            reply = text
+    return reply.encode(errors="replace")
+
+
+def _json_objects(prose: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each outermost JSON object in `prose`: as it is written, and decoded."""
+    end = 0
+    for opening in _OBJECT_START.finditer(prose):
+        if opening.start() < end:  # inside the previous object
+            continue
+        try:
+            value, end = json.JSONDecoder().raw_decode(prose, opening.start())
+        except (ValueError, RecursionError):
+            continue
+        yield prose[opening.start() : end], value
 
 
 def schema(role: Role) -> dict[str, Any]:
-    """With an object at its root, as tool schemas must have."""
+    """The JSON schema of a role's reply. A tool's schema must have an object at its root, where msgspec has a $ref."""
     whole = msgspec.json.schema(_TYPES[role])
     root: dict[str, Any] = whole["$defs"].pop(_TYPES[role].__name__)
-    return root | ({"$defs": whole["$defs"]} if whole["$defs"] else {})
+    if whole["$defs"]:
+        root["$defs"] = whole["$defs"]
+    return root

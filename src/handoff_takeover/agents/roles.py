@@ -27,8 +27,9 @@ def names(config: Config, agent: str = "") -> dict[Role, str]:
 def adapter(name: str, config: Config, root: Path) -> Adapter:
     if name in config.agents:
         program, *arguments = config.agents[name].command
-        # A relative path counts from the checkout: from the worktree it would be the lane's own copy.
-        return Command([str(root / Path(program).expanduser()) if "/" in program else program, *arguments])
+        if "/" in program:  # a relative path counts from the checkout: in the worktree it would be the lane's own copy
+            program = str(root / Path(program).expanduser())
+        return Command([program, *arguments])
     if name in NAMED:
         return NAMED[name]
     otherwise = tr("use one of {named}, or add [agents.{name}] to {file}", named=", ".join(NAMED), name=name, file=FILE)
