@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import product
 
 _ROUTE = re.compile(r"(?<![^/])\[\[?[\w.]+\]\]?(?=/|\.\w+$|$)")  # `app/[id]/page.tsx` is a file
 _WILD = re.compile(r"[*?]|\{.*,.*\}|\[.+\]")
-_TOKEN = re.compile(r"\[[!^]?\]?[^\]]*\]|.", re.S)
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_MOST_ALTERNATIVES = 64
+_TOKEN = re.compile(r"\[[!^]?\]?[^\]]*\]|.", re.S)  # a class such as `[a-z]`, or one character
+_BRACE_GROUPS = re.compile(r"\{[^/]*\}|\{[^{}]*\}")
+_SHELL_SYNTAX = re.compile(r"[\\$.]")  # bracex follows Bash, where `\{`, `${a,b}` and `{1..9}` are special
+_MOST_ALTERNATIVES = 256
 
 
 @lru_cache(maxsize=65536)
@@ -19,65 +21,88 @@ def is_glob(pattern: str) -> bool:
 
 def fixed_folder(pattern: str) -> str:
     """The folder that holds all that a glob can match. Empty for the root."""
-    parts = pattern.split("/")
-    first = next((n for n, part in enumerate(parts) if is_glob(part) or "{" in part), len(parts))
-    return "/".join(parts[:first])
+    fixed = []
+    for part in pattern.split("/"):
+        if is_glob(part) or "{" in part:
+            break
+        fixed.append(part)
+    return "/".join(fixed)
 
 
 def covers(pattern: str, path: str) -> bool:
     """Whether the file at `path` is `pattern`, lies in it, or matches it."""
     if pattern in (".", "./") or f"{path}/".startswith(pattern.rstrip("/") + "/"):
         return True
-    return is_glob(pattern) and any(each.match(path) for each in _compiled(pattern))
+    return is_glob(pattern) and any(regex.match(path) for regex in _compile(pattern))
 
 
 @lru_cache(maxsize=4096)
-def _compiled(pattern: str) -> list[re.Pattern[str]]:
+def _compile(pattern: str) -> list[re.Pattern[str]]:
     from wcmatch import glob
 
-    wanted = [_spell_routes(each) + ("**" if each.endswith("/") else "") for each in _alternatives(pattern)]
-    return [re.compile(each) for each in glob.translate(wanted, flags=glob.GLOBSTAR | glob.DOTGLOB)[0]]
+    alternatives = [f"{each}**" if each.endswith("/") else each for each in _alternatives(pattern)]
+    regexes, _ = glob.translate(alternatives, flags=glob.GLOBSTAR | glob.DOTGLOB)
+    return [re.compile(regex) for regex in regexes]
 
 
 def meet(one: str, other: str) -> bool:
-    if (covers(one, other.rstrip("/")) and not is_glob(other)) or (covers(other, one.rstrip("/")) and not is_glob(one)):
-        return True
-    if not (is_glob(one) or is_glob(other)):
-        return False
-    if any(not is_glob(a) and covers(a, fixed_folder(b)) for a, b in ((one, other), (other, one))):
-        return True
-    return any(_paths_meet(a, b) for a in _segments(one) for b in _segments(other))
+    """Whether some file, which need not exist, is covered by both."""
+    if not is_glob(one):
+        return _path_meets(one, other)
+    if not is_glob(other):
+        return _path_meets(other, one)
+    return _patterns_meet(one, other)
 
 
 def any_meet(these: Iterable[str], those: Sequence[str]) -> bool:
     return any(meet(one, other) for one in these for other in those)
 
 
-def _spell_routes(pattern: str) -> str:
+def _path_meets(path: str, pattern: str) -> bool:
+    """`path` is a file or a folder. `pattern` may be a glob as well."""
+    if covers(pattern, path.rstrip("/")):
+        return True
+    if not is_glob(pattern):
+        return covers(path, pattern.rstrip("/"))
+    return covers(path, fixed_folder(pattern)) or _patterns_meet(path, pattern)
+
+
+def _escape_routes(pattern: str) -> str:
+    """Keep the `[id]` of a route from being read as a class of letters."""
     return _ROUTE.sub(lambda found: found[0].replace("[", "[[]"), pattern)
 
 
+@lru_cache(maxsize=4096)
 def _alternatives(pattern: str) -> list[str]:
-    todo, done = [pattern], []
-    while todo:
-        each = todo.pop()
-        if not (found := _BRACES.search(each)):
-            done.append(each)
-        else:
-            choices = found[1].split(",") if len(todo) + len(done) < _MOST_ALTERNATIVES else ["*"]
-            todo += [each[: found.start()] + choice + each[found.end() :] for choice in choices]
-    return done
+    """The globs without braces that `pattern` stands for. If there are too many, a star stands for the braces."""
+    import bracex
+
+    try:
+        expanded = bracex.expand(_SHELL_SYNTAX.sub(r"\\\g<0>", pattern), limit=_MOST_ALTERNATIVES)
+    except (bracex.ExpansionLimitException, RecursionError):
+        expanded = [_BRACE_GROUPS.sub("*", pattern)]
+    return [_escape_routes(each) for each in expanded]
 
 
-def _segments(pattern: str) -> list[list[str]]:
+def _looks_like_folder(pattern: str) -> bool:
+    """It need not exist yet, so its name must tell: `src/api` is a folder, and `api.py` and `Makefile` are not."""
     name = pattern.rpartition("/")[2]
-    is_folder = not name or not (is_glob(pattern) or "." in name or name != name.lower())
-    whole = f"{pattern.rstrip('/')}/**" if is_folder else pattern
-    return [_spell_routes(each).split("/") for each in _alternatives(whole)]
+    if not name:
+        return True
+    return not is_glob(pattern) and "." not in name and name == name.lower()
 
 
-def _paths_meet(one: list[str], other: list[str]) -> bool:
-    return _sequences_meet(one, other, "**", _names_meet)
+def _split_alternatives(pattern: str) -> list[list[str]]:
+    """Each alternative of `pattern`, as the names between its slashes."""
+    if _looks_like_folder(pattern):
+        pattern = f"{pattern.rstrip('/')}/**"
+    return [each.split("/") for each in _alternatives(pattern)]
+
+
+def _patterns_meet(one: str, other: str) -> bool:
+    """A path is a sequence of names, with `**` for its star. A name is a sequence of letters, with `*`."""
+    pairs = product(_split_alternatives(one), _split_alternatives(other))
+    return any(_sequences_meet(these, those, "**", _names_meet) for these, those in pairs)
 
 
 def _names_meet(one: str, other: str) -> bool:
@@ -85,25 +110,31 @@ def _names_meet(one: str, other: str) -> bool:
 
 
 def _letters_meet(one: str, other: str) -> bool:
+    """Each is a letter, a `?`, or a class such as `[a-z]`."""
     if len(one) == len(other) == 1:
         return one == other or "?" in (one, other)
-    patterns = [token.replace("[^", "[!") for token in (one, other)]
-    return any(all(fnmatchcase(letter, pattern) for pattern in patterns) for letter in f"{one}{other}_0az")
+    samples = f"{one}{other}_0az"  # the letters that the classes name, and a few more for negated ones
+    return any(_matches_letter(one, letter) and _matches_letter(other, letter) for letter in samples)
+
+
+def _matches_letter(token: str, letter: str) -> bool:
+    return fnmatchcase(letter, token.replace("[^", "[!"))
 
 
 def _sequences_meet(one: Sequence[str], other: Sequence[str], star: str, same: Callable[[str, str], bool]) -> bool:
-    """Walk both patterns at once. A star may match nothing, or swallow what the other side needs next."""
-    todo, seen = [(0, 0)], set()
+    """Walk both patterns at once, and see whether both can reach their ends together."""
+    todo = [(0, 0)]  # how far the walk has come in each
+    seen = set()
     while todo:
-        i, j = place = todo.pop()
-        if place == (len(one), len(other)):
-            return True
-        if place in seen or i > len(one) or j > len(other):
+        i, j = todo.pop()
+        if (i, j) in seen or i > len(one) or j > len(other):
             continue
-        seen.add(place)
-        a, b = (one[i] if i < len(one) else None), (other[j] if j < len(other) else None)
-        if star in (a, b):
+        if (i, j) == (len(one), len(other)):
+            return True
+        seen.add((i, j))
+        next_items = [*one[i : i + 1], *other[j : j + 1]]  # a pattern that has ended gives none
+        if star in next_items:  # a star may end here, or swallow what the other side needs next
             todo += [(i + 1, j), (i, j + 1)]
-        elif a is not None and b is not None and same(a, b):
+        elif len(next_items) == 2 and same(one[i], other[j]):
             todo.append((i + 1, j + 1))
     return False
