@@ -34,6 +34,7 @@ def waves(graph: Graph) -> list[list[str]]:
 
 
 def dependents(graph: Graph) -> dict[str, list[str]]:
+    """The graph reversed: for each topic, those that depend on it."""
     found = defaultdict(list)
     for topic, needs in graph.items():
         for need in needs:
@@ -42,7 +43,7 @@ def dependents(graph: Graph) -> dict[str, list[str]]:
 
 
 def downstream(after: Graph, topics: Iterable[str]) -> set[str]:
-    """All that waits for `topics`, directly or not. `after` comes from `dependents`."""
+    """All that waits for `topics`, directly or not. `after` is the reversed graph, from `dependents`."""
     found: set[str] = set()
     todo = list(topics)
     while todo:

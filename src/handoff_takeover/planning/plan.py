@@ -1,8 +1,8 @@
 """All the logs, taken together."""
 
-from collections.abc import Collection, Iterator, Mapping
-from itertools import pairwise
-from typing import Literal
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, pairwise
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 
@@ -17,6 +17,9 @@ from handoff_takeover.text import takeover_command
 
 Status = Literal["ready", "waiting", "blocked", "held", "needs_reading", "draft", "invalid", "finished"]
 _MOST_SUGGESTIONS = 20  # each compares a name with every topic
+_UNUSABLE = ("invalid", "draft")  # the statuses of topics whose logs cannot be acted on
+_Value = TypeVar("_Value")
+_AboutTopics = TypeVar("_AboutTopics", Overlap, Ask)
 
 
 class Hold(Struct, frozen=True):
@@ -57,28 +60,33 @@ class Plan(Struct):
     def is_finished_as(self, log: Log) -> bool:
         """Whether a topic would have nothing left to do or to ask, if this were its log."""
         is_asked = any(log.topic in ask.topics for ask in self.questions)
-        return not (is_asked or log.doubts or log.unfinished or any(todo.state == "open" for todo in log.todos))
+        return not (is_asked or log.doubts or log.unfinished or _open_todos(log))
 
     def in_the_way(self, name: str) -> list[str]:
         """The questions and topics that keep an open topic from starting."""
         topic = self.topics[name]
         if topic.status not in ("blocked", "waiting"):
             return []
-        return [*(ask.id for ask in self.questions if name in ask.topics and ask.blocks), *topic.waits_for]
+        blocking = [ask.id for ask in self.questions if name in ask.topics and ask.blocks]
+        return blocking + topic.waits_for
 
 
 def make(logs: Mapping[str, Log], done: Mapping[str, Log], holds: Mapping[str, Hold] | None = None) -> Plan:
     plan = Plan({name: Topic(log) for name, log in logs.items()}, done, holds=dict(holds or {}))
-    plan.problems = [problem for log in logs.values() for problem in _own_problems(log)]
-    heard = [log for log in logs.values() if not (log.invalid or log.draft)]
-    finished = {log.topic for log in heard if not log.doubts and not any(t.state == "open" for t in log.todos)}
-    deciding = [log for log in heard if log.topic not in finished]
-    plan.questions = [*questions.from_keys(deciding), *questions.from_logs(heard)]
+    for log in logs.values():
+        plan.problems += _own_problems(log)
+    plan.questions = _collect_questions(logs.values())
     _set_statuses(plan)
-    _order(plan)
-    files = {name: topic.files for name, topic in plan.topics.items() if topic.status != "draft"}
-    plan.overlaps = overlaps.find(files)
-    plan.problems += _trespasses(plan, files)
+
+    unfinished = {name: topic for name, topic in plan.topics.items() if topic.status != "finished"}
+    for topic in unfinished.values():
+        _resolve_dependencies(plan, topic, unfinished)
+    needs = {name: topic.waits_for for name, topic in unfinished.items()}
+    _invalidate_cycles(plan, needs)
+    _order_topics(plan, needs)
+    _order_questions(plan, needs)
+
+    _find_overlaps(plan)
     plan.problems.sort(key=lambda problem: problem.level)
     return plan
 
@@ -87,27 +95,42 @@ def only(plan: Plan, names: Collection[str]) -> Plan:
     """The part of `plan` that is about `names`, or all of it without any."""
     if not names:
         return plan
-    waves = ([name for name in wave if name in names] for wave in plan.waves)
-    needed = {*names, *(need for name in names if name in plan.topics for need in plan.topics[name].waits_for)}
+    chosen = set(names)
+    topics = _with_keys(plan.topics, chosen)
+    waited_for = chain.from_iterable(topic.waits_for for topic in topics.values())
+    waves = [_among(wave, chosen) for wave in plan.waves]
     return Plan(
-        topics={name: topic for name, topic in plan.topics.items() if name in names},
+        topics=topics,
         done=plan.done,
-        waves=[wave for wave in waves if wave],
-        critical_path=[name for name in plan.critical_path if name in names],
-        overlaps=[overlap for overlap in plan.overlaps if any(name in names for name in overlap.topics)],
-        questions=[ask for ask in plan.questions if any(name in names for name in ask.topics)],
-        problems=[problem for problem in plan.problems if problem.topic in names],
-        holds={name: hold for name, hold in plan.holds.items() if name in needed},
+        waves=list(filter(None, waves)),
+        critical_path=_among(plan.critical_path, chosen),
+        overlaps=_about_any(plan.overlaps, chosen),
+        questions=_about_any(plan.questions, chosen),
+        problems=[problem for problem in plan.problems if problem.topic in chosen],
+        holds=_with_keys(plan.holds, chosen.union(waited_for)),
     )
+
+
+def _among(names: list[str], chosen: set[str]) -> list[str]:
+    return [name for name in names if name in chosen]
+
+
+def _with_keys(by_topic: dict[str, _Value], chosen: set[str]) -> dict[str, _Value]:
+    return {name: value for name, value in by_topic.items() if name in chosen}
+
+
+def _about_any(items: list[_AboutTopics], chosen: set[str]) -> list[_AboutTopics]:
+    return [item for item in items if chosen.intersection(item.topics)]
 
 
 def about_done(plan: Plan, done: Archive) -> Iterator[Problem]:
     """Open decisions that go against finished ones, and finished logs that have gained work."""
-    heard = [topic for topic in plan.topics.values() if topic.status not in ("invalid", "draft")]
-    deciding = [topic.log for topic in heard if topic.status != "finished"]
-    if keys := questions.settings(deciding).keys():
-        earlier = done.where(lambda text: not keys.isdisjoint(questions.keys_in(text)))
-        yield from questions.against_finished(deciding, [*earlier, *(t.log for t in heard if t.status == "finished")])
+    usable = [topic for topic in plan.topics.values() if topic.status not in _UNUSABLE]
+    unfinished = [topic.log for topic in usable if topic.status != "finished"]
+    finished = [topic.log for topic in usable if topic.status == "finished"]
+    if keys := questions.settings(unfinished).keys():
+        archived = done.where(lambda text: not keys.isdisjoint(questions.keys_in(text)))
+        yield from questions.against_finished(unfinished, [*archived, *finished])
     yield from _reopened(done.where(may_have_open_todo))
 
 
@@ -116,20 +139,32 @@ def held(plan: Plan) -> list[Problem]:
 
 
 def ways_to_read(topic: str) -> str:
-    scout, accept = takeover_command("read", topic), takeover_command("read", topic, "--accept")
     return tr(
         "have a scout read it: `{scout}`; or, if the draft in `takeover plan` is right: `{accept}`",
-        scout=scout,
-        accept=accept,
+        scout=takeover_command("read", topic),
+        accept=takeover_command("read", topic, "--accept"),
     )
 
 
 def doubts(log: Log, most: int = 3) -> Iterator[Problem]:
-    for doubt in log.doubts[:most] if not log.draft else ():
+    """A warning for each of the first parts of the log that the parser could not account for."""
+    if log.draft:
+        return
+    for doubt in log.doubts[:most]:
+        message = tr("needs reading: {reason}", reason=doubt.reason)
         hint = tr("{remedy}; or {topic}", remedy=doubt.remedy, topic=ways_to_read(log.topic))
-        yield Problem(
-            log.topic, "warning", tr("needs reading: {reason}", reason=doubt.reason), log.path, doubt.line, hint
-        )
+        yield Problem(log.topic, "warning", message, log.path, doubt.line, hint)
+
+
+def _open_todos(log: Log) -> list[Todo]:
+    return [todo for todo in log.todos if todo.state == "open"]
+
+
+def _collect_questions(logs: Iterable[Log]) -> list[Ask]:
+    usable = [log for log in logs if not (log.invalid or log.draft)]
+    # A topic with no work left contradicts nobody: `about_done` only warns when a later decision differs.
+    with_work = [log for log in usable if log.doubts or _open_todos(log)]
+    return [*questions.from_keys(with_work), *questions.from_logs(usable)]
 
 
 def _own_problems(log: Log) -> Iterator[Problem]:
@@ -141,86 +176,133 @@ def _own_problems(log: Log) -> Iterator[Problem]:
 
 
 def _set_statuses(plan: Plan) -> None:
-    blocked = {todo for ask in plan.questions for todo in ask.blocks}
-    asked = {name for ask in plan.questions for name in ask.topics}
+    """Give each topic its files, its workable todos, and the status that it has before dependencies count."""
+    blocked: set[str] = set()  # todos, as `topic#T1`
+    asked: set[str] = set()  # topics
+    for ask in plan.questions:
+        blocked.update(ask.blocks)
+        asked.update(ask.topics)
     for name, topic in plan.topics.items():
-        log = topic.log
-        open_todos = [todo for todo in log.todos if todo.state == "open"]
-        topic.files = list(dict.fromkeys(path for todo in open_todos for path in todo.files))
-        if log.invalid:
-            topic.status = "invalid"
-        elif log.draft or (not open_todos and (log.unfinished or (log.hints and not log.todos))):
-            topic.status = "draft"
-        elif plan.is_absent(name):
-            topic.status = "held"
-        elif log.doubts:
-            topic.status = "needs_reading"
-        elif not open_todos and name not in asked:
-            topic.status = "finished"
+        open_todos = _open_todos(topic.log)
+        topic.files = list(dict.fromkeys(chain.from_iterable(todo.files for todo in open_todos)))
+        if status := _status_without_work(plan, name, asked):
+            topic.status = status
         else:
-            topic.workable = [todo for todo in open_todos if not todo.owner and f"{name}#{todo.id}" not in blocked]
-            topic.status = "held" if name in plan.holds else "ready" if topic.workable else "blocked"
+            topic.workable = _workable(name, open_todos, blocked)
+            topic.status = _status_with_work(plan, name)
 
 
-def _order(plan: Plan) -> None:
-    unfinished = {name: topic for name, topic in plan.topics.items() if topic.status != "finished"}
-    for topic in unfinished.values():
-        for need in topic.log.depends_on:
-            if need in unfinished or plan.is_absent(need):
-                topic.waits_for.append(need)
-            elif need not in plan.topics and need not in plan.done:
-                known = [*plan.topics, *plan.done] if len(plan.problems) < _MOST_SUGGESTIONS else []
-                hint = nearest(need, (name for name in known if name != topic.name), tr("correct or remove it"))
-                _invalidate(plan, topic, need, tr("depends on `{need}`, which is no topic", need=need), hint)
-        if topic.waits_for and topic.status == "ready":
-            topic.status = "waiting"
-    needs = {name: topic.waits_for for name, topic in unfinished.items()}
+def _status_without_work(plan: Plan, name: str, asked: set[str]) -> Status | None:
+    """The status of a topic that has no todos to offer a builder. None for one that may have some."""
+    log = plan.topics[name].log
+    if log.invalid:
+        return "invalid"
+    if log.draft or _is_unfilled_template(log):
+        return "draft"
+    if plan.is_absent(name):
+        return "held"
+    if log.doubts:
+        return "needs_reading"
+    if not _open_todos(log) and name not in asked:
+        return "finished"
+    return None
+
+
+def _status_with_work(plan: Plan, name: str) -> Status:
+    if name in plan.holds:
+        return "held"
+    return "ready" if plan.topics[name].workable else "blocked"
+
+
+def _is_unfilled_template(log: Log) -> bool:
+    """Whether the log lacks open todos only because nobody has written them yet."""
+    if log.todos:
+        return log.unfinished and not _open_todos(log)
+    return log.unfinished or bool(log.hints)
+
+
+def _workable(name: str, open_todos: list[Todo], blocked: set[str]) -> list[Todo]:
+    return [todo for todo in open_todos if not todo.owner and f"{name}#{todo.id}" not in blocked]
+
+
+def _resolve_dependencies(plan: Plan, topic: Topic, unfinished: Collection[str]) -> None:
+    """Note what the topic still waits for. A dependency on a topic that does not exist makes it invalid."""
+    for need in topic.log.depends_on:
+        if need in unfinished or plan.is_absent(need):
+            topic.waits_for.append(need)
+        elif need not in plan.topics and need not in plan.done:
+            hint = _suggest_dependency(plan, topic, need)
+            _invalidate(plan, topic, need, tr("depends on `{need}`, which is no topic", need=need), hint)
+    if topic.waits_for and topic.status == "ready":
+        topic.status = "waiting"
+
+
+def _suggest_dependency(plan: Plan, topic: Topic, unknown: str) -> str:
+    known = [*plan.topics, *plan.done] if len(plan.problems) < _MOST_SUGGESTIONS else []
+    others = [name for name in known if name != topic.name]
+    return nearest(unknown, others, tr("correct or remove it"))
+
+
+def _invalidate_cycles(plan: Plan, needs: graph.Graph) -> None:
     for cycle in graph.cycles(needs):
-        message = tr(
-            "dependency cycle: {cycle}", cycle=" -> ".join(cycle if len(cycle) < 30 else [*cycle[:9], "…", cycle[-1]])
-        )
+        shown = cycle if len(cycle) < 30 else [*cycle[:9], "…", cycle[-1]]
+        message = tr("dependency cycle: {cycle}", cycle=" -> ".join(shown))
         for name, need in pairwise(cycle):
-            _invalidate(plan, unfinished[name], need, message, tr("remove one of these dependencies"))
-    after = graph.dependents(needs)
-    plan.waves = graph.waves(
-        {n: needs[n] for n, topic in unfinished.items() if topic.status not in ("invalid", "draft")}
-    )
-    lengths = graph.chain_lengths(after, plan.waves)
-    plan.critical_path = graph.longest_chain(after, lengths)
+            _invalidate(plan, plan.topics[name], need, message, tr("remove one of these dependencies"))
+
+
+def _order_topics(plan: Plan, needs: graph.Graph) -> None:
+    usable = {name: needs[name] for name in needs if plan.topics[name].status not in _UNUSABLE}
+    plan.waves = graph.waves(usable)
+    dependents = graph.dependents(needs)
+    lengths = graph.chain_lengths(dependents, plan.waves)
+    plan.critical_path = graph.longest_chain(dependents, lengths)
     for name, length in lengths.items():
         plan.topics[name].chain = length
+
+
+def _order_questions(plan: Plan, needs: graph.Graph) -> None:
+    """First the question for which most todos wait."""
+    dependents = graph.dependents(needs)
     for ask in plan.questions:
-        later = graph.downstream(after, ask.topics).difference(ask.topics)
-        ask.waiting = len(ask.blocks) + sum(t.state == "open" for name in later for t in unfinished[name].log.todos)
+        later = graph.downstream(dependents, ask.topics).difference(ask.topics)
+        ask.waiting = len(ask.blocks) + sum(len(_open_todos(plan.topics[name].log)) for name in later)
     plan.questions.sort(key=lambda ask: -ask.waiting)
 
 
 def _invalidate(plan: Plan, topic: Topic, need: str, message: str, hint: str) -> None:
+    """Report an error at the line where the topic depends on `need`."""
     line = next(dependency.line for dependency in topic.log.dependencies if dependency.topic == need)
     plan.problems.append(Problem(topic.name, "error", message, topic.log.path, line, hint))
     if topic.status != "draft":
-        topic.status, topic.workable = "invalid", []
+        topic.status = "invalid"
+        topic.workable = []
 
 
-def _trespasses(plan: Plan, files: Mapping[str, list[str]]) -> Iterator[Problem]:
-    avoid = {name: [p for t in plan.topics[name].log.todos if t.state == "open" for p in t.avoid] for name in files}
+def _find_overlaps(plan: Plan) -> None:
+    """Note the files that several topics name, and warn of each that one changes and another says to avoid."""
+    files = {}
+    avoid = {}
+    for name, topic in plan.topics.items():
+        if topic.status != "draft":
+            files[name] = topic.files
+            avoid[name] = [path for todo in _open_todos(topic.log) for path in todo.avoid]
+    plan.overlaps = overlaps.find(files)
     for name, path, other in overlaps.trespasses(files, avoid):
-        log = plan.topics[name].log
-        line = next(todo.line for todo in log.todos if path in todo.files)
-        yield Problem(
-            name,
-            "warning",
-            tr("changes {path}, which {other} says to avoid", path=path, other=other),
-            log.path,
-            line,
-            tr("only {other} is bound by that; if it should hold for all, change this todo", other=other),
-        )
+        plan.problems.append(_trespass_warning(name, plan.topics[name].log, path, other))
+
+
+def _trespass_warning(name: str, log: Log, path: str, other: str) -> Problem:
+    line = next(todo.line for todo in log.todos if path in todo.files)
+    message = tr("changes {path}, which {other} says to avoid", path=path, other=other)
+    hint = tr("only {other} is bound by that; if it should hold for all, change this todo", other=other)
+    return Problem(name, "warning", message, log.path, line, hint)
 
 
 def _reopened(done: list[Log]) -> Iterator[Problem]:
     for log in done:
-        if todo := next((todo for todo in log.todos if todo.state == "open"), None):
+        if open_todos := _open_todos(log):
+            first = open_todos[0]
+            message = tr("is in done/, but {id} is open", id=first.id)
             hint = tr("move the folder out of done/ to have it taken over")
-            yield Problem(
-                log.topic, "warning", tr("is in done/, but {id} is open", id=todo.id), log.path, todo.line, hint
-            )
+            yield Problem(log.topic, "warning", message, log.path, first.line, hint)

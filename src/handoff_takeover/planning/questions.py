@@ -43,9 +43,18 @@ class Ask(Struct, kw_only=True):
 
 
 class Setting(NamedTuple):
+    """The value that a decision gives to a dotted key, as in `auth.ttl = 15m`."""
+
     log: Log
     decision: Decision
     value: str
+
+
+class _Side(NamedTuple):
+    """A question as one log has it. A contradiction that a scout found stands in each log that it involves."""
+
+    log: Log
+    question: Question
 
 
 def contradiction_id(*parts: str) -> str:
@@ -64,9 +73,14 @@ def settings(logs: Iterable[Log]) -> dict[str, list[Setting]]:
 
 
 def keyed(decision: Decision) -> Iterator[tuple[str, str]]:
-    for span in spans(decision.text) if "=" in decision.text or "＝" in decision.text else ():
-        if (found := _SETTING.fullmatch(span)) and not any(span in part for part in decision.overruled):
-            yield found[1].casefold(), " ".join(found[2].split()).strip("\"'")
+    """Each key that the decision sets in a code span, with its value, unless that part was overruled."""
+    if not re.search("[=＝]", decision.text):  # saves parsing the Markdown
+        return
+    for span in spans(decision.text):
+        setting = _SETTING.fullmatch(span)
+        if setting and not any(span in part for part in decision.overruled):
+            key, value = setting.groups()
+            yield key.casefold(), " ".join(value.split()).strip("\"'")
 
 
 def keys_in(text: str) -> set[str]:
@@ -76,16 +90,22 @@ def keys_in(text: str) -> set[str]:
 
 def spelling(decision: Decision, key: str) -> list[str]:
     """The code spans in which the decision sets `key`."""
-    return [span for span in spans(decision.text) if (found := _SETTING.fullmatch(span)) and found[1].casefold() == key]
+    matches = map(_SETTING.fullmatch, spans(decision.text))
+    return [setting[0] for setting in matches if setting and setting[1].casefold() == key]
 
 
 def clashes(logs: Iterable[Log]) -> dict[str, tuple[str, list[Setting]]]:
     """Each key that has two values, by the id of that contradiction."""
-    found = settings(logs).items()
-    return {contradiction_id(key): (key, sides) for key, sides in found if len({side.value for side in sides}) > 1}
+    found = {}
+    for key, sides in settings(logs).items():
+        values = {side.value for side in sides}
+        if len(values) > 1:
+            found[contradiction_id(key)] = (key, sides)
+    return found
 
 
 def from_keys(logs: Iterable[Log]) -> Iterator[Ask]:
+    """A question for each key to which the logs give different values."""
     for name, (key, sides) in clashes(logs).items():
         values = listed([tr("{value} in {topic}", value=side.value, topic=side.log.topic) for side in sides])
         yield Ask(
@@ -93,72 +113,94 @@ def from_keys(logs: Iterable[Log]) -> Iterator[Ask]:
             kind="contradiction",
             text=tr("Which value holds for {key}: {values}?", key=key, values=values),
             topics=[side.log.topic for side in sides],
-            blocks=[todo for side in sides for todo in _blocked(side.log, None)],
+            blocks=[todo for side in sides for todo in _blocked_todos(side.log, None)],
             sources=[Source(side.log.path, side.decision.line, side.decision.text, side.log.topic) for side in sides],
         )
 
 
 def against_finished(logs: Iterable[Log], finished: Iterable[Log]) -> Iterator[Problem]:
+    """A warning for each setting that differs from the value that a finished topic last gave its key."""
     earlier = settings(sorted(finished, key=lambda log: log.modified))
-    for key, sides in settings(logs).items() if earlier else ():
+    for key, sides in settings(logs).items():
+        if key not in earlier:
+            continue
+        old = earlier[key][-1]
         for side in sides:
-            if key in earlier and (old := earlier[key][-1]).value != side.value:
-                message = tr(
-                    "{key} is {value} here, but was {value2} in {path}:{line}",
-                    key=key,
-                    value=side.value,
-                    value2=old.value,
-                    path=old.log.path,
-                    line=old.decision.line,
-                )
-                hint = tr("if the change is meant, nothing is needed")
-                yield Problem(side.log.topic, "warning", message, side.log.path, side.decision.line, hint)
+            if side.value != old.value:
+                yield _changed_setting_warning(key, old, side)
+
+
+def _changed_setting_warning(key: str, old: Setting, new: Setting) -> Problem:
+    message = tr(
+        "{key} is {value} here, but was {value2} in {path}:{line}",
+        key=key,
+        value=new.value,
+        value2=old.value,
+        path=old.log.path,
+        line=old.decision.line,
+    )
+    hint = tr("if the change is meant, nothing is needed")
+    return Problem(new.log.topic, "warning", message, new.log.path, new.decision.line, hint)
 
 
 def from_logs(logs: list[Log]) -> Iterator[Ask]:
-    shared: dict[str, list[tuple[Log, Question]]] = defaultdict(list)
+    """The unanswered questions that are written in the logs. A contradiction is asked once, for all its sides."""
+    contradictions: dict[str, list[_Side]] = defaultdict(list)
     for log in logs:
         for question in log.questions:
             if question.contradiction:
-                shared[question.contradiction].append((log, question))
+                contradictions[question.contradiction].append(_Side(log, question))
             elif not (question.answer or _is_moot(log, question)):
-                yield _ask(f"{log.topic}#{question.id}", [(log, question)])
+                yield _ask(f"{log.topic}#{question.id}", [_Side(log, question)])
     topics = {log.topic for log in logs}
-    for name, held in shared.items():
-        unanswered = [(log, question) for log, question in held if not question.answer]
-        # A later reading of one side that no longer finds the contradiction ends it.
-        if any(_is_moot(log, question) for log, question in held):
-            continue
-        if unanswered and topics.intersection(unanswered[0][1].between) <= {log.topic for log, _ in held}:
+    for name, sides in contradictions.items():
+        if unanswered := _sides_to_ask(sides, topics):
             yield _ask(name, unanswered)
 
 
+def _sides_to_ask(sides: list[_Side], open_topics: set[str]) -> list[_Side]:
+    """The sides of a contradiction that lack an answer. Empty if the contradiction has ended by itself."""
+    unanswered = [side for side in sides if not side.question.answer]
+    if not unanswered or any(_is_moot(log, question) for log, question in sides):
+        return []
+    involved = open_topics.intersection(unanswered[0].question.between)
+    # A log lacks its side when a later reading of it no longer found the contradiction.
+    if involved - {side.log.topic for side in sides}:
+        return []
+    return unanswered
+
+
 def _is_moot(log: Log, question: Question) -> bool:
-    """Whether all the work that hung on it was dropped."""
+    """Whether all the todos that the question blocks were dropped."""
     states = {todo.state for todo in log.todos if question.blocks is None or todo.id in question.blocks}
     return states == {"dropped"}
 
 
-def _ask(name: str, held: list[tuple[Log, Question]]) -> Ask:
-    first = held[0][1]
-    return Ask(
+def _ask(name: str, sides: list[_Side]) -> Ask:
+    first = sides[0].question
+    ask = Ask(
         id=name,
         kind="contradiction" if first.contradiction else "open",
         text=first.text,
-        topics=[log.topic for log, _ in held],
-        blocks=[todo for log, question in held for todo in _blocked(log, question.blocks)],
-        sources=[Source(log.path, _line(log, asked), asked.quote or asked.text, log.topic) for log, asked in held],
         leaning=first.leaning,
         grade=first.grade,
         decider=first.decider,
     )
+    for log, question in sides:
+        ask.topics.append(log.topic)
+        ask.blocks += _blocked_todos(log, question.blocks)
+        ask.sources.append(Source(log.path, _source_line(log, question), question.quote or question.text, log.topic))
+    return ask
 
 
-def _line(log: Log, question: Question) -> int:
-    """Where the quote stands, which is above the reading that cites it."""
-    at = log.text.find(question.quote.partition("\n")[0]) if question.quote else -1
-    return question.line if at < 0 else log.text.count("\n", 0, at) + 1
+def _source_line(log: Log, question: Question) -> int:
+    """The line of the words that the question quotes, or else its own. The first match is the original."""
+    first_line = question.quote.partition("\n")[0]
+    if not question.quote or first_line not in log.text:
+        return question.line
+    return log.text.count("\n", 0, log.text.index(first_line)) + 1
 
 
-def _blocked(log: Log, ids: list[str] | None) -> list[str]:
+def _blocked_todos(log: Log, ids: list[str] | None) -> list[str]:
+    """The open todos among `ids`, or with None all open ones, each as `topic#T1`."""
     return [f"{log.topic}#{todo.id}" for todo in log.todos if todo.state == "open" and (ids is None or todo.id in ids)]
