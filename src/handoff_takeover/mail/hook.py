@@ -9,10 +9,11 @@ import os
 import sys
 import time
 
-from handoff_takeover.mail.store import HELD, NEW, READ, Store, lane_name, presented
+from handoff_takeover.mail.store import HELD, NEW, PERSON, READ, Session, Store, lane_name, presented
 
 LONGEST = 9000  # Claude Code replaces more than 10,000 characters by a preview
 _DELIVERING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop")
+_REFRESHING = ("SessionStart", "UserPromptSubmit", "SessionEnd")  # at other events, a known session is not rewritten
 
 
 def main() -> int:
@@ -28,86 +29,144 @@ def _handle(event: dict[str, str]) -> None:
     # Context given to a subagent never reaches its parent, and a reviewer must not take its builder's mail.
     if event.get("agent_id") or role not in (None, "builder"):
         return
-    root, common = _repository(event.get("cwd") or os.getcwd())
-    if not (common and (os.path.isdir(f"{common}/handoff") or os.path.exists(f"{root}/handoff.toml"))):
+    root, common = _find_repository(event.get("cwd") or os.getcwd())
+    if not _uses_handoffs(root, common):
         return
-    store, name = Store(common), event["hook_event_name"]
+    store = Store(common)
     box = store.box(lane_name(os.environ["HANDOFF_TOPIC"])) if role else _register(store, event, root)
-    if box and name in _DELIVERING and store.waiting(box, NEW) and _enabled(root):
-        _deliver(store, box, name)
+    has_mail = box and event["hook_event_name"] in _DELIVERING and store.waiting(box, NEW)
+    if has_mail and _is_enabled(root):
+        _deliver(store, box, event["hook_event_name"])
 
 
-def _repository(folder: str) -> tuple[str, str]:
-    """The worktree's root and git's common folder, read from the files that git keeps them in."""
-    while not os.path.exists(link := os.path.join(folder, ".git")):
-        if folder == os.path.dirname(folder):
+def _find_repository(folder: str) -> tuple[str, str]:
+    """The worktree's root and git's common folder, read from git's own files. Both are empty outside a repository."""
+    while not os.path.exists(os.path.join(folder, ".git")):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return "", ""
-        folder = os.path.dirname(folder)
-    if os.path.isfile(link):
-        link = os.path.join(folder, _read(link).removeprefix("gitdir: "))
-    if os.path.exists(f"{link}/commondir"):
-        link = os.path.join(link, _read(f"{link}/commondir"))
-    return folder, link
+        folder = parent
+    git_folder = os.path.join(folder, ".git")
+    if os.path.isfile(git_folder):  # in a linked worktree or a submodule, this file names the real folder
+        git_folder = os.path.join(folder, _read_path(git_folder).removeprefix("gitdir: "))
+    if os.path.exists(f"{git_folder}/commondir"):
+        git_folder = os.path.join(git_folder, _read_path(f"{git_folder}/commondir"))
+    return folder, git_folder
+
+
+def _uses_handoffs(root: str, common: str) -> bool:
+    if not common:
+        return False
+    return os.path.isdir(f"{common}/handoff") or os.path.exists(f"{root}/handoff.toml")
 
 
 def _register(store: Store, event: dict[str, str], root: str) -> str:
-    conversation, happened = event["session_id"], event["hook_event_name"]
-    if "/" in conversation or conversation.startswith("."):
+    """Record the event's conversation as a session, and return its mailbox. Empty if it gets none."""
+    conversation = event["session_id"]
+    if "/" in conversation or conversation.startswith("."):  # the id becomes a file's name
         return ""
     box = store.box_of(conversation)
-    old = store.session(box) if box else None
-    if old and old.conversation != conversation:
-        old = None  # a later conversation has taken the name, and the mailbox with it
-    if old and happened not in ("SessionStart", "UserPromptSubmit", "SessionEnd"):
+    known = store.session(box)
+    if known and known.conversation != conversation:
+        known = None  # a later conversation has taken the name, and the mailbox with it
+    if known and event["hook_event_name"] not in _REFRESHING:
         return box
-    if not _enabled(root):
+    if not _is_enabled(root):
         return ""
-    pid = int(os.environ.get("CLAUDE_PID", 0))
-    name = " ".join(event.get("session_title", "").split())[:200] or (old.name if old else f"claude-{conversation[:8]}")
     with store.lock():
-        holder = store.session(store.box(name))
-        other = holder and holder.conversation != conversation
-        if name == "person" or (holder and other and (holder.topic or (holder.live and holder.pid not in (0, pid)))):
-            name = f"{name}-{conversation[:4]}"
-        inbound = {"inbound": old.inbound} if old and old.inbound else {}
-        ended = happened == "SessionEnd"
-        store.update(name, conversation=conversation, pid=pid, cwd=root, seen=time.time(), ended=ended, **inbound)
-        if old and old.name != name:
-            for state in (NEW, HELD):
-                for message in store.waiting(box, state):
-                    store.move(box, message, state, state, to=store.box(name))
+        session = _save_session(store, event, root, known)
+        if known and known.name != session.name:
+            _forward_mail(store, box, store.box(session.name))
             os.unlink(f"{box}/session.json")
-    return store.box(name)
+    return store.box(session.name)
 
 
-def _deliver(store: Store, box: str, event: str) -> None:
+def _save_session(store: Store, event: dict[str, str], root: str, known: Session | None) -> Session:
+    """`known` is the conversation's session so far, perhaps under another name. The caller holds the lock."""
+    conversation = event["session_id"]
+    pid = int(os.environ.get("CLAUDE_PID", 0))
+    name = _wanted_name(event, known)
+    if name == PERSON or _is_taken(store.session(store.box(name)), conversation, pid):
+        name = f"{name}-{conversation[:4]}"
+    values = {
+        "conversation": conversation,
+        "pid": pid,
+        "cwd": root,
+        "seen": time.time(),
+        "ended": event["hook_event_name"] == "SessionEnd",
+    }
+    if known and known.inbound:
+        values["inbound"] = known.inbound
+    return store.update(name, **values)
+
+
+def _wanted_name(event: dict[str, str], known: Session | None) -> str:
+    title = " ".join(event.get("session_title", "").split())[:200]
+    if title:
+        return title
+    if known:
+        return known.name
+    return f"claude-{event['session_id'][:8]}"
+
+
+def _is_taken(holder: Session | None, conversation: str, pid: int) -> bool:
+    """Whether the session that holds a name keeps it when this conversation wants it too."""
+    if not holder or holder.conversation == conversation:
+        return False
+    if holder.topic:  # a lane keeps its name
+        return True
+    # In the same process, this conversation has replaced the holder's, as after `/clear`.
+    return holder.live and holder.pid not in (0, pid)
+
+
+def _forward_mail(store: Store, old_box: str, new_box: str) -> None:
+    for state in (NEW, HELD):
+        for message in store.waiting(old_box, state):
+            store.move(old_box, message, state, state, to=new_box)
+
+
+def _deliver(store: Store, box: str, event_name: str) -> None:
     with store.lock():
-        taken: dict[str, str] = {}
-        for message in store.messages(box, NEW):
-            if taken and sum(map(len, taken.values())) + len(presented(message)) > LONGEST:
-                break
-            taken[message.id] = presented(message)
-        if taken:
-            context = {"hookEventName": event, "additionalContext": "\n\n".join(taken.values())}
-            # Not through sys.stdout: if nobody reads it any more, its flush at exit would change the exit code.
-            with open(1, "w", closefd=False) as out:
-                out.write(json.dumps({"hookSpecificOutput": context}) + "\n")
-        for name in taken:
-            store.move(box, name, NEW, READ)
+        texts = _next_batch(store, box)
+        if not texts:
+            return
+        context = {"hookEventName": event_name, "additionalContext": "\n\n".join(texts.values())}
+        # Not through sys.stdout: if nobody reads it any more, its flush at exit would change the exit code.
+        with open(1, "wb", closefd=False) as out:
+            out.write(json.dumps({"hookSpecificOutput": context}).encode() + b"\n")
+        for message in texts:
+            store.move(box, message, NEW, READ)
 
 
-def _enabled(root: str) -> bool:
-    source = _read(f"{root}/handoff.toml") if os.path.exists(f"{root}/handoff.toml") else ""
-    if "false" not in source:
+def _next_batch(store: Store, box: str) -> dict[str, str]:
+    """By id, the text of the oldest new message, and of as many more as fit into one delivery."""
+    texts: dict[str, str] = {}
+    length = 0
+    for message in store.messages(box, NEW):
+        text = presented(message)
+        length += len(text)
+        if texts and length > LONGEST:
+            break
+        texts[message.id] = text
+    return texts
+
+
+def _is_enabled(root: str) -> bool:
+    path = f"{root}/handoff.toml"
+    if not os.path.exists(path):
+        return True
+    with open(path, "rb") as file:
+        config = file.read()
+    if b"false" not in config:  # the usual case, which saves importing tomllib
         return True
     import tomllib
 
-    return tomllib.loads(source).get("messages", {}).get("enabled") is not False
+    return tomllib.loads(config.decode("utf-8-sig")).get("messages", {}).get("enabled") is not False
 
 
-def _read(path: str) -> str:
-    with open(path, "rb") as file:
-        return file.read().decode(errors="surrogateescape").lstrip("\ufeff").strip()
+def _read_path(file_name: str) -> str:
+    with open(file_name, "rb") as file:
+        return os.fsdecode(file.read()).strip()
 
 
 if __name__ == "__main__":

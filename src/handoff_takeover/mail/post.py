@@ -1,4 +1,4 @@
-"""Sending and reading: addresses, each recipient's choice, and a receipt that tells the truth."""
+"""Sending and reading mail: whom an address means, whether each recipient accepts it, and a receipt that says so."""
 
 import os
 import time
@@ -10,14 +10,27 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from handoff_takeover import files
 from handoff_takeover.errors import HandoffError, UsageError, nearest
 from handoff_takeover.language import term, tr
-from handoff_takeover.mail.store import CLOSED, HELD, NEW, PERSON, READ, Message, Session, Store, lane_name, role_in
+from handoff_takeover.mail.store import (
+    CLOSED,
+    HELD,
+    NEW,
+    PERSON,
+    READ,
+    Message,
+    Session,
+    Store,
+    lane_name,
+    read_number,
+    role_in,
+)
 from handoff_takeover.text import one_line
 
 if TYPE_CHECKING:
     from handoff_takeover.config import Messages
 
 LONGEST = 2000
-BURST, PER_SECOND = 20, 2.0  # a sender may send this many at once, and then this fast
+BURST = 20  # a sender may send this many messages at once
+PER_SECOND = 2.0  # and after those, this many in a second
 EVERYONE = ("all", "everyone", "*")
 TOOL = "takeover"
 UPDATE_FIELDS = ("owner", "changed", "learned", "needs", "risk", "untouched")
@@ -36,6 +49,24 @@ def status_update(**fields: str) -> str:
     return "\n".join(["STATUS UPDATE", *lines])
 
 
+def _require_valid_name(name: str) -> None:
+    is_short_line = 0 < len(name) <= 255 and one_line(name) == name
+    if not is_short_line or name in (PERSON, TOOL, *EVERYONE):
+        raise UsageError(
+            tr("`{name}` cannot be a session's name", name=name), tr("use one short line, such as '<builder>login'")
+        )
+
+
+def _require_valid_text(text: str) -> None:
+    if not text.strip():
+        raise UsageError(tr("the message is empty"), tr("give a text, or a field such as --learned"))
+    if len(text) > LONGEST:
+        message = tr(
+            "the message has {number:,} characters, and the limit is {longest:,}", number=len(text), longest=LONGEST
+        )
+        raise UsageError(message, tr("put the detail in a file, and point at that file"))
+
+
 class Post:
     def __init__(self, common: Path, settings: "Messages") -> None:
         self.store = Store(common)
@@ -43,14 +74,11 @@ class Post:
 
     def join(self, name: str, cwd: Path, role: str = "", inbound: str = "") -> Session:
         name = unicodedata.normalize("NFC", name)
-        if not name or one_line(name) != name or len(name) > 255 or name in (PERSON, TOOL, *EVERYONE):
-            raise UsageError(
-                tr("`{name}` cannot be a session's name", name=name), tr("use one short line, such as '<builder>login'")
-            )
-        chosen = {key: value for key, value in (("role", role), ("inbound", inbound)) if value}
+        _require_valid_name(name)
+        chosen = {key: value for key, value in {"role": role, "inbound": inbound}.items() if value}
         with self.store.lock():
             known = self.find(name)
-            if known and known.topic:
+            if known and known.topic:  # a lane's folder and liveness are the takeover's to set
                 return self.store.update(known.name, **chosen)
             return self.store.update(name, cwd=str(cwd), seen=time.time(), ended=False, **chosen)
 
@@ -70,11 +98,12 @@ class Post:
             return f"<{role}>{os.environ.get('HANDOFF_TOPIC', '')}"
         if name := os.environ.get("HANDOFF_NAME"):
             return name
-        # Before the conversation: a subagent that builds in a lane has its parent's conversation id.
-        if lane := next((s for s in self.store.sessions() if s.topic and s.cwd == str(root)), None):
-            return lane.name
+        # The worktree counts before the conversation's id: a subagent that builds in a lane has its parent's id.
+        for lane in self.store.sessions():
+            if lane.topic and lane.cwd == str(root):
+                return lane.name
         box = self.store.box_of(os.environ.get("CLAUDE_CODE_SESSION_ID", ""))
-        session = self.store.session(box) if box else None
+        session = self.store.session(box)
         return session.name if session else ""
 
     def send(self, sender: str, to: str, text: str, topics: Collection[str] = ()) -> list[Receipt]:
@@ -83,33 +112,32 @@ class Post:
             raise HandoffError(
                 tr("messaging is off in this repository"), tr("remove `enabled = false` under [messages]")
             )
-        if not text.strip():
-            raise UsageError(tr("the message is empty"), tr("give a text, or a field such as --learned"))
-        if len(text) > LONGEST:
-            message = tr(
-                "the message has {number:,} characters, and the limit is {longest:,}", number=len(text), longest=LONGEST
-            )
-            raise UsageError(message, tr("put the detail in a file, and point at that file"))
+        _require_valid_text(text)
         known = self.find(sender)
-        sender = known.name if known else sender
+        role = role_in(sender)
+        if known:
+            sender = known.name
+            role = known.role
         if to in topics and not self.find(to):
             self.register_lane(to, "", live=False)
         self._slow_down(sender)
         with self.store.lock():
             if known:
                 self.store.update(sender, seen=time.time())
-            role = known.role if known else role_in(sender)
             return [self._post(sender, role, session, text) for session in self._recipients(sender, to)]
 
     def announce(self, topic: str, text: str) -> None:
-        """The tool's own word to a lane."""
-        if self.settings.enabled:
-            with self.store.lock():
-                if session := self.store.session(self.store.box(lane_name(topic))):
-                    self._post(TOOL, "", session, text if len(text) <= LONGEST else text[: LONGEST - 1] + "…")
+        """Send a lane a message from the takeover itself."""
+        if not self.settings.enabled:
+            return
+        if len(text) > LONGEST:
+            text = text[: LONGEST - 1] + "…"
+        with self.store.lock():
+            if session := self.store.session(self.store.box(lane_name(topic))):
+                self._post(TOOL, "", session, text)
 
     def read(self, name: str) -> list[Message]:
-        """Reading delivers."""
+        """The new messages, which then count as read."""
         box = self.store.box(name)
         with self.store.lock():
             messages = self.peek(name)
@@ -152,41 +180,49 @@ class Post:
                     self.store.move(box, question.id, state, CLOSED)
 
     def _recipients(self, sender: str, to: str) -> list[Session]:
+        """`to` is the person, one session, a role, or everyone."""
         if to == PERSON:
             return [Session(name=PERSON, role=PERSON, inbound="accept", seen=time.time())]
-        if one := self.find(to):
-            return [one]
-        sessions = self.store.sessions()
-        role = role_in(f"<{to.strip('<>@').removeprefix('role:')}>")
-        others = [session for session in sessions if session.name != sender and not (session.topic and session.ended)]
-        if many := [session for session in others if to in EVERYONE or session.role == role]:
-            return many
-        names = [session.topic or session.name for session in sessions]
-        raise UsageError(
-            tr("nobody here answers to `{to}`", to=to), nearest(to, names, tr("`handoff sessions` lists who is here"))
-        )
+        if named := self.find(to):
+            return [named]
+        if group := self._group(sender, to):
+            return group
+        names = [session.topic or session.name for session in self.store.sessions()]
+        hint = nearest(to, names, tr("`handoff sessions` lists who is here"))
+        raise UsageError(tr("nobody here answers to `{to}`", to=to), hint)
 
-    def _post(self, sender: str, role: str, session: Session, text: str) -> Receipt:
+    def _group(self, sender: str, to: str) -> list[Session]:
+        """Everyone, or all with the role `to`, except the sender and lanes that have ended."""
+        role = role_in(f"<{to.strip('<>@').removeprefix('role:')}>")
+        members = []
+        for session in self.store.sessions():
+            is_ended_lane = session.topic and session.ended
+            if session.name == sender or is_ended_lane:
+                continue
+            if to in EVERYONE or session.role == role:
+                members.append(session)
+        return members
+
+    def _post(self, sender: str, role: str, recipient: Session, text: str) -> Receipt:
         allowed = self.settings.may_ask.get(role)
-        if allowed is not None and session.role not in allowed:
-            return Receipt(
-                session.name,
-                "refused",
-                reason=tr(
-                    "a {role} may write only to: {allowed}", role=term(role), allowed=", ".join(allowed) or tr("nobody")
-                ),
-            )
-        inbound = session.inbound or self.settings.inbound
+        if allowed is not None and recipient.role not in allowed:
+            roles = ", ".join(allowed) or tr("nobody")
+            reason = tr("a {role} may write only to: {allowed}", role=term(role), allowed=roles)
+            return Receipt(recipient.name, "refused", reason=reason)
+        inbound = recipient.inbound or self.settings.inbound
         if inbound == "refuse":
-            return Receipt(session.name, "refused", live=session.live, reason=tr("it refuses messages"))
-        message = self.store.post(session.name, sender, text, HELD if inbound == "hold" else NEW)
-        return Receipt(session.name, "held" if inbound == "hold" else "accepted", message.id, session.live)
+            return Receipt(recipient.name, "refused", live=recipient.live, reason=tr("it refuses messages"))
+        if inbound == "hold":
+            message = self.store.post(recipient.name, sender, text, HELD)
+            return Receipt(recipient.name, "held", message.id, recipient.live)
+        message = self.store.post(recipient.name, sender, text, NEW)
+        return Receipt(recipient.name, "accepted", message.id, recipient.live)
 
     def _slow_down(self, sender: str) -> None:
-        """Each message books a turn. A sender whose turns run too far ahead of the clock waits for it."""
+        """Limit a sender's rate. Each message books the next slot of time, and waits if that is too far ahead."""
         path = f"{self.store.folder}/turns/{os.path.basename(self.store.box(sender))}"
         with self.store.lock():
-            booked = float(files.tail(path) or 0) if os.path.exists(path) else 0.0
-            turn = max(booked, time.time()) + 1 / PER_SECOND
-            files.replace(path, str(turn).encode())
-        time.sleep(min(60.0, max(0.0, turn - BURST / PER_SECOND - time.time())))
+            booked_until = max(read_number(path), time.time()) + 1 / PER_SECOND
+            files.replace(path, str(booked_until).encode())
+        beyond_burst = booked_until - BURST / PER_SECOND - time.time()
+        time.sleep(min(60.0, max(0.0, beyond_burst)))
