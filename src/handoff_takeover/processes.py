@@ -6,6 +6,7 @@ a mark in its environment, which a later run can look for too.
 """
 
 import os
+import signal
 import subprocess
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     import psutil
 
 MARKS = "HANDOFF_MARKS"
-_IDS_LAST = 10.0  # seconds within which no process id is used twice
+_PID_REUSE = 10.0  # seconds within which no process id is used twice
 REPOSITORY_VARIABLES = (
     "GIT_DIR",
     "GIT_INDEX_FILE",
@@ -76,26 +77,23 @@ class Tree(Struct, frozen=True):
         return False
 
     def end(self, strangers: Collection[int] = (), known: "Sequence[psutil.Process]" = ()) -> None:
-        """SIGTERM, oldest first, then SIGKILL for whatever is left. `strangers` are ids that need no looking at."""
-        import psutil
+        """SIGTERM, oldest first, then SIGKILL for whatever is left after the grace period.
 
-        deadline = time.monotonic() + waits().grace
-        told: list[psutil.Process] = []
+        `strangers` are ids that cannot be members, and `known` are members whose mark may be hidden.
+        """
+        kill_at = time.monotonic() + waits().grace
+        give_up_at = kill_at + waits().grace
+        signalled: list[psutil.Process] = []
         while True:
-            alive = [*known, *self.members(strangers)]
-            for process in list(alive):
-                with suppress(psutil.Error):
-                    alive += process.children(recursive=True)  # these may have cleared their environment
-            alive = [process for process in dict.fromkeys(told + alive) if _lives(process)]
-            if not alive or time.monotonic() > deadline + waits().grace:
+            found = _with_descendants([*known, *self.members(strangers)])
+            alive = [process for process in dict.fromkeys(signalled + found) if _is_alive(process)]
+            if not alive or time.monotonic() > give_up_at:
                 return
-            for process in alive:
-                with suppress(psutil.Error):
-                    if time.monotonic() > deadline or impatient.is_set():
-                        process.kill()
-                    elif process not in told:
-                        process.terminate()
-            told = alive
+            if time.monotonic() > kill_at or impatient.is_set():
+                _send(signal.SIGKILL, alive)
+            else:
+                _send(signal.SIGTERM, [process for process in alive if process not in signalled])
+            signalled = alive
             time.sleep(0.02)
 
 
@@ -106,9 +104,28 @@ def recorded_in(note: Path, tree: Tree) -> "list[psutil.Process]":
     with suppress(psutil.Error, OSError, ValueError):
         process = psutil.Process(int(note.read_bytes()))
         # One that started after the note was written has only been given the same id.
-        if tree.since - 2 <= process.create_time() <= note.stat().st_mtime + 2 and _lives(process):
+        if tree.since - 2 <= process.create_time() <= note.stat().st_mtime + 2 and _is_alive(process):
             return [process]
     return []
+
+
+def _with_descendants(parents: "list[psutil.Process]") -> "list[psutil.Process]":
+    """A child that has cleared its environment has lost the mark, and is found only through its parent."""
+    import psutil
+
+    found = list(parents)
+    for parent in parents:
+        with suppress(psutil.Error):
+            found += parent.children(recursive=True)
+    return found
+
+
+def _send(number: signal.Signals, recipients: "list[psutil.Process]") -> None:
+    import psutil
+
+    for process in recipients:
+        with suppress(psutil.Error):
+            process.send_signal(number)
 
 
 def _by_id(pid: int) -> "list[psutil.Process]":
@@ -119,7 +136,7 @@ def _by_id(pid: int) -> "list[psutil.Process]":
     return []
 
 
-def _lives(process: "psutil.Process") -> bool:
+def _is_alive(process: "psutil.Process") -> bool:
     import psutil
 
     with suppress(psutil.Error):
@@ -151,7 +168,8 @@ def run(
     """
     import psutil
 
-    before, started = psutil.pids(), time.monotonic()
+    older_pids = psutil.pids()
+    started = time.monotonic()
     output.parent.mkdir(parents=True, exist_ok=True)
     with stdin.open("rb") as source, output.open("wb") as out, open(errors or os.devnull, "wb") as err:
         child = subprocess.Popen(
@@ -175,9 +193,11 @@ def run(
     finally:
         if not (may_leave_daemons and exited.is_set()):
             known = [] if exited.is_set() else _by_id(child.pid)
-            tree.end(before if time.monotonic() - started < _IDS_LAST else (), known)
+            # Skipping the processes that were there before saves time, until their ids may have been reused.
+            strangers = older_pids if time.monotonic() - started < _PID_REUSE else []
+            tree.end(strangers, known)
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, 9)  # orphans that cleared their environment
+                os.killpg(child.pid, signal.SIGKILL)  # orphans that cleared their environment
 
 
 def wait(done: Callable[[float], bool], timeout: float, cancelled: Callable[[], bool]) -> bool:
