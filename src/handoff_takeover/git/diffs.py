@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from handoff_takeover.git import repository
-from handoff_takeover.git.runner import Git, literal, without
+from handoff_takeover.git.runner import Git, literal, newline_terminated, without
 
 MARKER = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)|^(?:<{8,}|>{8,}) \S", re.M)  # an attribute can make markers longer
 SUBMODULE = "160000"
@@ -25,13 +25,17 @@ class Written(NamedTuple):
 
 
 def patch(git: Git, old: str, new: str, folder: str, paths: Collection[str] = ()) -> str:
-    """Of `paths`, or else of all outside `folder`."""
+    """The patch from `old` to `new` for `paths`, or without any, for all that is outside `folder`."""
     only = map(literal, list(paths)[:_MOST_PATHS]) if paths else [without(folder)]
     return git("diff-tree", "-p", "-M", "--no-ext-diff", "--ignore-submodules=none", old, new, "--", *only)
 
 
 def removes_lines(git: Git, old: str, new: str, path: str) -> bool:
-    return git("diff-tree", "-r", "--numstat", old, new, "--", literal(path)).split("\t")[1:2] not in ([], ["0"])
+    numstat = git("diff-tree", "-r", "--numstat", old, new, "--", literal(path))
+    if not numstat:
+        return False
+    _added, removed, _rest = numstat.split("\t", 2)
+    return removed != "0"
 
 
 class Added:
@@ -40,68 +44,60 @@ class Added:
     def __init__(self, git: Git, old: str, new: str) -> None:
         self.git = git
         self.sides = old, new
-        self.lines = self._in()
+        self.lines = self._lines_in()
 
     def files_with(self, finds: Finder) -> list[str]:
-        """Those whose added lines `finds` something in."""
-        changes = repository.changes(self.git, *self.sides) if finds(self.lines) else []
-        return [path for kind, path in changes if kind != "D" and finds(self._in(path))]
+        """The files in whose added lines `finds` finds something."""
+        if not finds(self.lines):  # the usual case, which saves a git command for each file
+            return []
+        changes = repository.changes(self.git, *self.sides)
+        return [path for kind, path in changes if kind != "D" and finds(self._lines_in(path))]
 
-    def _in(self, *paths: str) -> str:
-        return _added(self.git("diff-tree", *_ADDED_LINES, *self.sides, "--", *map(literal, paths)))
+    def _lines_in(self, *paths: str) -> str:
+        return _added_lines(self.git("diff-tree", *_ADDED_LINES, *self.sides, "--", *map(literal, paths)))
 
 
 def messages(git: Git, commits: Collection[str]) -> list[str]:
-    listing = git(
-        "rev-list", "--no-walk=unsorted", "--no-commit-header", "--format=%x00%B", "--stdin", stdin=_lines(commits)
-    )
-    return listing.split("\0")[1:]
+    options = ["--no-walk=unsorted", "--no-commit-header", "--format=%x00%B", "--stdin"]
+    return git("rev-list", *options, stdin=newline_terminated(commits)).split("\0")[1:]
 
 
 def lines_added_by(git: Git, commits: Collection[str]) -> str:
-    """A merge adds what it has beyond the automatic result."""
-    return _added(
-        git(
-            "log",
-            "--no-walk",
-            "--stdin",
-            "--format=",
-            "--no-color",
-            "--no-textconv",
-            "--remerge-diff",
-            *_ADDED_LINES,
-            stdin=_lines(commits),
-        )
-    )
+    """The lines that these commits add. A merge adds only what it has beyond git's automatic result."""
+    options = ["--no-walk", "--stdin", "--format=", "--no-color", "--no-textconv", "--remerge-diff", *_ADDED_LINES]
+    return _added_lines(git("log", *options, stdin=newline_terminated(commits)))
 
 
 def written_by(git: Git, commits: Collection[str]) -> list[Written]:
     """Each file that one of these commits wrote or deleted. A merge writes what none of its parents has."""
-    return _written(git("diff-tree", "--stdin", "--root", "--no-commit-id", "-c", *_RAW, stdin=_lines(commits)))
+    return _parse_raw(
+        git("diff-tree", "--stdin", "--root", "--no-commit-id", "-c", *_RAW, stdin=newline_terminated(commits))
+    )
 
 
 def written_between(git: Git, old: str, new: str) -> list[Written]:
-    return _written(git("diff-tree", *_RAW, old, new))
+    return _parse_raw(git("diff-tree", *_RAW, old, new))
 
 
 def sizes(git: Git, written: Collection[Written]) -> dict[str, int]:
-    """By id, in bytes."""
-    lines = git("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=_lines([each.id for each in written]))
+    """The size of each file in bytes, by its id."""
+    lines = git(
+        "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=newline_terminated([each.id for each in written])
+    )
     return {name: int(size) for name, size in map(str.split, lines.splitlines()) if size.isdecimal()}
 
 
-def _written(raw: str) -> list[Written]:
-    fields, found = [field for field in raw.split("\0") if field], []
-    for head, path in zip(fields[::2], fields[1::2], strict=True):
-        words = head.lstrip(":").split()
-        mode, name, letters = words[head.count(":")], words[-2], words[-1]
-        found.append(Written(path, mode, name, set(letters) == {"A"}))
+def _parse_raw(raw: str) -> list[Written]:
+    """Each entry is `:MODE MODE ID ID LETTER` and a path. A merge repeats the old parts for each parent."""
+    fields = [field for field in raw.split("\0") if field]
+    found = []
+    for header, path in zip(fields[::2], fields[1::2], strict=True):
+        parents = header.count(":")
+        words = header.lstrip(":").split()
+        letters = words[-1]
+        found.append(Written(path, mode=words[parents], id=words[-2], is_new=set(letters) == {"A"}))
     return found
 
 
-def _added(patch: str) -> str:
+def _added_lines(patch: str) -> str:
     return "\n".join(line[1:] for line in patch.split("\n") if line.startswith(">"))
-
-
-def _lines(names: Collection[str]) -> str:
-    return "".join(f"{name}\n" for name in names)

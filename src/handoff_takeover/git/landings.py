@@ -6,14 +6,16 @@ So a commit counts as there unless git can show that it is not.
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from handoff_takeover.git import merging, repository
-from handoff_takeover.git.runner import Git
+from handoff_takeover.git.runner import Git, newline_terminated
 
 _FORMAT = "--format=%H%x1f%P%x1f%at%x1f%ae %s"
 _CLOCK_SKEW = 24 * 3600  # seconds by which a teammate's clock may be behind ours
+_SHORT = 12  # the digits of an id as logs give it
+_REVERTS = "This reverts commit "  # what `git revert` writes before the id
 
 
 class Commit(NamedTuple):
@@ -28,105 +30,150 @@ def find(git: Git, tip: str, wanted: Collection[str], folder: str) -> dict[str, 
 
     `folder` holds the logs. A commit that this clone does not have stands for itself.
     """
-    known = {commit.id[:12]: commit for commit in _log(git, "--no-walk", "--ignore-missing", "--stdin", names=wanted)}
+    places = {name: name for name in wanted}
+    known = _rev_list(git, "--no-walk", "--ignore-missing", "--stdin", revisions=wanted)
     if not known:
-        return {name: name for name in wanted}
-    since = f"--max-age={max(0, min(commit.time for commit in known.values()) - _CLOCK_SKEW)}"
-    away = {commit.id: commit for commit in _log(git, "--stdin", names=[*(c.id for c in known.values()), f"^{tip}"])}
-    reverted = _reverted(git, since, tip)
-    history = _History(git, tip, folder, away, {c.id: c for c in _log(git, since, tip)} if away or reverted else {})
-
-    def place(name: str) -> str:
-        if (commit := known.get(name[:12])) is None:
-            return name
-        found = history.rewritten(commit) if commit.id in away else commit.id
-        return "" if reverted and not reverted.isdisjoint(history.names_for(commit)) else found
-
-    return {name: place(name) for name in wanted}
+        return places
+    history = _History(git, tip, folder, known)
+    by_short_id = {commit.id[:_SHORT]: commit for commit in known.values()}
+    for name in wanted:
+        if commit := by_short_id.get(name[:_SHORT]):
+            places[name] = history.locate(commit)
+    return places
 
 
 def carried_on(git: Git, found: Mapping[str, str], old: str, new: str) -> dict[str, str]:
-    """What `find` would say at `new`, as far as it follows from `found`, which it said at `old`."""
-    listing = git.attempt("rev-list", "--left-right", "--no-commit-header", "--format=%x00%m%H %B", f"{old}...{new}")
-    added = [entry.partition(" ")[0] for entry in listing.out.split("\0")[1:]]
-    if listing.status or "This reverts commit " in listing.out or any(name[0] == "<" for name in added):
+    """Bring up to date what `find` said at the tip `old`, now that the tip is `new`, with one git command.
+
+    Whatever does not follow from `found` is left out, and `find` must be asked about it again.
+    """
+    added = _fast_forwarded(git, old, new)
+    if added is None:
         return {}
-    kept = {name: place for name, place in found.items() if place.startswith(name) and len(place) >= 40}
-    return kept | {short: name[1:] for name in added for short in (name[1:], name[1:13])}
+    # Keep the commits that were there themselves, and not as a copy or a trace.
+    places = {name: place for name, place in found.items() if place.startswith(name) and len(place) >= 40}
+    for commit in added:
+        places[commit] = commit
+        places[commit[:_SHORT]] = commit
+    return places
+
+
+def _fast_forwarded(git: Git, old: str, new: str) -> list[str] | None:
+    """The commits that `new` adds to `old`. None if it also drops or reverts any."""
+    listing = git.attempt("rev-list", "--left-right", "--no-commit-header", "--format=%x00%m%H %B", f"{old}...{new}")
+    has_dropped = "\0<" in listing.out  # %m is `<` for a commit that only `old` has, and `>` for one of `new`
+    if listing.status or has_dropped or _REVERTS in listing.out:
+        return None
+    return re.findall(r"\0>(\w+)", listing.out)
 
 
 class _History:
-    def __init__(self, git: Git, tip: str, folder: str, away: dict[str, Commit], recent: dict[str, Commit]) -> None:
-        """`recent` are the latest commits under `tip`, and `away` those under a wanted commit and not under `tip`."""
-        self.git, self.tip, self.folder = git, tip, folder
-        self.commits = recent | away
-        self.copies = {commit.label: commit.id for commit in recent.values()}
-        self.namesakes: dict[str, list[str]] = defaultdict(list)
-        for commit in away.values():
-            self.namesakes[commit.label].append(commit.id)
+    """As much of the history under `tip` as it takes to say what became of the commits `wanted`."""
 
-    def brought(self, commit: Commit) -> list[Commit]:
-        """The commits, other than merges, that came with this one."""
-        names = _under(commit.id, self.commits) - _under(next(iter(commit.parents), ""), self.commits)
-        return [each for each in self.commits.values() if each.id in names and len(each.parents) < 2]
+    def __init__(self, git: Git, tip: str, folder: str, wanted: dict[str, Commit]) -> None:
+        self.git = git
+        self.tip = tip
+        self.folder = folder
+        oldest = min(commit.time for commit in wanted.values())
+        since = f"--max-age={max(0, oldest - _CLOCK_SKEW)}"
+        # The wanted commits and their ancestors, as far as `tip` does not contain them.
+        self.unreachable = _rev_list(git, "--stdin", revisions=[*wanted, f"^{tip}"])
+        self.reverted = _reverted(git, since, tip)
+        recent = _rev_list(git, since, tip) if self.unreachable or self.reverted else {}
+        self.commits = recent | self.unreachable
+        self.recent_by_label = {commit.label: commit.id for commit in recent.values()}
+        self.unreachable_by_label: dict[str, list[str]] = defaultdict(list)
+        for commit in self.unreachable.values():
+            self.unreachable_by_label[commit.label].append(commit.id)
 
-    def names_for(self, commit: Commit) -> set[str]:
-        """All that a revert of its work may name."""
-        return {commit.id, *(name for each in self.brought(commit) for name in (each.id, self.copy(each, commit)))}
+    def locate(self, landing: Commit) -> str:
+        """The commit under the tip that stands for `landing`. Empty if its work is missing or was reverted."""
+        if self._is_reverted(landing):
+            return ""
+        if landing.id in self.unreachable:
+            return self._locate_rewritten(landing)
+        return landing.id
 
-    def copy(self, commit: Commit, of: Commit) -> str:
-        """Two commits may share author, second and subject. One that was there before the landing is no copy of it."""
-        found, earlier = self.copies.get(commit.label, ""), _under(of.id, self.commits)
-        if not found or found == commit.id:
-            return found
-        # After a second rebase, its namesakes are its own first copies. Those change the same files, by as much.
-        namesakes = self.namesakes[commit.label]
-        is_clear = len(namesakes) < 2 or (
-            len(earlier.intersection(namesakes)) < 2 and self._are_alike(commit.id, found)
-        )
-        return found if is_clear and found not in earlier else ""
+    def _is_reverted(self, landing: Commit) -> bool:
+        """A revert may name the landing, a commit that came with it, or a rebased copy of such a commit."""
+        if not self.reverted:
+            return False
+        names = {landing.id}
+        for commit in self._brought_by(landing):
+            names |= {commit.id, self._find_copy(commit, landing)}
+        return not self.reverted.isdisjoint(names)
 
-    def _are_alike(self, *commits: str) -> bool:
-        return len({self.git("diff-tree", "--no-commit-id", "-r", "--numstat", commit) for commit in commits}) == 1
+    def _locate_rewritten(self, landing: Commit) -> str:
+        """For a landing that the tip does not contain: look for rebased copies, and then for its effect."""
+        copies = [self._find_copy(commit, landing) for commit in self._brought_by(landing)]
+        if copies and all(copies):
+            return copies[0]
+        return self.tip if self._has_effect_of(landing, has_some_copies=any(copies)) else ""
 
-    def rewritten(self, commit: Commit) -> str:
-        """Where the work of a commit is that the tip does not hold itself."""
-        git, tip, folder = self.git, self.tip, self.folder
-        found = [self.copy(each, commit) for each in self.brought(commit)]
-        if found and all(found):
-            return found[0]
-        if len(commit.parents) < 2 and not repository.commits_outside(git, f"{commit.id}^", commit.id, folder):
-            return (
-                "" if repository.changes(git, f"{commit.id}^", commit.id) else tip
-            )  # it changed only logs, or nothing
-        tree, conflicts = merging.carry(git, f"{commit.id}^1", commit.id, tip, folder)
-        if conflicts:  # those lines have changed since, so only other traces can tell
-            return tip if any(found) or repository.mentions(git, tip, commit.id[:12], folder) else ""
-        return "" if repository.changes(git, tip, tree) else tip
+    def _has_effect_of(self, landing: Commit, has_some_copies: bool) -> bool:
+        """Whether the tip holds what `landing` changed, as it does after a squash."""
+        parent = f"{landing.id}^1"
+        is_merge = len(landing.parents) > 1
+        if not is_merge and not repository.commits_outside(self.git, parent, landing.id, self.folder):
+            # It changed no code. If it changed logs it counts as missing, and if nothing, nothing can be missing.
+            return not repository.changes(self.git, parent, landing.id)
+        tree, conflicts = merging.carry(self.git, parent, landing.id, self.tip, self.folder)
+        if conflicts:  # those lines have changed since, so only a copy or a log that names the landing can tell
+            return has_some_copies or repository.mentions(self.git, self.tip, landing.id[:_SHORT], self.folder)
+        return not repository.changes(self.git, self.tip, tree)  # applying it again changes nothing
 
+    def _brought_by(self, landing: Commit) -> list[Commit]:
+        """The commits, other than merges, that came with `landing`."""
+        brought = self._ancestors([landing.id]) - self._ancestors(landing.parents[:1])
+        return [commit for commit in self.commits.values() if commit.id in brought and len(commit.parents) < 2]
 
-def _under(start: str, commits: dict[str, Commit]) -> set[str]:
-    """`start` and its ancestors, as far as they are among `commits`."""
-    found, todo = set(), [start]
-    while todo:
-        if (name := todo.pop()) in commits and name not in found:
-            found.add(name)
-            todo += commits[name].parents
-    return found
+    def _find_copy(self, commit: Commit, landing: Commit) -> str:
+        """The commit under the tip that a rebase has made of `commit`, which came with `landing`. Empty for none."""
+        copy = self.recent_by_label.get(commit.label, "")
+        if copy in ("", commit.id):
+            return copy
+        # Different commits may share author, second and subject. One that is older than the landing is no copy.
+        before_landing = self._ancestors([landing.id])
+        if copy in before_landing:
+            return ""
+        same_label = self.unreachable_by_label[commit.label]
+        if len(same_label) < 2:
+            return copy
+        if len(before_landing.intersection(same_label)) > 1:  # the label cannot say which of them was copied
+            return ""
+        # After a second rebase, the others with this label are its first copies. Those change the same files as much.
+        return copy if self._numstat(commit.id) == self._numstat(copy) else ""
+
+    def _numstat(self, commit: str) -> str:
+        return self.git("diff-tree", "--no-commit-id", "-r", "--numstat", commit)
+
+    def _ancestors(self, starts: list[str]) -> set[str]:
+        """`starts` and their ancestors, as far as they are in this part of the history."""
+        found = set()
+        todo = list(starts)
+        while todo:
+            name = todo.pop()
+            if name in self.commits and name not in found:
+                found.add(name)
+                todo += self.commits[name].parents
+        return found
 
 
 def _reverted(git: Git, since: str, tip: str) -> set[str]:
     """The commits that `git revert` has taken back, unless that revert was itself taken back."""
     found: set[str] = set()
-    options = ["--topo-order", "--no-commit-header", "--format=%x00%H %B", "-F", "--grep=This reverts commit "]
+    options = ["--topo-order", "--no-commit-header", "--format=%x00%H %B", "-F", f"--grep={_REVERTS}"]
     for entry in git("rev-list", *options, since, tip).split("\0")[1:]:  # newest first
         if entry.partition(" ")[0] not in found:
-            found.update(re.findall(r"This reverts commit ([0-9a-f]{40,64})", entry))
+            found.update(re.findall(_REVERTS + "([0-9a-f]{40,64})", entry))
     return found
 
 
-def _log(git: Git, *args: str, names: Collection[str] = ()) -> Iterator[Commit]:
-    listing = git("rev-list", "--no-commit-header", _FORMAT, *args, stdin="".join(f"{name}\n" for name in names))
+def _rev_list(git: Git, *args: str, revisions: Collection[str] = ()) -> dict[str, Commit]:
+    """The commits by id, in git's order. `revisions` are the input for `--stdin`."""
+    listing = git("rev-list", "--no-commit-header", _FORMAT, *args, stdin=newline_terminated(revisions))
+    commits = {}
     for line in filter(None, listing.split("\n")):
-        name, parents, time, rest = line.split("\x1f", 3)
-        yield Commit(name, parents.split(), int(time or 0), f"{time} {rest}")
+        name, parents, time, author_and_subject = line.split("\x1f", 3)
+        commits[name] = Commit(name, parents.split(), int(time or 0), f"{time} {author_and_subject}")
+    return commits

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from handoff_takeover.git import changelogs
 from handoff_takeover.git.repository import Entry, entries, fork_point, inside, text_of
-from handoff_takeover.git.runner import Git, GitError, literal
+from handoff_takeover.git.runner import Git, GitError, each_with, literal, nul_terminated
 
 _SCRATCH = ("-c", "user.name=handoff", "-c", "user.email=handoff@localhost")
 
@@ -25,10 +25,15 @@ def merge(git: Git, onto: str, other: str, keep: str, union: Collection[str] = (
     """
     tree, conflicts = plain_merge(git, onto, other)
     merged = Merged(with_folder(git, tree, onto, keep), [path for path in conflicts if not inside(path, keep)])
-    base = fork_point(git, onto, other) if union else onto
-    for path in union if base != onto else ():
+    if not union:
+        return merged
+    base = fork_point(git, onto, other)
+    if base == onto:  # only `other` has changed anything
+        return merged
+    for path in union:
         old, ours, theirs = (text_of(git, side, path) for side in (base, onto, other))
-        if len({old, ours, theirs}) == 3 and ours and theirs:
+        both_changed_it = len({old, ours, theirs}) == 3
+        if both_changed_it and ours and theirs:
             merged = resolved(git, merged, path, changelogs.union(old, ours, theirs))
     return merged
 
@@ -51,11 +56,11 @@ def with_folder(git: Git, tree: str, other: str, folder: str) -> str:
 
 def with_entries(git: Git, tree: str, removed: Collection[str], added: Mapping[str, Entry]) -> str:
     """`tree` without the files at the paths `removed`, and then with the files `added`."""
-    lines = [f"0 {'0' * len(tree)}\t{path}\0" for path in removed]
-    lines += [f"{entry.mode} {entry.id}\t{path}\0" for path, entry in added.items()]
+    lines = [f"0 {'0' * len(tree)}\t{path}" for path in removed]  # mode 0 removes an entry
+    lines += [f"{entry.mode} {entry.id}\t{path}" for path, entry in added.items()]
     with private_index(git) as private:
         private("-c", "core.sparseCheckout=false", "read-tree", tree)
-        private("update-index", "--replace", "-z", "--index-info", stdin="".join(lines))
+        private("update-index", "--replace", "-z", "--index-info", stdin=nul_terminated(lines))
         return private("write-tree")
 
 
@@ -69,41 +74,36 @@ def store(git: Git, paths: list[str]) -> dict[str, Entry]:
 
 
 def resolved(git: Git, merged: Merged, path: str, text: str | None) -> Merged:
-    """With `text` as the file at `path`, which then has no conflict. With None, as it was."""
+    """`merged` with `text` as the file at `path`, which then has no conflict. With None, `merged` as it was."""
     if text is None:
         return merged
-    mode = git("ls-tree", "--format=%(objectmode)", merged.tree, "--", literal(path))
+    mode = git("ls-tree", "--format=%(objectmode)", merged.tree, "--", literal(path)) or "100644"
+    blob = git("hash-object", "-w", "--stdin", stdin=text)
     with private_index(git) as private:
         private("-c", "core.sparseCheckout=false", "read-tree", merged.tree)
-        private(
-            "update-index",
-            "--add",
-            "--cacheinfo",
-            mode or "100644",
-            git("hash-object", "-w", "--stdin", stdin=text),
-            path,
-        )
+        private("update-index", "--add", "--cacheinfo", mode, blob, path)
         return Merged(private("write-tree"), [other for other in merged.conflicts if other != path])
 
 
 def carry(git: Git, old: str, new: str, onto: str, keep: str, union: Collection[str] = ()) -> Merged:
     """Apply the difference from `old` to `new` to `onto`, and none of their history."""
     # merge-tree has no --merge-base before git 2.40, so both sides are given `old` as their parent.
-    ours, theirs = (scratch_commit(git, f"{side}^{{tree}}", old) for side in (onto, new))
+    ours = scratch_commit(git, f"{onto}^{{tree}}", old)
+    theirs = scratch_commit(git, f"{new}^{{tree}}", old)
     return merge(git, ours, theirs, keep, union)
 
 
 def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
     """A commit that may enter the user's history, so it is signed if theirs are: commit-tree ignores the setting."""
     sign = ["-S"] if git.attempt("config", "--type=bool", "commit.gpgsign").out == "true" else []
-    links = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
-    return git("commit-tree", *sign, *links, tree, stdin=message)
+    parent_options = each_with("-p", dict.fromkeys(parents))
+    return git("commit-tree", *sign, *parent_options, tree, stdin=message)
 
 
 def scratch_commit(git: Git, tree: str, *parents: str) -> str:
     """A commit for calculations only."""
-    links = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
-    return git(*_SCRATCH, "commit-tree", "--no-gpg-sign", *links, "-m", "scratch", tree)
+    parent_options = each_with("-p", dict.fromkeys(parents))
+    return git(*_SCRATCH, "commit-tree", "--no-gpg-sign", *parent_options, "-m", "scratch", tree)
 
 
 def snapshot(git: Git, paths: list[str]) -> str:
@@ -129,14 +129,22 @@ def private_index(git: Git) -> Iterator[Git]:
 
 def stage(git: Git, paths: list[str]) -> None:
     """Make the index agree with the disk at `paths`, whether they are new, changed or gone."""
-    names = {path: _is_there(git.folder, path) for path in (path.rstrip("/") for path in paths)}
-    for is_there, options in ((False, ["--force-remove"]), (True, ["--add", "--remove", "--replace"])):
-        if chosen := "".join(f"{name}\0" for name in names if names[name] == is_there):
-            git("update-index", *options, "-z", "--stdin", stdin=chosen)
+    names = dict.fromkeys(path.rstrip("/") for path in paths)
+    present = []
+    gone = []
+    for name in names:
+        if _is_on_disk(git.folder, name):
+            present.append(name)
+        else:
+            gone.append(name)
+    if gone:
+        git("update-index", "--force-remove", "-z", "--stdin", stdin=nul_terminated(gone))
+    if present:
+        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_terminated(present))
 
 
-def _is_there(root: Path, path: str) -> bool:
-    """As a file, a link or a submodule. A file may have become a folder, and a folder above it a link."""
+def _is_on_disk(root: Path, path: str) -> bool:
+    """Whether `path` is a file, a link or a submodule. To git, a plain folder is none, nor is a path through a link."""
     file = root / path
     if any((root / folder).is_symlink() for folder in Path(path).parents[:-1]):
         return False
@@ -145,11 +153,15 @@ def _is_there(root: Path, path: str) -> bool:
 
 def _graft(git: Git, tree: str, path: str, subtree: str) -> str:
     """`tree` with `subtree` at `path`. An empty string stands for no tree."""
-    name, *rest = Path(path).parts
-    entries = {entry.partition("\t")[2]: entry for entry in (git.names("ls-tree", "-z", tree) if tree else [])}
-    old = entries.pop(name, "").split()
-    if rest:
-        subtree = _graft(git, old[2] if old and old[1] == "tree" else "", "/".join(rest), subtree)
+    name, *deeper = Path(path).parts
+    listing = git.names("ls-tree", "-z", tree) if tree else []
+    lines = {line.partition("\t")[2]: line for line in listing}  # each is `MODE TYPE ID<tab>NAME`
+    replaced = lines.pop(name, "").split()
+    if deeper:
+        inner = replaced[2] if replaced[1:2] == ["tree"] else ""
+        subtree = _graft(git, inner, "/".join(deeper), subtree)
     if subtree:
-        entries[name] = f"040000 tree {subtree}\t{name}"
-    return git("mktree", "-z", stdin="".join(f"{entry}\0" for entry in entries.values())) if entries else ""
+        lines[name] = f"040000 tree {subtree}\t{name}"
+    if not lines:
+        return ""
+    return git("mktree", "-z", stdin=nul_terminated(lines.values()))

@@ -21,7 +21,7 @@ class Remote:
         self.lock = lock  # a slow fetch must not take back what a push has just learned
 
     def url(self) -> str:
-        """As the user wrote it. `insteadOf` may lead git to a mirror, but the pull requests are on the host."""
+        """The remote's URL as the user wrote it. `insteadOf` may lead git to a mirror, which has no pull requests."""
         if url := self.git.attempt("config", f"remote.{self.name}.url").out:
             return url
         raise UsageError(
@@ -33,8 +33,8 @@ class Remote:
         return repository.tip(self.git, branch, self.name)
 
     def fetch(self, branch: str = "") -> None:
-        """All of our branches, and that one."""
-        self.url()
+        """Fetch all the branches that we push, and `branch` too."""
+        self.url()  # raises if there is no such remote
         specs = [f"+{HEADS}{name}:refs/remotes/{self.name}/{name}" for name in (branch, f"{PREFIX}*") if name]
         settings = ["-c", "fetch.pruneTags=false", "-c", f"remote.{self.name}.pruneTags=false"]
         options = ["--quiet", "--prune", "--no-tags", "--refmap=", "--no-write-fetch-head", "--recurse-submodules=no"]
@@ -49,16 +49,22 @@ class Remote:
             raise WaitingError(message, tr("check the network and your login, then run again; nothing is lost"))
 
     def push(self, branch: str, commit: str, expected: str) -> bool:
-        """Move the branch to `commit`, or with none delete it. False unless it is at `expected` (none: absent)."""
+        """Move the remote's branch to `commit`, or delete it if `commit` is empty.
+
+        False when the branch is not at `expected`. An empty `expected` means that it must not exist yet.
+        """
         assert branch.startswith(PREFIX)
         options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
-        lease, spec = f"--force-with-lease={HEADS}{branch}:{expected}", f"{commit}:{HEADS}{branch}"
-        result = self._attempt("push", *options, lease, self.name, spec)
+        lease = f"--force-with-lease={HEADS}{branch}:{expected}"
+        result = self._attempt("push", *options, lease, self.name, f"{commit}:{HEADS}{branch}")
         if not result.status:
             return True
-        self.fetch()  # only the reply may have been lost, or another push may have won by a moment
-        if (now := self.tip(branch)) == commit or now != expected:
-            return now == commit
+        self.fetch()
+        now = self.tip(branch)
+        if now == commit:  # the push went through, and only its reply was lost
+            return True
+        if now != expected:  # somebody else has pushed first
+            return False
         message = tr(
             "{branch} could not be pushed to {name}: {err}",
             branch=branch,
@@ -77,7 +83,10 @@ class Remote:
 
 def find_branch(git: Git, name: str) -> tuple[str, str]:
     """The commit of a branch that only a remote has, as `feat/x` or as `origin/feat/x`, and its full name."""
-    names = sorted(git("remote").split(), key=lambda remote: remote != "origin")
-    places = [(remote, branch) for remote in names for branch in (name.removeprefix(f"{remote}/"), name)]
-    places.sort(key=lambda place: place[1] == name)
-    return next(((tip, f"{r}/{branch}") for r, branch in places if (tip := repository.tip(git, branch, r))), ("", ""))
+    remotes = sorted(git("remote").split(), key=lambda remote: remote != "origin")
+    as_full_name = [(remote, name.removeprefix(f"{remote}/")) for remote in remotes if name.startswith(f"{remote}/")]
+    as_branch = [(remote, name) for remote in remotes]
+    for remote, branch in as_full_name + as_branch:
+        if commit := repository.tip(git, branch, remote):
+            return commit, f"{remote}/{branch}"
+    return "", ""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_takeover.errors import UsageError
-from handoff_takeover.git.runner import Git, literal, without
+from handoff_takeover.git.runner import Git, literal, newline_terminated, nul_terminated, without
 from handoff_takeover.language import tr
 from handoff_takeover.text import digest
 
@@ -37,10 +37,14 @@ class Entry(NamedTuple):
 
 def location(git: Git) -> Location | None:
     found = git.attempt(*_WHERE)
-    return Location(*map(Path, found.out.split("\n"))) if found.status == 0 and found.out.count("\n") == 2 else None
+    paths = found.out.split("\n")
+    if found.status or len(paths) != 3:  # a git that does not know --path-format prints it as a fourth line
+        return None
+    return Location(*map(Path, paths))
 
 
 def locate(folder: Path) -> Location:
+    """As `location`, but raises an error that says why `folder` is in no worktree."""
     if place := location(Git(folder)):
         return place
     found = Git(folder).attempt(*_WHERE)
@@ -75,8 +79,10 @@ def refs(git: Git) -> dict[str, str]:
 def existing(git: Git, tree: str, paths: Iterable[str]) -> set[str]:
     """Those of `paths` that are a file or a folder in `tree`."""
     names = [path for path in dict.fromkeys(paths) if path and "\n" not in path]
-    found = git("cat-file", "--batch-check=yes", stdin="".join(f"{tree}:{name}\n" for name in names)) if names else ""
-    return {name for name, line in zip(names, found.split("\n"), strict=False) if line == "yes"}
+    if not names:
+        return set()
+    answers = git("cat-file", "--batch-check=yes", stdin=newline_terminated(f"{tree}:{name}" for name in names))
+    return {name for name, answer in zip(names, answers.split("\n"), strict=False) if answer == "yes"}
 
 
 def text_of(git: Git, tree: str, path: str) -> str:
@@ -90,7 +96,7 @@ def mentions(git: Git, name: str, words: str, folder: str) -> bool:
 
 
 def last_to_change(git: Git, path: str) -> str:
-    """The newest commit that did, among all that any branch has ever pointed at. Empty for none."""
+    """The newest commit that changed `path`, among all that the reflogs can reach. Empty for none."""
     return git("rev-list", "-1", "--reflog", "--", literal(path))
 
 
@@ -100,20 +106,22 @@ def commit(git: Git, name: str) -> str:
 
 
 def tip(git: Git, branch: str, remote: str = "") -> str:
-    """With a remote, where that had the branch at the last fetch."""
-    found = git.attempt(
-        "show-ref", "--verify", "--hash", f"refs/remotes/{remote}/{branch}" if remote else HEADS + branch
-    )
+    """The branch's commit, or with a remote, where that had it at the last fetch. Empty when there is none."""
+    found = git.attempt("show-ref", "--verify", "--hash", _ref_name(branch, remote))
     return "" if found.status else found.out
 
 
 def quick_tip(git: Git, common: Path, branch: str, remote: str = "") -> str:
-    """As `tip`, for one that is asked for at every turn. A ref that has a file of its own is what that file says."""
+    """As `tip`, for callers that poll. It starts no git when the ref is loose, that is, in a file of its own."""
     with suppress(OSError, ValueError):
-        text = (common / (f"refs/remotes/{remote}/{branch}" if remote else HEADS + branch)).read_bytes()
-        if re.fullmatch(rb"[0-9a-f]{40,64}\n", text):
-            return text.decode().strip()
+        text = (common / _ref_name(branch, remote)).read_bytes().decode(errors="surrogateescape")
+        if re.fullmatch(r"[0-9a-f]{40,64}\n", text):
+            return text.strip()
     return tip(git, branch, remote)
+
+
+def _ref_name(branch: str, remote: str) -> str:
+    return f"refs/remotes/{remote}/{branch}" if remote else HEADS + branch
 
 
 def require_commit(git: Git) -> str:
@@ -134,12 +142,14 @@ def branches(git: Git) -> list[str]:
 
 def default_branch(git: Git, remote: str = "origin") -> str:
     """Empty when nothing says which it is."""
-    theirs = git.attempt("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD").out.removeprefix(
-        f"refs/remotes/{remote}/"
-    )
-    known = branches(git)
-    usual = (theirs, git.attempt("config", "init.defaultBranch").out, "main", "master", "trunk")
-    return next((name for name in usual if name in known), "")
+    prefix = f"refs/remotes/{remote}/"
+    on_remote = git.attempt("symbolic-ref", "-q", f"{prefix}HEAD").out.removeprefix(prefix)
+    configured = git.attempt("config", "init.defaultBranch").out
+    local = branches(git)
+    for name in (on_remote, configured, "main", "master", "trunk"):
+        if name in local:
+            return name
+    return ""
 
 
 def contains(git: Git, descendant: str, ancestor: str) -> bool:
@@ -178,21 +188,23 @@ def entries(git: Git, tree: str, folders: Iterable[str] = ()) -> dict[str, Entry
 def dirty(git: Git, *, ignored: bool = False) -> list[Change]:
     """What is not committed. An ignored folder comes as one path that ends in a slash."""
     options = ["-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"]
-    lines = git.names("status", "--porcelain", *options, *(["--ignored=matching"] if ignored else []))
+    if ignored:
+        options.append("--ignored=matching")
+    lines = git.names("status", "--porcelain", *options)
     return [Change(line[:2], line[3:]) for line in lines]
 
 
 def changes(git: Git, old: str, new: str) -> list[Change]:
-    return _pairs(
+    return _parse_name_status(
         git.names("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--name-status", old, new)
     )
 
 
 def changes_on_disk(git: Git, old: str) -> list[Change]:
-    return _pairs(git.names("diff", "-z", "--no-renames", "--name-status", old, "--"))
+    return _parse_name_status(git.names("diff", "-z", "--no-renames", "--name-status", old, "--"))
 
 
-def _pairs(fields: list[str]) -> list[Change]:
+def _parse_name_status(fields: list[str]) -> list[Change]:
     return [Change(*pair) for pair in zip(fields[::2], fields[1::2], strict=True)]
 
 
@@ -202,7 +214,7 @@ def commits_outside(git: Git, old: str, new: str, folder: str) -> list[str]:
 
 
 def recent_subjects(git: Git, folder: str, most: int) -> list[str]:
-    """Of the latest commits that are no merges and change something outside `folder`."""
+    """The subjects of the latest commits that are no merges and change something outside `folder`."""
     options = ["--no-merges", "--no-commit-header", "--format=%s", f"--max-count={most}", "HEAD"]
     return git.attempt("rev-list", *options, "--", without(folder)).out.splitlines()
 
@@ -212,7 +224,7 @@ def subjects(git: Git, old: str, new: str) -> list[str]:
 
 
 def code_id(git: Git, name: str, folder: str) -> str:
-    """The same for two commits whose trees differ only inside `folder`."""
+    """A digest that is the same for two commits whose trees differ only inside `folder`."""
     parents = [f"{parent}/" for parent in Path(folder).parents]
     entries = filter(None, git.attempt("ls-tree", "-z", name, "--", *parents).out.split("\0"))
     return digest(*(entry for entry in entries if entry.partition("\t")[2] != folder))
@@ -220,14 +232,14 @@ def code_id(git: Git, name: str, folder: str) -> str:
 
 def ignored(git: Git, paths: Iterable[str]) -> list[str]:
     """Those of `paths` that git ignores. They need not exist. A tracked file is never ignored."""
-    found = git.attempt("check-ignore", "-z", "--stdin", stdin="".join(f"./{path}\0" for path in paths)).out
+    found = git.attempt("check-ignore", "-z", "--stdin", stdin=nul_terminated(f"./{path}" for path in paths)).out
     return [name.removeprefix("./") for name in found.split("\0") if name]
 
 
 def encrypted(git: Git, paths: Iterable[str]) -> list[str]:
     """Those of `paths` that go through a filter on their way into git. Any filter but Git LFS may be encryption."""
-    listing = git("check-attr", "-z", "--stdin", "filter", stdin="".join(f"{path}\0" for path in paths))
-    fields = listing.split("\0")
+    listing = git("check-attr", "-z", "--stdin", "filter", stdin=nul_terminated(paths))
+    fields = listing.split("\0")  # in threes: the path, the attribute and its value
     filters = dict(zip(fields[::3], fields[2::3], strict=False))
     return [path for path, name in filters.items() if name not in ("unspecified", "unset", "lfs")]
 
@@ -240,4 +252,5 @@ def require_identity(git: Git) -> None:
 
 
 def inside(path: str, folder: str) -> bool:
+    """Whether `path` is `folder`, or lies below it."""
     return f"{path}/".startswith(f"{folder}/")

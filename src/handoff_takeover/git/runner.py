@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -30,7 +30,6 @@ _SETTINGS = (
     "gc.auto=0",
     "maintenance.auto=false",
 )
-_OPTIONS = [word for setting in _SETTINGS for word in ("-c", setting)]
 _ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GIT_DIFF_OPTS": ""}
 _ENV |= {f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
 _ENV |= {"LANGUAGE": "en"}  # for a few failures, only git's words say what the cause is
@@ -78,7 +77,7 @@ class Git:
         """The output without its last newline. A failure raises."""
         result = self.attempt(*args, stdin=stdin)
         if result.status:
-            raise GitError(_name(args), result.err or result.out)
+            raise GitError(_subcommand(args), result.err or result.out)
         return result.out
 
     def names(self, *args: str) -> list[str]:
@@ -92,7 +91,7 @@ class Git:
         """With `is_exact`, the output keeps its last newline."""
         # GitPython can add variables but not drop them, and runs in the current folder when its own is missing.
         dropped = [name for name in processes.REPOSITORY_VARIABLES if name in os.environ and name not in self.env]
-        prefix = ["env", *(word for name in dropped for word in ("-u", name))] if dropped else []
+        prefix = ["env", *each_with("-u", dropped)] if dropped else []
         with ExitStack() as stack:
             source = None
             if stdin is not None:
@@ -100,7 +99,7 @@ class Git:
                 source.write(stdin.encode(errors="surrogateescape"))
                 source.seek(0)
             status, out, err = _command_layer().execute(
-                [*prefix, "git", "-C", str(self.folder), *_OPTIONS, *args],
+                [*prefix, "git", "-C", str(self.folder), *each_with("-c", _SETTINGS), *args],
                 istream=source,
                 env=_ENV | self.env,
                 with_extended_output=True,
@@ -115,10 +114,12 @@ class Git:
         """For a command that can hang, in a hook or on the network. GitPython would end git, and leave the hook."""
         seconds = seconds or self.limit.seconds
         with tempfile.TemporaryDirectory() as folder:
-            given, out, err = Path(folder, "in"), Path(folder, "out"), Path(folder, "err")
+            given = Path(folder, "in")
+            out = Path(folder, "out")
+            err = Path(folder, "err")
             given.write_bytes(stdin.encode(errors="surrogateescape"))
             status = processes.run(
-                ["git", *_OPTIONS, *args],
+                ["git", *each_with("-c", _SETTINGS), *args],
                 tree=processes.Tree.new(),
                 cwd=self.folder,
                 env=processes.environment() | _ENV | self.env,
@@ -130,15 +131,41 @@ class Git:
                 may_leave_daemons=True,  # signing starts the user's gpg-agent
             )
             if status is None:
-                raise TimedOut(_name(args), seconds)
-            return Result(status, out.read_text("utf-8", "replace").strip(), err.read_text("utf-8", "replace").strip())
+                raise TimedOut(_subcommand(args), seconds)
+            return Result(
+                status, out.read_text("utf-8-sig", "replace").strip(), err.read_text("utf-8-sig", "replace").strip()
+            )
 
     def at(self, folder: Path) -> "Git":
         return Git(folder, self.env, self.limit)
 
 
-def _name(args: tuple[str, ...]) -> str:
+def _subcommand(args: tuple[str, ...]) -> str:
+    """`fetch` in `-c fetch.prune=false fetch --quiet`."""
     return next(word for word in args if not word.startswith("-") and "=" not in word)
+
+
+def each_with(flag: str, values: Iterable[str]) -> list[str]:
+    """The arguments that repeat a flag for each value: `-p A -p B`."""
+    return [word for value in values for word in (flag, value)]
+
+
+def nul_terminated(items: Iterable[str]) -> str:
+    """The input of a command that was given `-z`."""
+    return "".join(f"{item}\0" for item in items)
+
+
+def newline_terminated(items: Iterable[str]) -> str:
+    return "".join(f"{item}\n" for item in items)
+
+
+def key_value_lines(lines: Iterable[str]) -> dict[str, str]:
+    """Git's porcelain lines of the form `key value`. A key that stands alone has an empty value."""
+    fields = {}
+    for line in lines:
+        key, _, value = line.partition(" ")
+        fields[key] = value
+    return fields
 
 
 def literal(path: str) -> str:
@@ -147,6 +174,7 @@ def literal(path: str) -> str:
 
 
 def without(path: str) -> str:
+    """A pathspec that leaves out exactly this path."""
     return f":(top,literal,exclude){path}"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import diffs, merging, repository, working_tree
 from handoff_takeover.git.repository import HEADS, Change
-from handoff_takeover.git.runner import Git, GitError
+from handoff_takeover.git.runner import Git, GitError, nul_terminated
 from handoff_takeover.git.worktrees import Worktrees, is_scratch, read_line
 from handoff_takeover.language import tr
 from handoff_takeover.text import listed, one_line
@@ -44,7 +44,7 @@ def advance(
     """Move `branch` from `old` to `new`. False when it is no longer at `old`.
 
     `logs` are the folders of the logs that this changes. What the user has not committed there never stands in the way.
-    With `has_private`, they hold files that `new` lacks and that must stay on disk.
+    With `has_private`, those folders hold files that `new` lacks and that must stay on disk.
     """
     git = worktrees.git
     checkout = checkout_of(worktrees, branch)
@@ -52,18 +52,18 @@ def advance(
         return False
     if checkout is None:
         result = git.attempt("update-ref", "-m", "takeover: land", HEADS + branch, new, old)
-    else:
-        # A bare update-ref would leave the checkout behind, and the user's next commit would revert the landing.
+    else:  # a bare update-ref would leave the checkout behind, and the user's next commit would revert the landing
         local = repository.dirty(checkout, ignored=True)
-        written = diffs.written_between(git, old, new)
-        spared = [each for each in written if any(repository.inside(each.path, folder) for folder in logs)]
+        log_files = _written_inside(git, old, new, logs)
         if checkout.folder != git.folder:
-            spared = [each for each in spared if _collisions(checkout, local, each.path)]
-        elif not (has_private or any(_collisions(checkout, local, folder) for folder in logs)):
-            spared = []  # in our own checkout it is all or none, so that the caller can move each folder whole
-        on_disk = merging.with_files(git, new, old, [each.path for each in spared]) if spared else new
+            spared = _colliding(checkout, local, log_files)
+        elif has_private or any(_collisions(checkout, local, folder) for folder in logs):
+            spared = log_files  # in our own checkout it is all or none, so that the caller can move each folder whole
+        else:
+            spared = []
+        on_disk = _tree_on_disk(git, old, new, spared)
         require_clear(checkout, local, old, on_disk)
-        entries = "".join(f"{each.mode} {each.id}\t{each.path}\0" for each in spared)
+        entries = _index_entries(spared)
         result = checkout.attempt("-c", _FAST_FORWARD, "handoff-land", HEADS + branch, old, new, on_disk, stdin=entries)
     now = repository.tip(git, branch)
     if now != old:
@@ -74,8 +74,28 @@ def advance(
     )
 
 
+def _written_inside(git: Git, old: str, new: str, folders: Collection[str]) -> list[diffs.Written]:
+    written = diffs.written_between(git, old, new)
+    return [file for file in written if any(repository.inside(file.path, folder) for folder in folders)]
+
+
+def _colliding(checkout: Git, local: list[Change], written: list[diffs.Written]) -> list[diffs.Written]:
+    return [file for file in written if _collisions(checkout, local, file.path)]
+
+
+def _tree_on_disk(git: Git, old: str, new: str, spared: list[diffs.Written]) -> str:
+    """The tree to check out: `new`, but with the files `spared` as `old` has them, so that git leaves those alone."""
+    if not spared:
+        return new
+    return merging.with_files(git, new, old, [file.path for file in spared])
+
+
+def _index_entries(written: list[diffs.Written]) -> str:
+    return nul_terminated(f"{file.mode} {file.id}\t{file.path}" for file in written)
+
+
 def run_post_merge_hook(worktrees: Worktrees, branch: str) -> None:
-    """Git runs it after a fast-forward, in the checkout that has moved, and ignores its exit status."""
+    """Do as `git merge` does after a fast-forward: run the hook in the checkout that moved, and ignore its status."""
     for path, name in worktrees.all():
         if name == branch and worktrees.owns(path):
             worktrees.git.at(path).attempt_with_limit("hook", "run", "--ignore-missing", "post-merge", "--", "0")
@@ -84,28 +104,41 @@ def run_post_merge_hook(worktrees: Worktrees, branch: str) -> None:
 def checkout_of(worktrees: Worktrees, branch: str) -> Git | None:
     """The checkout that has `branch`. Raises while moving the branch would leave a checkout behind or in a muddle."""
     found = []
-    for path, name in worktrees.all():
-        if name == branch:
+    for path, checked_out in worktrees.all():
+        if checked_out == branch:
             found.append(path)
-        elif not name and not is_scratch(path) and (private := worktrees.private_folder(path)):
-            for file, doing in _HOLDING.items():
-                if read_line(private / file).removeprefix(HEADS) == branch:
-                    raise _under_way(doing, branch, path)
+        elif not checked_out and not is_scratch(path):
+            _require_not_detached_from(worktrees, path, branch)
+    if not found:
+        return None
     if len(found) > 1:
         raise WaitingError(
             tr("{branch} is checked out in both {found} and {found2}", branch=branch, found=found[0], found2=found[1]),
             tr("switch away from it in one"),
         )
-    if not found:
-        return None
-    if not (private := worktrees.private_folder(found[0])):
-        hint = tr("run this in that checkout, or `git worktree repair` there; if it is gone, `git worktree prune`")
-        raise WaitingError(
-            tr("{branch} is checked out in a place that cannot be found: {found}", branch=branch, found=found[0]), hint
-        )
-    if doing := working_tree.operation(private):
-        raise _under_way(doing, branch, found[0])
+    _require_idle(worktrees, found[0], branch)
     return worktrees.git.at(found[0])
+
+
+def _require_not_detached_from(worktrees: Worktrees, path: Path, branch: str) -> None:
+    """Raise if the worktree at `path` has detached its HEAD for a rebase or a bisect of `branch`."""
+    private = worktrees.private_folder(path)
+    if not private:
+        return
+    for file, operation in _HOLDING.items():
+        if read_line(private / file).removeprefix(HEADS) == branch:
+            raise _under_way(operation, branch, path)
+
+
+def _require_idle(worktrees: Worktrees, path: Path, branch: str) -> None:
+    """Raise unless the checkout at `path` is where git says, with no operation half done."""
+    private = worktrees.private_folder(path)
+    if not private:
+        message = tr("{branch} is checked out in a place that cannot be found: {found}", branch=branch, found=path)
+        hint = tr("run this in that checkout, or `git worktree repair` there; if it is gone, `git worktree prune`")
+        raise WaitingError(message, hint)
+    if operation := working_tree.operation(private):
+        raise _under_way(operation, branch, path)
 
 
 def _under_way(doing: str, branch: str, checkout: Path) -> WaitingError:
@@ -117,8 +150,10 @@ def _under_way(doing: str, branch: str, checkout: Path) -> WaitingError:
 
 def require_clear(checkout: Git, local: list[Change], old: str, new: str) -> None:
     """Raise if going from `old` to `new` would overwrite any of `local`, the checkout's uncommitted changes."""
+    if not local:
+        return
     found: set[str] = set()
-    for _, path in repository.changes(checkout, old, new) if local else ():
+    for _, path in repository.changes(checkout, old, new):
         found |= _collisions(checkout, local, path)
     if found:
         raise Collision(sorted(found), checkout.folder)
@@ -128,10 +163,11 @@ def _collisions(checkout: Git, local: list[Change], path: str) -> set[str]:
     """Those of the uncommitted changes `local` that writing or deleting `path` would overwrite."""
     found = set()
     for kind, name in local:
+        is_ignored_folder = kind == "!!" and name.endswith("/")  # git does not list the files in it
         if repository.inside(name.rstrip("/"), path):
             found.add(name.rstrip("/"))
         elif repository.inside(path, name):  # a file stands where a folder must go
             found.add(name)
-        elif kind == "!!" and name.endswith("/") and path.startswith(name) and (checkout.folder / path).exists():
+        elif is_ignored_folder and path.startswith(name) and (checkout.folder / path).exists():
             found.add(path)
     return found

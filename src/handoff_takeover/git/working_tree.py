@@ -7,13 +7,13 @@ from pathlib import Path
 
 from handoff_takeover.git import merging, repository
 from handoff_takeover.git.repository import Change
-from handoff_takeover.git.runner import Git, GitError, literal
+from handoff_takeover.git.runner import Git, GitError, literal, nul_terminated
 from handoff_takeover.git.worktrees import CHECK_OUT, WHOLE
 
 IN_SUBMODULE = "sm"  # the kind of a change inside a submodule
 # Tools make these again by themselves, so they are nobody's work, whether or not git is told to ignore them.
 _CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store", ".coverage")
-# Deeper down, these may be a test's fixture. There they count only as whole folders that git ignores.
+# These are caches too, but only at the root or as a whole folder: a file in a deeper one may be a test's fixture.
 INSTALLS = ("node_modules", ".venv", ".tox", ".gradle", ".next", ".turbo", ".eslintcache", ".import_linter_cache")
 # What git keeps in a worktree's private folder for as long as an operation is unfinished.
 _OPERATIONS = {
@@ -37,42 +37,58 @@ class HookRefused(GitError):
 
 def operation(private: Path) -> str:
     """The git command that is half done in the worktree whose private folder this is. Empty for none."""
-    return next((name for file, name in _OPERATIONS.items() if (private / file).exists()), "")
+    for file, name in _OPERATIONS.items():
+        if (private / file).exists():
+            return name
+    return ""
 
 
 def uncommitted(git: Git) -> list[Change]:
     """All in which the disk differs from HEAD, even if git ignores it, does not look at it, or it is in a submodule."""
-    if hidden := [path for path, is_there in _hidden(git).items() if is_there]:
-        with merging.private_index(git) as private:
-            shutil.copy2(repository.git_path(git, "index"), private.env["GIT_INDEX_FILE"])
-            reveal(private, hidden)
-            found = repository.dirty(private, ignored=True)
-    else:
-        found = repository.dirty(git, ignored=True)
+    found = _dirty_with_hidden(git)
     for folder in submodules(git):
-        inner = uncommitted(git.at(git.folder / folder))
-        found += [Change(kind if kind == "!!" else IN_SUBMODULE, f"{folder}/{path}") for kind, path in inner]
+        for kind, path in uncommitted(git.at(git.folder / folder)):
+            found.append(Change(kind if kind == "!!" else IN_SUBMODULE, f"{folder}/{path}"))
     return found
+
+
+def _dirty_with_hidden(git: Git) -> list[Change]:
+    """`git status` passes over hidden files, so they are revealed in a copy of the index."""
+    hidden = [path for path, belongs_on_disk in _hidden(git).items() if belongs_on_disk]
+    if not hidden:
+        return repository.dirty(git, ignored=True)
+    with merging.private_index(git) as private:
+        shutil.copy2(repository.git_path(git, "index"), private.env["GIT_INDEX_FILE"])
+        reveal(private, hidden)
+        return repository.dirty(private, ignored=True)
 
 
 def reveal(git: Git, paths: Collection[str]) -> None:
     """Have git look at these tracked files again."""
-    for flag in ("--no-skip-worktree", "--no-assume-unchanged") if paths else ():
-        git("update-index", flag, "-z", "--stdin", stdin="".join(f"{path}\0" for path in paths))
+    if paths:
+        git("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=nul_terminated(paths))
+        git("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=nul_terminated(paths))
 
 
 def _hidden(git: Git) -> dict[str, bool]:
     """The tracked files that git does not look at, each with whether it is meant to be on the disk."""
-    entries = (entry for entry in git.names("ls-files", "-v", "-z") if entry[0] == "S" or entry[0].islower())
-    return {entry[2:]: entry[0] not in "Ss" or (git.folder / entry[2:]).exists() for entry in entries}
+    hidden = {}
+    for line in git.names("ls-files", "-v", "-z"):
+        tag, path = line.split(" ", 1)
+        if tag in ("S", "s"):  # skip-worktree, which a sparse checkout also sets on the files that it leaves out
+            hidden[path] = (git.folder / path).exists()
+        elif tag.islower():  # assume-unchanged
+            hidden[path] = True
+    return hidden
 
 
 def submodules(git: Git) -> list[str]:
-    """Those that are filled."""
+    """The submodules that are checked out."""
     return [path for path in declared_submodules(git) if (git.folder / path / ".git").exists()]
 
 
 def declared_submodules(git: Git) -> list[str]:
+    """The paths in `.gitmodules`, except any that would lead out of the worktree."""
     if not (git.folder / ".gitmodules").exists():
         return []
     found = git.attempt("config", "-z", "-f", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$").out
@@ -92,22 +108,30 @@ def is_published(git: Git, commit: str) -> bool:
     """Whether this repository's remote has `commit`. A local tag proves nothing, so the remote is asked about tags."""
     if not (git.folder / ".git").exists():
         return False
-    found = git.attempt("rev-list", "-1", commit, "--not", "--remotes")
-    return (found.status == 0 and not found.out) or f"{commit}\t" in git.attempt("ls-remote", "--tags").out
+    unpushed = git.attempt("rev-list", "-1", commit, "--not", "--remotes")
+    if unpushed.status == 0 and not unpushed.out:
+        return True
+    return f"{commit}\t" in git.attempt("ls-remote", "--tags").out
 
 
 def left_behind(git: Git) -> list[str]:
     """Detached commits that HEAD has moved away from and that no branch or tag holds."""
-    commits = [
-        found[1] for _, what in moves(git) if (found := re.match(r"checkout: moving from ([0-9a-f]{40,64}) ", what))
-    ]
-    return [commit for commit in commits if git("rev-list", "-1", commit, "--not", "--branches", "--tags")]
+    found = []
+    for _, reason in moves(git):
+        left = re.match(r"checkout: moving from ([0-9a-f]{40,64}) ", reason)
+        if left and git("rev-list", "-1", left[1], "--not", "--branches", "--tags"):
+            found.append(left[1])
+    return found
 
 
 def moves(git: Git, ref: str = "HEAD") -> list[tuple[str, str]]:
     """The reflog, newest first: each commit that `ref` went to, and git's untranslated note of why."""
     lines = git.attempt("log", "--walk-reflogs", "--format=%H %gs", ref, "--").out.split("\n")
-    return [(commit, what) for commit, _, what in (line.partition(" ") for line in lines if line)]
+    found = []
+    for line in filter(None, lines):
+        commit, _, reason = line.partition(" ")
+        found.append((commit, reason))
+    return found
 
 
 def is_cache(path: str) -> bool:
@@ -121,8 +145,9 @@ def unmerged(git: Git) -> list[str]:
 
 def stage(git: Git, paths: Collection[str]) -> None:
     """As `merging.stage`, and also for files that git was told not to look at."""
-    reveal(git, _hidden(git).keys() & paths if paths else ())
-    merging.stage(git, list(paths))
+    if paths:
+        reveal(git, _hidden(git).keys() & paths)
+        merging.stage(git, list(paths))
 
 
 def commit(git: Git, message: str) -> None:
@@ -132,9 +157,12 @@ def commit(git: Git, message: str) -> None:
         return
     command = ("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
     result = git.attempt_with_limit(*command, stdin=message)
-    if result.status and (mended := set(staged).intersection(git.names("diff-files", "-z", "--name-only"))):
-        stage(git, mended)  # a formatter in a hook mends the files, and fails so that they are staged again
-        result = git.attempt_with_limit(*command, stdin=message)
+    if result.status:
+        # A formatter in a hook mends the files, and fails so that they are staged again.
+        mended = set(staged).intersection(git.names("diff-files", "-z", "--name-only"))
+        if mended:
+            stage(git, mended)
+            result = git.attempt_with_limit(*command, stdin=message)
     if result.status:
         # Doing a commit's steps with no hooks raises if git itself is at fault: a lock, the disk, or signing.
         merging.commit_tree(git, git("write-tree"), ["HEAD"], message)
@@ -145,9 +173,9 @@ def commit(git: Git, message: str) -> None:
 def merge_in(git: Git, commit: str, keep: str) -> list[str]:
     """Begin to merge `commit`, taking the folder `keep` from it. Returns the files left with conflicts."""
     if repository.commit(git, "MERGE_HEAD") != commit:
-        own_options = f"branch.{repository.current_branch(git)}.mergeoptions="
+        no_user_options = f"branch.{repository.current_branch(git)}.mergeoptions="
         flags = ["--quiet", "--no-ff", "--no-commit", "--no-squash", "--no-verify-signatures"]
-        result = git.attempt("-c", own_options, "-c", "pull.twohead=ort", "merge", *flags, commit)
+        result = git.attempt("-c", no_user_options, "-c", "pull.twohead=ort", "merge", *flags, commit)
         if result.status and not repository.commit(git, "MERGE_HEAD"):
             raise GitError("merge", result.err or result.out)
     conflicts = unmerged(git)
@@ -161,37 +189,29 @@ def restore(git: Git, paths: Collection[str]) -> None:
     """Put tracked files back as HEAD has them."""
     if paths:
         reveal(git, _hidden(git).keys() & paths)
-        git(
-            *NO_HOOK,
-            "restore",
-            "--quiet",
-            "--source=HEAD",
-            "--staged",
-            "--worktree",
-            *_FROM_STDIN,
-            stdin=_specs(paths),
-        )
+        options = ["--quiet", "--source=HEAD", "--staged", "--worktree"]
+        git(*NO_HOOK, "restore", *options, *_FROM_STDIN, stdin=_pathspecs(paths))
 
 
 def unstage(git: Git, paths: Collection[str], source: str) -> None:
     """Make the index at `paths` what `source` has. The disk stays as it is."""
     if paths:
-        git("reset", "--quiet", source, *_FROM_STDIN, stdin=_specs(paths))
+        git("reset", "--quiet", source, *_FROM_STDIN, stdin=_pathspecs(paths))
 
 
 def check_out(git: Git, tree: str, paths: Collection[str]) -> None:
     """Make the index and the disk at `paths` what `tree` has. That ends a conflict there."""
     if paths:
-        git(*NO_HOOK, "checkout", "--quiet", tree, *_FROM_STDIN, stdin=_specs(paths))
+        git(*NO_HOOK, "checkout", "--quiet", tree, *_FROM_STDIN, stdin=_pathspecs(paths))
 
 
 def take_from(git: Git, commit: str, paths: list[str]) -> None:
     """Make `paths` in a scratch worktree what they are in `commit`."""
-    git(*NO_HOOK, "restore", "--quiet", f"--source={commit}", "--worktree", *_FROM_STDIN, stdin=_specs(paths))
+    git(*NO_HOOK, "restore", "--quiet", f"--source={commit}", "--worktree", *_FROM_STDIN, stdin=_pathspecs(paths))
 
 
-def _specs(paths: Iterable[str]) -> str:
-    return "".join(f"{literal(path)}\0" for path in paths)
+def _pathspecs(paths: Iterable[str]) -> str:
+    return nul_terminated(map(literal, paths))
 
 
 def start_branch(git: Git, branch: str, commit: str) -> None:
@@ -203,8 +223,13 @@ def switch(git: Git, commit: str, keep: Collection[str]) -> None:
     reveal(git, _hidden(git))  # git would leave such a file as the last commit had it
     git("update-ref", "--no-deref", "HEAD", commit)
     git(*WHOLE, *CHECK_OUT)
-    patterns = [*_CACHES, *INSTALLS, *("/" + re.sub(r"([*?[\\ ])", r"\\\1", path) for path in keep)]
+    patterns = [*_CACHES, *INSTALLS, *map(_as_ignore_pattern, keep)]
     git("clean", "-ffdqx", *(f"--exclude={pattern}" for pattern in patterns))
+
+
+def _as_ignore_pattern(path: str) -> str:
+    """The gitignore pattern that matches exactly this path."""
+    return "/" + re.sub(r"([*?[\\ ])", r"\\\1", path)
 
 
 def ignored_matching(git: Git, patterns: list[str]) -> list[str]:

@@ -2,11 +2,13 @@
 
 Adding, listing and removing worktrees race with each other inside git, so they share one lock across processes.
 Checking files out and deleting them, the slow parts, happen outside it.
+
+Git keeps an entry for each linked worktree, the folder `.git/worktrees/NAME`. The worktree's `.git` file points at the
+entry, and the entry's `gitdir` file points back.
 """
 
 import os
 import shutil
-import subprocess
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -14,8 +16,9 @@ from typing import NamedTuple
 
 from handoff_takeover import files
 from handoff_takeover.git import repository
+from handoff_takeover.git.deleting import delete_tree
 from handoff_takeover.git.repository import HEADS
-from handoff_takeover.git.runner import Git, GitError
+from handoff_takeover.git.runner import Git, GitError, key_value_lines
 
 # Begins the name of each folder of ours that is no lane. A lane's name never has two dashes in a row. It has no leading
 # dot, since Gradle refuses such a project and Express serves no file below one.
@@ -37,10 +40,10 @@ def is_scratch(path: Path) -> bool:
 
 
 def listing(git: Git) -> list[Worktree]:
-    """As git remembers them: a folder may be gone, or another repository's by now. `Worktrees.owns` tells."""
+    """The worktrees as git remembers them. A folder may be gone, or another repository's: `Worktrees.owns` tells."""
     found = []
     for block in git("worktree", "list", "--porcelain", "-z").split("\0\0"):
-        fields = dict(line.partition(" ")[::2] for line in block.split("\0"))
+        fields = key_value_lines(block.split("\0"))
         if "worktree" in fields and "bare" not in fields:
             found.append(Worktree(Path(fields["worktree"]), fields.get("branch", "").removeprefix(HEADS)))
     return found
@@ -66,79 +69,108 @@ class Worktrees:
     def private_folder(self, path: Path) -> Path | None:
         """Where git keeps the HEAD and the index of the worktree at `path`, if that is one of this repository's."""
         with suppress(OSError):  # the usual case needs no git: the worktree and its entry point at each other
-            entry = Path(read_line(path / ".git").removeprefix("gitdir: "))
-            if (
-                entry.parent == self.here.common / "worktrees"
-                and _folder_of(entry) == path
-                and (entry / "HEAD").exists()
-            ):
+            entry = Path(_read_git_file(path))
+            is_our_entry = entry.parent == self.here.common / "worktrees" and (entry / "HEAD").exists()
+            if is_our_entry and _folder_of(entry) == path:
                 return entry
         found = self.here if path == self.here.root else repository.location(self.git.at(path))
-        return found.private if found and (found.root, found.common) == (path.resolve(), self.here.common) else None
+        if found and (found.root, found.common) == (path.resolve(), self.here.common):
+            return found.private
+        return None
 
     def add(self, path: Path, start: str, branch: str = "") -> None:
         """A worktree on `branch`, which is made at `start` unless it exists; detached without a branch."""
-        where = ["--no-track", "-b", branch, str(path), start] if branch else ["--detach", str(path), start]
         with files.Lock(self.lock):
-            add = [*WHOLE, "worktree", "add", "--quiet", "--no-checkout"]
-            if not self.git.ok(*add, *where):
-                if not path.exists():  # git may remember a folder that was deleted
-                    self.git.attempt("worktree", "remove", "--force", "--force", str(path))
-                self.git(*add, *([str(path), branch] if branch and repository.tip(self.git, branch) else where))
-        keys = self.here.private / "git-crypt"  # it looks for them beside each worktree's HEAD
-        if keys.is_dir() and (private := self.private_folder(path)) and not (private / keys.name).exists():
-            (private / keys.name).symlink_to(os.path.relpath(keys, private))
+            self._add_without_files(path, start, branch)
+        self._link_git_crypt_keys(path)
         self.git.at(path)(*WHOLE, *CHECK_OUT)
+
+    def _add_without_files(self, path: Path, start: str, branch: str) -> None:
+        add = [*WHOLE, "worktree", "add", "--quiet", "--no-checkout"]
+        where = ["--no-track", "-b", branch, str(path), start] if branch else ["--detach", str(path), start]
+        if self.git.ok(*add, *where):
+            return
+        if not path.exists():  # git may remember a folder that was deleted
+            self.git.attempt("worktree", "remove", "--force", "--force", str(path))
+        if branch and repository.tip(self.git, branch):
+            where = [str(path), branch]
+        self.git(*add, *where)
+
+    def _link_git_crypt_keys(self, path: Path) -> None:
+        """git-crypt looks for its keys in the private folder of each worktree."""
+        keys = self.here.private / "git-crypt"
+        if not keys.is_dir():
+            return
+        private = self.private_folder(path)
+        if private and not (private / keys.name).exists():
+            (private / keys.name).symlink_to(os.path.relpath(keys, private))
 
     def remove(self, path: Path) -> None:
         """Git drops ignored files and detached commits without a word: the caller must have looked."""
         trash = path.with_name(_TRASH + path.name)
-        _delete(trash)  # a kill may have left that of an earlier worktree with this name
+        delete_tree(trash)  # a kill may have left the trash of an earlier worktree with this name
         with files.Lock(self.lock):
-            if [found.name for found in path.glob("*")] == [".git"] and (path / ".git").is_file():
-                (path / ".git").unlink()  # git refuses to remove one whose making was cut short this early
-                path.rmdir()
-            elif (path / ".git").is_file() and self.owns(path) and path != self.here.root and not trash.exists():
-                path.rename(trash)
-            # Twice, because an add that was killed leaves the worktree locked.
+            self._move_aside(path, trash)
+            # --force is given twice, because an add that was killed leaves the worktree locked.
             result = self.git.attempt("worktree", "remove", "--force", "--force", str(path))
         if result.status and path.exists():
             raise GitError("worktree remove", result.err)
-        _delete(trash)
+        delete_tree(trash)
+
+    def _move_aside(self, path: Path, trash: Path) -> None:
+        """Take a linked worktree's files away, so that git need not delete them while we hold the lock."""
+        git_file = path / ".git"
+        if not git_file.is_file():
+            return
+        if list(path.glob("*")) == [git_file]:  # git refuses to remove one whose making was cut short this early
+            git_file.unlink()
+            path.rmdir()
+        elif self.owns(path) and path != self.here.root and not trash.exists():
+            path.rename(trash)
 
     def discard(self, path: Path) -> None:
         """Remove a scratch worktree, whatever state a kill or a check has left it in."""
         with suppress(GitError):
             self.remove(path)
         if path.exists():
-            _delete(path)
+            delete_tree(path)
             self.forget(path)
 
     def finish_removing(self, folder: Path) -> None:
-        """The worktrees in `folder` whose removal a kill cut short."""
+        """Finish with the worktrees in `folder` whose removal a kill cut short."""
         for trash in filter(is_scratch, folder.glob("*gone-*")):
             path = folder / trash.name.partition("gone-")[2]
             if not path.exists():
                 self.remove(path)
-            _delete(trash)
+            delete_tree(trash)
 
     def reconnect(self, path: Path) -> bool:
         """Mend the links between this repository and its worktree at `path`, after either has moved.
 
         `git worktree repair` would do this for all worktrees. In a copy of a repository it takes the original's.
         """
-        link = path / ".git"
-        pointed = path / read_line(link).removeprefix("gitdir: ") if link.is_file() else None
-        entry = self.here.common / "worktrees" / pointed.name if pointed else self._entry(path)
-        if not (entry and (entry / "commondir").exists() and path.is_dir()) or link.is_dir():
+        entry = self._entry_to_reconnect(path)
+        if not entry or not (entry / "commondir").exists():
             return False
-        if pointed and pointed.resolve() != entry and _folder_of(pointed) == path:
-            return False  # another repository has it
-        if (known := _folder_of(entry)) != path and self.owns(known):
+        recorded = _folder_of(entry)
+        if recorded != path and self.owns(recorded):
             return False  # it is a copy of a worktree that still stands
-        files.replace(link, b"gitdir: " + os.fsencode(entry) + b"\n")
-        files.replace(entry / "gitdir", os.fsencode(link) + b"\n")
+        files.replace(path / ".git", b"gitdir: " + os.fsencode(entry) + b"\n")
+        files.replace(entry / "gitdir", os.fsencode(path / ".git") + b"\n")
         return True
+
+    def _entry_to_reconnect(self, path: Path) -> Path | None:
+        """The entry that the folder at `path` would have here. None if it cannot be a worktree of ours."""
+        git_file = path / ".git"
+        if not path.is_dir() or git_file.is_dir():
+            return None
+        if not git_file.is_file():
+            return self._entry(path)
+        pointed_at = path / _read_git_file(path)
+        entry = self.here.common / "worktrees" / pointed_at.name
+        if pointed_at.resolve() != entry and _folder_of(pointed_at) == path:
+            return None  # another repository has it
+        return entry
 
     def moved_to(self, path: Path) -> Path:
         """Where `git worktree move` has put the worktree that was made at `path`."""
@@ -156,7 +188,11 @@ class Worktrees:
             self.git.attempt("branch", "--quiet", "-D", branch)  # refuses, rightly, if someone has it checked out
 
     def _entry(self, path: Path) -> Path | None:
-        return next((entry for entry in self.here.common.glob("worktrees/*") if _folder_of(entry) == path), None)
+        """The entry that points at `path`."""
+        for entry in self.here.common.glob("worktrees/*"):
+            if _folder_of(entry) == path:
+                return entry
+        return None
 
     def _true_path(self, listed: Path) -> Path:
         """Git's list is wrong about a checkout that was moved, and about one whose `.git` is a file."""
@@ -169,17 +205,14 @@ class Worktrees:
         return found.root if found else listed
 
 
-def _delete(folder: Path) -> None:
-    """In a process of its own, so that many go side by side. Go's module cache, for one, has read-only folders."""
-    if folder.exists():
-        script = 'rm -rf "$1" || { chmod -R u+rwx "$1"; rm -rf "$1"; }'
-        argv = ["/bin/sh", "-c", script, "delete", str(folder)]
-        subprocess.run(argv, env={"PATH": os.defpath}, capture_output=True, start_new_session=True)
-
-
 def _folder_of(entry: Path) -> Path:
     """The worktree that an entry in `.git/worktrees/` stands for."""
     return Path(os.path.normpath(entry / read_line(entry / "gitdir"))).parent
+
+
+def _read_git_file(worktree: Path) -> str:
+    """The path that a linked worktree's `.git` file gives for its entry. It may be relative to the worktree."""
+    return read_line(worktree / ".git").removeprefix("gitdir: ")
 
 
 def read_line(path: Path) -> str:
