@@ -18,10 +18,11 @@ from rich.console import Console
 
 from handoff_takeover import config
 from handoff_takeover.cli.main import handoff_app, takeover_app
-from handoff_takeover.engine.commands.run import take_over
-from handoff_takeover.engine.context import Options
-from handoff_takeover.engine.reporting import status
-from handoff_takeover.project import demo, new
+from handoff_takeover.commands import new
+from handoff_takeover.commands.run import take_over
+from handoff_takeover.core.takeover import Options
+from handoff_takeover.onboarding import demo
+from handoff_takeover.report import status
 from handoff_takeover.views import screen
 
 DOCS = Path(__file__).parent

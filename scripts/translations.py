@@ -14,29 +14,34 @@ from babel.messages import Catalog, mofile, pofile
 from jinja2 import Environment, nodes
 
 from handoff_takeover.config import Role
-from handoff_takeover.engine.journal.events import Grade
-from handoff_takeover.engine.journal.lane import Phase
-from handoff_takeover.engine.standing import Health
+from handoff_takeover.core.journal.phases import Phase
+from handoff_takeover.core.journal.records import Grade
+from handoff_takeover.core.target.health import Color
 from handoff_takeover.logs.model import TodoState
+from handoff_takeover.phrases import WEEKDAYS, counted
 from handoff_takeover.planning.plan import Status
 
 ROOT = Path(__file__).parent.parent
 PO = ROOT / "src/handoff_takeover/locale/zh_TW/LC_MESSAGES/messages.po"
 MO = PO.with_suffix(".mo")
-# What `language.term` is given, besides the values of these types.
-TYPES = (Role, Grade, Phase, Health, TodoState, Status)
+# What `phrases.term` is given, besides the values of these types.
+TYPES = (Role, Grade, Phase, Color, TodoState, Status)
 TERMS = """verifying closed missing queued confirmed no_change error warning none live away accept hold refuse accepted
 refused released discarded wrote updated unchanged kept why in brief see then now branch folder port learned needs risk
 untouched git identity target agent skills leftovers docs baseline commits merge test worktree host"""
 
 
+def both_numbers(noun):
+    return counted(1, noun).template, counted(2, noun).template
+
+
 def in_python(path):
     for call in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(call, ast.Call) and isinstance(call.func, ast.Name):
-            if call.func.id in ("tr", "later") and isinstance(call.args[0], ast.Constant):
+            if call.func.id in ("tr", "phrase") and isinstance(call.args[0], ast.Constant):
                 yield call.args[0].value
-            elif call.func.id == "counted":
-                yield f"{{number}} {call.args[1].value}s"
+            elif call.func.id == "counted" and isinstance(call.args[1], ast.Constant):
+                yield from both_numbers(call.args[1].value)
 
 
 def in_template(path):
@@ -46,12 +51,12 @@ def in_template(path):
             yield call.args[0].value
     for use in tree.find_all(nodes.Filter):
         if use.name == "counted":
-            yield f"{{number}} {use.args[0].value}s"
+            yield from both_numbers(use.args[0].value)
 
 
 def wanted():
     """Each message, as its context and its text, with the files that it is in."""
-    terms = [*(word for kind in TYPES for word in get_args(kind)), *TERMS.split(), "changed since"]
+    terms = [*(word for kind in TYPES for word in get_args(kind)), *TERMS.split(), *WEEKDAYS, "changed since"]
     found = {("term", word): [] for word in terms}
     for pattern, messages in (("src/**/*.py", in_python), ("templates/**/*.j2", in_template)):
         for path in sorted(ROOT.glob(pattern)):

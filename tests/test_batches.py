@@ -2,7 +2,7 @@
 
 import pytest
 
-from handoff_takeover.engine.batches import next_batch
+from handoff_takeover.core.landing.batches import next_batch
 
 
 @pytest.mark.parametrize(

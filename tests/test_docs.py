@@ -7,7 +7,7 @@ import pytest
 from babel.messages.pofile import read_po
 
 from handoff_takeover import config
-from handoff_takeover.project import demo
+from handoff_takeover.onboarding import demo
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("README*.md"), ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]

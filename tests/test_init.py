@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from handoff_takeover import resources
-from handoff_takeover.project import init
+from handoff_takeover.onboarding import init
 
 SKILL = ".claude/skills/handoff/SKILL.md"
 SETTINGS = ".claude/settings.json"

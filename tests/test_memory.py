@@ -1,6 +1,6 @@
 """A brief gives what was decided earlier about its files, and what has changed in them since its log."""
 
-from handoff_takeover.engine.jobs.memory import ROOM
+from handoff_takeover.memory.recall import ROOM
 
 # A topic called `cart-1` adds a line to `cart.txt`.
 APPENDS = """

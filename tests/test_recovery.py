@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from real_tools import test_pull_request_recovery
 
-from handoff_takeover.engine.journal.events import Event
+from handoff_takeover.core.journal.events import Event
 from support.observing import branches, is_alive, journal, start, worktrees
 from support.project import Project, wait_until
 

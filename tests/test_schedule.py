@@ -12,10 +12,12 @@ import pytest
 
 from handoff_takeover.agents.protocol import Outcome
 from handoff_takeover.agents.replies import BuilderReply, TodoResult
-from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Part, State
-from handoff_takeover.engine.schedule import due, is_idle, unassigned, unread
-from handoff_takeover.engine.steps import Facts, Kind, Setback
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.records import AssignedTodo, Job
+from handoff_takeover.core.journal.state import Resource, State
+from handoff_takeover.core.schedule.due import due, is_idle
+from handoff_takeover.core.schedule.reading import unassigned, unread
+from handoff_takeover.core.schedule.steps import Facts, Kind, Setback
 from handoff_takeover.logs.model import Dependency, Doubt, Log, Question, Todo
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.processes import Tree
@@ -194,14 +196,14 @@ class World:
             self.emit(e.Approved("", lane=lane.number))
 
     def post(self, lane, role, **fields):
-        self.emit(e.Posted(e.Job(str(self.state.jobs), role, lane.topic, "", "", **fields), lane=lane.number))
+        self.emit(e.Posted(Job(str(self.state.jobs), role, lane.topic, "", "", **fields), lane=lane.number))
 
     # The steps, by the scheduler's names for them.
 
     def baseline(self):
         yield
         self.baseline_passed = True
-        self.emit(e.Checked("tip", True), e.Unstalled(Part.TARGET))
+        self.emit(e.Checked("tip", True), e.Unstalled(Resource.TARGET))
 
     def watch_conflicts(self):
         began = self.now
@@ -215,9 +217,7 @@ class World:
             self.assert_settled(topic)
         for batch in filter(None, (list(digests)[::2], list(digests)[1::2])):
             yield
-            self.emit(
-                e.Posted(e.Job(f"S{self.state.jobs}", "scout", "", "", "", digests={t: digests[t] for t in batch}))
-            )
+            self.emit(e.Posted(Job(f"S{self.state.jobs}", "scout", "", "", "", digests={t: digests[t] for t in batch})))
 
     def dismiss_scout(self, job):
         assert not self.state.scouts[job].call
@@ -260,7 +260,7 @@ class World:
     def brief(self, topic):
         log = self.logs[topic]
         self.assert_may_build(topic)
-        tasks = [e.AssignedTodo(todo.id, "", "") for todo in planning.make(self.logs, self.done).topics[topic].workable]
+        tasks = [AssignedTodo(todo.id, "", "") for todo in planning.make(self.logs, self.done).topics[topic].workable]
         answers = [question.id for question in log.questions if question.answer]
         assert tasks
         yield

@@ -3,21 +3,23 @@
 import pytest
 
 from handoff_takeover.agents.replies import BuilderReply
-from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.state import Part, State
-from handoff_takeover.engine.schedule import due, is_idle, stalled
-from handoff_takeover.engine.steps import Facts, Setback, Step
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.records import AssignedTodo, CheckResult, Job
+from handoff_takeover.core.journal.state import Resource, State
+from handoff_takeover.core.schedule.due import due, is_idle
+from handoff_takeover.core.schedule.retries import resting
+from handoff_takeover.core.schedule.steps import Facts, Setback, Step
 from handoff_takeover.logs.model import Dependency, Doubt, Log, Question, Todo
+from handoff_takeover.notice import Notice
 from handoff_takeover.planning import plan as planning
-from handoff_takeover.planning.plan import Hold
 
 OPENED = [e.Began("main", ""), e.Opened("a", "", "", 0, "", "", lane=1), e.Prepared(lane=1)]
 APPROVED = [
     *OPENED,
-    e.Posted(e.Job("J1", "builder", "a", "", "", todos=[e.AssignedTodo("T1", "", "")]), lane=1),
+    e.Posted(Job("J1", "builder", "a", "", "", todos=[AssignedTodo("T1", "", "")]), lane=1),
     e.Built(BuilderReply(), lane=1),
     e.Committed("head", lane=1),
-    e.Verified("", [], [e.CheckResult("test", seconds=30)], lane=1),
+    e.Verified("", [], [CheckResult("test", seconds=30)], lane=1),
     e.Approved("", at=100, lane=1),
 ]
 LANDED = [*APPROVED, e.Landing("merge", lane=1), e.Landed(lane=1)]
@@ -72,7 +74,7 @@ def test_a_later_entry_that_ticks_the_last_box_is_read_before_the_topic_closes()
 
 def test_results_are_not_written_for_a_landing_that_is_gone():
     assert kinds(LANDED, log()) == ["log_results"]
-    assert kinds(LANDED, log(), holds={"a": Hold("", "", is_absent=True)}) == []
+    assert kinds(LANDED, log(), holds={"a": Notice("", "", is_absent=True)}) == []
 
 
 def test_a_failed_lane_is_given_up_before_its_finished_topic_closes():
@@ -92,24 +94,24 @@ def test_no_lane_opens_while_agents_are_paused_or_a_log_is_unread():
 
 @pytest.mark.parametrize(
     ("key", "failed", "times", "pause"),
-    [("a", False, 1, 2), ("a", False, 3, 8), ("a", False, 9, 15), ("a", True, 9, 300), (Part.TARGET, True, 9, 300)],
+    [("a", False, 1, 2), ("a", False, 3, 8), ("a", False, 9, 15), ("a", True, 9, 300), (Resource.TARGET, True, 9, 300)],
 )
 def test_each_pause_after_a_stall_is_twice_the_last_up_to_a_limit(key, failed, times, pause):
     state = State()
     state.apply(e.Stalled(key, "", "", failed))
 
     def is_left_alone(now):
-        return key in stalled(state, Facts(watching=True, now=now, setbacks={key: Setback(0, times, "tip")}, tip="tip"))
+        return key in resting(state, Facts(watching=True, now=now, setbacks={key: Setback(0, times, "tip")}, tip="tip"))
 
     assert (is_left_alone(pause - 0.1), is_left_alone(pause)) == (True, False)
 
 
 def test_only_a_run_that_watches_tests_a_red_baseline_again_and_at_once_if_it_has_moved():
     state, plan = State(), planning.make({"a": Log(topic="a", path="a", todos=[Todo(id="T1", text="")])}, {})
-    state.apply(e.Stalled(Part.TARGET, "red", "", True))
+    state.apply(e.Stalled(Resource.TARGET, "red", "", True))
 
     def is_due(**facts):
-        return due(plan, state, Facts(setbacks={Part.TARGET: Setback(0, 1, "old")}, **facts)) == [Step("baseline")]
+        return due(plan, state, Facts(setbacks={Resource.TARGET: Setback(0, 1, "old")}, **facts)) == [Step("baseline")]
 
     assert not is_due(watching=True, tip="old", now=1)
     assert is_due(watching=True, tip="old", now=2)
@@ -132,13 +134,13 @@ def test_a_lane_that_waits_for_the_target_is_tried_until_the_wait_is_over(tried_
     state.apply(e.Stalled("a", "red", ""))
     facts = Facts(now=now, agents=agents, tip="tip", setbacks={"a": Setback(tried_at, 1, "tip", patient_until=60)})
 
-    assert ("a" not in stalled(state, facts)) == is_due
+    assert ("a" not in resting(state, facts)) == is_due
     assert is_idle(planning.Plan(), state, facts) != goes_on
 
 
 @pytest.mark.parametrize(("wall_time", "lands"), [(129, False), (131, True)])
 def test_an_approved_lane_waits_for_one_in_review_as_long_as_its_own_checks_took(wall_time, lands):
-    reviewing = [e.Opened("b", "", "", 0, "", "", lane=2), e.Posted(e.Job("J2", "reviewer", "b", "", ""), lane=2)]
+    reviewing = [e.Opened("b", "", "", 0, "", "", lane=2), e.Posted(Job("J2", "reviewer", "b", "", ""), lane=2)]
 
     found = kinds([*APPROVED, *reviewing], log(), log("b"), running=[Step("call", ("b",))], wall_time=wall_time)
 
@@ -155,7 +157,7 @@ def test_a_nearly_approved_lane_is_waited_for_at_every_moment(later, running):
         *APPROVED,
         e.Opened("b", "", "", 0, "", "", lane=2),
         e.Prepared(lane=2),
-        e.Posted(e.Job("J2", "builder", "b", "", "", todos=[e.AssignedTodo("T1", "", "")]), lane=2),
+        e.Posted(Job("J2", "builder", "b", "", "", todos=[AssignedTodo("T1", "", "")]), lane=2),
         e.Built(BuilderReply(), lane=2),
         e.Committed("head", lane=2),
         *later,

@@ -6,9 +6,9 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from handoff_takeover.engine.reporting import status
-from handoff_takeover.engine.workspace import Workspace
+from handoff_takeover.report import status
 from handoff_takeover.views import screen
+from handoff_takeover.wiring import open_workspace
 from support.terminal import on_a_terminal
 
 ASKS = "### Todos\n- [ ] T1 Write it\n### Open questions\n- Q1 要不要保留舊欄位？\n"
@@ -41,7 +41,7 @@ def test_fifty_chinese_topics_fit_a_small_terminal_and_keep_the_working_one(proj
     project.log("zebra")
     project.next("zebra")
 
-    ws = Workspace(project.root)
+    ws = open_workspace(project.root)
     page = screen.render(status.gather(ws), ws.state, Console(width=80, height=24), live=True)
     lines = [line.plain for line in page.lines]
 

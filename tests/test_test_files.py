@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from handoff_takeover.engine.proof import recipes, test_files
+from handoff_takeover.suites import recipes, test_files
 
 TESTS = """tests/a.py pkg/test_a.py pkg/a_test.py conftest.py pytest.ini tox.ini app/tests.py
     src/a.test.tsx src/a.spec.js src/__tests__/a.js src/__snapshots__/a.snap jest.config.ts web/vitest.config.mjs

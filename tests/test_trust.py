@@ -220,7 +220,7 @@ def context(text):
     rules_between_sections=ENGLISH.replace("\n### ", "\n---\n\n### "),
     comment=ENGLISH.replace("### Todos\n", "### Todos\n<!-- most urgent first -->\n"),
     note=ENGLISH.replace("button\n", "button\n  - note: blue\n"),
-    bold_label_in_context=context("**Problem**\n\nFinance retypes it.\n\n**Options:**\n- CSV\n- XLSX"),
+    bold_label_in_context=context("**Notice**\n\nFinance retypes it.\n\n**Options:**\n- CSV\n- XLSX"),
     known_label_in_context=context("**Why:** finance retypes it.\n\n**Risks:**\n- It is slow"),
     plain_label_in_context=context("Options considered:\n1. CSV\n2. XLSX"),
     labelled_list_in_context=context("- Decision: we took CSV\n- Question: why not XLSX?\n- Status: agreed"),

@@ -21,7 +21,7 @@ class Judge:
         self.called_green: set[str] = set()
 
     def look(self) -> dict[str, Any]:
-        """Hold `takeover status` to its word. A run may be going on, so any tip that main had meanwhile will do."""
+        """Notice `takeover status` to its word. A run may be going on, so any tip that main had meanwhile will do."""
         shop, first = self.shop, len(self.shop.moves("main")) - 1
         status = shop.status()
         tip, files = status["tip"], shop.files(status["tip"])

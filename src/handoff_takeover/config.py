@@ -10,7 +10,8 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from handoff_takeover.errors import UsageError, nearest
-from handoff_takeover.language import speak, tr
+from handoff_takeover.language import speak
+from handoff_takeover.phrases import phrase
 
 FILE = "handoff.toml"
 COMMANDS = ("setup", "test", "e2e")  # under [checks]
@@ -91,18 +92,13 @@ class Run(Table, frozen=True):
     jobs: Annotated[int | None, _doc("Agents at once. Unset: 4 for `run`, no limit for `next`.")] = None
     attempts: Annotated[int, _doc("Failures that a lane may have before it is `failed`.", ge=1)] = 3
     timeout: Annotated[float, _doc("Seconds for one agent call.", gt=0)] = 3600
-    wait: Annotated[
-        float | None,
-        _doc("Seconds to wait for a usage limit or an outage to end, or for a failing target. Default: as `timeout`."),
-    ] = None
+    wait: Annotated[float, _doc("Seconds to wait for a usage limit or an outage to end, or for a failing target.")] = (
+        43200
+    )
     notify: Annotated[
         str, _doc("A shell command that gets one JSON event on stdin when `run` needs you, and when it ends.")
     ] = ""
     budget_usd: Annotated[float | None, _doc("No new agent call starts once a takeover has cost this much.")] = None
-
-    @property
-    def longest_wait(self) -> float:
-        return self.timeout if self.wait is None else self.wait
 
 
 class Agent(Table, frozen=True):
@@ -172,50 +168,60 @@ def decode(data: bytes, *, is_ours: bool = False) -> Config:
     try:
         return parse(data.decode("utf-8-sig"), is_ours=is_ours)
     except UnicodeDecodeError:
-        raise UsageError(tr("{file} is not UTF-8", file=FILE), tr("save it as UTF-8")) from None
+        raise UsageError(phrase("{file} is not UTF-8", file=FILE), phrase("save it as UTF-8")) from None
 
 
 def parse(source: str, *, is_ours: bool = False) -> Config:
-    try:
-        table = tomllib.loads(source)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = tr('fix that line; text goes in "quotes", and a [table] that is there already takes the new keys')
-        raise UsageError(tr("{file} is not valid TOML: {error}", file=FILE, error=error), hint) from None
+    table = _read_toml(source)
     if is_ours and table.get("language") in get_args(Language):  # first, so that what is wrong is said in it
         speak(table["language"])
-    if isinstance(table.get("format"), int) and table["format"] > FORMAT:
-        raise UsageError(
-            tr(
-                "{file} has format {table}; this release reads {format}",
-                file=FILE,
-                table=table["format"],
-                format=FORMAT,
-            ),
-            tr("upgrade handoff-takeover"),
-        )
+    _require_known_format(table.get("format"))
     try:
         config = msgspec.convert(table, Config)
     except msgspec.ValidationError as error:
         raise _explain(str(error)) from None
-    folder = PurePosixPath(config.dir.replace("\\", "/"))
-    if folder.is_absolute() or not folder.parts or {"..", ".git"} & set(folder.parts):
-        raise UsageError(
-            tr("{file}: `dir` must be a folder inside the repository", file=FILE),
-            tr('for example dir = "docs/handoffs"'),
+    _require_sensible_values(config)
+    regenerate = {_with_slashes(path): command for path, command in config.merge.regenerate.items()}
+    return msgspec.structs.replace(config, dir=_with_slashes(config.dir), merge=Merge(config.merge.union, regenerate))
+
+
+def _read_toml(source: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(source)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = phrase('fix that line; text goes in "quotes", and a [table] that is there already takes the new keys')
+        raise UsageError(phrase("{file} is not valid TOML: {error}", file=FILE, error=error), hint) from None
+
+
+def _require_known_format(found: object) -> None:
+    if isinstance(found, int) and found > FORMAT:
+        message = phrase(
+            "{path} has format {found}; this release reads {format}", path=FILE, found=found, format=FORMAT
         )
-    bounds = {"run.jobs": config.run.jobs, "run.budget_usd": config.run.budget_usd, "checks.jobs": config.checks.jobs}
-    for key, value in bounds.items():
+        raise UsageError(message, phrase("upgrade handoff-takeover"))
+
+
+def _require_sensible_values(config: Config) -> None:
+    """Each comparison is written so that `nan`, which TOML allows, fails it."""
+    folder = PurePosixPath(_with_slashes(config.dir))
+    if folder.is_absolute() or not folder.parts or {"..", ".git"} & set(folder.parts):
+        message = phrase("{file}: `dir` must be a folder inside the repository", file=FILE)
+        raise UsageError(message, phrase('for example dir = "docs/handoffs"'))
+    limits = {"run.jobs": config.run.jobs, "run.budget_usd": config.run.budget_usd, "checks.jobs": config.checks.jobs}
+    for key, value in limits.items():
         if value is not None and not value > 0:
-            raise UsageError(
-                tr("{file}: `{key}` must be above 0", file=FILE, key=key), tr("raise it, or remove the line")
-            )
-    if (config.checks.test or "").isspace():  # the shell would let everything pass
-        hint = tr('give a command, or write `test = ""` if the project has no tests')
-        raise UsageError(tr("{file}: `checks.test` holds only spaces", file=FILE), hint)
-    if not (config.run.wait or 0) >= 0:
-        raise UsageError(tr("{file}: `run.wait` cannot be below 0", file=FILE), tr("give seconds; 0 means not to wait"))
-    regenerate = {str(PurePosixPath(path.replace("\\", "/"))): line for path, line in config.merge.regenerate.items()}
-    return msgspec.structs.replace(config, dir=str(folder), merge=Merge(config.merge.union, regenerate))
+            message = phrase("{file}: `{key}` must be above 0", file=FILE, key=key)
+            raise UsageError(message, phrase("raise it, or remove the line"))
+    if str(config.checks.test).isspace():  # the shell would let everything pass
+        hint = phrase('give a command, or write `test = ""` if the project has no tests')
+        raise UsageError(phrase("{file}: `checks.test` holds only spaces", file=FILE), hint)
+    if not config.run.wait >= 0:
+        message = phrase("{file}: `run.wait` cannot be below 0", file=FILE)
+        raise UsageError(message, phrase("give seconds; 0 means not to wait"))
+
+
+def _with_slashes(path: str) -> str:
+    return str(PurePosixPath(path.replace("\\", "/")))
 
 
 def keys(table: type[Struct] = Config, prefix: str = "") -> dict[str, msgspec.structs.FieldInfo]:
@@ -233,12 +239,13 @@ def _explain(message: str) -> UsageError:
     where = where.rstrip("`")
     if where.startswith("merge.regenerate"):
         return UsageError(
-            f"{FILE}: `merge.regenerate`: {cause}", tr('put the file\'s name in quotes: "uv.lock" = "uv lock"')
+            f"{FILE}: `merge.regenerate`: {cause}", phrase('put the file\'s name in quotes: "uv.lock" = "uv lock"')
         )
     if unknown := re.search("unknown field `(.*)`", cause, re.S):
         key = f"{where}.{unknown[1]}".lstrip(".")
         misplaced = [known for known in keys() if known.rpartition(".")[2] == unknown[1]]
         return UsageError(
-            tr("{file}: unknown key `{key}`", file=FILE, key=key), nearest(key, misplaced or keys(), tr("remove it"))
+            phrase("{file}: unknown key `{key}`", file=FILE, key=key),
+            nearest(key, misplaced or keys(), phrase("remove it")),
         )
-    return UsageError(f"{FILE}: `{where}`: {cause}", tr("correct that value; docs/reference.md lists every key"))
+    return UsageError(f"{FILE}: `{where}`: {cause}", phrase("correct that value; docs/reference.md lists every key"))

@@ -4,7 +4,8 @@ import errno
 from collections.abc import Iterable
 from enum import IntEnum
 
-from handoff_takeover.language import tr
+from handoff_takeover.notice import Level, Notice
+from handoff_takeover.phrases import Words, phrase
 
 
 class Exit(IntEnum):
@@ -21,10 +22,13 @@ class HandoffError(Exception):
 
     exit = Exit.FAILED
 
-    def __init__(self, message: str, hint: str) -> None:
+    def __init__(self, message: Words, hint: Words) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint
+
+    def notice(self, level: Level) -> Notice:
+        return Notice(self.message, self.hint, level=level)
 
 
 class UsageError(HandoffError):
@@ -41,15 +45,17 @@ class LockedError(HandoffError):
 
 def from_os_error(error: OSError) -> HandoffError:
     where = f": {error.filename}" if error.filename else ""
-    hint = tr("check free space and permissions, then run the same command again")
+    hint = phrase("check free space and permissions, then run the same command again")
     if error.errno == errno.EROFS:
-        hint = tr("a sandbox such as Codex's keeps .git read-only: run this command outside it, or where it can write")
+        hint = phrase(
+            "a sandbox such as Codex's keeps .git read-only: run this command outside it, or where it can write"
+        )
     return HandoffError(f"{error.strerror or error}{where}", hint)
 
 
-def nearest(name: str, known: Iterable[str], otherwise: str) -> str:
+def nearest(name: str, known: Iterable[str], otherwise: Words) -> Words:
     """A hint that offers the known name most like `name`."""
     from difflib import get_close_matches
 
     found = get_close_matches(name, list(known), n=1, cutoff=0.5)
-    return tr("did you mean `{found}`?", found=found[0]) if found else otherwise
+    return phrase("did you mean `{found}`?", found=found[0]) if found else otherwise

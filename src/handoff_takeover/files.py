@@ -5,15 +5,22 @@ import os
 
 
 class Lock:
-    """One `with` block at a time, across threads and processes. Unlike filelock it waits without polling."""
+    """One `with` block at a time, across threads and processes. The system lets go of it when its holder is killed."""
 
-    def __init__(self, path: "str | os.PathLike[str]") -> None:
+    def __init__(self, path: "str | os.PathLike[str]", *, waits: bool = True) -> None:
+        """Unless it `waits`, entering raises BlockingIOError while another holds it."""
         self.path = path
+        self.operation = fcntl.LOCK_EX if waits else fcntl.LOCK_EX | fcntl.LOCK_NB
 
     def __enter__(self) -> None:
         os.makedirs(os.path.dirname(self.path), exist_ok=True)
-        self.descriptor = os.open(self.path, os.O_CREAT | os.O_RDWR, 0o666)
-        fcntl.flock(self.descriptor, fcntl.LOCK_EX)
+        descriptor = os.open(self.path, os.O_CREAT | os.O_RDWR, 0o666)
+        try:
+            fcntl.flock(descriptor, self.operation)
+        except BaseException:
+            os.close(descriptor)
+            raise
+        self.descriptor = descriptor
 
     def __exit__(self, *error: object) -> None:
         os.close(self.descriptor)
@@ -54,7 +61,7 @@ def append(path: "str | os.PathLike[str]", data: bytes) -> None:
 def tail(path: "str | os.PathLike[str]", size: int = 6000) -> str:
     with open(path, "rb") as file:
         file.seek(max(0, os.fstat(file.fileno()).st_size - size))
-        return file.read(size).decode(errors="replace").strip()
+        return file.read(size).decode("utf-8-sig", "replace").strip()
 
 
 def signature(path: "str | os.PathLike[str]") -> str:

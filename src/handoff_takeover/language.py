@@ -1,10 +1,13 @@
 """The language that we speak to the person. English is in the code, and `locale/` has its translations.
 
-What agents read, commit messages, commands, and JSON's keys and enumerated values are never translated.
+Only the edges translate: views, the command line, and the text that we write into logs and pull requests. All other
+code makes `phrases`. What agents read, commit messages, commands, and JSON's keys and enumerated values stay English.
 """
 
 import os
 from typing import TYPE_CHECKING
+
+from handoff_takeover.phrases import Phrase, Words, phrase, spell
 
 if TYPE_CHECKING:
     import gettext
@@ -26,17 +29,18 @@ def is_translating() -> bool:
     return _catalog is not None
 
 
-def tr(message: str, /, **values: object) -> str:
-    """`message` in the person's language, with `values` in its `{fields}`."""
-    message = _catalog.gettext(message) if _catalog and message else message
-    return message.format(**values) if values else message
+def translate(words: Words) -> str:
+    return spell(words, _template_of)
 
 
-def later(message: str) -> str:
-    """Marks a constant for translation. It is made before the language is known, so `tr` is called where it is used."""
-    return message
+def tr(template: str, /, **values: object) -> str:
+    """Makes a phrase and translates it at once."""
+    return translate(phrase(template, **values))
 
 
-def term(word: str) -> str:
-    """A state, a role or a grade, as the screen shows it. `scripts/translations.py` lists them."""
-    return _catalog.pgettext("term", word) if _catalog and word else word
+def _template_of(words: Phrase) -> str:
+    if _catalog is None or not words.template:
+        return words.template
+    if words.context:
+        return _catalog.pgettext(words.context, words.template)
+    return _catalog.gettext(words.template)

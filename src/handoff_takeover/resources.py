@@ -5,7 +5,7 @@ from pathlib import Path
 from threading import Lock, Thread
 from typing import TYPE_CHECKING
 
-from handoff_takeover import language, text
+from handoff_takeover import language, phrases, text
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -48,12 +48,14 @@ def _environment() -> "Environment":
     )
     environment.globals.update(tr=language.tr)
     environment.filters.update(
-        term=language.term,
-        line=text.one_line,
+        # These three speak the person's language. A brief prints a phrase as it is, which gives the English.
+        translate=language.translate,
+        term=lambda word: language.translate(phrases.term(word)),
+        counted=lambda number, noun: language.translate(phrases.counted(number, noun)),
+        line=lambda words, limit=0: text.one_line(str(words), limit),
         fenced=text.fenced,
         code=text.code,
-        visible=text.visible,
-        counted=text.counted,
+        visible=lambda words: text.visible(str(words)),
         toml=text.toml_string,
     )
     return environment

@@ -1,10 +1,7 @@
 """Keeping other people's text as text. The hook imports this, so it loads only the standard library at first."""
 
 import re
-import time
 from collections.abc import Iterator
-
-from handoff_takeover.language import is_translating, tr
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -96,17 +93,6 @@ def digest(*parts: str) -> str:
     return sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:24]
 
 
-def listed(names: "list[str] | tuple[str, ...]", most: int = 5) -> str:
-    rest = tr(" and {number} more", number=len(names) - most) if len(names) > most else ""
-    return tr(", ").join(names[:most]) + rest
-
-
-def counted(number: int, noun: str) -> str:
-    if is_translating():
-        return tr(f"{{number}} {noun}s", number=number)
-    return f"{number} {noun}" + ("" if number == 1 else "s")
-
-
 def command_line(*words: str) -> str:
     """A command to paste into a shell. Unlike `shlex.join`, it leaves Chinese words unquoted."""
     from shlex import quote
@@ -121,9 +107,13 @@ def takeover_command(verb: str, subject: str, *rest: str) -> str:
     return command_line("takeover", verb, subject, *rest)
 
 
+def without_colours(output: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", output)
+
+
 def last_words(output: str, limit: int) -> str:
     """The end of a program's output, where its error is, on one line and without its colours."""
-    line = one_line(re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", output))
+    line = one_line(without_colours(output))
     return line if len(line) <= limit else "…" + line[1 - limit :]
 
 
@@ -131,9 +121,3 @@ def toml_string(text: str) -> str:
     from json import dumps
 
     return dumps(text, ensure_ascii=False)
-
-
-def clock_time(at: float) -> str:
-    """With the day, unless that is today."""
-    then = time.localtime(at)
-    return time.strftime("%H:%M" if then[:3] == time.localtime()[:3] else tr("%a %H:%M"), then)

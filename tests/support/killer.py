@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from handoff_takeover.cli.main import takeover
-from handoff_takeover.engine.journal.store import Journal
+from handoff_takeover.core.journal.store import Journal
 
 noted, kinds = Path(sys.argv[1]), set(sys.argv[2].split(","))
 record = Journal.record

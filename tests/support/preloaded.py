@@ -22,7 +22,7 @@ from handoff_takeover import resources
 from handoff_takeover.logs import vocabulary
 
 # What commands import late. `typer.rich_utils` is left out, since it reads the environment as it loads.
-LIBRARIES = "difflib filelock frontmatter.default_handlers git.cmd psutil rich.console rich.live wcmatch.glob yaml"
+LIBRARIES = "bracex difflib frontmatter.default_handlers git.cmd psutil rich.console rich.live wcmatch.glob yaml"
 
 
 def preload():

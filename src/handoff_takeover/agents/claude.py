@@ -13,7 +13,7 @@ from handoff_takeover.agents import replies
 from handoff_takeover.agents.endings import Ending, ending_from_http_status, ending_from_words
 from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, option
 from handoff_takeover.agents.wording import describe_speech, describe_tool_call
-from handoff_takeover.language import term, tr
+from handoff_takeover.phrases import Words
 
 HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolBatch", "Stop", "SessionEnd")
 _HEADLESS = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
@@ -52,7 +52,7 @@ class Claude:
         argv += option("--max-budget-usd", request.budget and f"{request.budget:.6f}")
         return Launch([*argv, *request.options.args], env)
 
-    def activity(self, event: dict[str, Any]) -> str:
+    def activity(self, event: dict[str, Any]) -> Words:
         if event.get("type") != "assistant" or event.get("error"):  # an error of the API comes as an assistant's turn
             return ""
         blocks = event["message"].get("content") or [{}]
@@ -157,8 +157,8 @@ def _ending_during_retry(retry: dict[str, Any]) -> tuple[Ending, str]:
     """For a call that was stopped while it waited for its service."""
     status = retry.get("error_status")
     ending = _ending_from_api_error(retry.get("error", ""), status) or "rate_limited"
-    answer = tr("status {status}", status=term(status)) if status else tr("no connection")
-    return ending, tr("it kept retrying, and got {value}", value=answer)
+    answer = f"status {status}" if status else "no connection"
+    return ending, f"it kept retrying, and got {answer}"  # in place of the program's own words, which are English
 
 
 def _closing_words(result: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ from msgspec import Struct
 from handoff_takeover.agents.endings import Ending, ending_from_words
 from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, option
 from handoff_takeover.agents.wording import describe_speech, describe_tool_call
+from handoff_takeover.phrases import Words
 
 # Nobody is there to approve, and a login shell may replace the PATH that has `handoff` on it.
 _HEADLESS = ["codex", "exec", "--json", "-c", 'approval_policy="never"', "-c", "allow_login_shell=false"]
@@ -36,7 +37,7 @@ class Codex:
         argv = [*_HEADLESS, "-s", *access, *option("-m", request.options.model), *request.options.args]
         return Launch([*argv, *option("resume", request.resume), "-"])
 
-    def activity(self, event: dict[str, Any]) -> str:
+    def activity(self, event: dict[str, Any]) -> Words:
         item = event.get("item", {})
         match event.get("type"), item.get("type"):
             case "item.started", "command_execution":

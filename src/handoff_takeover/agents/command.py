@@ -4,6 +4,7 @@ from typing import Any
 
 from handoff_takeover import files
 from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request
+from handoff_takeover.phrases import Words
 
 RATE_LIMITED = 75  # the exit status EX_TEMPFAIL of sysexits.h
 
@@ -21,7 +22,7 @@ class Command:
         model = {"HANDOFF_MODEL": request.options.model} if request.options.model else {}
         return Launch([*self.argv, *request.options.args], model)
 
-    def activity(self, event: dict[str, Any]) -> str:
+    def activity(self, event: dict[str, Any]) -> Words:
         return ""
 
     def outcome(self, printed: Printed) -> Outcome:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from handoff_takeover.agents.endings import Ending, ending_from_words
 from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, option
 from handoff_takeover.agents.wording import describe_speech, describe_tool_call
+from handoff_takeover.phrases import Words
 
 # Headless, the default mode leaves out the tools that need a confirmation, but not those that a setting allows.
 _READ_ONLY = """
@@ -48,7 +49,7 @@ class Gemini:
         argv += ["--include-directories", str(request.shared), *option("--resume", request.resume)]
         return Launch([*argv, *option("-m", request.options.model), *request.options.args])
 
-    def activity(self, event: dict[str, Any]) -> str:
+    def activity(self, event: dict[str, Any]) -> Words:
         if event.get("type") == "tool_use":
             return describe_tool_call(event.get("tool_name", ""), event.get("parameters", {}))
         if event.get("role") == "assistant":

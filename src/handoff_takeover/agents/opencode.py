@@ -13,6 +13,7 @@ from msgspec import Struct
 from handoff_takeover.agents.endings import Ending, ending_from_http_status, ending_from_words
 from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, option
 from handoff_takeover.agents.wording import describe_speech, describe_tool_call
+from handoff_takeover.phrases import Words
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _READER = "handoff-reader"  # the OpenCode agent that we define for scouts and reviewers
@@ -43,7 +44,7 @@ class OpenCode:
                 argv += ["--agent", _READER]
         return Launch([*argv, *request.options.args], env)
 
-    def activity(self, event: dict[str, Any]) -> str:
+    def activity(self, event: dict[str, Any]) -> Words:
         part = event.get("part", {})
         if event.get("type") == "tool_use":
             return describe_tool_call(part.get("tool", ""), part.get("state", {}).get("input", {}))

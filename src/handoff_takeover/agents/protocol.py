@@ -12,6 +12,7 @@ from msgspec import Struct
 from handoff_takeover import files
 from handoff_takeover.agents.endings import Ending
 from handoff_takeover.config import Role, RoleOptions
+from handoff_takeover.phrases import Words
 
 
 class Request(Struct, kw_only=True):
@@ -91,7 +92,7 @@ class Adapter(Protocol):
 
     def outcome(self, printed: Printed) -> Outcome: ...
 
-    def activity(self, event: dict[str, Any]) -> str:
+    def activity(self, event: dict[str, Any]) -> Words:
         """A few words for the step that this event of its stream shows, if it shows one."""
 
 

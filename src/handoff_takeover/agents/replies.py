@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from handoff_takeover.config import Role
 from handoff_takeover.errors import UsageError
-from handoff_takeover.language import tr
+from handoff_takeover.phrases import Words, phrase
 from handoff_takeover.text import one_line
 
 LARGEST = 2_000_000  # bytes
@@ -123,25 +123,25 @@ def _as_text(item: str | dict[str, Any] | None) -> str:
 
 
 def parse(data: bytes, kind: type[Reply]) -> Reply:
-    hint = tr("send one JSON object, in the form that the brief shows")
+    hint = phrase("send one JSON object, in the form that the brief shows")
     if len(data) > LARGEST:
-        raise UsageError(tr("the reply is over the limit of 2 MB"), hint)
+        raise UsageError(phrase("the reply is over the limit of 2 MB"), hint)
     try:
         return msgspec.json.decode(data.decode("utf-8-sig"), type=kind)
     except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
-        raise UsageError(tr("the reply is malformed: {error}", error=error), hint) from None
+        raise UsageError(phrase("the reply is malformed: {error}", error=error), hint) from None
 
 
-def parse_reading(data: bytes) -> tuple[ScoutReply, dict[str, str]]:
+def parse_reading(data: bytes) -> tuple[ScoutReply, dict[str, Words]]:
     """The well-formed part of a scout's reply, and by topic what is wrong with the rest."""
     loose = parse(data, _AnyTopics)
     reply = ScoutReply(questions=loose.questions)
-    faults = {}
+    faults: dict[str, Words] = {}
     for topic in loose.topics:
         try:
             reply.topics.append(msgspec.convert(topic, ReadTopic))
         except msgspec.ValidationError as error:
-            faults[str(topic.get("name", ""))] = tr("its part of the reply is malformed: {error}", error=error)
+            faults[str(topic.get("name", ""))] = phrase("its part of the reply is malformed: {error}", error=error)
     return reply, faults
 
 

@@ -11,7 +11,7 @@ from handoff_takeover.agents.opencode import OpenCode
 from handoff_takeover.agents.protocol import Adapter
 from handoff_takeover.config import FILE, NOBODY, PERSON, Config, Role
 from handoff_takeover.errors import UsageError, nearest
-from handoff_takeover.language import tr
+from handoff_takeover.phrases import phrase
 
 NAMED: dict[str, Adapter] = {"claude": Claude(), "codex": Codex(), "gemini": Gemini(), "opencode": OpenCode()}
 
@@ -32,16 +32,20 @@ def adapter(name: str, config: Config, root: Path) -> Adapter:
         return Command([program, *arguments])
     if name in NAMED:
         return NAMED[name]
-    otherwise = tr("use one of {named}, or add [agents.{name}] to {file}", named=", ".join(NAMED), name=name, file=FILE)
-    raise UsageError(tr("there is no agent `{name}`", name=name), nearest(name, [*NAMED, *config.agents], otherwise))
+    otherwise = phrase(
+        "use one of {named}, or add [agents.{name}] to {file}", named=", ".join(NAMED), name=name, file=FILE
+    )
+    raise UsageError(
+        phrase("there is no agent `{name}`", name=name), nearest(name, [*NAMED, *config.agents], otherwise)
+    )
 
 
 def require(agents: dict[Role, str], config: Config, root: Path) -> None:
     for name in dict.fromkeys(agents.values()):
         found = adapter(name, config, root)
         if not shutil.which(found.program):
-            hint = tr("install it, or name another agent in {file}; `takeover next` needs none", file=FILE)
-            raise UsageError(tr("the agent program `{program}` was not found", program=found.program), hint)
+            hint = phrase("install it, or name another agent in {file}; `takeover next` needs none", file=FILE)
+            raise UsageError(phrase("the agent program `{program}` was not found", program=found.program), hint)
         if config.run.budget_usd and not found.reports_cost:
-            hint = tr("remove budget_usd from {file}; `attempts` and `timeout` still limit the work", file=FILE)
-            raise UsageError(tr("`{name}` reports no cost, so budget_usd cannot be kept", name=name), hint)
+            hint = phrase("remove budget_usd from {file}; `attempts` and `timeout` still limit the work", file=FILE)
+            raise UsageError(phrase("`{name}` reports no cost, so budget_usd cannot be kept", name=name), hint)

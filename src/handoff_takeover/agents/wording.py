@@ -4,30 +4,30 @@ import re
 from pathlib import PurePath
 from typing import Any
 
-from handoff_takeover.language import later, tr
+from handoff_takeover.phrases import Words, phrase
 from handoff_takeover.text import one_line
 
 _PATH_KEYS = ("file_path", "filePath", "path")
-_FILE_TOOLS = {"edit|write|replace|patch": later("editing {file}"), "read": later("reading {file}")}  # by tool name
 
 
-def describe_tool_call(tool: str, arguments: dict[str, Any]) -> str:
+def describe_tool_call(tool: str, arguments: dict[str, Any]) -> Words:
     """The programs differ in the names of their tools, and little in the arguments that those take."""
     if command := arguments.get("command"):
-        return tr("running {command}", command=one_line(str(command), 200))
-    path = _path_in(arguments)
-    for names, message in _FILE_TOOLS.items():
-        if path and re.search(names, tool, re.I):
-            return tr(message, file=one_line(PurePath(path).name, 200))
+        return phrase("running {command}", command=one_line(str(command), 200))
+    file = one_line(PurePath(_path_in(arguments)).name, 200)
+    if file and re.search("edit|write|replace|patch", tool, re.I):
+        return phrase("editing {file}", file=file)
+    if file and re.search("read", tool, re.I):
+        return phrase("reading {file}", file=file)
     if re.search("grep|glob|search", tool, re.I):
-        return tr("searching")
-    return tr("using {tool}", tool=one_line(tool, 60))
+        return phrase("searching")
+    return phrase("using {tool}", tool=one_line(tool, 60))
 
 
-def describe_speech(text: str) -> str:
+def describe_speech(text: str) -> Words:
     if not text.strip():
         return ""
-    return tr("saying: {text}", text=one_line(text, 200))
+    return phrase("saying: {text}", text=one_line(text, 200))
 
 
 def _path_in(arguments: dict[str, Any]) -> str:

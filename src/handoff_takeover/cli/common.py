@@ -9,29 +9,29 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from handoff_takeover.errors import HandoffError, UsageError
-from handoff_takeover.language import tr
+from handoff_takeover.language import tr, translate
 from handoff_takeover.text import one_line, visible
 
 if TYPE_CHECKING:
-    from handoff_takeover.engine.consent import Asker, Command
-    from handoff_takeover.engine.reporting.report import Report
-    from handoff_takeover.engine.workspace import Workspace
+    from handoff_takeover.core.consent import Asker, Command
+    from handoff_takeover.core.workspace import Workspace
+    from handoff_takeover.report.report import Report
     from handoff_takeover.views.page import Page
 
 _LARGEST_INPUT = 5_000_000
 
 
 def workspace(*, follow: bool = True) -> "Workspace":
-    from handoff_takeover.engine.workspace import Workspace
+    from handoff_takeover.wiring import open_workspace
 
-    return Workspace(Path.cwd(), follow=follow)
+    return open_workspace(Path.cwd(), follow=follow)
 
 
 def complete_topic(incomplete: str) -> list[str]:
     try:
         ws = workspace()
         return [
-            name for name in dict.fromkeys([*ws.folder.logs().open, *ws.state.latest]) if name.startswith(incomplete)
+            name for name in dict.fromkeys([*ws.handoffs.logs().open, *ws.state.latest]) if name.startswith(incomplete)
         ]
     except (HandoffError, OSError):
         return []
@@ -74,7 +74,7 @@ def show(as_json: bool, document: object, human: "str | Callable[[], Page]") -> 
 
 def write_page(ws: "Workspace", report: "Report", path: Path) -> None:
     from handoff_takeover import files
-    from handoff_takeover.engine.reporting import detail
+    from handoff_takeover.report import detail
     from handoff_takeover.views.report import html
 
     patches = {lane.number: detail.diff(ws, ws.state.lanes[lane.number]) for lane in report.lanes}
@@ -85,7 +85,9 @@ def asker(as_json: bool) -> "Asker":
     def ask(commands: "list[Command]") -> bool:
         if as_json or not (sys.stdin.isatty() and sys.stderr.isatty()):
             return False
-        listing = "".join(f"  {one_line(command.source)}\n    {visible(command.text)}\n" for command in commands)
+        listing = "".join(
+            f"  {one_line(translate(command.source))}\n    {visible(command.text)}\n" for command in commands
+        )
         print(
             tr("These commands would run on this machine:\n{listing}Allow them? [y/N] ", listing=listing),
             end="",

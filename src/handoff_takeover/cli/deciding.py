@@ -6,11 +6,12 @@ from typer import Argument, Option
 
 from handoff_takeover.cli.common import Job, Json, Topic, Yes, asker, complete_topic, read_input, show, workspace
 from handoff_takeover.errors import UsageError
-from handoff_takeover.language import term, tr
+from handoff_takeover.language import tr
 from handoff_takeover.text import takeover_command
+from handoff_takeover.views.words import term
 
 if TYPE_CHECKING:
-    from handoff_takeover.engine.journal.lane import Lane
+    from handoff_takeover.core.journal.lane import Lane
 
 JobTopic = Annotated[str, Argument(metavar="TOPIC", help="May be left out with --job.", autocompletion=complete_topic)]
 Reply = Annotated[str, Option(metavar="FILE|-", help="The JSON reply. Default: the job's reply file, if it is there.")]
@@ -18,7 +19,7 @@ Reply = Annotated[str, Option(metavar="FILE|-", help="The JSON reply. Default: t
 
 def submit(topic: JobTopic = "", reply: Reply = "", job: Job = "", as_json: Json = False) -> None:
     """A builder is finished. With no reply, it claims all its todos."""
-    from handoff_takeover.engine.commands import submit as jobs
+    from handoff_takeover.commands import submit as jobs
 
     lane = jobs.submit(workspace(), topic, job, read_input(reply) if reply else None)
     _show_lane(as_json, lane, tr("Submitted {topic}. {then}", topic=lane.topic, then=_then()))
@@ -39,7 +40,7 @@ def review(
     """
     from handoff_takeover.agents import replies
     from handoff_takeover.agents.replies import ReviewerReply
-    from handoff_takeover.engine.commands import submit as jobs
+    from handoff_takeover.commands import submit as jobs
 
     if sum(map(bool, (approve, changes, reply))) > 1:
         raise UsageError(tr("a review has one verdict"), tr("give only one of --approve, --changes and --reply"))
@@ -66,7 +67,7 @@ def answer(
     as_json: Json = False,
 ) -> None:
     """Settle a question or a contradiction."""
-    from handoff_takeover.engine.commands import answers
+    from handoff_takeover.commands import answers
 
     ask, problems = answers.answer(workspace(), name, text, keep)
     said = tr("Answered {id}. {then}", id=ask.id, then=_then())
@@ -86,8 +87,8 @@ def tell(
 
     Example: takeover tell tax 'Round half up, not to even'
     """
-    from handoff_takeover.engine.commands.tell import tell as record
-    from handoff_takeover.engine.journal.lane import UNLANDED
+    from handoff_takeover.commands.tell import tell as record
+    from handoff_takeover.core.journal.phases import UNLANDED
 
     name, lane = record(workspace(), topic, text)
     if lane is None:
@@ -120,7 +121,7 @@ def drop(
     as_json: Json = False,
 ) -> None:
     """Drop a todo, or dismiss what an agent noticed."""
-    from handoff_takeover.engine.commands import answers
+    from handoff_takeover.commands import answers
 
     dropped = answers.drop(workspace(), name, why)
     said = tr("Dropped {todo}. {then}", todo=dropped, then=_then() if "#" in dropped else "")
@@ -134,7 +135,7 @@ def done(
     as_json: Json = False,
 ) -> None:
     """Tick a todo that you have finished yourself."""
-    from handoff_takeover.engine.commands.done import done as tick
+    from handoff_takeover.commands.done import done as tick
 
     todo = tick(workspace(), name, note, asker(as_json), yes=yes)
     show(
@@ -146,7 +147,7 @@ def done(
 
 def retry(topic: Topic, as_json: Json = False) -> None:
     """Give a failed, abandoned, undone or missing topic fresh attempts, with its old work."""
-    from handoff_takeover.engine.commands import lanes
+    from handoff_takeover.commands import lanes
 
     lane = lanes.retry(workspace(), topic)
     _show_lane(as_json, lane, tr("{topic} has fresh attempts. {then}", topic=lane.topic, then=_then()))
@@ -154,12 +155,12 @@ def retry(topic: Topic, as_json: Json = False) -> None:
 
 def abandon(topic: Topic, as_json: Json = False) -> None:
     """Give a lane up. Its work stays on its branch."""
-    from handoff_takeover.engine.commands import lanes
+    from handoff_takeover.commands import lanes
 
     lane = lanes.abandon(workspace(), topic)
-    is_open = lane.pull and not (lane.abandoned and lane.abandoned.was_closed)
+    is_open = lane.pull.submitted and not (lane.abandoned and lane.abandoned.was_closed)
     kept = tr(" Its worktree is kept: {kept}.", kept=lane.cleaned.kept) if lane.cleaned and lane.cleaned.kept else ""
-    kept += tr(" Its pull request stays open until you close it: {url}", url=lane.url) if is_open else ""
+    kept += tr(" Its pull request stays open until you close it: {url}", url=lane.pull.url) if is_open else ""
     _show_lane(
         as_json,
         lane,
@@ -175,7 +176,7 @@ def abandon(topic: Topic, as_json: Json = False) -> None:
 
 def undo(topic: Topic, yes: Yes = False, as_json: Json = False) -> None:
     """Land a revert through the gate, and reopen the topic."""
-    from handoff_takeover.engine.commands import lanes
+    from handoff_takeover.commands import lanes
 
     lane = lanes.undo(workspace(), topic, asker(as_json), yes=yes)
     _show_lane(
@@ -184,7 +185,7 @@ def undo(topic: Topic, yes: Yes = False, as_json: Json = False) -> None:
         tr(
             "Reverted {topic} in {revert}, and reopened its todos.\n{lane}",
             topic=lane.topic,
-            revert=lane.revert[:7],
+            revert=lane.landing.revert[:7],
             lane=_held(lane),
         ),
     )

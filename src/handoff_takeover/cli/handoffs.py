@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from handoff_takeover.cli.common import Json, Topic, Topics, read_input, show, workspace
 from handoff_takeover.errors import Exit
-from handoff_takeover.language import term, tr
+from handoff_takeover.language import tr
+from handoff_takeover.views.words import term
 
 Language = Annotated[Literal["en", "zh-TW"] | None, Option(help="The language that we write in.", case_sensitive=False)]
 
@@ -23,7 +24,7 @@ def init(
     Safe to repeat: it never overwrites a skill that you edited, or a setting of yours.
     """
     from handoff_takeover import config
-    from handoff_takeover.project import init as setting_up
+    from handoff_takeover.onboarding import init as setting_up
     from handoff_takeover.views import notices
 
     if user:
@@ -52,9 +53,10 @@ def new(
 
     Example: handoff new login --depends-on db --from notes.md
     """
-    from handoff_takeover.project import check as checking
-    from handoff_takeover.project import new as writing
-    from handoff_takeover.text import command_line, listed, visible
+    from handoff_takeover.commands import check as checking
+    from handoff_takeover.commands import new as writing
+    from handoff_takeover.text import command_line, visible
+    from handoff_takeover.views.words import listed
 
     ws = workspace(follow=False)
     data = read_input(source) if source else None
@@ -63,7 +65,7 @@ def new(
     else:
         log, created = writing.write(ws, topic, data, depends_on or [], session, language or ws.config.language)
     problems = checking.check(ws, [log.topic]) if source else []
-    plan = ws.plan()
+    plan = ws.planner.plan()
     status = plan.topics[log.topic].status
     waits = plan.in_the_way(log.topic)
     why = tr(" on {waits}", waits=listed(waits)) if waits else ""
@@ -88,14 +90,16 @@ def new(
 
 def check(topics: Topics = None, as_json: Json = False) -> Exit:
     """Could a stranger carry on from the folder alone? Exits 1 on errors."""
-    from handoff_takeover.project import check as checking
+    from handoff_takeover.commands import check as checking
     from handoff_takeover.views import notices
 
     ws = workspace(follow=False)
-    names = [ws.folder.require(name).topic for name in topics or []]
+    names = [ws.handoffs.require(name).topic for name in topics or []]
     problems = checking.check(ws, names)
     show(
-        as_json, {"format": 1, "problems": problems}, lambda: notices.checked(problems, len(names or ws.plan().topics))
+        as_json,
+        {"format": 1, "problems": problems},
+        lambda: notices.checked(problems, len(names or ws.planner.plan().topics)),
     )
     return Exit.FAILED if any(problem.level == "error" for problem in problems) else Exit.DONE
 
@@ -108,7 +112,7 @@ def why(
 
     Example: handoff why shop/tax.py:2
     """
-    from handoff_takeover.project.why import why as trace
+    from handoff_takeover.memory.why import why as trace
     from handoff_takeover.views import why as view
 
     found = trace(workspace(follow=False), place)
@@ -121,7 +125,7 @@ def list_(
     """The topics, their progress, and the values that their decisions set."""
     from handoff_takeover.views import documents, notices
 
-    plan = workspace(follow=False).plan()
+    plan = workspace(follow=False).planner.plan()
     rows = [documents.summary(topic.log, topic.status, plan.in_the_way(name)) for name, topic in plan.topics.items()]
     rows += [
         documents.summary(log, "held" if name in plan.holds else "done", [])

@@ -8,8 +8,10 @@ from typing import Annotated, Literal
 from typer import Option
 
 from handoff_takeover.cli.common import Json, Topics, Yes, asker, refuse_json_with_watch, show, workspace, write_page
+from handoff_takeover.commands import lookup, targets
 from handoff_takeover.errors import Exit
 from handoff_takeover.language import tr
+from handoff_takeover.report.asked_by_mail import mailed_questions
 
 
 def plan(
@@ -20,15 +22,15 @@ def plan(
     """What needs you, the order and the overlaps. Runs and writes nothing."""
     from msgspec.structs import replace
 
-    from handoff_takeover.engine.reporting.warnings import about_repository
-    from handoff_takeover.engine.schedule import wanting_a_scout
-    from handoff_takeover.engine.steps import Facts
+    from handoff_takeover.core.schedule.reading import wanting_a_scout
+    from handoff_takeover.core.schedule.steps import Facts
     from handoff_takeover.planning.plan import held, only
+    from handoff_takeover.report.warnings import about_repository
 
     ws = workspace()
-    ws.look_back()
-    names, (whole, target, _, _) = ws.topics(topics or []), ws.look()
-    found = only(replace(whole, questions=[*whole.questions, *ws.mailed_questions()]), names)
+    targets.look_back(ws)
+    names, (whole, target, _, _) = lookup.topics(ws, topics or []), ws.planner.snapshot()
+    found = only(replace(whole, questions=[*whole.questions, *mailed_questions(ws)]), names)
     found = replace(found, problems=[*found.problems, *held(found), *about_repository(ws)])
     not_scouted = [log.topic for log in wanting_a_scout(whole, ws.state, Facts(selected=names))]
     if as_json:
@@ -52,15 +54,17 @@ def status(
     watch: Annotated[bool, Option("--watch", help="Keep it up to date.")] = False, as_json: Json = False
 ) -> None:
     """The one screen. It works beside a live run."""
-    from handoff_takeover.engine.reporting.status import gather
-    from handoff_takeover.engine.reporting.warnings import about_repository
+    from handoff_takeover.report.status import gather
+    from handoff_takeover.report.warnings import about_repository
 
     refuse_json_with_watch(as_json, watch)
     ws = workspace()
-    ws.look_back()
+    targets.look_back(ws)
     found = gather(ws, warnings=list(about_repository(ws)))
     if as_json:
-        show(True, found, "")
+        from handoff_takeover.views import documents
+
+        show(True, documents.status(found), "")
         return
     from handoff_takeover.views import progress, screen
 
@@ -71,7 +75,7 @@ def status(
             with progress.follow(ws.state, lambda: gather(ws)) as update:
                 while True:
                     ws.journal.refresh()
-                    ws.look_back()
+                    targets.look_back(ws)
                     update()
                     time.sleep(0.5)
         except KeyboardInterrupt:
@@ -84,23 +88,24 @@ def report(
     as_json: Json = False,
 ) -> None:
     """What needs you, what landed and how well it is proven, and what was assumed or noticed."""
-    from handoff_takeover.engine.reporting.report import gather
+    from handoff_takeover.report.report import gather
+    from handoff_takeover.views import documents
     from handoff_takeover.views import report as view
 
     ws = workspace()
-    ws.look_back()
+    targets.look_back(ws)
     found = gather(ws, last=last)
     if html:
         write_page(ws, found, html)
     if sys.stdout.isatty() and not (html or as_json):
         view.print_in_terminal(found)
     else:
-        show(as_json, found, tr("Wrote {path}", path=html) if html else view.markdown(found).rstrip())
+        show(as_json, documents.report(found), tr("Wrote {path}", path=html) if html else view.markdown(found).rstrip())
 
 
 def doctor(yes: Yes = False, as_json: Json = False) -> Exit:
     """Is this repository ready? Rehearses a landing in a scratch worktree, with no model. Exits 1 on errors."""
-    from handoff_takeover.project.doctor import examine
+    from handoff_takeover.onboarding.doctor import examine
     from handoff_takeover.views import notices
 
     found = examine(workspace(), asker(as_json), yes=yes)

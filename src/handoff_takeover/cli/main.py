@@ -14,19 +14,20 @@ import typer
 
 from handoff_takeover import __version__, processes
 from handoff_takeover.errors import Exit, HandoffError, UsageError, from_os_error
-from handoff_takeover.language import is_translating, later, tr
+from handoff_takeover.language import is_translating, tr, translate
+from handoff_takeover.phrases import phrase
 from handoff_takeover.text import one_line
 
 Groups = Mapping[str, Sequence[Callable[..., object]]]
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # What Typer says about a wrong command line, which it cannot translate.
 _WRONG_USES = {
-    r"No such command ('.*?')\.": later("there is no command {name}"),
-    r"No such option:? (\S+)": later("there is no option {name}"),
-    r"Missing \w+ ('.*?')": later("{name} is missing"),
-    r"Option ('.*?') requires": later("{name} needs a value"),
-    r"Invalid value for ('.*?'):": later("{name} cannot have that value"),
-    r"Got unexpected extra \S+ \((.*)\)": later("there are too many arguments: {name}"),
+    r"No such command ('.*?')\.": phrase("there is no command {name}"),
+    r"No such option:? (\S+)": phrase("there is no option {name}"),
+    r"Missing \w+ ('.*?')": phrase("{name} is missing"),
+    r"Option ('.*?') requires": phrase("{name} needs a value"),
+    r"Invalid value for ('.*?'):": phrase("{name} cannot have that value"),
+    r"Got unexpected extra \S+ \((.*)\)": phrase("there are too many arguments: {name}"),
 }
 
 
@@ -143,7 +144,7 @@ def _wrong_use(message: str, command: str) -> UsageError:
         workspace(follow=False)  # no command has read the config, which sets the language
     for pattern, ours in _WRONG_USES.items() if is_translating() else ():
         if found := re.match(pattern, message, re.S):
-            message = tr(ours, name=found[1])
+            message = translate(ours).format(name=found[1])
     return UsageError(message, tr("`{command} --help` shows how it is used", command=command))
 
 
@@ -171,7 +172,11 @@ def _logged(bug: Exception) -> HandoffError:
 
 def _report(error: HandoffError) -> None:
     print(
-        tr("Error: {message}\nHint: {hint}", message=one_line(error.message), hint=one_line(error.hint)),
+        tr(
+            "Error: {message}\nHint: {hint}",
+            message=one_line(translate(error.message)),
+            hint=one_line(translate(error.hint)),
+        ),
         file=sys.stderr,
     )
     if "--json" in sys.argv[1:]:

@@ -6,7 +6,9 @@ from typer import Argument, Option
 
 from handoff_takeover.cli.common import Json, Topic, complete_topic, read_input, show, workspace
 from handoff_takeover.errors import Exit
-from handoff_takeover.language import term, tr
+from handoff_takeover.language import tr
+from handoff_takeover.views.words import term
+from handoff_takeover.wiring import open_post
 
 if TYPE_CHECKING:
     from handoff_takeover.mail.post import Receipt
@@ -17,7 +19,7 @@ _UPDATE = "Status update"
 
 def sessions(as_json: Json = False) -> None:
     """Who is working in this repository, across its worktrees."""
-    from handoff_takeover.project import messages
+    from handoff_takeover.commands import messages
     from handoff_takeover.views import notices
 
     present = messages.sessions(workspace())
@@ -32,7 +34,7 @@ def join(
 ) -> None:
     """Register a conversation by hand, or change what it does with messages."""
     ws = workspace()
-    session = ws.post.join(name, ws.here, role, inbound or "")
+    session = open_post(ws).join(name, ws.here, role, inbound or "")
     choice = session.inbound or ws.config.messages.inbound
     document = {"format": 1, "name": session.name, "role": session.role, "inbound": choice}
     show(
@@ -66,7 +68,7 @@ def send(
 
     Example: handoff send billing --learned 'org_id is now tenant_id'
     """
-    from handoff_takeover.project import messages
+    from handoff_takeover.commands import messages
 
     fields = {
         "owner": owner,
@@ -93,8 +95,8 @@ def inbox(
     as_json: Json = False,
 ) -> None:
     """Read the messages that wait. Reading delivers them."""
+    from handoff_takeover.commands import messages
     from handoff_takeover.mail.store import presented
-    from handoff_takeover.project import messages
     from handoff_takeover.text import command_line
 
     ws = workspace()
@@ -103,9 +105,9 @@ def inbox(
     for message, fate in decided:
         messages.decide(ws, name, message, release=fate == "released")
     # The person who releases a message is not its recipient, so that reads nothing.
-    new, held = [] if decided else ws.post.read(name), ws.post.held(name)
+    new, held = [] if decided else open_post(ws).read(name), open_post(ws).held(name)
     # Only the person, who is not the caller's own mailbox, gets to read what is held.
-    private = name == ws.post.caller(ws.here)
+    private = name == open_post(ws).caller(ws.here)
     said = [
         *(tr("{message} is {fate}", message=message, fate=term(fate)) for message, fate in decided),
         *map(presented, new),
@@ -131,7 +133,7 @@ def ask(
     topic: Topic, question: Annotated[str, Argument(metavar="QUESTION", help="What to ask.")], as_json: Json = False
 ) -> None:
     """Ask the conversation that wrote a handoff, in a read-only fork of it."""
-    from handoff_takeover.project import ask as asking
+    from handoff_takeover.commands import ask as asking
 
     outcome = asking.ask(workspace(), topic, question)
     show(as_json, {"format": 1, "topic": topic, "answer": outcome.message, "cost_usd": outcome.cost}, outcome.message)

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from handoff_takeover.cli.common import Json, Topic, show, workspace
+from handoff_takeover.commands import lookup, targets
 from handoff_takeover.errors import Exit, UsageError
-from handoff_takeover.language import term, tr
+from handoff_takeover.language import tr, translate
 from handoff_takeover.text import takeover_command
+from handoff_takeover.views.words import term
 
 if TYPE_CHECKING:
-    from handoff_takeover.engine.journal.lane import Lane
-    from handoff_takeover.engine.workspace import Workspace
+    from handoff_takeover.core.journal.lane import Lane
+    from handoff_takeover.core.workspace import Workspace
 
 
 def show_(
@@ -24,7 +26,7 @@ def show_(
     as_json: Json = False,
 ) -> None:
     """One lane: its todos and grades, why it came back, and what its agent is doing."""
-    from handoff_takeover.engine.reporting import detail
+    from handoff_takeover.report import detail
     from handoff_takeover.views import lane as view
 
     if as_json and follow:
@@ -32,8 +34,8 @@ def show_(
             tr("--json prints one document, so it cannot go with --follow"), tr("poll it without --follow")
         )
     ws = workspace()
-    ws.look_back()
-    lane = ws.lane(topic)
+    targets.look_back(ws)
+    lane = lookup.lane(ws, topic)
     found = detail.gather(ws, lane, with_diff=diff)
     show(as_json, found, lambda: view.render(found))
     if diff and not as_json:
@@ -46,7 +48,7 @@ def show_(
 
 
 def _follow(ws: "Workspace", lane: "Lane") -> None:
-    from handoff_takeover.engine.reporting import detail
+    from handoff_takeover.report import detail
     from handoff_takeover.views import events
 
     calling, heard = detail.last_call(lane), len(lane.history)
@@ -58,7 +60,7 @@ def _follow(ws: "Workspace", lane: "Lane") -> None:
         now = detail.steps(ws, calling)
         # A program with no stream shows only the end of its output, so what was printed may have scrolled out.
         kept = next(n for n in reversed(range(len(printed) + 1)) if printed[len(printed) - n :] == now[:n])
-        lines = [f"  {step}" for step in now[kept:]]
+        lines = [f"  {translate(step)}" for step in now[kept:]]
         lines += filter(None, (events.line(event, ws.state) for event in lane.history[heard:]))
         for line in lines:
             show(False, None, line)
@@ -76,16 +78,19 @@ def exec_(
     """
     import signal
 
-    from handoff_takeover.engine.checks import commands, environment
+    from handoff_takeover.core.checks import commands
+    from handoff_takeover.sandbox import environment
 
     ws = workspace()
-    lane = ws.lane(topic)
+    lane = lookup.lane(ws, topic)
     if not ws.worktrees.owns(lane.worktree):
         hint = tr("`{command}` shows its work", command=takeover_command("show", lane.topic, "--diff"))
         raise UsageError(tr("{topic} is {state}, and has no worktree", topic=lane.topic, state=term(lane.state)), hint)
     argv = command or [os.environ.get("SHELL") or "/bin/sh"]
     env = {name: value for name, value in os.environ.items() if name.startswith("HANDOFF_")}  # an agent stays one
-    env |= environment.of_worktree(ws, lane.worktree, lane.topic, lane.opened.port, " ".join(argv))
+    env |= environment.of_worktree(
+        ws.root, ws.config.checks, lane.worktree, lane.topic, lane.opened.port, " ".join(argv)
+    )
     env |= commands.AS_IN_CI | {"PWD": str(lane.worktree)}
     os.chdir(lane.worktree)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the command would inherit that

@@ -19,12 +19,13 @@ from handoff_takeover.cli.common import (
     write_page,
 )
 from handoff_takeover.errors import Exit, UsageError
-from handoff_takeover.language import term, tr
+from handoff_takeover.language import tr
+from handoff_takeover.views.words import term
 
 if TYPE_CHECKING:
-    from handoff_takeover.engine.context import Options
-    from handoff_takeover.engine.reporting.status import Status
-    from handoff_takeover.engine.workspace import Workspace
+    from handoff_takeover.core.takeover import Options
+    from handoff_takeover.core.workspace import Workspace
+    from handoff_takeover.report.status import Status
 
 Target = Annotated[
     str, Option(metavar="BRANCH", help="Where work lands. Default: config, else the branch checked out.")
@@ -51,7 +52,7 @@ def run(
 
     Example: takeover run login billing --jobs 2
     """
-    from handoff_takeover.engine.context import Options
+    from handoff_takeover.core.takeover import Options
 
     refuse_json_with_watch(as_json, watch)
     options = Options(topics=topics or [], target=target, yes=yes, adopt=adopt, allow_red_base=allow_red_base)
@@ -71,7 +72,7 @@ def next_(
 
     Exit 3 means that jobs or questions wait.
     """
-    from handoff_takeover.engine.context import Options
+    from handoff_takeover.core.takeover import Options
 
     options = Options(topics=topics or [], target=target, yes=yes, adopt=adopt, allow_red_base=allow_red_base)
     return _conclude(workspace(), options, as_json)
@@ -89,7 +90,7 @@ def read(
     as_json: Json = False,
 ) -> None:
     """Have a scout read the logs, apply a scout's reply, or accept a draft."""
-    from handoff_takeover.engine.commands import read as reading
+    from handoff_takeover.commands import read as reading
 
     ws = workspace()
     if accept and apply:
@@ -100,7 +101,7 @@ def read(
         names = reading.apply_reading(ws, topics or [], job, read_input(apply))
     else:
         names = reading.read(ws, topics or [], agent, asker(as_json), yes=yes)
-    statuses = {name: topic.status for name, topic in ws.plan().topics.items() if name in names}
+    statuses = {name: topic.status for name, topic in ws.planner.plan().topics.items() if name in names}
     said = "\n".join(tr("Read {name} ({status})", name=name, status=term(status)) for name, status in statuses.items())
     show(as_json, {"format": 1, "read": names}, said or tr("There is nothing new to read."))
 
@@ -112,15 +113,15 @@ def demo(
     """A whole takeover on a sample project. Needs no model, key or network."""
     import sys
 
-    from handoff_takeover.engine.context import Options
-    from handoff_takeover.engine.reporting.report import gather
-    from handoff_takeover.project.demo import create
+    from handoff_takeover.core.takeover import Options
+    from handoff_takeover.onboarding.demo import create
+    from handoff_takeover.report.report import gather
     from handoff_takeover.views import notices
 
     ws = create(folder)
     opening = tr(
         "A small shop with {number} handoffs. Its agent replays prepared edits: no model is called.",
-        number=len(ws.plan().topics),
+        number=len(ws.planner.plan().topics),
     )
     with suppress(BrokenPipeError):
         print(
@@ -131,14 +132,14 @@ def demo(
     found = gather(ws)
     write_page(ws, found, ws.root / "report.html")
     if not as_json:
-        show(False, None, lambda: notices.after_demo(found, ws.state, ws.root))
+        show(False, None, lambda: notices.after_demo(found, ws.root))
     return code
 
 
 def _conclude(ws: "Workspace", options: "Options", as_json: bool) -> Exit:
-    from handoff_takeover.engine.commands.run import take_over
-    from handoff_takeover.engine.reporting import status
-    from handoff_takeover.views import progress
+    from handoff_takeover.commands.run import take_over
+    from handoff_takeover.report import status
+    from handoff_takeover.views import documents, progress
 
     def gather() -> "Status":
         return status.gather(ws, options.topics)
@@ -146,7 +147,7 @@ def _conclude(ws: "Workspace", options: "Options", as_json: bool) -> Exit:
     with progress.follow(ws.state, gather, quiet=as_json, screen=options.with_agents, watches=options.watch) as update:
         found = take_over(ws, options, asker(as_json), update)
     if as_json:
-        show(True, found, "")
+        show(True, documents.status(found), "")
     else:
         from handoff_takeover.views import screen
 

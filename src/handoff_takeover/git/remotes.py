@@ -7,7 +7,7 @@ from handoff_takeover.errors import UsageError, WaitingError
 from handoff_takeover.git import repository
 from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import Git, Result, TimedOut
-from handoff_takeover.language import tr
+from handoff_takeover.phrases import phrase
 from handoff_takeover.text import last_words
 
 PREFIX = "handoff/"  # of every branch that we push
@@ -25,8 +25,8 @@ class Remote:
         if url := self.git.attempt("config", f"remote.{self.name}.url").out:
             return url
         raise UsageError(
-            tr("there is no remote `{name}`", name=self.name),
-            tr("add it, or set `remote` under [land] in handoff.toml"),
+            phrase("there is no remote `{name}`", name=self.name),
+            phrase("add it, or set `remote` under [land] in handoff.toml"),
         )
 
     def tip(self, branch: str) -> str:
@@ -41,12 +41,12 @@ class Remote:
         result = self._attempt(*settings, "fetch", *options, self.name, *specs)
         if "couldn't find remote ref" in result.err:
             raise UsageError(
-                tr("{name} has no branch `{branch}`", name=self.name, branch=branch),
-                tr("push it, or name another with --target"),
+                phrase("{name} has no branch `{branch}`", name=self.name, branch=branch),
+                phrase("push it, or name another with --target"),
             )
         if result.status:
-            message = tr("{name} cannot be reached: {err}", name=self.name, err=last_words(result.err, 200))
-            raise WaitingError(message, tr("check the network and your login, then run again; nothing is lost"))
+            message = phrase("{name} cannot be reached: {err}", name=self.name, err=last_words(result.err, 200))
+            raise WaitingError(message, phrase("check the network and your login, then run again; nothing is lost"))
 
     def push(self, branch: str, commit: str, expected: str) -> bool:
         """Move the remote's branch to `commit`, or delete it if `commit` is empty.
@@ -65,20 +65,20 @@ class Remote:
             return True
         if now != expected:  # somebody else has pushed first
             return False
-        message = tr(
+        message = phrase(
             "{branch} could not be pushed to {name}: {err}",
             branch=branch,
             name=self.name,
             err=last_words(result.err or result.out, 300),
         )
-        raise WaitingError(message, tr("mend that, then run again; nothing is lost"))
+        raise WaitingError(message, phrase("mend that, then run again; nothing is lost"))
 
     def _attempt(self, *args: str) -> Result:
         with files.Lock(self.lock):
             try:
                 return self.git.attempt_with_limit(*args, seconds=_TIMEOUT)
             except TimedOut as error:
-                return Result(1, "", error.message)
+                return Result(1, "", str(error.message))
 
 
 def find_branch(git: Git, name: str) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git.runner import Git, literal, newline_terminated, nul_terminated, without
-from handoff_takeover.language import tr
+from handoff_takeover.phrases import phrase
 from handoff_takeover.text import digest
 
 HEADS = "refs/heads/"  # always spelled out: a tag may have a branch's name
@@ -49,21 +49,21 @@ def locate(folder: Path) -> Location:
         return place
     found = Git(folder).attempt(*_WHERE)
     if found.status == 0:
-        raise UsageError(tr("git is too old"), tr("install git 2.38 or later"))
+        raise UsageError(phrase("git is too old"), phrase("install git 2.38 or later"))
     if re.search("not a git repository: .*/worktrees/", found.err):
-        hint = tr("run `takeover next` in that repository if this is a lane, or else `git worktree repair`")
-        raise UsageError(tr("{folder} is in a worktree whose repository has moved", folder=folder), hint)
+        hint = phrase("run `takeover next` in that repository if this is a lane, or else `git worktree repair`")
+        raise UsageError(phrase("{folder} is in a worktree whose repository has moved", folder=folder), hint)
     if "not a git repository" in found.err:
         raise UsageError(
-            tr("{folder} is not in a git repository", folder=folder),
-            tr("go to your project, or run `git init` and commit"),
+            phrase("{folder} is not in a git repository", folder=folder),
+            phrase("go to your project, or run `git init` and commit"),
         )
     if "work tree" in found.err:
         raise UsageError(
-            tr("{folder} is a bare repository or git's own folder", folder=folder),
-            tr("run this in one of its worktrees"),
+            phrase("{folder} is a bare repository or git's own folder", folder=folder),
+            phrase("run this in one of its worktrees"),
         )
-    raise UsageError(found.err.splitlines()[0], tr("run `git status` here and do what it says"))
+    raise UsageError(found.err.splitlines()[0], phrase("run `git status` here and do what it says"))
 
 
 def git_path(git: Git, name: str) -> Path:
@@ -128,7 +128,7 @@ def require_commit(git: Git) -> str:
     if head := commit(git, "HEAD"):
         return head
     raise UsageError(
-        tr("this repository has no commit yet"), tr("make a first commit, then run the same command again")
+        phrase("this repository has no commit yet"), phrase("make a first commit, then run the same command again")
     )
 
 
@@ -247,7 +247,7 @@ def encrypted(git: Git, paths: Iterable[str]) -> list[str]:
 def require_identity(git: Git) -> None:
     if not (git.ok("var", "GIT_COMMITTER_IDENT") and git.ok("var", "GIT_AUTHOR_IDENT")):
         raise UsageError(
-            tr("git has no identity to commit with"), tr("set it with `git config user.name` and `user.email`")
+            phrase("git has no identity to commit with"), phrase("set it with `git config user.name` and `user.email`")
         )
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from handoff_takeover import processes
 from handoff_takeover.errors import HandoffError, UsageError
-from handoff_takeover.language import tr
+from handoff_takeover.phrases import phrase
 
 OLDEST = (2, 38)  # merge-tree --write-tree
 
@@ -38,17 +38,19 @@ _ENV |= {"LANGUAGE": "en"}  # for a few failures, only git's words say what the 
 class GitError(HandoffError):
     def __init__(self, command: str, output: str) -> None:
         self.output = output.strip()
-        hint = tr("fix what git reports, then run the same command again")
+        hint = phrase("fix what git reports, then run the same command again")
         if re.search(r"Unable to create '.*\.lock': File exists", output):
-            hint = tr("if no git command is running, delete that lock file yourself, then run the same command again")
-        super().__init__(tr("git {command} failed: {output}", command=command, output=self.output), hint)
+            hint = phrase(
+                "if no git command is running, delete that lock file yourself, then run the same command again"
+            )
+        super().__init__(phrase("git {command} failed: {output}", command=command, output=self.output), hint)
 
 
 class TimedOut(HandoffError):
     def __init__(self, command: str, seconds: float) -> None:
         super().__init__(
-            tr("git {command} or one of its hooks timed out after {seconds:g} s", command=command, seconds=seconds),
-            tr("mend the hook that hangs, or raise `timeout` under [checks]; then run the same command again"),
+            phrase("git {command} or one of its hooks timed out after {seconds:g} s", command=command, seconds=seconds),
+            phrase("mend the hook that hangs, or raise `timeout` under [checks]; then run the same command again"),
         )
 
 
@@ -183,7 +185,7 @@ def _command_layer() -> Any:
     try:
         from git.cmd import Git as CommandLayer
     except ImportError:
-        raise UsageError(tr("git was not found on PATH"), tr("install git 2.38 or later")) from None
+        raise UsageError(phrase("git was not found on PATH"), phrase("install git 2.38 or later")) from None
     return CommandLayer("/")
 
 
@@ -191,5 +193,5 @@ def require_version() -> str:
     version = _command_layer().version_info
     spelled = ".".join(map(str, version))
     if version < OLDEST:
-        raise UsageError(tr("git {spelled} is too old", spelled=spelled), tr("install git 2.38 or later"))
+        raise UsageError(phrase("git {spelled} is too old", spelled=spelled), phrase("install git 2.38 or later"))
     return spelled

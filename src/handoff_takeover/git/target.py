@@ -8,8 +8,8 @@ from handoff_takeover.git import diffs, merging, repository, working_tree
 from handoff_takeover.git.repository import HEADS, Change
 from handoff_takeover.git.runner import Git, GitError, nul_terminated
 from handoff_takeover.git.worktrees import Worktrees, is_scratch, read_line
-from handoff_takeover.language import tr
-from handoff_takeover.text import listed, one_line
+from handoff_takeover.phrases import listed, phrase
+from handoff_takeover.text import one_line
 
 # These detach HEAD, so the worktree list does not show that they hold the branch.
 _HOLDING = {"rebase-merge/head-name": "rebase", "rebase-apply/head-name": "rebase", "BISECT_START": "bisect"}
@@ -29,12 +29,12 @@ _FAST_FORWARD = """alias.handoff-land=!land() {
 class Collision(WaitingError):
     def __init__(self, paths: list[str], checkout: Path) -> None:
         super().__init__(
-            tr(
+            phrase(
                 "landing would overwrite your uncommitted {paths} in {checkout}",
                 paths=listed(paths, 10),
                 checkout=checkout,
             ),
-            tr("commit or move that change, then run the same command again"),
+            phrase("commit or move that change, then run the same command again"),
         )
 
 
@@ -70,7 +70,8 @@ def advance(
         return repository.contains(git, now, new)
     refusal = GitError("merge", result.err)
     raise WaitingError(
-        tr("git would not move {branch}: {output}", branch=branch, output=one_line(refusal.output, 300)), refusal.hint
+        phrase("git would not move {branch}: {output}", branch=branch, output=one_line(refusal.output, 300)),
+        refusal.hint,
     )
 
 
@@ -113,8 +114,10 @@ def checkout_of(worktrees: Worktrees, branch: str) -> Git | None:
         return None
     if len(found) > 1:
         raise WaitingError(
-            tr("{branch} is checked out in both {found} and {found2}", branch=branch, found=found[0], found2=found[1]),
-            tr("switch away from it in one"),
+            phrase(
+                "{branch} is checked out in both {found} and {found2}", branch=branch, found=found[0], found2=found[1]
+            ),
+            phrase("switch away from it in one"),
         )
     _require_idle(worktrees, found[0], branch)
     return worktrees.git.at(found[0])
@@ -134,17 +137,17 @@ def _require_idle(worktrees: Worktrees, path: Path, branch: str) -> None:
     """Raise unless the checkout at `path` is where git says, with no operation half done."""
     private = worktrees.private_folder(path)
     if not private:
-        message = tr("{branch} is checked out in a place that cannot be found: {found}", branch=branch, found=path)
-        hint = tr("run this in that checkout, or `git worktree repair` there; if it is gone, `git worktree prune`")
+        message = phrase("{branch} is checked out in a place that cannot be found: {found}", branch=branch, found=path)
+        hint = phrase("run this in that checkout, or `git worktree repair` there; if it is gone, `git worktree prune`")
         raise WaitingError(message, hint)
     if operation := working_tree.operation(private):
         raise _under_way(operation, branch, path)
 
 
 def _under_way(doing: str, branch: str, checkout: Path) -> WaitingError:
-    hint = tr("finish or abort it, then run the same command again")
+    hint = phrase("finish or abort it, then run the same command again")
     return WaitingError(
-        tr("a {doing} of {branch} is under way in {checkout}", doing=doing, branch=branch, checkout=checkout), hint
+        phrase("a {doing} of {branch} is under way in {checkout}", doing=doing, branch=branch, checkout=checkout), hint
     )
 
 

@@ -7,9 +7,10 @@ from datetime import datetime
 from msgspec import Struct
 
 from handoff_takeover import resources
-from handoff_takeover.language import term
+from handoff_takeover.language import translate
 from handoff_takeover.logs import results, vocabulary
 from handoff_takeover.logs.model import Log
+from handoff_takeover.phrases import Words, term
 from handoff_takeover.text import code, fenced, one_line, visible
 
 _PROSE = ("learned", "needs", "risk", "untouched", "noticed", "note", "old_tests", "no_test", "answer", "dropped")
@@ -63,16 +64,17 @@ def render(
 
 def grade(name: str) -> str:
     """A translated grade keeps its own name beside it, for whoever reads the log back."""
-    return name if term(name) == name else f"{term(name)}（{name}）"
+    translated = translate(term(name))
+    return name if translated == name else f"{translated}（{name}）"
 
 
 def now() -> str:
     return datetime.now().astimezone().isoformat(" ", "minutes")
 
 
-def inert(text: str) -> str:
-    """Somebody's words as an item's text: one line, which opens no comment."""
-    return one_line(text).replace("<!--", "&lt;!--")
+def inert(words: Words) -> str:
+    """An item's text: one line, which opens no comment. Our own words are put into the person's language."""
+    return one_line(translate(words)).replace("<!--", "&lt;!--")
 
 
 def spans(names: Sequence[str]) -> str:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from handoff_takeover import files
 from handoff_takeover.errors import UsageError, nearest
-from handoff_takeover.language import tr
 from handoff_takeover.logs import loading, markdown, reader, source
 from handoff_takeover.logs.archive import Archive
 from handoff_takeover.logs.model import DONE, LOG, Log, Unreadable
 from handoff_takeover.logs.paths import Resolver
+from handoff_takeover.phrases import concat, phrase
 from handoff_takeover.text import visible
 
 LONGEST_TOPIC = 240  # bytes; file systems stop at 255, and `done/` may add a suffix
@@ -31,14 +31,16 @@ def topic_name(typed: str) -> str:
     """The name for a new topic, or an error that says why it cannot be one."""
     name = unicodedata.normalize("NFC", typed).strip()
     if not name or name.startswith(".") or set(name) & set("/\\\n\t") or visible(name) != name:
-        hint = tr("use a plain folder name: no slashes, control characters or leading dot")
-        raise UsageError(tr("`{typed}` cannot be a topic", typed=typed), hint)
+        hint = phrase("use a plain folder name: no slashes, control characters or leading dot")
+        raise UsageError(phrase("`{typed}` cannot be a topic", typed=typed), hint)
     if name.casefold() == DONE:
-        raise UsageError(tr("`done` cannot be a topic: finished handoffs are kept there"), tr("choose another name"))
+        raise UsageError(
+            phrase("`done` cannot be a topic: finished handoffs are kept there"), phrase("choose another name")
+        )
     if len(name.encode()) > LONGEST_TOPIC:
         raise UsageError(
-            tr("a topic's name is limited to {longest_topic} bytes", longest_topic=LONGEST_TOPIC),
-            tr("choose a shorter one"),
+            phrase("a topic's name is limited to {longest_topic} bytes", longest_topic=LONGEST_TOPIC),
+            phrase("choose a shorter one"),
         )
     return name
 
@@ -87,7 +89,7 @@ class Folder:
         """The log in that folder, open or done. It is invalid if there is none."""
         with self._guard:
             above, name = os.path.split(place)
-            gone = Unreadable(tr("the folder has no readable {log}", log=LOG), tr("put a Markdown file there"))
+            gone = Unreadable(phrase("the folder has no readable {log}", log=LOG), phrase("put a Markdown file there"))
             return self._load(above, [name])[0] or reader.invalid(name, f"{place}/{LOG}", gone)
 
     def has_log(self, place: str) -> bool:
@@ -100,12 +102,12 @@ class Folder:
         logs = self.logs()
         if topic in logs.done:
             raise UsageError(
-                tr("`{topic}` is already in {name}/{done}/", topic=topic, name=self.name, done=DONE),
-                tr("`handoff list` shows the open topics"),
+                phrase("`{topic}` is already in {name}/{done}/", topic=topic, name=self.name, done=DONE),
+                phrase("`handoff list` shows the open topics"),
             )
         raise UsageError(
-            tr("there is no topic `{topic}`", topic=topic),
-            nearest(topic, logs.open, tr("`handoff list` shows the topics")),
+            phrase("there is no topic `{topic}`", topic=topic),
+            nearest(topic, logs.open, phrase("`handoff list` shows the topics")),
         )
 
     def parse(self, topic: str, path: str, text: str) -> Log:
@@ -128,13 +130,13 @@ class Folder:
         """The log's bytes, and those that append `entry` to them. The new ones follow the old ones' line ends."""
         if log.invalid:
             problem = next(problem for problem in log.problems if problem.level == "error")
-            raise UsageError(f"{log.path}:{problem.line}: {problem.message}", problem.hint)
+            raise UsageError(concat(f"{log.path}:{problem.line}: ", problem.message), problem.hint)
         old = (self.root / log.path).read_bytes()
         new = (separator(source.decode(old)) + entry).encode()
         if len(old) + len(new) > source.LARGEST:
             raise UsageError(
-                tr("{path} would grow past the limit of 5 MB", path=log.path),
-                tr("move pasted output into a file beside it"),
+                phrase("{path} would grow past the limit of 5 MB", path=log.path),
+                phrase("move pasted output into a file beside it"),
             )
         first_line = old.partition(b"\n")[0]
         if first_line.endswith(b"\r"):
@@ -216,7 +218,8 @@ class Folder:
         if not others:
             return None
         error = Unreadable(
-            tr("the folder has no readable {log}", log=LOG), tr("rename {others} to {log}", others=others[0], log=LOG)
+            phrase("the folder has no readable {log}", log=LOG),
+            phrase("rename {others} to {log}", others=others[0], log=LOG),
         )
         log = reader.invalid(visible(name), f"{folder}/{name}/{others[0]}", error)
         return self._cache.setdefault(log.path, ("", log))[1]

@@ -2,7 +2,6 @@
 
 import re
 
-from handoff_takeover.language import tr
 from handoff_takeover.logs import vocabulary
 from handoff_takeover.logs.freeform import subheadings
 from handoff_takeover.logs.items import Item, ItemParser, is_detail, lines_as_bullets
@@ -10,6 +9,7 @@ from handoff_takeover.logs.markdown import Block
 from handoff_takeover.logs.marks import BOX, has_boxes, uncommented
 from handoff_takeover.logs.model import Doubt
 from handoff_takeover.logs.outline import Section, labelled
+from handoff_takeover.phrases import Words, concat, phrase
 from handoff_takeover.text import one_line
 
 # The kinds of section that hold items, each with the letter that begins their ids.
@@ -35,7 +35,7 @@ class Listing:
             if heading is None:
                 self._read_blocks(body, group)
                 continue
-            self._doubt(heading, tr("is a heading among the items"), tr("make it an item, or delete it"))
+            self._doubt(heading, phrase("is a heading among the items"), phrase("make it an item, or delete it"))
             if subheadings.holds_no_work(heading.text):
                 continue
             if subheadings.is_item(heading, body):
@@ -82,7 +82,7 @@ class Listing:
             return
         is_in_format = self.letter == "D" and vocabulary.section_named(bullet.text) in ("approved", "pending")
         if not is_in_format:
-            self._doubt(bullet, tr("groups other items"), tr("list the items themselves"))
+            self._doubt(bullet, phrase("groups other items"), phrase("list the items themselves"))
         if not subheadings.holds_no_work(bullet.text):
             self._read_blocks(nested, bullet.text)
 
@@ -99,7 +99,7 @@ class Listing:
         titles = [cell.text for cell in head.children]
         fields = list(map(_column_field, titles))
         if "text" not in fields or "" in fields:
-            self._doubt(head, tr("has columns that are no fields"), tr("write the rows as a list"))
+            self._doubt(head, phrase("has columns that are no fields"), phrase("write the rows as a list"))
         for row in rows:
             self._keep(self._parse_row(row, titles, fields, group))
 
@@ -138,11 +138,11 @@ class Listing:
         if _says_something(item):
             self.items.append(item)
         elif not item.has_hint and (item.non_fields or item.fields):
-            reason = tr("there is more under an item that says nothing")
-            self.doubts.append(Doubt(item.line, reason, tr("give the item a text")))
+            reason = phrase("there is more under an item that says nothing")
+            self.doubts.append(Doubt(item.line, reason, phrase("give the item a text")))
 
-    def _doubt(self, block: Block, what: str, remedy: str) -> None:
-        self.doubts.append(Doubt(block.line, f'"{one_line(block.text, 40)}" {what}', remedy))
+    def _doubt(self, block: Block, what: Words, remedy: Words) -> None:
+        self.doubts.append(Doubt(block.line, concat(f'"{one_line(block.text, 40)}" ', what), remedy))
 
 
 def _says_something(item: Item) -> bool:

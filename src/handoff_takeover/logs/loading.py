@@ -9,9 +9,9 @@ from itertools import accumulate
 
 import msgspec
 
-from handoff_takeover.language import tr
 from handoff_takeover.logs import reader, source
 from handoff_takeover.logs.model import Log, Unreadable
+from handoff_takeover.phrases import phrase
 from handoff_takeover.text import visible
 
 _WORTH_A_PROCESS = 150  # logs
@@ -45,7 +45,7 @@ def _load_one(root: str, path: str) -> Log:
     try:
         return reader.read(topic, path, _read_text(root, path))
     except OSError as error:
-        return reader.invalid(topic, path, Unreadable(f"{error.strerror}", tr("make the log readable")))
+        return reader.invalid(topic, path, Unreadable(f"{error.strerror}", phrase("make the log readable")))
     except Unreadable as error:
         return reader.invalid(topic, path, error)
 
@@ -62,8 +62,8 @@ def _read_text(root: str, path: str) -> str:
     full = f"{root}/{path}"
     steps = accumulate(path.split("/"), lambda above, name: f"{above}/{name}", initial=root)
     if any(map(os.path.islink, steps)) and not os.path.realpath(full).startswith(f"{root}/"):
-        raise Unreadable(tr("the log is a symlink out of the repository"), tr("put the file itself there"))
+        raise Unreadable(phrase("the log is a symlink out of the repository"), phrase("put the file itself there"))
     if not os.path.isfile(full):
-        raise Unreadable(tr("the log is not a regular file"), tr("put a Markdown file there"))
+        raise Unreadable(phrase("the log is not a regular file"), phrase("put a Markdown file there"))
     with open(full, "rb") as file:
         return source.decode(file.read(min(os.path.getsize(full), source.LARGEST) + 1))

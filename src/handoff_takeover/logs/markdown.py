@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import pyromark
 from msgspec import Struct
 
-from handoff_takeover.language import tr
 from handoff_takeover.logs.freeform.loose_markdown import LABEL_MARK, tidy
 from handoff_takeover.logs.model import Unreadable
+from handoff_takeover.phrases import phrase
 
 DEEPEST = 50
 LABEL = 7  # the level of a line that only looks like a heading, such as "Next steps:"
@@ -178,8 +178,8 @@ class _Tree:
 
     def _refuse_deep_nesting(self) -> None:
         if len(self._open) > 2 * DEEPEST + 1:  # a list and an item for each level, and the root
-            message = tr("lists or quotes are nested more than {deepest} deep", deepest=DEEPEST)
-            raise Unreadable(message, tr("flatten them"), self._line)
+            message = phrase("lists or quotes are nested more than {deepest} deep", deepest=DEEPEST)
+            raise Unreadable(message, phrase("flatten them"), self._line)
 
 
 def _heading_title(source: str) -> str:

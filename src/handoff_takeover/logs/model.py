@@ -4,7 +4,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from handoff_takeover.language import tr
+from handoff_takeover.notice import Notice
+from handoff_takeover.phrases import Words, phrase
 from handoff_takeover.text import digest
 
 FORMAT = 1
@@ -63,21 +64,12 @@ class Question(Struct, kw_only=True):
     source: str = ""
 
 
-class Problem(Struct, frozen=True):
-    topic: str
-    level: Literal["error", "warning"]
-    message: str
-    path: str = ""
-    line: int = 0
-    hint: str = ""
-
-
 class Doubt(Struct, frozen=True):
     """A part of the log that is not accounted for."""
 
     line: int
-    reason: str
-    remedy: str = field(default_factory=lambda: tr("correct the log"))
+    reason: Words
+    remedy: Words = phrase("correct the log")
 
 
 class Dependency(Struct, frozen=True):
@@ -103,7 +95,7 @@ class Log(Struct, kw_only=True):
     doubts: list[Doubt] = []  # with any, the items are only a draft
     boxes: list[tuple[int, str]] = []  # the open boxes that people have written, each with its line
     written: int = 0  # how many of its entries are not ours
-    problems: list[Problem] = []
+    problems: list[Notice] = []
     hints: list[int] = []  # the lines of template hints that nobody filled in
     unfinished: bool = False  # the latest handoff still has such hints
     digest: str = ""  # of the entries that are not ours
@@ -141,7 +133,7 @@ class Log(Struct, kw_only=True):
 class Unreadable(Exception):
     """The log is invalid as a whole."""
 
-    def __init__(self, message: str, hint: str, line: int = 1) -> None:
+    def __init__(self, message: Words, hint: Words, line: int = 1) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint

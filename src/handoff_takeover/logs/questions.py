@@ -2,7 +2,6 @@
 
 import re
 
-from handoff_takeover.language import tr
 from handoff_takeover.logs import paths, vocabulary
 from handoff_takeover.logs.freeform import meanings
 from handoff_takeover.logs.items import Item
@@ -34,7 +33,7 @@ class Questions(Register[Question]):
         if not entry.ours:  # what we write says nothing except through its fields
             meanings.infer_question(question, item, self._todos.by_id)
         for old in self.replaced_by(item):
-            old.answer = old.answer or tr("(replaced by {id})", id=question.id)
+            old.answer = old.answer or f"(replaced by {question.id})"
 
 
 def _set_answer(question: Question, entry: Entry, item: Item) -> None:
@@ -44,7 +43,7 @@ def _set_answer(question: Question, entry: Entry, item: Item) -> None:
     is_ticked = answer is None and item.box not in (None, *UNTICKED)
     is_struck_out = not entry.ours and meanings.is_struck_as_done(item)
     if not question.answer and (is_ticked or is_struck_out):
-        question.answer = tr("(marked as settled in the log)")
+        question.answer = "(marked as settled in the log)"
 
 
 def _is_undecided(answer: str) -> bool:

@@ -6,17 +6,18 @@ digest of the text that it saw. It is current while that text is unchanged, and 
 
 import re
 
-from handoff_takeover.language import tr
 from handoff_takeover.logs import facts, markdown, paths, quotes, source, upgrade
 from handoff_takeover.logs.decisions import Decisions
 from handoff_takeover.logs.freeform import accounting, boxes
 from handoff_takeover.logs.listing import LETTERS, Listing
 from handoff_takeover.logs.markdown import Block
 from handoff_takeover.logs.marks import HINT, open_boxes, same_words
-from handoff_takeover.logs.model import Dependency, Doubt, Log, Problem, Unreadable
+from handoff_takeover.logs.model import Dependency, Doubt, Log, Unreadable
 from handoff_takeover.logs.outline import Entry, Outline
 from handoff_takeover.logs.questions import Questions
 from handoff_takeover.logs.todos import Todos
+from handoff_takeover.notice import Notice
+from handoff_takeover.phrases import phrase
 from handoff_takeover.text import digest
 
 __all__ = ["invalid", "read", "same_words"]
@@ -36,7 +37,9 @@ def read(topic: str, path: str, text: str) -> Log:
 
 
 def invalid(topic: str, path: str, error: Unreadable) -> Log:
-    return Log(topic=topic, path=path, problems=[Problem(topic, "error", error.message, path, error.line, error.hint)])
+    return Log(
+        topic=topic, path=path, problems=[Notice(error.message, error.hint, topic, "error", path=path, line=error.line)]
+    )
 
 
 def _read(log: Log) -> Log:
@@ -79,7 +82,7 @@ def _find_hints_and_refuse_conflicts(body: str, blocks: list[Block]) -> list[int
         if number in in_code:
             continue
         if _CONFLICT_MARKER.match(line):
-            raise Unreadable(tr("the log has conflict markers"), tr("resolve the merge in this file"), number)
+            raise Unreadable(phrase("the log has conflict markers"), phrase("resolve the merge in this file"), number)
         if "<!--" in line and HINT.search(paths.CODE_SPAN.sub("", line)):
             hints.append(number)
     return hints
@@ -155,8 +158,8 @@ class _EntryReader:
         self.log.was_restated = True
         self.log.doubts = []
         if not is_current:
-            reason = tr("the log was edited above this reading of it")
-            self.log.doubts.append(Doubt(entry.line, reason, tr("add a new entry at the end instead")))
+            reason = phrase("the log was edited above this reading of it")
+            self.log.doubts.append(Doubt(entry.line, reason, phrase("add a new entry at the end instead")))
 
     def _apply_reading(self, reading: Entry, text: str) -> None:
         """Make room for a reading's items: it replaces earlier readings, and the lists that it restates."""
@@ -219,17 +222,17 @@ def _widen_unknown_blocks(log: Log) -> None:
         if not unknown:
             continue
         question.blocks = None
-        message = tr(
+        message = phrase(
             "{id} blocks {unknown}, which is no todo here, so it blocks the whole topic",
             id=question.id,
             unknown=unknown[0],
         )
-        log.problems.append(Problem(log.topic, "warning", message, log.path, question.line, tr("correct the id")))
+        log.problems.append(Notice(message, phrase("correct the id"), log.topic, path=log.path, line=question.line))
 
 
 def _add_doubts_about_whole_log(log: Log, blocks: list[Block]) -> None:
     if markdown.unclosed(blocks) and "\n" in blocks[-1].source:
-        reason = tr("a code block or comment is never closed, and hides the rest")
-        log.doubts.append(Doubt(blocks[-1].line, reason, tr("close it")))
+        reason = phrase("a code block or comment is never closed, and hides the rest")
+        log.doubts.append(Doubt(blocks[-1].line, reason, phrase("close it")))
     if not (log.todos or log.was_restated or log.hints or log.doubts):
-        log.doubts.append(Doubt(1, tr("no list of todos was found"), tr("list the work under `### Todos`")))
+        log.doubts.append(Doubt(1, phrase("no list of todos was found"), phrase("list the work under `### Todos`")))

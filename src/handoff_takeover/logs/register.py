@@ -3,12 +3,12 @@
 import re
 from typing import ClassVar, Generic, TypeVar
 
-from handoff_takeover.language import tr
 from handoff_takeover.logs.items import Item
 from handoff_takeover.logs.listing import Listing
 from handoff_takeover.logs.marks import same_words
 from handoff_takeover.logs.model import Decision, Doubt, Log, Question, Todo
 from handoff_takeover.logs.outline import Entry
+from handoff_takeover.phrases import phrase
 
 Record = TypeVar("Record", Todo, Decision, Question)
 
@@ -53,7 +53,7 @@ class Register(Generic[Record]):
         if known:
             return self._confirm(known, entry, item), False
         if not item.text:
-            reason = tr("{id} has no text, and no earlier item has that id", id=item.id)
+            reason = phrase("{id} has no text, and no earlier item has that id", id=item.id)
             self.log.doubts.append(Doubt(item.line, reason))
             return None, False
         return self._add(item), True
@@ -65,7 +65,7 @@ class Register(Generic[Record]):
         ids = re.findall(r"[TDQ]\d+", item.fields["replaces"].upper())
         known = [name for name in ids if name in self.by_id]
         if not ids or known != ids:
-            self.log.doubts.append(Doubt(item.line, tr("`replaces` names no earlier item of this kind")))
+            self.log.doubts.append(Doubt(item.line, phrase("`replaces` names no earlier item of this kind")))
         return [self.by_id[name] for name in known if name != item.id]
 
     def _with_same_words(self, item: Item) -> Record | None:
@@ -78,8 +78,8 @@ class Register(Generic[Record]):
         # In a list without ids, the numbers shift when somebody inserts an item after we have written ours.
         if entry.ours and (renumbered := self._with_same_words(item)):
             return renumbered
-        reason = tr("{id} has other text here than on line {line}", id=item.id, line=known.line)
-        self.log.doubts.append(Doubt(item.line, reason, tr("give it a new id")))
+        reason = phrase("{id} has other text here than on line {line}", id=item.id, line=known.line)
+        self.log.doubts.append(Doubt(item.line, reason, phrase("give it a new id")))
         return None
 
     def _add(self, item: Item) -> Record:

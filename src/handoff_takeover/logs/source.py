@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any, NamedTuple
 
-from handoff_takeover.language import tr
 from handoff_takeover.logs.model import FORMAT, Doubt, Unreadable
+from handoff_takeover.phrases import phrase
 from handoff_takeover.text import one_line
 
 LARGEST = 5_000_000
@@ -40,19 +40,21 @@ class Frontmatter(NamedTuple):
 
 def decode(data: bytes) -> str:
     if len(data) > LARGEST:
-        raise Unreadable(tr("the log is over the limit of 5 MB"), tr("move pasted output into a file beside it"))
+        raise Unreadable(
+            phrase("the log is over the limit of 5 MB"), phrase("move pasted output into a file beside it")
+        )
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise Unreadable(tr("the log is not UTF-8"), tr("save it as UTF-8"), line) from None
+        raise Unreadable(phrase("the log is not UTF-8"), phrase("save it as UTF-8"), line) from None
     return normalise(text)
 
 
 def normalise(text: str) -> str:
     """One kind of line end, and one spelling of each accent."""
     if "\0" in text:
-        raise Unreadable(tr("the log is not UTF-8 text: it holds NUL bytes"), tr("save it as UTF-8"))
+        raise Unreadable(phrase("the log is not UTF-8 text: it holds NUL bytes"), phrase("save it as UTF-8"))
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
@@ -94,20 +96,20 @@ class _FrontmatterReader:
     def _require_plain_text(self) -> None:
         for key in ("format", "title", "draft", "branch", "commit"):
             if not isinstance(self._values.get(key, ""), str):
-                message = tr("`{key}` must be plain text", key=key)
-                raise Unreadable(message, tr("put its value in quotes"), self._line_of(key))
+                message = phrase("`{key}` must be plain text", key=key)
+                raise Unreadable(message, phrase("put its value in quotes"), self._line_of(key))
 
     def _require_known_format(self) -> None:
         given = self._values.get("format", "")
         if given.isdecimal() and given.lstrip("0") not in ("", str(FORMAT)):
-            message = tr("the log has format {values}; this release reads {format}", values=given, format=FORMAT)
-            raise Unreadable(message, tr("upgrade handoff-takeover"), self._line_of("format"))
+            message = phrase("the log has format {values}; this release reads {format}", values=given, format=FORMAT)
+            raise Unreadable(message, phrase("upgrade handoff-takeover"), self._line_of("format"))
 
     def _read_draft(self) -> bool:
         draft = self._values.get("draft", "").lower()
         if draft not in (*_TRUE, *_FALSE):
-            message = tr("`draft: {draft}` is neither true nor false", draft=draft)
-            raise Unreadable(message, tr("write `draft: true`"), self._line_of("draft"))
+            message = phrase("`draft: {draft}` is neither true nor false", draft=draft)
+            raise Unreadable(message, phrase("write `draft: true`"), self._line_of("draft"))
         return draft in _TRUE
 
     def _read_dependencies(self) -> tuple[str, ...]:
@@ -115,8 +117,8 @@ class _FrontmatterReader:
         if isinstance(names, str):
             names = re.split("[,，、]", names)
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-            message = tr("`depends_on` must list topics")
-            raise Unreadable(message, tr("write `depends_on: [a, b]`"), self._line_of("depends"))
+            message = phrase("`depends_on` must list topics")
+            raise Unreadable(message, phrase("write `depends_on: [a, b]`"), self._line_of("depends"))
         return tuple(name.strip(" `") for name in names if name.strip() not in ("", "null", "~"))
 
     def _read_subject(self) -> str:
@@ -138,8 +140,8 @@ def _standard_key(key: str) -> str:
 
 def _unknown_key(key: str, line: int) -> Doubt:
     nearest = get_close_matches(key.lower(), _KEYS, n=1, cutoff=0)[0]
-    reason = tr("`{key}` is no key of the frontmatter; the nearest is `{nearest}`", key=key, nearest=nearest)
-    return Doubt(line, reason, tr("correct or delete it"))
+    reason = phrase("`{key}` is no key of the frontmatter; the nearest is `{nearest}`", key=key, nearest=nearest)
+    return Doubt(line, reason, phrase("correct or delete it"))
 
 
 def _load_yaml(block: str, first_line: int) -> dict[str, Any]:
@@ -147,19 +149,25 @@ def _load_yaml(block: str, first_line: int) -> dict[str, Any]:
 
     lists = block.count("[") + block.count("{") + block.count("- - ")
     if len(block) > _LARGEST_FRONTMATTER or lists > _MOST_LISTS:
-        raise Unreadable(tr("the frontmatter is over its limit of 64 KB or 200 lists"), tr("shorten it"), first_line)
+        raise Unreadable(
+            phrase("the frontmatter is over its limit of 64 KB or 200 lists"), phrase("shorten it"), first_line
+        )
     source = "".join(_quote_as_typed(line) + "\n" for line in block.splitlines())
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # any other makes 010 an 8 and "no" False
     try:
         if "*" in source and any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(source, loader)):
-            raise Unreadable(tr("YAML aliases are not allowed in frontmatter"), tr("write the value out"), first_line)
+            raise Unreadable(
+                phrase("YAML aliases are not allowed in frontmatter"), phrase("write the value out"), first_line
+            )
         values = _handler().load(source, Loader=loader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
-        message = tr("the frontmatter is not valid YAML: {error}", error=getattr(error, "problem", "unreadable"))
-        raise Unreadable(message, tr("put the value in quotes"), first_line + (mark.line if mark else 0)) from None
+        message = phrase("the frontmatter is not valid YAML: {error}", error=getattr(error, "problem", "unreadable"))
+        raise Unreadable(message, phrase("put the value in quotes"), first_line + (mark.line if mark else 0)) from None
     if not isinstance(values, dict):
-        raise Unreadable(tr("the frontmatter is not a list of keys"), tr("write it as `key: value` lines"), first_line)
+        raise Unreadable(
+            phrase("the frontmatter is not a list of keys"), phrase("write it as `key: value` lines"), first_line
+        )
     return values
 
 

@@ -2,15 +2,16 @@
 
 import re
 
-from handoff_takeover.language import tr
 from handoff_takeover.logs import paths, vocabulary
 from handoff_takeover.logs.freeform import meanings
 from handoff_takeover.logs.items import Item
 from handoff_takeover.logs.marks import same_words
-from handoff_takeover.logs.model import CONFIRMED, Doubt, Log, Problem, Todo, TodoState
+from handoff_takeover.logs.model import CONFIRMED, Doubt, Log, Todo, TodoState
 from handoff_takeover.logs.outline import Entry
 from handoff_takeover.logs.register import Register
 from handoff_takeover.logs.vocabulary import cue
+from handoff_takeover.notice import Notice
+from handoff_takeover.phrases import Words, phrase
 from handoff_takeover.text import digest, one_line
 
 _STATE_BY_BOX: dict[str | None, TodoState] = {"x": "done", " ": "open"}  # the boxes that we write
@@ -49,7 +50,7 @@ class Todos(Register[Todo]):
         if is_new or not entry.ours:
             todo.fingerprint = _fingerprint(todo, item)
         for old in self.replaced_by(item):
-            old.why = tr("replaced by {id}", id=todo.id)
+            old.why = f"replaced by {todo.id}"
             if old.state == "open":
                 old.state = "dropped"
 
@@ -66,14 +67,14 @@ class Todos(Register[Todo]):
             todo.recorded = todo.id in self._recorded
         else:
             state, doubt = meanings.state(item)
-            self._doubt(item, doubt, tr("tick it with `[x]`, or put `- dropped: why` under it"))
+            self._doubt(item, doubt, phrase("tick it with `[x]`, or put `- dropped: why` under it"))
         todo.state = state or todo.state
         todo.is_confirmed = todo.state == "done" and (todo.is_confirmed or entry.kind == CONFIRMED)
 
     def _set_owner(self, todo: Todo, item: Item) -> None:
         if "owner" in item.fields:
             todo.owner, doubt = meanings.owner(item.fields["owner"])
-            self._doubt(item, doubt, tr("write one of the two"))
+            self._doubt(item, doubt, phrase("write one of the two"))
 
     def _set_checks(self, todo: Todo, item: Item) -> None:
         """A `check` that is no command is never run. It stands in for `accept`, with a warning."""
@@ -84,13 +85,13 @@ class Todos(Register[Todo]):
             todo.checks.append(item.fields["script"])
         if prose:
             todo.accept = todo.accept or prose
-            message = tr(
+            message = phrase(
                 "the check of {id} is not a command, so it is not run: {prose}", id=todo.id, prose=one_line(prose, 60)
             )
-            hint = tr("put only a command there, in backticks")
-            self.log.problems.append(Problem(self.log.topic, "warning", message, self.log.path, item.line, hint))
+            hint = phrase("put only a command there, in backticks")
+            self.log.problems.append(Notice(message, hint, self.log.topic, path=self.log.path, line=item.line))
 
-    def _doubt(self, item: Item, reason: str, remedy: str) -> None:
+    def _doubt(self, item: Item, reason: Words, remedy: Words) -> None:
         if reason:
             self.log.doubts.append(Doubt(item.line, reason, remedy))
 

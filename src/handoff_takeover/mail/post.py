@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from handoff_takeover import files
 from handoff_takeover.errors import HandoffError, UsageError, nearest
-from handoff_takeover.language import term, tr
 from handoff_takeover.mail.store import (
     CLOSED,
     HELD,
@@ -23,6 +22,7 @@ from handoff_takeover.mail.store import (
     read_number,
     role_in,
 )
+from handoff_takeover.phrases import Words, phrase, term
 from handoff_takeover.text import one_line
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Receipt(NamedTuple):
     status: Literal["accepted", "held", "refused"]
     id: str = ""
     live: bool = False
-    reason: str = ""
+    reason: Words = ""
 
 
 def status_update(**fields: str) -> str:
@@ -53,18 +53,19 @@ def _require_valid_name(name: str) -> None:
     is_short_line = 0 < len(name) <= 255 and one_line(name) == name
     if not is_short_line or name in (PERSON, TOOL, *EVERYONE):
         raise UsageError(
-            tr("`{name}` cannot be a session's name", name=name), tr("use one short line, such as '<builder>login'")
+            phrase("`{name}` cannot be a session's name", name=name),
+            phrase("use one short line, such as '<builder>login'"),
         )
 
 
 def _require_valid_text(text: str) -> None:
     if not text.strip():
-        raise UsageError(tr("the message is empty"), tr("give a text, or a field such as --learned"))
+        raise UsageError(phrase("the message is empty"), phrase("give a text, or a field such as --learned"))
     if len(text) > LONGEST:
-        message = tr(
+        message = phrase(
             "the message has {number:,} characters, and the limit is {longest:,}", number=len(text), longest=LONGEST
         )
-        raise UsageError(message, tr("put the detail in a file, and point at that file"))
+        raise UsageError(message, phrase("put the detail in a file, and point at that file"))
 
 
 class Post:
@@ -110,7 +111,7 @@ class Post:
         """`topics` may be written to before they have a lane."""
         if not self.settings.enabled:
             raise HandoffError(
-                tr("messaging is off in this repository"), tr("remove `enabled = false` under [messages]")
+                phrase("messaging is off in this repository"), phrase("remove `enabled = false` under [messages]")
             )
         _require_valid_text(text)
         known = self.find(sender)
@@ -160,8 +161,8 @@ class Post:
         with self.store.lock():
             if message not in self.store.waiting(self.store.box(name), HELD):
                 raise UsageError(
-                    tr("{name} has no held message {message}", name=name, message=message),
-                    tr("`handoff inbox NAME` lists them"),
+                    phrase("{name} has no held message {message}", name=name, message=message),
+                    phrase("`handoff inbox NAME` lists them"),
                 )
             self.store.move(self.store.box(name), message, HELD, NEW if release else CLOSED)
 
@@ -188,8 +189,8 @@ class Post:
         if group := self._group(sender, to):
             return group
         names = [session.topic or session.name for session in self.store.sessions()]
-        hint = nearest(to, names, tr("`handoff sessions` lists who is here"))
-        raise UsageError(tr("nobody here answers to `{to}`", to=to), hint)
+        hint = nearest(to, names, phrase("`handoff sessions` lists who is here"))
+        raise UsageError(phrase("nobody here answers to `{to}`", to=to), hint)
 
     def _group(self, sender: str, to: str) -> list[Session]:
         """Everyone, or all with the role `to`, except the sender and lanes that have ended."""
@@ -206,12 +207,12 @@ class Post:
     def _post(self, sender: str, role: str, recipient: Session, text: str) -> Receipt:
         allowed = self.settings.may_ask.get(role)
         if allowed is not None and recipient.role not in allowed:
-            roles = ", ".join(allowed) or tr("nobody")
-            reason = tr("a {role} may write only to: {allowed}", role=term(role), allowed=roles)
+            roles = ", ".join(allowed) or phrase("nobody")
+            reason = phrase("a {role} may write only to: {allowed}", role=term(role), allowed=roles)
             return Receipt(recipient.name, "refused", reason=reason)
         inbound = recipient.inbound or self.settings.inbound
         if inbound == "refuse":
-            return Receipt(recipient.name, "refused", live=recipient.live, reason=tr("it refuses messages"))
+            return Receipt(recipient.name, "refused", live=recipient.live, reason=phrase("it refuses messages"))
         if inbound == "hold":
             message = self.store.post(recipient.name, sender, text, HELD)
             return Receipt(recipient.name, "held", message.id, recipient.live)

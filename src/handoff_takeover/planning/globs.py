@@ -54,6 +54,10 @@ def meet(one: str, other: str) -> bool:
     return _patterns_meet(one, other)
 
 
+def any_covers(patterns: Iterable[str], path: str) -> bool:
+    return any(covers(pattern, path) for pattern in patterns)
+
+
 def any_meet(these: Iterable[str], those: Sequence[str]) -> bool:
     return any(meet(one, other) for one in these for other in those)
 

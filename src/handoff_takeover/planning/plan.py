@@ -5,11 +5,13 @@ from itertools import chain, pairwise
 from typing import Literal, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from handoff_takeover.errors import nearest
-from handoff_takeover.language import tr
 from handoff_takeover.logs.archive import Archive, may_have_open_todo
-from handoff_takeover.logs.model import Log, Problem, Todo
+from handoff_takeover.logs.model import Log, Todo
+from handoff_takeover.notice import Notice
+from handoff_takeover.phrases import Words, phrase
 from handoff_takeover.planning import graph, overlaps, questions
 from handoff_takeover.planning.overlaps import Overlap
 from handoff_takeover.planning.questions import Ask
@@ -20,15 +22,6 @@ _MOST_SUGGESTIONS = 20  # each compares a name with every topic
 _UNUSABLE = ("invalid", "draft")  # the statuses of topics whose logs cannot be acted on
 _Value = TypeVar("_Value")
 _AboutTopics = TypeVar("_AboutTopics", Overlap, Ask)
-
-
-class Hold(Struct, frozen=True):
-    """Why a topic stands still, whatever its log says, until a person acts."""
-
-    message: str
-    hint: str
-    has_failed: bool = False
-    is_absent: bool = False  # it was landed, and the target does not hold it
 
 
 class Topic(Struct):
@@ -51,11 +44,12 @@ class Plan(Struct):
     critical_path: list[str] = []
     overlaps: list[Overlap] = []
     questions: list[Ask] = []
-    problems: list[Problem] = []
-    holds: dict[str, Hold] = {}  # by topic, also for one in done/
+    problems: list[Notice] = []
+    holds: dict[str, Notice] = {}  # why a topic stands still until a person acts, also for one in done/
+    absent: Collection[str] = ()  # the held topics that were landed, and that the target does not hold
 
     def is_absent(self, topic: str) -> bool:
-        return topic in self.holds and self.holds[topic].is_absent
+        return topic in self.absent
 
     def is_finished_as(self, log: Log) -> bool:
         """Whether a topic would have nothing left to do or to ask, if this were its log."""
@@ -71,8 +65,13 @@ class Plan(Struct):
         return blocking + topic.waits_for
 
 
-def make(logs: Mapping[str, Log], done: Mapping[str, Log], holds: Mapping[str, Hold] | None = None) -> Plan:
-    plan = Plan({name: Topic(log) for name, log in logs.items()}, done, holds=dict(holds or {}))
+def make(
+    logs: Mapping[str, Log],
+    done: Mapping[str, Log],
+    holds: Mapping[str, Notice] | None = None,
+    absent: Collection[str] = (),
+) -> Plan:
+    plan = Plan({name: Topic(log) for name, log in logs.items()}, done, holds=dict(holds or {}), absent=absent)
     for log in logs.values():
         plan.problems += _own_problems(log)
     plan.questions = _collect_questions(logs.values())
@@ -108,6 +107,7 @@ def only(plan: Plan, names: Collection[str]) -> Plan:
         questions=_about_any(plan.questions, chosen),
         problems=[problem for problem in plan.problems if problem.topic in chosen],
         holds=_with_keys(plan.holds, chosen.union(waited_for)),
+        absent=plan.absent,
     )
 
 
@@ -123,7 +123,7 @@ def _about_any(items: list[_AboutTopics], chosen: set[str]) -> list[_AboutTopics
     return [item for item in items if chosen.intersection(item.topics)]
 
 
-def about_done(plan: Plan, done: Archive) -> Iterator[Problem]:
+def about_done(plan: Plan, done: Archive) -> Iterator[Notice]:
     """Open decisions that go against finished ones, and finished logs that have gained work."""
     usable = [topic for topic in plan.topics.values() if topic.status not in _UNUSABLE]
     unfinished = [topic.log for topic in usable if topic.status != "finished"]
@@ -134,26 +134,26 @@ def about_done(plan: Plan, done: Archive) -> Iterator[Problem]:
     yield from _reopened(done.where(may_have_open_todo))
 
 
-def held(plan: Plan) -> list[Problem]:
-    return [Problem(name, "warning", hold.message, hint=hold.hint) for name, hold in plan.holds.items()]
+def held(plan: Plan) -> list[Notice]:
+    return [replace(hold, level="warning") for hold in plan.holds.values()]
 
 
-def ways_to_read(topic: str) -> str:
-    return tr(
+def ways_to_read(topic: str) -> Words:
+    return phrase(
         "have a scout read it: `{scout}`; or, if the draft in `takeover plan` is right: `{accept}`",
         scout=takeover_command("read", topic),
         accept=takeover_command("read", topic, "--accept"),
     )
 
 
-def doubts(log: Log, most: int = 3) -> Iterator[Problem]:
+def doubts(log: Log, most: int = 3) -> Iterator[Notice]:
     """A warning for each of the first parts of the log that the parser could not account for."""
     if log.draft:
         return
     for doubt in log.doubts[:most]:
-        message = tr("needs reading: {reason}", reason=doubt.reason)
-        hint = tr("{remedy}; or {topic}", remedy=doubt.remedy, topic=ways_to_read(log.topic))
-        yield Problem(log.topic, "warning", message, log.path, doubt.line, hint)
+        message = phrase("needs reading: {reason}", reason=doubt.reason)
+        hint = phrase("{remedy}; or {topic}", remedy=doubt.remedy, topic=ways_to_read(log.topic))
+        yield Notice(message, hint, log.topic, path=log.path, line=doubt.line)
 
 
 def _open_todos(log: Log) -> list[Todo]:
@@ -167,12 +167,12 @@ def _collect_questions(logs: Iterable[Log]) -> list[Ask]:
     return [*questions.from_keys(with_work), *questions.from_logs(usable)]
 
 
-def _own_problems(log: Log) -> Iterator[Problem]:
+def _own_problems(log: Log) -> Iterator[Notice]:
     yield from log.problems
     yield from doubts(log)
     if log.hints and (log.unfinished or not log.todos):
-        hint = tr("fill in the template's hints, or delete them")
-        yield Problem(log.topic, "warning", tr("the template is not filled in"), log.path, log.hints[0], hint)
+        hint = phrase("fill in the template's hints, or delete them")
+        yield Notice(phrase("the template is not filled in"), hint, log.topic, path=log.path, line=log.hints[0])
 
 
 def _set_statuses(plan: Plan) -> None:
@@ -232,23 +232,23 @@ def _resolve_dependencies(plan: Plan, topic: Topic, unfinished: Collection[str])
             topic.waits_for.append(need)
         elif need not in plan.topics and need not in plan.done:
             hint = _suggest_dependency(plan, topic, need)
-            _invalidate(plan, topic, need, tr("depends on `{need}`, which is no topic", need=need), hint)
+            _invalidate(plan, topic, need, phrase("depends on `{need}`, which is no topic", need=need), hint)
     if topic.waits_for and topic.status == "ready":
         topic.status = "waiting"
 
 
-def _suggest_dependency(plan: Plan, topic: Topic, unknown: str) -> str:
+def _suggest_dependency(plan: Plan, topic: Topic, unknown: str) -> Words:
     known = [*plan.topics, *plan.done] if len(plan.problems) < _MOST_SUGGESTIONS else []
     others = [name for name in known if name != topic.name]
-    return nearest(unknown, others, tr("correct or remove it"))
+    return nearest(unknown, others, phrase("correct or remove it"))
 
 
 def _invalidate_cycles(plan: Plan, needs: graph.Graph) -> None:
     for cycle in graph.cycles(needs):
         shown = cycle if len(cycle) < 30 else [*cycle[:9], "…", cycle[-1]]
-        message = tr("dependency cycle: {cycle}", cycle=" -> ".join(shown))
+        message = phrase("dependency cycle: {cycle}", cycle=" -> ".join(shown))
         for name, need in pairwise(cycle):
-            _invalidate(plan, plan.topics[name], need, message, tr("remove one of these dependencies"))
+            _invalidate(plan, plan.topics[name], need, message, phrase("remove one of these dependencies"))
 
 
 def _order_topics(plan: Plan, needs: graph.Graph) -> None:
@@ -270,10 +270,10 @@ def _order_questions(plan: Plan, needs: graph.Graph) -> None:
     plan.questions.sort(key=lambda ask: -ask.waiting)
 
 
-def _invalidate(plan: Plan, topic: Topic, need: str, message: str, hint: str) -> None:
+def _invalidate(plan: Plan, topic: Topic, need: str, message: Words, hint: Words) -> None:
     """Report an error at the line where the topic depends on `need`."""
     line = next(dependency.line for dependency in topic.log.dependencies if dependency.topic == need)
-    plan.problems.append(Problem(topic.name, "error", message, topic.log.path, line, hint))
+    plan.problems.append(Notice(message, hint, topic.name, "error", path=topic.log.path, line=line))
     if topic.status != "draft":
         topic.status = "invalid"
         topic.workable = []
@@ -292,17 +292,17 @@ def _find_overlaps(plan: Plan) -> None:
         plan.problems.append(_trespass_warning(name, plan.topics[name].log, path, other))
 
 
-def _trespass_warning(name: str, log: Log, path: str, other: str) -> Problem:
+def _trespass_warning(name: str, log: Log, path: str, other: str) -> Notice:
     line = next(todo.line for todo in log.todos if path in todo.files)
-    message = tr("changes {path}, which {other} says to avoid", path=path, other=other)
-    hint = tr("only {other} is bound by that; if it should hold for all, change this todo", other=other)
-    return Problem(name, "warning", message, log.path, line, hint)
+    message = phrase("changes {path}, which {other} says to avoid", path=path, other=other)
+    hint = phrase("only {other} is bound by that; if it should hold for all, change this todo", other=other)
+    return Notice(message, hint, name, path=log.path, line=line)
 
 
-def _reopened(done: list[Log]) -> Iterator[Problem]:
+def _reopened(done: list[Log]) -> Iterator[Notice]:
     for log in done:
         if open_todos := _open_todos(log):
             first = open_todos[0]
-            message = tr("is in done/, but {id} is open", id=first.id)
-            hint = tr("move the folder out of done/ to have it taken over")
-            yield Problem(log.topic, "warning", message, log.path, first.line, hint)
+            message = phrase("is in done/, but {id} is open", id=first.id)
+            hint = phrase("move the folder out of done/ to have it taken over")
+            yield Notice(message, hint, log.topic, path=log.path, line=first.line)

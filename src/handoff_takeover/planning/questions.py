@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from handoff_takeover.language import tr
-from handoff_takeover.logs.model import Decision, Log, Problem, Question
+from handoff_takeover.logs.model import Decision, Log, Question
 from handoff_takeover.logs.paths import spans
-from handoff_takeover.text import digest, listed, takeover_command
+from handoff_takeover.notice import Notice
+from handoff_takeover.phrases import Words, listed, phrase
+from handoff_takeover.text import digest, takeover_command
 
 _SETTING = re.compile(r"([^\W\d][\w-]*(?:\.[\w-]+)+)\s*[=＝](?!=)\s*(\S.*)", re.S)
 
@@ -27,7 +28,7 @@ class Ask(Struct, kw_only=True):
 
     id: str
     kind: Literal["open", "contradiction"] = "open"
-    text: str
+    text: Words
     topics: list[str] = []
     blocks: list[str] = []
     sources: list[Source] = []
@@ -107,18 +108,18 @@ def clashes(logs: Iterable[Log]) -> dict[str, tuple[str, list[Setting]]]:
 def from_keys(logs: Iterable[Log]) -> Iterator[Ask]:
     """A question for each key to which the logs give different values."""
     for name, (key, sides) in clashes(logs).items():
-        values = listed([tr("{value} in {topic}", value=side.value, topic=side.log.topic) for side in sides])
+        values = listed([phrase("{value} in {topic}", value=side.value, topic=side.log.topic) for side in sides])
         yield Ask(
             id=name,
             kind="contradiction",
-            text=tr("Which value holds for {key}: {values}?", key=key, values=values),
+            text=phrase("Which value holds for {key}: {values}?", key=key, values=values),
             topics=[side.log.topic for side in sides],
             blocks=[todo for side in sides for todo in _blocked_todos(side.log, None)],
             sources=[Source(side.log.path, side.decision.line, side.decision.text, side.log.topic) for side in sides],
         )
 
 
-def against_finished(logs: Iterable[Log], finished: Iterable[Log]) -> Iterator[Problem]:
+def against_finished(logs: Iterable[Log], finished: Iterable[Log]) -> Iterator[Notice]:
     """A warning for each setting that differs from the value that a finished topic last gave its key."""
     earlier = settings(sorted(finished, key=lambda log: log.modified))
     for key, sides in settings(logs).items():
@@ -130,8 +131,8 @@ def against_finished(logs: Iterable[Log], finished: Iterable[Log]) -> Iterator[P
                 yield _changed_setting_warning(key, old, side)
 
 
-def _changed_setting_warning(key: str, old: Setting, new: Setting) -> Problem:
-    message = tr(
+def _changed_setting_warning(key: str, old: Setting, new: Setting) -> Notice:
+    message = phrase(
         "{key} is {value} here, but was {value2} in {path}:{line}",
         key=key,
         value=new.value,
@@ -139,8 +140,8 @@ def _changed_setting_warning(key: str, old: Setting, new: Setting) -> Problem:
         path=old.log.path,
         line=old.decision.line,
     )
-    hint = tr("if the change is meant, nothing is needed")
-    return Problem(new.log.topic, "warning", message, new.log.path, new.decision.line, hint)
+    hint = phrase("if the change is meant, nothing is needed")
+    return Notice(message, hint, new.log.topic, path=new.log.path, line=new.decision.line)
 
 
 def from_logs(logs: list[Log]) -> Iterator[Ask]:

@@ -1,8 +1,9 @@
 """A lane's work in words. The report gives each fact one short line, and `takeover show` gives it whole."""
 
-from handoff_takeover.engine.reporting.report import LaneReport
-from handoff_takeover.language import term, tr
-from handoff_takeover.text import code, counted, listed, takeover_command, unmarked
+from handoff_takeover.language import tr, translate
+from handoff_takeover.report.lane_report import LaneReport
+from handoff_takeover.text import code, takeover_command, unmarked
+from handoff_takeover.views.words import counted, listed, term
 
 _SHORT = 100  # characters of anybody's words
 _MOST_TODOS = 3
@@ -25,7 +26,7 @@ def short(lane: LaneReport) -> list[str]:
             tr(
                 "Sent back {times}, last because {last}",
                 times=counted(len(lane.rejections), "time"),
-                last=unmarked(last, _SHORT),
+                last=unmarked(translate(last), _SHORT),
             )
         )
     lines += [_first_of(lane, answers(lane)[::-1])] if lane.answers else []
@@ -54,12 +55,12 @@ def cautions(lane: LaneReport, limit: int = 0) -> list[str]:
             )
         )
     if lane.outside_the_plan:
-        paths = [f"{code(path)}: {why}" for path, why in lane.outside_the_plan]
+        paths = [f"{code(path)}: {translate(why)}" for path, why in lane.outside_the_plan]
         lines.append(tr("Changes outside the plan: {paths}", paths=listed(paths, 4 if limit else 100)))
     if lane.flaky:
         lines.append(tr("It is flaky: {flaky} failed once, then passed on the same code", flaky=code(lane.flaky)))
     notes = lane.notes[-2:] if limit else lane.notes
-    return lines + [tr("Note: {note}", note=unmarked(note, 2 * limit)) for note in notes]
+    return lines + [tr("Note: {note}", note=unmarked(translate(note), 2 * limit)) for note in notes]
 
 
 def answers(lane: LaneReport) -> list[str]:

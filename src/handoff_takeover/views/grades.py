@@ -2,9 +2,11 @@
 
 from typing import get_args
 
-from handoff_takeover.engine.journal.events import Grade
-from handoff_takeover.engine.reporting.status import ProofStatus, Status
-from handoff_takeover.language import term, tr
+from handoff_takeover.core.journal.records import Grade
+from handoff_takeover.language import tr
+from handoff_takeover.report.lane_status import ProofStatus
+from handoff_takeover.report.status import Status
+from handoff_takeover.views.words import term
 
 ORDER: tuple[Grade, ...] = get_args(Grade)
 STYLES = {"reviewed": "yellow", "tested": "cyan", "proven": "green"}

@@ -1,10 +1,11 @@
 """One lane, as `takeover show` prints it."""
 
-from handoff_takeover.engine.reporting.detail import Detail
-from handoff_takeover.language import term, tr
+from handoff_takeover.language import tr, translate
+from handoff_takeover.report.detail import Detail
 from handoff_takeover.text import one_line, unmarked
 from handoff_takeover.views import account, grades
 from handoff_takeover.views.page import Page, fit
+from handoff_takeover.views.words import term
 
 _EVIDENCE = 12  # lines of the latest return
 
@@ -39,7 +40,7 @@ def render(detail: Detail) -> Page:
     if detail.returns:
         page.heading(tr("Why it came back"))
         for back in detail.returns:
-            page.hang(("  - ", "dim"), unmarked(back.summary))
+            page.hang(("  - ", "dim"), unmarked(translate(back.summary)))
         if (last := detail.returns[-1]).cause == "review":
             for finding in account.findings(last.evidence):
                 page.hang("    ", (finding, "dim"))

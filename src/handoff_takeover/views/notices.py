@@ -4,39 +4,42 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from handoff_takeover.language import later, term, tr
-from handoff_takeover.logs.model import Problem
-from handoff_takeover.text import command_line, counted, listed
+from handoff_takeover.language import tr, translate
+from handoff_takeover.notice import Notice
+from handoff_takeover.phrases import phrase
+from handoff_takeover.text import command_line
 from handoff_takeover.views.page import Page, fit, widest
 from handoff_takeover.views.plan import STYLES
+from handoff_takeover.views.words import counted, listed, term
 
 if TYPE_CHECKING:
-    from handoff_takeover.engine.journal.state import State
-    from handoff_takeover.engine.reporting.report import Report
-    from handoff_takeover.project.init import Touched
-    from handoff_takeover.project.messages import Presence
-    from handoff_takeover.project.rehearsal import Finding
+    from handoff_takeover.commands.messages import Presence
+    from handoff_takeover.onboarding.init import Touched
+    from handoff_takeover.onboarding.rehearsal import Finding
+    from handoff_takeover.report.report import Report
 
 _MARKS = {"ok": ("✓ ", "green"), "warning": ("! ", "yellow"), "error": ("✗ ", "bold red")}
 _PLACES = {
-    "git log --graph --oneline": later("a merge for each topic"),
-    "takeover report": later("each todo with its proof"),
-    "handoff why shop/tax.py:2": later("the decision behind that line"),
-    "report.html": later("the same, with the graph and a timeline"),
-    "docs/handoffs/done/": later("the logs, with their results"),
+    "git log --graph --oneline": phrase("a merge for each topic"),
+    "takeover report": phrase("each todo with its proof"),
+    "handoff why shop/tax.py:2": phrase("the decision behind that line"),
+    "report.html": phrase("the same, with the graph and a timeline"),
+    "docs/handoffs/done/": phrase("the logs, with their results"),
 }
 
 
-def problems(found: Iterable[Problem]) -> Page:
+def problems(found: Iterable[Notice]) -> Page:
     """A line each, as compilers print them, so that an editor can jump there."""
     page = Page()
     for problem in found:
         level = (term(problem.level), _MARKS[problem.level][1])
-        page.line((f"{problem.path}:{problem.line}: ", "bold"), level, f": {problem.message}; ", (problem.hint, "cyan"))
+        page.line(
+            (f"{problem.path}:{problem.line}: ", "bold"), level, ": ", problem.message, "; ", (problem.hint, "cyan")
+        )
     return page
 
 
-def checked(found: Sequence[Problem], topics: int) -> Page:
+def checked(found: Sequence[Notice], topics: int) -> Page:
     page, errors = problems(found), sum(problem.level == "error" for problem in found)
     page.line(
         tr(
@@ -76,7 +79,11 @@ def installed(touched: "Sequence[Touched]") -> Page:
     page = Page()
     for file in touched:
         style = "dim" if file.action == "unchanged" else "green" if file.action in ("wrote", "updated") else "yellow"
-        page.line((fit(term(file.action), 10), style), file.path, (f"  {file.detail}" if file.detail else "", "dim"))
+        page.line(
+            (fit(term(file.action), 10), style),
+            file.path,
+            (f"  {translate(file.detail)}" if file.detail else "", "dim"),
+        )
     return page
 
 
@@ -105,7 +112,7 @@ def sessions(present: "Sequence[Presence]") -> Page:
     return page
 
 
-def after_demo(report: "Report", state: "State", root: Path) -> Page:
+def after_demo(report: "Report", root: Path) -> Page:
     from handoff_takeover.views.events import in_short
 
     page = Page()
@@ -113,11 +120,11 @@ def after_demo(report: "Report", state: "State", root: Path) -> Page:
     page.line((tr("Caught before it reached main"), "bold"))
     for lane in report.lanes:
         for back in lane.rejections:
-            page.hang(("  ↩ ", "yellow"), (f"{lane.topic} ", "bold"), in_short(back, state))
+            page.hang(("  ↩ ", "yellow"), (f"{lane.topic} ", "bold"), in_short(back))
     page.heading(tr("Where to look"))
     page.line("  ", (command_line("cd", str(root)), "cyan"))
     for place, what in _PLACES.items():
-        page.line("  ", (f"{place:<27}", "cyan"), tr(what))
+        page.line("  ", (f"{place:<27}", "cyan"), what)
     page.heading(tr("In your own repository"))
     page.line(
         "  ", ("handoff init", "cyan"), ", then ", ("handoff new TOPIC", "cyan"), ", then ", ("takeover run", "cyan")

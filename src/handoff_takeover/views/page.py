@@ -7,12 +7,14 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from handoff_takeover.language import tr
-from handoff_takeover.logs.model import Problem
+from handoff_takeover.language import tr, translate
+from handoff_takeover.notice import Notice
+from handoff_takeover.phrases import Words
 from handoff_takeover.planning.questions import Ask
-from handoff_takeover.text import counted, listed, one_line, unmarked, visible
+from handoff_takeover.text import one_line, unmarked, visible
+from handoff_takeover.views.words import counted, listed
 
-Part = str | tuple[str, str]  # words, with a style or without
+Part = Words | tuple[Words, str]  # words, with a style or without
 # Chinese has no spaces, so a line may end after any of its characters; but a run as short as a name stays whole.
 _WORD = (
     r"(?<!\S)\S{1,14}(?: +|$)|[\u2e80-\ud7ff\uf900-\uffef][，。、：；！？）」]* *|[^\s\u2e80-\ud7ff\uf900-\uffef]+ *| +"
@@ -20,8 +22,11 @@ _WORD = (
 
 
 def styled(*parts: Part) -> Text:
-    pairs = ((part, "") if isinstance(part, str) else part for part in parts)
-    return Text.assemble(*((visible(words).replace("\n", " ").replace("\t", " "), style) for words, style in pairs))
+    text = Text()
+    for part in parts:
+        words, style = part if isinstance(part, tuple) else (part, "")
+        text.append(visible(translate(words)).replace("\n", " ").replace("\t", " "), style)
+    return text
 
 
 def fit(words: str, width: int) -> str:
@@ -76,7 +81,7 @@ class Page:
 
     def question(self, ask: Ask, *, brief: bool = False) -> None:
         mark = ("  ≠ ", "bold magenta") if ask.kind == "contradiction" else ("  ? ", "bold yellow")
-        self.hang(mark, (ask.id, "bold"), "  ", unmarked(ask.text, 300 if brief else 2000))
+        self.hang(mark, (ask.id, "bold"), "  ", unmarked(translate(ask.text), 300 if brief else 2000))
         for source in ask.sources[:6] if ask.kind == "contradiction" and not brief else ():
             self.hang("    ", (f"{source.path}:{source.line}", "dim"))
             self.hang(("    │ ", "dim"), unmarked(source.quote, 400))
@@ -96,7 +101,7 @@ class Page:
             self.hang("    ", (" · ".join(filter(None, facts)), "dim"))
         self.line("    ", (ask.command, "cyan"))
 
-    def problem(self, problem: Problem) -> None:
+    def problem(self, problem: Notice) -> None:
         mark = ("  ✗ ", "bold red") if problem.level == "error" else ("  ! ", "yellow")
         place = f"{problem.path}:{problem.line}" if problem.path else problem.topic
         self.hang(mark, (f"{place}: " if place else "", "bold"), problem.message)

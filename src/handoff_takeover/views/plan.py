@@ -2,11 +2,12 @@
 
 from itertools import pairwise
 
-from handoff_takeover.language import term, tr
+from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Log
 from handoff_takeover.planning.plan import Plan, Topic, doubts, held
-from handoff_takeover.text import counted, listed, one_line, takeover_command, unmarked
+from handoff_takeover.text import one_line, takeover_command, unmarked
 from handoff_takeover.views.page import Page, fit, widest
+from handoff_takeover.views.words import counted, listed, term
 
 STYLES = {
     "ready": "green",
@@ -86,7 +87,7 @@ def _draft(page: Page, log: Log) -> None:
     """All that `takeover read --accept` would accept, so none of it is cut short."""
     page.hang(("  ! ", "yellow"), (f"{log.topic} ", "bold"), tr("needs reading:"))
     for doubt in log.doubts[:3]:
-        page.hang("    ", (f"{log.path}:{doubt.line}: ", "dim"), f"{doubt.reason}; {doubt.remedy}")
+        page.hang("    ", (f"{log.path}:{doubt.line}: ", "dim"), doubt.reason, "; ", doubt.remedy)
     more = tr(" `handoff check` lists {number} more.", number=len(log.doubts) - 3) if len(log.doubts) > 3 else ""
     page.hang(
         "    ",

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from handoff_takeover.engine.journal.state import State
-from handoff_takeover.engine.reporting.status import Status
+from handoff_takeover.core.journal.state import State
+from handoff_takeover.report.status import Status
 from handoff_takeover.views import events
 from handoff_takeover.waits import waits
 

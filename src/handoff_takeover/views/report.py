@@ -8,13 +8,16 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from handoff_takeover import resources
-from handoff_takeover.engine.reporting.report import LaneReport, Report
-from handoff_takeover.engine.reporting.status import Need, for_the_person
-from handoff_takeover.language import term, tr
+from handoff_takeover.language import tr, translate
+from handoff_takeover.notice import Notice
 from handoff_takeover.planning import graph
-from handoff_takeover.text import code, counted, listed, takeover_command, unmarked, visible
+from handoff_takeover.report.lane_report import LaneReport
+from handoff_takeover.report.report import Report
+from handoff_takeover.report.status import for_the_person
+from handoff_takeover.text import code, takeover_command, unmarked, visible
 from handoff_takeover.views import account, grades
 from handoff_takeover.views.page import Page, duration, fit
+from handoff_takeover.views.words import counted, listed, term
 
 LONGEST_DIFF = 200_000  # characters of one lane in the page
 _LONGEST_NEEDS = (400, 200, 140, 100, 70, 40, 20)  # characters of one, less and less until all fit a terminal
@@ -114,14 +117,18 @@ def _values(report: Report) -> dict[str, object]:
     }
 
 
-def _needs(report: Report) -> list[Need]:
+def _needs(report: Report) -> list[Notice]:
     """A hint that is nothing but a command is shown as code."""
     needs = for_the_person(report.status)
-    return [replace(need, hint=code(need.hint)) if need.hint.startswith("takeover ") else need for need in needs]
+    return [replace(need, message=translate(need.message), hint=_as_code(translate(need.hint))) for need in needs]
+
+
+def _as_code(hint: str) -> str:
+    return code(hint) if hint.startswith("takeover ") else hint
 
 
 def _need_lines(report: Report, longest: int) -> list[str]:
-    return [f"{need.topic} {unmarked(need.message, longest)} → {need.hint}".strip() for need in _needs(report)]
+    return [f"{need.topic} {unmarked(str(need.message), longest)} → {need.hint}".strip() for need in _needs(report)]
 
 
 def _plain(words: str, limit: int = 0) -> str:

@@ -6,14 +6,18 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.console import Console
 
-from handoff_takeover.engine.journal import events as e
-from handoff_takeover.engine.journal.lane import Lane
-from handoff_takeover.engine.journal.state import State
-from handoff_takeover.engine.reporting.status import JobStatus, LaneStatus, Status, TopicStatus
-from handoff_takeover.language import term, tr
-from handoff_takeover.text import command_line, counted, listed, takeover_command, unmarked
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.state import State
+from handoff_takeover.language import tr, translate
+from handoff_takeover.report.job_status import JobStatus
+from handoff_takeover.report.lane_report import returns
+from handoff_takeover.report.lane_status import LaneStatus
+from handoff_takeover.report.status import Status, TopicStatus
+from handoff_takeover.text import command_line, takeover_command, unmarked
 from handoff_takeover.views import events, grades
 from handoff_takeover.views.page import Page, Part, duration, fit, styled, widest
+from handoff_takeover.views.words import counted, listed, term
 
 # In the order in which rows keep their place when the terminal is too short for all.
 _LOOKS = {
@@ -60,7 +64,7 @@ def render(status: Status, state: State, console: Console | None = None, *, live
 
 def _needs(page: Page, status: Status, most: int, *, brief: bool) -> None:
     jobs = [job for job in status.jobs if not (job.running or job.for_person) and job.role not in status.agents]
-    errors = [problem for problem in status.problems if problem.level == "error" and problem.path]
+    errors = status.errors_in_logs
     if total := len(status.needs) + len(status.questions) + len(errors) + len(jobs):
         page.heading(
             tr("Needs you"),
@@ -68,8 +72,12 @@ def _needs(page: Page, status: Status, most: int, *, brief: bool) -> None:
             tr("{total} things; `takeover status` lists all", total=total) if total > most else "",
         )
     for need in status.needs[:most]:
-        mark = ("  ✗ ", "bold red") if need.failed else ("  ! ", "bold yellow")
-        page.hang(mark, (f"{need.topic} " if need.topic else "", "bold"), unmarked(need.message, 200 if brief else 0))
+        mark = ("  ✗ ", "bold red") if need.is_error else ("  ! ", "bold yellow")
+        page.hang(
+            mark,
+            (f"{need.topic} " if need.topic else "", "bold"),
+            unmarked(translate(need.message), 200 if brief else 0),
+        )
         page.hang("    ", (need.hint, "cyan"))
     most = max(0, most - len(status.needs))
     for ask in status.questions[:most]:
@@ -120,7 +128,9 @@ def _health(page: Page, status: Status, state: State) -> None:
     ]
     facts += [f"${status.cost_usd:.2f}"] if status.cost_usd else []
     facts += [tr("gate running")] if state.gating and status.running else []
-    facts += [tr("scout reading")] if any(desk.call for desk in state.scouts.values()) and status.running else []
+    facts += (
+        [tr("scout reading")] if any(desk.call for desk in state.scouts.workers.values()) and status.running else []
+    )
     facts += [term("finished")] if status.finished and status.topics else [] if status.running else [tr("not running")]
     if page.lines:
         page.line()
@@ -155,7 +165,7 @@ def _lane_row(topic: TopicStatus, shown: LaneStatus, lane: Lane, state: State) -
     told = next((event for event in reversed(lane.history) if events.describe(event, state)), lane.opened)
     activity = shown.reason or events.describe(told, state)
     if lane.returns and shown.reason == lane.returns[-1].summary:
-        activity = events.in_short(lane.returns[-1], state)
+        activity = events.in_short(returns(state, lane)[-1])
     if shown.conflicts_with and not shown.reason:
         activity = tr("would conflict with {conflicts_with}", conflicts_with=listed(shown.conflicts_with))
     if shown.proof.old_tests == "fail" and not shown.reason:
@@ -163,7 +173,7 @@ def _lane_row(topic: TopicStatus, shown: LaneStatus, lane: Lane, state: State) -
     activity = shown.activity or activity
     ended = [event.at for event in lane.history if isinstance(event, (e.Landed, e.Merged, e.Failed, e.Abandoned))]
     spent = (time.time() if lane.live or not ended else ended[-1]) - lane.opened.at
-    if lane.live and shown.quiet_seconds >= 60 and not lane.outage:
+    if lane.live and shown.quiet_seconds >= 60 and not lane.worker.outage:
         activity = tr("{quiet_seconds} ago: {activity}", quiet_seconds=duration(shown.quiet_seconds), activity=activity)
     waits = lane.phase == "returned" and topic.status not in ("ready", "closed")
     cost = f"${shown.cost_usd:.2f}" if shown.cost_usd else ""
@@ -176,7 +186,7 @@ def _lane_row(topic: TopicStatus, shown: LaneStatus, lane: Lane, state: State) -
         duration(spent),
         cost,
         grades.weakest(shown.proof),
-        activity,
+        translate(activity),
     )
 
 
@@ -237,8 +247,7 @@ def _assumed_and_notes(page: Page, status: Status, most: int) -> None:
         page.heading(tr("Noticed by agents"), aside=tr("`handoff new TOPIC --noticed ID`, or `takeover drop ID`"))
     for item in status.noticed[: min(most, 50)]:
         page.hang((f"  {item.id} ", "cyan"), (f"{item.topic} ", "bold"), unmarked(item.text, 200))
-    stated = {need.message for need in status.needs}
-    notes = [p for p in status.problems if p.level == "warning" and p.message not in stated]
+    notes = [p for p in status.problems if p.level == "warning"]
     if notes:
         page.heading(tr("Warnings"))
     for problem in notes[: min(most, 50)]:

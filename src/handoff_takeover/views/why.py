@@ -2,11 +2,12 @@
 
 from itertools import groupby
 
-from handoff_takeover.language import term, tr
-from handoff_takeover.project.why import Handoff, Why
-from handoff_takeover.text import listed, unmarked
+from handoff_takeover.language import tr
+from handoff_takeover.memory.why import Handoff, Why
+from handoff_takeover.text import unmarked
 from handoff_takeover.views import grades
 from handoff_takeover.views.page import Page
+from handoff_takeover.views.words import listed, term
 
 
 def render(why: Why) -> Page:

@@ -7,7 +7,6 @@ and State, and in the other three sections items with their fields. What the pro
 import re
 from collections.abc import Iterator
 
-from handoff_takeover.language import later, tr
 from handoff_takeover.logs import vocabulary
 from handoff_takeover.logs.freeform import headings
 from handoff_takeover.logs.items import Item
@@ -17,6 +16,7 @@ from handoff_takeover.logs.marks import BOX, open_boxes, uncommented
 from handoff_takeover.logs.model import Doubt
 from handoff_takeover.logs.outline import Entry, Section, field_in, labelled
 from handoff_takeover.logs.paths import CODE_SPAN
+from handoff_takeover.phrases import phrase
 from handoff_takeover.text import one_line
 
 _PROSE_KINDS = ("context", "state")
@@ -28,7 +28,7 @@ _FIELDS = {
 }
 _UNTYPED_FIELDS = ("script", "text", "id")  # these come from a code block under `check`, or from a table's columns
 _HEADER_FIELDS = ("depends", "branch", "origin", "subject")  # these may stand above an entry's sections
-_TO_PROSE = later("move it under Context or State")
+_TO_PROSE = phrase("move it under Context or State")
 
 
 def unaccounted(entry: Entry, listings: list[Listing], *, is_first: bool) -> Iterator[Doubt]:
@@ -73,28 +73,28 @@ def _has_known_title(section: Section) -> bool:
 
 
 def _unknown_heading(section: Section) -> Doubt:
-    reason = tr("the heading {title} names none of the five sections", title=_quoted(section.title))
-    remedy = tr("rename it to Context, Decisions, Todos, State or Open questions, or delete the line")
+    reason = phrase("the heading {title} names none of the five sections", title=_quoted(section.title))
+    remedy = phrase("rename it to Context, Decisions, Todos, State or Open questions, or delete the line")
     return Doubt(section.line, reason, remedy)
 
 
 def _doubts_in_prose(section: Section) -> Iterator[Doubt]:
     for line, text in open_boxes(section.blocks):
-        reason = tr("the open box {text} is not under Todos", text=_quoted(text))
-        yield Doubt(line, reason, tr("move it there, or delete the box"))
+        reason = phrase("the open box {text} is not under Todos", text=_quoted(text))
+        yield Doubt(line, reason, phrase("move it there, or delete the box"))
 
 
 def _doubts_above_sections(block: Block, *, is_context: bool, is_ours: bool) -> Iterator[Doubt]:
     if box := next(open_boxes([block]), None):
         line, text = box
-        reason = tr("the open box {box} is under no heading", box=_quoted(text))
-        yield Doubt(line, reason, tr("put `### Todos` above it"))
+        reason = phrase("the open box {box} is under no heading", box=_quoted(text))
+        yield Doubt(line, reason, phrase("put `### Todos` above it"))
     elif is_context and block.kind in ("heading", "paragraph"):
         return
     elif block.kind == "heading":
         if not headings.begins_with_date(block):
-            reason = tr("{text} is no entry's heading", text=_quoted(block.text))
-            yield Doubt(block.line, reason, tr("begin it with the date"))
+            reason = phrase("{text} is no entry's heading", text=_quoted(block.text))
+            yield Doubt(block.line, reason, phrase("begin it with the date"))
     elif not _may_stand_above_sections(block, is_ours=is_ours):
         yield _misplaced(block)
 
@@ -148,12 +148,12 @@ def _doubts_in_listing(listing: Listing, entry: Entry) -> Iterator[Doubt]:
 def _doubts_about_fields(item: Item, known: tuple[str, ...]) -> Iterator[Doubt]:
     found = labelled(item.text)
     if found and not (item.id or item.box) and vocabulary.field_name(found.label) in known[:4]:
-        reason = tr("the field `{found}` stands under no item", found=found.label)
-        yield Doubt(item.line, reason, tr("indent it under its item"))
+        reason = phrase("the field `{found}` stands under no item", found=found.label)
+        yield Doubt(item.line, reason, phrase("indent it under its item"))
     for name, value in item.fields.items():
         if name not in (*known, *_UNTYPED_FIELDS) and not _only_orders_todos(name, value):
-            reason = tr("`{name}` is no field of this kind of item", name=name)
-            yield Doubt(item.line, reason, tr("its fields are {known}", known=", ".join(known[:5])))
+            reason = phrase("`{name}` is no field of this kind of item", name=name)
+            yield Doubt(item.line, reason, phrase("its fields are {known}", known=", ".join(known[:5])))
 
 
 def _only_orders_todos(field: str, value: str) -> bool:
@@ -165,20 +165,20 @@ def _non_field(line: int, text: str, known: tuple[str, ...]) -> Doubt:
     found = labelled(text)
     if found and len(found.label) < 20 and not BOX.match(text):
         nearest = vocabulary.nearest_field(found.label, known)
-        reason = tr("`{found}` is no field; the nearest is `{nearest}`", found=found.label, nearest=nearest)
-        return Doubt(line, reason, tr("write `{nearest}:` or `note:`", nearest=nearest))
-    reason = tr("{text} is under an item, and is no field", text=_quoted(text))
-    return Doubt(line, reason, tr("begin it with `note:`, or make it an item"))
+        reason = phrase("`{found}` is no field; the nearest is `{nearest}`", found=found.label, nearest=nearest)
+        return Doubt(line, reason, phrase("write `{nearest}:` or `note:`", nearest=nearest))
+    reason = phrase("{text} is under an item, and is no field", text=_quoted(text))
+    return Doubt(line, reason, phrase("begin it with `note:`, or make it an item"))
 
 
 def _run_on(line: int, text: str) -> Doubt:
-    reason = tr("{text} runs on from the line above", text=_quoted(text))
-    return Doubt(line, reason, tr("join the two lines, or {to_prose}", to_prose=tr(_TO_PROSE)))
+    reason = phrase("{text} runs on from the line above", text=_quoted(text))
+    return Doubt(line, reason, phrase("join the two lines, or {to_prose}", to_prose=_TO_PROSE))
 
 
 def _misplaced(block: Block) -> Doubt:
-    reason = tr("{source} is no item, and is in no section of prose", source=_quoted(block.source))
-    return Doubt(block.line, reason, tr(_TO_PROSE))
+    reason = phrase("{source} is no item, and is in no section of prose", source=_quoted(block.source))
+    return Doubt(block.line, reason, _TO_PROSE)
 
 
 def _quoted(text: str) -> str:

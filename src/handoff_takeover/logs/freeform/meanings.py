@@ -3,12 +3,12 @@
 import re
 from typing import NamedTuple
 
-from handoff_takeover.language import tr
 from handoff_takeover.logs import paths, vocabulary
 from handoff_takeover.logs.items import Item
 from handoff_takeover.logs.marks import STRUCK, UNTICKED
 from handoff_takeover.logs.model import PERSON, Question, Todo, TodoState
 from handoff_takeover.logs.vocabulary import cue
+from handoff_takeover.phrases import Words, phrase
 from handoff_takeover.text import one_line
 
 _TICK = re.compile(r"^\W{0,3}[✅✔✓]|[✅✔✓]\ufe0f?[*_]*$")  # "✅ Export" or "Export ✓"
@@ -26,7 +26,7 @@ _TODO_RANGE = re.compile(
 
 class StateGuess(NamedTuple):
     state: TodoState | None  # None leaves the todo as it was
-    doubt: str = ""  # why it may be wrong
+    doubt: Words = ""  # why it may be wrong
 
 
 def state(item: Item) -> StateGuess:
@@ -34,7 +34,7 @@ def state(item: Item) -> StateGuess:
     if "dropped" in item.fields:
         return StateGuess("dropped")
     if item.box == "-":
-        return StateGuess("open", tr("`[-]` may mean cancelled or in progress"))
+        return StateGuess("open", phrase("`[-]` may mean cancelled or in progress"))
     if item.box not in (None, *UNTICKED):
         return StateGuess("done")
     if struck := STRUCK.fullmatch(item.text):
@@ -51,7 +51,7 @@ def _state_of_struck(after: str) -> StateGuess:
     after = paths.CODE_SPAN.sub("", after)
     if not vocabulary.plain(after):
         return StateGuess("done")
-    doubt = tr("only a part of this todo is struck out")
+    doubt = phrase("only a part of this todo is struck out")
     if _says_finished(after) or after.lstrip().startswith(("(", "（")):
         return StateGuess("done", doubt)
     return StateGuess("open", doubt)
@@ -59,7 +59,7 @@ def _state_of_struck(after: str) -> StateGuess:
 
 def _state_from_remarks(item: Item) -> StateGuess:
     remarks = _remarks(item)
-    doubt = tr("this todo gives its state in words or signs, not by its box")
+    doubt = phrase("this todo gives its state in words or signs, not by its box")
     if item.text.startswith(("❌", "🚫")) or any(map(_says_cancelled, remarks)):
         return StateGuess("open", doubt)
     if item.box:
@@ -94,14 +94,14 @@ def _says_finished(text: str) -> bool:
     return bool(cue("finished").search(text)) and not cue("unfinished").search(text)
 
 
-def owner(value: str) -> tuple[str, str]:
+def owner(value: str) -> tuple[str, Words]:
     """Whose a todo is, and why that may be wrong. A name is taken for a person's."""
     words = vocabulary.plain(re.sub("[(（].*", "", value))
     if not words or cue("agent").fullmatch(words):
         return "", ""
     if cue("person").fullmatch(words):
         return PERSON, ""
-    return PERSON, tr("the owner `{value}` is neither `person` nor `agent`", value=one_line(value, 30))
+    return PERSON, phrase("the owner `{value}` is neither `person` nor `agent`", value=one_line(value, 30))
 
 
 def infer_todo(todo: Todo, item: Item, todos: dict[str, Todo]) -> None:

@@ -1,0 +1,33 @@
+"""Whether this command was run by an agent of a takeover, or by the person. All of the program goes by this one rule.
+
+An agent that we started has `HANDOFF_ROLE` set. A subagent that the person started for a job has not, but it works in
+one of our worktrees.
+"""
+
+import os
+
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.errors import UsageError
+from handoff_takeover.phrases import phrase
+
+
+def is_agent(ws: Workspace) -> bool:
+    return bool(_role()) or ws.is_in_lane
+
+
+def require_person(ws: Workspace, command: str) -> None:
+    """For a command that counts as the person's own word."""
+    if is_agent(ws):
+        hint = phrase("ask with `handoff send person`; if you are the person, run it in your own checkout")
+        raise UsageError(phrase("an agent of a takeover may not run `{command}`", command=command), hint)
+
+
+def refuse_builder(command: str) -> None:
+    """For a command that other agents may run. A builder must not judge its own work."""
+    if _role() == "builder":
+        hint = phrase("finish your own job; to ask for something, use `handoff send person`")
+        raise UsageError(phrase("a builder may not run `takeover {command}`", command=command), hint)
+
+
+def _role() -> str:
+    return os.environ.get("HANDOFF_ROLE", "")

@@ -1,0 +1,165 @@
+"""The one way to check a commit: put it into a clean worktree, make that ready, and run commands until one fails.
+
+`from_nothing` has the last word. Its worktree is new, and no other check runs beside it, so that a pass there is a
+pass in a fresh clone. `beside_others` is quicker: its worktree keeps what `setup` made the last time.
+
+No result is ever reused.
+"""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from handoff_takeover import files
+from handoff_takeover.core.checks import commands, setup
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.records import CheckResult, first_failure
+from handoff_takeover.core.takeover import Takeover
+from handoff_takeover.core.turns import Turn
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.git import repository, worktrees
+from handoff_takeover.git.paths import IGNORED
+from handoff_takeover.git.runner import GitError
+
+CHECK_OUT = " ".join(["git", *worktrees.CHECK_OUT])
+_BUILD_FOLDERS = "build-folders.json"
+_MOST_KEPT = 2000  # each is an argument to git
+
+Commands = Sequence[str | None]  # one that is not configured is left out
+
+
+class Outcome(NamedTuple):
+    ran: list[CheckResult]
+    had_company: bool = False  # another check ran at the same time
+    had_leftovers: bool = False  # its worktree still held what an earlier `setup` had made
+
+    @property
+    def failure(self) -> CheckResult | None:
+        return first_failure(self.ran)
+
+
+class CleanWorktree:
+    """The worktree of one turn."""
+
+    def __init__(self, takeover: Takeover, turn: Turn, lane: Lane | None, topic: str) -> None:
+        ws = takeover.ws
+        self.takeover = takeover
+        self.turn = turn
+        self.name = f"checks-{turn.number}"
+        self.folder = ws.lanes_folder.scratch(self.name)
+        self.git = ws.git.at(self.folder)
+        with ws.journal.guard:
+            turn.port = commands.free_port(self.folder, commands.ports_in_use(takeover))
+        port = lane.opened.port if lane and topic else turn.port  # a lane's checks have the port that its builder had
+        self.site = commands.Site(self.folder, port, topic, takeover.ends_with(lane))
+        self._made_by_setup = ws.home / f"{self.name}.json"
+        self._has_leftovers = False
+
+    def check_out(self, commit: str) -> None:
+        """What an earlier check has built always goes, since it could hide a missing source."""
+        keep = None
+        if not self.turn.is_alone:
+            keep = json.loads(self._made_by_setup.read_bytes()) if self._made_by_setup.exists() else []
+        self._has_leftovers = bool(keep)
+        self._made_by_setup.unlink(missing_ok=True)
+        setup.scratch_worktree(self.takeover.ws, self.name, commit, keep)
+
+    def set_up(self) -> CheckResult | None:
+        if not setup.is_needed(self.takeover.ws, self.folder):
+            return None
+        broken = setup.set_up(self.takeover, self.site)
+        if self.takeover.config.checks.setup and not broken:
+            files.replace(self._made_by_setup, json.dumps(self._ignored()[:_MOST_KEPT]).encode())
+        return broken
+
+    def prepare(self, commit: str) -> CheckResult | None:
+        """Returns what failed. A commit that cannot be checked out may be one lane's fault, so that counts too."""
+        try:
+            self.check_out(commit)
+        except GitError as error:
+            output = self.takeover.ws.home / "output" / f"checkout-{commit[:12]}.log"
+            files.replace(output, error.output.encode(errors="replace"))
+            return CheckResult(CHECK_OUT, 1, output=str(output))
+        return self.set_up()
+
+    def run(self, wanted: Commands) -> list[CheckResult]:
+        ran: list[CheckResult] = []
+        for command in to_run(wanted):
+            if not self.folder.is_dir():
+                return [*ran, CheckResult(command, 1, output=os.devnull)]
+            ran.append(commands.run(self.takeover, command, self.site))
+            if ran[-1].status != 0:
+                break
+        return ran
+
+    def check(self, commit: str, wanted: Commands) -> Outcome:
+        """Commands whose worktree was deleted under them show nothing, so they are run once more."""
+        outcome = self._check_once(commit, wanted)
+        return outcome if self.folder.is_dir() else self._check_once(commit, wanted)
+
+    def _check_once(self, commit: str, wanted: Commands) -> Outcome:
+        if broken := self.prepare(commit):
+            return Outcome([broken], self.turn.had_company, self._has_leftovers)
+        ran = self.run(wanted)
+        self._remember_build_folders()
+        return Outcome(ran, self.turn.had_company, self._has_leftovers)
+
+    def _remember_build_folders(self) -> None:
+        ws = self.takeover.ws
+        made = {path for path in self._ignored() if path.endswith("/")}
+        with ws.journal.guard:
+            known = build_folders(ws)
+            if not made <= known:
+                files.replace(ws.home / _BUILD_FOLDERS, json.dumps(sorted(known | made)).encode())
+
+    def _ignored(self) -> list[str]:
+        try:
+            return [path for kind, path in repository.dirty(self.git, ignored=True) if kind == IGNORED]
+        except GitError:  # a command has broken its worktree, which is made anew the next time
+            return []
+
+
+@contextmanager
+def clean_worktree(
+    takeover: Takeover, lane: Lane | None = None, topic: str = "", *, alone: bool = False
+) -> Iterator[CleanWorktree]:
+    """Its commands are ended if `lane` is given up. `topic` is what they find in `HANDOFF_TOPIC`."""
+    with takeover.turns.take(takeover.ends_with(lane), alone=alone) as turn:
+        yield CleanWorktree(takeover, turn, lane, topic)
+
+
+def from_nothing(
+    takeover: Takeover, commit: str, wanted: Commands, lane: Lane | None = None, topic: str = ""
+) -> Outcome:
+    if not (takeover.config.checks.setup or to_run(wanted)):
+        return Outcome([])
+    with clean_worktree(takeover, lane, topic, alone=True) as worktree:
+        return worktree.check(commit, wanted)
+
+
+def beside_others(
+    takeover: Takeover, commit: str, wanted: Commands, lane: Lane | None = None, topic: str = ""
+) -> Outcome:
+    """`e2e` is the exception. It tends to own a port or a database, so nothing ever runs beside it."""
+    checks = takeover.config.checks
+    if checks.e2e in to_run(wanted) or not (checks.setup or to_run(wanted)):
+        return from_nothing(takeover, commit, wanted, lane, topic)
+    with clean_worktree(takeover, lane, topic) as worktree:
+        return worktree.check(commit, wanted)
+
+
+def to_run(wanted: Commands) -> list[str]:
+    """Each command that is set, once."""
+    return [command for command in dict.fromkeys(wanted) if command]
+
+
+def build_folders(ws: Workspace) -> set[str]:
+    """The ignored folders that checks have made in this takeover. In a lane, they come from running the tests."""
+    note = ws.home / _BUILD_FOLDERS
+    return set(json.loads(note.read_bytes())) if note.exists() else set()
+
+
+def forget_build_folders(ws: Workspace) -> None:
+    (ws.home / _BUILD_FOLDERS).unlink(missing_ok=True)

@@ -1,0 +1,148 @@
+"""Posting a builder's job, which begins a round of its lane."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from handoff_takeover.agents.replies import BuilderReply
+from handoff_takeover.core.jobs import briefs, job_files
+from handoff_takeover.core.jobs.job_files import FOLLOW_UP
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.records import AssignedTodo, Job
+from handoff_takeover.core.journal.store import Journal
+from handoff_takeover.core.lanes import round_start, sync
+from handoff_takeover.core.lanes.worktree import ensure_worktree
+from handoff_takeover.core.takeover import Takeover
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.logs import results
+from handoff_takeover.logs.model import Log, Todo
+from handoff_takeover.phrases import Words
+from handoff_takeover.planning import globs
+from handoff_takeover.planning.plan import Plan, Topic
+
+_MOST_NEIGHBOURS = 20  # open ones, and as many that have landed
+
+
+class Neighbour(NamedTuple):
+    """Another topic that touches the same files."""
+
+    topic: str
+    paths: list[str]
+    todos: Sequence[Todo | AssignedTodo]
+    said: dict[str, str]
+    landed: bool
+
+
+def post(takeover: Takeover, lane: Lane, plan: Plan) -> None:
+    """`plan` is the one in which the scheduler checked consent. A newer one could hold a check that has none."""
+    ws = takeover.ws
+    ensure_worktree(takeover, lane)
+    if lane.is_behind:
+        sync.catch_up(takeover, lane)
+    if _has_nothing_to_build(lane):
+        round_start.remember(ws, lane)
+        same_reply = BuilderReply(list(lane.work.results.values()))
+        takeover.record(*takeover.beginning(), e.Built(same_reply, lane=lane.number))
+        return
+    job = _new_job(ws, lane, plan.topics[lane.topic])
+    with ws.mail.delivering(lane.topic) as mail:
+        _write_briefs(takeover, lane, plan, job, mail)
+        round_start.remember(ws, lane)
+        takeover.record(*takeover.beginning(), e.Posted(job, lane=lane.number))
+
+
+def _has_nothing_to_build(lane: Lane) -> bool:
+    """Whether it came back only to have its work carried over to other commits, and that went without a conflict."""
+    if not lane.returns or lane.returns[-1].cause not in ("rewound", "pushed"):
+        return False
+    return bool(lane.work.claimed) and not lane.files.conflicts and not lane.is_behind
+
+
+def _new_job(ws: Workspace, lane: Lane, topic: Topic) -> Job:
+    job = job_files.new_lane_job(ws, "builder", lane, lane.worktree)
+    job.todos = [
+        AssignedTodo(todo.id, todo.text, todo.fingerprint, todo.files, todo.avoid, todo.accept, todo.checks)
+        for todo in topic.workable
+    ]
+    job.answers = [question.id for question in topic.log.questions if question.answer]
+    job.answers += [decision.id for decision in topic.log.decisions if decision.is_told]
+    job.decided = topic.log.decided
+    return job
+
+
+def _write_briefs(takeover: Takeover, lane: Lane, plan: Plan, job: Job, mail: list[str]) -> None:
+    ws = takeover.ws
+    topic = plan.topics[lane.topic]
+    in_both = {
+        "lane": lane,
+        "log": topic.log,
+        "todos": topic.workable,
+        "left_out": _left_out(plan, topic),
+        "others": briefs.lanes_it_clashed_with(takeover.state, lane),
+        "mail": mail,
+    }
+    briefs.write(
+        takeover,
+        job,
+        "builder",
+        **in_both,
+        neighbours=_open_neighbours(plan, topic) + _landed_neighbours(ws.journal, topic),
+        learned=_results_of_dependencies(plan, topic.log),
+        attachments=briefs.attachments(ws, job, topic.log),
+        remembered=takeover.memory.earlier_decisions(ws, lane, [*topic.files, *lane.changed_paths]),
+        moved_on=takeover.memory.commits_since_handoff(ws, lane, topic),
+    )
+    if _knows_the_log(lane, job):
+        briefs.write(takeover, job, "follow-up", FOLLOW_UP, **in_both)
+
+
+def _knows_the_log(lane: Lane, job: Job) -> bool:
+    """A conversation that goes on knows the log as it was. If that has changed, it gets the whole brief again."""
+    if not lane.returns or lane.returns[-1].cause == "outdated":
+        return False
+    return list(lane.work.todos.values()) == job.todos and lane.work.decided == job.decided
+
+
+def _left_out(plan: Plan, topic: Topic) -> list[tuple[Todo, list[Words]]]:
+    """The topic's other todos, each with the open questions that it waits for."""
+    found = []
+    for todo in topic.log.todos:
+        if todo not in topic.workable:
+            found.append((todo, [ask.text for ask in plan.questions if f"{topic.name}#{todo.id}" in ask.blocks]))
+    return found
+
+
+def _open_neighbours(plan: Plan, topic: Topic) -> list[Neighbour]:
+    names = {name for overlap in plan.overlaps if topic.name in overlap.topics for name in overlap.topics}
+    found = []
+    for name in sorted(names - {topic.name})[:_MOST_NEIGHBOURS]:
+        other = plan.topics[name]
+        if paths := _shared_paths(other.files, topic):
+            todos = [todo for todo in other.log.todos if todo.state == "open"]
+            found.append(Neighbour(name, paths, todos, {}, landed=False))
+    return found
+
+
+def _landed_neighbours(journal: Journal, topic: Topic) -> list[Neighbour]:
+    """Those that have landed in this takeover."""
+    landed = [lane for lane in journal.lanes() if lane.landing.done and journal.state.is_current(lane)]
+    found = []
+    for lane in landed[-_MOST_NEIGHBOURS:]:
+        if paths := _shared_paths(lane.changed_paths, topic):
+            found.append(Neighbour(lane.topic, paths, lane.work.claimed, lane.work.said, landed=True))
+    return found
+
+
+def _shared_paths(paths: list[str], topic: Topic) -> list[str]:
+    return [path for path in paths if globs.any_meet([path], topic.files)]
+
+
+def _results_of_dependencies(plan: Plan, log: Log) -> dict[str, str]:
+    found = {}
+    for name in log.depends_on:
+        dependency = plan.topics[name].log if name in plan.topics else plan.done.get(name)
+        if dependency:
+            # The first and the last line of an entry are our markers.
+            lines = [line for entry in results.every(dependency.text) for line in entry.text.split("\n")[1:-1]]
+            found[name] = "\n".join(lines).strip()
+    return found

@@ -1,0 +1,182 @@
+"""Having an agent program do a job. The call, and what follows from it, are recorded together."""
+
+import os
+import shutil
+import sysconfig
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from handoff_takeover import processes
+from handoff_takeover.agents import roles
+from handoff_takeover.agents.protocol import Request
+from handoff_takeover.core.checks import commands
+from handoff_takeover.core.jobs import job_files, lost_jobs, outcomes, replies, survivors
+from handoff_takeover.core.jobs.job_files import BRIEF, FOLLOW_UP, REPLY
+from handoff_takeover.core.jobs.outages import Patience, Paused
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.records import Job
+from handoff_takeover.core.journal.worker import OpenJob, Worker
+from handoff_takeover.core.lanes.checkout_watch import GIT_TRACE
+from handoff_takeover.core.takeover import Takeover
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.phrases import phrase
+from handoff_takeover.processes import Cancelled, Tree
+from handoff_takeover.sandbox import environment
+
+
+def call(takeover: Takeover, worker: Worker, lane: Lane | None = None) -> None:
+    """Work on the open job until it is done, or a call has been used up. A scout has no lane."""
+    job = worker.job
+    patience = Patience(takeover.config.run)
+    while True:
+        if calling := worker.call:  # it has outlived the run that started it
+            with _recorded_if_cut_short(takeover, calling):
+                status = survivors.wait_for(takeover, calling, lambda: _is_unwanted(takeover, lane))
+        elif job and _may_start(takeover, worker, job, lane):
+            calling, status = _start(takeover, job.posted, lane)
+        else:
+            return
+        called = _conclude(takeover, worker, calling, job, status, patience)
+        if called.outcome.ending == "over_budget":
+            raise _over_budget(takeover)
+        if not patience.sit_out(called, takeover.stopping, lambda: takeover.is_over(lane) or job is not worker.job):
+            return
+
+
+def _may_start(takeover: Takeover, worker: Worker, job: OpenJob, lane: Lane | None) -> bool:
+    """A job whose folders are gone is posted again instead."""
+    repost = lost_jobs.repost_if_lost(takeover.ws, job.posted, lane)
+    if job is not worker.job:  # somebody has done it by hand, or sent its lane back
+        return False
+    takeover.record(*repost)
+    return not repost and job.posted.role in takeover.agents
+
+
+def _is_unwanted(takeover: Takeover, lane: Lane | None) -> bool:
+    """When the person tells a lane something, it is sent back while its agent still runs."""
+    return takeover.is_over(lane) or bool(lane and lane.phase == "returned")
+
+
+@contextmanager
+def _recorded_if_cut_short(takeover: Takeover, calling: e.Calling) -> Iterator[None]:
+    """A call that we end has still cost money, and has a conversation to continue."""
+    try:
+        yield
+    except (Cancelled, OSError):
+        takeover.record(outcomes.shortened(outcomes.read(takeover.ws, calling, None)))
+        raise
+
+
+def _start(takeover: Takeover, job: Job, lane: Lane | None) -> tuple[e.Calling, int | None]:
+    """Returns the call and its exit status, which is None after a timeout."""
+    ws = takeover.ws
+    agent = takeover.agents[job.role]
+    request = _request(takeover, job, _conversation_to_continue(job, lane, agent))
+    launch = roles.adapter(agent, ws.config, ws.root).launch(request)
+    # The program may be in the user's virtual environment, which the agent's own PATH lacks.
+    program = shutil.which(launch.argv[0]) or launch.argv[0]
+    calling = e.Calling(job.id, agent, Tree.new(), request.resume, time.monotonic(), lane=lane.number if lane else None)
+    transcript = _prepare_files(ws, job, calling)
+    takeover.record(calling)
+    with _recorded_if_cut_short(takeover, calling):
+        status = processes.run(
+            survivors.wrapped(transcript, [program, *launch.argv[1:]]),
+            tree=calling.tree,
+            cwd=Path(job.cwd),
+            env=_environment(takeover, job, lane) | launch.env,
+            stdin=transcript / BRIEF,
+            output=transcript / "stdout",
+            errors=transcript / "stderr",
+            timeout=ws.config.run.timeout,
+            cancelled=lambda: _is_unwanted(takeover, lane),
+        )
+    return calling, status
+
+
+def _conversation_to_continue(job: Job, lane: Lane | None, agent: str) -> str:
+    """Only a builder continues one. A reviewer is to look with fresh eyes."""
+    earlier = lane.worker.conversation if lane and job.role == "builder" else None
+    return earlier.last_call.conversation if earlier and earlier.agent == agent else ""
+
+
+def _request(takeover: Takeover, job: Job, resume: str) -> Request:
+    """Raises if the budget is spent."""
+    budget = takeover.config.run.budget_usd
+    if budget is not None:
+        budget -= takeover.state.cost
+        if budget <= 0:
+            raise _over_budget(takeover)
+    return Request(
+        role=job.role,
+        name=f"<{job.role}>{job.topic or 'handoffs'}",
+        shared=Path(job.folder),
+        options=takeover.config.options(job.role),
+        resume=resume,
+        budget=budget,
+        hook=takeover.ws.mail.hook,
+        mail=takeover.ws.mail.folder,
+        checkout=takeover.ws.root,
+    )
+
+
+def _prepare_files(ws: Workspace, job: Job, calling: e.Calling) -> Path:
+    """Returns the call's transcript folder, with the brief that the agent gets."""
+    folder = Path(job.folder)
+    transcript = job_files.transcript(ws.home, calling)
+    transcript.mkdir(parents=True)
+    brief = FOLLOW_UP if calling.resume and (folder / FOLLOW_UP).exists() else BRIEF
+    shutil.copyfile(folder / brief, transcript / BRIEF)
+    (folder / REPLY).unlink(missing_ok=True)
+    (folder / GIT_TRACE).touch()
+    return transcript
+
+
+def _environment(takeover: Takeover, job: Job, lane: Lane | None) -> dict[str, str]:
+    ws = takeover.ws
+    if lane:
+        port = lane.opened.port
+        todos = job.todos or lane.work.claimed
+        attempt = lane.work.round
+    else:
+        port = commands.free_port(Path(job.cwd), commands.ports_in_use(takeover))
+        todos = []
+        attempt = 1
+    env = environment.of_worktree(ws.root, ws.config.checks, Path(job.cwd), job.topic, port)
+    return env | {
+        "PATH": os.pathsep.join([env.get("PATH", os.defpath), sysconfig.get_path("scripts")]),  # for `handoff send`
+        "GIT_TRACE_SETUP": str(Path(job.folder, GIT_TRACE)),
+        "HANDOFF_ROLE": job.role,
+        "HANDOFF_TODOS": ",".join(todo.id for todo in todos),
+        "HANDOFF_ATTEMPT": str(attempt),
+        "HANDOFF_REPLY": str(Path(job.folder, REPLY)),
+    }
+
+
+def _conclude(
+    takeover: Takeover, worker: Worker, calling: e.Calling, job: OpenJob | None, status: int | None, patience: Patience
+) -> e.Called:
+    """`job` is the one that the call was for. It may have been taken away since, and then nothing follows."""
+    called = outcomes.read(takeover.ws, calling, status)
+    consequences: list[e.Event] = []
+    if status is None and not called.outcome.has_worked:  # the program spent that time on retries of its own
+        patience.left -= takeover.config.run.timeout
+    if job:
+        called.waits_until = patience.until(called.outcome)
+        consequences = replies.consequences(takeover, job.posted, called, calling.agent, status)
+    with takeover.ws.journal.transaction():
+        if worker.job is not job:
+            consequences = []
+        takeover.record(outcomes.shortened(called), *consequences)
+    return called
+
+
+def _over_budget(takeover: Takeover) -> Paused:
+    message = phrase(
+        "the budget is spent: ${cost:.2f} of ${budget_usd:.2f}",
+        cost=takeover.state.cost,
+        budget_usd=takeover.config.run.budget_usd or 0,
+    )
+    return Paused(message, phrase("raise budget_usd in handoff.toml, then run again"))

@@ -1,0 +1,182 @@
+"""From a builder's word to a commit that is worth a review. The cheap steps come first:
+
+1. Take the work: commit it on the lane's branch (`lanes/intake.py`).
+2. Look for the faults that git alone can show, such as conflict markers.
+3. Run `test` and the todos' checks (`testing.py`).
+4. Grade the todos (`proof/grading.py`).
+5. Post the reviewer's job (`reviewer_job.py`).
+
+A step that finds a fault gives the `Returned` event that sends the lane back.
+"""
+
+from contextlib import AbstractContextManager, nullcontext
+
+from handoff_takeover import files
+from handoff_takeover.core import subjects
+from handoff_takeover.core.checks import hooks, setup
+from handoff_takeover.core.jobs import reviewer_job, testing
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.records import Proof
+from handoff_takeover.core.lanes import checkout_watch, intake, scope
+from handoff_takeover.core.lanes.staging import Refused
+from handoff_takeover.core.lanes.worktree import ensure_worktree, set_up_again
+from handoff_takeover.core.proof import grading, rules
+from handoff_takeover.core.takeover import Takeover
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.git import diffs, repository, working_tree
+from handoff_takeover.git.paths import paths_inside, paths_of, paths_outside
+from handoff_takeover.git.runner import Git
+from handoff_takeover.logs import entries
+from handoff_takeover.logs.entries import Line
+from handoff_takeover.phrases import Words, listed, phrase
+
+
+def verify(takeover: Takeover, lane: Lane) -> None:
+    tip = takeover.tip()
+    back = _take_work(takeover, lane, tip) or _fault_in_reply(lane) or _check_commit(takeover, lane, tip)
+    if back:
+        takeover.send_back(lane, back)
+
+
+def _take_work(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
+    ws = takeover.ws
+    is_second_loss = lane.has_lost_a_folder
+    was_deleted = ensure_worktree(takeover, lane)
+    if was_deleted and lane.phase == "built":
+        summary = phrase("its worktree was deleted, with any work that was uncommitted")
+        return e.Returned("verify" if is_second_loss else "outdated", summary)
+    if lane.phase != "built" and repository.commit(ws.git.at(lane.worktree), "HEAD") == lane.head:
+        return None  # it was taken already, and then a kill or a stall interrupted the checks
+    with _turn_for_hook(takeover, lane):
+        return _commit_work(ws, lane, tip)
+
+
+def _turn_for_hook(takeover: Takeover, lane: Lane) -> AbstractContextManager[object]:
+    """A `pre-commit` hook may run the tests, and must not do so beside the gate."""
+    return takeover.turns.take(takeover.ends_with(lane)) if hooks.exists(takeover.ws, "pre-commit") else nullcontext()
+
+
+def _commit_work(ws: Workspace, lane: Lane, tip: str) -> e.Returned | None:
+    git = ws.git.at(lane.worktree)
+    stashes = checkout_watch.report_changes(ws, lane)
+    if unresolved := _untouched_conflicts(git, lane):
+        return e.Returned("verify", phrase("the conflict in {paths} is not resolved", paths=listed(unresolved)))
+    if stashes:
+        advice = f"Bring it back with `git stash apply {stashes[0]}` if it is needed. Never pop: the stash is shared."
+        return e.Returned("verify", phrase("its builder left work in the stash {stash}", stash=stashes[0][:12]), advice)
+    try:
+        ignored = intake.take(ws, lane, tip, _subject(ws, lane))
+    except Refused as refusal:
+        return e.Returned("verify", refusal.summary, refusal.advice)
+    _ask_about_blocked_todos(ws, lane)
+    ws.journal.record(e.Committed(repository.commit(git, "HEAD"), ignored, lane=lane.number))
+    return None
+
+
+def _untouched_conflicts(git: Git, lane: Lane) -> list[str]:
+    """A conflict in a binary or a deleted file has no markers. It is resolved once the file is written or staged."""
+    untouched = [path for path, was in lane.files.unmarked.items() if files.signature(git.folder / path) == was]
+    if not untouched:
+        return []
+    return [path for path in working_tree.unmerged(git) if path in untouched]
+
+
+def _subject(ws: Workspace, lane: Lane) -> str:
+    """The log's own subject is for the first commit alone, since a release tool makes a changelog line of each."""
+    is_first = lane.start == lane.opened.start and not lane.head
+    if is_first and (asked_for := subjects.asked_for_by(ws.handoffs.get(lane.topic))):
+        return asked_for
+    return ws.subjects.of_work(lane.topic, "; ".join(todo.text for todo in lane.work.claimed) or "work so far")
+
+
+def _ask_about_blocked_todos(ws: Workspace, lane: Lane) -> None:
+    """A todo that the builder calls blocked becomes a question on that todo alone."""
+    blocked = [result for result in lane.work.results.values() if result.result == "blocked"]
+    if not blocked:
+        return
+    entry_id = f"{lane.opened.at:.3f}-{lane.work.round}"  # the same after a kill, so that it is asked once
+    with ws.handoffs.lock():
+        log = ws.handoffs.require(lane.topic)
+        if entry_id in log.entry_ids:
+            return
+        questions = []
+        for number, result in enumerate(blocked):
+            why = result.note or phrase("the builder gave no reason")
+            text = entries.inert(phrase("{id} is blocked: {note}", id=result.id, note=why))
+            questions.append(Line(log.next_id("Q", number), text, fields=[("decider", "user"), ("blocks", result.id)]))
+        entry = entries.render("question", ws.config.language, attributes={"id": entry_id}, questions=questions)
+        ws.handoffs.append(log, entry)
+
+
+def _fault_in_reply(lane: Lane) -> e.Returned | None:
+    if lane.work.built.malformed:
+        return e.Returned("verify", lane.work.built.malformed)
+    if not lane.work.claimed:
+        return e.Returned("blocked", phrase("every todo is blocked"))
+    return None
+
+
+def _check_commit(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
+    """Posts the review, unless the lane is to go back."""
+    ws = takeover.ws
+    base = intake.base_of(ws.git, lane, lane.head, tip)
+    if not repository.contains(ws.git, base, lane.base):
+        summary = phrase("the lane no longer holds {target} at {base}", target=takeover.target, base=lane.base[:7])
+        return e.Returned("verify", summary, merge=True)
+    changes = repository.changes(ws.git, base, lane.head)
+    code = paths_outside(paths_of(changes), ws.config.dir)
+    if fault := _fault_in_changes(ws, lane, base, code):
+        return e.Returned("verify", testing.with_trouble(fault, lane))
+    if ws.config.checks.setup and setup.depends_on(ws, paths_of(changes)):
+        set_up_again(takeover, lane)  # a builder in a sandbox can name a new dependency, but cannot install it
+    tested = testing.run(takeover, lane, base, tip, changes)
+    if tested.back:
+        return tested.back
+    proof = grading.measure(takeover, lane, base, changes, tested.commit)
+    if not ws.worktrees.owns(lane.worktree):
+        return None  # it was deleted meanwhile. The next step makes it again
+    if rules.needs_a_test(ws.config.checks, lane, proof, code):
+        return _untested(proof)
+    verified = e.Verified(base, changes, tested.ran, proof, lane=lane.number)
+    takeover.record(verified, e.Posted(reviewer_job.make(takeover, lane, verified), lane=lane.number))
+    _note_oddities(ws, lane)
+    return None
+
+
+def _fault_in_changes(ws: Workspace, lane: Lane, base: str, paths: list[str]) -> Words:
+    """Empty if git alone shows nothing wrong. `paths` are the changed files, without the logs."""
+    if not paths:
+        return "" if _needs_no_change(lane) else phrase("nothing was changed")
+    for todo in lane.work.todos.values():
+        if forbidden := scope.forbidden(lane, todo, paths):
+            return phrase("it changes {forbidden}, which {id} says to avoid", forbidden=listed(forbidden), id=todo.id)
+    with_markers = diffs.Added(ws.git, base, lane.head).files_with(diffs.MARKER.search)
+    if marked := [path for path in with_markers if path in paths]:
+        return phrase("conflict markers are left in {marked}", marked=listed(marked))
+    return scope.config_fault(ws.git, ws.config.checks, base, lane.head, paths)
+
+
+def _needs_no_change(lane: Lane) -> bool:
+    """Whether the builder says so of every todo, and says why."""
+    results = [lane.work.results[todo.id] for todo in lane.work.claimed]
+    return all(result.result == "no_change" and result.note.strip() for result in results)
+
+
+def _untested(proof: Proof) -> e.Returned:
+    evidence = f"The old tests fail on your code, too:\n{proof.failure.evidence()}" if proof.failure else ""
+    return e.Returned("untested", phrase("no test fails without this change"), evidence)
+
+
+def _note_oddities(ws: Workspace, lane: Lane) -> None:
+    """What does not stop the work, but what the person would want to know of it."""
+    if trouble := lane.work.built.trouble:
+        message = phrase("its builder did not end well ({trouble})", trouble=trouble)
+        ws.journal.note(message, phrase("the reviewer is told"), lane)
+    if lost := paths_inside(lane.changed_paths, ws.config.dir):
+        hint = phrase(
+            "{handoffs} is taken from the target; the change is in the commit {head}",
+            handoffs=ws.config.dir,
+            head=lane.head[:7],
+        )
+        ws.journal.note(phrase("its change to {lost} does not land", lost=listed(lost)), hint, lane)

@@ -1,0 +1,413 @@
+"""All that can happen in a takeover.
+
+This is a stored format: an event is stored under its class name in lower case. A new field needs a default. Any other
+change needs a new format number, and a step in `upgrade.py`.
+"""
+
+import time
+from typing import Literal
+
+from msgspec import Struct, field
+
+from handoff_takeover.agents.protocol import Outcome
+from handoff_takeover.agents.replies import BuilderReply
+from handoff_takeover.config import Checks
+from handoff_takeover.core.journal.records import CheckResult, Job, Proof, Style
+from handoff_takeover.git.repository import Change
+from handoff_takeover.notice import Notice
+from handoff_takeover.phrases import Words
+from handoff_takeover.processes import Tree
+
+Cause = Literal[
+    "verify",  # its work was refused, or fails its checks
+    "review",  # the reviewer asks for changes
+    "unjudged",  # no review could be finished
+    "gate",  # it fails the gate alone
+    "together",  # it passes alone, and fails with something that has landed
+    "timeout",  # its builder ran out of time
+    "host",  # a check or a person on its pull request objects
+    "conflict",  # it cannot be merged with the target
+    "rewound",  # the target no longer holds the commit that it is built on
+    "blocked",  # the builder calls every todo blocked
+    "outdated",  # its log, or its folders, changed under it
+    "untested",  # no test fails without it
+    "told",  # the person has told it something
+    "pushed",  # somebody else has pushed to its pull request
+]
+_FREE_CAUSES = ("conflict", "rewound", "blocked", "outdated", "untested", "told", "pushed")
+
+
+class Event(Struct, tag_field="event", tag=str.lower, kw_only=True, omit_defaults=True):
+    at: float = field(default_factory=lambda: time.time())
+    lane: int | None = None  # its number, for an event that concerns one lane
+
+
+# The takeover as a whole
+
+
+class Began(Event):
+    target: str
+    checkout: str
+    branch: str = ""  # the one checked out there
+    checks: Checks = Checks()
+    style: Style | None = None
+    remote: str = ""  # that its pull requests go to; empty if work lands on the local target
+
+
+class Ended(Event):
+    pass
+
+
+class Resumed(Event):
+    """A new run tries again whatever had stalled."""
+
+
+class Relocated(Event):
+    """The lane's worktree, or with no lane the user's checkout, is in another folder now."""
+
+    folder: str
+    is_copy: bool = False  # the repository was copied, so the agents that the journal names work for the original
+
+
+class Stalled(Event):
+    """A step has failed, and is tried again later. The notice is an error unless the step only has to wait."""
+
+    key: str  # a topic, or a `Resource`
+    notice: Notice
+
+
+class Unstalled(Event):
+    """A step that records nothing else has worked again."""
+
+    key: str
+
+
+class Noted(Event):
+    """Something that the person would want to know, and that stops nothing."""
+
+    notice: Notice
+    key: str = ""  # set if it is to be said only once in a takeover: see `State.has_noted`
+
+
+class CheckoutChanged(Event):
+    """The user's checkout changed while a builder worked."""
+
+    paths: list[str]  # uncommitted
+    commits: dict[str, list[str]]  # each with its files
+
+
+# Jobs and calls
+
+
+class Posted(Event):
+    job: Job
+
+
+class Shown(Event):
+    """`next` has printed these jobs, so they are no longer new."""
+
+    jobs: list[str]
+
+
+class Calling(Event):
+    """An agent program is about to start."""
+
+    job: str
+    agent: str
+    tree: Tree
+    resume: str = ""  # the conversation that it continues
+    clock: float = 0.0  # the machine's monotonic one, which stands still while it sleeps
+
+
+class Called(Event):
+    job: str
+    outcome: Outcome
+    cost: float = 0.0  # of this call alone
+    tokens: int = 0
+    missed: bool = False  # it ended with no usable reply
+    why: Words = ""  # that reply was not usable
+    waits_until: float = 0.0  # after a limit or an outage: when the agent is called again
+
+
+class Scouted(Event):
+    """A scout's job is over."""
+
+    job: str
+    read: dict[str, str] = {}  # as `Read.digests`
+    unread: list[str] = []  # the doubted logs whose todos it did not give
+    refused: dict[str, Words] = {}  # by topic, why
+
+
+class Read(Event):
+    """A scout's reply is good for these logs. A reply that changes nothing leaves no entry, so only this says so."""
+
+    digests: dict[str, str]
+
+
+# A lane, up to its approval
+
+
+class Opened(Event):
+    topic: str
+    branch: str
+    worktree: str
+    port: int
+    base: str  # the target's tip
+    start: str  # differs from `base` when earlier work is taken over
+    origin: Words = ""  # where that work comes from
+    digest: str = ""  # of its log
+    remote_branch: str = ""  # where work lands by pull request
+    claim: str = ""  # the commit by which that branch is ours
+
+
+class Prepared(Event):
+    """The worktree is ready for its first builder."""
+
+    generated: dict[str, str] = {}  # see `lanes/leftovers.py`
+
+
+class Generated(Event):
+    """`setup` has run in the worktree again."""
+
+    generated: dict[str, str]
+    is_remade: bool = False  # the whole worktree had been deleted
+
+
+class Synced(Event):
+    """The lane was brought up to the target's tip."""
+
+    base: str
+    branch: str
+    conflicts: list[str] = []
+    unmarked: dict[str, str] = {}  # the conflicts that markers cannot show, with each file's signature
+    head: str = ""
+
+
+class Built(Event):
+    reply: BuilderReply
+    trouble: Words = ""  # how the call went wrong, if it did
+    malformed: Words = ""  # why the reply could not be read
+
+
+class Committed(Event):
+    head: str
+    ignored: list[str] = []  # what the builder left that git ignores
+
+
+class Verified(Event):
+    base: str
+    changes: list[Change]
+    ran: list[CheckResult]
+    proof: Proof = field(default_factory=Proof)
+
+
+class Approved(Event):
+    by: str
+    remarks: list[str] = []
+    old_tests: str = ""  # why it is right that they fail
+    noticed: list[str] = []
+
+
+class Unexplained(Event):
+    """A reviewer approved, and did not say why the old tests may fail. That is no approval."""
+
+    noticed: list[str] = []
+
+
+class Moved(Event):
+    """The lane's head is no longer the commit that was approved."""
+
+
+class Returned(Event):
+    """The lane goes back to its builder."""
+
+    cause: Cause
+    summary: Words
+    evidence: str = ""  # for the builder's brief
+    others: list[int] = []  # the lanes that it conflicts or fails with
+    merge: bool = False  # the target is to be merged in first, whatever the cause
+    paths: list[str] = []  # where it conflicts
+    noticed: list[str] = []  # by the reviewer
+    heard: list[str] = []  # the ids of the reviews, comments and checks on its pull request that this answers
+
+    @property
+    def is_free(self) -> bool:
+        """Whether it is no fault of the work, and so costs no attempt."""
+        return self.cause in _FREE_CAUSES
+
+    @property
+    def needs_the_target(self) -> bool:
+        """Whether the target is merged into the lane before its next round."""
+        return self.merge or self.cause in ("conflict", "together", "rewound", "blocked")
+
+
+class Failed(Event):
+    """The lane has no attempt left."""
+
+
+class ConflictPredicted(Event):
+    other: int
+    paths: list[str]
+
+
+# Checks
+
+
+class Checked(Event):
+    """The target was checked alone."""
+
+    commit: str
+    green: bool
+    command: str = ""  # the one that failed
+    commands_id: str = ""  # see `Health.commands_id`
+
+
+class Flaked(Event):
+    """A command has failed, and then passed on the same code."""
+
+    command: str
+    output: str  # the file with the output of its failure
+
+
+class Gating(Event):
+    lanes: list[int]  # none for the baseline
+
+
+class Gated(Event):
+    lanes: list[int]
+    commit: str
+    ran: list[CheckResult]
+    commands_id: str = ""
+
+
+# Landing on the local target
+
+
+class Landing(Event):
+    """The target is about to move. After a kill, git says whether it did."""
+
+    merge: str
+
+
+class Requeued(Event):
+    pass
+
+
+class Landed(Event):
+    pass
+
+
+class Cleaned(Event):
+    kept: Words = ""  # why the worktree stays
+    in_use: bool = False  # it stays only because a process works in it
+
+
+# Landing by pull request
+
+
+class Pushed(Event):
+    """The lane's branch on the remote is at this commit, and all in it is accounted for. Empty once it is freed."""
+
+    commit: str
+
+
+class Submitting(Event):
+    """This is about to be pushed, and to have a pull request."""
+
+    commit: str
+    work: str  # the commit under it that the results entry names
+    head: str  # the lane's own
+    base: str  # the target's tip
+    title: str
+    body: str
+    done: list[str]
+    carries_log: bool
+    closed_as: str = ""
+
+
+class Submitted(Event):
+    number: int
+    url: str
+
+
+class Merged(Event):
+    """Its pull request is merged."""
+
+    commit: str
+    taken: str = ""  # the latest commit of ours that it held. Empty if that cannot be told
+
+
+# Logs
+
+
+class LogUpdate(Event):
+    """A topic's folder is about to change on disk, as it does in a candidate. Folders count from the checkout."""
+
+    topic: str
+    source: str  # the folder as it is
+    place: str  # where it is to be; the same if it stays
+    entry: str = ""  # to append to the log
+    entry_id: str = ""
+    done: list[str] = []  # the todos that the entry ticks
+    after: str = ""  # the commit that the target must hold first, if any
+    commit: str = ""  # the one that holds the folder; empty if it stays out of git
+    uncommitted: Words = ""  # why it does
+    output: str = ""  # of the check that has failed with it, if one has
+    replaces: list[str] = []  # the folders in which the target has had this handoff
+    private: list[str] = []  # the files that git ignores or encrypts at `source`, by their names in it
+    unfit: dict[str, Words] = {}  # the other files that stay out of git, each with why
+    reformatted: dict[str, str] = {}  # the files that a hook has rewritten, each with its signature on disk
+
+    @property
+    def folders(self) -> set[str]:
+        return {self.source, self.place, *self.replaces}
+
+    @property
+    def is_move(self) -> bool:
+        return self.place != self.source
+
+
+class LogUpdateEnded(Event):
+    """The topic's `LogUpdate` was carried out, or given up."""
+
+    topic: str
+
+
+class Logged(Event):
+    """The results of a landing are in the log."""
+
+    done: list[str]
+
+
+class Closing(Event):
+    """The next `Closed` is about these topics."""
+
+    names: dict[str, str]  # each topic's name in done/; empty for one that stays open
+
+
+class Closed(Event):
+    uncommitted: Words = ""  # why the logs could not be committed
+    commit: str = ""  # the one that holds them
+    lost: dict[str, tuple[str, str]] = {}  # logs that a reset took before this: the commit, and the name in done/
+    folder: str = ""  # in which the uncommitted logs are
+    output: str = ""  # of the check that has failed with them, if one has
+
+
+# What the person decides
+
+
+class Retried(Event):
+    pass
+
+
+class Abandoned(Event):
+    why: Words = ""  # empty when a person asked for it
+    was_closed: bool = False  # that person closed its pull request
+
+
+class Undoing(Event):
+    revert: str  # the commit that is about to land; empty when it did not land after all
+
+
+class Undone(Event):
+    commit: str = ""  # ours, which holds the reopened log

@@ -1,0 +1,50 @@
+"""The message of the commit that lands a lane."""
+
+import textwrap
+
+from handoff_takeover.core import subjects
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.target import results_entry, trailers
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.git import repository
+from handoff_takeover.logs.model import Log
+from handoff_takeover.text import one_line, unmarked
+
+
+def for_landing(ws: Workspace, lane: Lane) -> str:
+    log = ws.handoffs.get(lane.topic)
+    if ws.config.land.how == "merge":
+        subject = _of_a_merge(ws, lane, log)
+        grades = {}
+    else:
+        subject = subjects.asked_for_by(log) or ws.subjects.of_work(lane.topic, unmarked(_title(lane, log)))
+        grades = {todo: f" ({grade})" for todo, grade in lane.grades.items()}
+    lines = [subject, ""]
+    for todo in lane.work.claimed:
+        text = one_line(subjects.without_credentials(todo.text), 200)
+        lines.append(textwrap.fill(f"- {todo.id} {text}{grades.get(todo.id, '')}", 72, subsequent_indent="  "))
+    lines += ["", trailers.for_topic(lane.topic)]
+    if log:
+        lines += trailers.for_todos(log, results_entry.ticked(lane, log))
+    return "\n".join([*lines, ""])
+
+
+def for_note(ws: Workspace, lane: Lane, log: Log, merge: str) -> str:
+    """For an empty commit that names the todos of `merge` once more."""
+    subject = ws.subjects.line(f"Note the landed todos of {lane.topic}")
+    todos = trailers.for_todos(log, results_entry.ticked(lane, log))
+    return "\n".join([subject, "", trailers.for_earlier_landing(merge, lane.topic), *todos, ""])
+
+
+def _of_a_merge(ws: Workspace, lane: Lane, log: Log | None) -> str:
+    """The log's own subject is normally on the lane's first commit. It is free if the builder made the commits."""
+    asked_for = subjects.asked_for_by(log)
+    if asked_for and asked_for not in repository.subjects(ws.git, lane.base, lane.head):
+        return asked_for
+    return ws.subjects.line(f"Land {lane.topic}")
+
+
+def _title(lane: Lane, log: Log | None) -> str:
+    if log and log.title != lane.topic:
+        return log.title
+    return "; ".join(todo.text for todo in lane.work.claimed)

@@ -1,0 +1,161 @@
+"""Changing a topic's folder on disk, as a `LogUpdate` says. Each step can be repeated after a kill.
+
+When the target moves, git changes such a folder only if all in it is committed. Otherwise we append to the user's own
+file and rename their own folder, so an edit that came too late for the candidate is still there, uncommitted.
+"""
+
+import os
+import re
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from handoff_takeover import files
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.git import repository, target, working_tree
+from handoff_takeover.git.runner import Git, literal
+from handoff_takeover.phrases import phrase
+
+_OUR_COMMENT = "# takeover: private in the folder that this has moved from"
+
+
+def advance_target(ws: Workspace, branch: str, old: str, new: str, updates: list[e.LogUpdate]) -> bool:
+    """Move the target to a candidate with these logs. False when it is no longer at `old`."""
+    committed = [update for update in updates if update.commit]
+    has_private = any(update.private for update in committed)
+    return target.advance(ws.worktrees, branch, old, new, _folders_of(committed), has_private=has_private)
+
+
+def has_begun(ws: Workspace, update: e.LogUpdate) -> bool:
+    if not ws.handoffs.has_log(update.source):
+        return True
+    return bool(update.entry_id) and update.entry_id in ws.handoffs.at(update.source).entry_ids
+
+
+def append(ws: Workspace, update: e.LogUpdate) -> None:
+    """The caller holds the lock of the logs."""
+    if not ws.handoffs.has_log(update.source):  # it has moved already
+        return
+    _take_reformatted(ws, update)
+    log = ws.handoffs.at(update.source)
+    if update.entry and update.entry_id not in log.entry_ids:
+        ws.handoffs.append(log, update.entry)
+
+
+def has_room(root: Path, source: str, place: str) -> bool:
+    """Whether the folder can move to `place`, and overwrite nothing but tools' litter.
+
+    A reset or a checkout leaves behind what git does not hold, so `place` may be there with no log in it.
+    """
+    return all(map(working_tree.is_cache, _in_the_way(root / source, root / place)))
+
+
+def move(ws: Workspace, update: e.LogUpdate) -> None:
+    source = ws.root / update.source
+    place = ws.root / update.place
+    if not update.is_move or not source.exists():
+        return
+    _keep_private(ws, update)
+    for name in _in_the_way(source, place):
+        _make_room(ws, update.place, name)
+    place.parent.mkdir(exist_ok=True)
+    _move_into(source, place)
+
+
+def stage(ws: Workspace, updates: list[e.LogUpdate], commit: str) -> None:
+    """Make the index agree with `commit` in these folders.
+
+    On another branch than the target this stages the move. Git would otherwise refuse to switch to the target, since
+    that has files where the checkout has untracked ones.
+    """
+    if not working_tree.operation(ws.worktrees.here.private):
+        working_tree.unstage(ws.git, _folders_of(updates), commit)
+
+
+def _folders_of(updates: list[e.LogUpdate]) -> set[str]:
+    return {folder for update in updates for folder in update.folders}
+
+
+def _take_reformatted(ws: Workspace, update: e.LogUpdate) -> None:
+    """A file that a hook has rewritten for the commit gets that text on disk too, unless it was edited since."""
+    for name, signature in update.reformatted.items():
+        file = ws.root / update.source / name
+        if files.signature(file) != signature:
+            continue
+        landed = ws.git.attempt("cat-file", "--filters", f"{update.commit}:{update.place}/{name}", is_exact=True)
+        if not landed.status:
+            files.replace(file, landed.out.encode(errors="surrogateescape"))
+
+
+def _in_the_way(source: Path, place: Path, name: str = ".") -> list[str]:
+    """What `place` has under a name that `source` has too. Two folders can be joined, so only their files count."""
+    if not os.path.lexists(place / name):
+        return []
+    if not (_is_folder(source / name) and _is_folder(place / name)):
+        return [name]
+    found = []
+    for child in os.listdir(source / name):
+        found += _in_the_way(source, place, os.path.normpath(f"{name}/{child}"))
+    return found
+
+
+def _make_room(ws: Workspace, folder: str, name: str) -> None:
+    """Git may have checked the file out, between a kill and now. Whatever git does not hold is kept."""
+    place = os.path.normpath(f"{folder}/{name}")
+    if not _is_folder(ws.root / place) and (working_tree.is_cache(name) or _is_committed(ws.git, place)):
+        (ws.root / place).unlink()
+        return
+    aside = ws.home / "aside" / f"{os.path.basename(place)}-{time.time_ns()}"
+    message = phrase("{place} was in the way of a log's folder", place=place)
+    ws.journal.note(message, phrase("it is kept in {aside}", aside=aside))
+    aside.parent.mkdir(exist_ok=True)
+    shutil.move(ws.root / place, aside)
+
+
+def _is_committed(git: Git, path: str) -> bool:
+    return not git("status", "--porcelain", "--ignored", "--untracked-files=all", "--", literal(path))
+
+
+def _move_into(source: Path, place: Path) -> None:
+    if not os.path.lexists(place):
+        source.rename(place)
+        return
+    for child in source.iterdir():
+        _move_into(child, place / child.name)
+    with suppress(OSError):  # Finder may have put a new file there
+        source.rmdir()
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def _keep_private(ws: Workspace, update: e.LogUpdate) -> None:
+    """A rule that names the old folder does not cover the new one, where the user's next `git add -A` would leak it.
+
+    So each such file gets a rule in `.git/info/exclude`, in place of any that we wrote for its old path.
+    """
+    exclude = ws.common / "info/exclude"
+    before = exclude.read_bytes().decode(errors="surrogateescape") if exclude.exists() else ""
+    after = re.sub(rf"(?m)^{_OUR_COMMENT}\n{re.escape(_pattern(update.source))}/.*\n", "", before)
+    if after and not after.endswith("\n"):
+        after += "\n"
+    for path in _exposed(ws.git, [f"{update.place}/{name}" for name in update.private]):
+        after += f"{_OUR_COMMENT}\n{_pattern(path)}\n"
+    if after.strip() != before.strip():
+        files.replace(exclude, after.encode(errors="surrogateescape"))
+
+
+def _exposed(git: Git, paths: list[str]) -> list[str]:
+    """The paths that git would neither ignore nor encrypt."""
+    if not paths:
+        return []
+    covered = {*repository.ignored(git, paths), *repository.encrypted(git, paths)}
+    return [path for path in paths if path not in covered]
+
+
+def _pattern(path: str) -> str:
+    """For exactly that path. A pattern cannot hold a newline, so `?` stands in for one."""
+    return "/" + re.sub(r"([*?[\\ ])", r"\\\1", path).replace("\n", "?")

@@ -1,0 +1,187 @@
+"""Telling a builder's work from the other files in its worktree.
+
+What `setup` or `copy` made is *generated*, and is nobody's work, whether it is ignored, hidden, staged or committed.
+`Files.generated` remembers each path in one of three ways:
+
+    "config.json": "9f2c…"   a file, by its content. It is generated for as long as that stays the same.
+    "dist/": "1767…"         a folder, by the time when it was complete. What is written there later is work.
+    "node_modules/": ""      a folder of installed dependencies. All that is ever in it is generated.
+"""
+
+import filecmp
+import os
+import shutil
+import time
+from collections.abc import Collection, Iterator
+from hashlib import sha256
+from itertools import islice
+from pathlib import Path
+
+from handoff_takeover import files
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.lanes import unfit
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.git import working_tree
+from handoff_takeover.git.paths import IGNORED, UNTRACKED, can_be_committed, has_unstaged_edits, paths_of
+from handoff_takeover.git.repository import Change
+from handoff_takeover.git.runner import Git
+from handoff_takeover.git.working_tree import IN_SUBMODULE, is_cache
+from handoff_takeover.phrases import Words, listed, phrase
+
+MOST_EDITS = 200  # when more files than this change in a generated folder, a tool has built it again
+
+
+def work(git: Git, lane: Lane) -> list[Change]:
+    """All that is uncommitted and somebody's work, even if git ignores it."""
+    found = []
+    for change in working_tree.uncommitted(git):
+        is_litter = change.kind in (UNTRACKED, IGNORED, IN_SUBMODULE) and is_cache(change.path)
+        if not is_litter and not is_generated(lane, change.path):
+            found.append(change)
+    return found
+
+
+def committable(git: Git, lane: Lane) -> list[Change]:
+    """The part of `work` that a commit would take."""
+    return list(filter(can_be_committed, work(git, lane)))
+
+
+def is_generated(lane: Lane, path: str) -> bool:
+    generated = lane.files.generated
+    file = lane.worktree / path
+    if path in generated:
+        return path.endswith("/") or generated[path] in (files.signature(file), _fingerprint(file))
+    for folder in Path(path).parents:
+        completed = generated.get(f"{folder}/")
+        if completed == "" or (completed and _is_older(file, int(completed))):
+            return True
+    return False
+
+
+def generated(git: Git, lane: Lane, earlier_work: Collection[str] = ()) -> dict[str, str]:
+    """What to remember just after `setup` has run. `earlier_work` was somebody's work before that."""
+    found: dict[str, str] = {}
+    now = str(time.time_ns())
+    for change in working_tree.uncommitted(git):
+        path = change.path
+        is_known_folder = path.endswith("/") and path in lane.files.generated
+        if path in earlier_work or is_known_folder or not has_unstaged_edits(change):
+            continue
+        if folder := _new_install_folder(git.folder, change):
+            found[f"{folder}/"] = ""
+            found[folder] = _fingerprint(git.folder / folder)  # git lists it as a file if it is a link
+        else:
+            found[path] = now if path.endswith("/") else _fingerprint(git.folder / path)
+    return found
+
+
+def rewritten(lane: Lane, since: float) -> dict[str, str]:
+    """What to remember of the files in generated folders that a command of ours has written since that time."""
+    found = {}
+    for folder, paths in _edits_in_folders(lane).items():
+        if len(paths) > MOST_EDITS:
+            found[folder] = ""
+            continue
+        for path in paths:
+            if (lane.worktree / path).lstat().st_ctime >= since:
+                found[path] = _fingerprint(lane.worktree / path)
+    return found
+
+
+def set_aside(ws: Workspace, lane: Lane, whose: Words) -> None:
+    """Move out of the worktree what somebody other than its builder has left there."""
+    git = ws.git.at(lane.worktree)
+    if left := committable(git, lane):
+        paths = paths_of(left)
+        message = phrase("{whose} left {paths} in the worktree; it was not committed", whose=whose, paths=listed(paths))
+        move_aside(ws, lane, paths, message)
+        working_tree.restore(git, [path for kind, path in left if kind != UNTRACKED])
+
+
+def before_remaking(ws: Workspace, lane: Lane) -> None:
+    """A worktree whose `setup` failed is made anew, but a person may have been in it to find out why."""
+    private = ws.worktrees.private_folder(lane.worktree)
+    if private and (private / "index").exists():
+        set_aside(ws, lane, phrase("an unfinished setup"))
+
+
+def save_edits_in_folders(ws: Workspace, lane: Lane) -> None:
+    """Before a worktree goes: keep what was written by hand in a generated folder."""
+    others = [*ws.lanes_folder.clean_worktrees(), ws.root]
+    edits = []
+    for paths in _edits_in_folders(lane).values():
+        if len(paths) <= MOST_EDITS:
+            edits += [path for path in paths if not _is_also_in(others, lane.worktree, path)]
+    if edits:
+        message = phrase("git ignores {edits}, so the change there did not land", edits=listed(edits))
+        move_aside(ws, lane, edits, message)
+
+
+def discard_generated(git: Git, lane: Lane) -> None:
+    """Take out the generated changes that could stand in the way of a merge. `setup` makes them again."""
+    tracked = []
+    for kind, path in filter(can_be_committed, working_tree.uncommitted(git)):
+        if not is_generated(lane, path):
+            continue
+        if kind != UNTRACKED:
+            tracked.append(path)
+        elif not path.endswith("/") and not unfit.install_folder(git.folder, path):
+            (git.folder / path).unlink()
+    working_tree.restore(git, tracked)
+
+
+def move_aside(ws: Workspace, lane: Lane, paths: Collection[str], message: Words) -> None:
+    aside = ws.home / "aside" / f"{lane.worktree.name}-{time.time_ns()}"
+    # The note comes first, so that a kill cannot leave a file moved and unnamed.
+    ws.journal.note(message, phrase("it is kept in {aside}", aside=aside), lane)
+    for path in paths:
+        if os.path.lexists(lane.worktree / path):
+            (aside / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(lane.worktree / path, aside / path)
+
+
+def _new_install_folder(worktree: Path, change: Change) -> str:
+    """The folder of installed dependencies that the change is in, if git does not track it."""
+    if change.kind not in (UNTRACKED, IGNORED):
+        return ""
+    folder = unfit.install_folder(worktree, change.path)
+    return folder if folder and (worktree / folder).is_dir() else ""
+
+
+def _edits_in_folders(lane: Lane) -> dict[str, list[str]]:
+    """By generated folder, what was written there after it was complete. The search stops one past `MOST_EDITS`."""
+    return {
+        folder: list(islice(_edits_in(lane, folder), MOST_EDITS + 1))
+        for folder, completed in list(lane.files.generated.items())
+        if folder.endswith("/") and completed and not is_cache(folder)
+    }
+
+
+def _edits_in(lane: Lane, folder: str) -> Iterator[str]:
+    for place, _, names in os.walk(lane.worktree / folder):
+        for name in names:
+            path = os.path.relpath(os.path.join(place, name), lane.worktree)
+            if not is_cache(path) and not is_generated(lane, path):
+                yield path
+
+
+def _fingerprint(file: Path) -> str:
+    """Running `setup` again, or a stash and a pop, changes a file's time and not this. A huge file is not read."""
+    if file.is_symlink():
+        return f"link:{os.readlink(file)}"
+    if file.is_file() and file.stat().st_size <= unfit.LARGEST:
+        return sha256(file.read_bytes()).hexdigest()[:24]
+    return files.signature(file)
+
+
+def _is_older(file: Path, nanoseconds: int) -> bool:
+    return os.path.lexists(file) and file.lstat().st_ctime_ns <= nanoseconds
+
+
+def _is_also_in(others: list[Path], worktree: Path, path: str) -> bool:
+    """Whether one of the other worktrees has the same file, so that nothing is lost with this one."""
+    if not (worktree / path).is_file():
+        return False
+    return any(
+        (other / path).is_file() and filecmp.cmp(worktree / path, other / path, shallow=False) for other in others
+    )

@@ -1,0 +1,120 @@
+"""Bringing a lane up to the target's tip, before a round of its builder."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from handoff_takeover import files
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.lanes import earlier_work, intake, leftovers, opening, shared_files, worktree
+from handoff_takeover.core.lanes.staging import Refused
+from handoff_takeover.core.takeover import Takeover
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.git import diffs, repository, working_tree
+from handoff_takeover.git.runner import Git
+from handoff_takeover.git.working_tree import HookRefused
+
+# Notes in the worktree's own part of .git. They say what to take back if a kill comes before the journal hears of it,
+# since by the next run the target may have lost the commits that were being brought in.
+_CARRYING = "handoff-carrying"
+_MERGING = "handoff-merging"
+
+
+def catch_up(takeover: Takeover, lane: Lane) -> None:
+    """Merge the target into the worktree, markers and all. A worktree that cannot be taken stays behind."""
+    git = takeover.git.at(lane.worktree)
+    tip = takeover.tip()
+    notes = repository.git_path(git, _CARRYING).parent
+    _take_back_carrying(takeover.ws, git, lane, notes / _CARRYING)
+    _take_back_merging(git, lane, notes / _MERGING)
+
+    conflicts: list[str] = []
+    merging_in = repository.commit(git, "MERGE_HEAD")
+    if merging_in and repository.current_branch(git) == lane.branch and repository.contains(git, tip, merging_in):
+        tip = merging_in  # the builder's time ran out between that merge and its commit
+    else:
+        try:
+            conflicts = _commit_work_so_far(takeover, git, lane, tip)
+        except Refused:
+            return  # its builder is told when it hands the work in
+
+    branch = lane.branch
+    head = repository.commit(git, "HEAD")
+    if not repository.contains(git, tip, lane.base):
+        branch, new_conflicts = _carry_to_a_new_branch(takeover.ws, git, lane, tip, notes / _CARRYING)
+        conflicts += new_conflicts
+    elif not repository.contains(git, head, tip):
+        files.replace(notes / _MERGING, f"{head} {tip}".encode())
+        conflicts += _merge_target(takeover, git, lane, tip, was_begun=bool(merging_in))
+
+    takeover.record(_synced(git, lane, tip, branch, list(dict.fromkeys(conflicts))))
+    (notes / _CARRYING).unlink(missing_ok=True)
+    (notes / _MERGING).unlink(missing_ok=True)
+    worktree.set_up_again(takeover, lane)
+
+
+def _commit_work_so_far(takeover: Takeover, git: Git, lane: Lane, tip: str) -> list[str]:
+    """Along with what others have pushed to its pull request. Returns the files in which the two conflict."""
+    ws = takeover.ws
+    intake.take(ws, lane, tip, ws.subjects.of_work(lane.topic, "work so far"))
+    leftovers.discard_generated(git, lane)
+    return takeover.pull_requests.take_pushed_commits(takeover, lane, tip) if lane.pull.pushed else []
+
+
+def _carry_to_a_new_branch(ws: Workspace, git: Git, lane: Lane, tip: str, note: Path) -> tuple[str, list[str]]:
+    """The target was rewound, so a merge would bring back the commits that the user dropped. The old branch stays."""
+    with ws.journal.guard:
+        branch, _ = opening.free_names(ws, lane.topic, repository.branches(git))
+    start, conflicts = earlier_work.carry_over(ws, lane.base, repository.commit(git, "HEAD"), tip, lane.topic)
+    files.replace(note, f"{branch} {start}".encode(errors="surrogateescape"))
+    working_tree.start_branch(git, branch, start)
+    return branch, conflicts
+
+
+def _merge_target(takeover: Takeover, git: Git, lane: Lane, tip: str, *, was_begun: bool) -> list[str]:
+    """Returns the conflicts that are left for the builder. With none, the merge is committed."""
+    config = takeover.config
+    head = repository.commit(git, "HEAD")
+    conflicts = working_tree.merge_in(git, tip, config.dir)
+    shared = set(conflicts).difference(shared_files.for_a_builder(config, conflicts))
+    if not was_begun:  # git sees no conflict where both sides add one heading in different places
+        shared.update(shared_files.changelogs(config, lane.changed_paths))
+    if shared:
+        tree, unresolved = shared_files.merge(takeover, lane, tip, head)
+        resolved = shared.difference(unresolved)
+        working_tree.check_out(git, tree, repository.existing(git, tree, resolved))
+        conflicts = [path for path in conflicts if path not in resolved]
+    if not conflicts:
+        with suppress(HookRefused):  # the builder's commit concludes the merge, and shows the refusal
+            working_tree.commit(git, takeover.ws.subjects.line(f"Merge {takeover.target} into {lane.branch}"))
+    return conflicts
+
+
+def _synced(git: Git, lane: Lane, tip: str, branch: str, conflicts: list[str]) -> e.Synced:
+    unmarked = {path: files.signature(git.folder / path) for path in conflicts if not _has_markers(git.folder / path)}
+    return e.Synced(tip, branch, conflicts, unmarked, repository.commit(git, "HEAD"), lane=lane.number)
+
+
+def _has_markers(file: Path) -> bool:
+    return file.is_file() and bool(diffs.MARKER.search(file.read_text("utf-8-sig", "replace")))
+
+
+def _take_back_carrying(ws: Workspace, git: Git, lane: Lane, note: Path) -> None:
+    """A kill may have come after the lane got its new branch, and before the journal heard of it."""
+    if not note.exists():
+        return
+    branch, _, start = note.read_bytes().decode(errors="surrogateescape").partition(" ")
+    if branch != lane.branch and repository.tip(git, branch) == start:
+        working_tree.start_branch(git, lane.branch, repository.tip(git, lane.branch))
+        ws.worktrees.delete_branch(branch)
+
+
+def _take_back_merging(git: Git, lane: Lane, note: Path) -> None:
+    """No builder has had the worktree since a merge that the journal has not heard of, so it holds no new work."""
+    if not note.exists():
+        return
+    head, merged = note.read_bytes().decode().split()
+    sides = ("HEAD", "MERGE_HEAD") if repository.commit(git, "MERGE_HEAD") else ("HEAD^1", "HEAD^2")
+    if merged != lane.base and [repository.commit(git, side) for side in sides] == [head, merged]:
+        git("reset", "--quiet", "--merge", head)
+    note.unlink()

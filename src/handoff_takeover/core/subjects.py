@@ -1,0 +1,132 @@
+"""The first lines of our commits, in the style that the repository asks for.
+
+Git runs no hook for the merges and reverts that we make. So the `commit-msg` hook is asked about our messages before
+any agent is paid, and the first style that it accepts holds for the whole takeover.
+"""
+
+import re
+import tempfile
+from functools import cached_property
+from pathlib import Path
+
+from handoff_takeover.config import FILE, Config
+from handoff_takeover.core.journal.records import Style
+from handoff_takeover.core.journal.state import State
+from handoff_takeover.errors import HandoffError
+from handoff_takeover.git import repository
+from handoff_takeover.git.runner import Git
+from handoff_takeover.logs import lint
+from handoff_takeover.logs.model import Log
+from handoff_takeover.phrases import Words, phrase
+from handoff_takeover.text import last_words, one_line
+
+_CONVENTIONAL = re.compile(r"(build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(\(.+?\))?!?: ")
+_TYPES = ("chore: ", "build: ", "fix: ")  # the first that the hook knows is ours
+_LINTERS = ("commitlint.config.*", ".commitlintrc*", ".cz.toml", "cog.toml")
+_LONGEST = 72
+
+
+class Subjects:
+    def __init__(self, git: Git, config: Config, state: State) -> None:
+        self._git = git
+        self._config = config
+        self._state = state
+
+    @property
+    def style(self) -> Style:
+        """If the hook accepts none, it is the one that we would have liked best."""
+        return self._choice[0]
+
+    def require_accepted(self) -> None:
+        """Raises if the `commit-msg` hook would refuse our commits."""
+        if refused := self._choice[1]:
+            hint = phrase(
+                "set `commit_prefix` in {file} to a beginning that the hook accepts, such as a ticket's number",
+                file=FILE,
+            )
+            hint = phrase("{hint}. If the hook itself is broken, `takeover doctor` looks for the cause", hint=hint)
+            raise HandoffError(refused, hint)
+
+    def line(self, words: str) -> str:
+        """`words` begin with a verb."""
+        return _line(self.style, words)
+
+    def of_work(self, topic: str, what: str) -> str:
+        return _of_work(self.style, topic, what)
+
+    @cached_property
+    def _choice(self) -> tuple[Style, Words]:
+        """The style, and why the hook refuses it. A takeover that is under way keeps its own."""
+        kept = self._state.began.style
+        if kept and not self._state.ended and kept.prefix.startswith(self._config.commit_prefix):
+            return kept, ""
+        styles = _styles_to_try(self._git, self._config)
+        refusals = []
+        for style in styles:
+            refusals.append(_first_refusal(self._git, style))
+            if not refusals[-1]:
+                return style, ""
+        return styles[0], refusals[0]
+
+
+def without_credentials(words: str) -> str:
+    """A log's words, for a commit message. A log that holds a credential is not committed, so neither are they."""
+    return "(left out, since it seems to hold a credential)" if any(lint.credentials(words)) else words
+
+
+def asked_for_by(log: Log | None) -> str:
+    """The subject that a log asks for, if any."""
+    return log.subject if log and not any(lint.credentials(log.subject)) else ""
+
+
+def samples(style: Style) -> list[str]:
+    """One message of each kind that we write."""
+    landing = f"{_line(style, 'Land Topic')}\n\n- T1 Do it.\n\nHandoff: Topic\n"
+    return [_line(style, "Close Topic"), _of_work(style, "Topic", "Do it."), landing]
+
+
+def refusal(git: Git, message: str) -> Words:
+    """Why the `commit-msg` hook refuses the message. Empty if it does not."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "COMMIT_EDITMSG")
+        file.write_bytes(f"{message}\n".encode(errors="replace"))
+        result = git.attempt_with_limit("hook", "run", "--ignore-missing", "commit-msg", "--", str(file))
+    if not result.status:
+        return ""
+    said = last_words(result.err or result.out, 300)
+    return phrase('the commit-msg hook refuses "{subject}": {said}', subject=message.splitlines()[0], said=said)
+
+
+def _line(style: Style, words: str) -> str:
+    if not style.is_conventional:
+        return one_line(style.prefix + words, _LONGEST)
+    # Conventional Commits want the verb in lower case, and no full stop.
+    return one_line(f"{style.prefix}{words[:1].lower()}{words[1:]}", _LONGEST).rstrip(". ")
+
+
+def _of_work(style: Style, topic: str, what: str) -> str:
+    words = f"{topic}: {without_credentials(what)}"
+    # A topic's name may begin with a capital, so a conventional subject does not begin with it.
+    return _line(style, f"Build {words}" if style.is_conventional else words)
+
+
+def _first_refusal(git: Git, style: Style) -> Words:
+    for message in samples(style):
+        if why := refusal(git, message):
+            return why
+    return ""
+
+
+def _styles_to_try(git: Git, config: Config) -> list[Style]:
+    plain = Style(config.commit_prefix)
+    prefixes = [config.commit_prefix] if config.commit_prefix else _TYPES
+    conventional = [Style(prefix, is_conventional=True) for prefix in prefixes]
+    if _uses_conventional_commits(git, config):
+        return [*conventional, plain]
+    return [plain, *conventional]
+
+
+def _uses_conventional_commits(git: Git, config: Config) -> bool:
+    recent = repository.recent_subjects(git, config.dir, 30)
+    is_usual = len(list(filter(_CONVENTIONAL.match, recent))) > len(recent) / 2
+    return is_usual or any(any(git.folder.glob(pattern)) for pattern in _LINTERS)

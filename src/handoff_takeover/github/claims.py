@@ -1,0 +1,93 @@
+"""Claiming a topic for this clone, where work lands by pull request.
+
+The claim is the topic's branch on the remote, which git creates only if it does not exist. Until there is work, the
+branch holds an empty commit that no other clone could have made.
+"""
+
+import os
+
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.takeover import Takeover
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.errors import WaitingError
+from handoff_takeover.git import merging, repository
+from handoff_takeover.git.remotes import PREFIX, Remote
+from handoff_takeover.github import pulls
+from handoff_takeover.github.gh import Gh
+from handoff_takeover.logs import results
+from handoff_takeover.phrases import phrase
+from handoff_takeover.text import command_line, digest, slug
+
+_TRAILER = "Handoff-Claim"
+
+
+def branch_for(ws: Workspace, topic: str, tip: str) -> str:
+    """Every clone must come to the same name. Each further landing of a name gets a branch of its own."""
+    name = topic if slug(topic) == topic else f"{slug(topic)}-{digest(topic)[:6]}"
+    landed = sum(len(results.every(log.text)) for log in ws.target_logs.namesakes(tip, topic))
+    landed += sum(
+        bool(o.topic == topic and o.landing.merge and o.pull.sent and not o.pull.sent.carries_log)
+        for o in ws.journal.lanes()
+    )
+    return f"{PREFIX}{name}.{landed + 1}" if landed else PREFIX + name
+
+
+def prepare_claim(ws: Workspace, remote: Remote, topic: str, tip: str) -> tuple[str, str]:
+    """The branch, and the commit by which it will be ours. Raises if a teammate has it."""
+    branch = branch_for(ws, topic, tip)
+    commit = _claim_on(ws, remote, branch, topic, tip)
+    pulls.of_branch(Gh(ws.root, remote.url()), branch)  # no builder is paid while `gh` cannot work
+    return branch, commit
+
+
+def _claim_on(ws: Workspace, remote: Remote, branch: str, topic: str, tip: str) -> str:
+    if now := remote.tip(branch):
+        ours = (  # a kill may have come between a push and its record
+            commit
+            for lane in reversed(ws.journal.lanes())
+            for commit in (lane.pull.submitting and lane.pull.submitting.commit, lane.pull.pushed or lane.opened.claim)
+            if commit and lane.opened.remote_branch == branch
+        )
+        if earlier := next((commit for commit in ours if repository.contains(ws.git, now, commit)), ""):
+            return earlier
+        raise held(ws, remote, branch)
+    message = f"{ws.subjects.line(f'Claim {topic}')}\n\n{_TRAILER}: {os.urandom(8).hex()}\n"
+    return merging.commit_tree(ws.git, f"{tip}^{{tree}}", [tip], message)
+
+
+def push_claim(takeover: Takeover, lane: Lane) -> bool:
+    """Returns whether the topic is ours. If another clone was faster, the lane ends before it has cost anything."""
+    ws, (branch, claim) = takeover.ws, (lane.opened.remote_branch, lane.opened.claim)
+    remote = ws.target.remote_named(lane.began.remote)
+    remote.fetch()
+    now = remote.tip(branch)
+    is_ours = repository.contains(ws.git, now, claim) if now else remote.push(branch, claim, "")
+    # A teammate's pull request may have been merged, and its branch deleted, since this lane was opened.
+    if is_ours and branch == branch_for(ws, lane.topic, takeover.fetch()):
+        takeover.record(e.Pushed(claim, lane=lane.number))
+        return True
+    takeover.record(e.Abandoned(phrase("a teammate has taken it"), lane=lane.number))
+    return False
+
+
+def release_claim(ws: Workspace, lane: Lane) -> None:
+    remote, branch, claim = ws.target.remote_named(lane.began.remote), lane.opened.remote_branch, lane.opened.claim
+    remote.fetch()
+    if remote.tip(branch) == claim and is_empty(ws, claim):
+        remote.push(branch, "", claim)
+    ws.journal.record(e.Pushed("", lane=lane.number))
+
+
+def is_empty(ws: Workspace, commit: str) -> bool:
+    """Whether the commit is only a claim."""
+    return f"\n{_TRAILER}: " in ws.git("cat-file", "commit", commit)
+
+
+def held(ws: Workspace, remote: Remote, branch: str) -> WaitingError:
+    who = ws.git("rev-list", "-1", "--no-commit-header", "--format=%an <%ae>, %as", remote.tip(branch), "--")
+    delete = command_line("git", "push", remote.name, "--delete", branch)
+    hint = phrase("wait for their pull request. If they have given it up, `{delete}` frees it", delete=delete)
+    return WaitingError(
+        phrase("is claimed on {name}/{branch} by {who}", name=remote.name, branch=branch, who=who), hint
+    )

@@ -1,0 +1,17 @@
+"""The `PullRequests` of `core/leaves.py`."""
+
+from handoff_takeover.github.branch import commit_to_push, take_pushed_commits
+from handoff_takeover.github.claims import prepare_claim, push_claim, release_claim
+from handoff_takeover.github.pull_request import follow, publish
+from handoff_takeover.github.submission import submit
+
+__all__ = [
+    "commit_to_push",
+    "follow",
+    "prepare_claim",
+    "publish",
+    "push_claim",
+    "release_claim",
+    "submit",
+    "take_pushed_commits",
+]

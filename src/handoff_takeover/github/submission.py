@@ -1,0 +1,55 @@
+"""What a pull request holds: the candidate that has passed the gate, and a few words on it."""
+
+import re
+
+from handoff_takeover import resources
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.landing import approvals, commit_message, log_updates
+from handoff_takeover.core.landing.candidate import Candidate, still_holds
+from handoff_takeover.core.takeover import Takeover
+from handoff_takeover.logs import outline
+from handoff_takeover.notice import Notice
+from handoff_takeover.phrases import phrase
+from handoff_takeover.text import unmarked
+
+
+def submit(takeover: Takeover, candidate: Candidate) -> None:
+    """Nothing is pushed yet."""
+    ws, (lane,), (work,), (update,) = takeover.ws, candidate.lanes, candidate.merges, candidate.logs.updates
+    approvals.withdraw_stale(takeover, [lane])
+    with ws.handoffs.lock(), ws.journal.transaction():
+        if not still_holds(takeover, candidate):
+            return
+        log, carries_log = ws.planner.plan().topics[lane.topic].log, candidate.has_logs
+        if not carries_log:
+            words = phrase("its pull request does not carry its log: {private}", private=update.uncommitted)
+            hint = phrase("when it is merged, the results go into your own copy")
+            takeover.record(e.Noted(Notice(words, hint), lane=lane.number))
+        body = resources.render(
+            "pull-request.md.j2",
+            lane=lane,
+            log=log if carries_log else None,
+            place=update.place if carries_log else "",
+            context=outline.context(log.text),
+            said=_said,
+        )
+        submitting = e.Submitting(
+            commit=candidate.commit,
+            work=work,
+            head=lane.head,
+            base=candidate.tip,
+            title=commit_message.for_landing(ws, lane).partition("\n")[0],
+            body=body,
+            done=update.done,
+            carries_log=carries_log,
+            closed_as=log_updates.name_in_done(update) if carries_log else "",
+            lane=lane.number,
+        )
+        takeover.record(submitting)
+
+
+def _said(words: str, limit: int) -> str:
+    """On the host, somebody's words must call nobody, close no issue and open no tag."""
+    pieces = re.split(r"(`[^`]+`)", unmarked(words, limit))
+    pieces[::2] = [re.sub(r"(?<=[@#])(?=\w)", "\u2060", piece).replace("<", "&lt;") for piece in pieces[::2]]
+    return "".join(pieces)

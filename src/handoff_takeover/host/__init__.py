@@ -1,1 +1,0 @@
-"""The host of pull requests, through the user's own `gh`."""

@@ -1,0 +1,64 @@
+"""The sample project of `takeover demo`. Its files, handoffs and prepared edits are in `templates/demo.toml`."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from handoff_takeover import config, files
+from handoff_takeover.commands import new
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.errors import UsageError
+from handoff_takeover.git.runner import Git, require_version
+from handoff_takeover.onboarding import replay
+from handoff_takeover.phrases import phrase
+from handoff_takeover.text import command_line
+from handoff_takeover.wiring import open_workspace
+
+_SETTINGS = {
+    "user.name": "Demo",
+    "user.email": "demo@localhost",
+    "commit.gpgsign": "false",
+    "core.hooksPath": ".git/hooks",
+}
+
+
+def create(place: Path | None) -> Workspace:
+    require_version()
+    root = (place or Path(tempfile.mkdtemp(prefix="takeover-demo-"), "shop")).resolve()
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        raise UsageError(
+            phrase("{root} is not an empty folder", root=root), phrase("name a new folder, or none for a temporary one")
+        )
+    script = replay.script()
+    for path, text in script["files"].items():
+        files.replace(root / path, text.encode())
+    settings = script["config"].format(
+        test=json.dumps(command_line(sys.executable, "-m", "unittest", "-q"), ensure_ascii=False),
+        e2e=json.dumps(command_line(sys.executable, "-m", "shop"), ensure_ascii=False),
+        agent=json.dumps([sys.executable, "-P", "-m", replay.__name__], ensure_ascii=False),
+    )
+    files.replace(root / config.FILE, settings.encode())
+    git = Git(root)
+    git("init", "--quiet", "--initial-branch=main")
+    for name, value in _SETTINGS.items():
+        git("config", name, value)
+    _commit(git, "Start the shop")
+    ws = open_workspace(root)
+    for name, topic in script["topics"].items():
+        language = topic.get("language", "en")
+        new.write(
+            ws,
+            name,
+            topic["log"].replace("{python}", command_line(sys.executable)).encode(),
+            topic.get("depends_on", []),
+            topic["session"],
+            language,
+        )
+    _commit(git, "Add the handoffs")
+    return ws
+
+
+def _commit(git: Git, message: str) -> None:
+    git("add", "--all")
+    git("commit", "--quiet", "--message", message)

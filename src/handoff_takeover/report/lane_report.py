@@ -1,0 +1,213 @@
+"""One lane's part of the report. What we ran and what an agent says are never in one field.
+
+The fields of these types are the JSON keys.
+"""
+
+from msgspec import Struct
+
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.records import AssignedTodo, CheckResult, Proof
+from handoff_takeover.core.journal.state import State
+from handoff_takeover.core.lanes import scope
+from handoff_takeover.core.target.planner import Snapshot
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.logs.model import Log
+from handoff_takeover.phrases import Words, joined
+from handoff_takeover.report import lane_status, status
+from handoff_takeover.report.lane_status import ProofStatus
+from handoff_takeover.text import takeover_command
+
+# What a lane does after an event, for its timeline. An empty one ends the timeline.
+_ACTIVITIES: dict[type, str] = {
+    e.Opened: "waiting",
+    e.Built: "verifying",
+    e.Moved: "verifying",
+    e.Approved: "queued",
+    e.Returned: "waiting",
+    e.Retried: "waiting",
+    **dict.fromkeys((e.Landed, e.Submitted, e.Failed, e.Abandoned), ""),
+}
+
+
+class TodoOutcome(Struct, kw_only=True):
+    id: str
+    text: str
+    result: str  # done, open, blocked, undone, missing, or "changed since": the log asks for something else by now
+    commit: str
+    checks_we_ran: list[str]
+    grade: str  # empty unless its work is verified
+    note: str  # the builder's words
+
+
+class Ran(Struct):
+    """A command that we ran ourselves."""
+
+    command: str
+    seconds: float
+    output: str  # the file that holds it
+
+
+class Return(Struct):
+    """Why a lane went back to its builder."""
+
+    cause: str
+    summary: Words
+    evidence: str
+    others: list[str]  # the topics that it conflicted or failed with
+
+
+class Span(Struct):
+    activity: str
+    start: float
+    end: float
+
+
+class LaneReport(Struct, kw_only=True):
+    number: int
+    topic: str
+    title: str
+    state: str
+    target: str
+    depends_on: list[str]
+    branch: str
+    commit: str
+    rounds: int
+    cost_usd: float
+    tokens: int
+    todos: list[TodoOutcome]
+    we_ran: list[Ran]  # in the gate, on `tested`; or in the lane, if it has not landed. All of them passed
+    tested: str
+    proof: ProofStatus
+    failed_without: list[Ran]  # on the old code with the new tests
+    old_tests_output: str
+    old_tests_reason: str
+    no_test_reason: str
+    flaky: str
+    approved_by: str
+    reviewer_says: list[str]
+    agent_says: dict[str, str]
+    answers: dict[str, str]  # the questions that the person settled
+    assumed: list[str]
+    rejections: list[Return]
+    changed: list[str]
+    outside_the_plan: list[tuple[str, Words]]
+    notes: list[Words]
+    undo: str
+    url: str  # of its pull request
+    timeline: list[Span]
+
+
+def of_lane(ws: Workspace, snapshot: Snapshot, lane: Lane) -> LaneReport:
+    log = status.log_of(snapshot.plan, lane) or Log(topic=lane.topic, path="", title=lane.topic)
+    tested, ran = _latest_pass(lane)
+    proof = lane.review.proof if lane.grades else Proof()  # otherwise it is about work that has changed since
+    approval = lane.review.approval or e.Approved(by="")
+    return LaneReport(
+        number=lane.number,
+        topic=lane.topic,
+        title=log.title,
+        state=snapshot.state(lane),
+        target=lane.began.target,
+        depends_on=log.depends_on,
+        branch=lane.branch,
+        commit=snapshot.commit(lane),
+        rounds=lane.work.round,
+        cost_usd=round(lane.worker.cost, 6),
+        tokens=lane.worker.tokens,
+        todos=[_outcome(snapshot, lane, todo, ran) for todo in lane.work.todos.values()],
+        we_ran=_as_ran(ran),
+        tested=tested,
+        proof=lane_status.proof_of(lane),
+        failed_without=_as_ran(proof.without),
+        old_tests_output=proof.failure.output if proof.failure else "",
+        old_tests_reason=lane.reasons["old_tests"],
+        no_test_reason=lane.reasons["no_test"],
+        flaky=_first_flaky_command(lane),
+        approved_by=approval.by,
+        reviewer_says=approval.remarks,
+        agent_says=lane.work.said,
+        answers={question.text: question.answer for question in log.questions if question.id in lane.work.answers},
+        assumed=status.assumed(snapshot.plan, [lane]),
+        rejections=returns(ws.state, lane),
+        changed=lane.changed_paths,
+        outside_the_plan=scope.surprises(lane, lane.review.changes, ws.config.dir),
+        notes=_notes(lane),
+        undo=_undo_command(snapshot, lane),
+        url=lane.pull.url,
+        timeline=_timeline(lane, ws.state.history[-1].at),
+    )
+
+
+def returns(state: State, lane: Lane) -> list[Return]:
+    """Oldest first."""
+    return [
+        Return(back.cause, back.summary, back.evidence, [state.lanes[number].topic for number in back.others])
+        for back in lane.returns
+    ]
+
+
+def _latest_pass(lane: Lane) -> tuple[str, list[CheckResult]]:
+    """The commit and the commands. A gate counts only if it has led to a landing or a pull request."""
+    gate = lane.landing.gate
+    if gate and (lane.landing.merge or lane.phase == "submitted"):
+        return gate.commit, gate.ran
+    return lane.review.verified_head, lane.review.ran
+
+
+def _as_ran(results: list[CheckResult]) -> list[Ran]:
+    return [Ran(result.command, result.seconds, result.output) for result in results]
+
+
+def _first_flaky_command(lane: Lane) -> str:
+    for event in lane.history:
+        if isinstance(event, e.Flaked):
+            return event.command
+    return ""
+
+
+def _notes(lane: Lane) -> list[Words]:
+    notices = [event.notice for event in lane.history if isinstance(event, e.Noted)]
+    return [joined("; ", [notice.message, notice.hint]) for notice in notices]
+
+
+def _undo_command(snapshot: Snapshot, lane: Lane) -> str:
+    can_be_undone = snapshot.landed.get(lane.number) and not lane.pull.submitted
+    return takeover_command("undo", lane.topic) if can_be_undone else ""
+
+
+def _outcome(snapshot: Snapshot, lane: Lane, todo: AssignedTodo, ran: list[CheckResult]) -> TodoOutcome:
+    claim = lane.work.results.get(todo.id)
+    return TodoOutcome(
+        id=todo.id,
+        text=todo.text,
+        result=_result(snapshot, lane, todo),
+        commit=snapshot.commit(lane) if todo.id in lane.landing.done else "",
+        checks_we_ran=[result.command for result in ran if result.command in todo.checks and result.status == 0],
+        grade=lane.grades.get(todo.id, ""),
+        note=claim.note if claim else "",
+    )
+
+
+def _result(snapshot: Snapshot, lane: Lane, todo: AssignedTodo) -> str:
+    if todo.id in lane.landing.done:
+        if lane.phase == "undone":
+            return "undone"
+        return "missing" if snapshot.is_missing(lane) else "done"
+    if lane.phase in ("logged", "finished", "undoing") and todo in lane.work.claimed:
+        return "changed since"
+    return "blocked" if lane.work.is_blocked(todo.id) else "open"
+
+
+def _timeline(lane: Lane, now: float) -> list[Span]:
+    spans: list[Span] = []
+    for event in lane.history:
+        activity = _ACTIVITIES.get(type(event))
+        if isinstance(event, e.Posted):
+            activity = "building" if event.job.role == "builder" else "reviewing"
+        if activity is None:
+            continue
+        if spans:
+            spans[-1].end = event.at
+        spans.append(Span(activity, event.at, now))
+    return [span for span in spans if span.activity]

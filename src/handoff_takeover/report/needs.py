@@ -1,0 +1,130 @@
+"""What only a person can move: the lines under "Needs you". One whose level is `error` makes the run a failure."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from handoff_takeover.core import consent
+from handoff_takeover.core.jobs.job_files import BRIEF
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.state import State, is_topic
+from handoff_takeover.core.journal.worker import MOST_MISSES, OpenJob
+from handoff_takeover.core.schedule import obstacles
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.notice import Notice
+from handoff_takeover.phrases import listed, phrase
+from handoff_takeover.planning import plan as planning
+from handoff_takeover.planning.plan import Plan, Topic
+from handoff_takeover.text import one_line, takeover_command, unmarked
+
+
+def gather(ws: Workspace, plan: Plan, whole: Plan, selected: Collection[str]) -> list[Notice]:
+    """`plan` is the part of the `whole` that is about the `selected` topics."""
+    state = ws.state
+    needs = [*_stalls(state, plan, selected), *plan.holds.values()]
+    agreed = consent.Consent(ws.home)
+    for name, topic in plan.topics.items():
+        needs += _todos_of_the_person(topic)
+        if name in plan.holds:
+            continue
+        # Only the first that applies is named, since the others cannot be acted on before it.
+        need = (
+            _reading(state, topic)
+            or _of_lane(state.latest.get(name), whole)
+            or _unselected_dependency(topic, selected)
+            or _consent(agreed, topic)
+        )
+        if need:
+            needs.append(replace(need, topic=name))
+    if has_moved(ws):
+        message = phrase("this repository was moved or copied from {checkout}", checkout=state.began.checkout)
+        needs.append(Notice(message, phrase("`takeover next` carries on here")))
+    return needs
+
+
+def has_moved(ws: Workspace) -> bool:
+    """Whether the takeover under way began in another folder, so that its jobs are in another repository's."""
+    return not ws.state.ended and Path(ws.state.began.checkout) != ws.root
+
+
+def _stalls(state: State, plan: Plan, selected: Collection[str]) -> Iterator[Notice]:
+    for key, notice in state.stalls.items():
+        if not is_topic(key):
+            yield notice
+            continue
+        is_live = key in state.latest and state.latest[key].live  # its log may be gone
+        if key in plan.topics or (is_live and not selected):
+            yield replace(notice, topic=key)
+
+
+def _todos_of_the_person(topic: Topic) -> Iterator[Notice]:
+    if topic.status in ("draft", "invalid", "needs_reading"):
+        return
+    for todo in topic.log.todos:
+        if todo.owner and todo.state == "open":
+            message = phrase("{id} is yours: {text}", id=todo.id, text=unmarked(todo.text, 300))
+            hint = phrase("when it is done: {command}", command=takeover_command("done", f"{topic.name}#{todo.id}"))
+            yield Notice(message, hint, topic.name)
+
+
+def _reading(state: State, topic: Topic) -> Notice | None:
+    if topic.status != "needs_reading" or any(topic.name in job.digests for job in state.scouts.jobs):
+        return None
+    message = phrase("needs reading: {reason}", reason=topic.log.doubts[0].reason)
+    return Notice(message, planning.ways_to_read(topic.name))
+
+
+def _of_lane(lane: Lane | None, plan: Plan) -> Notice | None:
+    if lane is None:
+        return None
+    if lane.phase == "submitted":
+        message = phrase("waits for its pull request: {url}", url=lane.pull.url)
+        return Notice(message, phrase("have it reviewed and merged, then run again"))
+    if lane.worker.job and lane.worker.job.awaits_person:
+        return _review(lane, lane.worker.job)
+    if lane.phase == "approved" and (obstacle := obstacles.in_the_log(lane, plan)):
+        message = phrase("is approved, but {obstacle}", obstacle=obstacle)
+        return Notice(message, phrase("`takeover plan` shows what is open"))
+    return None
+
+
+def _review(lane: Lane, job: OpenJob) -> Notice:
+    """For a review that waits for the person, in one of three ways."""
+    look = takeover_command("show", lane.topic, "--diff")
+    approve = takeover_command("review", lane.topic, "--approve")
+    if job.posted.for_person:
+        hint = phrase(
+            'see `{look}`, then `{command}`. Or set `test` under [checks]; `test = ""` says that there is none',
+            look=look,
+            command=approve,
+        )
+        return Notice(phrase("waits for your review, since it changes code and no `test` is set"), hint)
+    if job.misses >= MOST_MISSES:
+        why = [event.why for event in lane.history if isinstance(event, e.Called)][-1]
+        retry = takeover_command("retry", lane.topic)
+        hint = phrase(
+            "see `{look}`, then `{command}`; or `{again}` asks again", look=look, command=approve, again=retry
+        )
+        return Notice(phrase("waits for a review, since its reviewer twice gave no verdict: {why}", why=why), hint)
+    verdict = takeover_command("review", lane.topic, "--approve", "--old-tests", "WHY")
+    brief = Path(job.posted.folder, BRIEF)
+    hint = phrase("read {path}, then `{verdict}`, or --changes TEXT", path=brief, verdict=verdict)
+    return Notice(phrase("fails the old tests, and its reviewer twice gave no reason why that is right"), hint)
+
+
+def _unselected_dependency(topic: Topic, selected: Collection[str]) -> Notice | None:
+    outside = [name for name in topic.waits_for if name not in selected]
+    if not selected or not outside:
+        return None
+    return Notice(phrase("waits for {outside}", outside=listed(outside)), phrase("name that too, or name no topic"))
+
+
+def _consent(agreed: consent.Consent, topic: Topic) -> Notice | None:
+    missing = agreed.missing(consent.in_log(topic.log)) if topic.status == "ready" else []
+    if not missing:
+        return None
+    commands = listed([f"`{one_line(command.text, 200)}`" for command in missing])
+    hint = phrase("agree with `takeover next --yes`; a run that is under way notices")
+    return Notice(phrase("waits for consent to run {commands}", commands=commands), hint)

@@ -1,0 +1,58 @@
+"""What happened, with its proof. The fields of these types are the JSON keys."""
+
+from msgspec import Struct
+
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.state import State
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.notice import Notice
+from handoff_takeover.planning.plan import about_done
+from handoff_takeover.report import lane_report, status, takeover_warnings
+from handoff_takeover.report.lane_report import LaneReport
+from handoff_takeover.report.status import Status
+from handoff_takeover.report.warnings import lost_logs
+
+
+class Report(Struct, kw_only=True):
+    format: int = status.FORMAT
+    project: str
+    status: Status
+    cost_usd: float
+    gate_runs: int
+    transcripts: str
+    warnings: list[Notice]  # those that no lane's report has
+    lanes: list[LaneReport]
+    unstarted: dict[str, list[str]]  # open topics with no lane, and what they depend on
+
+
+def gather(ws: Workspace, *, last: bool = False) -> Report:
+    """Of every takeover, or of the `last`."""
+    state = ws.state
+    plan = ws.planner.plan()
+    now = status.gather(ws, warnings=[*about_done(plan, ws.handoffs.logs().done), *lost_logs(ws, plan)])
+    snapshot = ws.planner.snapshot()
+    lanes = ws.journal.lanes()
+    history = state.history
+    if last:
+        lanes = list(filter(state.is_current, lanes))
+        history = history[state.first :]
+    else:
+        now.confirmed = status.confirmed(snapshot.plan, history)
+    now.assumed = status.assumed(snapshot.plan, lanes)
+    now.grades = status.count_grades(snapshot, lanes)
+    calls = [event for event in history if isinstance(event, e.Called)]
+    return Report(
+        project=ws.root.name,
+        status=now,
+        cost_usd=round(sum(call.cost for call in calls), 6),
+        gate_runs=sum(isinstance(event, e.Gated) for event in history),
+        transcripts=str(ws.home / "calls") if calls else "",
+        warnings=_not_in_a_lanes_report(state, now.problems),
+        lanes=[lane_report.of_lane(ws, snapshot, lane) for lane in lanes],
+        unstarted={name: topic.log.depends_on for name, topic in plan.topics.items() if name not in state.latest},
+    )
+
+
+def _not_in_a_lanes_report(state: State, problems: list[Notice]) -> list[Notice]:
+    recorded = {*takeover_warnings.notes(state, state.latest), *takeover_warnings.flaky_commands(state, state.latest)}
+    return [problem for problem in problems if not (problem.topic and problem in recorded)]

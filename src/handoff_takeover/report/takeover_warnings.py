@@ -1,0 +1,102 @@
+"""What the latest takeover has noticed, though nothing waits for it. Each warning goes when it stops being true."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from msgspec.structs import replace
+
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.state import State
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.git import repository
+from handoff_takeover.git.paths import paths_of
+from handoff_takeover.notice import Notice
+from handoff_takeover.phrases import Words, listed, phrase
+from handoff_takeover.report import conflicts, lane_status
+from handoff_takeover.text import one_line
+
+
+def gather(ws: Workspace, lanes: list[Lane]) -> Iterator[Notice]:
+    """Those about these lanes, and those about no lane."""
+    state = ws.state
+    topics = {lane.topic for lane in lanes}
+    yield from notes(state, topics)
+    yield from flaky_commands(state, topics)
+    yield from _about_checkout(ws)
+    for lane in lanes:
+        if kept := lane_status.kept_worktree(lane):
+            message = phrase("its worktree {worktree} is kept: {kept}", worktree=lane.worktree, kept=kept)
+            yield Notice(message, phrase("look at it, then `git worktree remove` it"), lane.topic)
+    yield from conflicts.warnings(state, topics)
+
+
+def notes(state: State, topics: Collection[str]) -> Iterator[Notice]:
+    for event in state.history[state.first :]:
+        if isinstance(event, e.Noted) and (topic := _topic_of(state, event)) in (*topics, ""):
+            yield replace(event.notice, topic=topic)
+
+
+def flaky_commands(state: State, topics: Collection[str]) -> Iterable[Notice]:
+    """One warning for each command, however many lanes have met it."""
+    latest = {}
+    for event in state.since_last_ending:
+        if isinstance(event, e.Flaked) and (topic := _topic_of(state, event)) in (*topics, ""):
+            hint = phrase(
+                "read {output}; if checks share a port or a database, set `jobs = 1` under [checks]",
+                output=event.output,
+            )
+            latest[event.command] = Notice(flakiness(event), hint, topic)
+    return latest.values()
+
+
+def flakiness(event: e.Flaked) -> Words:
+    command = one_line(event.command, 120)
+    return phrase("`{command}` is flaky: it failed, and then passed on the same code", command=command)
+
+
+def checkout_changes(changes: e.CheckoutChanged) -> Words:
+    """Empty if there are none."""
+    found: list[Words] = list(changes.paths)
+    for name, paths in changes.commits.items():
+        found.append(phrase("commit {name} ({paths})", name=name[:7], paths=listed(paths, 3)))
+    return phrase("the main checkout changed while builders worked: {found}", found=listed(found)) if found else ""
+
+
+def _topic_of(state: State, event: e.Event) -> str:
+    lane = state.lane_of(event)
+    return lane.topic if lane else ""
+
+
+def _about_checkout(ws: Workspace) -> Iterator[Notice]:
+    """Git is asked whether each thing is still so, since the person may have dealt with it."""
+    closings = [event for event in ws.state.since_last_ending if isinstance(event, e.Closed) and event.uncommitted]
+    changes = ws.state.checkout_changes
+    dirty = paths_of(repository.dirty(ws.git, ignored=True)) if closings or changes.paths else []
+    yield from _uncommitted_logs(closings, dirty, ws.config.dir)
+    edits = [path for path in changes.paths if path in dirty]
+    commits = {name: paths for name, paths in changes.commits.items() if repository.contains(ws.git, "HEAD", name)}
+    if message := checkout_changes(e.CheckoutChanged(edits, commits)):
+        yield Notice(message, phrase("if that was not you, look at it; nothing was reverted"))
+
+
+def _uncommitted_logs(closings: list[e.Closed], dirty: list[str], handoffs: str) -> Iterator[Notice]:
+    """Logs that have stayed out of git for the same reason share a warning."""
+    folders: dict[Words, set[str]] = defaultdict(set)
+    outputs = {}
+    for closed in closings:
+        folder = closed.folder or handoffs
+        # Git lists an untracked folder in place of all that is in it.
+        if any(repository.inside(path, folder) or repository.inside(folder, path.rstrip("/")) for path in dirty):
+            folders[closed.uncommitted].add(folder)
+            outputs[closed.uncommitted] = closed.output
+    for why, output in outputs.items():
+        names = listed(sorted(folders[why]))
+        hint = phrase("they are in {folders}; commit only what belongs in git", folders=names)
+        if output:
+            hint = phrase(
+                "read {output}; format {folders} and commit them, or leave their folder out of that check",
+                output=output,
+                folders=names,
+            )
+        yield Notice(phrase("results and moves are uncommitted: {why}", why=why), hint)

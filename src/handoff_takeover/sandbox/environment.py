@@ -1,0 +1,122 @@
+"""The variables of a command in one of our worktrees, for agents and checks alike.
+
+Whatever the user's shell would have it share with their checkout or with another worktree is taken out: a virtual
+environment, a build folder, a cache of test results. Caches of downloads, and of compilers, are left alone.
+"""
+
+import os
+import re
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+
+from handoff_takeover import processes
+from handoff_takeover.config import Checks
+from handoff_takeover.sandbox import python_path
+from handoff_takeover.text import digest
+
+_AN_AGENTS = ("HANDOFF_ROLE", "HANDOFF_TODOS", "HANDOFF_ATTEMPT", "HANDOFF_REPLY", "HANDOFF_NAME")
+_OF_A_VIRTUAL_ENVIRONMENT = ("VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "POETRY_ACTIVE", "PIPENV_ACTIVE")
+_SHARED_FOLDERS = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "UV_PROJECT_ENVIRONMENT")
+_COMPOSE = (".env", "compose.y*ml", "docker-compose.y*ml")  # where the user may have named the project
+_UNSHARED = {
+    # Both keep an environment in the home folder by default, where it would outlive the worktree.
+    "POETRY_VIRTUALENVS_IN_PROJECT": "true",
+    "PIPENV_VENV_IN_PROJECT": "1",
+    # Both share one cache among all worktrees, and replay a passed test from it.
+    "TURBO_FORCE": "true",
+    "NX_SKIP_NX_CACHE": "true",
+    # Cached bytecode is trusted by size and second, so it can outlive an edit.
+    "PYTHONDONTWRITEBYTECODE": "1",
+}
+_NO_CACHED_TESTS = {"GOFLAGS": "-count=1", "GRADLE_OPTS": "-Dorg.gradle.caching=false"}
+
+
+def of_worktree(
+    checkout: Path, checks: Checks, folder: Path, topic: str, port: int, command: str = ""
+) -> dict[str, str]:
+    """`command` is the one that is about to run, if it is known."""
+    env = processes.environment()
+    for name in _AN_AGENTS:
+        env.pop(name, None)
+    _leave_virtual_environment(env, checkout)
+    _keep_builds_inside(env, folder)
+    for name, flag in _NO_CACHED_TESTS.items():
+        env[name] = f"{env.get(name, '')} {flag}".strip()
+    if "COMPOSE_PROJECT_NAME" not in env and not _names_compose_project(folder):
+        # Compose names a project after its folder, and every repository's clean worktrees have the same names.
+        env["COMPOSE_PROJECT_NAME"] = f"handoff-{digest(str(folder))[:12]}"
+    commands = [checks.test or "", command]
+    if imports := python_path.for_worktree(env, checkout, folder, commands):
+        env["PYTHONPATH"] = imports
+    return env | _UNSHARED | {"HANDOFF_TOPIC": topic, "HANDOFF_PORT": str(port)}
+
+
+def _leave_virtual_environment(env: dict[str, str], checkout: Path) -> None:
+    """Otherwise tests find packages that no manifest asks for, and `pip install -e .` points it at our worktree."""
+    environments = _deactivate(env)
+    for name in list(env):
+        if name in ("PATH", "NODE_PATH"):
+            _drop_entries(env, name, [*environments, checkout])
+        elif "PYTHON" in name or name.endswith("PATH"):
+            _drop_entries(env, name, environments)
+
+
+def _deactivate(env: dict[str, str]) -> list[Path]:
+    """Take out the variables that mark an environment as active. Returns the folders of those environments."""
+    active = [env.get("VIRTUAL_ENV")]
+    for name in _OF_A_VIRTUAL_ENVIRONMENT:
+        env.pop(name, None)
+    if env.get("CONDA_DEFAULT_ENV", "base") != "base":  # conda's base is the machine's own Python
+        del env["CONDA_DEFAULT_ENV"]
+        active.append(env.pop("CONDA_PREFIX", None))
+    return [Path(os.path.realpath(folder)) for folder in active if folder]
+
+
+def _drop_entries(env: dict[str, str], name: str, folders: list[Path]) -> None:
+    """Take out of a list of paths those that lead into `folders`."""
+    kept = [entry for entry in env[name].split(os.pathsep) if not _leads_into(entry, folders)]
+    if kept:
+        env[name] = os.pathsep.join(kept)
+    else:
+        del env[name]
+
+
+def _leads_into(entry: str, folders: list[Path]) -> bool:
+    """An environment's `python` is a link that leads out of it, so the folder that holds `entry` counts too."""
+    if not os.path.isabs(entry):
+        return False
+    places = [Path(os.path.realpath(path)) for path in (entry, os.path.dirname(entry))]
+    return any(place.is_relative_to(folder) for place in places for folder in folders)
+
+
+def _keep_builds_inside(env: dict[str, str], folder: Path) -> None:
+    """Cargo goes by the times of files, so with one build folder a worktree runs the binary that another has built."""
+    for name in _SHARED_FOLDERS:
+        if name in env and not _is_inside(folder / env[name], folder):
+            del env[name]
+    home = Path(env.get("CARGO_HOME") or Path.home() / ".cargo")
+    for place in (folder / ".cargo", *(parent / ".cargo" for parent in folder.parents), home):
+        settings = _cargo_build_settings(place)
+        for key, name in (("target-dir", "CARGO_TARGET_DIR"), ("build-dir", "CARGO_BUILD_BUILD_DIR")):
+            if key in settings and not _is_inside(place.parent / str(settings[key]), folder):
+                env.setdefault(name, str(folder / "target"))
+
+
+def _cargo_build_settings(place: Path) -> dict[str, object]:
+    for name in ("config", "config.toml"):
+        with suppress(OSError, ValueError, TypeError):  # Cargo itself says what is wrong with its file
+            return dict(tomllib.loads((place / name).read_text("utf-8-sig")).get("build", {}))
+    return {}
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    return Path(os.path.normpath(path)).is_relative_to(folder)
+
+
+def _names_compose_project(folder: Path) -> bool:
+    for pattern in _COMPOSE:
+        for path in filter(Path.is_file, folder.glob(pattern)):
+            if re.search(r"(?m)^((export )?COMPOSE_PROJECT_NAME *=|name:)", path.read_text("utf-8-sig", "replace")):
+                return True
+    return False
