@@ -72,8 +72,8 @@ def _todos_of_the_person(topic: Topic) -> Iterator[Notice]:
 def _reading(state: State, topic: Topic) -> Notice | None:
     if topic.status != "needs_reading" or any(topic.name in job.digests for job in state.scouts.jobs):
         return None
-    message = phrase("needs reading: {reason}", reason=topic.log.doubts[0].reason)
-    return Notice(message, planning.ways_to_read(topic.name))
+    (first_doubt,) = planning.doubts(topic.log, most=1)
+    return replace(first_doubt, hint=planning.ways_to_read(topic.name))
 
 
 def _of_lane(lane: Lane | None, plan: Plan) -> Notice | None:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from handoff_takeover.config import Role
 from handoff_takeover.core import run_lock
@@ -68,6 +69,12 @@ class Status(Struct, kw_only=True):
         if self.needs or self.jobs or self.questions:
             return Exit.WAITING
         return Exit.USAGE if any(topic.status == "invalid" for topic in self.topics) else Exit.WAITING
+
+    @property
+    def other_problems(self) -> list[Notice]:
+        """Without a doubt about a log that `needs` holds too, with a hint of its own."""
+        needed = {replace(need, hint="") for need in self.needs}
+        return [problem for problem in self.problems if replace(problem, hint="") not in needed]
 
     @property
     def errors_in_logs(self) -> list[Notice]:

@@ -33,9 +33,8 @@ def problems(found: Iterable[Notice]) -> Page:
     page = Page()
     for problem in found:
         level = (term(problem.level), _MARKS[problem.level][1])
-        page.line(
-            (f"{problem.path}:{problem.line}: ", "bold"), level, ": ", problem.message, "; ", (problem.hint, "cyan")
-        )
+        message = translate(problem.message).rstrip("?？")  # a question may end it, and the hint goes on from there
+        page.line((f"{problem.path}:{problem.line}: ", "bold"), level, f": {message}; ", (problem.hint, "cyan"))
     return page
 
 

@@ -247,7 +247,7 @@ def _assumed_and_notes(page: Page, status: Status, most: int) -> None:
         page.heading(tr("Noticed by agents"), aside=tr("`handoff new TOPIC --noticed ID`, or `takeover drop ID`"))
     for item in status.noticed[: min(most, 50)]:
         page.hang((f"  {item.id} ", "cyan"), (f"{item.topic} ", "bold"), unmarked(item.text, 200))
-    notes = [p for p in status.problems if p.level == "warning"]
+    notes = [p for p in status.other_problems if p.level == "warning"]
     if notes:
         page.heading(tr("Warnings"))
     for problem in notes[: min(most, 50)]:
