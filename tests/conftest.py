@@ -7,12 +7,16 @@ from pathlib import Path
 
 import pytest
 
+from handoff_takeover.language import speak
+from handoff_takeover.waits import waits
 from support import forking
 from support.project import Project
+from support.steps import Steps
 
 # All that a test may run. A contributor's own agent programs are not among them.
 TOOLS = "git sh bash env cat chmod cp echo false find grep head kill ln ls mkdir mv rm sed setsid sleep test touch true"
 TOOLS += " basename dirname expr id ps sort ssh-keygen tail tr uname wc xargs"
+GIT_CONFIG = "[user]\nname = Test\nemail = test@localhost\n[init]\ndefaultBranch = main\n[core]\nfsync = none\n"
 # Shorter than in handoff_takeover/waits.py. A test that needs other values uses the `set_waits` fixture.
 WAITS = {"settle": 0.3, "tick": 0.1, "idle_tick": 0.1, "first_retry": 0.3, "first_rate_limit": 0.2, "glance": 0.3}
 
@@ -54,12 +58,14 @@ def environment(tmp_path, shared_environment, monkeypatch):
     """An environment built from nothing, for this process and all that it starts."""
     home = tmp_path / "home"
     home.mkdir()
-    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@localhost\n[init]\ndefaultBranch = main\n")
+    (home / ".gitconfig").write_text(GIT_CONFIG)
     for name in list(os.environ):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
     for name, value in (shared_environment | {"HOME": str(home), "TMPDIR": str(home)}).items():
         monkeypatch.setenv(name, value)
+    waits.cache_clear()
+    speak("en")
 
 
 @pytest.fixture
@@ -68,6 +74,7 @@ def set_waits(environment, monkeypatch):
 
     def change(**seconds):
         monkeypatch.setenv("HANDOFF_WAITS", json.dumps(json.loads(os.environ["HANDOFF_WAITS"]) | seconds))
+        waits.cache_clear()
 
     return change
 
@@ -77,3 +84,9 @@ def project(tmp_path, environment):
     made = Project(tmp_path)
     yield made
     made.end_processes()
+
+
+@pytest.fixture
+def steps(project):
+    with Steps(project) as made:
+        yield made

@@ -24,14 +24,14 @@ def plan(
 
     from handoff_takeover.core.schedule.reading import wanting_a_scout
     from handoff_takeover.core.schedule.steps import Facts
-    from handoff_takeover.planning.plan import held, only
+    from handoff_takeover.planning.plan import hold_warnings, only
     from handoff_takeover.report.warnings import about_repository
 
     ws = workspace()
     targets.look_back(ws)
     names, (whole, target, _, _) = lookup.topics(ws, topics or []), ws.planner.snapshot()
     found = only(replace(whole, questions=[*whole.questions, *mailed_questions(ws)]), names)
-    found = replace(found, problems=[*found.problems, *held(found), *about_repository(ws)])
+    found = replace(found, problems=[*found.problems, *hold_warnings(found), *about_repository(ws)])
     not_scouted = [log.topic for log in wanting_a_scout(whole, ws.state, Facts(selected=names))]
     if as_json:
         from handoff_takeover.views import documents

@@ -23,10 +23,10 @@ def check(ws: Workspace, topics: list[str]) -> list[Notice]:
     found += [
         problem
         for log in logs
-        for problem in list(planning.doubts(log, 50))
+        for problem in list(planning.doubt_warnings(log, 50))
         if problem not in found and problem not in plan.problems
     ]
-    found += [p for p in planning.about_done(plan, ws.handoffs.logs().done) if p.topic in names]
+    found += [p for p in planning.archive_warnings(plan, ws.handoffs.logs().done) if p.topic in names]
     found += _contradictions(plan, names)
     found += [] if topics else flat_files(ws.handoffs)
     return sorted(found, key=lambda problem: (problem.path, problem.line))

@@ -101,7 +101,7 @@ def last_change(git: Git, tip: str, path: str) -> str:
     return git("rev-list", "-1", tip, "--", literal(path))
 
 
-def since(git: Git, tip: str, then: str, time: float) -> list[tuple[Commit, list[str]]]:
+def commits_since(git: Git, tip: str, then: str, time: float) -> list[tuple[Commit, list[str]]]:
     """The commits after the commit `then`, or without one after `time`, each with the files that it changes."""
     start = f"^{then}" if then else f"--max-age={int(time)}"
     options = ["-z", "--no-merges", "--no-renames", "--name-only", "--format=%x01%H %s", f"--max-count={_MOST_SINCE}"]
@@ -112,7 +112,7 @@ def since(git: Git, tip: str, then: str, time: float) -> list[tuple[Commit, list
     return found
 
 
-def naming(git: Git, words: Collection[str], *revisions: str) -> list[tuple[str, str]]:
+def commits_mentioning(git: Git, words: Collection[str], *revisions: str) -> list[tuple[str, str]]:
     """The commits whose message holds any of these words, newest first, each with its message."""
     options = ["--topo-order", "--no-commit-header", "--format=%x00%H%n%B", "-F", *(f"--grep={each}" for each in words)]
     return list(_split_messages(git("rev-list", *options, *revisions, "--")))

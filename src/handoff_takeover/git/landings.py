@@ -42,7 +42,7 @@ def find(git: Git, tip: str, wanted: Collection[str], folder: str) -> dict[str, 
     return places
 
 
-def carried_on(git: Git, found: Mapping[str, str], old: str, new: str) -> dict[str, str]:
+def update_found(git: Git, found: Mapping[str, str], old: str, new: str) -> dict[str, str]:
     """Bring up to date what `find` said at the tip `old`, now that the tip is `new`, with one git command.
 
     Whatever does not follow from `found` is left out, and `find` must be asked about it again.
@@ -117,7 +117,7 @@ class _History:
         if not is_merge and not repository.commits_outside(self.git, parent, landing.id, self.folder):
             # It changed no code. If it changed logs it counts as missing, and if nothing, nothing can be missing.
             return not repository.changes(self.git, parent, landing.id)
-        tree, conflicts = merging.carry(self.git, parent, landing.id, self.tip, self.folder)
+        tree, conflicts = merging.apply_diff(self.git, parent, landing.id, self.tip, self.folder)
         if conflicts:  # those lines have changed since, so only a copy or a log that names the landing can tell
             return has_some_copies or repository.mentions(self.git, self.tip, landing.id[:_SHORT], self.folder)
         return not repository.changes(self.git, self.tip, tree)  # applying it again changes nothing

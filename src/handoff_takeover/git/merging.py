@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_takeover.git import changelogs
-from handoff_takeover.git.repository import Entry, entries, fork_point, inside, text_of
+from handoff_takeover.git.repository import Entry, entries, inside, merge_base, text_of
 from handoff_takeover.git.runner import Git, GitError, each_with, literal, nul_terminated
 
 _SCRATCH = ("-c", "user.name=handoff", "-c", "user.email=handoff@localhost")
@@ -27,14 +27,14 @@ def merge(git: Git, onto: str, other: str, keep: str, union: Collection[str] = (
     merged = Merged(with_folder(git, tree, onto, keep), [path for path in conflicts if not inside(path, keep)])
     if not union:
         return merged
-    base = fork_point(git, onto, other)
+    base = merge_base(git, onto, other)
     if base == onto:  # only `other` has changed anything
         return merged
     for path in union:
         old, ours, theirs = (text_of(git, side, path) for side in (base, onto, other))
         both_changed_it = len({old, ours, theirs}) == 3
         if both_changed_it and ours and theirs:
-            merged = resolved(git, merged, path, changelogs.union(old, ours, theirs))
+            merged = resolve_file(git, merged, path, changelogs.union(old, ours, theirs))
     return merged
 
 
@@ -73,7 +73,7 @@ def store(git: Git, paths: list[str]) -> dict[str, Entry]:
         return entries(git, private("write-tree"))
 
 
-def resolved(git: Git, merged: Merged, path: str, text: str | None) -> Merged:
+def resolve_file(git: Git, merged: Merged, path: str, text: str | None) -> Merged:
     """`merged` with `text` as the file at `path`, which then has no conflict. With None, `merged` as it was."""
     if text is None:
         return merged
@@ -85,7 +85,7 @@ def resolved(git: Git, merged: Merged, path: str, text: str | None) -> Merged:
         return Merged(private("write-tree"), [other for other in merged.conflicts if other != path])
 
 
-def carry(git: Git, old: str, new: str, onto: str, keep: str, union: Collection[str] = ()) -> Merged:
+def apply_diff(git: Git, old: str, new: str, onto: str, keep: str, union: Collection[str] = ()) -> Merged:
     """Apply the difference from `old` to `new` to `onto`, and none of their history."""
     # merge-tree has no --merge-base before git 2.40, so both sides are given `old` as their parent.
     ours = scratch_commit(git, f"{onto}^{{tree}}", old)

@@ -156,7 +156,7 @@ def contains(git: Git, descendant: str, ancestor: str) -> bool:
     return descendant == ancestor or git.ok("merge-base", "--is-ancestor", ancestor, descendant)
 
 
-def fork_point(git: Git, one: str, other: str) -> str:
+def merge_base(git: Git, one: str, other: str) -> str:
     """Empty for commits with no common history."""
     return git.attempt("merge-base", one, other).out
 

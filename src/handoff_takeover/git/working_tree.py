@@ -117,14 +117,14 @@ def is_published(git: Git, commit: str) -> bool:
 def left_behind(git: Git) -> list[str]:
     """Detached commits that HEAD has moved away from and that no branch or tag holds."""
     found = []
-    for _, reason in moves(git):
+    for _, reason in reflog(git):
         left = re.match(r"checkout: moving from ([0-9a-f]{40,64}) ", reason)
         if left and git("rev-list", "-1", left[1], "--not", "--branches", "--tags"):
             found.append(left[1])
     return found
 
 
-def moves(git: Git, ref: str = "HEAD") -> list[tuple[str, str]]:
+def reflog(git: Git, ref: str = "HEAD") -> list[tuple[str, str]]:
     """The reflog, newest first: each commit that `ref` went to, and git's untranslated note of why."""
     lines = git.attempt("log", "--walk-reflogs", "--format=%H %gs", ref, "--").out.split("\n")
     found = []

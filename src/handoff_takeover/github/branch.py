@@ -33,9 +33,9 @@ def take_pushed_commits(takeover: Takeover, lane: Lane, tip: str) -> list[str]:
         return []
     git = ws.git.at(lane.worktree)
     head = repository.commit(git, "HEAD")
-    tree, conflicts = merging.carry(git, ours, theirs, head, ws.config.dir)
+    tree, conflicts = merging.apply_diff(git, ours, theirs, head, ws.config.dir)
     parents = [head]
-    fork = repository.fork_point(git, tip, theirs)
+    fork = repository.merge_base(git, tip, theirs)
     if fork and not repository.contains(git, head, fork):  # they have merged the target
         parents.append(fork)
     tree = merging.with_folder(git, tree, parents[-1], ws.config.dir)

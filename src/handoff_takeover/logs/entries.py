@@ -97,4 +97,4 @@ def _field(label: str, value: str, indent: str, colon: str, *, is_prose: bool) -
 
 def landings(log: Log) -> list[str]:
     """The commits that the log's results stand on."""
-    return [entry.id for entry in results.standing(log.text)]
+    return [entry.id for entry in results.since_reopening(log.text)]

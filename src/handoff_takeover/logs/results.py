@@ -52,7 +52,7 @@ def every(text: str) -> list[Results]:
 
 
 @lru_cache(maxsize=4096)
-def standing(text: str) -> tuple[Results, ...]:
+def since_reopening(text: str) -> tuple[Results, ...]:
     """The results entries since the log was last reopened by an undo."""
     if "<!-- handoff" not in text:  # quicker than the pattern
         return ()

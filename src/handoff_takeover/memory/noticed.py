@@ -20,7 +20,7 @@ class Noticed(Struct):
     text: str
 
 
-def standing(ws: Workspace) -> list[Noticed]:
+def open_items(ws: Workspace) -> list[Noticed]:
     logs = ws.planner.logs()
     texts = [*logs.done.texts().items(), *((name, log.text) for name, log in logs.open.items())]
     found = [Noticed(name, topic, words) for topic, text in texts for name, words in results.noticed(text).items()]
@@ -35,7 +35,7 @@ def standing(ws: Workspace) -> list[Noticed]:
 
 
 def require(ws: Workspace, name: str) -> Noticed:
-    items = {item.id: item for item in standing(ws)}
+    items = {item.id: item for item in open_items(ws)}
     if item := items.get(name.strip().capitalize()):
         return item
     raise UsageError(

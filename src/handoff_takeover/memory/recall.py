@@ -45,14 +45,14 @@ def _in_same_files(ws: Workspace, lane: Lane, patterns: list[str]) -> list[tuple
     exact, wide = set(patterns), [p for p in patterns if globs.is_glob(p) or not (lane.worktree / p).is_file()]
     stems = {globs.fixed_folder(pattern).rstrip("./") for pattern in patterns}
     for name, text in done.texts().items() if patterns else ():
-        entries = results.standing(text)
+        entries = results.since_reopening(text)
         if not any(stem in text for stem in stems) and text.count("`") < 2 * results.MOST_CHANGED:
             continue  # it names none of the files, and its list of changes is whole
         changed = (path for entry in entries for path in _changed(ws, entry))
         paths = [path for path in dict.fromkeys(changed) if path in exact or any(globs.covers(p, path) for p in wide)]
         if not entries and any(globs.fixed_folder(p) in text for p in patterns):  # it was closed by hand
             named = (path for todo in done[name].todos if todo.state == "done" for path in todo.files)
-            paths = [path for path in dict.fromkeys(named) if globs.any_meet([path], patterns)]
+            paths = [path for path in dict.fromkeys(named) if globs.any_overlap([path], patterns)]
         if (paths := paths and shared_files.for_a_builder(ws.config, paths)) and not plan.is_absent(name):
             found.append((name, paths, entries[-1] if entries else results.Results("", text)))
     there = ws.landings.find(lane.began.target, [entry.id for _, _, entry in found if entry.id])
@@ -90,6 +90,6 @@ def commits_since_handoff(ws: Workspace, lane: Lane, topic: Topic) -> list[tuple
         return []
     then = log.commit and repository.commit(ws.git, log.commit)
     then = then or authorship.last_change(ws.git, lane.base, log.path)
-    found = [] if then == lane.base else authorship.since(ws.git, lane.base, then, log.modified)
+    found = [] if then == lane.base else authorship.commits_since(ws.git, lane.base, then, log.modified)
     mine = ((commit, [p for p in paths if any(globs.covers(f, p) for f in topic.files)]) for commit, paths in found)
     return [(commit, paths) for commit, paths in mine if paths][:_MOST_COMMITS]

@@ -45,7 +45,7 @@ def _compile(pattern: str) -> list[re.Pattern[str]]:
     return [re.compile(regex) for regex in regexes]
 
 
-def meet(one: str, other: str) -> bool:
+def overlap(one: str, other: str) -> bool:
     """Whether some file, which need not exist, is covered by both."""
     if not is_glob(one):
         return _path_meets(one, other)
@@ -58,8 +58,8 @@ def any_covers(patterns: Iterable[str], path: str) -> bool:
     return any(covers(pattern, path) for pattern in patterns)
 
 
-def any_meet(these: Iterable[str], those: Sequence[str]) -> bool:
-    return any(meet(one, other) for one in these for other in those)
+def any_overlap(these: Iterable[str], those: Sequence[str]) -> bool:
+    return any(overlap(one, other) for one in these for other in those)
 
 
 def _path_meets(path: str, pattern: str) -> bool:

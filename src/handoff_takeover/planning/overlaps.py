@@ -61,7 +61,7 @@ def _meeting_pairs(broad: Iterable[str], narrow: Iterable[str]) -> Iterator[tupl
     for path in narrow:
         for folder in _up_to_root(_anchor(path)):
             for pattern in by_anchor.get(folder, ()):
-                if pattern != path and globs.meet(pattern, path):
+                if pattern != path and globs.overlap(pattern, path):
                     yield pattern, path
 
 

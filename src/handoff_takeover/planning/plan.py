@@ -123,7 +123,7 @@ def _about_any(items: list[_AboutTopics], chosen: set[str]) -> list[_AboutTopics
     return [item for item in items if chosen.intersection(item.topics)]
 
 
-def about_done(plan: Plan, done: Archive) -> Iterator[Notice]:
+def archive_warnings(plan: Plan, done: Archive) -> Iterator[Notice]:
     """Open decisions that go against finished ones, and finished logs that have gained work."""
     usable = [topic for topic in plan.topics.values() if topic.status not in _UNUSABLE]
     unfinished = [topic.log for topic in usable if topic.status != "finished"]
@@ -134,7 +134,7 @@ def about_done(plan: Plan, done: Archive) -> Iterator[Notice]:
     yield from _reopened(done.where(may_have_open_todo))
 
 
-def held(plan: Plan) -> list[Notice]:
+def hold_warnings(plan: Plan) -> list[Notice]:
     return [replace(hold, level="warning") for hold in plan.holds.values()]
 
 
@@ -146,7 +146,7 @@ def ways_to_read(topic: str) -> Words:
     )
 
 
-def doubts(log: Log, most: int = 3) -> Iterator[Notice]:
+def doubt_warnings(log: Log, most: int = 3) -> Iterator[Notice]:
     """A warning for each of the first parts of the log that the parser could not account for."""
     if log.draft:
         return
@@ -162,14 +162,14 @@ def _open_todos(log: Log) -> list[Todo]:
 
 def _collect_questions(logs: Iterable[Log]) -> list[Ask]:
     usable = [log for log in logs if not (log.invalid or log.draft)]
-    # A topic with no work left contradicts nobody: `about_done` only warns when a later decision differs.
+    # A topic with no work left contradicts nobody: `archive_warnings` only warns when a later decision differs.
     with_work = [log for log in usable if log.doubts or _open_todos(log)]
     return [*questions.from_keys(with_work), *questions.from_logs(usable)]
 
 
 def _own_problems(log: Log) -> Iterator[Notice]:
     yield from log.problems
-    yield from doubts(log)
+    yield from doubt_warnings(log)
     if log.hints and (log.unfinished or not log.todos):
         hint = phrase("fill in the template's hints, or delete them")
         yield Notice(phrase("the template is not filled in"), hint, log.topic, path=log.path, line=log.hints[0])

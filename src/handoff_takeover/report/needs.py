@@ -72,7 +72,7 @@ def _todos_of_the_person(topic: Topic) -> Iterator[Notice]:
 def _reading(state: State, topic: Topic) -> Notice | None:
     if topic.status != "needs_reading" or any(topic.name in job.digests for job in state.scouts.jobs):
         return None
-    (first_doubt,) = planning.doubts(topic.log, most=1)
+    (first_doubt,) = planning.doubt_warnings(topic.log, most=1)
     return replace(first_doubt, hint=planning.ways_to_read(topic.name))
 
 

@@ -6,7 +6,7 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.notice import Notice
-from handoff_takeover.planning.plan import about_done
+from handoff_takeover.planning.plan import archive_warnings
 from handoff_takeover.report import lane_report, status, takeover_warnings
 from handoff_takeover.report.lane_report import LaneReport
 from handoff_takeover.report.status import Status
@@ -29,7 +29,7 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
     """Of every takeover, or of the `last`."""
     state = ws.state
     plan = ws.planner.plan()
-    now = status.gather(ws, warnings=[*about_done(plan, ws.handoffs.logs().done), *lost_logs(ws, plan)])
+    now = status.gather(ws, warnings=[*archive_warnings(plan, ws.handoffs.logs().done), *lost_logs(ws, plan)])
     snapshot = ws.planner.snapshot()
     lanes = ws.journal.lanes()
     history = state.history

@@ -109,7 +109,7 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[N
             topics=_topics(state, plan, snapshot, lanes),
             lanes=[lane_status.of_lane(ws, snapshot, lane, is_running=bool(owner)) for lane in lanes],
             jobs=jobs,
-            noticed=[item for item in noticed.standing(ws) if is_selected(item.topic)],
+            noticed=[item for item in noticed.open_items(ws) if is_selected(item.topic)],
             confirmed=confirmed(plan, state.since_last_ending),
             grades=count_grades(snapshot, current),
             assumed=assumed(snapshot.plan, filter(state.is_current, lanes)),

@@ -12,14 +12,14 @@ from handoff_takeover.logs.folder import Folder
 from handoff_takeover.logs.model import DONE, LOG, Log
 from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import Words, counted, listed, phrase
-from handoff_takeover.planning.plan import Plan, about_done
+from handoff_takeover.planning.plan import Plan, archive_warnings
 from handoff_takeover.text import command_line, toml_string
 
 
 def about_repository(ws: Workspace) -> Iterator[Notice]:
     snapshot = ws.planner.snapshot()
     plan = snapshot.plan
-    yield from about_done(plan, ws.planner.logs().done)
+    yield from archive_warnings(plan, ws.planner.logs().done)
     yield from lost_logs(ws, plan)
     yield from flat_files(ws.handoffs)
     yield from logs_elsewhere(ws, plan)

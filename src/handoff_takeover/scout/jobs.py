@@ -117,7 +117,9 @@ def _outlines(others: list[Log], batch: list[Log]) -> list[str]:
             return [_outline(log, width) for log in others]
     files = [path for log in batch for todo in log.todos for path in todo.files]
     found, room = [], OUTLINES
-    for log in sorted(others, key=lambda log: not globs.any_meet((p for todo in log.todos for p in todo.files), files)):
+    for log in sorted(
+        others, key=lambda log: not globs.any_overlap((p for todo in log.todos for p in todo.files), files)
+    ):
         if (room := room - _size(outline := _outline(log, _WIDTHS[-1]))) >= 0:
             found.append(outline)
     return found

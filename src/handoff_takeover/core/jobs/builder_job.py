@@ -134,7 +134,7 @@ def _landed_neighbours(journal: Journal, topic: Topic) -> list[Neighbour]:
 
 
 def _shared_paths(paths: list[str], topic: Topic) -> list[str]:
-    return [path for path in paths if globs.any_meet([path], topic.files)]
+    return [path for path in paths if globs.any_overlap([path], topic.files)]
 
 
 def _results_of_dependencies(plan: Plan, log: Log) -> dict[str, str]:

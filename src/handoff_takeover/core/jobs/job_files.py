@@ -1,6 +1,5 @@
 """Where a job's files are. Each job has a folder outside the repository, and each call has a transcript."""
 
-import shutil
 from pathlib import Path
 
 from handoff_takeover import files
@@ -10,6 +9,7 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import Job
 from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.git.deleting import delete_tree
 
 BRIEF = "brief.md"
 FOLLOW_UP = "follow-up.md"  # a short brief, for a builder that did the last round
@@ -18,7 +18,7 @@ REPLY = "reply.json"
 
 def new_job(ws: Workspace, role: Role, topic: str, cwd: Path, job_id: str) -> Job:
     folder = ws.lanes_folder.scratch("jobs") / job_id
-    shutil.rmtree(folder, ignore_errors=True)  # ours, from a posting that a kill cut short
+    delete_tree(folder)  # ours, from a posting that a kill cut short
     folder.mkdir(parents=True)
     return Job(job_id, role, topic, str(cwd), str(folder))
 

@@ -34,12 +34,13 @@ from handoff_takeover.phrases import Words, listed, phrase
 
 def verify(takeover: Takeover, lane: Lane) -> None:
     tip = takeover.tip()
-    back = _take_work(takeover, lane, tip) or _fault_in_reply(lane) or _check_commit(takeover, lane, tip)
+    back = take_work(takeover, lane, tip) or _fault_in_reply(lane) or _check_commit(takeover, lane, tip)
     if back:
         takeover.send_back(lane, back)
 
 
-def _take_work(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
+def take_work(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
+    """Step 1. Unless the lane is to go back, its `head` then holds all of its builder's work."""
     ws = takeover.ws
     is_second_loss = lane.has_lost_a_folder
     was_deleted = ensure_worktree(takeover, lane)

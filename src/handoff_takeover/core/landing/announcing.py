@@ -35,8 +35,8 @@ def _concerns(lane: Lane, plan: Plan, landed: str, paths: list[str]) -> bool:
     """Whether the lane touches any of `paths`, or depends on the topic that has landed."""
     topic = plan.topics.get(lane.topic)
     if topic is None:
-        return globs.any_meet(paths, lane.changed_paths)
-    return globs.any_meet(paths, [*topic.files, *lane.changed_paths]) or landed in topic.log.depends_on
+        return globs.any_overlap(paths, lane.changed_paths)
+    return globs.any_overlap(paths, [*topic.files, *lane.changed_paths]) or landed in topic.log.depends_on
 
 
 def _suggest_setup(ws: Workspace, lane: Lane) -> None:

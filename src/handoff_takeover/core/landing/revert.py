@@ -135,7 +135,7 @@ def _require_on_target(takeover: Takeover, lane: Lane, merge: str, tip: str) -> 
 
 
 def _without_merge(takeover: Takeover, tree: str, merge: str) -> str:
-    reverted = merging.carry(takeover.git, merge, f"{merge}^1", tree, takeover.config.dir)
+    reverted = merging.apply_diff(takeover.git, merge, f"{merge}^1", tree, takeover.config.dir)
     reverted = _resolve_shared_files(takeover, merge, tree, reverted)
     if reverted.conflicts:
         conflicts = listed(reverted.conflicts)
@@ -150,7 +150,7 @@ def _resolve_shared_files(takeover: Takeover, merge: str, before: str, reverted:
     git = takeover.git
     for path in shared_files.changelogs(takeover.config, reverted.conflicts):
         texts = (repository.text_of(git, tree, path) for tree in (before, f"{merge}^1", merge))
-        reverted = merging.resolved(git, reverted, path, changelogs.without(*texts))
+        reverted = merging.resolve_file(git, reverted, path, changelogs.without(*texts))
     if shared_files.are_lock_files(takeover.config, reverted.conflicts):
         start = merging.scratch_commit(git, before, merge)
         if tree := shared_files.regenerate(takeover, None, reverted.tree, start, reverted.conflicts):

@@ -120,7 +120,7 @@ def _moved_branches(lanes: list[Lane], before: Repository, now: Repository) -> l
 def _commits_made_in(worktree: Git) -> set[str]:
     return {
         commit
-        for commit, what in working_tree.moves(worktree)
+        for commit, what in working_tree.reflog(worktree)
         if what and not what.startswith(_ONLY_MOVES) and not what.endswith("Fast-forward")
     }
 

@@ -1,6 +1,5 @@
 """Removing a lane's worktree and branch, but only once it is proven that nothing in them would be lost."""
 
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +14,7 @@ from handoff_takeover.core.lanes.staging import Refused
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository, working_tree
+from handoff_takeover.git.deleting import delete_tree
 from handoff_takeover.git.paths import IGNORED
 from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import GitError
@@ -126,7 +126,7 @@ def _work_outside_its_branch(ws: Workspace, lane: Lane) -> Words:
 
 def _remove_scratch(ws: Workspace, folder: Path) -> None:
     if folder.name.endswith("-jobs"):
-        shutil.rmtree(folder)
+        delete_tree(folder)
     elif (folder / ".git").is_file():
         with suppress(GitError):  # it is another repository's, and `doctor` names what stays
             ws.worktrees.remove(folder)

@@ -33,7 +33,7 @@ def find(takeover: Takeover, topic: str, tip: str) -> Start:
 def carry_over(ws: Workspace, old: str, new: str, tip: str, topic: str) -> tuple[str, list[str]]:
     """A commit on `tip` with what has changed from `old` to `new`, and the files in which that conflicts."""
     changelogs = shared_files.changelogs(ws.config, paths_of(repository.changes(ws.git, old, new)))
-    tree, conflicts = merging.carry(ws.git, old, new, tip, ws.config.dir, changelogs)
+    tree, conflicts = merging.apply_diff(ws.git, old, new, tip, ws.config.dir, changelogs)
     return merging.commit_tree(ws.git, tree, [tip], ws.subjects.of_work(topic, "carry earlier work over")), conflicts
 
 
@@ -78,7 +78,7 @@ def _work_of(git: Git, lane: Lane) -> tuple[str, str] | None:
     if lane.phase == "undone":
         return f"{landing.merge}^1", landing.merge
     if lane.phase == "abandoned" and (tip := repository.tip(git, lane.branch)):
-        return repository.fork_point(git, lane.base, tip), tip
+        return repository.merge_base(git, lane.base, tip), tip
     return None
 
 

@@ -44,7 +44,7 @@ def base_of(git: Git, lane: Lane, head: str, tip: str) -> str:
     """The newest commit of the target that `head` holds; the builder may have merged the target itself."""
     if head == lane.base:
         return head
-    fork = repository.fork_point(git, tip, head)
+    fork = repository.merge_base(git, tip, head)
     if fork and repository.contains(git, fork, lane.base):
         return fork
     # If the lane still holds its base, it is the target that has lost it: the user has rewound that.

@@ -1,11 +1,11 @@
 """Deleting old transcripts and the output of old checks, at the end of a takeover."""
 
-import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.git.deleting import delete_tree
 
 DAYS = 14
 LANES = 100  # files go once they are older than either
@@ -22,7 +22,7 @@ def prune(home: Path, lanes: list[Lane], takeover_began: float) -> None:
             for path in list((home / folder).iterdir()):
                 written = path.lstat().st_mtime
                 if written < oldest and not any(start <= written <= end for start, end in needed):
-                    _delete(path)
+                    delete_tree(path)
 
 
 def _oldest_to_keep(lanes: list[Lane], takeover_began: float) -> float:
@@ -30,10 +30,3 @@ def _oldest_to_keep(lanes: list[Lane], takeover_began: float) -> float:
     if len(lanes) >= LANES:
         oldest = max(oldest, lanes[-LANES].opened.at)
     return min(oldest, takeover_began, *(lane.opened.at for lane in lanes if lane.live))
-
-
-def _delete(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink()

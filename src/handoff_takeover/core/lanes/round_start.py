@@ -45,7 +45,7 @@ def now(ws: Workspace) -> Repository:
         if not working_tree.is_cache(path) and not path.endswith("/"):
             dirty[path] = files.signature(ws.root / path)
     refs = repository.refs(ws.git)
-    stashes = dict(working_tree.moves(ws.git, _STASH)) if _STASH in refs else {}
+    stashes = dict(working_tree.reflog(ws.git, _STASH)) if _STASH in refs else {}
     return Repository(refs.pop("HEAD", ""), dirty, refs, stashes)
 
 
@@ -61,7 +61,7 @@ def new_places_visited(ws: Workspace, lane: Lane) -> list[str]:
     """The new branches that the lane's worktree has been on, and the commits at which it was detached."""
     git = ws.git.at(lane.worktree)
     places = {repository.current_branch(git)}
-    for _, what in working_tree.moves(git):
+    for _, what in working_tree.reflog(git):
         if what.startswith("checkout: "):  # "checkout: moving from OLD to NEW"
             places.add(what.rpartition(" to ")[2])
     return [name for name in places if name and is_new_branch(ws, lane, name)]
@@ -78,7 +78,7 @@ def foreign_branch_in(ws: Workspace, lane: Lane, head: str) -> str:
         return ""
     for ref, tip in before.refs.items():
         is_another_branch = ref.startswith(HEADS) and ref != HEADS + lane.branch
-        if is_another_branch and repository.fork_point(ws.git, tip, head) in new_commits:
+        if is_another_branch and repository.merge_base(ws.git, tip, head) in new_commits:
             return ref.removeprefix(HEADS)
     return ""
 

@@ -39,7 +39,7 @@ def merge(takeover: Takeover, lane: Lane, onto: str, head: str, changes: Iterabl
         return merged
     # Made again, a lock file holds only what follows from the manifests. An upgrade in the lock alone would be erased.
     # So we first see whether the lane's own lock file comes out the same.
-    lanes_own = regenerate(takeover, lane, head, repository.fork_point(git, onto, head), merged.conflicts)
+    lanes_own = regenerate(takeover, lane, head, repository.merge_base(git, onto, head), merged.conflicts)
     if not lanes_own or repository.changes(git, head, lanes_own):
         return merged
     tree = regenerate(takeover, lane, merged.tree, onto, merged.conflicts)

@@ -81,7 +81,7 @@ def _most_urgent(ready: list[Topic], busy_files: list[str]) -> Topic:
     longest = max(topic.chain for topic in ready)
     equals = [topic for topic in ready if topic.chain == longest]
     for topic in equals:
-        if not globs.any_meet(topic.files, busy_files):
+        if not globs.any_overlap(topic.files, busy_files):
             return topic
     return equals[0]
 

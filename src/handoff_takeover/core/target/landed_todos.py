@@ -147,7 +147,7 @@ class LandedTodos:
 def _open_todos(log: Log) -> list[Todo]:
     """If the log has ticked a todo and it is open all the same, the person has asked for it again. It is left out."""
     todos = [todo for todo in log.todos if todo.state == "open"]
-    ticked = {name for entry in results.standing(log.text) for name in entry.grades}
+    ticked = {name for entry in results.since_reopening(log.text) for name in entry.grades}
     return [todo for todo in todos if todo.id not in ticked]
 
 

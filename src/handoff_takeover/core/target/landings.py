@@ -80,7 +80,7 @@ class Landings:
         last_tip, found = self._found[branch]
         if last_tip == tip:
             return dict(found)
-        return git_landings.carried_on(self._git, found, last_tip, tip)
+        return git_landings.update_found(self._git, found, last_tip, tip)
 
 
 def _may_be_back(lane: Lane) -> bool:

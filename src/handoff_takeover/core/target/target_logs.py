@@ -38,7 +38,7 @@ class TargetLogs:
         """`log` with the results that only its twin has. A todo that was edited since asks for more, and stays open."""
         built = {(todo.id, todo.fingerprint) for todo in twin.todos}
         unedited = {todo.id for todo in log.todos if (todo.id, todo.fingerprint) in built}
-        new = [entry.only(unedited) for entry in results.standing(twin.text) if entry.id not in log.entry_ids]
+        new = [entry.only(unedited) for entry in results.since_reopening(twin.text) if entry.id not in log.entry_ids]
         return self._handoffs.extended(log, new)
 
     def is_behind(self, tip: str, log: Log, twin: Log) -> bool:
@@ -52,7 +52,7 @@ class TargetLogs:
         if not only_theirs:
             return False
         # A line that both sides once had, and that the user has deleted since, is not new.
-        fork = repository.fork_point(self._git, "HEAD", tip)
+        fork = repository.merge_base(self._git, "HEAD", tip)
         shared = repository.text_of(self._git, fork, twin.path) if fork else ""
         return bool(only_theirs - _lines(self._handoffs.parse(log.topic, log.path, shared).text))
 

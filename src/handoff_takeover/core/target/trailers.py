@@ -71,7 +71,9 @@ class Index:
         return by_topic.get(topic, {})
 
     def _read(self, commits: str, by_topic: dict[str, dict[str, Named]]) -> dict[str, dict[str, Named]]:
-        for commit, message in reversed(authorship.naming(self._git, [f"{_TODO}: ", f"{_UNDOES}: "], commits)):
+        for commit, message in reversed(
+            authorship.commits_mentioning(self._git, [f"{_TODO}: ", f"{_UNDOES}: "], commits)
+        ):
             for topic in _UNDO_LINE.findall(message):
                 by_topic.pop(topic, None)
             named = Named(set(_TODO_LINE.findall(message)), commit)

@@ -268,7 +268,7 @@ def test_a_trusted_text_stays_trusted_as_a_first_and_as_a_second_entry(project, 
 
 
 def test_the_example_in_the_skill_is_trusted_as_a_first_and_as_a_second_entry(project):
-    skill = (Path(__file__).parents[1] / "skills/handoff/SKILL.md").read_text(encoding="utf-8")
+    skill = (Path(__file__).parents[2] / "skills/handoff/SKILL.md").read_text(encoding="utf-8")
     example = textwrap.dedent(re.search(r"(?s)<<'EOF'\n(.*?) *EOF\n", skill)[1])
     assert written(project, "invoices", body=example)["todos"][0]["avoid"] == ["billing/legacy/"]
     assert len(written(project, "invoices", body=example.replace("invoice query", "report"))["todos"]) == 2

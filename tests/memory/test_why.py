@@ -110,7 +110,7 @@ def test_a_shallow_clone_says_that_it_cannot_tell(project):
 
 
 def test_it_reads_what_the_first_release_landed(project):
-    stored = Path(__file__).with_name("stored") / "half-done-0.1.0.json"
+    stored = Path(__file__).parents[1] / "stored" / "half-done-0.1.0.json"
     half_done.unpack(project, json.loads(stored.read_text(encoding="utf-8")))
 
     said = project.handoff("why", "closed-old.txt:1").text

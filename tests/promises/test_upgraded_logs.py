@@ -7,7 +7,7 @@ import pytest
 
 from support import half_done
 
-STORED = Path(__file__).with_name("stored") / "free-form-0.1.0.json"
+STORED = Path(__file__).parents[1] / "stored" / "free-form-0.1.0.json"
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from pathlib import Path
 from support.project import AGENT
 
 UPDATE = os.environ.get("UPDATE_SNAPSHOTS") == "1"  # read now: a test's environment is built from nothing
-SNAPSHOTS = Path(__file__).with_name("snapshots")
+SNAPSHOTS = Path(__file__).parents[1] / "snapshots"
 
 TEST = """\
 if test -e broken; then echo 'FAILED: something is broken'; exit 1; fi

@@ -9,7 +9,7 @@ import pytest
 from support import half_done
 from support.observing import branches, journal, worktrees
 
-FOLDER = Path(__file__).with_name("stored")
+FOLDER = Path(__file__).parents[1] / "stored"
 STORED = sorted(FOLDER.glob("format-*.json"))
 
 
