@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Log
-from handoff_takeover.planning.plan import Plan, Topic, doubts, held
+from handoff_takeover.planning.plan import Plan, Topic, doubt_warnings, hold_warnings
 from handoff_takeover.text import one_line, takeover_command, unmarked
 from handoff_takeover.views.page import Page, fit, widest
 from handoff_takeover.views.words import counted, listed, term
@@ -33,8 +33,8 @@ def text(plan: Plan, target: str, not_scouted: list[str], *, has_test: bool) -> 
     )
     if not (plan.topics or plan.holds):
         page.line(tr("There is no open handoff. Write one with "), ("handoff new TOPIC", "cyan"))
-    unread = {problem for topic in plan.topics.values() for problem in doubts(topic.log)}
-    theirs = unread | set(held(plan))
+    unread = {problem for topic in plan.topics.values() for problem in doubt_warnings(topic.log)}
+    theirs = unread | set(hold_warnings(plan))
     urgent = [p for p in plan.problems if p.level == "error" or p in theirs]
     own = [(name, t) for name, topic in plan.topics.items() for t in topic.log.todos if t.owner and t.state == "open"]
     if plan.questions or urgent or own:
@@ -43,7 +43,7 @@ def text(plan: Plan, target: str, not_scouted: list[str], *, has_test: bool) -> 
         page.question(ask)
     for problem in (problem for problem in urgent if problem not in unread):
         page.problem(problem)
-    for topic in (topic for topic in plan.topics.values() if any(doubts(topic.log))):
+    for topic in (topic for topic in plan.topics.values() if any(doubt_warnings(topic.log))):
         _draft(page, topic.log)
     for name, todo in own:
         page.hang(
