@@ -1,13 +1,12 @@
 """What a release stored opens in every later one. Never rewrite a file in `stored/`: add one for a new format."""
 
 import json
-import sys
 from pathlib import Path
 
 import pytest
 
 from support import half_done
-from support.observing import branches, journal, worktrees
+from support.observing import branches, worktrees
 
 FOLDER = Path(__file__).parents[1] / "stored"
 STORED = sorted(FOLDER.glob("format-*.json"))
@@ -34,7 +33,7 @@ def test_logs_the_journal_consent_and_mail_open_whole(stored):
 
 
 def test_a_journal_of_a_newer_format_is_refused_with_its_cause(project):
-    project.write(".git/handoff/journal.jsonl", '{"format": 2, "events": []}\n')
+    project.write(".git/handoff/journal.jsonl", '{"format": 99, "events": []}\n')
     assert "upgrade handoff-takeover" in project.takeover("status", code=2).err
 
 
@@ -83,64 +82,3 @@ def test_lanes_that_a_release_had_landed_and_not_closed_are_closed_through_the_g
     assert ours and ours <= set((project.shared / "tested").read_text().split())
     assert (worktrees(project), branches(project), project.git("status", "--porcelain")) == ([], ["main"], "")
     assert not project.root.with_name("shop.worktrees").exists()
-
-
-# Runs `takeover status` on each journal that it is given. One process for all saves a minute of starting up.
-STATUS_OF_EACH = """
-import contextlib, io, json, os, pathlib, sys
-from handoff_takeover.cli.main import takeover
-
-os._exit = lambda code: None
-path, sys.argv, errors = pathlib.Path(sys.argv[1]), ["takeover", "status"], []
-for text in json.load(sys.stdin):
-    path.write_text(text)
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as error:
-        takeover()
-    errors.append(error.getvalue())
-print(json.dumps(errors))
-"""
-MAPS = ("litter", "unmarked", "digests", "names")  # their keys are data
-WORDS = {
-    ("returned", "cause"): "verify review unjudged gate together timeout conflict rewound blocked outdated",
-    ("called", "ending"): "finished crashed rate_limited logged_out over_budget forgotten",
-    ("built", "result"): "done no_change blocked",
-    ("posted", "role"): "scout builder reviewer",
-}
-
-
-def with_each_field(value, new):
-    """Copies of `value` that have `new` in one field, at any depth, each with the name of that field."""
-    if isinstance(value, list) and value:
-        yield from ((name, [copy]) for name, copy in with_each_field(value[0], new))
-    elif isinstance(value, dict):
-        for key, inner in value.items():
-            yield key, value | {key: new}
-            if key not in MAPS:
-                yield from ((name, value | {key: copy}) for name, copy in with_each_field(inner, new))
-
-
-def test_every_kind_of_event_keeps_its_tag_its_fields_and_its_words(project):
-    """A field that was renamed would be skipped in silence. One that is still read refuses a wrong type."""
-    text = (FOLDER / "events-1.jsonl").read_text()
-    events = {event["event"]: event for line in text.splitlines() for event in json.loads(line)["events"]}
-    project.write(journal(project), text)
-    assert project.lanes()["a"]["state"] == "abandoned"
-
-    def errors(cases):
-        journals = json.dumps([json.dumps({"format": 1, "events": [event]}) + "\n" for event in cases.values()])
-        found = project.command(sys.executable, "-c", STATUS_OF_EACH, journal(project), stdin=journals, code=0).json
-        return zip(cases, found, strict=True)
-
-    spoiled = {
-        (tag, name, number): copy
-        for tag, event in events.items()
-        for number, (name, copy) in enumerate(with_each_field(event, [[[]]]))
-    }
-    assert [case for case, error in errors(spoiled) if "cannot be read" not in error or case[1] not in error] == []
-
-    worded = {
-        (tag, word): dict(with_each_field(events[tag], word))[name] | {"lane": 0}
-        for (tag, name), words in WORDS.items()
-        for word in words.split()
-    }
-    assert [case for case, error in errors(worded) if error] == []

@@ -228,7 +228,7 @@ def test_a_log_that_cannot_be_read_with_confidence_says_why_and_where(text):
     made = plan.make({"a": read(text)}, {})
     assert (made.topics["a"].status, made.topics["a"].workable) == ("needs_reading", [])
     assert made.problems[0].line >= 1
-    assert "takeover read a" in made.problems[0].hint
+    assert "takeover read a" in str(made.problems[0].hint)
 
 
 @pytest.mark.parametrize("text", cases(

@@ -19,6 +19,7 @@ from handoff_takeover.core.schedule.due import due, is_idle
 from handoff_takeover.core.schedule.reading import unassigned, unread
 from handoff_takeover.core.schedule.steps import Facts, Kind, Setback
 from handoff_takeover.logs.model import Dependency, Doubt, Log, Question, Todo
+from handoff_takeover.notice import Notice
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.processes import Tree
 from handoff_takeover.waits import Waits
@@ -56,7 +57,10 @@ class World:
         self.fetched, self.followed = None, {}
 
     def calls(self):
-        return [desk for desk in (*self.state.scouts.values(), *self.state.lanes.values()) if desk.call]
+        return [worker for worker in self.workers() if worker.call]
+
+    def workers(self):
+        return [*self.state.scouts.workers.values(), *(lane.worker for lane in self.state.lanes.values())]
 
     def assert_settled(self, topic):
         at = self.changed_at[topic]
@@ -121,7 +125,7 @@ class World:
             assert step not in self.running
             for key in self.state.stalls.keys() & step.keys:
                 assert self.now - self.setbacks[key].at >= facts.waits.first_retry, "tried again at once"
-                assert self.watching or not self.state.stalls[key].failed, "a failure is tried again"
+                assert self.watching or not self.state.stalls[key].is_error, "a failure is tried again"
             self.reached[step.kind] += 1
             self.running[step] = getattr(self, step.kind)(*step.topics, *filter(None, [step.job]))
             next(self.running[step])  # its checks, against the world as the scheduler saw it
@@ -138,8 +142,8 @@ class World:
             del self.running[step]
             for key in step.keys:
                 self.setbacks[key] = Setback(self.now, self.setbacks.get(key, Setback(0, 0)).times + 1)
-                self.emit(e.Stalled(key, "", "", failed=self.happens(0.5)))
-        elif self.state.scouts and self.happens(0.2):  # edited under its scout
+                self.emit(e.Stalled(key, Notice("", level="error" if self.happens(0.5) else "warning")))
+        elif self.state.scouts.workers and self.happens(0.2):  # edited under its scout
             self.add_todo(log) if log else None
         elif self.happens(0.005):
             self.paused = True
@@ -163,7 +167,7 @@ class World:
         history, self.state = self.state.history, State()
         self.forget_the_run()
         self.emit(*history, e.Resumed())
-        if (called := [lane for lane in self.state.lanes.values() if lane.call]) and self.happens(
+        if (called := [lane for lane in self.state.lanes.values() if lane.worker.call]) and self.happens(
             0.2
         ):  # given up while no run was there to end its agent
             self.emit(e.Abandoned(lane=self.random.choice(called).number))
@@ -186,7 +190,7 @@ class World:
 
     def send_back(self, lane, cause):
         back = e.Returned(cause, "", lane=lane.number)
-        self.emit(back, *[e.Failed(lane=lane.number)] * (not back.free and lane.failures + 1 >= ATTEMPTS))
+        self.emit(back, *[e.Failed(lane=lane.number)] * (not back.is_free and lane.failures + 1 >= ATTEMPTS))
 
     def judge(self, lane):
         if self.happens(0.2):
@@ -196,7 +200,7 @@ class World:
             self.emit(e.Approved("", lane=lane.number))
 
     def post(self, lane, role, **fields):
-        self.emit(e.Posted(Job(str(self.state.jobs), role, lane.topic, "", "", **fields), lane=lane.number))
+        self.emit(e.Posted(Job(str(self.state.jobs_posted), role, lane.topic, "", "", **fields), lane=lane.number))
 
     # The steps, by the scheduler's names for them.
 
@@ -217,21 +221,27 @@ class World:
             self.assert_settled(topic)
         for batch in filter(None, (list(digests)[::2], list(digests)[1::2])):
             yield
-            self.emit(e.Posted(Job(f"S{self.state.jobs}", "scout", "", "", "", digests={t: digests[t] for t in batch})))
+            self.emit(
+                e.Posted(Job(f"S{self.state.jobs_posted}", "scout", "", "", "", digests={t: digests[t] for t in batch}))
+            )
 
     def dismiss_scout(self, job):
-        assert not self.state.scouts[job].call
+        assert not self.state.scouts.workers[job].call
         yield
         self.emit(e.Scouted(job=job))
 
     def call_scout(self, job):
-        desk = self.state.scouts[job]
-        if not desk.call:
+        worker = self.state.scouts.workers[job]
+        if not worker.call:
             assert self.baseline_passed and not self.paused
             self.emit(e.Calling(job, "agent", Tree("", 0)))
         yield
-        asked = {t: was for t, was in desk.job.posted.digests.items() if t in self.logs and self.logs[t].digest == was}
-        refused = {t: "why" for t, was in asked.items() if not self.state.refused(t, was) and self.happens(0.2)}
+        asked = {
+            t: was for t, was in worker.job.posted.digests.items() if t in self.logs and self.logs[t].digest == was
+        }
+        refused = {
+            t: "why" for t, was in asked.items() if not self.state.scouts.times_refused(t, was) and self.happens(0.2)
+        }
         read = {topic: was for topic, was in asked.items() if topic not in refused}
         for topic in read:
             self.logs[topic].doubts = []
@@ -239,7 +249,7 @@ class World:
 
     def reopen(self, topic):
         lane = self.state.latest[topic]
-        assert lane.revert
+        assert lane.landing.revert
         yield
         self.emit(e.Undone(lane=lane.number) if self.happens(0.5) else e.Undoing("", lane=lane.number))
 
@@ -268,18 +278,18 @@ class World:
 
     def call(self, topic):
         lane = self.state.latest[topic]
-        job = lane.job
-        if not lane.call:
+        job = lane.worker.job
+        if not lane.worker.call:
             assert not self.paused
             self.emit(e.Calling(job.posted.id, "agent", Tree("", 0), lane=lane.number))
         yield
         yield
-        self.emit(e.Called(lane.call.job, Outcome(), lane=lane.number))
-        if not job or lane.job is not job or self.happens(0.1):
+        self.emit(e.Called(lane.worker.call.job, Outcome(), lane=lane.number))
+        if not job or lane.worker.job is not job or self.happens(0.1):
             return
         if job.posted.role == "builder":
             self.heads[lane.number] = f"{topic}-{len(self.state.history)}"
-            results = [TodoResult(name, "blocked" if self.happens(0.1) else "done") for name in lane.todos]
+            results = [TodoResult(name, "blocked" if self.happens(0.1) else "done") for name in lane.work.todos]
             self.emit(e.Built(BuilderReply(results), lane=lane.number))
         else:
             self.judge(lane)
@@ -288,12 +298,12 @@ class World:
         lane = self.state.latest[topic]
         yield
         if lane.phase == "built":
-            for name in filter(lane.is_blocked, lane.todos):
+            for name in filter(lane.work.is_blocked, lane.work.todos):
                 self.ask(self.logs[topic], [name])
             self.emit(e.Committed(self.heads[lane.number], lane=lane.number))
         yield
-        if not lane.claimed or self.happens(0.2):
-            self.send_back(lane, "verify" if lane.claimed else "blocked")
+        if not lane.work.claimed or self.happens(0.2):
+            self.send_back(lane, "verify" if lane.work.claimed else "blocked")
         else:
             self.emit(e.Verified("", [], [], lane=lane.number))
             self.post(lane, "reviewer")
@@ -316,7 +326,7 @@ class World:
             assert all(map(self.is_finished, self.logs[lane.topic].depends_on)), "landing before its dependencies"
             asked = [question.blocks for question in self.logs[lane.topic].questions if not question.answer]
             claimed = {todo.id for todo in self.logs[lane.topic].todos if todo.state == "open"} & {
-                t.id for t in lane.claimed
+                t.id for t in lane.work.claimed
             }
             assert not any(claimed if blocks is None else claimed & set(blocks) for blocks in asked), "over a question"
         yield
@@ -343,7 +353,7 @@ class World:
         lane = self.state.latest[topic]
         assert lane.head in self.merged
         yield
-        done = [todo for todo in self.logs[topic].todos if todo.id in {task.id for task in lane.claimed}]
+        done = [todo for todo in self.logs[topic].todos if todo.id in {task.id for task in lane.work.claimed}]
         for todo in done:
             todo.state = "done"
         yield
@@ -368,7 +378,7 @@ class World:
 
     def clean(self, topic):
         lane = self.state.latest[topic]
-        assert not lane.call, "cleaning under a running agent"
+        assert not lane.worker.call, "cleaning under a running agent"
         assert lane.head in self.merged or lane.phase == "abandoned", "cleaning unlanded work"
         yield
         self.emit(e.Cleaned(lane=lane.number))
@@ -404,16 +414,16 @@ class Team(World):
 
     def publish(self, topic):
         lane = self.state.latest[topic]
-        assert lane.submitting.commit in self.approved, "an unapproved commit is to be pushed"
+        assert lane.pull.submitting.commit in self.approved, "an unapproved commit is to be pushed"
         yield
-        self.emit(e.Pushed(lane.submitting.commit, lane=lane.number))
+        self.emit(e.Pushed(lane.pull.submitting.commit, lane=lane.number))
         yield
         self.emit(e.Submitted(lane.number, "url", lane=lane.number))
         self.followed[topic] = self.now
 
     def follow(self, topic):
         lane = self.state.latest[topic]
-        assert lane.pull and not lane.call
+        assert lane.pull.submitted and not lane.worker.call
         assert self.fetched > self.followed.get(topic, -1), "the host is asked twice after one fetch"
         yield
         self.followed[topic] = self.now
@@ -426,12 +436,12 @@ class Team(World):
         elif self.happens(0.1):
             self.emit(e.Requeued(lane=lane.number))
         else:
-            self.merged.append(lane.sent.head)
+            self.merged.append(lane.pull.sent.head)
             self.emit(e.Merged("merge", lane=lane.number))
 
     def release(self, topic):
         lane = self.state.latest[topic]
-        assert lane.phase == "abandoned" and not lane.sent, "freeing a claim that is in use"
+        assert lane.phase == "abandoned" and not lane.pull.sent, "freeing a claim that is in use"
         yield
         self.emit(e.Pushed("", lane=lane.number))
 

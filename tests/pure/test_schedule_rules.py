@@ -30,12 +30,12 @@ def log(topic="a", state="open", **fields):
     return Log(topic=topic, path=topic, todos=[Todo(id="T1", text="", state=state)], **fields)
 
 
-def kinds(events, *logs, holds=None, **facts):
+def kinds(events, *logs, absent=(), **facts):
     """Of the steps that are due for the topic `a`."""
     state = State()
     for event in events:
         state.apply(event)
-    plan = planning.make({each.topic: each for each in logs}, {}, holds)
+    plan = planning.make({each.topic: each for each in logs}, {}, dict.fromkeys(absent, Notice("")), absent)
     steps = due(plan, state, Facts(**{"has_baseline": True, "scouting": False} | facts))
     return [step.kind for step in steps if "a" in step.topics]
 
@@ -74,7 +74,7 @@ def test_a_later_entry_that_ticks_the_last_box_is_read_before_the_topic_closes()
 
 def test_results_are_not_written_for_a_landing_that_is_gone():
     assert kinds(LANDED, log()) == ["log_results"]
-    assert kinds(LANDED, log(), holds={"a": Notice("", "", is_absent=True)}) == []
+    assert kinds(LANDED, log(), absent=["a"]) == []
 
 
 def test_a_failed_lane_is_given_up_before_its_finished_topic_closes():
@@ -98,7 +98,7 @@ def test_no_lane_opens_while_agents_are_paused_or_a_log_is_unread():
 )
 def test_each_pause_after_a_stall_is_twice_the_last_up_to_a_limit(key, failed, times, pause):
     state = State()
-    state.apply(e.Stalled(key, "", "", failed))
+    state.apply(e.Stalled(key, Notice("", level="error" if failed else "warning")))
 
     def is_left_alone(now):
         return key in resting(state, Facts(watching=True, now=now, setbacks={key: Setback(0, times, "tip")}, tip="tip"))
@@ -108,7 +108,7 @@ def test_each_pause_after_a_stall_is_twice_the_last_up_to_a_limit(key, failed, t
 
 def test_only_a_run_that_watches_tests_a_red_baseline_again_and_at_once_if_it_has_moved():
     state, plan = State(), planning.make({"a": Log(topic="a", path="a", todos=[Todo(id="T1", text="")])}, {})
-    state.apply(e.Stalled(Resource.TARGET, "red", "", True))
+    state.apply(e.Stalled(Resource.TARGET, Notice("red", level="error")))
 
     def is_due(**facts):
         return due(plan, state, Facts(setbacks={Resource.TARGET: Setback(0, 1, "old")}, **facts)) == [Step("baseline")]
@@ -131,7 +131,7 @@ def test_only_a_run_that_watches_tests_a_red_baseline_again_and_at_once_if_it_ha
 )
 def test_a_lane_that_waits_for_the_target_is_tried_until_the_wait_is_over(tried_at, now, agents, is_due, goes_on):
     state = State()
-    state.apply(e.Stalled("a", "red", ""))
+    state.apply(e.Stalled("a", Notice("red")))
     facts = Facts(now=now, agents=agents, tip="tip", setbacks={"a": Setback(tried_at, 1, "tip", patient_until=60)})
 
     assert ("a" not in resting(state, facts)) == is_due
