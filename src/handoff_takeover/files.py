@@ -26,7 +26,8 @@ class Lock:
         os.close(self.descriptor)
 
 
-def replace(path: "str | os.PathLike[str]", data: bytes) -> None:
+def replace(path: "str | os.PathLike[str]", data: bytes, *, is_durable: bool = False) -> None:
+    """With `is_durable`, not even a power cut leaves an empty file."""
     path = os.path.realpath(path)
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
@@ -34,6 +35,9 @@ def replace(path: "str | os.PathLike[str]", data: bytes) -> None:
     try:
         with open(temporary, "wb") as file:
             file.write(data)
+            if is_durable:
+                file.flush()
+                os.fsync(file.fileno())
         if os.path.exists(path):
             os.chmod(temporary, os.stat(path).st_mode)
         os.replace(temporary, path)

@@ -41,7 +41,7 @@ def hold(
     agents = agents or {}
     with run_lock.acquire(ws.home, list(agents)) as owner:
         ws.git.env[MARKS] = owner.git.marked(os.environ)[MARKS]
-        ws.journal.refresh()
+        ws.journal.store_upgraded()
         relocation.follow(ws)
         try:
             yield Takeover(

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import half_done
-from support.observing import branches, worktrees
+from support.observing import branches, journal, worktrees
 
 FOLDER = Path(__file__).parents[1] / "stored"
 STORED = sorted(FOLDER.glob("format-*.json"))
@@ -61,6 +61,7 @@ def test_a_takeover_that_a_release_left_half_done_finishes(project, path):
     ]
     assert "The file is still missing" in project.calls("builder", "failed")[0]["brief"]
     assert "Blue, of course" in project.calls("builder", "blocked")[0]["brief"]
+    assert '"format":1' not in journal(project).read_text()
     assert (worktrees(project), branches(project), project.git("status", "--porcelain")) == ([], ["main"], "")
 
 

@@ -121,13 +121,19 @@ def test_a_format_1_gate_that_ran_ahead_of_time_decides_nothing(read):
     assert (state.gating, state.checked, state.lanes[1].landing.gate) == ([], {}, None)
 
 
-def test_new_lines_follow_old_ones_and_the_old_are_not_rewritten(tmp_path):
-    journal = Journal(tmp_path)
-    old = (STORED / "events-1.jsonl").read_bytes()
-    journal.path.write_bytes(old)
-    journal.record(e.Retried(lane=1))
-    assert journal.path.read_bytes().startswith(old)
-    assert Journal(tmp_path).refresh().lanes[1].is_retried
+def test_an_old_journal_is_upgraded_once_and_a_reader_that_was_part_way_carries_on(tmp_path):
+    writer, reader = Journal(tmp_path), Journal(tmp_path)
+    writer.path.write_bytes((STORED / "events-1.jsonl").read_bytes() + b'{"format":1,"events":[{"ev')
+    before = list(reader.refresh().history)
+
+    writer.store_upgraded()
+    inode = writer.path.stat().st_ino
+    writer.record(retried := e.Retried(lane=1))
+    Journal(tmp_path).store_upgraded()
+
+    assert reader.refresh().history == Journal(tmp_path).refresh().history == [*before, retried]
+    old_lines = [line for line in writer.path.read_text().splitlines() if '"format":1' in line]
+    assert (old_lines, writer.path.stat().st_ino) == (['{"format":1,"events":[{"ev torn'], inode)
 
 
 def test_what_is_recorded_in_one_language_is_shown_in_the_one_that_is_set_later(tmp_path):

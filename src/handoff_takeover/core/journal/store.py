@@ -4,9 +4,11 @@ A kill can cut the last line short. The next writer then ends that line with a m
 """
 
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import reduce
+from itertools import islice
 from operator import or_
 from pathlib import Path
 from threading import RLock
@@ -42,11 +44,13 @@ class Journal:
         self.path = folder / "journal.jsonl"
         self.state = State()
         self.guard = RLock()  # whoever reads more than one lane of `state` holds this
+        self._inode = 0
         self._bytes_read = 0
         self._lines_read = 0
         self._ends_torn = False
         self._is_writing = False
         self._format_1 = FromFormat1()
+        self._has_old_lines = False
 
     def lanes(self) -> list[Lane]:
         """Every lane, oldest first, in a list that other threads do not change."""
@@ -92,10 +96,33 @@ class Journal:
         if not self.state.has_noted(key):
             self.record(Noted(Notice(message, hint), key, lane=lane.number if lane else None))
 
-    def _read_new_lines(self) -> None:
+    def store_upgraded(self) -> None:
+        """Write the lines of an older format again in today's, so that they are upgraded only this once.
+
+        The caller holds the run lock, so no run of an older release is using the file. Each line keeps its number.
+        """
+        with self.transaction():
+            if not self._has_old_lines:
+                return
+            decode = Journal(self.path.parent)._decode  # one that begins at the first line
+            lines = self.path.read_bytes().split(b"\n")
+            for number in range(self._lines_read):
+                if _is_whole(lines[number], lines[number + 1]):
+                    lines[number] = _encode(decode(lines[number]))
+            files.replace(self.path, b"\n".join(lines), is_durable=True)
+            self._has_old_lines = False
+
+    def _read_rest(self) -> bytes:
         with self.path.open("rb") as file:
+            inode = os.fstat(file.fileno()).st_ino
+            if inode != self._inode:  # `store_upgraded` has changed the lengths of the lines, and not their number
+                self._inode = inode
+                self._bytes_read = sum(map(len, islice(file, self._lines_read)))
             file.seek(self._bytes_read)
-            *lines, rest = file.read().split(b"\n")
+            return file.read()
+
+    def _read_new_lines(self) -> None:
+        *lines, rest = self._read_rest().split(b"\n")
         # A crash can also leave a last line that ends in a newline and holds rubbish.
         if lines and not rest and not lines[-1].endswith(_TORN) and not _is_json(lines[-1]):
             rest = lines.pop()
@@ -132,6 +159,7 @@ class Journal:
             raise UsageError(message, phrase("upgrade handoff-takeover"))
         events = stored.events
         if stored.format == 1:
+            self._has_old_lines = True
             events = [new for old in events for new in self._format_1.upgrade(old)]
         return list(msgspec.convert({"format": FORMAT, "events": events}, _Line).events)
 
@@ -145,7 +173,7 @@ class Journal:
         return UsageError(message, hint)
 
 
-def _encode(events: tuple[Event, ...]) -> bytes:
+def _encode(events: Sequence[Event]) -> bytes:
     """With the standard library, which can carry file names that are not UTF-8."""
     return json.dumps({"format": FORMAT, "events": msgspec.to_builtins(events)}, separators=(",", ":")).encode()
 

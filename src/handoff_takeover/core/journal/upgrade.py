@@ -1,6 +1,7 @@
-"""Reading what earlier releases stored. Each old line passes through here once, and nothing else knows its format.
+"""Reading what earlier releases stored. Nothing else knows their formats.
 
-The file itself is never rewritten: it is the only record of a takeover, and other processes may be reading it.
+A command that only looks upgrades the old lines as it reads them. The first that takes the run lock stores the result:
+see `Journal.store_upgraded`.
 """
 
 from typing import Any
