@@ -1,214 +1,168 @@
-"""Files that every lane touches: changelogs and lock files cost no agent, and real conflicts cost few."""
-
-import textwrap
-from pathlib import Path
+"""Files that every lane touches, such as changelogs and lock files, cost no agent."""
 
 import pytest
 
-from support.observing import journal, start
+from handoff_takeover.core.landing import revert
+from handoff_takeover.core.lanes import conflict_watch
+from support.meddling import hook
+from support.observing import start
+from support.rounds import approve, begin, land, land_what_can, sh, verify
+from support.sloppy import told
 
-EIGHT = "abcdefgh"
 TOP, RELEASED = "# Changelog\n\n", "## 1.0\n\n### Added\n\n- Old\n"
 NEW = "## Unreleased\n\n### Added\n\n"
-ADDS_A_LINE = f"""
-def change():
-    write("CHANGELOG.md", {TOP + NEW!r} + f"- {{topic}}\\n\\n" + {RELEASED!r})
-"""
 # As a real one does, it keeps the version that the lock file has.
 LOCK_TOOL = """
 for name in $(grep -v '^#' manifest | sort); do grep "^$name " deps.lock || echo "$name 1"; done > next
 mv next deps.lock
 """
-ADDS_A_DEPENDENCY = """
-def change():
-    write("manifest", Path("manifest").read_text().replace(f"# for {topic}\\n", f"# for {topic}\\nlib-{topic}\\n"))
-    sh("sh lock.sh")
-"""
+KEEP_BOTH_SIDES = "sed -i -e '/^<<<<<<</d' -e '/^=======$/d' -e '/^>>>>>>>/d' $(git diff --name-only --diff-filter=U)"
+INSTALLED = {"setup": "cp requirements.txt installed", "test": 'test "$(cat installed)" = "$(cat requirements.txt)"'}
 
 
-def side_by_side(project, topics, change, extra="", **config):
-    """All lanes call `change()` on the same commit. One that is sent back keeps the lines of both sides."""
-    agent = f"""
-        def builder():
-            if first(f"began-{{topic}}"):
-                for other in {topics!r}:
-                    wait_for(f"began-{{other}}")
-                write(f"{{topic}}.txt")
-                return change()
-            for path in sh("git diff --name-only --diff-filter=U").split():
-                signal(f"resolved-{{Path(path).name}}")
-                sh(f"sed -i -e '/^<<<<<<</d' -e '/^=======$/d' -e '/^>>>>>>>/d' {{path}}")
-        """
-    start(project, *topics, agent=textwrap.dedent(agent) + change, extra=extra, run={"jobs": len(topics)}, **config)
+def side_by_side(steps, topics, change, extra="", checks=None):
+    """Approved lanes on the same commit. `change(topic)` gives the files of each."""
+    start(steps.project, *topics, agent=None, extra=extra, checks=checks or {})
+    return [steps.approved(topic, change(topic)) for topic in topics]
 
 
-def resolved_by_builders(project):
-    return sorted(path.name.removeprefix("resolved-") for path in project.shared.glob("resolved-*"))
+def second_round(steps, first, second):
+    """The first lane lands, and the second goes back. Returns the conflicts that are left for its builder."""
+    land_what_can(steps, first, second)
+    assert (first.phase, second.phase) == ("finished", "returned")
+    steps.brief(second)
+    return sh(second, "git diff --name-only --diff-filter=U").split()
 
 
-def with_lock_file(project, command="sh lock.sh"):
-    """Returns the table for handoff.toml."""
+def resolve_and_land(steps, lane):
+    approve(steps, lane, KEEP_BOTH_SIDES)
+    land(steps, lane)
+
+
+def changelog(*topics):
+    lines = "".join(f"- {topic}\n" for topic in topics)
+    return f"{TOP}{NEW}{lines}\n{RELEASED}"
+
+
+def add_a_line(topic):
+    return {"CHANGELOG.md": changelog(topic)}
+
+
+def lock_table(project, command="sh lock.sh"):
     project.write("lock.sh", LOCK_TOOL)
     project.write("manifest", "# for a\n#\n#\n# for b\n#\n#\n# for c\n#\n#\nzlib\n")
     project.write("deps.lock", "zlib 1\n")
     return f'[merge.regenerate]\n"deps.lock" = "{command}"\n'
 
 
-def test_eight_lanes_that_each_add_a_changelog_line_take_two_calls_each(project):
+def adding_dependencies(steps, topics, command="sh lock.sh", version=1, checks=None):
+    table = lock_table(steps.project, command)
+    manifest = steps.project.read("manifest")
+
+    def change(topic):
+        return {
+            "manifest": manifest.replace(f"# for {topic}\n", f"# for {topic}\nlib-{topic}\n"),
+            "deps.lock": f"lib-{topic} {version}\nzlib 1\n",
+        }
+
+    return side_by_side(steps, topics, change, table, checks)
+
+
+def test_eight_lanes_that_each_add_a_changelog_line_land_with_no_second_round(project, steps):
     project.write("CHANGELOG.md", TOP + RELEASED)
-    side_by_side(project, EIGHT, ADDS_A_LINE)
+    lanes = side_by_side(steps, "abcdefgh", add_a_line)
+    conflict_watch.predict(steps.ws)
 
-    said = project.takeover("run", "--yes").text
+    steps.land(*lanes)
 
-    assert [len(project.calls(topic=topic)) for topic in EIGHT] == [2] * 8
-    assert project.done() == list(EIGHT)
-    lines = "".join(f"- {topic}\n" for topic in project.landed())
-    assert project.read("CHANGELOG.md") == f"{TOP}{NEW}{lines}\n{RELEASED}"
-    assert "conflict" not in said
+    assert project.done() == list("abcdefgh")
+    assert project.read("CHANGELOG.md") == changelog(*"abcdefgh")
+    assert not steps.ws.state.predicted_conflicts
 
 
-def test_a_changelog_in_which_a_lane_edits_a_line_goes_to_the_builder(project):
+def test_a_changelog_in_which_a_lane_edits_a_line_goes_to_the_builder(project, steps):
     project.write("CHANGELOG.md", "- Old\n")
-    side_by_side(project, "ab", "def change(): write('CHANGELOG.md', '- a\\n- Old\\n' if topic == 'a' else '- Odd\\n')")
+    texts = {"a": "- a\n- Old\n", "b": "- Odd\n"}
+    a, b = side_by_side(steps, "ab", lambda topic: {"CHANGELOG.md": texts[topic]})
 
-    assert project.run()["finished"]
-
-    assert resolved_by_builders(project) == ["CHANGELOG.md"]
+    assert second_round(steps, a, b) == ["CHANGELOG.md"]
 
 
 @pytest.mark.parametrize(
-    ("union", "path", "for_builders"),
-    [
-        ("", "packages/web/CHANGES.rst", []),
-        ('[merge]\nunion = ["docs/*.list"]', "docs/people.list", []),
-        ('[merge]\nunion = ["docs/*.list"]', "CHANGELOG.md", ["CHANGELOG.md"]),
-    ],
-    ids=["a usual name in a package", "listed", "no longer listed"],
+    ("union", "path"),
+    [("", "packages/web/CHANGES.rst"), ('[merge]\nunion = ["docs/*.list"]', "docs/people.list")],
+    ids=["a usual name in a package", "listed"],
 )
-def test_the_config_says_which_files_are_merged_by_line(project, union, path, for_builders):
+def test_the_config_says_which_files_are_merged_by_line(project, steps, union, path):
     project.write(path, "- Old\n")
-    side_by_side(project, "ab", f"def change(): write({path!r}, f'- {{topic}}\\n- Old\\n')", union)
 
-    assert project.run()["finished"]
+    steps.land(*side_by_side(steps, "ab", lambda topic: {path: f"- {topic}\n- Old\n"}, union))
 
-    assert resolved_by_builders(project) == for_builders
-    assert sorted(project.read(path).splitlines()) == ["- Old", "- a", "- b"]
+    assert project.read(path) == "- a\n- b\n- Old\n"
 
 
-def test_a_builder_that_resolves_a_real_conflict_is_spared_the_changelog(project):
+def test_a_changelog_that_the_config_no_longer_lists_goes_to_the_builder(project, steps):
+    project.write("CHANGELOG.md", "- Old\n")
+    union = '[merge]\nunion = ["docs/*.list"]'
+    a, b = side_by_side(steps, "ab", lambda topic: {"CHANGELOG.md": f"- {topic}\n- Old\n"}, union)
+
+    assert second_round(steps, a, b) == ["CHANGELOG.md"]
+
+    resolve_and_land(steps, b)
+    assert sorted(project.read("CHANGELOG.md").splitlines()) == ["- Old", "- a", "- b"]
+
+
+def test_a_builder_that_resolves_a_real_conflict_is_spared_the_changelog_though_post_checkout_fails(project, steps):
     project.write("CHANGELOG.md", TOP + RELEASED)
-    side_by_side(project, "ab", ADDS_A_LINE + "    write('README.md', topic + '\\n')")
+    hook(project, "post-checkout", "exit 2")
+    a, b = side_by_side(steps, "ab", lambda topic: add_a_line(topic) | {"README.md": f"{topic}\n"})
 
-    assert project.run()["finished"]
+    assert second_round(steps, a, b) == ["README.md"]
 
-    assert resolved_by_builders(project) == ["README.md"]
-    lines = "".join(f"- {topic}\n" for topic in project.landed())
-    assert project.read("CHANGELOG.md") == f"{TOP}{NEW}{lines}\n{RELEASED}"
-
-
-def test_a_failing_post_checkout_hook_does_not_keep_a_lane_from_catching_up(project):
-    project.write("CHANGELOG.md", TOP + RELEASED)
-    side_by_side(project, "ab", ADDS_A_LINE + "    write('README.md', topic + '\\n')")
-    project.write(".git/hooks/post-checkout", "#!/bin/sh\nexit 2\n").chmod(0o755)
-
-    assert project.run()["finished"]
+    resolve_and_land(steps, b)
+    assert project.read("CHANGELOG.md") == changelog("a", "b")
 
 
-def test_a_changelog_that_git_merges_without_a_conflict_has_no_heading_twice_in_a_lane_that_catches_up(project):
-    project.write("CHANGELOG.md", "## Unreleased\n\n### Changed\n\n- Old\n")
-    change = """
-def change():
-    old, new = Path("CHANGELOG.md").read_text(), f"### Added\\n\\n- {topic}\\n"
-    write("CHANGELOG.md", f"{old}\\n{new}" if topic == "a" else old.replace("###", f"{new}\\n###"))
-    write("README.md", topic + "\\n")
-"""
-    side_by_side(project, "ab", change)
+def test_a_changelog_that_git_merges_without_a_conflict_has_no_heading_twice_in_a_lane_that_catches_up(project, steps):
+    old = "## Unreleased\n\n### Changed\n\n- Old\n"
+    project.write("CHANGELOG.md", old)
+    texts = {"a": f"{old}\n### Added\n\n- a\n", "b": old.replace("###", "### Added\n\n- b\n\n###")}
+    a, b = side_by_side(steps, "ab", lambda topic: {"CHANGELOG.md": texts[topic], "README.md": f"{topic}\n"})
 
-    assert project.run()["finished"]
+    second_round(steps, a, b)
+    resolve_and_land(steps, b)
 
     lines = project.read("CHANGELOG.md").splitlines()
     assert [lines.count(line) for line in ("### Added", "- a", "- b")] == [1, 1, 1]
 
 
-def test_undo_takes_one_line_out_of_a_merged_changelog(project):
+def test_undo_takes_one_line_out_of_a_merged_changelog(project, steps):
     project.write("CHANGELOG.md", TOP + RELEASED)
-    side_by_side(project, "abc", ADDS_A_LINE)
-    project.run()
-    first, second, third = project.landed()
+    steps.land(*side_by_side(steps, "abc", add_a_line))
 
-    project.takeover("undo", first)
+    assert revert.land(steps.takeover, steps.lane("a"))
 
-    assert project.read("CHANGELOG.md") == f"{TOP}{NEW}- {second}\n- {third}\n\n{RELEASED}"
+    assert project.read("CHANGELOG.md") == changelog("b", "c")
 
 
-def test_eight_lanes_that_change_one_line_take_at_most_32_calls(project):
-    side_by_side(project, EIGHT, "def change(): write('README.md', topic + '\\n')")
+def test_a_lock_file_is_made_again_with_no_agent_for_the_gate_and_for_an_undo(project, steps):
+    adding_dependencies(steps, "abc", checks={"e2e": f"cat deps.lock > {project.shared}/gated"})
+    steps.release()
 
-    assert project.run()["finished"]
+    assert project.next(code=0)["finished"]
 
-    assert len(project.calls()) <= 32
-    assert sorted(project.read("README.md").split()) == project.done() == list(EIGHT)
-
-
-def test_a_contested_file_has_one_warning_that_names_all_its_lanes(project):
-    until_all_six_pairs_are_seen = f"""
-        def builder():
-            write("README.md", topic)
-            deadline = time.monotonic() + 60
-            while Path("{journal(project)}").read_text().count('"foreseen"') < 6 and time.monotonic() < deadline:
-                time.sleep(0.05)
-        """
-    start(project, *"abcd", agent=until_all_six_pairs_are_seen, run={"reviewer": "person", "jobs": 4})
-
-    said = project.takeover("run", "--yes", code=3).text
-    status = project.takeover("status", code=None).text
-
-    assert said.count(" in README.md") == 2  # once as it happens, and once in the warnings
-    assert status.count(" in README.md") == 1
-    assert "a: its changes would conflict with those of b, c, d in README.md" in status
-
-
-def test_a_lane_that_fails_to_resolve_its_conflict_does_not_hold_up_the_others(project):
-    gives_up = """
-resolve = builder
-def builder():
-    if (shared / f"began-{topic}").exists() and (first("gave-up") or (shared / f"gave-up-{topic}").exists()):
-        return signal(f"gave-up-{topic}")
-    resolve()
-def change(): write('README.md', topic + '\\n')
-"""
-    side_by_side(project, "abc", gives_up)
-
-    project.run(code=1)
-
-    assert len(project.landed()) == 2
-
-
-def test_a_lock_file_is_made_again_with_no_agent_and_goes_through_the_gate(project):
-    gate = f"cat deps.lock > {project.shared}/gated"
-    side_by_side(project, "abc", ADDS_A_DEPENDENCY, with_lock_file(project), checks={"e2e": gate})
-
-    assert project.run()["finished"]
-
-    assert [len(project.calls(role)) for role in ("builder", "reviewer")] == [3, 3]
     assert project.read("deps.lock") == "lib-a 1\nlib-b 1\nlib-c 1\nzlib 1\n" == (project.shared / "gated").read_text()
     assert project.git("status", "--porcelain") == ""
 
+    project.takeover("undo", "a")
 
-def test_undo_makes_the_lock_file_again(project):
-    side_by_side(project, "ab", ADDS_A_DEPENDENCY, with_lock_file(project))
-    project.run()
-    first, second = project.landed()
-
-    project.takeover("undo", first)
-
-    assert project.read("deps.lock") == f"lib-{second} 1\nzlib 1\n"
+    assert project.read("deps.lock") == "lib-b 1\nlib-c 1\nzlib 1\n"
 
 
 def test_the_command_that_makes_a_lock_file_needs_consent(project):
-    start(project, "a", agent=None)
+    start(project, "a", agent=None, checks={})
     project.next()
-    project.configure(None, extra=with_lock_file(project, "sh lock.sh --again"))
+    project.configure(None, checks={}, extra=lock_table(project, "sh lock.sh --again"))
     project.commit()
 
     said = project.takeover("next", code=3).err
@@ -217,64 +171,52 @@ def test_the_command_that_makes_a_lock_file_needs_consent(project):
     assert "--yes" in said
 
 
-def test_an_upgrade_made_in_the_lock_file_alone_goes_to_the_builder(project):
-    upgrades = ADDS_A_DEPENDENCY + "    sh(f\"sed -i 's/lib-{topic} 1/lib-{topic} 2/' deps.lock\")"
-    side_by_side(project, "ab", upgrades, with_lock_file(project))
+def test_an_upgrade_made_in_the_lock_file_alone_goes_to_the_builder(project, steps):
+    a, b = adding_dependencies(steps, "ab", version=2)
 
-    assert project.run()["finished"]
+    assert second_round(steps, a, b) == ["deps.lock"]
 
-    assert resolved_by_builders(project) == ["deps.lock"]
+    resolve_and_land(steps, b)
     assert sorted(project.read("deps.lock").splitlines()) == ["lib-a 2", "lib-b 2", "zlib 1"]
 
 
 @pytest.mark.parametrize(
     "command", ["false", "sh lock.sh; test $(grep -c lib- manifest) = 1"], ids=["always", "on the merged manifest"]
 )
-def test_a_lock_file_whose_command_fails_goes_to_the_builder(project, command):
-    side_by_side(project, "ab", ADDS_A_DEPENDENCY, with_lock_file(project, command))
+def test_a_lock_file_whose_command_fails_goes_to_the_builder(steps, command):
+    a, b = adding_dependencies(steps, "ab", command)
 
-    assert project.run()["finished"]
+    assert second_round(steps, a, b) == ["deps.lock"]
 
-    assert resolved_by_builders(project) == ["deps.lock"]
-    assert sorted(project.read("deps.lock").splitlines()) == ["lib-a 1", "lib-b 1", "zlib 1"]
-
-
-INSTALLED = {"setup": "cp requirements.txt installed", "test": 'test "$(cat installed)" = "$(cat requirements.txt)"'}
+    assert sorted(sh(b, f"{KEEP_BOTH_SIDES} && cat deps.lock").splitlines()) == ["lib-a 1", "lib-b 1", "zlib 1"]
 
 
-def test_setup_runs_again_in_a_lane_when_the_target_brings_a_new_dependency(project):
-    project.write(".gitignore", "installed\n")
-    project.write("requirements.txt", "zlib\n")
-    agent = "def builder(): write('README.md', 'the lane')"
-    start(project, "a", agent=agent, checks=INSTALLED, run={"reviewer": "person"})
-    project.run(code=3)
+def begin_with_requirements(steps):
+    steps.project.write(".gitignore", "installed\n")
+    steps.project.write("requirements.txt", "zlib\n")
+    return begin(steps, checks=INSTALLED)
+
+
+def test_setup_runs_again_in_a_lane_when_the_target_brings_a_new_dependency(project, steps):
+    lane = begin_with_requirements(steps)
+    approve(steps, lane, "echo the lane > README.md")
     project.write("README.md", "the user")
     project.write("requirements.txt", "zlib\nleft-pad\n")
     project.commit()
-    project.takeover("review", "a", "--approve")
 
-    [lane] = project.run(code=3)["lanes"]
+    steps.land(lane)
+    steps.brief(lane)
 
-    assert Path(lane["worktree"], "installed").read_text() == "zlib\nleft-pad\n"
-    assert len(project.calls("builder")) == 2
-
-
-def test_a_builder_that_names_a_dependency_need_not_install_it(project):
-    project.write(".gitignore", "installed\n")
-    project.write("requirements.txt", "zlib\n")
-    start(project, "a", agent="def builder(): write('requirements.txt', 'left-pad')", checks=INSTALLED)
-
-    assert project.run()["finished"]
-    assert len(project.calls("builder")) == 1
+    assert (lane.worktree / "installed").read_text() == "zlib\nleft-pad\n"
+    assert verify(steps, lane, "echo both > README.md") is None
 
 
 @pytest.mark.parametrize(("path", "is_told"), [("requirements.txt", True), ("other.txt", False)])
-def test_the_user_is_told_when_a_landing_means_that_their_checkout_needs_setup(project, path, is_told):
-    project.write(".gitignore", "installed\n")
-    project.write("requirements.txt", "zlib\n")
-    agent = f"def builder(): write({path!r}, 'left-pad'); sh({INSTALLED['setup']!r})"
-    start(project, "a", agent=agent, checks=INSTALLED)
+def test_a_builder_need_not_install_a_dependency_and_the_user_is_told_to(steps, path, is_told):
+    lane = begin_with_requirements(steps)
 
-    said = project.takeover("run", "--yes").text
+    approve(steps, lane, f"echo left-pad > {path}")
+    steps.land(lane)
 
-    assert ("your checkout needs `cp requirements.txt installed`" in said) == is_told
+    assert lane.phase == "finished"
+    assert ("your checkout needs `cp requirements.txt installed`" in told(steps.status())) == is_told

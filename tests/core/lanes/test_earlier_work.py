@@ -2,13 +2,18 @@
 
 import pytest
 
+from handoff_takeover.errors import WaitingError
+from support.observing import branches
+from support.rounds import finish, sh, words_of
+from support.sloppy import told
+
 LOG = "### Todos\n- [ ] T1 Finish it\n\n### State\n- branch: `{}`\n"
 LISTING = "def builder(): write('a.txt', sh('cat *.part'))"
 
 
-def begin_on_a_branch(project, agent=LISTING, name="begun.part"):
+def begin_on_a_branch(project, name="begun.part"):
     """`feature` has a commit of its own, and `main` has moved on since. Returns the tip of `feature`."""
-    project.configure(agent)
+    project.configure(LISTING, checks={})
     project.log("a", LOG.format("feature"))
     project.commit()
     project.git("checkout", "-qb", "feature")
@@ -20,34 +25,37 @@ def begin_on_a_branch(project, agent=LISTING, name="begun.part"):
     return tip
 
 
-def test_a_lane_starts_from_the_named_branch_merged_with_the_target(project):
+def test_a_lane_starts_from_the_named_branch_merged_with_the_target(project, steps):
     tip = begin_on_a_branch(project)
 
-    assert project.run()["finished"]
+    finish(steps, steps.start(), "cat *.part > a.txt")
 
     assert project.read("a.txt") == "begun\nmain\n"
     assert project.git("rev-parse", "feature") == tip
 
 
-def test_a_started_branch_that_conflicts_with_the_target_goes_to_the_builder_with_markers(project):
-    begin_on_a_branch(project, "def builder(): write('main.part', sh('grep -c ======= main.part'))", "main.part")
+def test_a_started_branch_that_conflicts_with_the_target_goes_to_the_builder_with_markers(project, steps):
+    begin_on_a_branch(project, "main.part")
 
-    assert project.run()["finished"]
+    lane = steps.start()
 
-    assert project.read("main.part") == "1\n"
-    assert "`main.part`" in project.calls("builder")[0]["brief"]
+    assert sh(lane, "grep -c ======= main.part") == "1\n"
+    assert "`main.part`" in steps.brief_of(lane)
+    finish(steps, lane, "echo both > main.part")
+    assert project.read("main.part") == "both\n"
 
 
-@pytest.mark.parametrize("where", ["here", "in another worktree"])
-def test_uncommitted_edits_are_copied_only_with_adopt(project, where):
-    tip = begin_on_a_branch(project)
-    folder = project.root if where == "here" else project.root.with_name("other")
-    project.git(*(["checkout"] if where == "here" else ["worktree", "add", str(folder)]), "-q", "feature")
+def edit(project, folder):
     (folder / "begun.part").write_text("edited\n")
     (folder / "extra.part").write_text("untracked\n")
     project.git("add", "begun.part", cwd=folder)
-    if where == "here":
-        assert "--target main" in project.takeover("run", "--yes", code=2).text
+
+
+def test_uncommitted_edits_are_copied_only_with_adopt(project):
+    tip = begin_on_a_branch(project)
+    project.git("checkout", "-q", "feature")
+    edit(project, project.root)
+    assert "--target main" in project.takeover("run", "--yes", code=2).text
 
     asked = project.takeover("run", "--yes", "--target", "main", code=3).text
     assert "--adopt" in asked
@@ -57,30 +65,47 @@ def test_uncommitted_edits_are_copied_only_with_adopt(project, where):
     project.run("--target", "main", "--adopt")
     assert project.git("show", "main:a.txt").split() == ["edited", "untracked", "main"]
     assert project.git("rev-parse", "feature") == tip
+    assert project.git("status", "--porcelain", "*.part") == "M  begun.part\n?? extra.part"
+
+
+def test_edits_in_another_worktree_are_adopted_too(project, steps):
+    tip = begin_on_a_branch(project)
+    folder = project.root.with_name("other")
+    project.git("worktree", "add", "-q", str(folder), "feature")
+    edit(project, folder)
+
+    with pytest.raises(WaitingError) as raised:
+        steps.open()
+    assert "--adopt" in words_of(raised) and "extra.part" in words_of(raised)
+
+    steps.options.adopt = True
+    assert sh(steps.start(), "cat *.part").split() == ["edited", "untracked", "main"]
+    assert project.git("rev-parse", "feature") == tip
     assert project.git("status", "--porcelain", "*.part", cwd=folder) == "M  begun.part\n?? extra.part"
 
 
 @pytest.mark.parametrize("branch", ["main", "gone"])
-def test_the_target_or_a_deleted_branch_is_no_started_work(project, branch):
+def test_the_target_or_a_deleted_branch_is_no_started_work(project, steps, branch):
     project.configure()
     project.log("a", LOG.format(branch))
     project.commit()
     project.write("README.md", "mine\n")
 
-    assert project.run()["finished"]
+    lane = steps.start()
 
-    assert project.git("show", "main:README.md") == "# shop"
+    assert lane.start == project.git("rev-parse", "main") and sh(lane, "cat README.md") == "# shop\n"
     assert project.read("README.md") == "mine\n"
 
 
-def test_a_handoff_written_on_the_default_branch_does_not_bring_it_into_another_target(project):
-    project.configure()
+def test_a_handoff_written_on_the_default_branch_does_not_bring_it_into_another_target(project, steps):
+    project.configure(checks={})
     project.git("branch", "release")
     project.write("unreleased.txt", "")
     project.commit()
     project.handoff("new", "a", "--from", "-", stdin="### Todos\n- [ ] T1 Write it\n")
+    steps.options.target = "release"
 
-    project.run("--target", "release")
+    steps.landed("a")
 
     assert project.git("ls-tree", "--name-only", "release").split() == ["README.md", "a.txt", "docs"]
 
@@ -94,7 +119,7 @@ def begin_on_a_remote(project, state):
     project.git("add", "-A", cwd=remote)
     project.git("commit", "-qm", "Begin", cwd=remote)
     project.git("remote", "add", "origin", str(remote))
-    project.configure(LISTING)
+    project.configure(None, checks={})
     project.write("main.part", "main\n")
     state = state.format(project.git("rev-parse", "--short", "HEAD", cwd=remote))
     project.log("a", f"### Todos\n- [ ] T1 Finish it\n\n### State\n{state}\n")
@@ -102,31 +127,31 @@ def begin_on_a_remote(project, state):
 
 
 @pytest.mark.parametrize("name", ["feat/x", "origin/feat/x"])
-def test_a_branch_that_only_a_remote_has_is_used(project, name):
+def test_a_branch_that_only_a_remote_has_is_used(project, steps, name):
     begin_on_a_remote(project, f"- branch: `{name}`")
     project.git("fetch", "-q")
 
-    assert project.run()["finished"]
+    assert sh(steps.start(), "cat *.part") == "begun\nmain\n"
 
-    assert project.read("a.txt") == "begun\nmain\n"
-    assert project.git("branch", "--format=%(refname:short)") == "main"
+    assert branches(project) == ["handoff/a", "main"]
 
 
 @pytest.mark.parametrize("state", ["- branch: `origin/feat/x`", "- branch: `feat/x` at `{}`"])
-def test_work_that_is_known_to_be_elsewhere_waits_for_a_fetch(project, state):
+def test_work_that_is_known_to_be_elsewhere_waits_for_a_fetch(project, steps, state):
     begin_on_a_remote(project, state)
 
-    assert "a fetch is needed" in project.takeover("run", "--yes", code=3).text
-    assert (project.calls(), project.git("branch", "--remotes")) == ([], "")
+    with pytest.raises(WaitingError) as raised:
+        steps.open()
+    assert "a fetch is needed" in words_of(raised)
+    assert (branches(project), project.git("branch", "--remotes")) == (["main"], "")
 
     project.git("fetch", "-q")
-    project.run()
-    assert project.read("a.txt") == "begun\nmain\n"
+    assert sh(steps.start(), "cat *.part") == "begun\nmain\n"
 
 
-def test_a_branch_that_may_only_be_unfetched_is_not_left_out_in_silence(project):
+def test_a_branch_that_may_only_be_unfetched_is_not_left_out_in_silence(project, steps):
     begin_on_a_remote(project, "- branch: `feat/x`")
 
-    assert "a fetch is needed" in project.takeover("run", "--yes").text
+    assert sh(steps.start(), "cat *.part") == "main\n"
 
-    assert project.read("a.txt") == "main\n"
+    assert "a fetch is needed" in told(steps.status())

@@ -1,0 +1,59 @@
+"""Real conflicts are predicted once, and cost few calls."""
+
+from support.observing import journal, start
+from support.rounds import sh
+
+# All lanes change one line of the same commit. One that is sent back keeps the lines of both sides.
+SAME_LINE = """
+def builder():
+    if first(f"began-{topic}"):
+        for other in TOPICS:
+            wait_for(f"began-{other}")
+        write("README.md", topic + "\\n")
+    elif not gives_up():
+        sh("sed -i -e '/^<<<<<<</d' -e '/^=======$/d' -e '/^>>>>>>>/d' README.md")
+"""
+
+
+def change_one_line(project, topics, gives_up="False", **run):
+    agent = f"TOPICS = {topics!r}\ndef gives_up(): return {gives_up}\n{SAME_LINE}"
+    start(project, *topics, agent=agent, checks={}, run={"jobs": len(topics), **run})
+
+
+def test_eight_lanes_that_change_one_line_take_at_most_32_calls(project):
+    change_one_line(project, "abcdefgh")
+
+    assert project.run()["finished"]
+
+    assert len(project.calls()) <= 32
+    assert sorted(project.read("README.md").split()) == project.done() == list("abcdefgh")
+
+
+def test_a_lane_that_fails_to_resolve_its_conflict_does_not_hold_up_the_others(project):
+    change_one_line(project, "abc", gives_up="first('gave-up')", attempts=1)
+
+    project.run(code=1)
+
+    assert len(project.landed()) == 2
+
+
+def test_a_contested_file_has_one_warning_that_names_all_its_lanes(project, steps, set_waits):
+    set_waits(conflict_watch=0)
+    until_all_six_pairs_are_seen = f"""
+        def builder():
+            deadline = time.monotonic() + 60
+            while Path("{journal(project)}").read_text().count('"conflictpredicted"') < 6:
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
+        """
+    start(project, *"abcd", agent=until_all_six_pairs_are_seen, checks={}, run={"reviewer": "person", "jobs": 4})
+    for topic in "abcd":
+        sh(steps.start(topic), f"echo {topic} > README.md")
+    steps.release()
+
+    said = project.takeover("run", "--yes", code=3).text
+    status = project.takeover("status", code=None).text
+
+    assert said.count(" in README.md") == 2  # once as it happens, and once in the warnings
+    assert status.count(" in README.md") == 1
+    assert "a: its changes would conflict with those of b, c, d in README.md" in status
