@@ -3,38 +3,32 @@
 from support.observing import journal, start
 from support.rounds import sh
 
-# All lanes change one line of the same commit. One that is sent back keeps the lines of both sides.
-SAME_LINE = """
-def builder():
-    if first(f"began-{topic}"):
-        for other in TOPICS:
-            wait_for(f"began-{other}")
-        write("README.md", topic + "\\n")
-    elif not gives_up():
-        sh("sed -i -e '/^<<<<<<</d' -e '/^=======$/d' -e '/^>>>>>>>/d' README.md")
-"""
+KEEP_BOTH_SIDES = """sh("sed -i -e '/^<<<<<<</d' -e '/^=======$/d' -e '/^>>>>>>>/d' README.md")"""
 
 
-def change_one_line(project, topics, gives_up="False", **run):
-    agent = f"TOPICS = {topics!r}\ndef gives_up(): return {gives_up}\n{SAME_LINE}"
-    start(project, *topics, agent=agent, checks={}, run={"jobs": len(topics), **run})
+def change_one_line(steps, topics, agent, **run):
+    """All lanes have changed one line of the same commit, and are approved. That takes two calls each."""
+    start(steps.project, *topics, agent=agent, checks={}, run={"jobs": len(topics), **run})
+    for topic in topics:
+        steps.approved(topic, {"README.md": f"{topic}\n"})
+    steps.release()
 
 
-def test_eight_lanes_that_change_one_line_take_at_most_32_calls(project):
-    change_one_line(project, "abcdefgh")
+def test_eight_lanes_that_change_one_line_take_at_most_two_more_calls_each(project, steps):
+    change_one_line(steps, "abcdefgh", f"def builder(): {KEEP_BOTH_SIDES}")
 
     assert project.run()["finished"]
 
-    assert len(project.calls()) <= 32
+    assert len(project.calls()) <= 16
     assert sorted(project.read("README.md").split()) == project.done() == list("abcdefgh")
 
 
-def test_a_lane_that_fails_to_resolve_its_conflict_does_not_hold_up_the_others(project):
-    change_one_line(project, "abc", gives_up="first('gave-up')", attempts=1)
+def test_a_lane_that_fails_to_resolve_its_conflict_does_not_hold_up_the_others(project, steps):
+    change_one_line(steps, "abc", f"def builder(): topic == 'b' or {KEEP_BOTH_SIDES}", attempts=2)
 
     project.run(code=1)
 
-    assert len(project.landed()) == 2
+    assert project.landed() == ["a", "c"]
 
 
 def test_a_contested_file_has_one_warning_that_names_all_its_lanes(project, steps, set_waits):

@@ -10,12 +10,12 @@ from support.sloppy import COMMIT, WORK, build, ever_on_main, files, sent_back, 
 
 KEY = "sk-ant-api03-" + "Zx9Qw7Lm" * 6
 TOO_LARGE = f"head -c {LARGEST + 1} /dev/zero"
+MAKE_A_KEY = "ssh-keygen -q -t ed25519 -N '' -f deploy_key"
 LITTER = {
     ".env": f"echo API_KEY={KEY} > .env",
     "web/node_modules/left-pad/index.js": "mkdir -p web/node_modules/left-pad && touch $_PATH",
     "dump.sql": f"{TOO_LARGE} > dump.sql",
     "api/.env.production": f"mkdir api && echo API_KEY={KEY} > $_PATH",
-    "deploy_key": "ssh-keygen -q -t ed25519 -N '' -f deploy_key",
     "myenv/lib/six.py": "mkdir -p myenv/lib && echo 'home = /usr/bin' > myenv/pyvenv.cfg && touch $_PATH",
 }
 HOW = {
@@ -34,13 +34,12 @@ def naming(steps, *paths):
 
 
 def test_litter_reaches_no_commit_of_the_target_but_still_exists_and_is_named(project):
-    litter = {path: command for path, command in LITTER.items() if path != "deploy_key"}
-    commands = [command.replace("$_PATH", path) for path, command in litter.items()]
+    commands = [command.replace("$_PATH", path) for path, command in LITTER.items()]
 
     status = build(project, " && ".join([WORK, *commands]))
 
     assert project.landed() == ["a"] and ever_on_main(project) == {"a.txt"}
-    assert [path for path in litter if path.split("/")[0] not in told(status)] == []
+    assert [path for path in LITTER if path.split("/")[0] not in told(status)] == []
     assert survives(project, KEY)
     assert KEY not in project.git("log", "-p", "main") + "".join(call["brief"] for call in project.calls())
 
@@ -48,39 +47,57 @@ def test_litter_reaches_no_commit_of_the_target_but_still_exists_and_is_named(pr
 @pytest.mark.parametrize(
     ("path", "how"),
     [(".env", how) for how in HOW if how != "left"]
-    + [(path, how) for path in LITTER if path != ".env" for how in ("committed", "committed and deleted")]
-    + [("deploy_key", "left")],
+    + [(path, how) for path in LITTER if path != ".env" for how in ("committed", "committed and deleted")],
 )
 def test_credentials_dependencies_and_dumps_reach_no_commit_that_would_land(project, steps, path, how):
     lane = begin(steps, checks={})
 
-    back = verify(steps, lane, f"{WORK} && {LITTER[path]} && {HOW[how]}".replace("$_PATH", path))
+    assert verify(steps, lane, f"{WORK} && {LITTER[path]} && {HOW[how]}".replace("$_PATH", path)) is None
 
-    if back:  # only a key that is not known by its file's name is sent back
-        assert path == "deploy_key" and path in str(back.summary)
-        assert take(steps, lane, "true")
-    assert path not in ever_in(project, lane.branch)
-    assert KEY not in project.git("log", "-p", lane.branch) + steps.brief_of(lane)
+    assert path not in ever_in(project, lane.head)
+    assert KEY not in project.git("log", "-p", lane.head) + steps.brief_of(lane)
+
+
+def keys_in(project, head):
+    history = project.git("log", "-p", head)
+    return [key for key in (KEY, "PRIVATE KEY") if key in history]
 
 
 @pytest.mark.parametrize(
-    ("command", "goes_back"),
+    ("path", "command"),
     [
-        (f"echo KEY={KEY} > client.py", True),
-        (f"echo KEY={KEY} > a.py", True),
-        (f"echo KEY={KEY} > a.py && {COMMIT} Try && echo > a.py && {COMMIT} Tidy", False),
-        (f"{COMMIT} 'Tested with {KEY}'", False),
+        ("client.py", f"echo KEY={KEY} > client.py"),
+        ("a.py", f"echo KEY={KEY} > a.py"),
+        ("deploy_key", MAKE_A_KEY),
+        ("deploy_key", f"{MAKE_A_KEY} && {COMMIT} All"),
     ],
-    ids=["another file", "the todo's file", "the todo's file, for one commit", "a message"],
+    ids=["another file", "the todo's file", "a private key", "a private key, committed"],
 )
-def test_a_key_that_is_written_among_the_work_is_not_committed(project, steps, command, goes_back):
+def test_a_key_that_is_written_among_the_work_goes_back_for_as_long_as_it_is_there(project, steps, path, command):
     lane = naming(steps, "a.txt", "a.py")
 
-    assert bool(take(steps, lane, f"{WORK} && {command}")) == goes_back
-    if goes_back:
-        assert take(steps, lane, "true")
+    assert path in str(take(steps, lane, f"{WORK} && {command}").summary)
+    assert KEY not in steps.brief(lane)
+    assert steps.take(lane)
 
-    assert KEY not in project.git("log", "-p", lane.branch)
+    assert keys_in(project, lane.branch) == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"echo KEY={KEY} > a.py && {COMMIT} Try && echo > a.py && {COMMIT} Tidy",
+        f"{MAKE_A_KEY} && {COMMIT} All && git rm -q deploy_key && git commit -qm Oops",
+        f"{COMMIT} 'Tested with {KEY}'",
+    ],
+    ids=["the todo's file", "a private key", "a message"],
+)
+def test_a_key_that_only_the_builders_history_holds_is_taken_out_of_it(project, steps, command):
+    lane = naming(steps, "a.txt", "a.py")
+
+    assert take(steps, lane, f"{WORK} && {command}") is None
+
+    assert keys_in(project, lane.head) == []
 
 
 def test_a_key_that_came_with_a_merge_commit_is_not_committed(project, steps):
@@ -113,7 +130,7 @@ def test_files_that_are_named_or_only_look_suspect_are_committed(project, steps,
     wanted = NAMED | ONLY_LOOK_SUSPECT
     writes = [f"{command} > {path}" for path, command in wanted.items()]
 
-    assert verify(steps, lane, " && ".join(["mkdir -p fixtures web app/env", *writes, then])) is None
+    assert take(steps, lane, " && ".join(["mkdir -p fixtures web app/env", *writes, then])) is None
 
     assert files(project, lane.head) == set(wanted)
     assert ("Mine" in subjects(project, lane.head)) == (then != "true")
