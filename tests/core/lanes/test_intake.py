@@ -38,7 +38,8 @@ def test_failing_code_left_on_a_branch_of_the_users_is_never_committed_there(pro
     lane = user_elsewhere(steps, checks={"test": "test ! -e broken.txt"}, run={"attempts": 2})
     tip = project.git("rev-parse", "main")
 
-    assert verify(steps, lane, f"git switch -q {branch} && echo precious > broken.txt && {WORK}")
+    back = verify(steps, lane, f"git switch -q {branch} && echo precious > broken.txt && {WORK}")
+    assert f"switched to the branch {branch}" in str(back.summary)
     assert verify(steps, lane, "true")
 
     assert project.git("rev-parse", "main", "release", "mine").split() == [tip] * 3
