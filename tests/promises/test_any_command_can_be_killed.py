@@ -1,15 +1,23 @@
-"""Any command can be killed at any moment, and running it again carries on."""
+"""Any command can be killed.
 
+Running the same command again carries on, and nothing lands twice. An agent that outlived the kill is waited for.
+What a kill leaves half made, and a kill that meets a reset, are in core/test_recovery.py.
+"""
+
+import os
 import re
-import shutil
 import signal
+import time
 from collections import Counter
 from pathlib import Path
 
 import pytest
 from real_tools import test_pull_request_recovery
 
+from handoff_takeover import wiring
 from handoff_takeover.core.journal.events import Event
+from handoff_takeover.report import status
+from support.background import Background
 from support.observing import branches, is_alive, journal, start, worktrees
 from support.project import Project, wait_until
 
@@ -31,15 +39,25 @@ def scouting_building_and_reviewing(project, do):
     assert project.landed() == ["db", "api"]
 
 
-@story("Gating Gated Resumed Landing Requeued Writing Written Landed Logged Closing Closed Cleaned Ended")
-def landing_in_a_dirty_checkout(project, do):
+@story(
+    "Shown Stalled Gating Gated Resumed Landing Requeued LogUpdate LogUpdateEnded Landed Logged Closing Closed Cleaned"
+    " Ended Undoing Undone"
+)
+def waiting_landing_and_undoing_in_a_dirty_checkout(project, do):
     start(project, "a")
     project.write("staged.txt", "staged\n")
     project.git("add", "staged.txt")
     project.write("README.md", "unstaged\n")
     project.write("docs/handoffs/a/notes.txt", "an untracked attachment\n")
+    in_the_way = project.write("a.txt", "mine\n")
+    do("next", "--yes", code=3)
+    do(*RUN, code=3)
+    assert in_the_way.read_text() == "mine\n"
+    in_the_way.unlink()
     do(*RUN)
-    assert project.done() == ["a"]
+    assert project.landed() == project.done() == ["a"]
+    do("undo", "a", repeated=2)
+    assert project.plan()["topics"][0]["todos"][0]["state"] == "open"
 
 
 @story("Generated Noted Returned Moved")
@@ -65,7 +83,7 @@ def a_conflict(project, do):
     agent = f"""
         def builder():
             write("both.txt", topic if attempt == 1 else "a and b")
-            while '"foreseen"' not in Path({str(journal(project))!r}).read_text():
+            while '"conflictpredicted"' not in Path({str(journal(project))!r}).read_text():
                 time.sleep(0.05)
             while topic == "b" and "Land a" not in sh("git log --format=%s main"):
                 time.sleep(0.05)
@@ -86,13 +104,17 @@ def failing_retrying_and_abandoning(project, do):
     assert project.git("show", "handoff/a:a.txt") == "more\nmore"
 
 
-@story("CheckoutChanged Relocated")
-def a_stray_write_and_a_moved_worktree(project, do):
-    start(project, "a", agent=f"def builder(): write('a.txt'); write({str(project.root / 'stray.txt')!r})")
+@story("CheckoutChanged Relocated Flaked")
+def a_stray_write_a_moved_worktree_and_a_flaky_test(project, do):
+    agent = f"def builder(): write('a.txt'); write({str(project.root / 'stray.txt')!r})"
+    flip = project.shared / "flip"
+    fails_every_other_time_in_a_lane = f'test -z "$HANDOFF_TOPIC" || rm {flip} || {{ touch {flip}; false; }}'
+    start(project, "a", agent=agent, checks={"test": fails_every_other_time_in_a_lane})
     do("next", "--yes", code=3)
     project.git("worktree", "move", "../shop.worktrees/a", "../elsewhere")
     do(*RUN)
     assert "stray.txt" in project.takeover("status").text
+    assert "flaky" in project.takeover("report").out
 
 
 @story("Checked Unexplained")
@@ -105,16 +127,7 @@ def a_red_target_and_a_test_that_changes(project, do):
     assert len(project.calls("reviewer")) == 2
 
 
-@story("Flaked")
-def a_test_that_fails_every_other_time_in_a_lane(project, do):
-    flip = project.shared / "flip"
-    test = f'test -z "$HANDOFF_TOPIC" || rm {flip} || {{ touch {flip}; false; }}'
-    start(project, "a", checks={"test": test})
-    do(*RUN)
-    assert "flaky" in project.takeover("report").out
-
-
-@story("Writing Written Landed")
+@story("LogUpdate LogUpdateEnded Landed")
 def a_log_that_would_turn_the_target_red_and_a_topic_with_no_work(project, do):
     start(project, checks={"test": "! grep -rs SLOPPY docs"})
     project.log("a", "### Context\nSLOPPY\n### Todos\n- [ ] T1 Write the file\n")
@@ -131,26 +144,6 @@ def a_reading_by_hand(project, do):
     assert project.plan()["not_scouted"] == []
 
 
-@story("Undoing Undone Writing")
-def undoing(project, do):
-    start(project, "a")
-    do(*RUN)
-    do("undo", "a", repeated=2)
-    assert project.plan()["topics"][0]["todos"][0]["state"] == "open"
-
-
-@story("Shown Stalled")
-def waiting_for_a_person(project, do):
-    start(project, "a")
-    mine = project.write("a.txt", "mine\n")
-    do("next", "--yes", code=3)
-    do(*RUN, code=3)
-    assert mine.read_text() == "mine\n"
-    mine.unlink()
-    do(*RUN)
-    assert project.landed() == ["a"]
-
-
 def named(folders):
     return sorted(Path(folder).name for folder in folders)
 
@@ -160,6 +153,7 @@ def outcome(project):
     logs = {str(path.relative_to(project.root)): path.read_text() for path in project.root.glob("docs/**/log.md")}
     files = project.git("ls-tree", "-r", "main").split("\n")
     lanes_folder = project.root.with_name("shop.worktrees")
+    lanes = status.gather(wiring.open_workspace(project.root)).lanes
     return {
         "files": [line.split("\t")[1] if line.endswith(("log.md", "handoff.toml")) else line for line in files],
         "commits": sorted(project.git("log", "--first-parent", "--format=%s", "main").split("\n")),
@@ -169,29 +163,35 @@ def outcome(project):
         "branches": branches(project),
         "worktrees": named(worktrees(project)),
         "folders": lanes_folder.exists() and named(lanes_folder.iterdir()),
-        "lanes": {topic: (lane["state"], lane["attempt"]) for topic, lane in project.lanes().items()},
+        "lanes": {lane.topic: (lane.state, lane.attempt) for lane in lanes},
         "agent calls": Counter((call["role"], call["topic"], call["attempt"]) for call in project.calls()),
     }
 
 
 @pytest.mark.parametrize("name", STORIES)
-def test_a_run_killed_around_each_event_ends_like_an_unbroken_one(project, tmp_path, set_waits, name):
+def test_each_command_that_is_killed_around_each_event_ends_like_an_unbroken_one(project, tmp_path, set_waits, name):
     tell, kinds = STORIES[name]
-    if "Foreseen" in kinds:
+    if "ConflictPredicted" in kinds:
         set_waits(conflict_watch=0.2)
-    unbroken, kills = Project(tmp_path / "unbroken"), project.shared / "kills"
+    unbroken = Project(tmp_path / "unbroken")
+    kills = project.shared / "kills"
+    expected = []
+
+    def in_one_go(*args, code=0, repeated=None):
+        unbroken.takeover(*args, code=code)
+        expected.append(outcome(unbroken))
 
     def through_kills(*args, code=0, repeated=None):
         """`repeated` is the exit code of a command that finds its work done already."""
-        result = None
-        while result is None or result.code == -signal.SIGKILL:
+        result = project.killed(kinds, *args)
+        while result.code == -signal.SIGKILL:
             result = project.killed(kinds, *args)
         assert result.code in (code, repeated), f"{result.text}\nkilled at:\n{kills.read_text()}"
+        assert outcome(project) == expected.pop(0), args
 
-    tell(unbroken, lambda *args, code=0, repeated=None: unbroken.takeover(*args, code=code))
+    tell(unbroken, in_one_go)
     tell(project, through_kills)
 
-    assert outcome(project) == outcome(unbroken)
     points = [line.split() for line in kills.read_text().splitlines()]
     for moment in ("before", "after"):
         assert set(kinds) <= {kind for point in points if point[0] == moment for kind in point}
@@ -200,147 +200,61 @@ def test_a_run_killed_around_each_event_ends_like_an_unbroken_one(project, tmp_p
 def test_every_kind_of_event_is_killed_in_some_story():
     covered = {kind for _, kinds in STORIES.values() for kind in kinds}
     covered.update(test_pull_request_recovery.KILLED_AROUND)  # these need `gh`
-    covered.add("Passed")  # only earlier releases wrote it
     assert covered == {kind.__name__ for kind in Event.__subclasses__()}
 
 
-SLOW_BUILDER = """
-    def builder():
-        sh("echo work >> a.txt")
-        signal("started")
-        wait_for("go")
-        return {"learned": "it outlived the run"}
-"""
+def kill_a_run_at(project, *signalled):
+    with Background(project, *RUN) as run:
+        wait_until(lambda: all((project.shared / name).exists() for name in signalled))
+        run.stop(signal.SIGKILL)
 
 
-def kill_a_run_at(project, signalled):
-    run = project.spawn("takeover", *RUN)
-    wait_until((project.shared / signalled).exists)
-    run.kill()
-    run.wait()
-
-
-def resume(project):
-    """A run in the background, once it has taken the repository over."""
-    run = project.spawn("takeover", *RUN)
-    wait_until(lambda: f'"pid":{run.pid},' in project.read(".git/handoff/holder.json"))
-    project.command(shutil.which("takeover"), "status", code=0)  # a slow start: time enough to do the wrong thing
-    return run
-
-
-def test_an_agent_that_survives_the_kill_is_waited_for_and_never_doubled(project):
-    start(project, "a", agent=SLOW_BUILDER)
-    kill_a_run_at(project, "started")
-
-    run = resume(project)
-    (project.shared / "go").touch()
-
-    assert run.wait(60) == 0
-    assert len(project.calls("builder")) == 1
-    assert project.read("a.txt") == "work\n"
-    assert "it outlived the run" in project.read("docs/handoffs/done/a/log.md")
-
-
-def test_an_agent_that_dies_with_the_run_is_called_again_at_no_cost(project):
+def test_an_agent_that_survives_the_kill_is_waited_for_and_one_that_dies_is_called_again_at_no_cost(project):
     agent = """
         def builder():
+            if topic == "survives":
+                sh("echo work >> survives.txt")
+                signal(topic)
+                wait_for("go")
+                return {"learned": "it outlived the run"}
             if first("call"):
                 write("half.txt")
-                signal("started")
+                signal(topic)
                 wait_for("never")
-            write("a.txt")
+            write("whole.txt")
     """
-    start(project, "a", agent=agent, run={"attempts": 1})
-    kill_a_run_at(project, "started")
-    pid = project.calls("builder")[0]["pid"]
-    project.command("sh", "-c", f"kill -9 {pid}", code=0)
+    start(project, "survives", "dies", agent=agent, run={"attempts": 1})
+    kill_a_run_at(project, "survives", "dies")
+    os.kill(project.calls("builder", "dies")[0]["pid"], signal.SIGKILL)
 
-    project.run()
+    with Background(project, *RUN) as run:
+        wait_until(lambda: project.calls("reviewer", "dies"))  # time enough to do the wrong thing to the other
+        (project.shared / "go").touch()
+        assert run.wait().code == 0
 
-    assert [call["attempt"] for call in project.calls("builder")] == [1, 1]
-    assert project.read("half.txt") == project.read("a.txt") == "done\n"
+    assert len(project.calls("builder", "survives")) == 1
+    assert project.read("survives.txt") == "work\n"
+    assert "it outlived the run" in project.read("docs/handoffs/done/survives/log.md")
+    assert [call["attempt"] for call in project.calls("builder", "dies")] == [1, 1]
+    assert project.read("half.txt") == project.read("whole.txt") == "done\n"
 
 
-def test_a_check_that_survives_the_kill_is_ended(project):
+def test_a_check_that_survives_the_kill_is_ended_and_a_fast_forward_is_waited_for(project):
     note = project.shared / "pid"
-    start(
-        project, "a", checks={"test": f"test -e {note} || {{ echo $$ > {note}.new; mv {note}.new {note}; sleep 90; }}"}
-    )
-    kill_a_run_at(project, "pid")
-
-    assert project.run()["finished"]
-
-    assert not is_alive(note.read_text())
-
-
-def test_a_fast_forward_outlives_the_kill_and_lands_once(project):
-    start(project, "a")
+    hangs_once = f"test -e {note} || {{ echo $$ > {note}.new; mv {note}.new {note}; sleep 90; }}"
+    start(project, "a", checks={"test": hangs_once})
     slow = f"touch {project.shared}/landing; until test -e {project.shared}/go; do sleep 0.05; done"
     project.git("config", "filter.slow.smudge", f'if test "$(pwd -P)" = {project.root}; then {slow}; fi; cat')
     project.write(".git/info/attributes", "a.txt filter=slow\n")
+
+    kill_a_run_at(project, "pid")
     kill_a_run_at(project, "landing")
+    assert not is_alive(note.read_text())
 
-    run = resume(project)
-    (project.shared / "go").touch()
+    with Background(project, *RUN) as run:
+        time.sleep(0.5)  # time enough to do the wrong thing
+        (project.shared / "go").touch()
+        assert run.wait().code == 0, run.wait().text
 
-    assert run.wait(60) == 0, run.output.read_text()
     assert (project.landed(), project.done()) == (["a"], ["a"])
     assert project.git("status", "--porcelain") == ""
-
-
-@pytest.mark.parametrize("cut", [1, 25], ids=["only the newline", "half the line"])
-def test_a_torn_last_line_of_the_journal_is_ignored(project, cut):
-    start(project, "a")
-    project.next()
-    project.takeover("submit", "a")
-    journal(project).write_bytes(journal(project).read_bytes()[:-cut])
-
-    assert project.lanes()["a"]["state"] == "building"
-    lane = project.run()["lanes"][0]
-    assert (lane["state"], lane["attempt"]) == ("closed", 1)
-
-
-def test_a_deleted_worktrees_folder_is_made_again(project):
-    start(project, "a")
-    project.next()
-    shutil.rmtree(project.root.with_name("shop.worktrees"))
-
-    assert project.run()["finished"]
-
-    assert project.read("a.txt") == "done\n"
-
-
-@pytest.mark.parametrize("reached", ["an empty folder", "no HEAD yet", "no files yet"])
-def test_a_worktree_whose_making_was_killed_is_made_again(project, reached):
-    start(project, "a")
-    died = project.killed(["Prepared"], *RUN)
-    assert died.code == -signal.SIGKILL
-    folder, private = project.root.with_name("shop.worktrees") / "a", project.root / ".git/worktrees/a"
-    # What git has written at three moments of `worktree add`.
-    (private / "locked").write_text("initializing\n")
-    (private / "index").unlink()
-    for path in folder.iterdir():
-        if path.name != ".git" or reached == "an empty folder":
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-    for name in {"an empty folder": ["HEAD", "commondir", "gitdir"], "no HEAD yet": ["HEAD", "commondir"]}.get(
-        reached, []
-    ):
-        (private / name).unlink()
-
-    assert project.run()["finished"]
-
-    assert (project.read("README.md"), project.read("a.txt")) == ("# shop\n", "done\n")
-    assert worktrees(project) == []
-
-
-@pytest.mark.parametrize("prefix", ["takeover--", ".handoff-"], ids=["this release", "an earlier one"])
-def test_a_worktree_whose_removal_was_killed_is_gone_by_the_end(project, prefix):
-    start(project, "a")
-    spare = project.root.with_name("shop.worktrees") / f"{prefix}checks-9"
-    project.git("worktree", "add", "-q", "--detach", str(spare))
-    spare.rename(spare.with_name(f"{prefix}gone-{spare.name}"))  # git was to be told next
-
-    assert project.run()["finished"]
-
-    assert worktrees(project) == []
-    assert not spare.parent.exists()

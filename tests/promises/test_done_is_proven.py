@@ -1,0 +1,46 @@
+"""That a todo is "done" is proven.
+
+An agent's word or exit code counts for nothing. A todo is ticked after its work is on the target, and a log that we
+could not read whole is never closed.
+"""
+
+import json
+from pathlib import Path
+
+from support import half_done
+from support.observing import start
+
+FREE_FORM = Path(__file__).parents[1] / "stored" / "free-form-0.1.0.json"
+
+
+def test_neither_a_builders_word_nor_its_exit_code_decides(project):
+    agent = """
+        def builder():
+            if topic != "idle":
+                write(f"{topic}.txt")
+            if topic == "died":
+                sys.exit("out of memory")
+    """
+    project.log("wrong", "### Todos\n- [ ] T1 Write the file\n  - check: `test -e right.txt`\n")
+    start(project, "idle", "died", agent=agent, run={"attempts": 1})
+
+    found = project.run(code=1)
+
+    reasons = {lane["topic"]: lane["reason"] for lane in found["lanes"]}
+    assert "nothing was changed" in reasons["idle"] and "`test -e right.txt` fails" in reasons["wrong"]
+    todos = {topic["name"]: [todo["state"] for todo in topic["todos"]] for topic in project.plan()["topics"]}
+    assert todos == {"idle": ["open"], "wrong": ["open"]}
+    assert project.landed() == project.done() == ["died"]
+    assert "may be half done: the agent failed: out of memory" in project.calls("reviewer", "died")[0]["brief"]
+    assert "out of memory" in project.takeover("report").out
+
+
+def test_what_was_written_after_an_earlier_release_opened_the_lane_is_not_accepted_unread(project):
+    half_done.unpack(project, json.loads(FREE_FORM.read_text(encoding="utf-8")))
+    (project.shared / "behaviour.py").touch()
+    path = "docs/handoffs/approved/log.md"
+    project.write(path, project.read(path) + "\n## 2026-03-09\nThe export needs a header row too.\n")
+
+    project.run("approved", code=None, env=half_done.environment(project))
+
+    assert "approved" not in project.done()

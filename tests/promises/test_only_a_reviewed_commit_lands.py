@@ -1,0 +1,39 @@
+"""Only a reviewed commit lands.
+
+An approval is for one commit, and any later one is reviewed again. A missing or malformed verdict is no approval.
+"""
+
+from pathlib import Path
+
+from support.history import landing
+from support.observing import start
+
+
+def test_a_resolved_conflict_is_reviewed_again_and_a_bad_verdict_or_an_uncommitted_edit_approves_nothing(project):
+    agent = r"""
+        def builder():
+            if topic == "unjudged":
+                write("unjudged.txt")
+            elif attempt != 2:  # a conflict in a binary file has no markers, and its builder first does nothing
+                write("image", "\0both" if attempt == 3 else f"\0{topic}")
+
+        def reviewer():
+            if topic == "unjudged":
+                return {"verdict": "looks fine"} if first("verdict") else None
+            signal("approved-" + sh("git rev-parse HEAD").strip())
+            return APPROVE
+    """
+    project.write("image", b"\0old")
+    start(project, "a", "b", "unjudged", agent=agent)
+
+    (job,) = project.run(code=3)["jobs"]
+
+    assert sorted(project.landed()) == ["a", "b"] and project.read("image") == "\0both"
+    assert "the conflict in image is not resolved" in project.calls("builder")[-1]["brief"]
+    for topic in ("a", "b"):
+        work = project.git("rev-parse", f"{landing(project, topic)}^2")
+        assert (project.shared / f"approved-{work}").exists(), topic
+
+    assert len(project.calls("reviewer", "unjudged")) == 2
+    Path(job["cwd"], "unjudged.txt").write_text("edited after the commit\n")
+    assert "uncommitted changes" in project.takeover("review", "unjudged", "--approve", code=2).err
