@@ -4,11 +4,11 @@ Running the same command again carries on, and nothing lands twice. An agent tha
 What a kill leaves half made, and a kill that meets a reset, are in core/test_recovery.py.
 """
 
+import json
 import os
 import re
 import signal
 import time
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -23,6 +23,7 @@ from support.project import Project, wait_until
 
 RUN = ("run", "--yes")
 STORIES = {}
+UNBROKEN = Path(__file__).with_name("unbroken")
 
 
 def story(kinds):
@@ -145,7 +146,8 @@ def a_reading_by_hand(project, do):
 
 
 def named(folders):
-    return sorted(Path(folder).name for folder in folders)
+    """How many worktrees the checks take depends on the machine, so theirs count as one."""
+    return sorted({re.sub(r"--checks-\d+", "--checks", Path(folder).name) for folder in folders})
 
 
 def outcome(project):
@@ -163,23 +165,35 @@ def outcome(project):
         "branches": branches(project),
         "worktrees": named(worktrees(project)),
         "folders": lanes_folder.exists() and named(lanes_folder.iterdir()),
-        "lanes": {lane.topic: (lane.state, lane.attempt) for lane in lanes},
-        "agent calls": Counter((call["role"], call["topic"], call["attempt"]) for call in project.calls()),
+        "lanes": {lane.topic: f"{lane.state} {lane.attempt}" for lane in lanes},
+        "agent calls": sorted("{role} {topic} {attempt}".format(**call) for call in project.calls()),
     }
 
 
+def unbroken_outcomes(name, folder):
+    """The outcome of each command of a story if nothing is killed. Delete its file to have it recorded again."""
+    path = UNBROKEN / f"{name}.json"
+    if not path.exists():
+        project = Project(folder)
+        outcomes = []
+
+        def in_one_go(*args, code=0, repeated=None):
+            project.takeover(*args, code=code)
+            outcomes.append(outcome(project))
+
+        tell, _ = STORIES[name]
+        tell(project, in_one_go)
+        path.write_text(json.dumps(outcomes, indent=1) + "\n")
+    return json.loads(path.read_text())
+
+
 @pytest.mark.parametrize("name", STORIES)
-def test_each_command_that_is_killed_around_each_event_ends_like_an_unbroken_one(project, tmp_path, set_waits, name):
+def test_a_command_killed_around_each_event_ends_like_an_unbroken_one(project, tmp_path, set_waits, name):
     tell, kinds = STORIES[name]
     if "ConflictPredicted" in kinds:
         set_waits(conflict_watch=0.2)
-    unbroken = Project(tmp_path / "unbroken")
+    expected = unbroken_outcomes(name, tmp_path / "unbroken")
     kills = project.shared / "kills"
-    expected = []
-
-    def in_one_go(*args, code=0, repeated=None):
-        unbroken.takeover(*args, code=code)
-        expected.append(outcome(unbroken))
 
     def through_kills(*args, code=0, repeated=None):
         """`repeated` is the exit code of a command that finds its work done already."""
@@ -187,9 +201,8 @@ def test_each_command_that_is_killed_around_each_event_ends_like_an_unbroken_one
         while result.code == -signal.SIGKILL:
             result = project.killed(kinds, *args)
         assert result.code in (code, repeated), f"{result.text}\nkilled at:\n{kills.read_text()}"
-        assert outcome(project) == expected.pop(0), args
+        assert outcome(project) == expected.pop(0), f"after {args}. If that is meant, delete unbroken/{name}.json"
 
-    tell(unbroken, in_one_go)
     tell(project, through_kills)
 
     points = [line.split() for line in kills.read_text().splitlines()]
