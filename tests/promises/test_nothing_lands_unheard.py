@@ -23,6 +23,7 @@ def test_an_approved_lane_goes_back_to_hear_each_kind_of_word(project, steps):
     project.log("edited", f"### Todos\n- [ ] T1 {said['edited']}\n")
 
     assert project.run()["finished"]
+    assert sorted(project.landed()) == sorted(said)  # each once, so none landed first as it was approved
     for topic, words in said.items():
         assert [words in call["brief"] for call in project.calls("builder", topic)] == [True], topic
         assert project.read(f"{topic}.txt") == "heard", topic
