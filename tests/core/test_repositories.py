@@ -5,10 +5,18 @@ import shutil
 
 import pytest
 
+from handoff_takeover import wiring
+from handoff_takeover.onboarding.init import publishers
+from support.landings import land, look, needs
 from support.observing import start
 from support.project import Project
 
 WITH_CHECK = "### Todos\n- [ ] T1 Write the file\n  - check: `touch {}`\n"
+
+
+@pytest.fixture(autouse=True)
+def no_settling(set_waits):
+    set_waits(settle=0)
 
 
 def refusal(project, *args, **options):
@@ -37,13 +45,14 @@ def test_with_no_commit_yet_the_plan_prints_and_a_run_says_to_commit(project):
     assert "no commit yet" in refusal(project, "run", "--yes")
 
 
-def test_a_detached_head_needs_a_target_and_is_left_where_it_is(project):
+def test_a_detached_head_needs_a_target_and_is_left_where_it_is(project, steps):
     start(project, "a")
     project.git("checkout", "-q", "--detach")
     head = project.git("rev-parse", "HEAD")
 
     assert "--target" in refusal(project, "run", "--yes")
-    project.run("--target", "main")
+    steps.options.target = "main"
+    steps.landed()
 
     assert project.landed() == ["a"]
     assert project.git("rev-parse", "HEAD") == head
@@ -75,7 +84,9 @@ def test_a_bare_repository_works_from_its_worktrees(project, tmp_path):
     project.git("worktree", "add", "-q", str(checkout), "main", cwd=bare)
 
     assert "worktree" in refusal(project, "run", "--yes", cwd=bare)
-    assert project.run(cwd=checkout)["finished"]
+    project.root = checkout
+    land(project, "a")
+    assert look(project)["finished"]
 
     assert (checkout / "a.txt").exists() and (checkout / "docs/handoffs/done/a/log.md").exists()
     assert project.git("status", "--porcelain", cwd=checkout) == ""
@@ -113,10 +124,16 @@ def test_a_shallow_clone_works_from_a_subfolder(project, tmp_path):
     ],
     ids=["default", "excluded", "elsewhere", "spelled out", "something else excluded"],
 )
-def test_init_warns_when_mkdocs_would_publish_the_logs(project, config, warned):
+def test_whether_mkdocs_would_publish_the_logs(project, config, warned):
     project.write("mkdocs.yml", config)
 
-    assert ("would publish" in project.handoff("init").text) == warned
+    assert any(publishers(wiring.open_workspace(project.root))) == warned
+
+
+def test_init_warns_when_it_would(project):
+    project.write("mkdocs.yml", "site_name: Shop\n")
+
+    assert "would publish" in project.handoff("init").text
 
 
 def test_a_check_that_a_pull_brings_waits_for_consent_and_holds_only_its_topic(project):
@@ -138,7 +155,7 @@ def test_a_check_added_while_the_builder_works_is_not_run(project):
     ran, log = project.shared / "ran", project.root / "docs/handoffs/a/log.md"
     start(project, "a", agent=f"def builder(): write('a.txt'); write({str(log)!r}, {WITH_CHECK.format(ran)!r})")
 
-    assert "consent" in warnings(project.run(code=3))
+    assert "consent" in needs(project.run(code=3))
 
     assert not ran.exists()
 
@@ -150,7 +167,7 @@ def test_an_open_todo_in_done_is_a_warning(project):
     assert project.calls() == []
 
 
-def test_a_target_behind_its_upstream_is_a_warning(project):
+def test_a_target_behind_its_upstream_is_a_warning(project, steps):
     start(project, "a")
     project.commit("Theirs")
     project.git("branch", "upstream")
@@ -158,6 +175,8 @@ def test_a_target_behind_its_upstream_is_a_warning(project):
     project.git("branch", "-q", "--set-upstream-to=upstream")
 
     assert "behind its upstream" in warnings(project.plan())
+    steps.approved()
+    steps.release()
     assert "behind its upstream" in warnings(project.run())
     assert project.landed() == ["a"]
 

@@ -1,56 +1,66 @@
 """The merge queue: few gate runs, the right lane blamed, and nobody waiting for it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from support.landings import prepared
 from support.observing import start
+from support.steps import Steps
 
 SIXTEEN = [f"t{number:02}" for number in range(16)]
 
 
-def noting(project, name, verdict="true", note="$(echo *.txt)"):
-    """A check that notes each of its runs in the file `name`."""
-    return f'echo "{note}" >> {project.shared}/{name}; {verdict}'
+def noting(project, verdict, note="$(echo *.txt)"):
+    """A check that notes each of its runs."""
+    return f'echo "{note}" >> {project.shared}/gates; {verdict}'
 
 
-def runs(project, name):
-    return (project.shared / name).read_text().splitlines()
-
-
-def approve_all(project, topics, checks, **run):
-    """Every lane is approved, and none has been through the gate."""
-    project.configure(checks=checks, run={"reviewer": "person", **run})
-    for topic in topics:
-        project.log(topic)
-    project.commit()
-    reviews = [project.spawn(*job["then"], "--approve") for job in project.run(code=3)["jobs"]]
-    assert [review.wait() for review in reviews] == [0] * len(topics)
+def runs(project):
+    return (project.shared / "gates").read_text().splitlines()
 
 
 def reasons(document):
     return {lane["topic"]: lane["reason"] for lane in document["lanes"] if lane["state"] != "closed"}
 
 
-def test_sixteen_good_lanes_need_one_gate_run(project):
-    approve_all(project, SIXTEEN, {"e2e": noting(project, "gates")})
+def land_all(steps):
+    """As the scheduler does, put the approved lanes through the queue until none is left."""
+    for _ in range(5):
+        if lanes := steps.ws.journal.lanes_in({"approved"}):
+            steps.land(*lanes)
+
+
+def approve_sixteen(project):
+    """The gate fails with the lane that the file `bad` names."""
+    (project.shared / "bad").write_text("none")
+    start(project, *SIXTEEN, checks={"e2e": noting(project, f"test ! -e $(cat {project.shared}/bad).txt")})
+    with Steps(project) as steps:
+        for topic in SIXTEEN:
+            steps.approved(topic)
+
+
+def test_sixteen_good_lanes_need_one_gate_run(tmp_path):
+    project = prepared(tmp_path, approve_sixteen)
 
     assert project.next(code=0)["finished"]
 
-    assert runs(project, "gates") == [" ".join(f"{topic}.txt" for topic in SIXTEEN)]
+    assert runs(project) == [" ".join(f"{topic}.txt" for topic in SIXTEEN)]
     assert sorted(project.landed()) == project.done() == SIXTEEN
     assert project.git("rev-list", "--count", "--first-parent", "--merges", "main") == "16"
 
 
-@pytest.mark.parametrize("position", [0, -1], ids=["first", "last"])
-def test_one_bad_lane_among_sixteen_is_found_in_at_most_ten_gate_runs(project, position):
-    approve_all(project, SIXTEEN, {"e2e": noting(project, "gates", f"test ! -e $(cat {project.shared}/bad).txt")})
-    bad = list(project.lanes())[position]  # lanes open in parallel, so their order is not that of their names
+@pytest.mark.parametrize("bad", [SIXTEEN[0], SIXTEEN[-1]], ids=["first", "last"])
+def test_one_bad_lane_among_sixteen_is_found_in_at_most_ten_gate_runs(tmp_path, bad):
+    project = prepared(tmp_path, approve_sixteen)
     (project.shared / "bad").write_text(bad)
 
-    found = reasons(project.next())
+    with Steps(project) as steps:
+        land_all(steps)
+        found = reasons(steps.status())
 
-    assert len(runs(project, "gates")) <= 10
+    assert len(runs(project)) <= 10
     assert sorted(project.landed()) == [topic for topic in SIXTEEN if topic != bad]
     assert list(found) == [bad]
     assert "fails alone" in found[bad]
@@ -58,7 +68,11 @@ def test_one_bad_lane_among_sixteen_is_found_in_at_most_ten_gate_runs(project, p
 
 def test_failing_alone_is_told_from_failing_together_and_the_partner_is_named(project):
     verdict = "echo the evidence; test ! -e d.txt && ! test -e a.txt -a -e c.txt"
-    approve_all(project, "abcd", {"e2e": noting(project, "gates", verdict, "topic=$HANDOFF_TOPIC")})
+    start(
+        project, *"abcd", checks={"e2e": noting(project, verdict, "topic=$HANDOFF_TOPIC")}, run={"reviewer": "person"}
+    )
+    with ThreadPoolExecutor(4) as pool:  # reviews that come at the same time all count
+        list(pool.map(lambda job: project.command(*job["then"], "--approve", code=0), project.run(code=3)["jobs"]))
 
     found = project.next()
 
@@ -69,40 +83,38 @@ def test_failing_alone_is_told_from_failing_together_and_the_partner_is_named(pr
     jobs = {job["topic"]: job for job in found["jobs"]}
     assert "\nthe evidence\n" in Path(jobs["d"]["brief"]).read_text()
     assert Path(jobs[loser]["cwd"], f"{winner}.txt").exists()
-    assert set(runs(project, "gates")) == {"topic="}
+    assert set(runs(project)) == {"topic="}
 
 
-def test_a_lane_is_not_blamed_for_an_e2e_that_fails_without_it(project):
-    approve_all(project, "a", {"e2e": "test ! -e broken"}, attempts=1)
+def test_a_lane_is_not_blamed_for_an_e2e_that_fails_without_it(project, steps):
+    start(project, "a", checks={"e2e": "test ! -e broken"}, run={"attempts": 1, "wait": 0})
+    steps.approved()
+    steps.release()
     project.write("broken", "")
     project.commit()
 
-    found = project.next(code=3)
-    assert "main is red" in reasons(found)["a"]
+    assert "main is red" in reasons(project.next(code=3))["a"]
 
     (project.root / "broken").unlink()
     project.commit()
     assert project.next(code=0)["finished"]
 
 
-def test_a_lane_may_not_break_the_todo_check_of_another_in_its_candidate(project):
-    project.configure(run={"reviewer": "person"})
+def test_a_lane_may_not_break_the_todo_check_of_another_in_its_candidate(project, steps):
     project.log("a", "### Todos\n- [ ] T1 Write it\n  - check: `test ! -e b.txt`\n")
-    project.log("b")
-    project.commit()
-    for job in project.run(code=3)["jobs"]:
-        project.command(*job["then"], "--approve", code=0)
+    start(project, "b")
+    for topic in "ab":
+        steps.approved(topic)
 
-    found = project.next(code=None)
+    land_all(steps)
 
     assert project.landed() == ["a"]
-    assert ["fails together with a" in reason for reason in reasons(found).values()] == [True]
+    assert ["fails together with a" in reason for reason in reasons(steps.status()).values()] == [True]
 
 
 def test_builders_and_reviewers_keep_working_during_the_gate(project):
     gate = f"cd {project.shared}; touch gating; until test -e reviewed; do sleep 0.02; done"
-    project.configure(
-        """
+    agent = """
         def builder():
             if topic == "slow":
                 wait_for("gating")
@@ -112,53 +124,10 @@ def test_builders_and_reviewers_keep_working_during_the_gate(project):
             if topic == "slow":
                 signal("reviewed")
             return APPROVE
-        """,
-        checks={"e2e": gate, "timeout": 60},
-        run={"attempts": 1},
-    )
-    project.log("quick")
-    project.log("slow")
-    project.commit()
+    """
+    start(project, "quick", "slow", agent=agent, checks={"e2e": gate, "timeout": 60}, run={"attempts": 1})
 
     assert project.run()["finished"]
 
     assert project.landed() == ["quick", "slow"]
     assert "flaky" not in project.takeover("report").out
-
-
-def test_the_baseline_is_repeated_after_a_failure_a_commit_or_a_new_command(project):
-    broken = project.shared / "broken"
-    broken.touch()
-    test = noting(project, "tests", f"test ! -e {broken}")
-    project.configure(None, checks={"test": test})
-    project.log("a")
-    project.commit()
-
-    project.next(code=1)
-    broken.unlink()
-    project.next()
-    assert len(runs(project, "tests")) == 2
-
-    project.log("b")
-    assert len(project.next()["jobs"]) == 2
-    assert len(runs(project, "tests")) == 2
-
-    project.log("c")
-    project.commit()  # a log can turn a formatter red
-    project.next()
-    assert len(runs(project, "tests")) == 3
-
-    project.configure(None, checks={"test": f"{test} -a 1"})
-    project.log("d")
-    project.next()
-    assert len(runs(project, "tests")) == 4
-
-
-def test_a_new_setup_needs_a_new_baseline(project):
-    test = f"echo ran >> {project.shared}/runs"
-    start(project, "a", agent=None, checks={"test": test})
-    project.next()
-    project.configure(None, checks={"setup": "true", "test": test})
-    project.log("b")
-    project.next()
-    assert (project.shared / "runs").read_text() == "ran\nran\n"

@@ -1,0 +1,120 @@
+"""Quick ways to get to a landing, and to look at what it has left."""
+
+import copy
+import shutil
+
+import msgspec
+
+from handoff_takeover import wiring
+from handoff_takeover.commands import lanes, targets
+from handoff_takeover.core.lanes import cleanup
+from handoff_takeover.report import status
+from handoff_takeover.report.warnings import about_repository
+from handoff_takeover.views import documents
+from support.project import Project
+from support.steps import Steps
+
+LOG, CLOSED = "docs/handoffs/a/log.md", "docs/handoffs/done/a/log.md"
+TODO = "### Todos\n- [ ] T1 Write the file\n  - files: `a.txt`\n"
+NO_RESULTS = {"test": "! grep -rs 'handoff end' docs"}  # red as soon as any log has an entry of ours
+
+_prepared = {}
+
+
+def prepared(tmp_path, prepare):
+    """A project as `prepare(project)` leaves it. That runs once, and each test gets the files back as they were then.
+
+    The journal and the worktrees hold absolute paths, so the project is always in the same folder, beside `tmp_path`.
+    """
+    folder = tmp_path.with_name(f"{prepare.__module__}.{prepare.__name__}")
+    saved = folder.with_name(f"{folder.name}.saved")
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder in _prepared:
+        shutil.copytree(saved, folder, symlinks=True)
+    else:
+        project = Project(folder)
+        prepare(project)
+        shutil.copytree(folder, saved, symlinks=True)
+        _prepared[folder] = project
+    return copy.copy(_prepared[folder])
+
+
+def land(project, *topics):
+    """A takeover with no agent, in which each topic lands `<topic>.txt` in turn. Gives the commit from before."""
+    before = project.git("rev-parse", "HEAD")
+    with Steps(project) as steps:
+        for topic in topics:
+            steps.landed(topic)
+        cleanup.end(steps.ws)
+    return before
+
+
+def finish(steps, lane):
+    """Take what is in a lane's worktree through its review and the gate, and end the takeover."""
+    assert steps.verify(lane) is None
+    steps.review(lane)
+    steps.land(lane)
+    steps.clean(lane)
+    cleanup.end(steps.ws)
+
+
+def undo(project, topic):
+    """As `takeover undo --yes` does, without starting a process."""
+    lanes.undo(wiring.open_workspace(project.root), topic, lambda _: False, yes=True)
+
+
+def retry(project, topic):
+    lanes.retry(wiring.open_workspace(project.root), topic)
+
+
+def look(project):
+    """What `takeover status --json` would print, without starting a process."""
+    ws = wiring.open_workspace(project.root)
+    targets.look_back(ws)
+    found = status.gather(ws, warnings=list(about_repository(ws)))
+    return msgspec.json.decode(documents.encode(documents.status(found)))
+
+
+def lane_states(document):
+    return {lane["topic"]: lane["state"] for lane in document["lanes"]}
+
+
+def topic_statuses(document):
+    return {topic["name"]: topic["status"] for topic in document["topics"]}
+
+
+def warnings(document):
+    return [problem["message"] for problem in document["problems"]]
+
+
+def needs(document):
+    return " ".join(need["message"] for need in document["needs"])
+
+
+def job_topics(document):
+    return [job["topic"] for job in document["jobs"]]
+
+
+def moves(project):
+    """Each commit that a takeover has moved main to, newest first."""
+    lines = project.git("reflog", "--format=%H %gs", "main").splitlines()
+    return [line.split()[0] for line in lines if line.endswith("takeover: land")]
+
+
+def docs_in_git(project):
+    return project.git("ls-tree", "-r", "--name-only", "main", "docs").split()
+
+
+def all_history(project):
+    return project.git("log", "--all", "--patch", "--text")
+
+
+def during_the_gate(project, script):
+    """Checks whose e2e, the first time, does what the user does in their checkout. It notes each run for `gates`."""
+    once = f"if mkdir {project.shared}/once; then cd {project.root}; {script}; fi"
+    return {"test": "true", "e2e": f"echo * >> {project.shared}/gates; {once}"}
+
+
+def gates(project):
+    """The files that each run of the gate has seen."""
+    return [line.split() for line in (project.shared / "gates").read_text().splitlines()]
