@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.history import builders, sh
-from support.landings import finish, land, look, prepared, undo
+from support.landings import finish, land_a, look, prepared, undo
 from support.observing import start, worktrees
 from support.steps import Steps, write
 
@@ -141,15 +141,14 @@ def test_a_job_that_is_open_during_a_move_names_places_that_exist(begun):
     assert str(old_root) not in Path(job["brief"]).read_text()
 
 
-def test_a_repository_renamed_after_a_landing_can_undo_it(project, tmp_path):
-    start(project, "a")
-    land(project, "a")
+def test_a_repository_renamed_after_a_landing_can_undo_it(tmp_path):
+    project = prepared(tmp_path, land_a)
     move(project, *MOVES["renamed"])
 
     undo(project, "a")
 
     assert project.git("ls-files", "*.txt") == ""
-    assert not (tmp_path / "shop.worktrees").exists()
+    assert not project.root.with_name("shop.worktrees").exists()
 
 
 def test_worktrees_inside_the_repository_move_with_it(project):

@@ -11,6 +11,7 @@ from handoff_takeover.core.lanes import cleanup
 from handoff_takeover.report import status
 from handoff_takeover.report.warnings import about_repository
 from handoff_takeover.views import documents
+from support.observing import start
 from support.project import Project
 from support.steps import Steps
 
@@ -47,6 +48,31 @@ def land(project, *topics):
             steps.landed(topic)
         cleanup.end(steps.ws)
     return before
+
+
+def approve_a(project):
+    """For `prepared`: the lane of `a` is in the queue, and its log is committed."""
+    start(project, "a")
+    with Steps(project) as steps:
+        steps.approved("a")
+
+
+def approve_untracked_a(project):
+    start(project)
+    with Steps(project) as steps:
+        steps.approved("a")
+
+
+def land_a(project):
+    start(project, "a")
+    land(project, "a")
+
+
+def land_approved(project):
+    """Put the lane of `a` through the queue. Gives the status."""
+    with Steps(project) as steps:
+        steps.land(steps.lane("a"))
+        return steps.status()
 
 
 def finish(steps, lane):

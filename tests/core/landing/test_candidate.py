@@ -12,6 +12,7 @@ from support.landings import (
     during_the_gate,
     gates,
     land,
+    land_approved,
     look,
     moves,
     retry,
@@ -77,30 +78,29 @@ def test_only_the_log_that_is_red_stays_out_of_a_batch_and_one_line_says_why(pro
     assert look(project)["problems"] == []
 
 
-def test_the_pre_commit_hook_formats_the_log_and_never_sees_the_users_edits(project, steps):
-    start(project)
+def test_the_pre_commit_hook_formats_the_log_and_never_sees_the_users_edits(approved_untracked):
+    project = approved_untracked
     project.log("a", SLOPPY)
     project.write("README.md", "half typed\n")
     fix = "for f in $(git grep -l --cached SLOPPY); do sed s/SLOPPY/Neat/ $f > x; mv x $f; exit 1; done; git add -u"
     hook(project, "pre-commit", fix)
 
-    steps.landed()
+    land_approved(project)
 
     assert "Neat" in project.git("show", f"main:{CLOSED}")
     assert project.git("status", "--porcelain") == " M README.md"
 
 
-def test_a_hook_that_refuses_the_closing_commit_is_shown_and_not_bypassed(project, steps):
-    start(project, "a")
-    hook(project, "pre-commit", "git diff --cached --quiet -- docs || { echo no docs today; exit 1; }")
+def test_a_hook_that_refuses_the_closing_commit_is_shown_and_not_bypassed(approved):
+    hook(approved, "pre-commit", "git diff --cached --quiet -- docs || { echo no docs today; exit 1; }")
 
-    steps.landed()
+    found = land_approved(approved)
 
-    [warning] = warnings(steps.status())
+    [warning] = warnings(found)
     assert "uncommitted" in warning and "no docs today" in warning
-    assert docs_in_git(project) == [LOG]
-    assert project.git("diff", "--cached", "--name-only") == ""
-    assert project.done() == ["a"]
+    assert docs_in_git(approved) == [LOG]
+    assert approved.git("diff", "--cached", "--name-only") == ""
+    assert approved.done() == ["a"]
 
 
 def test_a_commit_during_the_gate_is_kept_and_tested_with_the_lane(project):

@@ -39,7 +39,7 @@ def test_unrelated_local_changes_stay_exactly_as_they_were(project):
     assert project.git("stash", "list") == ""
 
 
-def approve_a(project):
+def approve_three_files(project):
     start(project, "a")
     with Steps(project) as steps:
         steps.approved("a", dict.fromkeys(["a.txt", "README.md", "out/x.txt"], "done\n"))
@@ -48,7 +48,7 @@ def approve_a(project):
 @pytest.fixture
 def queued(tmp_path):
     """Steps in a project where the lane of `a` is approved."""
-    with Steps(prepared(tmp_path, approve_a)) as steps:
+    with Steps(prepared(tmp_path, approve_three_files)) as steps:
         yield steps
 
 

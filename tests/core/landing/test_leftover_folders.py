@@ -1,7 +1,7 @@
 """A reset or a checkout leaves behind the files that git does not hold. A folder with only those is no handoff."""
 
 from support.history import rev
-from support.landings import during_the_gate, land, look, retry, topic_statuses, undo
+from support.landings import during_the_gate, land, land_a, land_approved, look, prepared, retry, topic_statuses, undo
 from support.observing import start
 
 OPEN, DONE = "docs/handoffs/a", "docs/handoffs/done/a"
@@ -32,26 +32,22 @@ def test_after_a_reset_a_topic_closes_under_its_own_name_with_what_was_left(proj
     assert "DECOY" not in project.git("log", "--all", "--patch")
 
 
-def test_finders_file_in_both_folders_is_no_reason_for_another_name(project, steps):
-    start(project, "a")
+def test_finders_file_in_both_folders_is_no_reason_for_another_name(approved):
     for folder in OPEN, DONE:
-        project.write(f"{folder}/.DS_Store", "")
+        approved.write(f"{folder}/.DS_Store", "")
 
-    steps.landed()
+    assert land_approved(approved)["problems"] == []
 
-    assert steps.status()["problems"] == []
-    assert files_in(project, "docs/handoffs") == ["done/a/.DS_Store", "done/a/log.md"]
+    assert files_in(approved, "docs/handoffs") == ["done/a/.DS_Store", "done/a/log.md"]
 
 
-def test_a_file_that_would_be_overwritten_keeps_its_folder(project, steps):
-    start(project, "a")
-    project.write(f"{DONE}/notes.txt", "theirs\n")
-    project.write(f"{OPEN}/notes.txt", "ours\n")
+def test_a_file_that_would_be_overwritten_keeps_its_folder(approved):
+    approved.write(f"{DONE}/notes.txt", "theirs\n")
+    approved.write(f"{OPEN}/notes.txt", "ours\n")
 
-    steps.landed()
+    assert land_approved(approved)["finished"]
 
-    assert steps.status()["finished"]
-    assert (project.read(f"{DONE}/notes.txt"), project.read(f"{DONE}-2/notes.txt")) == ("theirs\n", "ours\n")
+    assert (approved.read(f"{DONE}/notes.txt"), approved.read(f"{DONE}-2/notes.txt")) == ("theirs\n", "ours\n")
 
 
 def test_so_does_a_file_that_appears_during_the_gate(project, steps):
@@ -66,9 +62,8 @@ def test_so_does_a_file_that_appears_during_the_gate(project, steps):
     assert (project.read(f"{DONE}/notes.txt"), project.read(f"{DONE}-2/notes.txt")) == ("theirs\n", "ours\n")
 
 
-def test_an_undo_reopens_a_log_whose_old_folder_is_still_there(project):
-    start(project, "a")
-    land(project, "a")
+def test_an_undo_reopens_a_log_whose_old_folder_is_still_there(tmp_path):
+    project = prepared(tmp_path, land_a)
     project.write(f"{OPEN}/.log.md.swp", "an editor's\n")
 
     undo(project, "a")

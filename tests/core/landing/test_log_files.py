@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.landings import CLOSED, TODO, all_history, docs_in_git, warnings
+from support.landings import CLOSED, TODO, all_history, docs_in_git, land_approved, warnings
 from support.observing import start
 
 KEY = "ghp_" + "madeup0000" * 4
@@ -14,27 +14,28 @@ UNFIT = {
 LITTER = {"node_modules/left/index.js": "DECOY\n", "screens/.DS_Store": "DECOY"}
 
 
-def test_an_unfit_attachment_stays_out_of_git_and_on_the_disk(project, steps):
-    start(project, "a")
-    lane = steps.approved()
+def test_an_unfit_attachment_stays_out_of_git_and_on_the_disk(approved):
     attachments = UNFIT | LITTER
     for name, content in attachments.items():
-        project.write(f"docs/handoffs/a/{name}", content)
-    project.write("docs/handoffs/a/sketch.sh", "echo fine\n").chmod(0o755)
+        approved.write(f"docs/handoffs/a/{name}", content)
+    approved.write("docs/handoffs/a/sketch.sh", "echo fine\n").chmod(0o755)
 
-    steps.land(lane)
+    found = land_approved(approved)
 
-    assert docs_in_git(project) == [CLOSED, "docs/handoffs/done/a/sketch.sh"]
-    assert "DECOY" not in all_history(project)
-    assert [name for name in attachments if project.read(f"docs/handoffs/done/a/{name}") != attachments[name]] == []
-    assert project.git("diff", "HEAD") == ""
-    [warning] = warnings(steps.status())
+    assert docs_in_git(approved) == [CLOSED, "docs/handoffs/done/a/sketch.sh"]
+    assert "DECOY" not in all_history(approved)
+    assert [name for name in attachments if approved.read(f"docs/handoffs/done/a/{name}") != attachments[name]] == []
+    assert approved.git("diff", "HEAD") == ""
+    [warning] = warnings(found)
     assert [name for name in attachments if name in warning] == list(UNFIT)
 
 
 @pytest.mark.parametrize("rule", ["ignored", "encrypted"])
 @pytest.mark.parametrize("private", ["*", "*.csv"], ids=["the topic", "an attachment"])
-def test_what_is_private_at_the_open_path_stays_out_of_git_even_when_the_user_adds_all(project, steps, rule, private):
+def test_what_is_private_at_the_open_path_stays_out_of_git_even_when_the_user_adds_all(
+    approved_untracked, rule, private
+):
+    project = approved_untracked
     if rule == "ignored":
         project.write(".gitignore", f"docs/handoffs/a/{private}\n")
     else:
@@ -43,9 +44,9 @@ def test_what_is_private_at_the_open_path_stays_out_of_git_even_when_the_user_ad
             project.git("config", f"filter.crypt.{direction}", "tr A-Z N-ZA-M")
     project.log("a", f"### Context\n{'DECOY' if private == '*' else 'Nothing secret'}\n{TODO}")
     project.write("docs/handoffs/a/客戶 [1].csv", "DECOY\n")
-    start(project)
+    project.commit()
 
-    steps.land(steps.approved())
+    land_approved(project)
     project.commit("All that git sees")
 
     assert "DECOY" not in all_history(project)
@@ -66,13 +67,13 @@ def test_a_committed_attachment_moves_along_and_a_deleted_one_does_not_come_back
     assert "DECOY" not in all_history(project) and "DECOY" in project.read("docs/handoffs/done/a/.env")
 
 
-def test_a_log_with_a_credential_is_not_committed(project, steps):
-    start(project)
-    project.log("a", "### Context\nIt is " + "AKIA" + "X" * 16 + "\n### Todos\n- [ ] T1 Write it\n")
+def test_a_log_with_a_credential_is_not_committed(approved_untracked):
+    project = approved_untracked
+    project.log("a", "### Context\nIt is " + "AKIA" + "X" * 16 + f"\n{TODO}")
 
-    steps.landed()
+    land_approved(project)
 
-    assert project.git("ls-files", "docs") == ""
+    assert (project.landed(), project.git("ls-files", "docs")) == (["a"], "")
 
 
 @pytest.mark.parametrize("kind", ["untracked", "staged", "edited", "ignored"])

@@ -3,19 +3,28 @@
 import pytest
 
 from support.history import builders
-from support.landings import CLOSED, LOG, TODO, docs_in_git, during_the_gate, look, moves, prepared, warnings
+from support.landings import (
+    CLOSED,
+    LOG,
+    TODO,
+    docs_in_git,
+    during_the_gate,
+    land_approved,
+    look,
+    moves,
+    prepared,
+    warnings,
+)
 from support.observing import start
 from support.steps import Steps
 
 
-def test_an_empty_folder_beside_a_committed_log_moves_along(project, steps):
-    start(project, "a")
-    (project.root / "docs/handoffs/a/screens").mkdir()
+def test_an_empty_folder_beside_a_committed_log_moves_along(approved):
+    (approved.root / "docs/handoffs/a/screens").mkdir()
 
-    steps.landed()
+    assert land_approved(approved)["finished"]
 
-    assert steps.status()["finished"]
-    assert sorted(path.name for path in project.root.glob("docs/handoffs/*/**/*")) == ["a", "log.md", "screens"]
+    assert sorted(path.name for path in approved.root.glob("docs/handoffs/*/**/*")) == ["a", "log.md", "screens"]
 
 
 def test_a_late_remark_moves_to_done_uncommitted(project, steps):

@@ -12,14 +12,14 @@ from support.steps import Steps
 SEES_OLD_WORK = "def builder(): write(f'{topic}-{len(list(Path().glob(topic + \"-*\")))}.txt')"
 
 
-def land_a(project):
+def land_with_an_e2e(project):
     start(project, "a", agent=SEES_OLD_WORK, checks={"test": "true", "e2e": "test -e a-0.txt -o ! -e needs-a"})
     project.run()
 
 
 @pytest.fixture
 def landed(tmp_path):
-    return prepared(tmp_path, land_a)
+    return prepared(tmp_path, land_with_an_e2e)
 
 
 def assert_still_landed(project, tip):

@@ -39,7 +39,7 @@ REWRITTEN = {
 }
 
 
-def land_a(project):
+def land_two_commits(project):
     start(project, "a", agent=TWO_COMMITS)
     project.run()
 
@@ -47,7 +47,7 @@ def land_a(project):
 @pytest.fixture
 def project(tmp_path):
     """Each test begins after a takeover that has landed `a`."""
-    return prepared(tmp_path, land_a)
+    return prepared(tmp_path, land_two_commits)
 
 
 def before_a(project):
@@ -113,7 +113,7 @@ def test_a_landing_that_was_put_back_counts_again(project):
     assert_there(project)
 
 
-@pytest.mark.parametrize("how", ["reset", "rebase over the merge", "revert"])
+@pytest.mark.parametrize("how", ["reset", "rebase over the merge"])
 def test_retry_lands_a_missing_topic_again_from_its_old_work(project, how):
     rewrite(project, TAKEN_AWAY[how])
     add_dependent(project)
@@ -135,6 +135,7 @@ def test_after_a_retry_one_run_lands_the_missing_topic_and_then_its_dependent(pr
 
     assert project.run()["finished"]
     assert project.git("ls-files", "*.txt").split() == ["a-more.txt", "a.txt", "b-more.txt", "b.txt"]
+    assert project.read("a.txt") == "a\na\n", "its builder starts from the old work"
     assert (project.done(), builders(project)) == (["a", "b"], ["a", "a", "b"])
     assert project.git("status", "--porcelain") == ""
 

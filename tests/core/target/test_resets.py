@@ -3,7 +3,7 @@
 import pytest
 
 from support.history import builders, kill_after, pull_rebase, rev, sh
-from support.landings import lane_states, look, prepared, topic_statuses, undo
+from support.landings import approve_a, lane_states, look, prepared, topic_statuses, undo
 from support.observing import journal, start
 
 
@@ -22,11 +22,9 @@ def test_a_reset_while_the_dependent_is_being_built_is_noticed_by_the_live_run(p
 
 
 @pytest.mark.parametrize("moment", ["Landed", "Logged", "Closing"])
-def test_a_kill_a_reset_and_a_rerun_do_not_close_the_topic(project, steps, moment):
-    start(project, "a")
+def test_a_kill_a_reset_and_a_rerun_do_not_close_the_topic(tmp_path, moment):
+    project = prepared(tmp_path, approve_a)
     before = rev(project)
-    steps.approved()
-    steps.release()
     kill_after(project, moment)
     project.git("reset", "-q", "--hard", before)
 
@@ -41,11 +39,9 @@ def test_a_kill_a_reset_and_a_rerun_do_not_close_the_topic(project, steps, momen
     assert builders(project) == []
 
 
-def test_a_kill_a_pull_and_a_rerun_land_nothing_twice(project, steps):
-    start(project, "a")
+def test_a_kill_a_pull_and_a_rerun_land_nothing_twice(tmp_path):
+    project = prepared(tmp_path, approve_a)
     before = rev(project)
-    steps.approved()
-    steps.release()
     project.killed(["Landed"], "run", "--yes", code=-9)
     assert project.landed() == ["a"]
     pull_rebase(project, before)
