@@ -1,101 +1,90 @@
 """Green means that a fresh clone passes: the baseline and the gate start from nothing, and skip nothing."""
 
-import json
 import os
-import time
 
 import pytest
 
+from handoff_takeover.core.checks import gate
+from support.checking import approve_and_land, built, in_review, run_baseline
 from support.observing import start, worktrees
 
 
-def noting(project, name, then="true", note="$(echo *.txt)"):
-    return f'echo "{note}" >> {project.shared}/{name}; {then}'
+def noting(project, name, note="$(echo *.txt)"):
+    return f'echo "{note}" >> {project.shared}/{name}'
 
 
 def runs(project, name):
-    path = project.shared / name
-    return path.read_text().splitlines() if path.exists() else []
+    return (project.shared / name).read_text().splitlines()
 
 
 def test_a_chain_needs_the_baseline_and_two_runs_for_each_topic(project):
-    project.configure(checks={"test": noting(project, "tests"), "e2e": noting(project, "e2e")})
-    for topic, needs in (("a", ""), ("b", "a"), ("c", "b")):
-        project.log(topic, depends_on=needs)
-    project.commit()
+    test = f"{noting(project, 'tests')}; {noting(project, 'topics', '$HANDOFF_TOPIC')}"
+    project.log("b", depends_on=["a"])
+    start(project, "a", checks={"test": test, "e2e": noting(project, "e2e")})
 
-    project.run()
+    assert project.run()["health"] == "green"
 
-    assert runs(project, "tests") == ["*.txt", *["a.txt"] * 2, *["a.txt b.txt"] * 2, *["a.txt b.txt c.txt"] * 2]
-    assert runs(project, "e2e") == runs(project, "tests")[1::2]
+    assert runs(project, "tests") == ["*.txt", "a.txt", "a.txt", "a.txt b.txt", "a.txt b.txt"]
+    assert runs(project, "e2e") == ["a.txt", "a.txt b.txt"]
+    assert runs(project, "topics") == ["", "a", "", "b", ""], "only a lane's own checks are told its topic"
     ran = project.takeover("report", "--json").json["lanes"][0]["we_ran"]
     assert all(os.path.exists(each["output"]) for each in ran) and len(ran) == 2
 
 
-def test_a_lane_is_tested_with_what_has_landed_since_it_began(project):
-    agent = f"""
-    def builder():
-        write("a.txt")
-        sh("cd {project.root} && touch theirs.txt && git add theirs.txt && git commit -qm Theirs")
-    """
-    start(project, "a", agent=agent, checks={"test": noting(project, "tests")})
+def test_a_lane_is_tested_with_what_has_landed_since_it_began(project, steps):
+    start(project, "a", checks={"test": noting(project, "tests")})
+    lane = built(steps)
+    project.write("theirs.txt", "")
+    project.commit()
 
-    project.run()
+    steps.verify(lane)
+    approve_and_land(steps, lane)
 
-    assert runs(project, "tests") == ["*.txt", "a.txt theirs.txt", "a.txt theirs.txt"]
-
-
-def test_only_a_lanes_own_checks_are_told_its_topic(project):
-    start(project, "a", checks={"test": noting(project, "tests", note="topic=$HANDOFF_TOPIC")})
-
-    project.run()
-
-    assert runs(project, "tests") == ["topic=", "topic=a", "topic="]
+    assert runs(project, "tests") == ["a.txt theirs.txt", "a.txt theirs.txt"]
 
 
-def test_the_gate_runs_every_command_in_order_in_one_worktree(project):
+def test_the_gate_runs_every_command_in_order_in_one_worktree(project, steps):
     checks = {name: f"echo {name} $PWD >> {project.shared}/order" for name in ("setup", "test", "check", "e2e")}
     project.log("a", f"### Todos\n- [ ] T1 Write it\n  - check: `{checks.pop('check')}`\n")
     start(project, checks=checks)
 
-    project.run()
+    steps.land(steps.approved())
 
     names, folders = zip(*map(str.split, runs(project, "order")[-4:]), strict=True)
     assert (names, len(set(folders))) == (("setup", "test", "check", "e2e"), 1)
 
 
-@pytest.mark.parametrize("folder", ["gen", ".venv", "node_modules", ".cache/deep"])
-def test_what_an_earlier_setup_made_cannot_hide_a_dropped_requirement(project, folder):
-    project.write(".gitignore", f"{folder}/\n")
+def with_requirements(project, *folders):
+    """Its `setup` installs them into each folder, and its `test` passes if any of those holds `rates`."""
+    project.write(".gitignore", "".join(f"{folder}/\n" for folder in folders))
     project.write("needs/rates", "")
     project.write("needs/users", "")
-    checks = {"setup": f"mkdir -p {folder} && cp needs/* {folder}", "test": f"test -e {folder}/rates"}
-    start(project, "a", agent="def builder(): sh('rm needs/rates')", checks=checks, run={"attempts": 1})
-
-    found = project.run(code=1)
-
-    assert (project.landed(), found["lanes"][0]["state"]) == ([], "failed")
+    setup = " && ".join(f"mkdir -p {folder} && cp needs/* {folder}" for folder in folders)
+    test = " || ".join(f"test -e {folder}/rates" for folder in folders)
+    start(project, "a", checks={"setup": setup, "test": test}, run={"attempts": 2})
 
 
-def test_a_pass_that_is_owed_to_an_earlier_setup_does_not_make_a_failure_flaky(project):
-    project.write(".gitignore", "deps/\n")
-    project.write("needs/rates", "")
-    project.write("needs/users", "")
-    checks = {"setup": "mkdir -p deps && cp needs/* deps", "test": "test -e deps/rates"}
-    # Each round finds the dependency in its clean worktree, as it would after a run of the target or of another lane.
-    script = "rm -f needs/rates; for each in ../takeover--checks-*/deps; do touch $each/rates; done"
-    start(project, "a", agent=f"def builder(): sh({script!r})", checks=checks, run={"attempts": 2})
+def test_what_an_earlier_setup_made_hides_no_dropped_requirement_and_makes_no_failure_flaky(project, steps):
+    with_requirements(project, "gen", ".venv", "node_modules", ".cache/deep")
+    run_baseline(steps)
+    lane = in_review(steps, {"needs/rates": None})  # it passes on what the baseline has installed
 
-    assert "in the gate" in project.run(code=1)["lanes"][0]["reason"]
+    approve_and_land(steps, lane)
+    assert lane.phase == "returned"
 
-    assert len(project.calls("reviewer")) == 2 and "flaky" not in project.takeover("report").text
+    steps.brief(lane)
+    for folder in lane.worktree.parent.glob("takeover--checks-*/gen"):  # as after a run of the target or another lane
+        (folder / "rates").touch()
+    assert steps.verify(lane) is None
+    approve_and_land(steps, lane)
+
+    assert (project.landed(), lane.state) == ([], "failed")
+    assert "in the gate" in steps.status()["lanes"][0]["reason"]
+    assert "flaky" not in project.takeover("report").text
 
 
 def test_the_baseline_starts_from_nothing_too(project):
-    project.write(".gitignore", "deps/\n")
-    project.write("needs/rates", "")
-    project.write("needs/users", "")
-    start(project, "a", checks={"setup": "mkdir -p deps && cp needs/* deps", "test": "test -e deps/rates"})
+    with_requirements(project, "deps")
     project.next()
     project.git("rm", "-q", "needs/rates")
     project.log("b")
@@ -104,19 +93,15 @@ def test_the_baseline_starts_from_nothing_too(project):
     assert project.next(code=3)["health"] == "red"
 
 
-@pytest.mark.parametrize("change", ["echo API=2 > .env", "rm .env"])
-def test_the_gate_gets_the_copied_files_as_they_are_now(project, change):
+def test_the_gate_gets_the_copied_files_as_they_are_now(project, steps):
     project.write(".gitignore", ".env\n")
-    project.write(".env", "API=1\n")
-    checks = {"test": "test ! -e a.txt || grep -q API=1 .env"}
-    start(project, "a", checks=checks, run={"reviewer": "person", "attempts": 1}, extra='[worktrees]\ncopy = [".env"]')
-    project.run(code=3)
-    project.command("sh", "-c", change, code=0)
-    project.takeover("review", "a", "--approve")
+    start(project, checks={"test": "grep -q API=1 .env"}, extra='[worktrees]\ncopy = [".env"]')
 
-    project.run(code=1)
-
-    assert project.landed() == []
+    for change in "echo API=2 > .env", "rm .env":
+        project.write(".env", "API=1\n")
+        assert not gate.run(steps.takeover, steps.takeover.tip(), []).failure
+        project.command("sh", "-c", change, code=0)
+        assert gate.run(steps.takeover, steps.takeover.tip(), []).failure, change
 
 
 def test_a_check_that_wrecks_its_worktree_does_not_spoil_the_next(project):
@@ -127,73 +112,46 @@ def test_a_check_that_wrecks_its_worktree_does_not_spoil_the_next(project):
     assert (worktrees(project), project.root.with_name("shop.worktrees").exists()) == ([], False)
 
 
-def test_green_is_not_said_of_a_commit_that_only_adds_a_log(project):
+def test_green_is_not_said_of_a_commit_that_only_adds_a_log(project, steps):
     start(project, "a")
-    assert project.run()["health"] == "green"
+    run_baseline(steps)
+    assert steps.status()["health"] == "green"
     project.log("b")
     project.commit()
 
-    assert project.takeover("status", "--json").json["health"] == "unknown"
+    assert steps.status()["health"] == "unknown"
 
 
-def test_work_that_needs_an_ignored_file_goes_back_before_a_reviewer_is_paid(project):
+def test_work_that_needs_an_ignored_file_goes_back_before_a_reviewer_is_paid(project, steps):
     project.write(".gitignore", "helper\n")
-    agent = "def builder(): write('a.txt'); write('helper')"
-    start(project, "a", agent=agent, checks={"test": "test ! -e a.txt || test -e helper"}, run={"attempts": 2})
+    start(project, "a", checks={"test": "test ! -e a.txt || test -e helper"})
+    lane = built(steps, {"a.txt": "", "helper": ""})
 
-    project.run(code=1)
+    assert steps.verify(lane).cause == "verify"
 
-    assert (project.landed(), project.calls("reviewer")) == ([], [])
-    assert "lacks what git ignores: helper" in project.calls("builder")[1]["brief"]
+    assert "lacks what git ignores: helper" in steps.brief(lane)
 
 
-@pytest.mark.parametrize("reviewer", ["scripted", "person"])
-def test_e2e_finds_what_test_has_built(project, reviewer):
+@pytest.mark.parametrize("when", ["in the same run", "in the next run"])
+def test_e2e_finds_what_test_has_built(project, steps, when):
     project.write(".gitignore", "dist\n")
-    checks = {"test": "mkdir dist; cp *.txt dist; true", "e2e": noting(project, "e2e", "test -e dist/a.txt")}
-    start(project, "a", checks=checks, run={"reviewer": reviewer})
+    checks = {"test": "mkdir dist; cp *.txt dist; true", "e2e": f"{noting(project, 'e2e')}; test -e dist/a.txt"}
+    start(project, "a", checks=checks)
+    in_review(steps)
+    if when == "in the next run":
+        steps.release()
 
-    if reviewer == "person":
-        project.run(code=3)
-        project.takeover("review", "a", "--approve")
-    project.run()
+    approve_and_land(steps, steps.lane())
 
     assert (project.landed(), runs(project, "e2e")) == (["a"], ["a.txt"])
 
 
-def test_test_never_finds_what_a_later_check_has_built(project):
+def test_test_never_finds_what_a_later_check_has_built(project, steps):
     project.write(".gitignore", "out.gen\n")
-    agent = "def builder(): write('a.txt'); write('gen.sh', 'touch out.gen'); write('out.gen')"
-    project.configure(agent, checks={"test": "test ! -e a.txt || test -e out.gen"}, run={"attempts": 1})
     project.log("a", "### Todos\n- [ ] T1 Generate it\n  - check: `sh gen.sh`\n")
-    project.commit()
+    start(project, checks={"test": "test ! -e a.txt || test -e out.gen"}, run={"attempts": 1})
+    lane = built(steps, {"a.txt": "", "gen.sh": "touch out.gen", "out.gen": ""})
 
-    project.run(code=1)
+    steps.verify(lane)
 
-    assert project.landed() == []
-
-
-def test_old_transcripts_and_output_go_unless_a_failed_lane_needs_them(project):
-    start(project, "good", "bad", checks={"test": "test ! -e bad.txt"}, run={"attempts": 1, "jobs": 1})
-    project.run("bad", code=1)
-    _make_older(project, days=10)
-    project.run("good")
-    _make_older(project, days=15)
-    project.log("new")
-
-    project.run("new")
-
-    home = project.root / ".git/handoff"
-    assert sorted(path.name[:4] for path in (home / "calls").iterdir()) == ["J1.1", "J3.1", "J3.2"]
-    ages = [round((time.time() - path.stat().st_mtime) / 86400) for path in (home / "output").iterdir()]
-    assert set(ages) == {0, 25}
-
-
-def _make_older(project, days):
-    home, seconds = project.root / ".git/handoff", days * 86400
-    lines = [json.loads(line) for line in (home / "journal.jsonl").read_text().splitlines()]
-    for event in (event for line in lines for event in line["events"]):
-        event["at"] -= seconds
-    (home / "journal.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
-    for path in (*home.glob("calls/*"), *home.glob("output/*")):
-        os.utime(path, (path.stat().st_mtime - seconds,) * 2)
+    assert lane.state == "failed"

@@ -1,113 +1,138 @@
 """Checks that run at the same time: their bound, their ports, and failures that only company causes."""
 
 import os
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from handoff_takeover.core.checks import checker
+from support.checking import SHORT, built, in_review, run_baseline
 from support.meddling import hook
 from support.observing import start
+from support.project import wait_until
 from support.proving import proof
 
-TOGETHER = """
-def builder():
-    write(f"{topic}.txt")
-    signal(topic)
-    for other in "abcd":
-        wait_for(other)
-"""
+
+@pytest.fixture
+def threads(steps):
+    with ThreadPoolExecutor(4) as pool:
+        yield pool
+        steps.takeover.stopping.set()  # after a failure, a check may still be waiting
 
 
-def overlapping(project, name, then="true"):
+def check_target(steps, command):
+    return checker.beside_others(steps.takeover, steps.takeover.tip(), [command])
+
+
+def until(condition):
+    return f"until {condition}; do sleep 0.02; done"
+
+
+def overlapping(project, meanwhile):
     """A check that notes when it begins and ends."""
-    note = f"$HANDOFF_PORT >> {project.shared}/{name}"
-    return f"trap 'echo - {note}; exit 1' TERM; echo + {note}; sleep 0.7; trap '' TERM; echo - {note}; {then}"
+    note = f"$HANDOFF_PORT >> {project.shared}/runs"
+    return f"echo + {note}; {meanwhile}; echo - {note}"
 
 
-def most_at_once(project, name):
-    ports, most = [], 0
-    for sign, port in map(str.split, (project.shared / name).read_text().splitlines()):
-        assert sign == "-" or port not in ports, "two checks share a port"
-        (ports.append if sign == "+" else ports.remove)(port)
+def most_at_once(project):
+    ports = []
+    most = 0
+    for sign, port in map(str.split, (project.shared / "runs").read_text().splitlines()):
+        if sign == "+":
+            assert port not in ports, "two checks share a port"
+            ports.append(port)
+        else:
+            ports.remove(port)
         most = max(most, len(ports))
     return most
 
 
 @pytest.mark.parametrize("jobs", [1, 3, None])
-def test_no_more_checks_run_at_once_than_the_bound(project, jobs):
-    bound = {"jobs": jobs} if jobs else {}
-    start(
-        project,
-        *"abcd",
-        agent=TOGETHER,
-        checks={"test": overlapping(project, "runs", f"pwd >> {project.shared}/folders"), **bound},
-    )
+def test_as_many_checks_run_at_once_as_the_bound_allows(project, steps, threads, jobs):
+    most = min(4, jobs or max(2, os.cpu_count() // 2))
+    start(project, checks={"jobs": jobs, "timeout": 60})
+    all_have_begun = until(f"test $(wc -l < {project.shared}/runs) -ge {most}")
+    command = overlapping(project, f"{all_have_begun}; sleep 0.05; pwd >> {project.shared}/folders")
+    steps.takeover.tip()  # the threads must find the run lock taken
 
-    project.run()
+    outcomes = list(threads.map(lambda _: check_target(steps, command), range(4)))
 
-    most = jobs or max(2, os.cpu_count() // 2)
-    assert min(2, most) <= most_at_once(project, "runs") <= most
-    assert len(set((project.shared / "folders").read_text().split())) <= most
+    assert not any(outcome.failure for outcome in outcomes)
+    assert most_at_once(project) == most
+    assert len(set((project.shared / "folders").read_text().split())) == most
 
 
-def test_waiting_for_a_turn_is_not_counted_against_the_timeout(project):
-    checks = {"test": "sleep 0.8", "jobs": 1, "timeout": 2.3}
-    start(project, *"abcd", agent=TOGETHER, checks=checks, run={"attempts": 1})
+def test_waiting_for_a_turn_is_not_counted_against_the_timeout(project, steps, threads):
+    start(project, checks={"jobs": 1, "timeout": SHORT})
 
-    assert project.run()["finished"]
+    with checker.clean_worktree(steps.takeover):
+        waiting = threads.submit(check_target, steps, "sleep 0.05")
+        time.sleep(SHORT + 0.1)
+        assert not waiting.done()
+
+    assert waiting.result().failure is None
 
 
-def test_two_e2e_never_run_at_once(project):
-    agent = TOGETHER + "    write(f'e2e/{topic}', 'changed')"  # so that each lane's proof runs the old `e2e`
-    for topic in "abcd":
-        project.write(f"e2e/{topic}", "")
-    start(project, *"abcd", agent=agent, checks={"test": "true", "e2e": overlapping(project, "runs")})
+def test_two_e2e_never_run_at_once(project, steps, threads):
+    project.write("e2e/old", "")
+    start(project, "a", "b", checks={"test": "true", "e2e": overlapping(project, "sleep 0.2")})
+    lanes = [built(steps, {"e2e/old": topic}, topic) for topic in "ab"]  # so that each one's proof runs the old `e2e`
 
-    project.run()
+    assert list(threads.map(steps.verify, lanes)) == [None, None]
 
-    assert most_at_once(project, "runs") == 1
-    assert (project.shared / "runs").read_text().count("+") >= 5
+    assert most_at_once(project) == 1
+    assert (project.shared / "runs").read_text().count("+") == 2
 
 
 def test_a_suite_that_fails_beside_another_costs_no_attempt(project):
-    lock = project.shared / "database"
-    test = f"mkdir {lock} || {{ touch {lock}-clash; exit 1; }}; sleep 0.7; rm -r {lock}"
-    start(project, *"abcd", agent=TOGETHER, checks={"test": test}, run={"attempts": 1})
+    clash = project.shared / "clash"
+    # The first lane holds the database until the second has found it taken.
+    meets = f"if mkdir {project.shared}/database; then {until(f'test -e {clash}')}; else touch {clash}; false; fi"
+    test = (
+        f'test -z "$HANDOFF_TOPIC" || test -e {clash} || {{ {overlapping(project, f"{meets}; code=$?")}; exit $code; }}'
+    )
+    start(project, "a", "b", checks={"test": test, "timeout": 60}, run={"attempts": 1})
 
     assert project.run()["finished"]
-    assert (project.shared / "database-clash").exists()
-    assert len(project.calls()) == 8
+
+    assert clash.exists() and most_at_once(project) == 2
+    assert len(project.calls()) == 4
     assert "set `jobs = 1`" in project.takeover("status").text
 
 
-def test_a_run_on_the_old_code_that_fails_only_in_company_proves_nothing(project):
-    shared = project.shared
-    # The run for b holds the database until a's run on the old code has found it taken.
-    holds = f"mkdir {shared}/database; until test -e {shared}/clash; do sleep 0.05; done; rm -r {shared}/database"
-    clashes = f"until test -e {shared}/database; do sleep 0.05; done; touch {shared}/clash; exit 1"
+def test_a_run_on_the_old_code_that_fails_only_in_company_proves_nothing(project, steps, threads):
+    clash = project.shared / "clash"
     is_old_code = "test -e tests/a && test ! -e a.txt"
-    test = f"test -e {shared}/clash || if test -e b.txt; then {holds}; elif {is_old_code}; then {clashes}; fi"
-    agent = "def builder(): write(f'{topic}.txt'); topic == 'a' and write('tests/a')"
-    start(project, "a", "b", agent=agent, checks={"test": test, "jobs": 2, "test_files": ["tests/*"], "timeout": 60})
+    test = f"test -e {clash} || if {is_old_code}; then touch {clash}; exit 1; fi"
+    start(project, "a", checks={"test": test, "jobs": 2, "test_files": ["tests/*"], "timeout": 60})
+    run_baseline(steps)
+    threads.submit(check_target, steps, until(f"test -e {clash}"))
+    wait_until(lambda: steps.takeover.turns.running)
 
-    assert proof(project.run()) == {"todos": {"T1": "reviewed"}, "old_tests": "pass"}
-    assert (shared / "clash").exists()
+    in_review(steps, {"a.txt": "", "tests/a": ""})
+
+    assert proof(steps.status()) == {"todos": {"T1": "reviewed"}, "old_tests": "pass"}
+    assert clash.exists()
 
 
-def test_no_check_and_no_hook_runs_beside_the_gate(project):
+def test_no_check_no_setup_and_no_hook_runs_beside_the_gate(project, steps, threads):
     shared = project.shared
-    agent = """
-        def builder():
-            if topic == "late":
-                wait_for("gating")
-            write(f"{topic}.txt")
-    """
     note = f"test ! -e {shared}/in-gate || touch {shared}/beside"
-    e2e = f"touch {shared}/in-gate {shared}/gating; test -e late.txt || sleep 2; rm {shared}/in-gate"
-    start(project, "early", "late", agent=agent, checks={"setup": note, "test": note, "e2e": e2e, "jobs": 4})
+    e2e = f"touch {shared}/in-gate; sleep 0.4; rm {shared}/in-gate"
+    start(project, "early", "late", "new", checks={"setup": note, "test": note, "e2e": e2e, "jobs": 4})
+    early = steps.approved("early")
+    late = built(steps, topic="late")
     hook(project, "pre-commit", note)
+    landing = threads.submit(steps.land, early)
+    wait_until(lambda: (shared / "in-gate").exists() or landing.done())
 
-    assert project.run()["finished"]
+    others = [threads.submit(steps.take, late), threads.submit(steps.open, "new")]
+    assert check_target(steps, note).failure is None
 
+    for step in landing, *others:
+        step.result()
+    assert (early.phase, late.phase) == ("finished", "committed")
     assert not (shared / "beside").exists()
 
 

@@ -1,0 +1,39 @@
+"""Single steps that the tests of checks, proof and jobs share."""
+
+from handoff_takeover.core.checks import baseline
+from handoff_takeover.core.jobs import calls
+from support.steps import write
+
+SHORT = 0.5  # seconds: a timeout to wait for, where all that has to pass is a shell's own work
+
+
+def run_baseline(steps):
+    baseline.run(steps.takeover, steps.takeover.tip())
+
+
+def built(steps, files=None, topic="a"):
+    """A lane whose builder has written `files`, or else `<topic>.txt`, and has not handed them in."""
+    lane = steps.start(topic)
+    write(lane, {f"{topic}.txt": "done\n"} if files is None else files)
+    return lane
+
+
+def in_review(steps, files=None, topic="a", reply=None):
+    lane = built(steps, files, topic)
+    assert steps.verify(lane, reply) is None
+    return lane
+
+
+def approve_and_land(steps, lane, **fields):
+    steps.review(lane, **fields)
+    steps.land(lane)
+
+
+def call(steps, lane, agent="scripted"):
+    """Have that program do the lane's open job."""
+    steps.takeover.agents = {"builder": agent, "reviewer": agent}
+    calls.call(steps.takeover, lane.worker, lane)
+
+
+def messages(notices):
+    return " ".join(notice["message"] for notice in notices)
