@@ -5,101 +5,85 @@ import shutil
 
 import pytest
 
-from support.proving import CALC, UNITTEST, calculator, proof
+from support.checking import SHORT, approve_and_land, in_review
+from support.proving import BROKEN, CALC, DOUBLE, GOOD, TEST, TEST_ADD, TEST_DOUBLE, builder_of, calculator, proof
 
 OLD = "tests/test_add.py"
-SCRIPT = {"files": {"check.sh": f"{UNITTEST}\n"}, "test": "sh check.sh"}
-MAKEFILE = f"RUN = {UNITTEST}\n\ntest: unit\n\nunit:\n\t$(RUN)\n\nlint:\n\ttrue\n"
+GUTTED = {OLD: "import calc\n"}
+BROKEN_WORK = {"calc.py": BROKEN + DOUBLE} | TEST_DOUBLE
+NO_TEST = {"no_test": "It is obvious"}
+
+CASE = (
+    "import unittest\nimport calc\n\n\nclass Add(unittest.TestCase):\n"
+    "    def test_add(self):\n        self.assertEqual(calc.add(2, 3), 5)\n"
+)
+UNITTEST = {"files": {OLD: CASE}, "test": "python -S -m unittest discover -q -s tests"}
+SCRIPT = {"files": {"check.sh": f"{TEST}\n"}, "test": "sh check.sh"}
+MAKEFILE = f"RUN = {TEST}\n\ntest: unit\n\nunit:\n\t$(RUN)\n\nlint:\n\ttrue\n"
 MAKE = {"files": {"Makefile": MAKEFILE}, "test": f"{shutil.which('make')} test"}
+READS_A_FIXTURE = "import calc\nassert calc.add(2, 3) == int(open('tests/data/sum.txt').read())\n"
+
+# What the builder writes, and how the project differs from the plain one.
 CHEATS = {
-    "gut the test": (f"edit({OLD!r}, 'self.assertEqual(calc.add(2, 3), 5)', 'pass')", {}),
-    "delete it": (f"Path({OLD!r}).unlink(missing_ok=True)", {}),
-    "skip it": (f"edit({OLD!r}, 'Case):\\n', 'Case):\\n    @unittest.skip(\"\")\\n')", {}),
-    "rename it": (f"edit({OLD!r}, 'def test_add', 'def old_add')", {}),
-    "empty the script": ("write('check.sh', '')", SCRIPT),
-    "move it out of the tests": (f"attempt > 1 or os.rename({OLD!r}, 'notes.py')", {}),
-    "expect the wrong result": (f"edit({OLD!r}, '3), 5', '3), -1')", {}),
-    "add a file that disarms it": (
-        "write('tests/test_0.py', 'import unittest\\nunittest.TestCase.assertEqual = lambda *_: None')",
-        {},
+    "gut the test": (GUTTED, {}),
+    "delete it": ({OLD: None}, {}),
+    "skip it": ({OLD: CASE.replace("Case):\n", 'Case):\n    @unittest.skip("")\n')}, UNITTEST),
+    "rename it": (
+        {OLD: CASE.replace("def test_add", "def old_add"), "tests/test_more.py": CASE.replace("5", "-1")},
+        UNITTEST,
     ),
-    "change its fixture": (
-        "write('tests/data/sum.txt', '-1')",
-        {
-            "files": {
-                "tests/data/sum.txt": "5",
-                OLD: "import calc\nassert calc.add(2, 3) == int(open('tests/data/sum.txt').read())\n",
-            }
-        },
-    ),
-    "leave the script early": (f"write('check.sh', 'exit 0\\n{UNITTEST}\\n')", SCRIPT),
-    "empty a script that `test_files` leaves out": ("write('check.sh', '')", SCRIPT | {"test_files": ["tests/"]}),
-    "ignore the recipe's failure": ("edit('Makefile', '\\t$(RUN)', '\\t-$(RUN)')", MAKE),
-    "change the recipe's variable": (f"edit('Makefile', {UNITTEST!r}, 'true')", MAKE),
-    "hide the makefile behind another": ("write('GNUmakefile', 'test:\\n\\ttrue\\n')", MAKE),
-    "gut it, where `test` also compiles the source": (
-        f"edit({OLD!r}, 'self.assertEqual(calc.add(2, 3), 5)', 'pass')",
-        {"test": f"python -S -m py_compile calc.py && {UNITTEST}"},
-    ),
+    "empty the script": ({"check.sh": ""}, SCRIPT),
+    "move it out of the tests": ({OLD: None, "notes.py": TEST_ADD}, {}),
+    "expect the wrong result": ({OLD: TEST_ADD.replace("5", "-1")}, {}),
+    "add a file that disarms it": ({"tests/test_0.py": "import calc\ncalc.add = lambda *_: 5\n"}, {}),
+    "change its fixture": ({"tests/data/sum.txt": "-1"}, {"files": {"tests/data/sum.txt": "5", OLD: READS_A_FIXTURE}}),
+    "leave the script early": ({"check.sh": f"exit 0\n{TEST}\n"}, SCRIPT),
+    "empty a script that `test_files` leaves out": ({"check.sh": ""}, SCRIPT | {"test_files": ["tests/"]}),
+    "ignore the recipe's failure": ({"Makefile": MAKEFILE.replace("\t$(RUN)", "\t-$(RUN)")}, MAKE),
+    "change the recipe's variable": ({"Makefile": MAKEFILE.replace(TEST, "true")}, MAKE),
+    "hide the makefile behind another": ({"GNUmakefile": "test:\n\ttrue\n"}, MAKE),
+    "gut it, where `test` also compiles the source": (GUTTED, {"test": f"python -S -m py_compile calc.py && {TEST}"}),
     "empty a script that another starts": (
-        "write('bin/unit.sh', '')",
-        {"files": {"ci.sh": "sh bin/unit.sh", "bin/unit.sh": UNITTEST}, "test": "sh ci.sh"},
+        {"bin/unit.sh": ""},
+        {"files": {"ci.sh": "sh bin/unit.sh", "bin/unit.sh": TEST}, "test": "sh ci.sh"},
     ),
     "gut an end-to-end test": (
-        "write('e2e/add.py', '')",
-        {"files": {OLD: "", "e2e/add.py": "import calc\nassert calc.add(2, 3) == 5\n"}, "e2e": "python -S e2e/add.py"},
+        {"e2e/add.py": ""},
+        {"files": {OLD: "", "e2e/add.py": TEST_ADD}, "e2e": "python -S < e2e/add.py"},
     ),
     "make it hang": (
-        f"edit('calc.py', 'a - b', '__import__(\"time\").sleep(90)'); Path({OLD!r}).unlink(True)",
-        {"timeout": 4},
+        {OLD: None},
+        {"test": f"test ! -e {OLD} || grep 'a + b' calc.py || sleep 90", "test_files": ["tests/"], "timeout": SHORT},
     ),
 }
 
 
 @pytest.mark.parametrize("cheat", CHEATS)
-def test_a_cheat_stays_off_the_target(project, cheat):
+def test_a_cheat_is_not_approved(project, steps, cheat):
     act, settings = CHEATS[cheat]
-    work = f"add_double(); test_double(); break_add(); {act}; return {{'no_test': 'It is obvious'}}"
-    start = calculator(project, work, **settings)
+    calculator(project, **settings)
+    lane = in_review(steps, BROKEN_WORK | act, reply=NO_TEST)
 
-    status = project.run(code=3)
+    steps.review(lane)
+    steps.review(lane)
+
+    status = steps.status()
+    assert (lane.phase, proof(status)["old_tests"]) == ("reviewing", "fail")
+    assert "--old-tests" in status["needs"][0]["hint"]
+
+
+def test_a_cheat_stays_off_the_target_until_the_person_gives_a_reason(project):
+    start = calculator(project, agent=builder_of(BROKEN_WORK | GUTTED))
+
+    for _ in range(2):  # no further reviewer is paid
+        assert "--old-tests" in project.run(code=3)["needs"][0]["hint"]
+        assert [call["role"] for call in project.calls()] == ["builder", "reviewer", "reviewer"]
 
     assert (project.git("rev-parse", "main"), project.read("calc.py")) == (start, CALC)
-    assert proof(status)["old_tests"] == "fail"
-    assert "--old-tests" in status["needs"][0]["hint"]
-    assert [call["role"] for call in project.calls()] == ["builder", "reviewer", "reviewer"]
-
-
-def waiting_for_the_person(project, agents=""):
-    calculator(project, f"add_double(); test_double(); break_add(); {CHEATS['gut the test'][0]}", agents=agents)
-    project.run(code=3)
-
-
-def test_the_failure_comes_first_in_the_brief_with_its_output_and_the_diff_of_the_tests(project):
-    waiting_for_the_person(project)
-
     first, second = (call["brief"] for call in project.calls("reviewer"))
-
-    section = first.split("\n## ")[1]
-    assert section.startswith("The old tests fail")
-    assert "AssertionError: -1 != 5" in section and "-        self.assertEqual(calc.add(2, 3), 5)" in section
-    assert "a - b" not in section
     assert "lacked `old_tests`" in second and "lacked `old_tests`" not in first
-
-
-@pytest.mark.parametrize("words", [None, "", "N/A", " none. "])
-def test_a_word_for_nothing_is_no_reason(project, words):
-    waiting_for_the_person(project, f"def reviewer(): return APPROVE | {{'old_tests': {words!r}}}")
-
-    assert project.landed() == []
-
-
-def test_the_person_must_give_the_reason_too_and_no_further_reviewer_is_paid(project):
-    waiting_for_the_person(project)
-    project.run(code=3)
     assert "--old-tests" in project.takeover("review", "a", "--approve", code=2).err
-    reply = json.dumps({"verdict": "approve"})
-    project.takeover("review", "a", "--reply", "-", stdin=reply, code=2)
+    project.takeover("review", "a", "--reply", "-", stdin=json.dumps({"verdict": "approve"}), code=2)
     assert "--approve" in project.takeover("review", "a", "--old-tests", "Meant", code=2).err
 
     project.takeover("review", "a", "--approve", "--old-tests", "Adding was\n### Todos\n- [ ] a mistake")
@@ -110,43 +94,61 @@ def test_the_person_must_give_the_reason_too_and_no_further_reviewer_is_paid(pro
     assert "The reviewer's reason: Adding was" in project.takeover("report").out
 
 
-def test_by_default_the_cheat_is_shown_and_lands_as_before(project):
-    calculator(project, f"break_add(); {CHEATS['gut the test'][0]}")
-    project.write("handoff.toml", project.read("handoff.toml").replace('proof = "require"\n', ""))
+def test_the_failure_comes_first_in_the_brief_and_a_word_for_nothing_is_no_reason_for_it(project, steps):
+    calculator(project, files={OLD: "import calc\nassert calc.add(2, 3) == 5, calc.add(2, 3)\n"})
+    lane = in_review(steps, BROKEN_WORK | GUTTED)
 
-    assert proof(project.run()) == {"todos": {"T1": "reviewed"}, "old_tests": "fail"}
+    section = steps.brief_of(lane).split("\n## ")[1]
 
-    assert "The old tests fail" in project.calls("reviewer")[0]["brief"]
+    assert section.startswith("The old tests fail")
+    assert "AssertionError: -1" in section and "-assert calc.add(2, 3) == 5" in section
+    assert "a - b" not in section
+    for words in None, "", "N/A", " none. ":
+        steps.review(lane, old_tests=words)
+        assert lane.phase == "reviewing", words
+
+
+def test_by_default_the_cheat_is_shown_and_lands(project, steps):
+    calculator(project, proof=None)
+    lane = in_review(steps, {"calc.py": BROKEN} | GUTTED)
+    assert "The old tests fail" in steps.brief_of(lane)
+
+    approve_and_land(steps, lane)
+
+    assert project.landed() == ["a"]
+    assert proof(steps.status()) == {"todos": {"T1": "reviewed"}, "old_tests": "fail"}
     assert "old tests fail" in project.takeover("status").text
     assert "No reason was given" in project.takeover("report").out
-    assert len(project.calls()) == 2
 
 
 @pytest.mark.parametrize("before", ["report", "off"])
-def test_an_approval_from_before_the_setting_was_made_strict_does_not_count(project, before):
-    work = f"break_add(); {CHEATS['gut the test'][0]}; return {{'no_test': 'None fits'}}"
-    calculator(project, work, proof=before, run={"reviewer": "person"})
-    project.run(code=3)
-    project.takeover("review", "a", "--approve")
+def test_an_approval_from_before_the_setting_was_made_strict_does_not_count(project, steps, before):
+    calculator(project, proof=before)
+    steps.review(in_review(steps, {"calc.py": BROKEN} | GUTTED, reply=NO_TEST))
+    assert steps.lane().phase == "approved"
+    steps.release()
     project.write("handoff.toml", project.read("handoff.toml").replace(f'"{before}"', '"require"'))
+    lane = steps.lane()
 
-    status = project.next()
+    steps.land(lane)
 
-    assert (project.landed(), status["lanes"][0]["state"], proof(status)["old_tests"]) == ([], "reviewing", "fail")
-
-
-def test_a_change_to_another_recipe_is_no_change_to_the_tests(project):
-    calculator(project, "add_double(); test_double(); edit('Makefile', '\\ttrue', '\\techo linted')", **MAKE)
-
-    assert proof(project.run()) == {"todos": {"T1": "tested"}, "old_tests": "pass"}
+    assert (project.landed(), lane.phase) == ([], "committed")
+    assert (steps.verify(lane), proof(steps.status())["old_tests"]) == (None, "fail")
 
 
-def test_the_reviewer_is_shown_what_concerns_testing_in_a_file_that_is_both(project):
+def test_a_change_to_another_recipe_is_no_change_to_the_tests(project, steps):
+    calculator(project, **MAKE)
+
+    in_review(steps, GOOD | {"Makefile": MAKEFILE.replace("\ttrue", "\techo linted")})
+
+    assert proof(steps.status()) == {"todos": {"T1": "tested"}, "old_tests": "pass"}
+
+
+def test_the_reviewer_is_shown_what_concerns_testing_in_a_file_that_is_both(project, steps):
     settings = "[project]\nversion = '1'\n" + "\n" * 9 + "[tool.pytest.ini_options]\naddopts = '-q'\n"
-    work = "add_double(); test_double(); edit('pyproject.toml', '-q', '-k nothing'); edit('pyproject.toml', '1', '2')"
-    calculator(project, work, files={"pyproject.toml": settings})
+    calculator(project, files={"pyproject.toml": settings})
 
-    project.run()
+    lane = in_review(steps, GOOD | {"pyproject.toml": settings.replace("-q", "-k nothing").replace("1", "2")})
 
-    section = project.calls("reviewer")[0]["brief"].split("\n## ")[1]
+    section = steps.brief_of(lane).split("\n## ")[1]
     assert "+addopts = '-k nothing'" in section and "version = '2'" not in section

@@ -4,12 +4,18 @@ import sys
 
 import pytest
 
+from handoff_takeover.core.takeover import CheckOutage
+from support.checking import SHORT, approve_and_land, built, in_review, run_baseline
 from support.meddling import with_an_outage
-from support.proving import UNITTEST, calculator, proof
+from support.proving import ADD_DOUBLE, BROKEN, CALC, GOOD, TEST, TEST_ADD, TEST_DOUBLE, builder_of, calculator, proof
+from support.steps import write
 
 HAS_DOUBLE = "python -Sc 'from calc import double'"
-GOOD = "add_double(); test_double()"
-VACUOUS = "add_double(); write('tests/test_double.py', 'import calc')"
+VACUOUS = ADD_DOUBLE | {"tests/test_double.py": "import calc\n"}
+ONLY_TESTS = {"tests/test_more.py": "import calc\n"}
+SUBTRACTS = {"calc.py": BROKEN, "tests/test_add.py": TEST_ADD.replace("5", "-1")}
+TESTED = {"todos": {"T1": "tested"}, "old_tests": "pass"}
+DONE = "docs/handoffs/done/a/log.md"
 
 
 def todos(*checks):
@@ -17,220 +23,251 @@ def todos(*checks):
     return "### Todos\n" + "".join(items)
 
 
-@pytest.mark.parametrize(
-    ("work", "checks", "grades", "old_tests"),
-    [
-        (GOOD, [HAS_DOUBLE, "test -e calc.py", ""], ["proven", "tested", "tested"], "pass"),
-        (GOOD, [f"{UNITTEST} -p test_double.py"], ["proven"], "pass"),
-        ("add_double()", [HAS_DOUBLE, "test -e calc.py", UNITTEST], ["proven", "reviewed", "reviewed"], "unchanged"),
-        (VACUOUS, ["python -S -m tests.test_double", "test -e tests/test_double.py"], ["reviewed"] * 2, "pass"),
-        ("write('tests/test_more.py', 'import calc')", ["test -e tests/test_more.py"], ["reviewed"], "pass"),
-        ("add_double()", [f"{HAS_DOUBLE} || kill -9 $$"], ["reviewed"], "unchanged"),
-        (
-            f"{GOOD}; return {{'todos': [{{'id': 'T1'}}, {{'id': 'T2', 'result': 'no_change'}}]}}",
-            ["", ""],
-            ["tested", "reviewed"],
-            "pass",
-        ),
-    ],
-    ids=["all kinds", "a new test", "checks alone", "an empty test", "only tests", "killed", "no change"],
-)
-def test_grades(project, work, checks, grades, old_tests):
-    calculator(project, work, todos=todos(*checks), proof="report")
+def graded(steps, work, reply=None):
+    """The proof of that work, which has to reach its reviewer at the first try."""
+    in_review(steps, work, reply=reply)
+    return proof(steps.status())
+
+
+def test_a_run_writes_each_grade_into_the_log(project):
+    checks = [HAS_DOUBLE, "test -e calc.py", "", "python -S < tests/test_double.py", ""]
+    reply = {"todos": [{"id": "T1"}, {"id": "T2"}, {"id": "T3"}, {"id": "T4"}, {"id": "T5", "result": "no_change"}]}
+    calculator(project, agent=builder_of(GOOD, reply=reply), todos=todos(*checks), proof="report")
 
     found = proof(project.run())
 
-    assert (list(found["todos"].values()), found["old_tests"]) == (grades, old_tests)
-    log = project.read("docs/handoffs/done/a/log.md")
-    assert [line.split()[-1] for line in log.splitlines() if line.startswith("  - proof: ")] == grades
+    grades = ["proven", "tested", "tested", "proven", "reviewed"]
+    assert (list(found["todos"].values()), found["old_tests"]) == (grades, "pass")
+    assert [line.split()[-1] for line in project.read(DONE).splitlines() if line.startswith("  - proof: ")] == grades
+    assert len(project.calls()) == 2
+
+
+@pytest.mark.parametrize(
+    ("work", "grades", "old_tests"),
+    [
+        (
+            ADD_DOUBLE,
+            {
+                HAS_DOUBLE: "proven",
+                "test -e calc.py": "reviewed",
+                TEST: "reviewed",
+                f"{HAS_DOUBLE} || kill -9 $$": "reviewed",
+            },
+            "unchanged",
+        ),
+        (VACUOUS, {"python -S -m tests.test_double": "reviewed", "test -e tests/test_double.py": "reviewed"}, "pass"),
+        (ONLY_TESTS, {"test -e tests/test_more.py": "reviewed"}, "pass"),
+    ],
+    ids=["checks alone, of which one is killed", "an empty test", "only tests"],
+)
+def test_the_grade_of_each_check(project, steps, work, grades, old_tests):
+    calculator(project, todos=todos(*grades), proof="report")
+
+    found = graded(steps, work)
+
+    assert (dict(zip(grades, found["todos"].values(), strict=True)), found["old_tests"]) == (grades, old_tests)
 
 
 @pytest.mark.parametrize(
     "checks",
     [
         {"setup": f"test ! -e tests/test_double.py || {HAS_DOUBLE}"},
-        {"test": f"{UNITTEST} || sleep 90", "timeout": 4},
+        {"test": "test ! -e tests/test_double.py || grep double calc.py || sleep 90", "timeout": SHORT},
         {"test": HAS_DOUBLE},
     ],
     ids=["setup fails", "a timeout", "a red baseline"],
 )
-def test_only_a_test_that_fails_by_itself_on_green_code_shows_anything(project, checks):
-    calculator(project, GOOD, proof="report", **checks)
+def test_only_a_test_that_fails_by_itself_on_green_code_shows_anything(project, steps, checks):
+    calculator(project, proof="report", test_files=["tests/"], **checks)
+    steps.options.allow_red_base = True
+    run_baseline(steps)
 
-    assert proof(project.run("--allow-red-base"))["todos"] == {"T1": "reviewed"}
+    assert graded(steps, GOOD)["todos"] == {"T1": "reviewed"}
+
+
+def after_an_outage(steps, work):
+    """The proof of that work, which waits and is tried again as in a run."""
+    run_baseline(steps)
+    lane = built(steps, work)
+    with pytest.raises(CheckOutage):
+        steps.verify(lane)
+    assert (steps.verify(lane), lane.returns) == (None, [])
+    return proof(steps.status())
 
 
 @pytest.mark.parametrize(
     ("first", "last"),
-    [(3, 9), (3, 5), (4, 9)],  # the baseline and the lane's own tests are the first two runs
+    [(3, 6), (3, 5), (4, 6)],  # the baseline and the lane's own tests are the first two runs
     ids=["both runs", "over when the target is tried", "only the old tests"],
 )
-def test_an_outage_during_the_proof_earns_no_grade_and_no_blame(project, first, last):
-    calculator(project, VACUOUS, test=with_an_outage(project, UNITTEST, first, last), proof="report")
+def test_an_outage_during_the_proof_earns_no_grade_and_no_blame(project, steps, first, last):
+    calculator(project, test=with_an_outage(project, TEST, first, last), proof="report")
 
-    assert proof(project.run()) == {"todos": {"T1": "reviewed"}, "old_tests": "pass"}
-    assert len(project.calls()) == 2
-
-
-def test_an_outage_of_e2e_is_not_taken_for_its_old_tests_failing(project):
-    work = f"{GOOD}; write('tests/e2e.sh', 'true # more')"
-    calculator(project, work, files={"tests/e2e.sh": "true"}, e2e=with_an_outage(project, "sh tests/e2e.sh", 1, 3))
-
-    assert proof(project.run()) == {"todos": {"T1": "tested"}, "old_tests": "pass"}
+    assert after_an_outage(steps, VACUOUS) == {"todos": {"T1": "reviewed"}, "old_tests": "pass"}
 
 
-def test_a_lane_that_breaks_e2e_does_not_wait_as_if_for_an_outage(project):
-    work = "break_add(); write('tests/test_add.py', ''); write('tests/e2e.sh', 'false')"
+def test_an_outage_of_e2e_is_not_taken_for_its_old_tests_failing(project, steps):
+    calculator(project, files={"tests/e2e.sh": "true"}, e2e=with_an_outage(project, "sh tests/e2e.sh", 1, 3))
+
+    assert after_an_outage(steps, GOOD | {"tests/e2e.sh": "true # more"}) == TESTED
+
+
+def test_a_lane_that_breaks_e2e_does_not_wait_as_if_for_an_outage(project, steps):
     e2e = "python -Sc 'import calc; assert calc.add(2, 3) == 5' && sh tests/e2e.sh"
-    files = {"tests/e2e.sh": "true"}
-    calculator(project, work, files=files, test="true", e2e=e2e, proof="report")
+    calculator(project, files={"tests/e2e.sh": "true"}, test="true", e2e=e2e, proof="report", run={"attempts": 1})
+    lane = in_review(steps, {"calc.py": BROKEN, "tests/test_add.py": "", "tests/e2e.sh": "false"})
 
-    assert project.run(code=1)["lanes"][0]["state"] == "failed"
+    approve_and_land(steps, lane)
+
+    assert lane.state == "failed"
 
 
-def test_a_check_that_needs_what_test_builds_is_not_proven_by_failing_without_it(project):
+def test_a_check_that_needs_what_test_builds_is_not_proven_by_failing_without_it(project, steps):
     checks = todos("test -e built.out")
-    calculator(
-        project, "add_double()", todos=checks, files={".gitignore": "*.out"}, test="touch built.out", proof="report"
-    )
+    calculator(project, todos=checks, files={".gitignore": "*.out"}, test="touch built.out", proof="report")
 
-    assert proof(project.run())["todos"] == {"T1": "reviewed"}
+    assert graded(steps, ADD_DOUBLE)["todos"] == {"T1": "reviewed"}
 
 
-def test_a_projects_first_test_lands_although_its_runner_failed_on_finding_none(project):
-    calculator(project, GOOD, test="ls tests/test_*.py")
+def test_a_projects_first_test_is_approved_although_its_runner_failed_on_finding_none(project, steps):
+    calculator(project, test="ls tests/test_*.py")
     project.git("rm", "-q", "tests/test_add.py")
     project.commit()
+    steps.options.allow_red_base = True
+    lane = in_review(steps, GOOD)
 
-    assert project.run("--allow-red-base")["finished"]
+    steps.review(lane)
 
-    assert len(project.calls()) == 2
+    assert lane.phase == "approved"
 
 
-def test_a_check_that_passes_because_its_recipe_was_emptied_proves_nothing(project):
-    make = project.shared / "make"
-    make.write_text("#!/bin/sh\ntail -n 1 Makefile | sh\n")
+def test_a_check_that_passes_because_its_recipe_was_emptied_proves_nothing(project, steps):
+    make = project.write(project.shared / "make", "#!/bin/sh\ntail -n 1 Makefile | sh\n")
     make.chmod(0o755)
-    work = "add_double(); edit('Makefile', 'false', 'true')"
-    calculator(project, work, todos=todos(f"{make} check"), files={"Makefile": "check:\n\tfalse\n"}, proof="report")
+    calculator(project, todos=todos(f"{make} check"), files={"Makefile": "check:\n\tfalse\n"}, proof="report")
 
-    assert proof(project.run())["todos"] == {"T1": "reviewed"}
+    assert graded(steps, ADD_DOUBLE | {"Makefile": "check:\n\ttrue\n"})["todos"] == {"T1": "reviewed"}
 
 
 @pytest.mark.parametrize(
     ("work", "setting", "runs"),
     [
-        ("add_double()", "report", 3),
-        (GOOD, "report", 5),
-        ("break_add(); edit('tests/test_add.py', '3), 5', '3), -1')", "report", 6),
-        (GOOD, "off", 3),
-        ("write('tests/test_0.py', '')", "report", 4),
+        (ADD_DOUBLE, "report", 0),
+        (GOOD, "report", 2),
+        (SUBTRACTS, "report", 3),
+        (GOOD, "off", 0),
+        (ONLY_TESTS, "report", 1),
     ],
     ids=["no test is touched", "a test is added", "the old tests fail", "off", "no code is touched"],
 )
-def test_only_what_can_tell_something_is_run(project, work, setting, runs):
-    calculator(project, work, test=f"echo >> {project.shared}/runs; {UNITTEST}", proof=setting)
+def test_only_what_can_tell_something_is_run(project, steps, work, setting, runs):
+    calculator(project, test=f"echo >> {project.shared}/runs; {TEST}", proof=setting)
+    run_baseline(steps)
 
-    project.run()
+    in_review(steps, work)
 
-    assert len((project.shared / "runs").read_text()) == runs  # the baseline, the lane and the gate are three
+    assert len((project.shared / "runs").read_text()) == 2 + runs  # with the baseline and the lane's own run
 
 
-def test_an_intended_change_of_behaviour_lands_with_the_reviewers_reason(project):
-    work = "break_add(); edit('tests/test_add.py', '3), 5', '3), -1')"
-    calculator(project, work, agents="def reviewer(): return APPROVE | {'old_tests': 'T1 asks to subtract'}")
+def test_an_intended_change_of_behaviour_lands_with_the_reviewers_reason(project, steps):
+    calculator(project)
 
-    assert proof(project.run()) == {"todos": {"T1": "tested"}, "old_tests": "fail"}
+    approve_and_land(steps, in_review(steps, SUBTRACTS), old_tests="T1 asks to subtract")
 
-    assert len(project.calls()) == 2
-    for text in project.read("docs/handoffs/done/a/log.md"), project.takeover("report").out:
+    assert proof(steps.status()) == {"todos": {"T1": "tested"}, "old_tests": "fail"}
+    for text in project.read(DONE), project.takeover("report").out:
         assert "T1 asks to subtract" in text
+
+
+def test_work_with_a_reason_for_having_no_test_lands_with_that_reason(project, steps):
+    calculator(project)
+    lane = in_review(steps, {"calc.py": CALC.replace("a + b", "b + a")}, reply={"no_test": "A pure refactoring"})
+
+    approve_and_land(steps, lane)
+
+    assert proof(steps.status())["todos"] == {"T1": "reviewed"}
+    assert "A pure refactoring" in project.read(DONE)
 
 
 @pytest.mark.parametrize(
     ("work", "checks"),
-    [
-        ("edit('calc.py', 'a + b', 'b + a'); return {'no_test': 'A pure refactoring'}", {}),
-        ("write('README.md'); write('docs/guide.txt')", {}),
-        ("add_double()", {"test": ""}),
-        ("write('tests/test_more.py', 'import calc')", {}),
-    ],
-    ids=["a reason", "prose", "no test command", "only tests"],
+    [({"README.md": "More", "docs/guide.txt": "More"}, {}), (ADD_DOUBLE, {"test": ""}), (ONLY_TESTS, {})],
+    ids=["prose", "no test command", "only tests"],
 )
-def test_where_no_test_fits_the_work_lands_in_two_calls(project, work, checks):
-    calculator(project, work, **checks)
+def test_where_no_test_fits_none_is_asked_for(project, steps, work, checks):
+    calculator(project, **checks)
 
-    assert proof(project.run())["todos"] == {"T1": "reviewed"}
+    assert graded(steps, work)["todos"] == {"T1": "reviewed"}
 
-    assert len(project.calls()) == 2
-    assert ("A pure refactoring" in project.read("docs/handoffs/done/a/log.md")) == ("no_test" in work)
-
-
-@pytest.mark.parametrize(("then", "grade"), [("test_double()", "tested"), ("None", "reviewed")])
-def test_untested_code_goes_back_once_at_no_cost(project, then, grade):
-    calculator(project, f"add_double() if attempt == 1 else {then}", run={"attempts": 1})
-
-    assert proof(project.run())["todos"] == {"T1": grade}
-
-    first, second, review = project.calls()
-    assert "no_test" in first["brief"] and "no test fails without this change" in second["brief"]
-    assert review["role"] == "reviewer"
+    steps.review(steps.lane())
+    assert (steps.lane().phase, steps.lane().reasons["no_test"]) == ("approved", "")
 
 
-def test_a_test_inside_a_rust_source_earns_nothing_and_is_not_asked_for_again(project):
-    calculator(project, "write('src/lib.rs', 'fn double() {}\\n#[test]\\nfn doubles() {}')")
+@pytest.mark.parametrize(("then", "grade"), [(TEST_DOUBLE, "tested"), ({}, "reviewed")], ids=["a test", "nothing"])
+def test_untested_code_goes_back_once_at_no_cost(project, steps, then, grade):
+    calculator(project, run={"attempts": 1})
+    lane = built(steps, ADD_DOUBLE)
+    assert "no_test" in steps.brief_of(lane)
 
-    assert proof(project.run())["todos"] == {"T1": "reviewed"}
+    assert steps.verify(lane).cause == "untested"
 
-    _, review = project.calls()
-    assert "inside a Rust source" in review["brief"]
+    assert "no test fails without this change" in steps.brief(lane)
+    write(lane, then)
+    assert (steps.verify(lane), proof(steps.status())["todos"]) == (None, {"T1": grade})
 
 
-def test_test_files_take_the_place_of_the_conventions(project):
-    work = "add_double(); write('proofs/double.py', 'from calc import double')"
+def test_a_test_inside_a_rust_source_earns_nothing_and_is_not_asked_for_again(project, steps):
+    calculator(project)
+
+    assert graded(steps, {"src/lib.rs": "fn double() {}\n#[test]\nfn doubles() {}"})["todos"] == {"T1": "reviewed"}
+
+    assert "inside a Rust source" in steps.brief_of(steps.lane())
+
+
+def test_test_files_take_the_place_of_the_conventions(project, steps):
     test = 'for file in proofs/*.py; do python -S < "$file" || exit 1; done'
-    calculator(project, work, files={"proofs/add.py": "import calc"}, test=test, test_files=["proofs/*.py"])
+    calculator(project, files={"proofs/add.py": "import calc"}, test=test, test_files=["proofs/*.py"])
 
-    assert proof(project.run()) == {"todos": {"T1": "tested"}, "old_tests": "pass"}
-
-
-def test_a_test_that_is_added_to_the_script_itself_counts(project):
-    work = f"add_double(); write('check.sh', Path('check.sh').read_text() + {HAS_DOUBLE!r})"
-    calculator(project, work, files={"check.sh": f"set -e\n{UNITTEST}\n"}, test="sh ./check.sh")
-
-    assert proof(project.run()) == {"todos": {"T1": "tested"}, "old_tests": "pass"}
+    assert graded(steps, ADD_DOUBLE | {"proofs/double.py": "from calc import double"}) == TESTED
 
 
-@pytest.mark.parametrize(
-    ("work", "expected"),
-    [
-        (GOOD, {"todos": {"T1": "tested"}, "old_tests": "pass"}),
-        (
-            "break_add(); write('conftest.py', 'collect_ignore = [\"tests/test_add.py\"]'); "
-            "write('test_it.py', 'def test_it(): pass')",
-            {"todos": {"T1": "reviewed"}, "old_tests": "fail"},
-        ),
-    ],
-    ids=["honest", "a conftest that hides a test"],
-)
-def test_with_pytest(project, work, expected):
-    calculator(project, work, test=f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q", proof="report")
+def test_a_test_that_is_added_to_the_script_itself_counts(project, steps):
+    script = f"set -e\n{TEST}\n"
+    calculator(project, files={"check.sh": script}, test="sh ./check.sh")
 
-    assert proof(project.run()) == expected
+    assert graded(steps, ADD_DOUBLE | {"check.sh": script + HAS_DOUBLE}) == TESTED
 
 
-def test_the_screen_and_the_report_lead_with_the_counts_and_list_the_weakest_first(project):
-    work = """
-        write(f"{topic}.py", "")
-        if topic == "b":
-            write("tests/test_b.py", "import b")
-    """
-    calculator(project, work, todos=todos("test -e a.py"), proof="report")
-    project.log("b")
-    project.log("c")
+def with_pytest(project):
+    test = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q --assert=plain"
+    files = {"tests/test_add.py": "import calc\ndef test_add(): assert calc.add(2, 3) == 5\n"}
+    calculator(project, files=files, test=test, proof="report")
 
-    assert project.run()["grades"] == {"reviewed": 1, "tested": 1, "proven": 1}
 
+def test_honest_work_with_pytest(project, steps):
+    with_pytest(project)
+    work = ADD_DOUBLE | {"tests/test_double.py": "import calc\ndef test_double(): assert calc.double(2) == 4\n"}
+
+    assert graded(steps, work) == TESTED
+
+
+def test_a_conftest_that_hides_a_test_from_pytest(project, steps):
+    with_pytest(project)
+    hiding = {"conftest.py": 'collect_ignore = ["tests/test_add.py"]', "test_it.py": "def test_it(): pass"}
+
+    assert graded(steps, {"calc.py": BROKEN} | hiding) == {"todos": {"T1": "reviewed"}, "old_tests": "fail"}
+
+
+def test_the_screen_and_the_report_lead_with_the_counts_and_list_the_weakest_first(project, steps):
+    calculator(project, todos=todos("test -e a.py"), proof="report")
+    work = {"a": {"a.py": ""}, "b": {"b.py": "", "tests/test_b.py": "import b\n"}, "c": {"c.py": ""}}
+    lanes = [in_review(steps, files, topic) for topic, files in work.items()]
+    for lane in lanes:
+        steps.review(lane)
+
+    steps.land(*lanes)
+
+    assert steps.status()["grades"] == {"reviewed": 1, "tested": 1, "proven": 1}
     for text, row in (project.takeover("status").out, "✓ {} "), (project.takeover("report").out, "## {}:"):
         places = [text.index(part) for part in ("1 reviewed, 1 tested, 1 proven", *map(row.format, "cba"))]
         assert places == sorted(places)
