@@ -7,9 +7,11 @@ import subprocess
 import sys
 import time
 
-import psutil
 import pytest
 
+from handoff_takeover.core.jobs.outages import Paused
+from support.checking import SHORT, call, in_review
+from support.observing import is_alive
 from support.project import wait_until
 
 LIMITED = "def builder():\n    print('額度用完', file=sys.stderr)\n    sys.exit(75)"
@@ -18,23 +20,21 @@ ASKS = "### Todos\n- [ ] T1 Write it\n### Open questions\n- Q1 要保留 $(touch
 
 
 def start(project, agent="", topics="a", **run):
-    project.configure(agent, run={"attempts": 1, **run})
+    project.configure(agent, checks={}, run={"attempts": 1, **run})
     for topic in topics:
         project.log(topic)
     project.commit()
+
+
+def transcripts(project):
+    """How many calls were made. An agent that times out may not have come as far as noting its own."""
+    return len(list(project.root.glob(".git/handoff/calls/*")))
 
 
 def run_until_working(project):
     running = project.spawn("takeover", "run", "--yes")
     wait_until((project.shared / "working").exists)
     return running
-
-
-def is_alive(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.fixture
@@ -66,17 +66,25 @@ def test_a_limit_is_waited_out_at_no_cost_while_other_lanes_land(project):
     assert [call["attempt"] for call in project.calls("builder", "a")][:2] == [1, 1]
 
 
-@pytest.mark.parametrize("bound", [{"wait": 0.5}, {"timeout": 1.5}, {"wait": 0}], ids=str)
-def test_waiting_is_bounded_and_the_next_run_carries_on(project, bound):
-    start(project, LIMITED, **bound)
+def test_waiting_is_bounded_and_the_next_run_carries_on(project):
+    start(project, LIMITED, wait=0.1)
 
-    said = project.spawn("takeover", "run", "--yes")
+    said = project.takeover("run", "--yes", code=3).text
 
-    assert said.wait(20) == 3
-    assert all(words in said.output.read_text() for words in ("run.wait", "額度用完"))
-    assert (len(project.calls()) == 1) == (bound == {"wait": 0})
+    assert "run.wait" in said and "額度用完" in said
+    assert len(project.calls()) > 1
     (project.shared / "behaviour.py").write_text("")
     assert project.run()["finished"]
+
+
+def test_with_no_time_to_wait_a_limited_agent_is_called_once(project, steps):
+    start(project, LIMITED, wait=0)
+    lane = steps.start()
+
+    with pytest.raises(Paused, match=r"outlasts `run\.wait`: 額度用完"):
+        call(steps, lane)
+
+    assert (len(project.calls()), lane.phase, lane.failures) == (1, "building", 0)
 
 
 def test_a_long_wait_is_shown_and_tell_cuts_it_short(project, set_waits):
@@ -91,43 +99,69 @@ def test_a_long_wait_is_shown_and_tell_cuts_it_short(project, set_waits):
     assert running.wait(30) == 0
 
 
-@pytest.mark.parametrize("ending", ["sys.exit(1)", "time.sleep(60)"])
-def test_no_other_ending_of_a_configured_program_is_an_outage_whatever_it_prints(project, ending):
-    start(project, f"def builder():\n    print('429 rate limit; not logged in', flush=True)\n    {ending}", timeout=1)
-    project.run(code=1)
-    assert (project.lanes()["a"]["state"], len(project.calls())) == ("failed", 1)
+@pytest.mark.parametrize(("ending", "timeout"), [("sys.exit(1)", 60), ("time.sleep(60)", SHORT)])
+def test_no_other_ending_of_a_configured_program_is_an_outage_whatever_it_prints(project, ending, timeout):
+    start(
+        project,
+        f"def builder():\n    print('429 rate limit; not logged in', flush=True)\n    {ending}",
+        timeout=timeout,
+    )
+
+    assert project.run(code=1)["lanes"][0]["state"] == "failed"
+
+    assert transcripts(project) == 1
 
 
-def test_a_program_that_fails_at_start_up_pauses_the_run_at_no_cost(project, stand_in):
+def test_a_program_that_fails_at_start_up_pauses_the_run_at_no_cost(project, steps, stand_in):
     stand_in("claude", "echo \"error: unknown option '--verbose'\" >&2; exit 1")
     start(project)
-    project.configure(run={"attempts": 1, "agent": "claude"})
+    lane = steps.start()
 
-    said = project.takeover("run", "--yes", code=3).text
+    with pytest.raises(Paused, match="unknown option '--verbose'") as paused:
+        call(steps, lane, "claude")
 
-    assert all(words in said for words in ("unknown option '--verbose'", "takeover doctor"))
-    project.configure(run={"attempts": 1})
-    assert project.run()["finished"]
-    assert project.calls("builder")[0]["attempt"] == 1
+    assert "takeover doctor" in str(paused.value.hint)
+    call(steps, lane)
+    assert (steps.verify(lane), project.calls("builder")[0]["attempt"]) == (None, 1)
 
 
-@pytest.mark.parametrize(("silence", "why", "command"), [
-    ("return 'Looks fine to me'", "no verdict", ["retry", "a"]),
-    ("time.sleep(60)", "timed out", ["review", "a", "--approve"]),
-])  # fmt: skip
-def test_a_reviewer_with_no_verdict_is_asked_again_and_then_the_person_is(project, silence, why, command):
-    start(project, f"def reviewer():\n    {silence}", timeout=1.5)
-
-    [need] = project.run(code=3)["needs"]
-
+def assert_asks_the_person(status, why):
+    [need] = status["needs"]
     assert why in need["message"]
     assert all(words in need["hint"] for words in ("takeover show a --diff", "takeover review a", "takeover retry a"))
-    project.run(code=3)
-    assert [call["role"] for call in project.calls()] == ["builder", "reviewer", "reviewer"]
+
+
+def test_a_reviewer_with_no_verdict_is_asked_again_and_then_the_person_is(project):
+    start(project, "def reviewer():\n    return 'Looks fine to me'")
+
+    for _ in range(2):
+        assert_asks_the_person(project.run(code=3), "no verdict")
+        assert [call["role"] for call in project.calls()] == ["builder", "reviewer", "reviewer"]
+
+    assert project.landed() == []
     (project.shared / "behaviour.py").write_text("")
-    project.takeover(*command)
+    project.takeover("retry", "a")
     assert project.run()["finished"]
     assert len(project.calls("builder")) == 1
+
+
+@pytest.mark.parametrize(
+    ("silence", "timeout", "why"),
+    [("return None", 60, "no verdict"), ("return {}", 60, "no verdict"), ("time.sleep(60)", 0.1, "timed out")],
+)
+def test_silence_is_no_approval_and_the_person_can_give_one(project, steps, silence, timeout, why):
+    start(project, f"def reviewer():\n    {silence}", timeout=timeout)
+    lane = in_review(steps)
+
+    call(steps, lane)
+    assert not lane.worker.awaits_person
+    call(steps, lane)
+
+    assert lane.worker.awaits_person and transcripts(project) == 2
+    assert_asks_the_person(steps.status(), why)
+    steps.release()
+    project.takeover("review", "a", "--approve")
+    assert (steps.lane().phase, steps.lane().work.round) == ("approved", 1)
 
 
 @pytest.mark.parametrize("is_killed", [False, True])
@@ -136,14 +170,14 @@ def test_the_machine_is_kept_awake_only_while_the_run_works(project, stand_in, i
     stand_in("caffeinate", f'echo $$ >> {note}; shift; exec "$@"')
     start(project, SLOW)
     running = run_until_working(project)
-    wait_until(lambda: note.exists() and any(is_alive(int(pid)) for pid in note.read_text().split()), 10)
+    wait_until(lambda: note.exists() and any(map(is_alive, note.read_text().split())), 10)
 
     if is_killed:
         running.kill()
     (project.shared / "go").touch()
 
     running.wait(60)
-    wait_until(lambda: not any(is_alive(int(pid)) for pid in note.read_text().split()), 10)
+    wait_until(lambda: not any(map(is_alive, note.read_text().split())), 10)
 
 
 def test_a_surviving_agent_whose_environment_is_hidden_is_found_and_not_doubled(project):
@@ -158,7 +192,7 @@ def test_a_surviving_agent_whose_environment_is_hidden_is_found_and_not_doubled(
 
     running = project.spawn(sys.executable, "-c", as_on_macos, "run", "--yes")
     wait_until(lambda: project.takeover("status", "--json").json["running"] == running.pid)
-    time.sleep(1)
+    time.sleep(0.4)  # time enough to start a second builder
     (project.shared / "go").touch()
 
     assert running.wait(60) == 0
@@ -171,20 +205,21 @@ def notified(project):
 
 
 def test_notify_needs_consent(project):
-    start(project, reviewer="person")
-    project.run(code=3)
-    project.configure(run={"reviewer": "person", "notify": f"cat >> {project.shared}/events"})
+    start(project, topics="")
+    project.run(code=None)
+    start(project, notify=f"cat >> {project.shared}/events")
 
     assert "notify" in project.takeover("run", code=3).text
     assert notified(project) == []
 
 
-def test_the_person_is_told_of_each_cause_once_while_work_goes_on_and_of_the_end(project):
+def test_the_person_is_told_of_each_cause_once_while_work_goes_on_and_of_the_end(project, set_waits):
+    set_waits(glance=0.05)
     start(project, SLOW, notify=f'cat >> {project.shared}/events; echo "$HANDOFF_MESSAGE"', reviewer="person")
     project.log("db", ASKS)
     running = run_until_working(project)
     wait_until(lambda: notified(project))
-    time.sleep(0.7)
+    time.sleep(0.3)
     (project.shared / "go").touch()
 
     assert running.wait(60) == 3
