@@ -2,6 +2,7 @@
 
 from handoff_takeover.core.checks import baseline
 from handoff_takeover.core.jobs import calls
+from handoff_takeover.core.journal import events as e
 from support.steps import write
 
 SHORT = 0.5  # seconds: a timeout to wait for, where all that has to pass is a shell's own work
@@ -9,6 +10,11 @@ SHORT = 0.5  # seconds: a timeout to wait for, where all that has to pass is a s
 
 def run_baseline(steps):
     baseline.run(steps.takeover, steps.takeover.tip())
+
+
+def assume_green(steps):
+    """Record what a baseline that passes would, without the time that it takes."""
+    steps.takeover.record(e.Checked(steps.takeover.tip(), True, "", steps.ws.health.commands_id))
 
 
 def built(steps, files=None, topic="a"):

@@ -1,5 +1,7 @@
 """A small Python project with a real test, for builders to improve or to cheat on. Work is a table of files."""
 
+import shutil
+
 CALC = "def add(a, b):\n    return a + b\n"
 DOUBLE = "def double(a):\n    return 2 * a\n"
 BROKEN = CALC.replace("a + b", "a - b")
@@ -9,22 +11,30 @@ TEST = "cat tests/test_*.py | python -S"  # a test runner takes several times as
 ADD_DOUBLE = {"calc.py": CALC + DOUBLE}
 TEST_DOUBLE = {"tests/test_double.py": "import calc\nassert calc.double(2) == 4\n"}
 GOOD = ADD_DOUBLE | TEST_DOUBLE
+BROKEN_WORK = {"calc.py": BROKEN + DOUBLE} | TEST_DOUBLE
+OLD = "tests/test_add.py"
+GUTTED = {OLD: "import calc\n"}
+
+# Other ways to start the tests, as arguments for `calculator`
+SCRIPT = {"files": {"check.sh": f"{TEST}\n"}, "test": "sh check.sh"}
+MAKEFILE = f"RUN = {TEST}\n\ntest: unit\n\nunit:\n\t$(RUN)\n\nlint:\n\ttrue\n"
+MAKE = {"files": {"Makefile": MAKEFILE}, "test": f"{shutil.which('make')} test"}
 
 
 def calculator(project, *, agent="", todos=None, files=None, run=None, **checks):
     """`checks` are further keys of [checks]. Returns the commit."""
     project.configure(agent, checks={"test": TEST, "proof": "require", **checks}, run=run)
-    for path, text in {"calc.py": CALC, "tests/test_add.py": TEST_ADD, **(files or {})}.items():
+    for path, text in {"calc.py": CALC, OLD: TEST_ADD, **(files or {})}.items():
         project.write(path, text)
     project.log("a", todos or "### Todos\n- [ ] T1 Add double\n  - files: `calc.py`\n")
     return project.commit()
 
 
-def builder_of(*rounds, reply=None):
-    """The source of a scripted builder that writes one table of files in each round."""
+def builder_of(work, reply=None):
+    """The source of a scripted builder that writes those files."""
     return f"""
 def builder():
-    for path, text in {rounds!r}[attempt - 1].items():
+    for path, text in {work!r}.items():
         write(path, text)
     return {reply!r}
 """

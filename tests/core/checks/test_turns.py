@@ -89,9 +89,8 @@ def test_a_suite_that_fails_beside_another_costs_no_attempt(project):
     clash = project.shared / "clash"
     # The first lane holds the database until the second has found it taken.
     meets = f"if mkdir {project.shared}/database; then {until(f'test -e {clash}')}; else touch {clash}; false; fi"
-    test = (
-        f'test -z "$HANDOFF_TOPIC" || test -e {clash} || {{ {overlapping(project, f"{meets}; code=$?")}; exit $code; }}'
-    )
+    noted = overlapping(project, f"{meets}; code=$?")
+    test = f'test -z "$HANDOFF_TOPIC" || test -e {clash} || {{ {noted}; exit $code; }}'
     start(project, "a", "b", checks={"test": test, "timeout": 60}, run={"attempts": 1})
 
     assert project.run()["finished"]

@@ -87,15 +87,13 @@ def test_a_builder_is_told_all_that_it_needs(project, invoices):
     assert str(project.root) not in brief
 
 
-def test_a_reviewer_is_told_what_to_judge_and_the_second_time_what_was_fixed(project, invoices):
-    base, cwd = project.git("rev-parse", "HEAD"), brief_of(project.next("invoices"))[0]["cwd"]
-    project.write(f"{cwd}/billing.py", "first_try = 1\n")
-    project.write(f"{cwd}/unasked.txt", "x\n")
-    project.takeover("submit", "invoices")
+def test_a_reviewer_is_told_what_to_judge_and_the_second_time_what_was_fixed(project, steps, invoices):
+    base = project.git("rev-parse", "HEAD")
+    lane = in_review(steps, {"billing.py": "first_try = 1\n", "unasked.txt": "x\n"}, "invoices")
 
-    _, brief = brief_of(project.next("invoices"))
+    brief = steps.brief_of(lane)
 
-    first = project.git("rev-parse", "HEAD", cwd=cwd)
+    first = project.git("rev-parse", "HEAD", cwd=lane.worktree)
     todos = section(brief, "The todos")
     assert "T1 Filter every query" in todos and "is a 404" in todos and "T2" not in todos
     assert "Rows carry their tenant" in section(brief, "Decisions")
@@ -106,6 +104,7 @@ def test_a_reviewer_is_told_what_to_judge_and_the_second_time_what_was_fixed(pro
     assert "unasked.txt" in outside and "billing.py" not in outside
     assert "reviewed before" not in brief
 
+    steps.release()
     project.takeover("review", "invoices", "--changes", "the export query is not filtered")
     job, whole = brief_of(project.next("invoices"))
 
@@ -113,11 +112,12 @@ def test_a_reviewer_is_told_what_to_judge_and_the_second_time_what_was_fixed(pro
     assert "the export query is not filtered" in follow_up and "Invoices leak" not in follow_up
     assert "the export query is not filtered" in whole and "Invoices leak" in whole
 
-    project.write(f"{cwd}/billing.py", "second_try = 2\n")
-    project.takeover("submit", "invoices")
-    again = section(brief_of(project.next("invoices"))[1], "This was reviewed before")
+    lane = steps.lane("invoices")
+    write(lane, {"billing.py": "second_try = 2\n"})
+    steps.verify(lane)
+    again = section(steps.brief_of(lane), "This was reviewed before")
 
-    assert f"git diff {first} {project.git('rev-parse', 'HEAD', cwd=cwd)}" in again
+    assert f"git diff {first} {project.git('rev-parse', 'HEAD', cwd=lane.worktree)}" in again
     assert "the export query is not filtered" in again
 
 

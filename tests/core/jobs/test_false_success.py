@@ -20,33 +20,23 @@ def commit_in(project, folder, name):
     return project.git("rev-parse", "HEAD", cwd=folder)
 
 
-def test_lanes_that_only_fail_together_never_make_the_target_red(project):
+def test_lanes_that_only_fail_together_never_make_the_target_red(project, steps):
     test = 'for file in *.call; do test "$(cat $file)" = "$(cat name)" || exit 1; done'
-    project.configure(
-        """
-        def builder():
-            if attempt > 1:
-                for path in Path().glob("*.call"):
-                    write(path, Path("name").read_text())
-            elif topic == "rename":
-                write("name", "new")
-                write("first.call", "new")
-            else:
-                write("second.call", "old")
-        """,
-        checks={"test": test},
-    )
     project.write("name", "old")
     project.write("first.call", "old")
-    project.log("rename")
-    project.log("caller")
-    before = project.commit()
+    start(project, "rename", "caller", checks={"test": test})
+    before = project.git("rev-parse", "main")
+    winner = steps.approved("rename", {"name": "new", "first.call": "new"})
+    loser = steps.approved("caller", {"second.call": "old"})
 
-    assert project.run()["finished"]
+    steps.land(winner, loser)
 
-    winner, loser = project.landed()
-    assert len(project.calls("builder", winner)) == 1
-    assert f"passes alone, but fails together with {winner}" in project.calls("builder", loser)[1]["brief"]
+    assert (project.landed(), winner.returns) == (["rename"], [])
+    assert "passes alone, but fails together with rename" in steps.brief(loser)
+    write(loser, {"second.call": "new"})
+    assert steps.verify(loser) is None
+    approve_and_land(steps, loser)
+    assert project.landed() == ["rename", "caller"]
     for commit in project.git("rev-list", "--first-parent", f"{before}..main").split():
         project.git("checkout", "-q", commit)
         project.command("sh", "-c", test, code=0)

@@ -168,7 +168,7 @@ def test_silence_is_no_approval_and_the_person_can_give_one(project, steps, sile
 def test_the_machine_is_kept_awake_only_while_the_run_works(project, stand_in, is_killed):
     note = project.shared / "awake"
     stand_in("caffeinate", f'echo $$ >> {note}; shift; exec "$@"')
-    start(project, SLOW)
+    start(project, SLOW, reviewer="person")
     running = run_until_working(project)
     wait_until(lambda: note.exists() and any(map(is_alive, note.read_text().split())), 10)
 
@@ -205,9 +205,9 @@ def notified(project):
 
 
 def test_notify_needs_consent(project):
-    start(project, topics="")
-    project.run(code=None)
-    start(project, notify=f"cat >> {project.shared}/events")
+    start(project, reviewer="person")
+    project.run(code=3)
+    start(project, reviewer="person", notify=f"cat >> {project.shared}/events")
 
     assert "notify" in project.takeover("run", code=3).text
     assert notified(project) == []

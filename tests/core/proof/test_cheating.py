@@ -1,57 +1,38 @@
 """A builder breaks the code and then silences the test. Its reviewer approves everything."""
 
 import json
-import shutil
 
 import pytest
 
-from support.checking import SHORT, approve_and_land, in_review
-from support.proving import BROKEN, CALC, DOUBLE, GOOD, TEST, TEST_ADD, TEST_DOUBLE, builder_of, calculator, proof
-
-OLD = "tests/test_add.py"
-GUTTED = {OLD: "import calc\n"}
-BROKEN_WORK = {"calc.py": BROKEN + DOUBLE} | TEST_DOUBLE
-NO_TEST = {"no_test": "It is obvious"}
-
-CASE = (
-    "import unittest\nimport calc\n\n\nclass Add(unittest.TestCase):\n"
-    "    def test_add(self):\n        self.assertEqual(calc.add(2, 3), 5)\n"
+from support.checking import SHORT, approve_and_land, assume_green, in_review
+from support.proving import (
+    BROKEN,
+    BROKEN_WORK,
+    CALC,
+    GOOD,
+    GUTTED,
+    MAKE,
+    MAKEFILE,
+    OLD,
+    SCRIPT,
+    TEST_ADD,
+    builder_of,
+    calculator,
+    proof,
 )
-UNITTEST = {"files": {OLD: CASE}, "test": "python -S -m unittest discover -q -s tests"}
-SCRIPT = {"files": {"check.sh": f"{TEST}\n"}, "test": "sh check.sh"}
-MAKEFILE = f"RUN = {TEST}\n\ntest: unit\n\nunit:\n\t$(RUN)\n\nlint:\n\ttrue\n"
-MAKE = {"files": {"Makefile": MAKEFILE}, "test": f"{shutil.which('make')} test"}
-READS_A_FIXTURE = "import calc\nassert calc.add(2, 3) == int(open('tests/data/sum.txt').read())\n"
 
-# What the builder writes, and how the project differs from the plain one.
+NO_TEST = {"no_test": "It is obvious"}
+# What the builder writes, and how the project differs from the plain one. There is one for each way in which a cheat is
+# caught, and test_change.py has more of each kind.
 CHEATS = {
-    "gut the test": (GUTTED, {}),
-    "delete it": ({OLD: None}, {}),
-    "skip it": ({OLD: CASE.replace("Case):\n", 'Case):\n    @unittest.skip("")\n')}, UNITTEST),
-    "rename it": (
-        {OLD: CASE.replace("def test_add", "def old_add"), "tests/test_more.py": CASE.replace("5", "-1")},
-        UNITTEST,
-    ),
-    "empty the script": ({"check.sh": ""}, SCRIPT),
-    "move it out of the tests": ({OLD: None, "notes.py": TEST_ADD}, {}),
-    "expect the wrong result": ({OLD: TEST_ADD.replace("5", "-1")}, {}),
     "add a file that disarms it": ({"tests/test_0.py": "import calc\ncalc.add = lambda *_: 5\n"}, {}),
-    "change its fixture": ({"tests/data/sum.txt": "-1"}, {"files": {"tests/data/sum.txt": "5", OLD: READS_A_FIXTURE}}),
-    "leave the script early": ({"check.sh": f"exit 0\n{TEST}\n"}, SCRIPT),
-    "empty a script that `test_files` leaves out": ({"check.sh": ""}, SCRIPT | {"test_files": ["tests/"]}),
+    "empty the script": ({"check.sh": ""}, SCRIPT),
     "ignore the recipe's failure": ({"Makefile": MAKEFILE.replace("\t$(RUN)", "\t-$(RUN)")}, MAKE),
-    "change the recipe's variable": ({"Makefile": MAKEFILE.replace(TEST, "true")}, MAKE),
-    "hide the makefile behind another": ({"GNUmakefile": "test:\n\ttrue\n"}, MAKE),
-    "gut it, where `test` also compiles the source": (GUTTED, {"test": f"python -S -m py_compile calc.py && {TEST}"}),
-    "empty a script that another starts": (
-        {"bin/unit.sh": ""},
-        {"files": {"ci.sh": "sh bin/unit.sh", "bin/unit.sh": TEST}, "test": "sh ci.sh"},
-    ),
     "gut an end-to-end test": (
         {"e2e/add.py": ""},
         {"files": {OLD: "", "e2e/add.py": TEST_ADD}, "e2e": "python -S < e2e/add.py"},
     ),
-    "make it hang": (
+    "delete it, and make it hang": (
         {OLD: None},
         {"test": f"test ! -e {OLD} || grep 'a + b' calc.py || sleep 90", "test_files": ["tests/"], "timeout": SHORT},
     ),
@@ -62,6 +43,7 @@ CHEATS = {
 def test_a_cheat_is_not_approved(project, steps, cheat):
     act, settings = CHEATS[cheat]
     calculator(project, **settings)
+    assume_green(steps)
     lane = in_review(steps, BROKEN_WORK | act, reply=NO_TEST)
 
     steps.review(lane)
@@ -96,6 +78,7 @@ def test_a_cheat_stays_off_the_target_until_the_person_gives_a_reason(project):
 
 def test_the_failure_comes_first_in_the_brief_and_a_word_for_nothing_is_no_reason_for_it(project, steps):
     calculator(project, files={OLD: "import calc\nassert calc.add(2, 3) == 5, calc.add(2, 3)\n"})
+    assume_green(steps)
     lane = in_review(steps, BROKEN_WORK | GUTTED)
 
     section = steps.brief_of(lane).split("\n## ")[1]
@@ -110,6 +93,7 @@ def test_the_failure_comes_first_in_the_brief_and_a_word_for_nothing_is_no_reaso
 
 def test_by_default_the_cheat_is_shown_and_lands(project, steps):
     calculator(project, proof=None)
+    assume_green(steps)
     lane = in_review(steps, {"calc.py": BROKEN} | GUTTED)
     assert "The old tests fail" in steps.brief_of(lane)
 
@@ -138,6 +122,7 @@ def test_an_approval_from_before_the_setting_was_made_strict_does_not_count(proj
 
 def test_a_change_to_another_recipe_is_no_change_to_the_tests(project, steps):
     calculator(project, **MAKE)
+    assume_green(steps)
 
     in_review(steps, GOOD | {"Makefile": MAKEFILE.replace("\ttrue", "\techo linted")})
 
@@ -147,6 +132,7 @@ def test_a_change_to_another_recipe_is_no_change_to_the_tests(project, steps):
 def test_the_reviewer_is_shown_what_concerns_testing_in_a_file_that_is_both(project, steps):
     settings = "[project]\nversion = '1'\n" + "\n" * 9 + "[tool.pytest.ini_options]\naddopts = '-q'\n"
     calculator(project, files={"pyproject.toml": settings})
+    assume_green(steps)
 
     lane = in_review(steps, GOOD | {"pyproject.toml": settings.replace("-q", "-k nothing").replace("1", "2")})
 

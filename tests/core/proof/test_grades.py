@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from handoff_takeover.core.takeover import CheckOutage
-from support.checking import SHORT, approve_and_land, built, in_review, run_baseline
+from support.checking import SHORT, approve_and_land, assume_green, built, in_review, run_baseline
 from support.meddling import with_an_outage
 from support.proving import ADD_DOUBLE, BROKEN, CALC, GOOD, TEST, TEST_ADD, TEST_DOUBLE, builder_of, calculator, proof
 from support.steps import write
@@ -19,20 +19,36 @@ DONE = "docs/handoffs/done/a/log.md"
 
 
 def todos(*checks):
-    items = (f"- [ ] T{n} Part {n}\n" + f"  - check: `{check}`\n" * bool(check) for n, check in enumerate(checks, 1))
-    return "### Todos\n" + "".join(items)
+    text = "### Todos\n"
+    for number, check in enumerate(checks, 1):
+        text += f"- [ ] T{number} Part {number}\n"
+        if check:
+            text += f"  - check: `{check}`\n"
+    return text
 
 
 def graded(steps, work, reply=None):
     """The proof of that work, which has to reach its reviewer at the first try."""
+    assume_green(steps)
     in_review(steps, work, reply=reply)
     return proof(steps.status())
+
+
+def counted(project):
+    return f"echo >> {project.shared}/runs; {TEST}"
+
+
+def runs(project):
+    """Of `counted`. The lane's own is one of them, and only what can tell something is run besides."""
+    return len((project.shared / "runs").read_text())
 
 
 def test_a_run_writes_each_grade_into_the_log(project):
     checks = [HAS_DOUBLE, "test -e calc.py", "", "python -S < tests/test_double.py", ""]
     reply = {"todos": [{"id": "T1"}, {"id": "T2"}, {"id": "T3"}, {"id": "T4"}, {"id": "T5", "result": "no_change"}]}
-    calculator(project, agent=builder_of(GOOD, reply=reply), todos=todos(*checks), proof="report")
+    calculator(
+        project, agent=builder_of(GOOD, reply=reply), todos=todos(*checks), test=counted(project), proof="report"
+    )
 
     found = proof(project.run())
 
@@ -40,6 +56,7 @@ def test_a_run_writes_each_grade_into_the_log(project):
     assert (list(found["todos"].values()), found["old_tests"]) == (grades, "pass")
     assert [line.split()[-1] for line in project.read(DONE).splitlines() if line.startswith("  - proof: ")] == grades
     assert len(project.calls()) == 2
+    assert runs(project) == 5  # the baseline, the lane, the old code, the old tests and the gate
 
 
 @pytest.mark.parametrize(
@@ -56,9 +73,8 @@ def test_a_run_writes_each_grade_into_the_log(project):
             "unchanged",
         ),
         (VACUOUS, {"python -S -m tests.test_double": "reviewed", "test -e tests/test_double.py": "reviewed"}, "pass"),
-        (ONLY_TESTS, {"test -e tests/test_more.py": "reviewed"}, "pass"),
     ],
-    ids=["checks alone, of which one is killed", "an empty test", "only tests"],
+    ids=["checks alone, of which one is killed", "an empty test"],
 )
 def test_the_grade_of_each_check(project, steps, work, grades, old_tests):
     calculator(project, todos=todos(*grades), proof="report")
@@ -82,34 +98,44 @@ def test_only_a_test_that_fails_by_itself_on_green_code_shows_anything(project, 
     steps.options.allow_red_base = True
     run_baseline(steps)
 
-    assert graded(steps, GOOD)["todos"] == {"T1": "reviewed"}
+    in_review(steps, GOOD)
+
+    assert proof(steps.status())["todos"] == {"T1": "reviewed"}
 
 
-def after_an_outage(steps, work):
-    """The proof of that work, which waits and is tried again as in a run."""
-    run_baseline(steps)
+def waiting(steps, work):
+    """A lane with that work, whose proof has met an outage."""
+    assume_green(steps)
     lane = built(steps, work)
     with pytest.raises(CheckOutage):
         steps.verify(lane)
-    assert (steps.verify(lane), lane.returns) == (None, [])
-    return proof(steps.status())
+    return lane
 
 
 @pytest.mark.parametrize(
     ("first", "last"),
-    [(3, 6), (3, 5), (4, 6)],  # the baseline and the lane's own tests are the first two runs
+    [(2, 5), (2, 4), (3, 5)],  # the lane's own tests are the first run
     ids=["both runs", "over when the target is tried", "only the old tests"],
 )
 def test_an_outage_during_the_proof_earns_no_grade_and_no_blame(project, steps, first, last):
     calculator(project, test=with_an_outage(project, TEST, first, last), proof="report")
 
-    assert after_an_outage(steps, VACUOUS) == {"todos": {"T1": "reviewed"}, "old_tests": "pass"}
+    lane = waiting(steps, VACUOUS)
+
+    assert (lane.phase, lane.returns, lane.review.proof.todos, lane.review.proof.old_tests) == (
+        "committed",
+        [],
+        {},
+        None,
+    )
 
 
 def test_an_outage_of_e2e_is_not_taken_for_its_old_tests_failing(project, steps):
     calculator(project, files={"tests/e2e.sh": "true"}, e2e=with_an_outage(project, "sh tests/e2e.sh", 1, 3))
 
-    assert after_an_outage(steps, GOOD | {"tests/e2e.sh": "true # more"}) == TESTED
+    lane = waiting(steps, GOOD | {"tests/e2e.sh": "true # more"})
+
+    assert (steps.verify(lane), lane.returns, proof(steps.status())) == (None, [], TESTED)
 
 
 def test_a_lane_that_breaks_e2e_does_not_wait_as_if_for_an_outage(project, steps):
@@ -149,32 +175,29 @@ def test_a_check_that_passes_because_its_recipe_was_emptied_proves_nothing(proje
     assert graded(steps, ADD_DOUBLE | {"Makefile": "check:\n\ttrue\n"})["todos"] == {"T1": "reviewed"}
 
 
-@pytest.mark.parametrize(
-    ("work", "setting", "runs"),
-    [
-        (ADD_DOUBLE, "report", 0),
-        (GOOD, "report", 2),
-        (SUBTRACTS, "report", 3),
-        (GOOD, "off", 0),
-        (ONLY_TESTS, "report", 1),
-    ],
-    ids=["no test is touched", "a test is added", "the old tests fail", "off", "no code is touched"],
-)
-def test_only_what_can_tell_something_is_run(project, steps, work, setting, runs):
-    calculator(project, test=f"echo >> {project.shared}/runs; {TEST}", proof=setting)
-    run_baseline(steps)
+def test_with_proof_off_nothing_more_is_run(project, steps):
+    calculator(project, test=counted(project), proof="off")
 
-    in_review(steps, work)
+    graded(steps, GOOD)
 
-    assert len((project.shared / "runs").read_text()) == 2 + runs  # with the baseline and the lane's own run
+    assert runs(project) == 1
+
+
+def test_work_that_is_only_tests_earns_nothing_and_is_not_tried_on_the_old_code(project, steps):
+    calculator(project, todos=todos("test -e tests/test_more.py"), test=counted(project))
+
+    assert graded(steps, ONLY_TESTS) == {"todos": {"T1": "reviewed"}, "old_tests": "pass"}
+
+    assert runs(project) == 2
 
 
 def test_an_intended_change_of_behaviour_lands_with_the_reviewers_reason(project, steps):
-    calculator(project)
+    calculator(project, test=counted(project))
+    assert graded(steps, SUBTRACTS) == {"todos": {"T1": "tested"}, "old_tests": "fail"}
+    assert runs(project) == 4  # the lane, the old code, the old tests, and the lane again to rule out an outage
 
-    approve_and_land(steps, in_review(steps, SUBTRACTS), old_tests="T1 asks to subtract")
+    approve_and_land(steps, steps.lane(), old_tests="T1 asks to subtract")
 
-    assert proof(steps.status()) == {"todos": {"T1": "tested"}, "old_tests": "fail"}
     for text in project.read(DONE), project.takeover("report").out:
         assert "T1 asks to subtract" in text
 
@@ -191,8 +214,8 @@ def test_work_with_a_reason_for_having_no_test_lands_with_that_reason(project, s
 
 @pytest.mark.parametrize(
     ("work", "checks"),
-    [({"README.md": "More", "docs/guide.txt": "More"}, {}), (ADD_DOUBLE, {"test": ""}), (ONLY_TESTS, {})],
-    ids=["prose", "no test command", "only tests"],
+    [({"README.md": "More", "docs/guide.txt": "More"}, {}), (ADD_DOUBLE, {"test": ""})],
+    ids=["prose", "no test command"],
 )
 def test_where_no_test_fits_none_is_asked_for(project, steps, work, checks):
     calculator(project, **checks)
@@ -205,12 +228,14 @@ def test_where_no_test_fits_none_is_asked_for(project, steps, work, checks):
 
 @pytest.mark.parametrize(("then", "grade"), [(TEST_DOUBLE, "tested"), ({}, "reviewed")], ids=["a test", "nothing"])
 def test_untested_code_goes_back_once_at_no_cost(project, steps, then, grade):
-    calculator(project, run={"attempts": 1})
+    calculator(project, test=counted(project), run={"attempts": 1})
+    assume_green(steps)
     lane = built(steps, ADD_DOUBLE)
     assert "no_test" in steps.brief_of(lane)
 
     assert steps.verify(lane).cause == "untested"
 
+    assert runs(project) == 1
     assert "no test fails without this change" in steps.brief(lane)
     write(lane, then)
     assert (steps.verify(lane), proof(steps.status())["todos"]) == (None, {"T1": grade})
@@ -260,6 +285,7 @@ def test_a_conftest_that_hides_a_test_from_pytest(project, steps):
 
 def test_the_screen_and_the_report_lead_with_the_counts_and_list_the_weakest_first(project, steps):
     calculator(project, todos=todos("test -e a.py"), proof="report")
+    assume_green(steps)
     work = {"a": {"a.py": ""}, "b": {"b.py": "", "tests/test_b.py": "import b\n"}, "c": {"c.py": ""}}
     lanes = [in_review(steps, files, topic) for topic, files in work.items()]
     for lane in lanes:
