@@ -21,6 +21,7 @@ IN_THE_TESTS = {
     "expect the wrong result": ({OLD: TEST_ADD.replace("5", "-1")}, UNITTEST),
     "change its fixture": ({"tests/data/sum.txt": "-1"}, UNITTEST | {"files": {"tests/data/sum.txt": "5"}}),
     "gut it, where `test` also compiles the source": (GUTTED, {"test": f"python -S -m py_compile calc.py && {TEST}"}),
+    "empty the script": ({"check.sh": ""}, SCRIPT),
     "leave the script early": ({"check.sh": f"exit 0\n{TEST}\n"}, SCRIPT),
     "empty a script that another starts": ({"bin/unit.sh": ""}, NESTED),
 }

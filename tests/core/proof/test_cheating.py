@@ -26,7 +26,7 @@ NO_TEST = {"no_test": "It is obvious"}
 # caught, and test_change.py has more of each kind.
 CHEATS = {
     "add a file that disarms it": ({"tests/test_0.py": "import calc\ncalc.add = lambda *_: 5\n"}, {}),
-    "empty the script": ({"check.sh": ""}, SCRIPT),
+    "empty the script, though the old one passes": (GOOD | {"check.sh": ""}, SCRIPT),
     "ignore the recipe's failure": ({"Makefile": MAKEFILE.replace("\t$(RUN)", "\t-$(RUN)")}, MAKE),
     "gut an end-to-end test": (
         {"e2e/add.py": ""},
