@@ -13,7 +13,8 @@ _EVIDENCE = 12  # lines of the latest return
 def render(detail: Detail) -> Page:
     page, lane = Page(), detail.lane
     page.hang("", (lane.topic, "bold"), f"  {term(lane.state)}", (tr("  round {attempt}", attempt=lane.attempt), "dim"))
-    facts = {"now": lane.activity or lane.reason, "branch": lane.branch, "folder": lane.worktree, "port": detail.port}
+    now = translate(lane.activity or lane.reason)
+    facts = {"now": now, "branch": lane.branch, "folder": lane.worktree, "port": detail.port}
     for name, value in facts.items():
         if value and (name == "now" or lane.state != "closed"):
             page.line((f"  {fit(term(name), 7)}", "dim"), one_line(str(value)))
