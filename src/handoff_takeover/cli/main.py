@@ -165,7 +165,7 @@ def _logged(bug: Exception) -> HandoffError:
     ) as log:
         traceback.print_exception(bug, file=log)
     return HandoffError(
-        tr("a bug in handoff-takeover: {bug!r}", bug=bug),
+        tr("a bug in handoff-takeover: {bug}", bug=repr(bug)),
         tr("your work is kept; please report it, with {name}", name=log.name),
     )
 
