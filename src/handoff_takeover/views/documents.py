@@ -18,14 +18,22 @@ if TYPE_CHECKING:
     from handoff_takeover.report.status import Status
 
 FORMAT = 1
+_NOTICE_KEYS = ("topic", "level", "message", "path", "line", "hint")
+_TODO_KEYS = ("id", "text", "state", "files", "avoid", "accept", "checks", "owner", "line")
+_DECISION_KEYS = ("id", "text", "approved", "grade", "overruled", "line")
+
+
+class _WithoutPhrases(list[object]):
+    """A list that `encode` need not search for phrases. With 500 logs, that would be a tenth of the plan's time."""
 
 
 def encode(document: object) -> bytes:
-    plain = _plain(document)
+    """One line of JSON, with every phrase in it translated."""
+    translated = _translated(document)
     try:
-        return msgspec.json.encode(plain) + b"\n"
+        return msgspec.json.encode(translated) + b"\n"
     except UnicodeEncodeError:  # a file name that is not UTF-8
-        return json.dumps(plain).encode() + b"\n"
+        return json.dumps(msgspec.to_builtins(translated)).encode() + b"\n"
 
 
 def status(found: "Status") -> dict[str, object]:
@@ -37,32 +45,14 @@ def report(found: "Report") -> dict[str, object]:
     return asdict(found) | {"status": status(found.status)}
 
 
-def _plain(value: object) -> object:
-    """`value` as JSON's own types, with its phrases translated."""
-    match value:
-        case str():
-            return value
-        case list() | tuple():
-            return [_plain(item) for item in value]
-        case dict():
-            return {key: _plain(item) for key, item in value.items()}
-        case Phrase() | Joined():
-            return translate(value)
-        case Notice():
-            return {key: _plain(getattr(value, key)) for key in ("topic", "level", "message", "path", "line", "hint")}
-        case msgspec.Struct():
-            return _plain(asdict(value))
-    return value
-
-
 def plan(found: Plan, target: str, not_scouted: list[str]) -> dict[str, object]:
     return {
         "format": FORMAT,
         "target": target,
-        "topics": [_topic(topic) for topic in found.topics.values()],
+        "topics": _WithoutPhrases(map(_topic, found.topics.values())),
         "waves": found.waves,
         "critical_path": found.critical_path,
-        "overlaps": found.overlaps,
+        "overlaps": _WithoutPhrases(found.overlaps),
         "questions": found.questions,
         "problems": found.problems,
         "not_scouted": not_scouted,
@@ -94,16 +84,27 @@ def _topic(topic: Topic) -> dict[str, object]:
         "files": topic.files,
         "status": topic.status,
         "trusted": not (log.doubts or log.invalid),
-        "todos": [
-            {
-                name: getattr(todo, name)
-                for name in ("id", "text", "state", "files", "avoid", "accept", "checks", "owner", "line")
-            }
-            for todo in log.todos
-        ],
-        "decisions": [
-            {name: getattr(decision, name) for name in ("id", "text", "approved", "grade", "overruled", "line")}
-            for decision in log.decisions
-            if not decision.withdrawn
-        ],
+        "todos": [_fields(todo, _TODO_KEYS) for todo in log.todos],
+        "decisions": [_fields(decision, _DECISION_KEYS) for decision in log.decisions if not decision.withdrawn],
     }
+
+
+def _fields(record: object, names: tuple[str, ...]) -> dict[str, object]:
+    return {name: getattr(record, name) for name in names}
+
+
+def _translated(value: object) -> object:
+    match value:
+        case str() | _WithoutPhrases():
+            return value
+        case list() | tuple():
+            return list(map(_translated, value))
+        case dict():
+            return {key: _translated(item) for key, item in value.items()}
+        case Phrase() | Joined():
+            return translate(value)
+        case Notice():
+            return _translated(_fields(value, _NOTICE_KEYS))
+        case msgspec.Struct():
+            return _translated(asdict(value))
+    return value
