@@ -75,6 +75,13 @@ def kept_worktree(lane: Lane) -> Words:
     return lane.cleaned.kept if lane.cleaned and lane.worktree.exists() else ""
 
 
+def is_return_the_reason(state: State, lane: Lane) -> bool:
+    """Whether the lane's `reason` is why it last came back. A stall or a kept worktree is more pressing."""
+    if lane.topic in state.stalls or kept_worktree(lane):
+        return False
+    return bool(lane.returns) and lane.state in ("building", "failed")
+
+
 def waiting_for_service(called: e.Called) -> Words:
     if called.outcome.resets_at:
         return phrase("usage limit; it resets at {time}", time=clock_time(called.outcome.resets_at))
@@ -90,9 +97,7 @@ def _reason(state: State, snapshot: Snapshot, lane: Lane) -> Words:
         return phrase("no longer on {target}", target=lane.began.target)
     if kept := kept_worktree(lane):
         return phrase("its worktree is kept: {kept}", kept=kept)
-    if lane.returns and lane.state in ("building", "failed"):
-        return lane.returns[-1].summary
-    return ""
+    return lane.returns[-1].summary if is_return_the_reason(state, lane) else ""
 
 
 def _why_not_landing(state: State, plan: Plan, lane: Lane) -> Words:

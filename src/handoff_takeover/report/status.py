@@ -80,6 +80,11 @@ class Status(Struct, kw_only=True):
     def errors_in_logs(self) -> list[Notice]:
         return [problem for problem in self.problems if problem.is_error]
 
+    @property
+    def unattended_jobs(self) -> list[JobStatus]:
+        """The jobs that no running process will do, without those that `needs` explains."""
+        return [job for job in self.jobs if job.role not in self.agents and not job.running and not job.for_person]
+
 
 def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[Notice] = ()) -> Status:
     """Of the `selected` topics, or of all."""
@@ -122,9 +127,7 @@ def for_the_person(status: Status) -> list[Notice]:
     found += status.needs
     for error in status.errors_in_logs:
         found.append(Notice(concat(f"{error.path}:{error.line}: ", error.message), error.hint, error.topic, "error"))
-    for job in status.jobs:
-        if job.role not in status.agents and not job.running and not job.for_person:
-            found.append(job_status.as_need(job))
+    found += map(job_status.as_need, status.unattended_jobs)
     return found
 
 
