@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from handoff_takeover.cli.common import Job, Json, Topic, Yes, asker, complete_topic, read_input, show, workspace
+from handoff_takeover.cli.common import Job, Json, Topic, Yes, asker, complete_topic, read_input, workspace
+from handoff_takeover.cli.output import say
 from handoff_takeover.errors import UsageError
 from handoff_takeover.language import tr
 from handoff_takeover.text import takeover_command
@@ -22,7 +23,7 @@ def submit(topic: JobTopic = "", reply: Reply = "", job: Job = "", as_json: Json
     from handoff_takeover.commands import submit as jobs
 
     lane = jobs.submit(workspace(), topic, job, read_input(reply) if reply else None)
-    _show_lane(as_json, lane, tr("Submitted {topic}. {then}", topic=lane.topic, then=_then()))
+    _say_of_lane(as_json, lane, tr("Submitted {topic}. {then}", topic=lane.topic, then=_then()))
 
 
 def review(
@@ -42,22 +43,33 @@ def review(
     from handoff_takeover.agents.replies import ReviewerReply
     from handoff_takeover.commands import submit as jobs
 
+    _require_one_verdict(approve, changes or [], old_tests, reply)
+    verdict = None
+    if reply:
+        verdict = replies.parse(read_input(reply), ReviewerReply)
+    elif approve:
+        verdict = ReviewerReply("approve", [], old_tests)
+    elif changes:
+        verdict = ReviewerReply("changes", changes)
+    lane = jobs.review(workspace(), topic, job, verdict)
+    _say_of_lane(as_json, lane, f"{_outcome_of_review(lane)} {_then()}")
+
+
+def _require_one_verdict(approve: bool, changes: list[str], old_tests: str, reply: str) -> None:
     if sum(map(bool, (approve, changes, reply))) > 1:
         raise UsageError(tr("a review has one verdict"), tr("give only one of --approve, --changes and --reply"))
     if changes and not "".join(changes).strip():
         raise UsageError(tr("--changes is empty"), tr("say what must change"))
     if old_tests and not approve:
         raise UsageError(tr("--old-tests is the reason for an approval"), tr("add --approve"))
-    verdict = replies.parse(read_input(reply), ReviewerReply) if reply else None
-    if approve or changes:
-        verdict = ReviewerReply("approve" if approve else "changes", changes or [], old_tests)
-    lane = jobs.review(workspace(), topic, job, verdict)
-    said = {
+
+
+def _outcome_of_review(lane: "Lane") -> str:
+    outcomes = {
         "approved": tr("Approved {topic} at {head}.", topic=lane.topic, head=lane.head[:7]),
         "failed": tr("{topic} is out of attempts.", topic=lane.topic),
     }
-    outcome = said.get(lane.phase, tr("Sent {topic} back.", topic=lane.topic))
-    _show_lane(as_json, lane, f"{outcome} {_then()}")
+    return outcomes.get(lane.phase, tr("Sent {topic} back.", topic=lane.topic))
 
 
 def answer(
@@ -71,11 +83,7 @@ def answer(
 
     ask, problems = answers.answer(workspace(), name, text, keep)
     said = tr("Answered {id}. {then}", id=ask.id, then=_then())
-    show(as_json, {"format": 1, "id": ask.id, "topics": ask.topics, "problems": problems}, said)
-    if problems and not as_json:
-        from handoff_takeover.views import notices
-
-        show(False, None, lambda: notices.problems(problems))
+    say(as_json, {"format": 1, "id": ask.id, "topics": ask.topics, "problems": problems}, said, problems)
 
 
 def tell(
@@ -88,29 +96,24 @@ def tell(
     Example: takeover tell tax 'Round half up, not to even'
     """
     from handoff_takeover.commands.tell import tell as record
-    from handoff_takeover.core.journal.phases import UNLANDED
 
     name, lane = record(workspace(), topic, text)
+    said = tr("Recorded {name}. {then}", name=name, then=_who_hears_it(lane))
+    say(as_json, {"format": 1, "id": name, "state": lane.state if lane else ""}, said)
+
+
+def _who_hears_it(lane: "Lane | None") -> str:
+    from handoff_takeover.core.journal.phases import BEFORE_APPROVAL
+
     if lane is None:
-        then = tr("Its next builder gets it.")
-    elif lane.awaits_retry:
-        then = tr(
-            "The lane is {state}: its builder gets it after `{command}`.",
-            state=term(lane.state),
-            command=takeover_command("retry", lane.topic),
-        )
-    elif lane.phase in (*UNLANDED, "submitting") and lane.phase != "landing":
-        then = tr("Its builder goes on with it, at no cost.")
-    else:
-        then = tr(
-            "It came too late: the lane has landed. `{command}` takes that back.",
-            command=takeover_command("undo", lane.topic),
-        )
-    show(
-        as_json,
-        {"format": 1, "id": name, "state": lane.state if lane else ""},
-        tr("Recorded {name}. {then}", name=name, then=then),
-    )
+        return tr("Its next builder gets it.")
+    if lane.awaits_retry:
+        retry = takeover_command("retry", lane.topic)
+        return tr("The lane is {state}: its builder gets it after `{command}`.", state=term(lane.state), command=retry)
+    if lane.phase in BEFORE_APPROVAL | {"approved", "submitting"}:
+        return tr("Its builder goes on with it, at no cost.")
+    undo = takeover_command("undo", lane.topic)
+    return tr("It came too late: the lane has landed. `{command}` takes that back.", command=undo)
 
 
 def drop(
@@ -124,8 +127,9 @@ def drop(
     from handoff_takeover.commands import answers
 
     dropped = answers.drop(workspace(), name, why)
-    said = tr("Dropped {todo}. {then}", todo=dropped, then=_then() if "#" in dropped else "")
-    show(as_json, {"format": 1, "id": dropped}, said.strip())
+    is_todo = "#" in dropped
+    said = tr("Dropped {todo}. {then}", todo=dropped, then=_then() if is_todo else "")
+    say(as_json, {"format": 1, "id": dropped}, said.strip())
 
 
 def done(
@@ -138,11 +142,8 @@ def done(
     from handoff_takeover.commands.done import done as tick
 
     todo = tick(workspace(), name, note, asker(as_json), yes=yes)
-    show(
-        as_json,
-        {"format": 1, "id": todo, "grade": "confirmed"},
-        tr("Ticked {todo}, as confirmed by you. {then}", todo=todo, then=_then()),
-    )
+    said = tr("Ticked {todo}, as confirmed by you. {then}", todo=todo, then=_then())
+    say(as_json, {"format": 1, "id": todo, "grade": "confirmed"}, said)
 
 
 def retry(topic: Topic, as_json: Json = False) -> None:
@@ -150,7 +151,7 @@ def retry(topic: Topic, as_json: Json = False) -> None:
     from handoff_takeover.commands import lanes
 
     lane = lanes.retry(workspace(), topic)
-    _show_lane(as_json, lane, tr("{topic} has fresh attempts. {then}", topic=lane.topic, then=_then()))
+    _say_of_lane(as_json, lane, tr("{topic} has fresh attempts. {then}", topic=lane.topic, then=_then()))
 
 
 def abandon(topic: Topic, as_json: Json = False) -> None:
@@ -158,20 +159,24 @@ def abandon(topic: Topic, as_json: Json = False) -> None:
     from handoff_takeover.commands import lanes
 
     lane = lanes.abandon(workspace(), topic)
-    is_open = lane.pull.submitted and not (lane.abandoned and lane.abandoned.was_closed)
-    kept = tr(" Its worktree is kept: {kept}.", kept=lane.cleaned.kept) if lane.cleaned and lane.cleaned.kept else ""
-    kept += tr(" Its pull request stays open until you close it: {url}", url=lane.pull.url) if is_open else ""
-    _show_lane(
-        as_json,
-        lane,
-        tr(
-            "Abandoned {topic}; its work is on {branch}.{kept}\n{lane}",
-            topic=lane.topic,
-            branch=lane.branch,
-            kept=kept,
-            lane=_held(lane),
-        ),
+    said = tr(
+        "Abandoned {topic}; its work is on {branch}.{kept}\n{held}",
+        topic=lane.topic,
+        branch=lane.branch,
+        kept=_left_behind(lane),
+        held=_held(lane),
     )
+    _say_of_lane(as_json, lane, said)
+
+
+def _left_behind(lane: "Lane") -> str:
+    said = ""
+    if lane.cleaned and lane.cleaned.kept:
+        said += tr(" Its worktree is kept: {kept}.", kept=lane.cleaned.kept)
+    was_closed = lane.abandoned and lane.abandoned.was_closed
+    if lane.pull.submitted and not was_closed:
+        said += tr(" Its pull request stays open until you close it: {url}", url=lane.pull.url)
+    return said
 
 
 def undo(topic: Topic, yes: Yes = False, as_json: Json = False) -> None:
@@ -179,24 +184,21 @@ def undo(topic: Topic, yes: Yes = False, as_json: Json = False) -> None:
     from handoff_takeover.commands import lanes
 
     lane = lanes.undo(workspace(), topic, asker(as_json), yes=yes)
-    _show_lane(
-        as_json,
-        lane,
-        tr(
-            "Reverted {topic} in {revert}, and reopened its todos.\n{lane}",
-            topic=lane.topic,
-            revert=lane.landing.revert[:7],
-            lane=_held(lane),
-        ),
+    said = tr(
+        "Reverted {topic} in {revert}, and reopened its todos.\n{held}",
+        topic=lane.topic,
+        revert=lane.landing.revert[:7],
+        held=_held(lane),
     )
+    _say_of_lane(as_json, lane, said)
 
 
 def _held(lane: "Lane") -> str:
     return tr("It is held until: {command}", command=takeover_command("retry", lane.topic))
 
 
-def _show_lane(as_json: bool, lane: "Lane", said: str) -> None:
-    show(as_json, {"format": 1, "topic": lane.topic, "state": lane.state, "branch": lane.branch}, said)
+def _say_of_lane(as_json: bool, lane: "Lane", said: str) -> None:
+    say(as_json, {"format": 1, "topic": lane.topic, "state": lane.state, "branch": lane.branch}, said)
 
 
 def _then() -> str:

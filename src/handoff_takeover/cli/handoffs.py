@@ -1,14 +1,19 @@
 """`handoff init`, `new`, `check`, `why` and `list`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from handoff_takeover.cli.common import Json, Topic, Topics, read_input, show, workspace
+from handoff_takeover.cli.common import Json, Topic, Topics, read_input, workspace
+from handoff_takeover.cli.output import say, show
 from handoff_takeover.errors import Exit
 from handoff_takeover.language import tr
-from handoff_takeover.views.words import term
+from handoff_takeover.text import command_line
+from handoff_takeover.views.words import listed, term
+
+if TYPE_CHECKING:
+    from handoff_takeover.planning.plan import Plan
 
 Language = Annotated[Literal["en", "zh-TW"] | None, Option(help="The language that we write in.", case_sensitive=False)]
 
@@ -55,37 +60,34 @@ def new(
     """
     from handoff_takeover.commands import check as checking
     from handoff_takeover.commands import new as writing
-    from handoff_takeover.text import command_line, visible
-    from handoff_takeover.views.words import listed
 
     ws = workspace(follow=False)
     data = read_input(source) if source else None
+    needs = depends_on or []
     if noticed:
-        log, created = writing.from_noticed(ws, noticed, topic, data, depends_on or [], session, language)
+        log, created = writing.from_noticed(ws, noticed, topic, data, needs, session, language)
     else:
-        log, created = writing.write(ws, topic, data, depends_on or [], session, language or ws.config.language)
-    problems = checking.check(ws, [log.topic]) if source else []
+        log, created = writing.write(ws, topic, data, needs, session, language or ws.config.language)
     plan = ws.planner.plan()
+    said = tr("Wrote {path}", path=log.path) if created else tr("Appended to {path}", path=log.path)
+    problems = []
+    if source:
+        problems = checking.check(ws, [log.topic])
+        said += f" ({_status_in_words(plan, log.topic)})"
+    elif noticed:
+        said += tr("\nIt is a draft. Name its files and its check, then delete `draft: true` to have it built.")
+    else:
+        said += tr("\nFill it in, then run: {command}", command=command_line("handoff", "check", log.topic))
     status = plan.topics[log.topic].status
-    waits = plan.in_the_way(log.topic)
-    why = tr(" on {waits}", waits=listed(waits)) if waits else ""
-    after = (
-        f" ({term(status)}{why})"
-        if source
-        else tr("\nFill it in, then run: {command}", command=command_line("handoff", "check", log.topic))
-    )
-    if noticed and not source:
-        after = tr("\nIt is a draft. Name its files and its check, then delete `draft: true` to have it built.")
-    said = (tr("Wrote {path}", path=log.path) if created else tr("Appended to {path}", path=log.path)) + after
-    show(
-        as_json,
-        {"format": 1, "topic": log.topic, "path": log.path, "status": status, "problems": problems},
-        visible(said),
-    )
-    if problems and not as_json:
-        from handoff_takeover.views import notices
+    document = {"format": 1, "topic": log.topic, "path": log.path, "status": status, "problems": problems}
+    say(as_json, document, said, problems)
 
-        show(False, None, lambda: notices.problems(problems))
+
+def _status_in_words(plan: "Plan", topic: str) -> str:
+    status = term(plan.topics[topic].status)
+    if waits := plan.in_the_way(topic):
+        return status + tr(" on {waits}", waits=listed(waits))
+    return status
 
 
 def check(topics: Topics = None, as_json: Json = False) -> Exit:
@@ -96,12 +98,9 @@ def check(topics: Topics = None, as_json: Json = False) -> Exit:
     ws = workspace(follow=False)
     names = [ws.handoffs.require(name).topic for name in topics or []]
     problems = checking.check(ws, names)
-    show(
-        as_json,
-        {"format": 1, "problems": problems},
-        lambda: notices.checked(problems, len(names or ws.planner.plan().topics)),
-    )
-    return Exit.FAILED if any(problem.level == "error" for problem in problems) else Exit.DONE
+    document = {"format": 1, "problems": problems}
+    show(as_json, document, lambda: notices.checked(problems, len(names or ws.planner.plan().topics)))
+    return Exit.FAILED if any(problem.is_error for problem in problems) else Exit.DONE
 
 
 def why(
@@ -127,9 +126,9 @@ def list_(
 
     plan = workspace(follow=False).planner.plan()
     rows = [documents.summary(topic.log, topic.status, plan.in_the_way(name)) for name, topic in plan.topics.items()]
-    rows += [
-        documents.summary(log, "held" if name in plan.holds else "done", [])
-        for name, log in plan.done.items()
-        if everything or name in plan.holds
-    ]
+    for name in plan.done:
+        if name in plan.holds:
+            rows.append(documents.summary(plan.done[name], "held", []))
+        elif everything:
+            rows.append(documents.summary(plan.done[name], "done", []))
     show(as_json, {"format": 1, "topics": rows}, lambda: notices.topics(rows))

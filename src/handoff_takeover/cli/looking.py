@@ -2,16 +2,20 @@
 
 import sys
 import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from handoff_takeover.cli.common import Json, Topics, Yes, asker, refuse_json_with_watch, show, workspace, write_page
-from handoff_takeover.commands import lookup, targets
+from handoff_takeover.cli.common import Json, Topics, Yes, asker, only_watching, refuse_json_with_watch, workspace
+from handoff_takeover.cli.output import print_document, print_line, print_page, say, show, write_html
 from handoff_takeover.errors import Exit
 from handoff_takeover.language import tr
-from handoff_takeover.report.asked_by_mail import mailed_questions
+
+if TYPE_CHECKING:
+    from handoff_takeover.core.workspace import Workspace
 
 
 def plan(
@@ -22,38 +26,41 @@ def plan(
     """What needs you, the order and the overlaps. Runs and writes nothing."""
     from msgspec.structs import replace
 
+    from handoff_takeover.commands import lookup, targets
     from handoff_takeover.core.schedule.reading import wanting_a_scout
     from handoff_takeover.core.schedule.steps import Facts
     from handoff_takeover.planning.plan import hold_warnings, only
+    from handoff_takeover.report.asked_by_mail import mailed_questions
     from handoff_takeover.report.warnings import about_repository
 
     ws = workspace()
     targets.look_back(ws)
-    names, (whole, target, _, _) = lookup.topics(ws, topics or []), ws.planner.snapshot()
-    found = only(replace(whole, questions=[*whole.questions, *mailed_questions(ws)]), names)
-    found = replace(found, problems=[*found.problems, *hold_warnings(found), *about_repository(ws)])
+    names = lookup.topics(ws, topics or [])
+    snapshot = ws.planner.snapshot()
+    whole = snapshot.plan
+    found = only(replace(whole, questions=whole.questions + mailed_questions(ws)), names)
+    warnings = list(about_repository(ws))
     not_scouted = [log.topic for log in wanting_a_scout(whole, ws.state, Facts(selected=names))]
     if as_json:
         from handoff_takeover.views import documents
 
-        show(True, documents.plan(found, target, not_scouted), "")
+        found = replace(found, problems=found.problems + hold_warnings(found) + warnings)
+        print_document(documents.plan(found, snapshot.target, not_scouted))
+    elif form == "mermaid":
+        from handoff_takeover.views import mermaid
+
+        print_line(mermaid.render(found))
     else:
         from handoff_takeover.views import plan as view
 
-        has_test = bool(ws.config.checks.test)
-        show(
-            False,
-            None,
-            view.mermaid(found)
-            if form == "mermaid"
-            else lambda: view.text(found, target, not_scouted, has_test=has_test),
-        )
+        print_page(view.render(found, snapshot.target, not_scouted, warnings, has_test=bool(ws.config.checks.test)))
 
 
 def status(
     watch: Annotated[bool, Option("--watch", help="Keep it up to date.")] = False, as_json: Json = False
 ) -> None:
     """The one screen. It works beside a live run."""
+    from handoff_takeover.commands import targets
     from handoff_takeover.report.status import gather
     from handoff_takeover.report.warnings import about_repository
 
@@ -64,22 +71,27 @@ def status(
     if as_json:
         from handoff_takeover.views import documents
 
-        show(True, documents.status(found), "")
+        print_document(documents.status(found))
         return
     from handoff_takeover.views import progress, screen
 
-    if not (watch and progress.is_terminal()):
-        show(False, None, lambda: screen.render(found, ws.state))
+    if watch and progress.is_terminal():
+        _watch(ws, progress.on_the_screen(ws.state, lambda: gather(ws)))
+        return
+    print_page(screen.render(found, ws.state))
     if watch:
-        try:
-            with progress.follow(ws.state, lambda: gather(ws)) as update:
-                while True:
-                    ws.journal.refresh()
-                    targets.look_back(ws)
-                    update()
-                    time.sleep(0.5)
-        except KeyboardInterrupt:
-            raise SystemExit(Exit.INTERRUPTED) from None  # watching has nothing to carry on
+        _watch(ws, progress.in_lines(ws.state, sys.stdout))
+
+
+def _watch(ws: "Workspace", following: AbstractContextManager[Callable[[], None]]) -> None:
+    from handoff_takeover.commands import targets
+
+    with only_watching(), following as update:
+        while True:
+            ws.journal.refresh()
+            targets.look_back(ws)
+            update()
+            time.sleep(0.5)
 
 
 def report(
@@ -88,6 +100,7 @@ def report(
     as_json: Json = False,
 ) -> None:
     """What needs you, what landed and how well it is proven, and what was assumed or noticed."""
+    from handoff_takeover.commands import targets
     from handoff_takeover.report.report import gather
     from handoff_takeover.views import documents
     from handoff_takeover.views import report as view
@@ -96,11 +109,14 @@ def report(
     targets.look_back(ws)
     found = gather(ws, last=last)
     if html:
-        write_page(ws, found, html)
-    if sys.stdout.isatty() and not (html or as_json):
-        view.print_in_terminal(found)
+        write_html(ws, found, html)
+        say(as_json, documents.report(found), tr("Wrote {path}", path=html))
+    elif as_json:
+        print_document(documents.report(found))
+    elif sys.stdout.isatty():
+        print_page(view.for_the_terminal(found))
     else:
-        show(as_json, documents.report(found), tr("Wrote {path}", path=html) if html else view.markdown(found).rstrip())
+        print_line(view.markdown(found).rstrip())
 
 
 def doctor(yes: Yes = False, as_json: Json = False) -> Exit:

@@ -13,6 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from handoff_takeover import __version__, processes
+from handoff_takeover.cli.output import print_document
 from handoff_takeover.errors import Exit, HandoffError, UsageError, from_os_error
 from handoff_takeover.language import is_translating, tr, translate
 from handoff_takeover.phrases import phrase
@@ -94,6 +95,16 @@ def _app(purpose: str, groups: Groups, examples: list[str]) -> typer.Typer:
 
 
 def _main(name: str, app: Callable[[], typer.Typer]) -> int:
+    _set_up_process()
+    try:
+        return _run(name, _with_only_the_named_command(app()))
+    except (KeyboardInterrupt, Exception) as failure:
+        error = _explain(failure, name)
+    _report(error)
+    return error.exit
+
+
+def _set_up_process() -> None:
     # Imports and logs make many objects and few cycles. Looking for cycles would be a fifth of a short command's time.
     gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
@@ -102,27 +113,36 @@ def _main(name: str, app: Callable[[], typer.Typer]) -> int:
     for number in _SIGNALS:
         if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # nohup is respected
             signal.signal(number, _interrupt)
-    try:
-        code = int(typer.main.get_command(app()).main(prog_name=name, standalone_mode=False) or 0)
-        with suppress(BrokenPipeError):
-            sys.stdout.flush()
-        if code != Exit.INTERRUPTED:
-            return code
-        error = _interrupted()
-    except KeyboardInterrupt:
-        error = _interrupted()
-    except HandoffError as known:
-        error = known
-    except typer.TyperException as usage:
-        command = getattr(getattr(usage, "ctx", None), "command_path", name)
-        error = _wrong_use(usage.format_message(), command)
-    except OSError as failure:
-        error = from_os_error(failure)
-    except Exception as bug:
-        error = _logged(bug)
+
+
+def _with_only_the_named_command(app: typer.Typer) -> typer.Typer:
+    """Typer builds the parser of every command that it has, which takes several milliseconds."""
+    if named := [command for command in app.registered_commands if command.name in sys.argv[1:2]]:
+        app.registered_commands = named
+    return app
+
+
+def _run(name: str, app: typer.Typer) -> int:
+    code = int(typer.main.get_command(app).main(prog_name=name, standalone_mode=False) or 0)
     with suppress(BrokenPipeError):
-        _report(error)
-    return error.exit
+        sys.stdout.flush()
+    if code == Exit.INTERRUPTED:  # Typer turns a command's KeyboardInterrupt into this code
+        raise KeyboardInterrupt
+    return code
+
+
+def _explain(failure: BaseException, name: str) -> HandoffError:
+    match failure:
+        case HandoffError():
+            return failure
+        case KeyboardInterrupt():
+            return _interrupted()
+        case typer.TyperException():
+            context = getattr(failure, "ctx", None)
+            return _wrong_use(failure.format_message(), getattr(context, "command_path", name))
+        case OSError():
+            return from_os_error(failure)
+    return _log_bug(failure)
 
 
 def _interrupt(*_: object) -> NoReturn:
@@ -142,44 +162,41 @@ def _wrong_use(message: str, command: str) -> UsageError:
 
     with suppress(HandoffError, OSError):
         workspace(follow=False)  # no command has read the config, which sets the language
-    for pattern, ours in _WRONG_USES.items() if is_translating() else ():
-        if found := re.match(pattern, message, re.S):
-            message = translate(ours).format(name=found[1])
+    if is_translating():
+        message = _translate_wrong_use(message)
     return UsageError(message, tr("`{command} --help` shows how it is used", command=command))
 
 
+def _translate_wrong_use(message: str) -> str:
+    """Typer's message is all that says which fault it is. One that we do not know stays English."""
+    for pattern, ours in _WRONG_USES.items():
+        if found := re.match(pattern, message, re.S):
+            return translate(ours).format(name=found[1])
+    return message
+
+
 def _interrupted() -> HandoffError:
-    error = HandoffError(
-        tr("interrupted; nothing that it started is left running"), tr("run the same command again to carry on")
-    )
+    message = tr("interrupted; nothing that it started is left running")
+    error = HandoffError(message, tr("run the same command again to carry on"))
     error.exit = Exit.INTERRUPTED
     return error
 
 
-def _logged(bug: Exception) -> HandoffError:
+def _log_bug(bug: BaseException) -> HandoffError:
     import tempfile
     import traceback
 
-    with tempfile.NamedTemporaryFile(
-        "w", prefix="handoff-takeover-", suffix=".log", delete=False, errors="replace"
-    ) as log:
+    descriptor, path = tempfile.mkstemp(prefix="handoff-takeover-", suffix=".log")
+    with open(descriptor, "w", errors="replace") as log:
         traceback.print_exception(bug, file=log)
-    return HandoffError(
-        tr("a bug in handoff-takeover: {bug}", bug=repr(bug)),
-        tr("your work is kept; please report it, with {name}", name=log.name),
-    )
+    message = tr("a bug in handoff-takeover: {bug}", bug=repr(bug))
+    return HandoffError(message, tr("your work is kept; please report it, with {name}", name=path))
 
 
 def _report(error: HandoffError) -> None:
-    print(
-        tr(
-            "Error: {message}\nHint: {hint}",
-            message=one_line(translate(error.message)),
-            hint=one_line(translate(error.hint)),
-        ),
-        file=sys.stderr,
-    )
+    message = one_line(translate(error.message))
+    hint = one_line(translate(error.hint))
+    with suppress(BrokenPipeError):
+        print(tr("Error: {message}\nHint: {hint}", message=message, hint=hint), file=sys.stderr)
     if "--json" in sys.argv[1:]:
-        from handoff_takeover.views import documents
-
-        sys.stdout.buffer.write(documents.encode({"error": {"message": error.message, "hint": error.hint}}))
+        print_document({"error": {"message": error.message, "hint": error.hint}})

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from handoff_takeover.cli.common import Json, Topic, complete_topic, read_input, show, workspace
+from handoff_takeover.cli.common import Json, Topic, complete_topic, read_input, workspace
+from handoff_takeover.cli.output import say, show
 from handoff_takeover.errors import Exit
 from handoff_takeover.language import tr
+from handoff_takeover.text import command_line
 from handoff_takeover.views.words import term
-from handoff_takeover.wiring import open_post
 
 if TYPE_CHECKING:
     from handoff_takeover.mail.post import Receipt
@@ -33,20 +34,18 @@ def join(
     as_json: Json = False,
 ) -> None:
     """Register a conversation by hand, or change what it does with messages."""
+    from handoff_takeover.wiring import open_post
+
     ws = workspace()
     session = open_post(ws).join(name, ws.here, role, inbound or "")
     choice = session.inbound or ws.config.messages.inbound
-    document = {"format": 1, "name": session.name, "role": session.role, "inbound": choice}
-    show(
-        as_json,
-        document,
-        tr(
-            "{name} has joined (role: {role}; inbound: {choice})",
-            name=session.name,
-            role=session.role or term("none"),
-            choice=term(choice),
-        ),
+    said = tr(
+        "{name} has joined (role: {role}; inbound: {choice})",
+        name=session.name,
+        role=session.role or term("none"),
+        choice=term(choice),
     )
+    say(as_json, {"format": 1, "name": session.name, "role": session.role, "inbound": choice}, said)
 
 
 def send(
@@ -78,13 +77,11 @@ def send(
         "risk": risk,
         "untouched": untouched,
     }
-    text = read_input("-").decode("utf-8-sig", "replace").strip() if text == "-" else text
+    if text == "-":
+        text = read_input("-").decode("utf-8-sig", "replace").strip()
     receipts = messages.send(workspace(), to, text, sender, fields, update=update)
-    show(
-        as_json,
-        {"format": 1, "receipts": [receipt._asdict() for receipt in receipts]},
-        "\n".join(map(_receipt, receipts)),
-    )
+    document = {"format": 1, "receipts": [receipt._asdict() for receipt in receipts]}
+    say(as_json, document, "\n".join(map(_receipt, receipts)))
     return Exit.FAILED if all(receipt.status == "refused" for receipt in receipts) else Exit.DONE
 
 
@@ -97,36 +94,31 @@ def inbox(
     """Read the messages that wait. Reading delivers them."""
     from handoff_takeover.commands import messages
     from handoff_takeover.mail.store import presented
-    from handoff_takeover.text import command_line
+    from handoff_takeover.wiring import open_post
 
     ws = workspace()
+    post = open_post(ws)
     name = messages.recipient(ws, name)
-    decided = [(message, fate) for message, fate in ((release, "released"), (discard, "discarded")) if message]
-    for message, fate in decided:
-        messages.decide(ws, name, message, release=fate == "released")
+    said = []
+    if release:
+        messages.decide(ws, name, release, release=True)
+        said.append(tr("{message} is {fate}", message=release, fate=term("released")))
+    if discard:
+        messages.decide(ws, name, discard, release=False)
+        said.append(tr("{message} is {fate}", message=discard, fate=term("discarded")))
     # The person who releases a message is not its recipient, so that reads nothing.
-    new, held = [] if decided else open_post(ws).read(name), open_post(ws).held(name)
-    # Only the person, who is not the caller's own mailbox, gets to read what is held.
-    private = name == open_post(ws).caller(ws.here)
-    said = [
-        *(tr("{message} is {fate}", message=message, fate=term(fate)) for message, fate in decided),
-        *map(presented, new),
-    ]
-    for each in held:
-        words = tr("A message from {sender}", sender=each.sender) if private else presented(each)
-        said.append(
-            tr(
-                "{words}\nis held until a person runs: {command}",
-                words=words,
-                command=command_line("handoff", "inbox", name, "--release", each.id),
-            )
-        )
+    new = [] if release or discard else post.read(name)
+    held = post.held(name)
+    # What is held is for the person to read, and not for the conversation that it was sent to.
+    may_read_held = name != post.caller(ws.here)
+    said += map(presented, new)
+    said += [_held(message, name, with_text=may_read_held) for message in held]
     document = {
         "format": 1,
-        "messages": [_entry(each) for each in new],
-        "held": [_entry(each, private) for each in held],
+        "messages": [_entry(message, with_text=True) for message in new],
+        "held": [_entry(message, with_text=may_read_held) for message in held],
     }
-    show(as_json, document, "\n\n".join(said) or tr("No messages."))
+    say(as_json, document, "\n\n".join(said) or tr("No messages."))
 
 
 def ask(
@@ -136,21 +128,27 @@ def ask(
     from handoff_takeover.commands import ask as asking
 
     outcome = asking.ask(workspace(), topic, question)
-    show(as_json, {"format": 1, "topic": topic, "answer": outcome.message, "cost_usd": outcome.cost}, outcome.message)
+    say(as_json, {"format": 1, "topic": topic, "answer": outcome.message, "cost_usd": outcome.cost}, outcome.message)
 
 
-def _entry(message: "Message", private: bool = False) -> dict[str, object]:
-    return {"id": message.id, "from": message.sender, "text": "" if private else message.text, "at": message.at}
+def _held(message: "Message", recipient: str, *, with_text: bool) -> str:
+    from handoff_takeover.mail.store import presented
+
+    words = presented(message) if with_text else tr("A message from {sender}", sender=message.sender)
+    release = command_line("handoff", "inbox", recipient, "--release", message.id)
+    return tr("{words}\nis held until a person runs: {command}", words=words, command=release)
+
+
+def _entry(message: "Message", *, with_text: bool) -> dict[str, object]:
+    return {"id": message.id, "from": message.sender, "text": message.text if with_text else "", "at": message.at}
 
 
 def _receipt(receipt: "Receipt") -> str:
     if receipt.status == "refused":
         return tr("refused: {to}: {reason}", to=receipt.to, reason=receipt.reason)
-    after = (
-        tr(" until a person releases it")
-        if receipt.status == "held"
-        else ""
-        if receipt.live
-        else tr(", who is away; it will wait")
-    )
+    after = ""
+    if receipt.status == "held":
+        after = tr(" until a person releases it")
+    elif not receipt.live:
+        after = tr(", who is away; it will wait")
     return tr("{status}: {id} for {to}{after}", status=term(receipt.status), id=receipt.id, to=receipt.to, after=after)

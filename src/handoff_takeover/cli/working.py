@@ -1,23 +1,14 @@
 """`takeover run`, `next`, `read` and `demo`: they hold the repository, and do what is due."""
 
+import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 from typer import Argument, Option
 
-from handoff_takeover.cli.common import (
-    Job,
-    Json,
-    Topics,
-    Yes,
-    asker,
-    read_input,
-    refuse_json_with_watch,
-    show,
-    workspace,
-    write_page,
-)
+from handoff_takeover.cli.common import Job, Json, Topics, Yes, asker, read_input, refuse_json_with_watch, workspace
+from handoff_takeover.cli.output import print_document, print_line, print_page, say, write_html
 from handoff_takeover.errors import Exit, UsageError
 from handoff_takeover.language import tr
 from handoff_takeover.views.words import term
@@ -55,9 +46,18 @@ def run(
     from handoff_takeover.core.takeover import Options
 
     refuse_json_with_watch(as_json, watch)
-    options = Options(topics=topics or [], target=target, yes=yes, adopt=adopt, allow_red_base=allow_red_base)
-    options.with_agents, options.agent, options.jobs, options.watch = True, agent, jobs, watch
-    return _conclude(workspace(), options, as_json)
+    options = Options(
+        topics=topics or [],
+        target=target,
+        agent=agent,
+        with_agents=True,
+        jobs=jobs,
+        yes=yes,
+        adopt=adopt,
+        allow_red_base=allow_red_base,
+        watch=watch,
+    )
+    return _take_over(workspace(), options, as_json)
 
 
 def next_(
@@ -75,7 +75,7 @@ def next_(
     from handoff_takeover.core.takeover import Options
 
     options = Options(topics=topics or [], target=target, yes=yes, adopt=adopt, allow_red_base=allow_red_base)
-    return _conclude(workspace(), options, as_json)
+    return _take_over(workspace(), options, as_json)
 
 
 def read(
@@ -95,15 +95,20 @@ def read(
     ws = workspace()
     if accept and apply:
         raise UsageError(tr("--accept and --apply are two readings"), tr("give only one of them"))
+    topics = topics or []
     if accept:
-        names = [log.topic for log in reading.accept(ws, topics or [])]
+        names = [log.topic for log in reading.accept(ws, topics)]
     elif apply:
-        names = reading.apply_reading(ws, topics or [], job, read_input(apply))
+        names = reading.apply_reading(ws, topics, job, read_input(apply))
     else:
-        names = reading.read(ws, topics or [], agent, asker(as_json), yes=yes)
-    statuses = {name: topic.status for name, topic in ws.planner.plan().topics.items() if name in names}
-    said = "\n".join(tr("Read {name} ({status})", name=name, status=term(status)) for name, status in statuses.items())
-    show(as_json, {"format": 1, "read": names}, said or tr("There is nothing new to read."))
+        names = reading.read(ws, topics, agent, asker(as_json), yes=yes)
+    say(as_json, {"format": 1, "read": names}, _what_was_read(ws, names))
+
+
+def _what_was_read(ws: "Workspace", names: list[str]) -> str:
+    topics = [topic for topic in ws.planner.plan().topics.values() if topic.name in names]
+    lines = [tr("Read {name} ({status})", name=topic.name, status=term(topic.status)) for topic in topics]
+    return "\n".join(lines) or tr("There is nothing new to read.")
 
 
 def demo(
@@ -111,8 +116,6 @@ def demo(
     as_json: Json = False,
 ) -> Exit:
     """A whole takeover on a sample project. Needs no model, key or network."""
-    import sys
-
     from handoff_takeover.core.takeover import Options
     from handoff_takeover.onboarding.demo import create
     from handoff_takeover.report.report import gather
@@ -123,20 +126,19 @@ def demo(
         "A small shop with {number} handoffs. Its agent replays prepared edits: no model is called.",
         number=len(ws.planner.plan().topics),
     )
+    opening = tr("{opening}\nGit, the tests and the merge queue are real.\n", opening=opening)
     with suppress(BrokenPipeError):
-        print(
-            tr("{opening}\nGit, the tests and the merge queue are real.\n", opening=opening),
-            file=sys.stderr if as_json else sys.stdout,
-        )
-    code = _conclude(ws, Options(with_agents=True, yes=True), as_json)
+        print(opening, file=_stream_for_progress(as_json))
+    code = _take_over(ws, Options(with_agents=True, yes=True), as_json)
     found = gather(ws)
-    write_page(ws, found, ws.root / "report.html")
+    write_html(ws, found, ws.root / "report.html")
     if not as_json:
-        show(False, None, lambda: notices.after_demo(found, ws.root))
+        print_page(notices.after_demo(found, ws.root))
     return code
 
 
-def _conclude(ws: "Workspace", options: "Options", as_json: bool) -> Exit:
+def _take_over(ws: "Workspace", options: "Options", as_json: bool) -> Exit:
+    """Show the takeover's progress, and then how things stand."""
     from handoff_takeover.commands.run import take_over
     from handoff_takeover.report import status
     from handoff_takeover.views import documents, progress
@@ -144,14 +146,23 @@ def _conclude(ws: "Workspace", options: "Options", as_json: bool) -> Exit:
     def gather() -> "Status":
         return status.gather(ws, options.topics)
 
-    with progress.follow(ws.state, gather, quiet=as_json, screen=options.with_agents, watches=options.watch) as update:
+    is_live = options.with_agents and not as_json and progress.is_terminal()
+    if is_live:
+        following = progress.on_the_screen(ws.state, gather)
+    else:
+        following = progress.in_lines(ws.state, _stream_for_progress(as_json), gather if options.watch else None)
+    with following as update:
         found = take_over(ws, options, asker(as_json), update)
     if as_json:
-        show(True, documents.status(found), "")
-    else:
-        from handoff_takeover.views import screen
+        print_document(documents.status(found))
+        return found.exit
+    from handoff_takeover.views import screen
 
-        if not (options.with_agents and progress.is_terminal()):
-            show(False, None, "")
-        show(False, None, lambda: screen.render(found, ws.state))
+    if not is_live:
+        print_line()
+    print_page(screen.render(found, ws.state))
     return found.exit
+
+
+def _stream_for_progress(as_json: bool) -> TextIO:
+    return sys.stderr if as_json else sys.stdout

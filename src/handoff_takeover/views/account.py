@@ -1,7 +1,7 @@
 """A lane's work in words. The report gives each fact one short line, and `takeover show` gives it whole."""
 
 from handoff_takeover.language import tr, translate
-from handoff_takeover.report.lane_report import LaneReport
+from handoff_takeover.report.lane_report import LaneReport, Ran
 from handoff_takeover.text import code, takeover_command, unmarked
 from handoff_takeover.views.words import counted, listed, term
 
@@ -11,49 +11,25 @@ _MOST_TODOS = 3
 
 def short(lane: LaneReport) -> list[str]:
     """What should make the person look twice comes first."""
-    lines = cautions(lane, _SHORT)
-    lines += [
-        f"{todo.id} {unmarked(todo.text, 70)}: {term(todo.grade if todo.result == 'done' else todo.result)}"
-        for todo in lane.todos[:_MOST_TODOS]
-    ]
-    if len(lane.todos) > _MOST_TODOS:
-        lines[-1] += tr("; and {todos} more", todos=counted(len(lane.todos) - _MOST_TODOS, "todo"))
+    lines = [*cautions(lane, _SHORT), *_first_todos(lane)]
     if lane.tested:
-        lines.append(_we_ran(lane))
+        lines.append(_what_passed(lane))
     if lane.rejections:
-        last = lane.rejections[-1].summary
-        lines.append(
-            tr(
-                "Sent back {times}, last because {last}",
-                times=counted(len(lane.rejections), "time"),
-                last=unmarked(translate(last), _SHORT),
-            )
-        )
-    lines += [_first_of(lane, answers(lane)[::-1])] if lane.answers else []
-    if name := "risk" if "risk" in lane.agent_says else next(iter(lane.agent_says), ""):
-        said = f"({term(name)}) {lane.agent_says[name]}"
-        lines.append(tr("The agents say, unverified: {said}", said=unmarked(said, _SHORT)))
+        times = counted(len(lane.rejections), "time")
+        last = unmarked(translate(lane.rejections[-1].summary), _SHORT)
+        lines.append(tr("Sent back {times}, last because {last}", times=times, last=last))
+    if lane.answers:
+        lines.append(_first_of(lane, answers(lane)[::-1]))
+    if lane.agent_says:
+        name = "risk" if "risk" in lane.agent_says else next(iter(lane.agent_says))
+        said = unmarked(f"({term(name)}) {lane.agent_says[name]}", _SHORT)
+        lines.append(tr("The agents say, unverified: {said}", said=said))
     return lines
 
 
 def cautions(lane: LaneReport, limit: int = 0) -> list[str]:
-    lines = []
-    if lane.proof.old_tests == "fail" and lane.old_tests_reason:
-        lines.append(
-            tr(
-                "The old tests fail on this code. The reviewer's reason: {old_tests_reason}",
-                old_tests_reason=unmarked(lane.old_tests_reason, limit),
-            )
-        )
-    elif lane.proof.old_tests == "fail":
-        lines.append(tr("The old tests fail on this code. No reason was given."))
-    if lane.no_test_reason:
-        lines.append(
-            tr(
-                "No test fails without it. The builder's reason: {no_test_reason}",
-                no_test_reason=unmarked(lane.no_test_reason, limit),
-            )
-        )
+    """With a `limit`, anybody's words are cut to about that many characters, and long lists are cut too."""
+    lines = _cautions_about_tests(lane, limit)
     if lane.outside_the_plan:
         paths = [f"{code(path)}: {translate(why)}" for path, why in lane.outside_the_plan]
         lines.append(tr("Changes outside the plan: {paths}", paths=listed(paths, 4 if limit else 100)))
@@ -75,34 +51,23 @@ def assumed(lane: LaneReport) -> str:
 
 
 def we_ran(lane: LaneReport) -> list[str]:
-    lines = [
-        tr(
-            "{command} passed in {seconds:.1f} s; output in {output}",
-            command=code(ran.command),
-            seconds=ran.seconds,
-            output=ran.output,
-        )
-        if ran.output
-        else tr("{command} passed earlier, on the same code", command=code(ran.command))
-        for ran in lane.we_ran
-    ]
-    lines += [
-        tr("{command} fails without the change; output in {output}", command=code(ran.command), output=ran.output)
-        for ran in lane.failed_without
-    ]
-    lines += (
-        [tr("the old tests fail on the new code; output in {old_tests_output}", old_tests_output=lane.old_tests_output)]
-        if lane.old_tests_output
-        else []
-    )
-    return lines + [tr("the old tests pass on the new code")] * (lane.proof.old_tests == "pass")
+    lines = list(map(_passed, lane.we_ran))
+    for ran in lane.failed_without:
+        command = code(ran.command)
+        lines.append(tr("{command} fails without the change; output in {output}", command=command, output=ran.output))
+    if lane.old_tests_output:
+        lines.append(tr("the old tests fail on the new code; output in {output}", output=lane.old_tests_output))
+    if lane.proof.old_tests == "pass":
+        lines.append(tr("the old tests pass on the new code"))
+    return lines
 
 
 def agents_say(lane: LaneReport) -> list[str]:
     lines = [f"{todo.id} {todo.note}" for todo in lane.todos if todo.note]
     lines += [f"{term(name)}: {words}" for name, words in lane.agent_says.items()]
-    lines += [tr("approved by {approved_by}", approved_by=lane.approved_by)] if lane.approved_by else []
-    return [unmarked(line) for line in (*lines, *lane.reviewer_says)]
+    if lane.approved_by:
+        lines.append(tr("approved by {approved_by}", approved_by=lane.approved_by))
+    return list(map(unmarked, lines + lane.reviewer_says))
 
 
 def findings(evidence: str) -> list[str]:
@@ -110,7 +75,45 @@ def findings(evidence: str) -> list[str]:
     return [unmarked(finding) for finding in evidence.removeprefix("- ").split("\n- ") if finding]
 
 
-def _we_ran(lane: LaneReport) -> str:
+def _first_todos(lane: LaneReport) -> list[str]:
+    lines = []
+    for todo in lane.todos[:_MOST_TODOS]:
+        outcome = todo.grade if todo.result == "done" else todo.result
+        lines.append(f"{todo.id} {unmarked(todo.text, 70)}: {term(outcome)}")
+    if rest := lane.todos[_MOST_TODOS:]:
+        lines[-1] += tr("; and {todos} more", todos=counted(len(rest), "todo"))
+    return lines
+
+
+def _cautions_about_tests(lane: LaneReport, limit: int) -> list[str]:
+    lines = []
+    if lane.proof.old_tests == "fail":
+        lines.append(_old_tests_fail(unmarked(lane.old_tests_reason, limit)))
+    if lane.no_test_reason:
+        reason = unmarked(lane.no_test_reason, limit)
+        lines.append(tr("No test fails without it. The builder's reason: {reason}", reason=reason))
+    return lines
+
+
+def _old_tests_fail(reason: str) -> str:
+    if not reason:
+        return tr("The old tests fail on this code. No reason was given.")
+    return tr("The old tests fail on this code. The reviewer's reason: {reason}", reason=reason)
+
+
+def _passed(ran: Ran) -> str:
+    command = code(ran.command)
+    if not ran.output:
+        return tr("{command} passed earlier, on the same code", command=command)
+    return tr(
+        "{command} passed in {seconds:.1f} s; output in {output}",
+        command=command,
+        seconds=ran.seconds,
+        output=ran.output,
+    )
+
+
+def _what_passed(lane: LaneReport) -> str:
     commands = listed([code(unmarked(ran.command, 50)) for ran in lane.we_ran], 3)
     if not commands:
         return tr("We ran nothing that passed")
@@ -120,5 +123,9 @@ def _we_ran(lane: LaneReport) -> str:
 
 
 def _first_of(lane: LaneReport, lines: list[str]) -> str:
-    more = tr(" (and {count} more in `{command}`)", count=len(lines) - 1, command=takeover_command("show", lane.topic))
-    return unmarked(lines[0], _SHORT) + (more if lines[1:] else "")
+    """The first line, and where to find the others."""
+    first = unmarked(lines[0], _SHORT)
+    if len(lines) == 1:
+        return first
+    show = takeover_command("show", lane.topic)
+    return first + tr(" (and {count} more in `{command}`)", count=len(lines) - 1, command=show)

@@ -9,11 +9,11 @@ from handoff_takeover.report.status import Status
 from handoff_takeover.views.words import term
 
 ORDER: tuple[Grade, ...] = get_args(Grade)
-STYLES = {"reviewed": "yellow", "tested": "cyan", "proven": "green"}
+_STYLES = {"reviewed": "yellow", "tested": "cyan", "proven": "green"}
 
 
 def weakest(proof: ProofStatus) -> str:
-    return min(proof.todos.values(), key=ORDER.index) if proof.todos else ""
+    return min(proof.todos.values(), key=ORDER.index, default="")
 
 
 def rank(proof: ProofStatus) -> tuple[int, bool]:
@@ -21,8 +21,15 @@ def rank(proof: ProofStatus) -> tuple[int, bool]:
     return min(map(ORDER.index, proof.todos.values()), default=-1), proof.old_tests != "fail"
 
 
+def style(grade: str) -> str:
+    return _STYLES.get(grade, "dim")
+
+
 def counts(status: Status) -> str:
-    found = [f"{number} {term(grade)}" for grade, number in status.grades.items() if any(status.grades.values())]
-    return tr(", ").join(
-        [*found, *([tr("{number} confirmed by you", number=len(status.confirmed))] if status.confirmed else [])]
-    )
+    """Empty while no todo is finished."""
+    found = []
+    if any(status.grades.values()):
+        found = [f"{number} {term(grade)}" for grade, number in status.grades.items()]
+    if status.confirmed:
+        found.append(tr("{number} confirmed by you", number=len(status.confirmed)))
+    return tr(", ").join(found)

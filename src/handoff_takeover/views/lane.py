@@ -1,7 +1,8 @@
 """One lane, as `takeover show` prints it."""
 
 from handoff_takeover.language import tr, translate
-from handoff_takeover.report.detail import Detail
+from handoff_takeover.report.detail import Detail, TodoDetail
+from handoff_takeover.report.lane_report import Return
 from handoff_takeover.text import one_line, unmarked
 from handoff_takeover.views import account, grades
 from handoff_takeover.views.page import Page, fit
@@ -11,45 +12,55 @@ _EVIDENCE = 12  # lines of the latest return
 
 
 def render(detail: Detail) -> Page:
-    page, lane = Page(), detail.lane
-    page.hang("", (lane.topic, "bold"), f"  {term(lane.state)}", (tr("  round {attempt}", attempt=lane.attempt), "dim"))
-    now = translate(lane.activity or lane.reason)
-    facts = {"now": now, "branch": lane.branch, "folder": lane.worktree, "port": detail.port}
-    for name, value in facts.items():
-        if value and (name == "now" or lane.state != "closed"):
-            page.line((f"  {fit(term(name), 7)}", "dim"), one_line(str(value)))
-    if detail.todos:
-        page.heading(tr("Todos"))
-    for todo in detail.todos:
-        page.hang(
-            f"  {todo.id} ",
-            unmarked(todo.text),
-            (todo.grade and f"  {term(todo.grade)}", grades.STYLES.get(todo.grade, "dim")),
-        )
-    for title, lines in (
-        (tr("Look twice"), account.cautions(detail.report)),
-        (tr("Answers"), account.answers(detail.report)),
-        (tr("Assumed"), detail.report.assumed),
-        (tr("We ran"), account.we_ran(detail.report)),
-        (tr("The agents say, unverified"), account.agents_say(detail.report)),
-        (tr("Noticed by agents"), [f"{item.id} {item.text}" for item in detail.noticed]),
-    ):
-        if lines:
-            page.heading(title)
-        for words in lines:
-            page.hang(("  - ", "dim"), unmarked(words))
+    page = Page()
+    _add_facts(page, detail)
+    _add_todos(page, detail.todos)
+    _add_list(page, tr("Look twice"), account.cautions(detail.report))
+    _add_list(page, tr("Answers"), account.answers(detail.report))
+    _add_list(page, tr("Assumed"), detail.report.assumed)
+    _add_list(page, tr("We ran"), account.we_ran(detail.report))
+    _add_list(page, tr("The agents say, unverified"), account.agents_say(detail.report))
+    _add_list(page, tr("Noticed by agents"), [f"{item.id} {item.text}" for item in detail.noticed])
     if detail.returns:
-        page.heading(tr("Why it came back"))
-        for back in detail.returns:
-            page.hang(("  - ", "dim"), unmarked(translate(back.summary)))
-        if (last := detail.returns[-1]).cause == "review":
-            for finding in account.findings(last.evidence):
-                page.hang("    ", (finding, "dim"))
-        else:
-            for line in last.evidence.splitlines()[-_EVIDENCE:]:
-                page.line((f"    {line}", "dim"))
+        _add_list(page, tr("Why it came back"), [translate(back.summary) for back in detail.returns])
+        _add_evidence(page, detail.returns[-1])
     if detail.steps:
         page.heading(tr("Its agent's latest steps"))
     for step in detail.steps:
         page.hang("  ", step)
     return page
+
+
+def _add_facts(page: Page, detail: Detail) -> None:
+    lane = detail.lane
+    page.hang("", (lane.topic, "bold"), f"  {term(lane.state)}", (tr("  round {attempt}", attempt=lane.attempt), "dim"))
+    facts: dict[str, str | int] = {"now": translate(lane.activity or lane.reason)}
+    if lane.state != "closed":
+        facts |= {"branch": lane.branch, "folder": lane.worktree, "port": detail.port}
+    for name, value in facts.items():
+        if value:
+            page.line((f"  {fit(term(name), 7)}", "dim"), one_line(str(value)))
+
+
+def _add_todos(page: Page, todos: list[TodoDetail]) -> None:
+    if todos:
+        page.heading(tr("Todos"))
+    for todo in todos:
+        page.hang(f"  {todo.id} ", unmarked(todo.text), (f"  {term(todo.grade)}".rstrip(), grades.style(todo.grade)))
+
+
+def _add_list(page: Page, title: str, lines: list[str]) -> None:
+    if lines:
+        page.heading(title)
+    for line in lines:
+        page.hang(("  - ", "dim"), unmarked(line))
+
+
+def _add_evidence(page: Page, back: Return) -> None:
+    """A review's findings are prose, which wraps. All else is a program's output, which must not."""
+    if back.cause == "review":
+        for finding in account.findings(back.evidence):
+            page.hang("    ", (finding, "dim"))
+    else:
+        for line in back.evidence.splitlines()[-_EVIDENCE:]:
+            page.line((f"    {line}", "dim"))

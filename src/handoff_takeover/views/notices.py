@@ -39,39 +39,40 @@ def problems(found: Iterable[Notice]) -> Page:
 
 
 def checked(found: Sequence[Notice], topics: int) -> Page:
-    page, errors = problems(found), sum(problem.level == "error" for problem in found)
-    page.line(
-        tr(
-            "{topics} checked: {errors}, {warnings}",
-            topics=counted(topics, "topic"),
-            errors=counted(errors, "error"),
-            warnings=counted(len(found) - errors, "warning"),
-        )
+    page = problems(found)
+    errors = sum(problem.is_error for problem in found)
+    summary = tr(
+        "{topics} checked: {errors}, {warnings}",
+        topics=counted(topics, "topic"),
+        errors=counted(errors, "error"),
+        warnings=counted(len(found) - errors, "warning"),
     )
+    page.line(summary)
     return page
 
 
 def topics(rows: Sequence[Mapping[str, Any]]) -> Page:
+    """`rows` are those of `documents.summary`."""
     page = Page()
-    width = widest([str(row["name"]) for row in rows], 5, 40)
+    width = widest([row["name"] for row in rows], 5, 40)
     for row in rows:
-        name, status, title = str(row["name"]), str(row["status"]), str(row["title"])
-        rest = fit(title, max(10, page.width - width - 26)).rstrip() if title != name else ""
-        progress = f"{row['done']}/{row['todos']}"
-        shown = name if widest([name], 0, 1000) > width else fit(name, width)
-        page.line(
-            (shown, "bold"),
-            (f"  {fit(term(status), 13)}", STYLES.get(status, "dim")),
-            f"  {progress:>5}  ",
-            (rest, "dim"),
-        )
-        if row["waits_for"]:
-            page.line(("  " + tr("waits for {waits}", waits=listed(row["waits_for"])), "dim"))
-        for key, value in row["values"].items():
-            page.line((f"  {key} = {value}", "dim"))
+        _add_topic(page, row, width)
     if not rows:
         page.line(tr("There is no open handoff. Write one with "), ("handoff new TOPIC", "cyan"))
     return page
+
+
+def _add_topic(page: Page, row: Mapping[str, Any], width: int) -> None:
+    name = fit(row["name"], widest([row["name"]], width, 1000))  # never cut, since commands take it
+    status = (f"  {fit(term(row['status']), 13)}", STYLES.get(row["status"], "dim"))
+    progress = f"{row['done']}/{row['todos']}"
+    title = row["title"] if row["title"] != row["name"] else ""
+    room = max(10, page.width - width - 26)
+    page.line((name, "bold"), status, f"  {progress:>5}  ", (fit(title, room).rstrip(), "dim"))
+    if row["waits_for"]:
+        page.line(("  " + tr("waits for {waits}", waits=listed(row["waits_for"])), "dim"))
+    for key, value in row["values"].items():
+        page.line((f"  {key} = {value}", "dim"))
 
 
 def installed(touched: "Sequence[Touched]") -> Page:
@@ -98,14 +99,14 @@ def findings(found: "Sequence[Finding]") -> Page:
 
 def sessions(present: "Sequence[Presence]") -> Page:
     page = Page()
-    names, roles = widest([s.name for s in present], 4, 1000), widest([s.role for s in present], 1, 12)
+    name_width = widest([session.name for session in present], 4, 1000)
+    role_width = widest([session.role for session in present], 1, 12)
     for session in present:
-        page.line(
-            (f"● {fit(term('live'), 6)}", "green") if session.live else (f"○ {fit(term('away'), 6)}", "dim"),
-            (fit(session.name, names), "bold"),
-            f"  {fit(session.role or '-', roles)}  {fit(term(session.inbound), 6)}  {session.branch}",
-            (tr("  {unread} unread", unread=session.unread) if session.unread else "", "yellow"),
-        )
+        mark, presence, style = ("●", "live", "green") if session.live else ("○", "away", "dim")
+        facts = f"  {fit(session.role or '-', role_width)}  {fit(term(session.inbound), 6)}  {session.branch}"
+        unread = tr("  {unread} unread", unread=session.unread) if session.unread else ""
+        name = fit(session.name, name_width)
+        page.line((f"{mark} {fit(term(presence), 6)}", style), (name, "bold"), facts, (unread, "yellow"))
     if not present:
         page.line(tr("Nobody has registered. Do so with "), ("handoff join NAME", "cyan"))
     return page

@@ -1,11 +1,12 @@
 """The plan: what needs the person, then the order, the overlaps and the critical path."""
 
-from itertools import pairwise
-
 from handoff_takeover.language import tr
-from handoff_takeover.logs.model import Log
+from handoff_takeover.logs.model import Log, Todo
+from handoff_takeover.notice import Notice
+from handoff_takeover.planning.overlaps import Overlap
 from handoff_takeover.planning.plan import Plan, Topic, doubt_warnings, hold_warnings
-from handoff_takeover.text import one_line, takeover_command, unmarked
+from handoff_takeover.text import takeover_command, unmarked
+from handoff_takeover.views import items
 from handoff_takeover.views.page import Page, fit, widest
 from handoff_takeover.views.words import counted, listed, term
 
@@ -18,146 +19,160 @@ STYLES = {
     "invalid": "red",
 }
 _MOST = 30  # of overlaps and of warnings; --json has all
+_MOST_DOUBTS = 3  # of one log; `handoff check` has all
 
 
-def text(plan: Plan, target: str, not_scouted: list[str], *, has_test: bool) -> Page:
+def render(plan: Plan, target: str, not_scouted: list[str], warnings: list[Notice], *, has_test: bool) -> Page:
+    """`warnings` are shown after the plan's own."""
     page = Page()
-    todos = sum(todo.state == "open" for topic in plan.topics.values() for todo in topic.log.todos)
-    facts = [
-        counted(len(plan.topics), "topic"),
-        counted(todos, "open todo"),
-        *([] if has_test else [term("no test command")]),
-    ]
-    page.hang(
-        "", (tr("Plan for {target}", target=target or tr("no branch")), "bold"), ("  " + " · ".join(facts), "dim")
-    )
-    if not (plan.topics or plan.holds):
-        page.line(tr("There is no open handoff. Write one with "), ("handoff new TOPIC", "cyan"))
-    unread = {problem for topic in plan.topics.values() for problem in doubt_warnings(topic.log)}
-    theirs = unread | set(hold_warnings(plan))
-    urgent = [p for p in plan.problems if p.level == "error" or p in theirs]
-    own = [(name, t) for name, topic in plan.topics.items() for t in topic.log.todos if t.owner and t.state == "open"]
-    if plan.questions or urgent or own:
-        page.heading(tr("Needs you"), "bold yellow")
-    for ask in plan.questions:
-        page.question(ask)
-    for problem in (problem for problem in urgent if problem not in unread):
-        page.problem(problem)
-    for topic in (topic for topic in plan.topics.values() if any(doubt_warnings(topic.log))):
-        _draft(page, topic.log)
-    for name, todo in own:
-        page.hang(
-            ("  ! ", "yellow"), (f"{name}#{todo.id} ", "bold"), tr("is yours: {text}", text=unmarked(todo.text, 300))
-        )
-        page.line("    ", (takeover_command("done", f"{name}#{todo.id}"), "cyan"))
-    _order(page, plan)
+    _add_title(page, plan, target, has_test=has_test)
+    _add_needs(page, plan)
+    _add_order(page, plan)
     if not_scouted:
-        what = tr("compared these topics") if len(plan.topics) > 1 else tr("read this topic")
-        page.hang(
-            "  ",
-            (
-                tr(
-                    "No scout has {what} yet: {not_scouted}. What only their prose says is not in this plan; "
-                    "a takeover begins with that, and `takeover read` does it now.",
-                    what=what,
-                    not_scouted=listed(not_scouted),
-                ),
-                "dim",
-            ),
-        )
-    if plan.overlaps:
-        page.heading(tr("Overlaps"), aside=tr("these make no topic wait"))
-    width = widest([overlap.path for overlap in plan.overlaps[:_MOST]], 4, page.width // 2)
-    for overlap in plan.overlaps[:_MOST]:
-        page.hang(f"  {fit(overlap.path, width)}  ", listed(overlap.topics, 8))
-    _more(page, len(plan.overlaps))
+        page.hang("  ", (_not_scouted(plan, not_scouted), "dim"))
+    _add_overlaps(page, plan.overlaps)
     if len(plan.critical_path) > 1:
         page.heading(tr("Critical path"))
         page.hang("  ", " → ".join(plan.critical_path))
-    warnings = [p for p in plan.problems if p.level != "error" and p not in theirs]
-    if warnings:
-        page.heading(tr("Warnings"))
-    for problem in warnings[:_MOST]:
-        page.problem(problem)
-    _more(page, len(warnings))
+    _add_warnings(page, _own_warnings(plan) + warnings)
     return page
 
 
-def _draft(page: Page, log: Log) -> None:
-    """All that `takeover read --accept` would accept, so none of it is cut short."""
+def _add_title(page: Page, plan: Plan, target: str, *, has_test: bool) -> None:
+    todos = sum(len(_open_todos(topic)) for topic in plan.topics.values())
+    facts = [counted(len(plan.topics), "topic"), counted(todos, "open todo")]
+    if not has_test:
+        facts.append(term("no test command"))
+    title = tr("Plan for {target}", target=target or tr("no branch"))
+    page.hang("", (title, "bold"), ("  " + " · ".join(facts), "dim"))
+    if not plan.topics and not plan.holds:
+        page.line(tr("There is no open handoff. Write one with "), ("handoff new TOPIC", "cyan"))
+
+
+def _add_needs(page: Page, plan: Plan) -> None:
+    needs = Page(page.console)
+    for ask in plan.questions:
+        items.add_question(needs, ask)
+    errors = [problem for problem in plan.problems if problem.is_error]
+    for notice in errors + hold_warnings(plan):
+        items.add_notice(needs, notice)
+    for topic in plan.topics.values():
+        _add_doubts(needs, topic.log)
+    for topic in plan.topics.values():
+        _add_todos_of_the_person(needs, topic)
+    if needs.lines:
+        page.heading(tr("Needs you"), "bold yellow")
+        page.lines += needs.lines
+
+
+def _add_doubts(page: Page, log: Log) -> None:
+    """With every todo of the draft, since `takeover read --accept` would accept them all."""
+    if log.draft or not log.doubts:
+        return
     page.hang(("  ! ", "yellow"), (f"{log.topic} ", "bold"), tr("needs reading:"))
-    for doubt in log.doubts[:3]:
+    for doubt in log.doubts[:_MOST_DOUBTS]:
         page.hang("    ", (f"{log.path}:{doubt.line}: ", "dim"), doubt.reason, "; ", doubt.remedy)
-    more = tr(" `handoff check` lists {number} more.", number=len(log.doubts) - 3) if len(log.doubts) > 3 else ""
-    page.hang(
-        "    ",
-        (
-            (
-                tr("{more} Its todos are only a draft:", more=more)
-                if log.todos
-                else tr("{more} The draft has no todo.", more=more)
-            ).strip(),
-            "dim",
-        ),
-    )
+    page.hang("    ", (_introduce_draft(log), "dim"))
     for todo in log.todos:
-        page.hang(
-            f"      {todo.id} ",
-            (f"({term(todo.state)}) " if todo.state != "open" else "", "dim"),
-            unmarked(todo.text, 200),
-        )
-    page.line(
-        "    ",
-        (takeover_command("read", log.topic), "cyan"),
-        (tr("  # or, if the draft is right, add --accept"), "dim"),
-    )
+        state = "" if todo.state == "open" else f"({term(todo.state)}) "
+        page.hang(f"      {todo.id} ", (state, "dim"), unmarked(todo.text, 200))
+    read = takeover_command("read", log.topic)
+    page.line("    ", (read, "cyan"), (tr("  # or, if the draft is right, add --accept"), "dim"))
 
 
-def _order(page: Page, plan: Plan) -> None:
-    placed = {name for wave in plan.waves for name in wave}
-    groups = [(str(number), wave) for number, wave in enumerate(plan.waves, 1)]
-    groups.append(("–", [name for name in plan.topics if name not in placed]))
-    if plan.topics:
-        page.heading(tr("Order"))
-    width, statuses = widest(list(plan.topics), 5, 28), widest([term(t.status) for t in plan.topics.values()], 5, 13)
-    for label, names in groups:
-        for number, name in enumerate(names):
+def _introduce_draft(log: Log) -> str:
+    unlisted = log.doubts[_MOST_DOUBTS:]
+    more = tr(" `handoff check` lists {number} more.", number=len(unlisted)) if unlisted else ""
+    if log.todos:
+        return tr("{more} Its todos are only a draft:", more=more).strip()
+    return tr("{more} The draft has no todo.", more=more).strip()
+
+
+def _add_todos_of_the_person(page: Page, topic: Topic) -> None:
+    for todo in _open_todos(topic):
+        if todo.owner:
+            name = f"{topic.name}#{todo.id}"
+            page.hang(("  ! ", "yellow"), (f"{name} ", "bold"), tr("is yours: {text}", text=unmarked(todo.text, 300)))
+            page.line("    ", (takeover_command("done", name), "cyan"))
+
+
+def _add_order(page: Page, plan: Plan) -> None:
+    if not plan.topics:
+        return
+    page.heading(tr("Order"))
+    name_width = widest(list(plan.topics), 5, 28)
+    status_width = widest([term(topic.status) for topic in plan.topics.values()], 5, 13)
+    remark_width = max(10, page.width - name_width - status_width - 10)
+    for label, names in _waves(plan).items():
+        for name, bracket in zip(names, _bracket(label, len(names)), strict=False):
             topic = plan.topics[name]
-            branch = "─" if len(names) == 1 else "┬" if number == 0 else "└" if number == len(names) - 1 else "├"
-            page.line(
-                (f" {label if number == 0 else '':>2} {branch} ", "dim"),
-                (fit(name, width), "bold"),
-                (f"  {fit(term(topic.status), statuses)}  ", STYLES.get(topic.status, "dim")),
-                fit(_remark(topic), max(10, page.width - width - statuses - 10)).rstrip(),
-            )
+            status = (f"  {fit(term(topic.status), status_width)}  ", STYLES.get(topic.status, "dim"))
+            remark = fit(_remark(topic), remark_width).rstrip()
+            page.line((bracket, "dim"), (fit(name, name_width), "bold"), status, remark)
+
+
+def _waves(plan: Plan) -> dict[str, list[str]]:
+    """By their labels. The last holds the topics that have no place in the order."""
+    waves = {str(number): wave for number, wave in enumerate(plan.waves, 1)}
+    placed = set().union(*plan.waves)
+    waves["–"] = [name for name in plan.topics if name not in placed]
+    return waves
+
+
+def _bracket(label: str, height: int) -> list[str]:
+    """The left margin of a wave's lines."""
+    if height == 1:
+        return [f" {label:>2} ─ "]
+    middle = ["    ├ "] * (height - 2)
+    return [f" {label:>2} ┬ ", *middle, "    └ "]
 
 
 def _remark(topic: Topic) -> str:
-    todos = counted(sum(todo.state == "open" for todo in topic.log.todos), "todo")
-    todos += tr(" in its draft") * bool(topic.log.doubts)
-    return (
-        tr("{todos}, after {waits_for}", todos=todos, waits_for=listed(topic.waits_for)) if topic.waits_for else todos
+    todos = counted(len(_open_todos(topic)), "todo")
+    if topic.log.doubts:
+        todos += tr(" in its draft")
+    if topic.waits_for:
+        return tr("{todos}, after {waits_for}", todos=todos, waits_for=listed(topic.waits_for))
+    return todos
+
+
+def _not_scouted(plan: Plan, names: list[str]) -> str:
+    return tr(
+        "No scout has {what} yet: {not_scouted}. What only their prose says is not in this plan; "
+        "a takeover begins with that, and `takeover read` does it now.",
+        what=tr("compared these topics") if len(plan.topics) > 1 else tr("read this topic"),
+        not_scouted=listed(names),
     )
 
 
-def _more(page: Page, number: int) -> None:
-    if number > _MOST:
-        page.line((tr("  and {number} more; --json lists all", number=number - _MOST), "dim"))
+def _add_overlaps(page: Page, overlaps: list[Overlap]) -> None:
+    if overlaps:
+        page.heading(tr("Overlaps"), aside=tr("these make no topic wait"))
+    shown = overlaps[:_MOST]
+    width = widest([overlap.path for overlap in shown], 4, page.width // 2)
+    for overlap in shown:
+        page.hang(f"  {fit(overlap.path, width)}  ", listed(overlap.topics, 8))
+    _add_count_of_the_rest(page, len(overlaps))
 
 
-def mermaid(plan: Plan) -> str:
-    """Names become character references, so that none can end its label."""
+def _own_warnings(plan: Plan) -> list[Notice]:
+    """Without the doubts, which stand under "Needs you"."""
+    doubts = {warning for topic in plan.topics.values() for warning in doubt_warnings(topic.log)}
+    return [problem for problem in plan.problems if not problem.is_error and problem not in doubts]
 
-    def label(words: str) -> str:
-        return "".join(c if c.isalnum() or c in " -./" else f"#{ord(c)};" for c in one_line(words, 80))
 
-    ids = {name: f"t{number}" for number, name in enumerate(plan.topics)}
-    lines = ["flowchart LR"]
-    lines += [f'  {ids[name]}["{label(name)}"]:::{topic.status}' for name, topic in plan.topics.items()]
-    for name, topic in plan.topics.items():
-        lines += [f"  {ids[need]} --> {ids[name]}" for need in topic.log.depends_on if need in ids]
-    for overlap in plan.overlaps:
-        shown = [ids[name] for name in overlap.topics if name in ids]
-        lines += [f'  {a} -. "{label(overlap.path)}" .- {b}' for a, b in pairwise(shown)]
-    lines += ["  classDef blocked,held,needs_reading stroke:#b45309", "  classDef invalid stroke:#b91c1c"]
-    return "\n".join(lines)
+def _add_warnings(page: Page, warnings: list[Notice]) -> None:
+    if warnings:
+        page.heading(tr("Warnings"))
+    for warning in warnings[:_MOST]:
+        items.add_notice(page, warning)
+    _add_count_of_the_rest(page, len(warnings))
+
+
+def _add_count_of_the_rest(page: Page, total: int) -> None:
+    if total > _MOST:
+        page.line((tr("  and {number} more; --json lists all", number=total - _MOST), "dim"))
+
+
+def _open_todos(topic: Topic) -> list[Todo]:
+    return [todo for todo in topic.log.todos if todo.state == "open"]

@@ -1,0 +1,64 @@
+"""Printing a command's result on stdout.
+
+A broken pipe is ignored throughout: `| head` has seen enough, which changes nothing about the exit code.
+"""
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from handoff_takeover.text import visible
+
+if TYPE_CHECKING:
+    from handoff_takeover.core.workspace import Workspace
+    from handoff_takeover.notice import Notice
+    from handoff_takeover.report.report import Report
+    from handoff_takeover.views.page import Page
+
+
+def print_line(text: str = "") -> None:
+    with suppress(BrokenPipeError):
+        print(visible(text))
+
+
+def print_page(page: "Page") -> None:
+    with suppress(BrokenPipeError):
+        page.print()
+
+
+def print_document(document: object) -> None:
+    from handoff_takeover.views import documents
+
+    with suppress(BrokenPipeError):
+        sys.stdout.buffer.write(documents.encode(document))
+
+
+def say(as_json: bool, document: object, text: str, problems: "Sequence[Notice]" = ()) -> None:
+    """For a command whose result is a sentence or two. `problems` are those in logs, and follow the text."""
+    if as_json:
+        print_document(document)
+        return
+    print_line(text)
+    if problems:
+        from handoff_takeover.views import notices
+
+        print_page(notices.problems(problems))
+
+
+def show(as_json: bool, document: object, render: "Callable[[], Page]") -> None:
+    """For a command whose result is a page. That is laid out only if it is wanted."""
+    if as_json:
+        print_document(document)
+    else:
+        print_page(render())
+
+
+def write_html(ws: "Workspace", report: "Report", path: Path) -> None:
+    from handoff_takeover import files
+    from handoff_takeover.report import detail
+    from handoff_takeover.views.report import html
+
+    patches = {lane.number: detail.diff(ws, ws.state.lanes[lane.number]) for lane in report.lanes}
+    files.replace(path, html(report, patches, ws.config.language).encode(errors="replace"))
