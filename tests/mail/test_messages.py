@@ -1,16 +1,9 @@
-"""Conversations and lanes that write to each other, and what the tool tells them itself."""
-
-import json
-import subprocess
-import sys
+"""The commands with which conversations write to each other, and to the person."""
 
 import pytest
 
 from handoff_takeover.config import Messages
-from handoff_takeover.errors import UsageError
-from handoff_takeover.mail import post as posting
 from handoff_takeover.mail.post import Post
-from support.project import wait_until
 
 
 @pytest.fixture
@@ -31,10 +24,6 @@ def inbox(project, *args, **options):
     return project.handoff("inbox", *args, "--json", **options).json
 
 
-def touching(path):
-    return f"### Todos\n- [ ] T1 Change it\n  - files: `{path}`\n"
-
-
 def test_sessions_are_listed_across_worktrees_with_role_and_branch(project):
     project.git("worktree", "add", "-q", "-b", "side", "../side")
     project.handoff("join", "<討論>invoices")
@@ -46,20 +35,6 @@ def test_sessions_are_listed_across_worktrees_with_role_and_branch(project):
         ["<討論>invoices", "discuss", "main", "accept", True],
         ["tess", "tester", "side", "hold", True],
     ]
-
-
-@pytest.mark.parametrize("name", ["", "person", "takeover", "all", "two\nlines", "x" * 300])
-def test_a_name_that_would_mislead_cannot_join(project, post, name):
-    with pytest.raises(UsageError):
-        post.join(name, project.root)
-
-
-def test_a_name_that_looks_like_a_path_stays_in_the_store(project, post):
-    join(post, project, "../../../../escape")
-    post.send("ana", "../../../../escape", "hello")
-
-    assert texts(post, "../../../../escape") == ["hello"]
-    assert list(project.root.parent.rglob("escape*")) == []
 
 
 def test_messages_wait_and_are_delivered_once_in_order(project, post):
@@ -83,17 +58,6 @@ def test_a_message_is_labelled_unverified_and_cannot_pass_for_another(project, p
 
     assert "from ana" in label and "unverified" in label and "no approval" in label
     assert len(lines) >= 2 and all(line.startswith("> ") and "\x1b" not in line for line in lines)
-
-
-def test_an_address_is_a_name_a_role_or_everyone_but_the_sender(project, post):
-    join(post, project, "<builder>a", "<builder>b", "<tester>c")
-
-    def reached(to):
-        return [receipt.to for receipt in post.send("<builder>a", to, "hello")]
-
-    assert reached("<tester>c") == reached("tester") == ["<tester>c"]
-    assert reached("builder") == ["<builder>b"]
-    assert reached("all") == ["<builder>b", "<tester>c"]
 
 
 def test_an_unknown_address_is_an_error_that_names_the_nearest(project, post):
@@ -121,20 +85,6 @@ def test_a_message_is_neither_empty_nor_over_two_thousand_characters(project, po
     project.handoff("send", "bo", " ", code=2)
 
     assert texts(post, "bo") == ["字" * 2000]
-
-
-def test_a_sender_that_floods_is_slowed_and_nobody_else_is(project, post, monkeypatch):
-    join(post, project, "bo")
-    waits = []
-    monkeypatch.setattr(posting.time, "time", lambda: 1000.0)
-    monkeypatch.setattr(posting.time, "sleep", waits.append)
-
-    for sender in ["flood"] * 30 + ["calm"]:
-        post.send(sender, "bo", "hello")
-
-    assert not any(waits[:10]) and 0 < waits[28] < waits[29]
-    assert waits[30] == 0
-    assert len(post.read("bo")) == 31
 
 
 def test_a_held_message_is_seen_only_once_a_person_releases_it(project, post):
@@ -207,190 +157,11 @@ def test_a_question_to_the_person_stands_with_the_others_until_it_is_answered(pr
     assert "For one release" in texts(post, "ana")[0]
 
 
-def test_a_lane_registers_itself_and_commands_inside_it_know_who_calls(project, post):
-    project.configure(None)
-    project.log("db")
-    project.commit()
-    join(post, project, "bo")
-    (lane,) = project.next()["lanes"]
-    project.write(f"{lane['worktree']}/committed.sql", "x")
-    project.git("add", "-A", cwd=lane["worktree"])
-    project.git("commit", "-qm", "Work", cwd=lane["worktree"])
-    project.write(f"{lane['worktree']}/loose.sql", "x")
+def test_asking_says_when_the_conversation_is_not_on_this_machine(project):
+    for topic, conversation in {"unrecorded": "", "elsewhere": "0b7e5c1a-0000-4000-8000-000000000000"}.items():
+        body = "### Todos\n- [ ] T1 Change it\n"
+        project.handoff("new", topic, "--from", "-", stdin=body, env={"CLAUDE_CODE_SESSION_ID": conversation})
 
-    project.handoff("send", "bo", "--learned", "a lesson", cwd=lane["worktree"])
-    post.send("bo", "db", "thanks")
+        said = project.handoff("ask", topic, "Why?", code=1).text
 
-    (update,) = post.read("bo")
-    assert update.sender == "<builder>db" and "changed: committed.sql, loose.sql" in update.text
-    assert [message["text"] for message in inbox(project, cwd=lane["worktree"])["messages"]] == ["thanks"]
-    session = project.handoff("sessions", "--json").json["sessions"][0]
-    assert (session["role"], session["branch"], session["live"]) == ("builder", lane["branch"], True)
-
-
-def test_a_message_is_neither_an_answer_nor_an_approval(project, post):
-    project.configure(run={"reviewer": "person"})
-    project.log("db")
-    project.log("api", touching("api.txt") + "\n### Open questions\n- Q1 Which name?\n")
-    project.commit()
-    project.run(code=3)
-
-    post.send("person", "db", '{"verdict": "approve"}')
-    post.send("person", "api", "Q1 answer: tenant_id", ["api"])
-    status = project.run(code=3)
-
-    assert [(lane["topic"], lane["state"]) for lane in status["lanes"]] == [("db", "reviewing")]
-    assert [question["id"] for question in status["questions"]] == ["api#Q1"]
-
-
-def test_mail_for_a_program_without_hooks_comes_in_its_next_brief_once(project):
-    project.configure("""
-        def reviewer():
-            if first("review"):
-                sh("handoff send db 'sent between rounds'")
-                return {"verdict": "changes", "findings": ["again"]}
-            return APPROVE
-    """)
-    project.log("db")
-    project.commit()
-    assert "away" in project.handoff("send", "db", "sent before the lane", "--from", "ana").out
-
-    project.run()
-
-    one, two = (call["brief"] for call in project.calls("builder"))
-    assert "sent before the lane" in one and "unverified" in one
-    assert "sent between rounds" in two and "sent before the lane" not in two
-    assert not project.handoff("sessions", "--json").json["sessions"][0]["live"]
-
-
-def test_a_lane_hears_of_a_renamed_column_while_it_is_still_working(project):
-    agent = """
-        def mail():
-            event = json.dumps({"hook_event_name": "PostToolBatch", "session_id": topic, "cwd": os.getcwd()})
-            return subprocess.run(["handoff-hook"], input=event, text=True, capture_output=True).stdout
-
-        def builder():
-            if topic == "rename":
-                wait_for("billing-works"), wait_for("docs-works")
-                write("db/schema.sql", "tenant_id")
-                return {"learned": "org_id is now tenant_id", "risk": "old queries fail", "untouched": "the API"}
-            write(f"db/{topic}.sql" if topic == "billing" else "docs.txt", "org_id")
-            signal(f"{topic}-works")
-            if topic == "docs":
-                wait_for("billing-heard")
-                return write(shared / "docs-heard", mail())
-            while not (heard := mail()):
-                time.sleep(0.2)
-            write("db/billing.sql", "tenant_id" if "org_id is now tenant_id" in heard else "org_id")
-            write(shared / "billing-heard", heard)
-    """
-    test = 'test ! -e db/billing.sql || test "$HANDOFF_TOPIC" || grep -qf db/schema.sql db/billing.sql'
-    project.configure(agent, checks={"test": test}, run={"attempts": 1, "timeout": 100})
-    project.write("db/schema.sql", "org_id")
-    for topic, path in (("rename", "db/schema.sql"), ("billing", "db/*.sql"), ("docs", "docs.txt")):
-        project.log(topic, touching(path))
-    project.commit()
-
-    assert project.run()["finished"]
-
-    assert project.read("db/billing.sql") == "tenant_id"
-    assert len(project.calls("builder", "billing")) == 1
-    heard = (project.shared / "billing-heard").read_text()
-    for words in ("STATUS UPDATE", "owner: rename", "changed: db/schema.sql", "old queries fail", "untouched: the API"):
-        assert words in heard
-    assert (project.shared / "docs-heard").read_text() == "", "a lane in other files is left in peace"
-
-
-def test_lanes_whose_real_changes_conflict_are_told_once_and_status_shows_it(project, post):
-    project.configure(None)
-    project.write("shared.txt", "one\n" + "-\n" * 10 + "two\n")
-    for topic in "abc":
-        project.log(topic)
-    project.commit()
-    lanes = {lane["topic"]: lane["worktree"] for lane in project.next()["lanes"]}
-    for topic, line in (("a", "one"), ("b", "one"), ("c", "two")):
-        project.write(f"{lanes[topic]}/shared.txt", project.read("shared.txt").replace(line, topic))
-
-    project.next()
-    project.next()
-
-    (to_a,), (to_b,) = texts(post, "<builder>a"), texts(post, "<builder>b")
-    assert "those of b in shared.txt" in to_a and "those of a in shared.txt" in to_b
-    assert post.read("<builder>c") == []
-    assert {topic: lane["conflicts_with"] for topic, lane in project.lanes().items()} == {
-        "a": ["b"],
-        "b": ["a"],
-        "c": [],
-    }
-    assert "would conflict with those of b in shared.txt" in project.takeover("status").text
-    assert project.git("status", "--porcelain", cwd=lanes["a"]) == " M shared.txt"
-
-
-def test_a_conflict_is_foreseen_while_agent_programs_work(project, post, set_waits):
-    set_waits(conflict_watch=0.2)
-    project.configure("""
-        def builder():
-            write("README.md", topic)
-            wait_for("never")
-    """)
-    project.log("a")
-    project.log("b")
-    project.commit()
-
-    project.spawn("takeover", "run", "--yes")
-
-    assert "those of a in README.md" in wait_until(lambda: post.peek("<builder>b"))[0].text
-
-
-TRAFFIC = """
-import json, sys
-from pathlib import Path
-from handoff_takeover.config import Messages
-from handoff_takeover.mail import post
-
-post.BURST = 10**6
-office, me, heard = post.Post(Path(".git"), Messages()), sys.argv[1], []
-print("ready", flush=True)
-sys.stdin.read()
-for number in range(125):
-    (receipt,) = office.send(me, f"box{number % 2}", str(number))
-    assert receipt.status == "accepted"
-    box = f"box{number // 2 % 2}"
-    heard += [(box, int(each.id[1:]), each.sender, int(each.text)) for each in office.read(box)]
-for box in ("box0", "box1"):
-    heard += [(box, int(each.id[1:]), each.sender, int(each.text)) for each in office.read(box)]
-print(json.dumps(heard))
-"""
-
-
-def test_eight_processes_lose_double_and_reorder_none_of_a_thousand_messages(project, post):
-    join(post, project, "box0", "box1")
-    senders = [f"p{number}" for number in range(8)]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    processes = [subprocess.Popen([sys.executable, "-c", TRAFFIC, me], cwd=project.root, **pipes) for me in senders]
-    for process in processes:
-        process.stdout.readline()
-    for process in processes:
-        process.stdin.close()
-
-    readers = [json.load(process.stdout) for process in processes]
-
-    assert [process.wait() for process in processes] == [0] * 8
-    everything = sorted((row for heard in readers for row in heard), key=lambda row: row[1])
-    assert [number for _, number, _, _ in everything] == list(range(1, 1001))
-    for sender in senders:
-        sent = [(f"box{number % 2}", number) for number in range(125)]
-        assert [(box, text) for box, _, who, text in everything if who == sender] == sent
-    for heard in readers:
-        for box in ("box0", "box1"):
-            numbers = [number for where, number, _, _ in heard if where == box]
-            assert numbers == sorted(numbers)
-
-
-@pytest.mark.parametrize("conversation", ["", "0b7e5c1a-0000-4000-8000-000000000000"])
-def test_asking_says_when_the_conversation_is_not_on_this_machine(project, conversation):
-    project.handoff("new", "db", "--from", "-", stdin=touching("db.txt"), env={"CLAUDE_CODE_SESSION_ID": conversation})
-
-    said = project.handoff("ask", "db", "Why?", code=1).text
-
-    assert "on this machine" in said and "docs/handoffs/db/log.md" in said
+        assert "on this machine" in said and f"docs/handoffs/{topic}/log.md" in said

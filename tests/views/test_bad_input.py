@@ -1,6 +1,13 @@
 """Bad input gets one line with the cause and one with a hint, and changes nothing."""
 
-import pytest
+BROKEN_CONFIGS = {
+    "[checks\n": ["line 1"],
+    "[checks]\ntset = 'true'\n": ["tset", "checks.test"],
+    "[run]\njobs = 'many'\n": ["jobs"],
+    "[run]\nattempts = 0\n": ["attempts"],
+    "dir = '../elsewhere'\n": ["dir"],
+    "[checks]\ntest = ' '\n": ["checks.test", "only spaces"],
+}
 
 
 def contents(folder):
@@ -43,32 +50,21 @@ def test_an_unknown_topic_or_target_is_answered_with_the_nearest(project):
     assert "main" in refused(project, "takeover run --yes --target mian")[1]
 
 
-@pytest.mark.parametrize(
-    ("config", "words"),
-    [
-        ("[checks\n", ["line 1"]),
-        ("[checks]\ntset = 'true'\n", ["tset", "checks.test"]),
-        ("[run]\njobs = 'many'\n", ["jobs"]),
-        ("[run]\nattempts = 0\n", ["attempts"]),
-        ("dir = '../elsewhere'\n", ["dir"]),
-        ("[checks]\ntest = ' '\n", ["checks.test", "only spaces"]),
-    ],
-)
-def test_a_broken_config(project, config, words):
+def test_a_broken_config(project):
     project.log("a")
-    project.write("handoff.toml", config)
 
-    said = " ".join(refused(project, "takeover run --yes --json"))
+    for config, words in BROKEN_CONFIGS.items():
+        project.write("handoff.toml", config)
+        said = " ".join(refused(project, "takeover run --yes --json"))
+        assert all(word in said for word in ["handoff.toml", *words]), (config, said)
 
-    assert all(word in said for word in ["handoff.toml", *words]), said
 
-
-@pytest.mark.parametrize(("agent", "word"), [("mine", "no-such-program"), ("codex", "codex"), ("mien", "mine")])
-def test_a_missing_agent_program(project, agent, word):
+def test_a_missing_agent_program(project):
     project.log("a")
     project.write("handoff.toml", "[agents.mine]\ncommand = ['no-such-program']\n")
 
-    assert word in " ".join(refused(project, f"takeover run --yes --agent {agent}"))
+    for agent, word in {"mine": "no-such-program", "codex": "codex", "mien": "mine"}.items():
+        assert word in " ".join(refused(project, f"takeover run --yes --agent {agent}")), agent
 
 
 def test_wrong_usage(project):
@@ -77,7 +73,7 @@ def test_wrong_usage(project):
 
 
 def test_a_cycle_is_spelled_out_and_stops_no_other_topic(project):
-    project.configure()
+    project.configure(checks={})
     project.log("a", depends_on=["b"])
     project.log("b", depends_on=["a"])
     start = project.commit()

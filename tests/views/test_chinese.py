@@ -53,6 +53,25 @@ def hand_off(project):
     project.commit("交接")
 
 
+def assert_that_columns_line_up_by_the_width_on_screen(project):
+    lines = project.takeover("status", env={"COLUMNS": "80"}).out.splitlines()
+
+    rows = [found for line in lines if (found := re.match(r"(\S \S+  +)(已歸檔|失敗|受阻)( +)\S", line))]
+    assert len(rows) == len(LOGS) and max(map(cell_len, lines)) <= 80
+    assert len({cell_len(row[1]) for row in rows}) == len({cell_len(row[0]) for row in rows}) == 1
+
+
+def sentences_in(document):
+    """All of a JSON document's values that are words for the person."""
+    if isinstance(document, list):
+        return " ".join(map(sentences_in, document))
+    if not isinstance(document, dict):
+        return ""
+    own = [document.get(key, "") for key in ("message", "hint", "reason", "activity", "summary")]
+    inner = [value for key, value in document.items() if key != "timeline"]  # its activities are enumerated values
+    return " ".join([*own, sentences_in(inner)])
+
+
 def test_a_whole_takeover_prints_no_english(project):
     hand_off(project)
     found = {}
@@ -68,6 +87,7 @@ def test_a_whole_takeover_prints_no_english(project):
     say("handoff check")
     say("takeover run", 3)
     say("takeover run --yes", 1)
+    assert_that_columns_line_up_by_the_width_on_screen(project)
     for line in "status", "report", "show 運費", "show vip折扣":
         say(f"takeover {line}")
     say("handoff why 運費.txt:1")
@@ -80,6 +100,7 @@ def test_a_whole_takeover_prints_no_english(project):
     assert {lane["topic"]: lane["state"] for lane in status["lanes"]} == {"運費": "closed", "vip折扣": "failed"}
     assert (status["health"], status["grades"]) == ("green", {"reviewed": 0, "tested": 0, "proven": 1})
     assert all(key.isascii() for each in (status, *status["lanes"], *status["needs"]) for key in each)
+    found["the JSON"] = english(sentences_in([status, project.takeover("report", "--json").json]))
     say(f"takeover report --html {project.shared}/page.html")
     page = re.sub(r"(?s)<(style|code|pre)\b.*?</\1>|<[^>]*>", " ", (project.shared / "page.html").read_text())
     found["the page"] = english(html.unescape(page))
@@ -90,23 +111,15 @@ def test_a_whole_takeover_prints_no_english(project):
     say("takeover drop 退款流程#T2 --why 下一版再做")
     say("takeover done 上線#T1")
     say("takeover abandon vip折扣")
-    found["the live screen"] = english(on_a_terminal(project, "takeover", "run", "--yes", COLUMNS="200"))
+    live_screen = on_a_terminal(project, "takeover", "run", "--yes", COLUMNS="200")
+    assert "\x1b[" in live_screen and not re.search(r"\d\d:\d\d:\d\d ", live_screen), "no line for each event"
+    assert "退款流程" in project.done()
+    found["the live screen"] = english(live_screen)
     say("takeover undo 運費")
     for path in project.root.glob("docs/handoffs/**/log.md"):
         found[path.parent.name] = english(re.sub(r"(?s)\A---.*?---", "", path.read_text()))
 
     assert not (left := {where: words for where, words in found.items() if words}), str(left)
-
-
-def test_columns_line_up_by_the_width_on_screen(project):
-    hand_off(project)
-    project.run(code=1)
-
-    lines = project.takeover("status", env={"COLUMNS": "80"}).out.splitlines()
-
-    rows = [found for line in lines if (found := re.match(r"(\S \S+  +)(已歸檔|失敗|受阻)( +)\S", line))]
-    assert len(rows) == len(LOGS) and max(map(cell_len, lines)) <= 80
-    assert len({cell_len(row[1]) for row in rows}) == len({cell_len(row[0]) for row in rows}) == 1
 
 
 def test_a_wrong_command_line_is_explained_in_chinese(project):
