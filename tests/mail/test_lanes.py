@@ -130,14 +130,12 @@ def test_lanes_whose_real_changes_conflict_are_told_once_and_status_shows_it(pro
 
 def test_a_conflict_is_foreseen_while_agent_programs_work(project, post, set_waits):
     set_waits(conflict_watch=0.2)
-    project.configure(
-        """
+    agent = """
         def builder():
             write("README.md", topic)
             wait_for("never")
-    """,
-        checks={},
-    )
+    """
+    project.configure(agent, checks={})
     project.log("a")
     project.log("b")
     project.commit()

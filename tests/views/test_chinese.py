@@ -27,6 +27,8 @@ LOGS = {
 }
 AGENTS = """
     def builder():
+        if (topic, attempt) == ("vip折扣", 1):
+            return
         write(f"{topic}.txt")
         write("壞了" if topic == "vip折扣" else f"{topic}計畫外.txt")
         said = "我**重寫**了計算方式，現在只讀取一次設定。原本的程式會無限重試，因此看不出失敗的原因。" * 4

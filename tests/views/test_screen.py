@@ -26,9 +26,10 @@ def test_fifty_chinese_topics_fit_a_small_terminal_and_keep_the_working_one(proj
     assert len(set(map(cell_len, rows))) == 1
 
 
-def test_no_color_asks_for_lines_in_place_of_the_live_screen(project):
+def test_no_color_asks_for_lines_in_place_of_the_live_screen(project, steps):
     project.configure(checks={})
-    project.log("a")
+    steps.approved("a")
+    steps.release()
 
     printed = on_a_terminal(project, "takeover", "run", "--yes", NO_COLOR="1")
 

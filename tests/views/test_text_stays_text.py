@@ -41,7 +41,8 @@ def test_the_printed_answer_command_can_be_pasted_into_a_shell(project):
     project.log(TOPIC, BODY)
     [command] = re.findall("takeover answer .*", project.takeover("plan", env={"COLUMNS": "80"}).out)
 
-    project.command("sh", "-c", command, code=0)
+    words = project.command("sh", "-c", f"printf '%s\\n' {command}", code=0).out.splitlines()
+    project.command(*words, code=0)
 
     assert project.plan()["questions"] == []
     assert not (project.root / "ran").exists()
@@ -61,13 +62,14 @@ def test_no_name_or_path_can_end_a_mermaid_label(project):
 
 def test_a_whole_takeover_keeps_every_voice_as_text(project):
     said = WORDS + STRUCTURE
-    project.configure(f"""
+    agent = f"""
         def builder():
             write("a.txt", str(attempt))
             return {{"todos": [{{"id": "T1", "result": "done", "note": {said!r}}}], "learned": {said!r}}}
         def reviewer():
             return {{"verdict": "changes", "findings": [{said!r}]}} if first("review") else APPROVE
-    """)
+    """
+    project.configure(agent, checks={})
     project.log(TOPIC, BODY + "  - blocks: T1\n### Todos\n- [ ] T2 More\n")
     project.commit()
     project.takeover("answer", f"{TOPIC}#Q1", said)
