@@ -93,13 +93,13 @@ def _status_in_words(plan: "Plan", topic: str) -> str:
 def check(topics: Topics = None, as_json: Json = False) -> Exit:
     """Could a stranger carry on from the folder alone? Exits 1 on errors."""
     from handoff_takeover.commands import check as checking
-    from handoff_takeover.views import notices
+    from handoff_takeover.views import problems as view
 
     ws = workspace(follow=False)
     names = [ws.handoffs.require(name).topic for name in topics or []]
     problems = checking.check(ws, names)
     document = {"format": 1, "problems": problems}
-    show(as_json, document, lambda: notices.checked(problems, len(names or ws.planner.plan().topics)))
+    show(as_json, document, lambda: view.with_summary(problems, len(names or ws.planner.plan().topics)))
     return Exit.FAILED if any(problem.is_error for problem in problems) else Exit.DONE
 
 
@@ -122,7 +122,7 @@ def list_(
     everything: Annotated[bool, Option("--all", help="Also those in done/.")] = False, as_json: Json = False
 ) -> None:
     """The topics, their progress, and the values that their decisions set."""
-    from handoff_takeover.views import documents, notices
+    from handoff_takeover.views import documents, lists
 
     plan = workspace(follow=False).planner.plan()
     rows = [documents.summary(topic.log, topic.status, plan.in_the_way(name)) for name, topic in plan.topics.items()]
@@ -131,4 +131,4 @@ def list_(
             rows.append(documents.summary(plan.done[name], "held", []))
         elif everything:
             rows.append(documents.summary(plan.done[name], "done", []))
-    show(as_json, {"format": 1, "topics": rows}, lambda: notices.topics(rows))
+    show(as_json, {"format": 1, "topics": rows}, lambda: lists.topics(rows))

@@ -21,10 +21,10 @@ _UPDATE = "Status update"
 def sessions(as_json: Json = False) -> None:
     """Who is working in this repository, across its worktrees."""
     from handoff_takeover.commands import messages
-    from handoff_takeover.views import notices
+    from handoff_takeover.views import lists
 
     present = messages.sessions(workspace())
-    show(as_json, {"format": 1, "sessions": present}, lambda: notices.sessions(present))
+    show(as_json, {"format": 1, "sessions": present}, lambda: lists.sessions(present))
 
 
 def join(

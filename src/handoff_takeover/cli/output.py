@@ -42,9 +42,9 @@ def say(as_json: bool, document: object, text: str, problems: "Sequence[Notice]"
         return
     print_line(text)
     if problems:
-        from handoff_takeover.views import notices
+        from handoff_takeover.views import problems as view
 
-        print_page(notices.problems(problems))
+        print_page(view.render(problems))
 
 
 def show(as_json: bool, document: object, render: "Callable[[], Page]") -> None:

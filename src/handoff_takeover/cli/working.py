@@ -119,7 +119,7 @@ def demo(
     from handoff_takeover.core.takeover import Options
     from handoff_takeover.onboarding.demo import create
     from handoff_takeover.report.report import gather
-    from handoff_takeover.views import notices
+    from handoff_takeover.views import demo as view
 
     ws = create(folder)
     opening = tr(
@@ -133,7 +133,7 @@ def demo(
     found = gather(ws)
     write_html(ws, found, ws.root / "report.html")
     if not as_json:
-        print_page(notices.after_demo(found, ws.root))
+        print_page(view.render(found, ws.root))
     return code
 
 
