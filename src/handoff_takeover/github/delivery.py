@@ -2,7 +2,8 @@
 
 from handoff_takeover.github.branch import commit_to_push, take_pushed_commits
 from handoff_takeover.github.claims import prepare_claim, push_claim, release_claim
-from handoff_takeover.github.pull_request import follow, publish
+from handoff_takeover.github.following import follow
+from handoff_takeover.github.publishing import publish
 from handoff_takeover.github.submission import submit
 
 __all__ = [
