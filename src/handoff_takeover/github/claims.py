@@ -5,6 +5,7 @@ branch holds an empty commit that no other clone could have made.
 """
 
 import os
+from collections.abc import Iterator
 
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
@@ -26,43 +27,59 @@ def branch_for(ws: Workspace, topic: str, tip: str) -> str:
     """Every clone must come to the same name. Each further landing of a name gets a branch of its own."""
     name = topic if slug(topic) == topic else f"{slug(topic)}-{digest(topic)[:6]}"
     landed = sum(len(results.every(log.text)) for log in ws.target_logs.namesakes(tip, topic))
-    landed += sum(
-        bool(o.topic == topic and o.landing.merge and o.pull.sent and not o.pull.sent.carries_log)
-        for o in ws.journal.lanes()
-    )
+    landed += sum(_was_merged_without_its_log(lane) for lane in ws.journal.lanes() if lane.topic == topic)
     return f"{PREFIX}{name}.{landed + 1}" if landed else PREFIX + name
+
+
+def _was_merged_without_its_log(lane: Lane) -> bool:
+    """The target's logs do not show such a landing."""
+    return bool(lane.landing.merge and lane.pull.sent and not lane.pull.sent.carries_log)
 
 
 def prepare_claim(ws: Workspace, remote: Remote, topic: str, tip: str) -> tuple[str, str]:
     """The branch, and the commit by which it will be ours. Raises if a teammate has it."""
     branch = branch_for(ws, topic, tip)
-    commit = _claim_on(ws, remote, branch, topic, tip)
+    theirs = remote.tip(branch)
+    commit = _earlier_claim(ws, remote, branch, theirs) if theirs else _new_claim(ws, topic, tip)
     pulls.of_branch(Gh(ws.root, remote.url()), branch)  # no builder is paid while `gh` cannot work
     return branch, commit
 
 
-def _claim_on(ws: Workspace, remote: Remote, branch: str, topic: str, tip: str) -> str:
-    if now := remote.tip(branch):
-        ours = (  # a kill may have come between a push and its record
-            commit
-            for lane in reversed(ws.journal.lanes())
-            for commit in (lane.pull.submitting and lane.pull.submitting.commit, lane.pull.pushed or lane.opened.claim)
-            if commit and lane.opened.remote_branch == branch
-        )
-        if earlier := next((commit for commit in ours if repository.contains(ws.git, now, commit)), ""):
-            return earlier
-        raise held(ws, remote, branch)
-    message = f"{ws.subjects.line(f'Claim {topic}')}\n\n{_TRAILER}: {os.urandom(8).hex()}\n"
+def _new_claim(ws: Workspace, topic: str, tip: str) -> str:
+    subject = ws.subjects.line(f"Claim {topic}")
+    message = f"{subject}\n\n{_TRAILER}: {os.urandom(8).hex()}\n"
     return merging.commit_tree(ws.git, f"{tip}^{{tree}}", [tip], message)
+
+
+def _earlier_claim(ws: Workspace, remote: Remote, branch: str, theirs: str) -> str:
+    """This clone's newest commit in `theirs`, the tip of the remote's branch. With none, a teammate has the branch."""
+    for lane in reversed(ws.journal.lanes()):
+        if lane.opened.remote_branch != branch:
+            continue
+        for commit in filter(None, _maybe_pushed(lane)):
+            if repository.contains(ws.git, theirs, commit):
+                return commit
+    raise held(ws, remote, branch)
+
+
+def _maybe_pushed(lane: Lane) -> Iterator[str]:
+    """Newest first. A kill may have come between a push and its record."""
+    if lane.pull.submitting:
+        yield lane.pull.submitting.commit
+    yield lane.pull.pushed or lane.opened.claim
 
 
 def push_claim(takeover: Takeover, lane: Lane) -> bool:
     """Returns whether the topic is ours. If another clone was faster, the lane ends before it has cost anything."""
-    ws, (branch, claim) = takeover.ws, (lane.opened.remote_branch, lane.opened.claim)
+    ws = takeover.ws
+    branch = lane.opened.remote_branch
+    claim = lane.opened.claim
     remote = ws.target.remote_named(lane.began.remote)
     remote.fetch()
-    now = remote.tip(branch)
-    is_ours = repository.contains(ws.git, now, claim) if now else remote.push(branch, claim, "")
+    if theirs := remote.tip(branch):
+        is_ours = repository.contains(ws.git, theirs, claim)
+    else:
+        is_ours = remote.push(branch, claim, "")
     # A teammate's pull request may have been merged, and its branch deleted, since this lane was opened.
     if is_ours and branch == branch_for(ws, lane.topic, takeover.fetch()):
         takeover.record(e.Pushed(claim, lane=lane.number))
@@ -72,7 +89,9 @@ def push_claim(takeover: Takeover, lane: Lane) -> bool:
 
 
 def release_claim(ws: Workspace, lane: Lane) -> None:
-    remote, branch, claim = ws.target.remote_named(lane.began.remote), lane.opened.remote_branch, lane.opened.claim
+    branch = lane.opened.remote_branch
+    claim = lane.opened.claim
+    remote = ws.target.remote_named(lane.began.remote)
     remote.fetch()
     if remote.tip(branch) == claim and is_empty(ws, claim):
         remote.push(branch, "", claim)
@@ -88,6 +107,5 @@ def held(ws: Workspace, remote: Remote, branch: str) -> WaitingError:
     who = ws.git("rev-list", "-1", "--no-commit-header", "--format=%an <%ae>, %as", remote.tip(branch), "--")
     delete = command_line("git", "push", remote.name, "--delete", branch)
     hint = phrase("wait for their pull request. If they have given it up, `{delete}` frees it", delete=delete)
-    return WaitingError(
-        phrase("is claimed on {name}/{branch} by {who}", name=remote.name, branch=branch, who=who), hint
-    )
+    message = phrase("is claimed on {name}/{branch} by {who}", name=remote.name, branch=branch, who=who)
+    return WaitingError(message, hint)

@@ -54,10 +54,8 @@ def if_possible() -> Iterator[None]:
 class Gh:
     def __init__(self, folder: Path, url: str) -> None:
         if not shutil.which("gh"):
-            raise UsageError(
-                phrase("`gh` was not found on PATH"),
-                phrase('install it and log in, or set `how = "merge"` under [land]'),
-            )
+            hint = phrase('install it and log in, or set `how = "merge"` under [land]')
+            raise UsageError(phrase("`gh` was not found on PATH"), hint)
         self.folder = folder
         self.url = url
 
@@ -77,12 +75,12 @@ class Gh:
             raise HostError(str(error)) from None
 
     def graphql(self, query: str, **values: str | int) -> Any:
-        options = [
-            word
-            for name, value in values.items()
-            for word in ("-F" if isinstance(value, int) else "-f", f"{name}={value}")
-        ]
-        options += ["-F", "owner={owner}", "-F", "name={repo}"] if "$owner" in query else []
+        options = []
+        for name, value in values.items():
+            flag = "-F" if isinstance(value, int) else "-f"  # with -F, `gh` would read a file for a text like `@name`
+            options += [flag, f"{name}={value}"]
+        if "$owner" in query:
+            options += ["-F", "owner={owner}", "-F", "name={repo}"]
         return self.json("api", "graphql", "-f", f"query={query}", *options)["data"]
 
     def pages(self, query: str, path: str, **values: str | int) -> Iterator[dict[str, Any]]:
@@ -91,8 +89,10 @@ class Gh:
             found = self.graphql(query, **values)
             for key in path.split("."):
                 found = found and found[key]
-            yield from filter(None, found["nodes"]) if found else ()
-            if not (found and found["pageInfo"]["hasNextPage"]):
+            if not found:
+                return
+            yield from filter(None, found["nodes"])
+            if not found["pageInfo"]["hasNextPage"]:
                 return
             values["after"] = found["pageInfo"]["endCursor"]
 
@@ -100,13 +100,20 @@ class Gh:
     def _repository(self) -> dict[str, str]:
         """Left to itself, `gh` prefers a remote called `upstream` to the one that we push to."""
         found = _URL.fullmatch(self.url)
-        if not found or not (found["scheme"] or ":" in self.url) or processes.environment().get("GH_REPO"):
+        is_folder = ":" not in self.url
+        if not found or is_folder or processes.environment().get("GH_REPO"):
             return {}
         host = found["host"]
-        if not (found["scheme"] or "").startswith("http") and host != "github.com" and shutil.which("ssh"):
-            alias = re.search(r"(?m)^hostname (\S+)", self._run("ssh", "-G", "--", host).stdout)
-            host = alias[1].removeprefix("ssh.") if alias else host
+        if not self.url.startswith(("http://", "https://")):
+            host = self._host_behind(host)
         return {"GH_REPO": f"{host}/{found['name']}", "GH_HOST": host}
+
+    def _host_behind(self, alias: str) -> str:
+        """The host in an SSH URL may be a name from the user's SSH config."""
+        if alias == "github.com" or not shutil.which("ssh"):
+            return alias
+        found = re.search(r"(?m)^hostname (\S+)", self._run("ssh", "-G", "--", alias).stdout)
+        return found[1].removeprefix("ssh.") if found else alias
 
     def _run(
         self, *argv: str, stdin: str = "", env: dict[str, str] | None = None

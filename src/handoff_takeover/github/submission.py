@@ -4,35 +4,35 @@ import re
 
 from handoff_takeover import resources
 from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.landing import approvals, commit_message, log_updates
 from handoff_takeover.core.landing.candidate import Candidate, still_holds
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.logs import outline
-from handoff_takeover.notice import Notice
+from handoff_takeover.logs.model import Log
 from handoff_takeover.phrases import phrase
 from handoff_takeover.text import unmarked
 
 
 def submit(takeover: Takeover, candidate: Candidate) -> None:
     """Nothing is pushed yet."""
-    ws, (lane,), (work,), (update,) = takeover.ws, candidate.lanes, candidate.merges, candidate.logs.updates
+    ws = takeover.ws
+    [lane] = candidate.lanes  # a pull request is never a batch
+    [work] = candidate.merges
+    [update] = candidate.logs.updates
     approvals.withdraw_stale(takeover, [lane])
     with ws.handoffs.lock(), ws.journal.transaction():
         if not still_holds(takeover, candidate):
             return
-        log, carries_log = ws.planner.plan().topics[lane.topic].log, candidate.has_logs
-        if not carries_log:
-            words = phrase("its pull request does not carry its log: {private}", private=update.uncommitted)
-            hint = phrase("when it is merged, the results go into your own copy")
-            takeover.record(e.Noted(Notice(words, hint), lane=lane.number))
-        body = resources.render(
-            "pull-request.md.j2",
-            lane=lane,
-            log=log if carries_log else None,
-            place=update.place if carries_log else "",
-            context=outline.context(log.text),
-            said=_said,
-        )
+        log = ws.planner.plan().topics[lane.topic].log
+        if candidate.has_logs:
+            body = _body(lane, log, update.place)
+            closed_as = log_updates.name_in_done(update)
+        else:
+            message = phrase("its pull request does not carry its log: {private}", private=update.uncommitted)
+            ws.journal.note(message, phrase("when it is merged, the results go into your own copy"), lane)
+            body = _body(lane)
+            closed_as = ""
         submitting = e.Submitting(
             commit=candidate.commit,
             work=work,
@@ -41,11 +41,17 @@ def submit(takeover: Takeover, candidate: Candidate) -> None:
             title=commit_message.for_landing(ws, lane).partition("\n")[0],
             body=body,
             done=update.done,
-            carries_log=carries_log,
-            closed_as=log_updates.name_in_done(update) if carries_log else "",
+            carries_log=candidate.has_logs,
+            closed_as=closed_as,
             lane=lane.number,
         )
         takeover.record(submitting)
+
+
+def _body(lane: Lane, log: Log | None = None, place: str = "") -> str:
+    """Without a log, it quotes neither the person nor an agent."""
+    context = outline.context(log.text) if log else ""
+    return resources.render("pull-request.md.j2", lane=lane, log=log, place=place, context=context, said=_said)
 
 
 def _said(words: str, limit: int) -> str:
