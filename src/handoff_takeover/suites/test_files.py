@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Collection
+from itertools import groupby
 from pathlib import PurePosixPath
 
 from handoff_takeover.planning import globs
@@ -44,13 +45,17 @@ _PROSE = re.compile(
 def is_test(path: str, patterns: Collection[str], named: Collection[str]) -> bool:
     """`patterns` are the user's, and take the place of the conventions and of what the `test` command names."""
     if patterns:
-        anywhere = (
-            form
-            for pattern in patterns
-            for form in {pattern.removeprefix("./"), *([] if "/" in pattern else [f"**/{pattern}"])}
-        )
-        return any(globs.covers(pattern, path) for pattern in anywhere)
-    return not is_both(path) and (path in named or any(globs.covers(pattern, path) for pattern in CONVENTIONS))
+        return any(globs.any_covers(_as_globs(pattern), path) for pattern in patterns)
+    if is_both(path):
+        return False
+    return path in named or globs.any_covers(CONVENTIONS, path)
+
+
+def _as_globs(pattern: str) -> list[str]:
+    """A pattern without a slash matches in any folder."""
+    if "/" in pattern:
+        return [pattern.removeprefix("./")]
+    return [pattern, f"**/{pattern}"]
 
 
 def is_both(path: str) -> bool:
@@ -63,30 +68,41 @@ def is_prose(path: str) -> bool:
 
 def commands_in(script: str) -> list[tuple[str, list[str]]]:
     """The simple commands of a shell script, each as the folder that `cd` has led to and its words."""
-    found, folder = [], ""
+    found = []
+    folder = ""
     for line in script.replace("\\\n", " ").split("\n"):
-        lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
-        lexer.whitespace_split = True
-        try:
-            words = [*lexer, ";"]
-        except ValueError:  # a quote that goes on in the next line
-            words = [*line.split(), ";"]
-        command: list[str] = []
-        for word in words:
-            if word.strip(";&|()"):
-                command.append(word)
-            elif command:
-                folder = path_from(folder, command[1]) if command[0] == "cd" and command[1:] else folder
-                found.append((folder, command))
-                command = []
+        for command in _split_commands(_words_of(line)):
+            if command[0] == "cd" and len(command) > 1:
+                folder = path_from(folder, command[1])
+            found.append((folder, command))
     return found
+
+
+def _words_of(line: str) -> list[str]:
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        return list(lexer)
+    except ValueError:  # a quote that goes on in the next line
+        return line.split()
+
+
+def _split_commands(words: list[str]) -> list[list[str]]:
+    """At each operator, such as `&&`."""
+    runs = groupby(words, key=lambda word: not word.strip(";&|()"))
+    return [list(run) for is_operator, run in runs if not is_operator]
 
 
 def path_from(folder: str, word: str) -> str:
     """The path from the repository's root that a word stands for, in a command that runs in `folder`."""
+    value = word.rpartition("=")[2]  # of `--config=FILE`
+    path = value.partition("::")[0]  # of pytest's `FILE::TEST`
     parts: list[str] = []
-    for part in PurePosixPath(folder, word.rpartition("=")[2].partition("::")[0]).parts:
-        parts = parts[:-1] if part == ".." else [*parts, part]
+    for part in PurePosixPath(folder, path).parts:
+        if part == "..":
+            parts = parts[:-1]
+        else:
+            parts.append(part)
     return "/".join(parts)
 
 
@@ -95,6 +111,6 @@ def about_testing(patch: str) -> str:
     kept = []
     for file in re.split(r"(?m)^(?=diff --git )", patch):
         head, *hunks = re.split(r"(?m)^(?=@@ )", file)
-        if hunks := [hunk for hunk in hunks if _TESTING.search(hunk)]:
-            kept += [head, *hunks]
+        if wanted := list(filter(_TESTING.search, hunks)):
+            kept += [head, *wanted]
     return "".join(kept).rstrip()
