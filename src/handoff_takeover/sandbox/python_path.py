@@ -29,13 +29,24 @@ _PATIENCE = 20  # seconds for an interpreter to start
 
 def for_worktree(env: Mapping[str, str], checkout: Path, folder: Path, commands: list[str]) -> str:
     """The value of `PYTHONPATH`. Empty if there is to be none."""
-    given = [entry for entry in env.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    given = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     found = [_twin(entry, checkout, folder) or entry for entry in given]
-    if any(next(folder.glob(pattern), None) for pattern in _PYTHON):
+    if _has_python(folder):
         for python in _interpreters(env.get("PATH", os.defpath), checkout, folder, commands):
-            twins = (_twin(entry, checkout, folder) for entry in _import_folders(python))
-            found += [twin for twin in twins if os.path.isdir(twin) and "site-packages" not in twin]
+            found += _twins_of_imports(python, checkout, folder)
     return os.pathsep.join(dict.fromkeys(found))
+
+
+def _has_python(folder: Path) -> bool:
+    return any(next(folder.glob(pattern), None) for pattern in _PYTHON)
+
+
+def _twins_of_imports(python: str, checkout: Path, folder: Path) -> Iterator[str]:
+    """The worktree's folders that stand for those of the checkout's sources that `python` imports from."""
+    for entry in _import_folders(python):
+        twin = _twin(entry, checkout, folder)
+        if os.path.isdir(twin) and "site-packages" not in twin:
+            yield twin
 
 
 def _twin(entry: str, checkout: Path, folder: Path) -> str:
