@@ -33,9 +33,10 @@ def init(
         touched = setting_up.init(workspace(follow=False), agent, language or "")
     page = notices.installed(touched)
     hand_off = tr("end a conversation with /handoff, or run `handoff new TOPIC`")
-    is_new = any((each.path, each.action) == (config.FILE, "wrote") for each in touched)
+    is_new = any(action == "wrote" and file.path == config.FILE for action, file in touched)
     page.heading(tr("Next"), aside=tr("commit these files, and run `takeover doctor`") if is_new else hand_off)
-    show(as_json, {"format": 1, "files": touched}, lambda: page)
+    rows = [{"path": file.path, "action": action, "detail": file.message} for action, file in touched]
+    show(as_json, {"format": 1, "files": rows}, lambda: page)
 
 
 def new(

@@ -108,7 +108,8 @@ def doctor(yes: Yes = False, as_json: Json = False) -> Exit:
     from handoff_takeover.onboarding.doctor import examine
     from handoff_takeover.views import notices
 
-    found = examine(workspace(), asker(as_json), yes=yes)
-    ready = not any(finding.level == "error" for finding in found)
-    show(as_json, {"format": 1, "ok": ready, "findings": found}, lambda: notices.findings(found))
+    found = list(examine(workspace(), asker(as_json), yes=yes))
+    ready = not any(notice.is_error for _, notice in found)
+    rows = [{"check": check, "level": n.level, "message": n.message, "hint": n.hint} for check, n in found]
+    show(as_json, {"format": 1, "ok": ready, "findings": rows}, lambda: notices.findings(found))
     return Exit.DONE if ready else Exit.FAILED

@@ -27,18 +27,12 @@ def create(place: Path | None) -> Workspace:
     require_version()
     root = (place or Path(tempfile.mkdtemp(prefix="takeover-demo-"), "shop")).resolve()
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
-        raise UsageError(
-            phrase("{root} is not an empty folder", root=root), phrase("name a new folder, or none for a temporary one")
-        )
+        hint = phrase("name a new folder, or none for a temporary one")
+        raise UsageError(phrase("{root} is not an empty folder", root=root), hint)
     script = replay.script()
     for path, text in script["files"].items():
         files.replace(root / path, text.encode())
-    settings = script["config"].format(
-        test=json.dumps(command_line(sys.executable, "-m", "unittest", "-q"), ensure_ascii=False),
-        e2e=json.dumps(command_line(sys.executable, "-m", "shop"), ensure_ascii=False),
-        agent=json.dumps([sys.executable, "-P", "-m", replay.__name__], ensure_ascii=False),
-    )
-    files.replace(root / config.FILE, settings.encode())
+    files.replace(root / config.FILE, _config(script["config"]).encode())
     git = Git(root)
     git("init", "--quiet", "--initial-branch=main")
     for name, value in _SETTINGS.items():
@@ -46,17 +40,19 @@ def create(place: Path | None) -> Workspace:
     _commit(git, "Start the shop")
     ws = open_workspace(root)
     for name, topic in script["topics"].items():
-        language = topic.get("language", "en")
-        new.write(
-            ws,
-            name,
-            topic["log"].replace("{python}", command_line(sys.executable)).encode(),
-            topic.get("depends_on", []),
-            topic["session"],
-            language,
-        )
+        log = topic["log"].replace("{python}", command_line(sys.executable))
+        new.write(ws, name, log.encode(), topic.get("depends_on", []), topic["session"], topic.get("language", "en"))
     _commit(git, "Add the handoffs")
     return ws
+
+
+def _config(template: str) -> str:
+    """Every command runs with our own Python, the only one that is sure to be there."""
+    return template.format(
+        test=json.dumps(command_line(sys.executable, "-m", "unittest", "-q"), ensure_ascii=False),
+        e2e=json.dumps(command_line(sys.executable, "-m", "shop"), ensure_ascii=False),
+        agent=json.dumps([sys.executable, "-P", "-m", replay.__name__], ensure_ascii=False),
+    )
 
 
 def _commit(git: Git, message: str) -> None:

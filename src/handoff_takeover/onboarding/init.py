@@ -1,15 +1,15 @@
-"""`handoff init`. It looks at the project and runs nothing of it."""
+"""`handoff init`. It looks at the project and runs nothing of it.
+
+For each file it gives a pair: what it did, and a notice with the file's path.
+"""
 
 import json
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
-
-from msgspec import Struct
 
 from handoff_takeover import config, files, resources
 from handoff_takeover.agents import claude, roles
@@ -18,133 +18,135 @@ from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
 from handoff_takeover.language import speak
-from handoff_takeover.onboarding import skills, toolchains
+from handoff_takeover.notice import Notice
+from handoff_takeover.onboarding import docs_generators, skills, toolchains
+from handoff_takeover.onboarding.manifests import Commands
 from handoff_takeover.phrases import Words, concat, joined, phrase
 from handoff_takeover.report.warnings import logs_elsewhere
 
 # Silent for a teammate who has not installed us: the settings file is committed.
 HOOK = "command -v handoff-hook >/dev/null 2>&1 && handoff-hook || true"
 SETTINGS = ".claude/settings.json"
-# A docs generator's config, the folder that it publishes, and how to keep the logs out.
-_GENERATORS = (
-    ("mkdocs.y*ml", "MkDocs", phrase("add it to `exclude_docs`")),
-    ("docusaurus.config.*", "Docusaurus", phrase("add it to the docs plugin's `exclude`")),
-    ("docs/conf.py", "Sphinx", phrase("add it to `exclude_patterns`")),
-    ("docs/_config.yml", "Jekyll", phrase("add it to `exclude`")),
-    ("docs/.vitepress/config.*", "VitePress", phrase("add it to `srcExclude`")),
-)
-_EXCLUSION = re.compile(r"^([ \t]*).*exclude.*(?:\n\1[ \t-].*)*", re.I | re.M)  # the key's line, and what is under it
+
+Action = Literal["wrote", "updated", "unchanged", "kept", "warning"]
 
 
-class Touched(Struct):
-    path: str
-    action: Literal["wrote", "updated", "unchanged", "kept", "warning"]
-    detail: Words = ""
-
-
-def init(ws: Workspace, agent: str, language: str) -> list[Touched]:
+def init(ws: Workspace, agent: str, language: str) -> list[tuple[Action, Notice]]:
     if language:
         speak(language)
     if agent:
-        roles.adapter(agent, ws.config, ws.root)
-    touched = [_config(ws, agent, language), *install_skills(ws.root), _settings(ws)]
-    touched += [
-        Touched(config.FILE, "warning", joined("; ", [p.message, p.hint]))
-        for p in logs_elsewhere(ws, ws.planner.plan())
-    ]
-    return touched + [Touched(path, "warning", joined("; ", [said, hint])) for path, said, hint in publishers(ws)]
+        roles.adapter(agent, ws.config, ws.root)  # raises for an unknown name, before anything is written
+    if (ws.root / config.FILE).exists():
+        done = [_keep_config(ws.config, agent, language)]
+    else:
+        done = [_write_config(ws, agent or _agent_on_path(), language or "en")]
+    done += install_skills(ws.root)
+    done.append(_update_settings(ws))
+    for notice in logs_elsewhere(ws, ws.planner.plan()):
+        done.append(_warning(config.FILE, notice))
+    for notice in docs_generators.publishing_logs(ws.root, ws.config.dir):
+        done.append(_warning(notice.path, notice))
+    return done
 
 
-def install_skills(base: Path) -> Iterator[Touched]:
+def install_skills(base: Path) -> Iterator[tuple[Action, Notice]]:
     for copy in skills.copies(base):
         path = str(copy.path.relative_to(base))
-        if copy.state in ("missing", "stale"):
-            skills.install(copy)
-            yield Touched(path, "wrote" if copy.state == "missing" else "updated")
+        if copy.state == "current":
+            yield "unchanged", _ok(path)
         elif copy.state == "theirs":
-            yield Touched(path, "kept", phrase("it was edited, or is not ours; delete it to get this release's"))
+            yield "kept", Notice(phrase("it was edited, or is not ours; delete it to get this release's"), path=path)
         else:
-            yield Touched(path, "unchanged")
+            skills.install(copy)
+            action: Action = "wrote" if copy.state == "missing" else "updated"
+            yield action, _ok(path)
 
 
-def publishers(ws: Workspace) -> Iterator[tuple[str, Words, Words]]:
-    """The docs generators that would put the logs on the web: the config file, the danger and the remedy."""
-    for pattern, name, remedy in _GENERATORS:
-        for path in ws.root.glob(pattern):
-            text = _text(path)
-            published = re.search(r"(?m)^docs_dir:\s*[\"']?([^\s\"']+)", text)
-            inside = Path(ws.config.dir).is_relative_to(published[1] if published else "docs")
-            excluded = " ".join(found[0] for found in _EXCLUSION.finditer(text))
-            if inside and Path(ws.config.dir).name not in excluded:
-                hint = phrase("{remedy}, or set another `dir` in {file}", remedy=remedy, file=config.FILE)
-                yield (
-                    str(path.relative_to(ws.root)),
-                    phrase("{name} would publish {dir}/", name=name, dir=ws.config.dir),
-                    hint,
-                )
+def _ok(path: str, detail: Words = "") -> Notice:
+    return Notice(detail, level="ok", path=path)
 
 
-def _config(ws: Workspace, agent: str, language: str) -> Touched:
-    path = ws.root / config.FILE
-    if path.exists():
-        asked = {"agent": (agent, ws.config.run.agent), "language": (language, ws.config.language)}
-        differing = [f'{key} = "{wanted}"' for key, (wanted, found) in asked.items() if wanted not in ("", found)]
-        return (
-            Touched(
-                config.FILE,
-                "kept",
-                phrase("set {differing} in it yourself", differing=joined(phrase(" and "), differing)),
-            )
-            if differing
-            else Touched(config.FILE, "unchanged")
-        )
+def _warning(path: str, notice: Notice) -> tuple[Action, Notice]:
+    """`init` has one line for each file, so the hint joins the message."""
+    return "warning", Notice(joined("; ", [notice.message, notice.hint]), path=path)
+
+
+def _keep_config(existing: config.Config, agent: str, language: str) -> tuple[Action, Notice]:
+    """The file is the user's, so an option that differs from it is only pointed out."""
+    differing = []
+    if agent not in ("", existing.run.agent):
+        differing.append(f'agent = "{agent}"')
+    if language not in ("", existing.language):
+        differing.append(f'language = "{language}"')
+    if not differing:
+        return "unchanged", _ok(config.FILE)
+    message = phrase("set {differing} in it yourself", differing=joined(phrase(" and "), differing))
+    return "kept", Notice(message, path=config.FILE)
+
+
+def _agent_on_path() -> str:
+    return next(filter(shutil.which, roles.NAMED), "")
+
+
+def _write_config(ws: Workspace, agent: str, language: str) -> tuple[Action, Notice]:
     tracked = repository.tracked(ws.git)
-    setup, test = toolchains.commands(ws.root, tracked)
-    agent = agent or next((name for name in roles.NAMED if shutil.which(name)), "")
-    values = {
-        "setup": setup,
-        "test": test,
-        "agent": agent,
-        "language": language or "en",
-        "regenerate": toolchains.regenerators(ws.root, tracked),
-    }
-    files.replace(path, resources.render("handoff.toml.j2", format=config.FORMAT, **values).encode())
+    commands = toolchains.commands(ws.root, tracked)
+    text = resources.render(
+        "handoff.toml.j2",
+        format=config.FORMAT,
+        language=language,
+        agent=agent,
+        setup=commands.setup,
+        test=commands.test,
+        regenerate=toolchains.regenerators(ws.root, tracked),
+    )
+    files.replace(ws.root / config.FILE, text.encode())
     written = config.load(ws.root)
     consent.Consent(ws.home).grant(consent.in_config(written, roles.names(written)))
-    found = [
-        *([f"setup: {setup}"] if setup else []),
-        f"test: {test}" if test else phrase("no test command was found: set one"),
-        concat("agent: ", agent or phrase("none found")),
-    ]
-    return Touched(config.FILE, "wrote", joined("; ", found))
+    return "wrote", _ok(config.FILE, _what_was_found(commands, agent))
 
 
-def _settings(ws: Workspace) -> Touched:
+def _what_was_found(commands: Commands, agent: str) -> Words:
+    setup = f"setup: {commands.setup}" if commands.setup else ""
+    test = f"test: {commands.test}" if commands.test else phrase("no test command was found: set one")
+    return joined("; ", [setup, test, concat("agent: ", agent or phrase("none found"))])
+
+
+def _update_settings(ws: Workspace) -> tuple[Action, Notice]:
     """Add the mail hook and the worktrees' folder to Claude Code's settings. Every other key stays."""
     path = ws.root / SETTINGS
+    beside = os.path.relpath(ws.lanes_folder.path, ws.root)
     try:
-        settings: Any = json.loads(path.read_text(encoding="utf-8-sig").strip() or "{}") if path.exists() else {}
+        settings = _read_settings(path)
         before = json.dumps(settings)
-        for event, groups in claude.hooks(HOOK).items():
-            if "handoff-hook" not in json.dumps(settings.setdefault("hooks", {}).setdefault(event, [])):
-                settings["hooks"][event].extend(groups)
-        folders = settings.setdefault("permissions", {}).setdefault("additionalDirectories", [])
-        if (beside := os.path.relpath(ws.lanes_folder.path, ws.root)) not in folders:
-            folders.append(beside)
-    except (ValueError, AttributeError, TypeError) as error:
-        return Touched(
-            SETTINGS,
-            "warning",
-            phrase("no hook was added, since it cannot be read ({error}); fix it and repeat", error=error),
-        )
+        _add_hooks(settings)
+        _allow_folder(settings, beside)
+    except (ValueError, AttributeError, TypeError) as error:  # it is no JSON, or JSON of another shape
+        message = phrase("no hook was added, since it cannot be read ({error}); fix it and repeat", error=error)
+        return "warning", Notice(message, path=SETTINGS)
     with suppress(HandoffError):  # a takeover says so, with the remedy
         ws.lanes_folder.make()  # Claude Code ignores a folder that is missing when it starts
     if json.dumps(settings) == before:
-        return Touched(SETTINGS, "unchanged")
-    action: Literal["wrote", "updated"] = "updated" if path.exists() else "wrote"
+        return "unchanged", _ok(SETTINGS)
+    action: Action = "updated" if path.exists() else "wrote"
     files.replace(path, f"{json.dumps(settings, indent=2, ensure_ascii=False)}\n".encode())
-    return Touched(SETTINGS, action, phrase("the mail hook, and access to {beside}", beside=beside))
+    return action, _ok(SETTINGS, phrase("the mail hook, and access to {beside}", beside=beside))
 
 
-def _text(path: Path) -> str:
-    return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
+def _read_settings(path: Path) -> Any:
+    if not path.exists():
+        return {}
+    return json.loads(path.read_text("utf-8-sig").strip() or "{}")
+
+
+def _add_hooks(settings: Any) -> None:
+    for event, ours in claude.hooks(HOOK).items():
+        groups = settings.setdefault("hooks", {}).setdefault(event, [])
+        if "handoff-hook" not in json.dumps(groups):
+            groups.extend(ours)
+
+
+def _allow_folder(settings: Any, folder: str) -> None:
+    allowed = settings.setdefault("permissions", {}).setdefault("additionalDirectories", [])
+    if folder not in allowed:
+        allowed.append(folder)

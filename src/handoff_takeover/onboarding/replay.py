@@ -35,12 +35,15 @@ def review(topic: dict[str, Any], brief: str) -> dict[str, Any]:
 
 
 def main() -> None:
-    role, topic = os.environ["HANDOFF_ROLE"], script()["topics"].get(os.environ["HANDOFF_TOPIC"], {})
+    topic = script()["topics"].get(os.environ["HANDOFF_TOPIC"], {})
     brief = sys.stdin.buffer.read().decode()
     time.sleep(waits().demo)
-    reply = (
-        build(topic, int(os.environ["HANDOFF_ATTEMPT"])) if role == "builder" else review(topic, brief) if topic else {}
-    )
+    if os.environ["HANDOFF_ROLE"] == "builder":
+        reply = build(topic, int(os.environ["HANDOFF_ATTEMPT"]))
+    elif topic:
+        reply = review(topic, brief)
+    else:
+        reply = {}  # the scout has nothing to add
     Path(os.environ["HANDOFF_REPLY"]).write_text(json.dumps(reply))
 
 

@@ -14,8 +14,6 @@ from handoff_takeover.views.words import counted, listed, term
 
 if TYPE_CHECKING:
     from handoff_takeover.commands.messages import Presence
-    from handoff_takeover.onboarding.init import Touched
-    from handoff_takeover.onboarding.rehearsal import Finding
     from handoff_takeover.report.report import Report
 
 _MARKS = {"ok": ("✓ ", "green"), "warning": ("! ", "yellow"), "error": ("✗ ", "bold red")}
@@ -74,23 +72,20 @@ def topics(rows: Sequence[Mapping[str, Any]]) -> Page:
     return page
 
 
-def installed(touched: "Sequence[Touched]") -> Page:
+def installed(done: Sequence[tuple[str, Notice]]) -> Page:
     page = Page()
-    for file in touched:
-        style = "dim" if file.action == "unchanged" else "green" if file.action in ("wrote", "updated") else "yellow"
-        page.line(
-            (fit(term(file.action), 10), style),
-            file.path,
-            (f"  {translate(file.detail)}" if file.detail else "", "dim"),
-        )
+    styles = {"unchanged": "dim", "wrote": "green", "updated": "green"}
+    for action, file in done:
+        detail = f"  {translate(file.message)}" if file.message else ""
+        page.line((fit(term(action), 10), styles.get(action, "yellow")), file.path, (detail, "dim"))
     return page
 
 
-def findings(found: "Sequence[Finding]") -> Page:
+def findings(found: Sequence[tuple[str, Notice]]) -> Page:
     page = Page()
-    for finding in found:
+    for check, finding in found:
         mark, style = _MARKS[finding.level]
-        page.hang((mark + fit(term(finding.check), 10), style), finding.message)
+        page.hang((mark + fit(term(check), 10), style), finding.message)
         if finding.hint:
             page.hang(" " * 12, (finding.hint, "cyan"))
     return page
