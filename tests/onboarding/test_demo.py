@@ -3,7 +3,8 @@
 import sys
 
 
-def test_the_demo_meets_each_kind_of_trouble_and_lands_everything(project, tmp_path):
+def test_the_demo_meets_each_kind_of_trouble_and_lands_everything(project, tmp_path, set_waits):
+    set_waits(demo=0.1)
     shop = tmp_path / "a demo"
     said = project.takeover("demo", shop).text
     report = project.takeover("report", "--json", cwd=shop).json

@@ -6,8 +6,9 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from handoff_takeover import resources
+from handoff_takeover import config, resources
 from handoff_takeover.onboarding import init
 
 SKILL = ".claude/skills/handoff/SKILL.md"
@@ -15,38 +16,55 @@ SETTINGS = ".claude/settings.json"
 NPM = '{"scripts": {"test": "vitest"}}'
 
 
-def config(project):
+def written(project):
     return tomllib.loads(project.read("handoff.toml"))
 
 
 def actions(project, *args, **options):
-    return {file["path"]: file["action"] for file in project.handoff("init", "--json", *args, **options).json["files"]}
+    files = project.handoff("init", "--json", *args, **options).json["files"]
+    assert all(list(file) == ["path", "action", "detail"] for file in files)
+    return {file["path"]: file["action"] for file in files}
 
 
 @pytest.mark.parametrize(("files", "checks"), [
     ({"Makefile": "test:\n\ttouch ran\n", "package.json": NPM}, {"test": "make test"}),
     ({"package.json": NPM, "package-lock.json": "{}"}, {"setup": "npm ci", "test": "npm test"}),
     ({"package.json": json.dumps({"scripts": {"test": 'echo "Error: no test specified" && exit 1'}})}, {}),
-    ({"Makefile": "build:\n", "go.mod": "module shop\n"}, {"test": "go test ./..."}),
-    ({"pyproject.toml": "[tool.pytest.ini_options]\n"}, {"test": "python3 -m pytest"}),
-], ids=["make", "npm", "npm-placeholder", "go", "pytest"])  # fmt: skip
+], ids=["make", "npm", "npm-placeholder"])  # fmt: skip
 def test_the_test_command_is_found_by_looking(project, files, checks):
     for path, text in files.items():
         project.write(path, text)
     result = project.handoff("init")
     always = {"proof": "require"}
-    assert (config(project)["checks"], config(project)["run"]) == (checks | always, {"wait": 43200})
+    assert (written(project)["checks"], written(project)["run"]) == (checks | always, {})
     assert checks.get("test", "no test command") in result.text
 
 
+def test_the_config_differs_from_the_defaults_only_in_what_was_found_and_in_proof(project):
+    project.write("my web/package.json", NPM)
+    project.write("my web/package-lock.json", "{}")
+    project.write("my web/yarn.lock", "")
+    project.write(".gitignore", "yarn.lock\n")
+    project.commit()
+
+    project.handoff("init")
+
+    found = {"setup": "(cd 'my web' && npm ci)", "test": "(cd 'my web' && npm test)"}
+    regenerate = {"my web/package-lock.json": "(cd 'my web' && npm install --package-lock-only)"}
+    default = config.Config()
+    assert config.load(project.root) == replace(
+        default,
+        checks=replace(default.checks, **found, proof="require"),
+        merge=replace(default.merge, regenerate=regenerate),
+    )
+
+
 def test_an_agent_on_the_path_is_configured_and_not_started(project):
-    program = project.shared / "codex"
-    program.write_text(f"#!/bin/sh\ntouch {project.shared}/ran\n")
-    program.chmod(0o755)
+    project.write(project.shared / "codex", f"#!/bin/sh\ntouch {project.shared}/ran\n").chmod(0o755)
 
     project.handoff("init", "--language", "zh-TW", env={"PATH": f"{project.shared}:{os.environ['PATH']}"})
 
-    assert (config(project)["run"], config(project)["language"]) == ({"agent": "codex", "wait": 43200}, "zh-TW")
+    assert (written(project)["run"], written(project)["language"]) == ({"agent": "codex"}, "zh-TW")
     assert not (project.shared / "ran").exists()
 
 

@@ -1,9 +1,10 @@
 """The commands that `handoff init` writes for each package manager, from the files alone."""
 
 import json
-import tomllib
 
 import pytest
+
+from handoff_takeover.onboarding import toolchains
 
 
 def package(**keys):
@@ -60,12 +61,16 @@ CASES = {
         {"test_shop.py": "", "requirements.txt": "", "requirements-dev.txt": "", "requirements-docs.txt": ""},
         f"{PIP} -r requirements-dev.txt -r requirements.txt", IN_VENV,
     ),
-    "unittest": ({"tests/test_shop.py": "import unittest\n"}, None, "python3 -m unittest discover -s tests"),
-    "unittest at the root": ({"test_shop.py": "import unittest\n"}, None, "python3 -m unittest discover -s ."),
-    "go": ({"go.mod": "module shop\n"}, None, "go test ./..."),
-    "go-workspace": ({"go.work": "use (\n\t./api\n\t./cli\n)\n"}, None, "go test ./api/... ./cli/..."),
-    "cargo": ({"Cargo.toml": "[package]\n"}, None, "cargo test"),
-    "cargo-workspace": ({"Cargo.toml": '[workspace]\nmembers = ["crates/*"]\n'}, None, "cargo test --workspace"),
+    "unittest": ({"tests/test_shop.py": "import unittest\n"}, "", "python3 -m unittest discover -s tests"),
+    "unittest at the root": ({"test_shop.py": "import unittest\n"}, "", "python3 -m unittest discover -s ."),
+    "go": ({"go.mod": "module shop\n"}, "", "go test ./..."),
+    "go-workspace": ({"go.work": "use (\n\t./api\n\t./cli\n)\n"}, "", "go test ./api/... ./cli/..."),
+    "cargo": ({"Cargo.toml": "[package]\n"}, "", "cargo test"),
+    "cargo-workspace": ({"Cargo.toml": '[workspace]\nmembers = ["crates/*"]\n'}, "", "cargo test --workspace"),
+    "make": (JS | {"Makefile": "test:\n", "package-lock.json": "{}"}, "npm ci", "make test"),
+    "make-beside-pip": (PY | {"Makefile": "test:\n"}, "", "make test"),
+    "make-with-no-test": ({"Makefile": "build:\n", "go.mod": "module shop\n"}, "", "go test ./..."),
+    "pytest-settings-alone": ({"pyproject.toml": "[tool.pytest.ini_options]\n"}, "", "python3 -m pytest"),
     "projects-side-by-side": (
         {"api/go.mod": "", "web/package.json": JS["package.json"], "web/package-lock.json": "", "examples/go.mod": ""},
         "(cd web && npm ci)", "(cd api && go test ./...) && (cd web && npm test)",
@@ -73,19 +78,17 @@ CASES = {
 }  # fmt: skip
 
 
-def written(project, files):
+def write(root, files):
     for path, text in files.items():
-        project.write(path, text)
-    project.commit()
-    project.handoff("init")
-    return tomllib.loads(project.read("handoff.toml"))
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(text)
 
 
 @pytest.mark.parametrize(("files", "setup", "test"), CASES.values(), ids=CASES)
-def test_setup_and_test(project, files, setup, test):
-    checks = written(project, files)["checks"]
+def test_setup_and_test(tmp_path, files, setup, test):
+    write(tmp_path, files)
 
-    assert (checks.get("setup"), checks["test"]) == (setup, test)
+    assert toolchains.commands(tmp_path, files) == (setup, test)
 
 
 @pytest.mark.parametrize(("files", "ignored", "setup"), [
@@ -94,15 +97,17 @@ def test_setup_and_test(project, files, setup, test):
     (JS | {"package-lock.json": "{}"}, "yarn.lock", "npm ci"),
     (PY, "uv.lock", "uv sync"),
 ])  # fmt: skip
-def test_no_command_needs_a_lock_file_that_a_worktree_will_lack(project, files, ignored, setup):
-    config = written(project, files | {ignored: "", ".gitignore": ignored})
+def test_no_command_needs_a_lock_file_that_a_worktree_will_lack(tmp_path, files, ignored, setup):
+    write(tmp_path, files | {ignored: ""})
 
-    assert config["checks"]["setup"] == setup
-    assert "--locked" not in config["checks"]["test"]
-    assert ignored not in config.get("merge", {}).get("regenerate", {})
+    found = toolchains.commands(tmp_path, tracked=files)
+
+    assert found.setup == setup
+    assert "--locked" not in found.test
+    assert ignored not in toolchains.regenerators(tmp_path, tracked=files)
 
 
-def test_each_lock_file_of_the_project_gets_the_command_that_makes_it_again(project):
+def test_each_lock_file_of_the_project_gets_the_command_that_makes_it_again(tmp_path):
     wanted = {
         "package-lock.json": "npm install --package-lock-only",
         "npm-shrinkwrap.json": "npm install --package-lock-only",
@@ -116,7 +121,7 @@ def test_each_lock_file_of_the_project_gets_the_command_that_makes_it_again(proj
         "my api/go.sum": "(cd 'my api' && go mod tidy)",
     }
     others = ["tests/fixtures/uv.lock", "examples/a/go.sum", ".github/actions/a/package-lock.json"]
+    files = dict.fromkeys([*wanted, *others, "web/.yarnrc.yml"], "")
+    write(tmp_path, files)
 
-    config = written(project, dict.fromkeys([*wanted, *others], "") | {"web/.yarnrc.yml": ""})
-
-    assert config["merge"]["regenerate"] == wanted
+    assert toolchains.regenerators(tmp_path, files) == wanted
