@@ -30,7 +30,7 @@ def briefs(project, topic=None):
 
 def said(found):
     """All that a run asks of the person, or warns of."""
-    return "\n".join(f"{problem['message']} {problem['hint']}" for problem in found["problems"])
+    return "\n".join(f"{notice['message']} {notice['hint']}" for notice in [*found["needs"], *found["problems"]])
 
 
 def pull(project):

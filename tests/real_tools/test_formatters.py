@@ -64,5 +64,5 @@ def test_a_log_with_each_kind_of_entry_stays_formatted(project, formatter, langu
     project.takeover("undo", "a")
 
     project.command("sh", "-c", formatter, code=0)
-    assert (found["problems"], project.git("status", "--porcelain")) == ([], "")
+    assert (found["needs"], found["problems"], project.git("status", "--porcelain")) == ([], [], "")
     assert [item["text"] for item in found["noticed"]] == ["_helper has a *bad* name"]
