@@ -30,13 +30,13 @@ def init(
     """
     from handoff_takeover import config
     from handoff_takeover.onboarding import init as setting_up
-    from handoff_takeover.views import notices
+    from handoff_takeover.views import onboarding
 
     if user:
         touched = list(setting_up.install_skills(Path.home()))
     else:
         touched = setting_up.init(workspace(follow=False), agent, language or "")
-    page = notices.installed(touched)
+    page = onboarding.installed(touched)
     hand_off = tr("end a conversation with /handoff, or run `handoff new TOPIC`")
     is_new = any(action == "wrote" and file.path == config.FILE for action, file in touched)
     page.heading(tr("Next"), aside=tr("commit these files, and run `takeover doctor`") if is_new else hand_off)

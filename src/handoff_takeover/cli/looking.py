@@ -122,10 +122,10 @@ def report(
 def doctor(yes: Yes = False, as_json: Json = False) -> Exit:
     """Is this repository ready? Rehearses a landing in a scratch worktree, with no model. Exits 1 on errors."""
     from handoff_takeover.onboarding.doctor import examine
-    from handoff_takeover.views import notices
+    from handoff_takeover.views import onboarding
 
     found = list(examine(workspace(), asker(as_json), yes=yes))
     ready = not any(notice.is_error for _, notice in found)
     rows = [{"check": check, "level": n.level, "message": n.message, "hint": n.hint} for check, n in found]
-    show(as_json, {"format": 1, "ok": ready, "findings": rows}, lambda: notices.findings(found))
+    show(as_json, {"format": 1, "ok": ready, "findings": rows}, lambda: onboarding.findings(found))
     return Exit.DONE if ready else Exit.FAILED

@@ -1,12 +1,11 @@
 """What `handoff init` and `takeover doctor` print."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from handoff_takeover.language import translate
+from handoff_takeover.notice import Notice
 from handoff_takeover.views.page import Page, fit
 from handoff_takeover.views.words import term
-
 
 _MARKS = {"ok": ("✓ ", "green"), "warning": ("! ", "yellow"), "error": ("✗ ", "bold red")}
 
