@@ -1,22 +1,18 @@
 """A scout's reply, checked against the logs and appended to them. A fault refuses only the topic that it is about."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from handoff_takeover.agents import replies
-from handoff_takeover.agents.replies import ReadQuestion, ReadTopic
+from handoff_takeover.agents.replies import Quoted, ReadTopic, ScoutReply
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import nearest
-from handoff_takeover.logs import entries, quotes
-from handoff_takeover.logs.entries import Line
-from handoff_takeover.logs.marks import same_words
+from handoff_takeover.logs import entries
 from handoff_takeover.logs.model import Log
 from handoff_takeover.phrases import Words, phrase
-from handoff_takeover.planning import questions
-from handoff_takeover.scout.restating import Reading, Refusal
-from handoff_takeover.text import one_line
+from handoff_takeover.scout import asking, restating
+from handoff_takeover.scout.entry import Reading, Refusal, require_topic
 
 
 class Applied(NamedTuple):
@@ -28,50 +24,19 @@ class Applied(NamedTuple):
 def apply(ws: Workspace, data: bytes, digests: Mapping[str, str] | None) -> Applied:
     """`digests` are the logs that were asked for, as they were then. Without them, it is those that the reply names."""
     reply, refused = replies.parse_reading(data)
-
-    @contextmanager
-    def refusing() -> Iterator[None]:
-        try:
-            yield
-        except Refusal as refusal:
-            refused.setdefault(refusal.topic, refusal.why)
-
     with ws.handoffs.lock():
         logs = ws.handoffs.logs()
         readings = {name: Reading(log) for name, log in logs.open.items() if not log.invalid}
-        named = {topic.name: readings[topic.name].log.digest for topic in reply.topics if topic.name in readings}
-        asked = {
-            name: was
-            for name, was in (named if digests is None else digests).items()
-            if name in readings and readings[name].log.digest == was
-        }
-        for topic in (topic for topic in reply.topics if topic.name in readings or topic.name not in logs.done):
-            with refusing():
-                reading = _reading(readings, topic.name)
-                _dependencies(reading, topic, readings, logs.done)
-                if topic.name in asked:
-                    reading.restate(topic)
+        asked = _logs_to_restate(readings, reply, digests)
+        for topic in reply.topics:
+            with _noting_refusal(refused):
+                _take_topic(readings, logs.done, topic, asked)
         for question in reply.questions:
-            with refusing():
-                _question(readings, question)
-        unread = {
-            name: was
-            for name, was in asked.items()
-            if readings[name].log.doubts and "todos" not in readings[name].restates
-        }
-        read = {name: was for name, was in asked.items() if name not in unread and name not in refused}
-        for name, reading in readings.items():
-            if name not in refused and (
-                text := reading.entry(ws.config.language) if name in read else reading.finding(ws.config.language)
-            ):
-                ws.handoffs.append(reading.log, text)
-                # Otherwise a reading that does not settle the log would be paid for again and again.
-                if name in read and (now := ws.handoffs.get(name)) and now.doubts and "todos" in reading.restates:
-                    refused[name] = phrase(
-                        "the log still cannot be read with it: {reason}", reason=now.doubts[0].reason
-                    )
-                    del read[name]
-    return Applied(read, {name: was for name, was in unread.items() if name not in refused}, refused)
+            with _noting_refusal(refused):
+                asking.add_question(readings, question)
+        applied = _sort_logs(readings, asked, refused)
+        _append_entries(ws, readings, applied)
+    return applied
 
 
 def accept(ws: Workspace, log: Log, kind: str) -> None:
@@ -79,86 +44,84 @@ def accept(ws: Workspace, log: Log, kind: str) -> None:
     ws.handoffs.append(log, entries.render(kind, ws.config.language, attributes={"digest": log.digest}))
 
 
-def _reading(readings: dict[str, Reading], name: str) -> Reading:
-    if name not in readings:
-        raise Refusal(name, phrase("it is no open topic; {name}", name=nearest(name, readings, phrase("leave it out"))))
-    return readings[name]
+def _logs_to_restate(
+    readings: dict[str, Reading], reply: ScoutReply, digests: Mapping[str, str] | None
+) -> dict[str, str]:
+    """Each with its digest. A log that has changed since the scout was given it is left out."""
+    now = {name: reading.log.digest for name, reading in readings.items()}
+    if digests is None:
+        return {topic.name: now[topic.name] for topic in reply.topics if topic.name in now}
+    return {name: digest for name, digest in digests.items() if now.get(name) == digest}
 
 
-def _dependencies(reading: Reading, topic: ReadTopic, readings: dict[str, Reading], done: Mapping[str, Log]) -> None:
+@contextmanager
+def _noting_refusal(refused: dict[str, Words]) -> Iterator[None]:
+    """The first fault of each topic is the one that is told."""
+    try:
+        yield
+    except Refusal as refusal:
+        refused.setdefault(refusal.topic, refusal.why)
+
+
+def _take_topic(readings: dict[str, Reading], done: Mapping[str, Log], topic: ReadTopic, asked: dict[str, str]) -> None:
+    if topic.name not in readings and topic.name in done:
+        return  # it may have closed while the scout was reading
+    reading = require_topic(readings, topic.name)
     for need in topic.depends_on:
-        if need.topic == topic.name or (need.topic not in readings and need.topic not in done):
-            offer = nearest(need.topic, {*readings, *done} - {topic.name}, phrase("leave it out"))
-            raise Refusal(
-                topic.name,
-                phrase(
-                    "it is said to depend on `{topic}`, which is no other topic; {offer}", topic=need.topic, offer=offer
-                ),
-            )
-        if need.quote and not (need.topic in readings and readings[need.topic].holds(need.quote)):
-            reading.require(need.quote, phrase("its dependency on {topic}", topic=need.topic))
+        _require_other_topic(readings, done, topic.name, need.topic)
+        _require_quote_in_either(readings, reading, need)
         reading.depends_on.append(need.topic)
+    if topic.name in asked:
+        restating.restate(reading, topic)
 
 
-def _question(readings: dict[str, Reading], question: ReadQuestion) -> None:
-    blocks: dict[str, list[str]] = defaultdict(list)
-    for topic, todo in (
-        entry.rpartition("#")[::2] if entry not in readings else (entry, "") for entry in question.blocks
-    ):
-        only = [side.topic for side in question.sides][:1] if len(question.sides) == 1 else []  # a bare `T1`
-        blocks[_reading(readings, topic or next(iter(only), todo)).log.topic].append(todo)
-    said = {_reading(readings, side.topic).log.topic: side.quote for side in question.sides}
-    own = question.id.rpartition("#")[0]
-    topics = list(dict.fromkeys([*said, *blocks, *([own] if own in readings else [])]))
-    topics = topics or (list(readings) if len(readings) == 1 else [])
-    what = phrase('the question "{text}"', text=one_line(question.text, 60))
-    if not topics:
-        raise Refusal("", phrase("{what} names no topic; give it `sides`", what=what))
-    is_known = question.kind == "open" and any(readings[name].known_question(question) for name in topics)
-    for name in said or ([] if is_known else topics):
-        if said.get(name) or not is_known:
-            readings[name].require(said.get(name, ""), what)
-    shared = ""
-    if question.kind == "contradiction":
-        if _is_found_by_key(readings, said, question.text):
-            return
-        shared = _found_before(readings, said) or questions.contradiction_id(
-            *sorted(f"{name}:{same_words(said.get(name, ''))}" for name in topics)
-        )
-    for name in topics:
-        _ask(readings[name], question, shared, topics, said.get(name, ""), blocks.get(name))
-
-
-def _is_found_by_key(readings: dict[str, Reading], said: dict[str, str], text: str) -> bool:
-    keys = [key for key, _ in questions.clashes(readings[name].log for name in said).values()]
-    return any(key in text.casefold() or all(key in quote.casefold() for quote in said.values()) for key in keys)
-
-
-def _found_before(readings: dict[str, Reading], said: dict[str, str]) -> str:
-    """The id of this contradiction, if another scout has quoted the same passages at another length."""
-    ids = [
-        {q.contradiction for q in readings[name].log.questions if q.contradiction and quotes.overlap(q.quote, quote)}
-        for name, quote in said.items()
-    ]
-    return min(set.intersection(*ids), default="") if ids else ""
-
-
-def _ask(
-    reading: Reading, told: ReadQuestion, shared: str, topics: list[str], quote: str, blocks: list[str] | None
-) -> None:
-    if shared:
-        same = [old for old in reading.log.questions if old.contradiction == shared]
-        told = ReadQuestion(same[0].id if same else "", told.text)  # only the person settles a contradiction
-    known = reading.known_question(told)
-    reading.asked.add(name := known.id if known else reading.free_id("Q"))
-    if known and (known.answer or not (known.scouted or told.answer or blocks)):
+def _require_other_topic(readings: dict[str, Reading], done: Mapping[str, Log], dependent: str, needed: str) -> None:
+    if needed != dependent and (needed in readings or needed in done):
         return
-    if told.answer:
-        reading.require(told.answer, phrase("the answer to {name}", name=name))
-    fields = [
-        ("answer", told.answer),
-        ("quote", quote),
-        ("blocks", ", ".join(blocks) if blocks and all(blocks) else ""),
-    ]
-    fields += [("contradiction", shared), ("between", entries.spans(topics))] if shared else []
-    reading.add("questions", Line(name, known.text if known else entries.inert(told.text or quote), fields=fields))
+    offer = nearest(needed, {*readings, *done} - {dependent}, phrase("leave it out"))
+    why = phrase("it is said to depend on `{topic}`, which is no other topic; {offer}", topic=needed, offer=offer)
+    raise Refusal(dependent, why)
+
+
+def _require_quote_in_either(readings: dict[str, Reading], dependent: Reading, need: Quoted) -> None:
+    """Either of the two logs may be the one that says which comes first."""
+    is_in_the_other = need.topic in readings and readings[need.topic].has_quote(need.quote)
+    if need.quote and not is_in_the_other:
+        dependent.require_quote(need.quote, phrase("its dependency on {topic}", topic=need.topic))
+
+
+def _sort_logs(readings: dict[str, Reading], asked: dict[str, str], refused: dict[str, Words]) -> Applied:
+    applied = Applied({}, {}, refused)
+    for name, digest in asked.items():
+        if name in refused:
+            continue
+        if readings[name].lacks_todos:
+            applied.unread[name] = digest
+        else:
+            applied.read[name] = digest
+    return applied
+
+
+def _append_entries(ws: Workspace, readings: dict[str, Reading], applied: Applied) -> None:
+    for name, reading in readings.items():
+        if name in applied.read:
+            _append(ws, reading.log, reading.entry(ws.config.language))
+            _refuse_if_still_doubted(ws, reading, applied)
+        elif name not in applied.refused:
+            _append(ws, reading.log, reading.finding(ws.config.language))
+
+
+def _append(ws: Workspace, log: Log, entry: str) -> None:
+    if entry:
+        ws.handoffs.append(log, entry)
+
+
+def _refuse_if_still_doubted(ws: Workspace, reading: Reading, applied: Applied) -> None:
+    """Otherwise a reading that does not settle the log would be paid for again and again."""
+    if "todos" not in reading.restates:
+        return
+    log = ws.handoffs.get(reading.log.topic)
+    if log and log.doubts:
+        reason = log.doubts[0].reason
+        applied.refused[log.topic] = phrase("the log still cannot be read with it: {reason}", reason=reason)
+        del applied.read[log.topic]
