@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from functools import cache
+from itertools import product
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,12 +11,15 @@ from msgspec import Struct
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError, nearest
 from handoff_takeover.git import authorship, repository
-from handoff_takeover.git.authorship import Landing, Origin
-from handoff_takeover.logs import results
+from handoff_takeover.git.authorship import Origin
 from handoff_takeover.logs.model import Log
-from handoff_takeover.logs.results import Results
+from handoff_takeover.memory import tracing
+from handoff_takeover.memory.tracing import Recorded, Trace
 from handoff_takeover.phrases import phrase
 from handoff_takeover.planning import globs
+
+_FILE_AND_LINE = re.compile(r"(.+?)(?:[:：]|#L)(\d{1,9})(?::\d*){0,2}", re.S)  # editors also give a column
+_MOST_NAMES = 20_000  # that are compared with a misspelt one
 
 
 class TodoBehind(Struct):
@@ -65,113 +68,112 @@ class Why(Struct, kw_only=True):
 
 def why(ws: Workspace, typed: str) -> Why:
     head = repository.require_commit(ws.git)
-    path, line = _place(ws, typed)
-    origins = dict(enumerate(authorship.blame(ws.git, path), 1)) if repository.existing(ws.git, head, [path]) else {}
-    if line is not None:
-        length = len(origins) or len((ws.root / path).read_bytes().splitlines())
-        if not 0 < line <= length:
-            raise UsageError(
-                phrase("{path} has no line {line}: it ends at line {length}", path=path, line=line, length=length),
-                phrase("leave the line out, or correct it"),
-            )
-        origins = {line: origins.get(line)}
-    lines: dict[Origin, list[int]] = defaultdict(list)
-    for number, origin in origins.items():
-        if origin:
-            lines[origin].append(number)
-    is_shallow = ws.git("rev-parse", "--is-shallow-repository") == "true"
-    # Git gives all that is older than a shallow clone to its oldest commit.
-    cut = ws.git("rev-list", "--max-parents=0", head).split() if is_shallow else []
+    name, line = _split_line_number(typed)
+    path = _require_file(ws, name)
+    lines = _lines_by_origin(ws, head, path, line)
+    cut_off = _ends_of_shallow_history(ws, head)
+    traceable = {origin: numbers for origin, numbers in lines.items() if origin.commit.id not in cut_off}
     wrote = next(iter(lines)).commit if line and lines else authorship.Commit("", "")
-    known = {origin: numbers for origin, numbers in lines.items() if origin.commit.id not in cut}
+    topics = ws.planner.plan().topics.values()
     return Why(
         file=path,
         line=line,
-        handoffs=_handoffs(ws, head, path, known),
-        planned=[
-            t.log.path for t in ws.planner.plan().topics.values() if any(globs.covers(each, path) for each in t.files)
-        ],
+        handoffs=_handoffs(ws, head, path, traceable),
+        planned=[topic.log.path for topic in topics if globs.any_covers(topic.files, path)],
         commit=wrote.id,
         subject=wrote.subject,
-        shallow=len(known) < len(lines),
+        shallow=len(traceable) < len(lines),
     )
 
 
-def _place(ws: Workspace, typed: str) -> tuple[str, int | None]:
-    """Editors and compilers also give a column."""
-    found = None if os.path.lexists(typed) else re.fullmatch(r"(.+?)(?:[:：]|#L)(\d{1,9})(?::\d*){0,2}", typed, re.S)
-    name = found[1] if found else typed
-    spellings = (base / spelling for base in (Path.cwd(), ws.root) for spelling in (name, name.replace("\\", "/")))
-    file = next((each.resolve() for each in spellings if os.path.exists(each)), None)
-    if not file:
-        hint = nearest(
-            name, repository.tracked(ws.git)[:20_000], phrase("give a file of this repository, as FILE or FILE:LINE")
-        )
-        raise UsageError(phrase("there is no file `{name}`", name=name), hint)
+def _split_line_number(typed: str) -> tuple[str, int | None]:
+    found = _FILE_AND_LINE.fullmatch(typed)
+    if not found or os.path.lexists(typed):
+        return typed, None
+    return found[1], int(found[2])
+
+
+def _require_file(ws: Workspace, name: str) -> str:
+    """Its path from the repository's root. It may be typed from there or from here, and with backslashes."""
+    hint = phrase("give a file of this repository, as FILE or FILE:LINE")
+    spellings = product((Path.cwd(), ws.root), (name, name.replace("\\", "/")))
+    existing = list(filter(os.path.exists, (folder / spelling for folder, spelling in spellings)))
+    if not existing:
+        offer = nearest(name, repository.tracked(ws.git)[:_MOST_NAMES], hint)
+        raise UsageError(phrase("there is no file `{name}`", name=name), offer)
+    file = existing[0].resolve()
     if not (file.is_file() and file.is_relative_to(ws.root)):
-        raise UsageError(
-            phrase("`{name}` is no file of this repository", name=name),
-            phrase("give a file of this repository, as FILE or FILE:LINE"),
-        )
-    return str(file.relative_to(ws.root)), int(found[2]) if found else None
+        raise UsageError(phrase("`{name}` is no file of this repository", name=name), hint)
+    return str(file.relative_to(ws.root))
+
+
+def _lines_by_origin(ws: Workspace, head: str, path: str, line: int | None) -> dict[Origin, list[int]]:
+    """The numbers of all committed lines, or only of the one that was asked for."""
+    origins = authorship.blame(ws.git, path) if repository.existing(ws.git, head, [path]) else []
+    if line is not None:
+        _require_line(path, line, len(origins) or len((ws.root / path).read_bytes().splitlines()))
+    lines = defaultdict(list)
+    for number, origin in enumerate(origins, 1):
+        if origin and line in (None, number):
+            lines[origin].append(number)
+    return lines
+
+
+def _require_line(path: str, line: int, length: int) -> None:
+    if not 0 < line <= length:
+        message = phrase("{path} has no line {line}: it ends at line {length}", path=path, line=line, length=length)
+        raise UsageError(message, phrase("leave the line out, or correct it"))
+
+
+def _ends_of_shallow_history(ws: Workspace, head: str) -> list[str]:
+    """In a shallow clone, git blames the oldest commits for all that is older still."""
+    if ws.git("rev-parse", "--is-shallow-repository") != "true":
+        return []
+    return ws.git("rev-list", "--max-parents=0", head).split()
 
 
 def _handoffs(ws: Workspace, head: str, path: str, lines: dict[Origin, list[int]]) -> list[Handoff]:
-    logs, names = ws.handoffs.logs(), {path, *(origin.path for origin in lines)}
-    brought = authorship.brought_by(ws.git, head, {origin.commit.id for origin in lines})
-    signs = {*names, *(landing.id[:12] for landing in brought.values())}
-    near = [*logs.done.where(lambda text: any(sign in text for sign in signs)), *logs.open.values()]
-    entries = sorted(
-        ((log, entry) for log in near for entry in results.every(log.text)), key=lambda pair: -pair[1].time
-    )
-    labels = cache(lambda commit: authorship.labels(ws.git, commit))
-    found: dict[tuple[str, str], Handoff] = {}
-    for origin in sorted(lines, key=lambda origin: -int(origin.label.partition(" ")[0])):
-        if landing := brought.get(origin.commit.id):
-            match = _results_of(ws, landing, entries)
-        else:  # a rebase drops our merges, and keeps the commits under them
-            touching = [(log, entry) for log, entry in entries if origin.path in entry.changed]
-            match = next((p for p in touching if origin.label in labels(p[1].id) or _is_subject(origin, p[0])), None)
-        if match:
-            handoff = _described(*match, names, landing.id if landing else origin.commit.id)
-        elif landing:
-            handoff = Handoff(landing.topic, landing.topic, "", landing.id, [])
+    paths = {path, *(origin.path for origin in lines)}
+    found: dict[tuple[str, str], Handoff] = {}  # by topic and results entry, since a topic may land more than once
+    for trace in tracing.trace(ws, head, lines, paths):
+        if trace.recorded:
+            key = (trace.recorded.log.topic, trace.recorded.entry.id)
+            handoff = _describe(trace, trace.recorded, paths)
+        elif trace.landing:
+            key = (trace.landing.topic, "")
+            handoff = Handoff(trace.landing.topic, trace.landing.topic, "", trace.landing.id, [])
         else:
             continue
-        kept = found.setdefault((handoff.topic, match[1].id if match else ""), handoff)
-        kept.lines = sorted([*kept.lines, *lines[origin]])
+        kept = found.setdefault(key, handoff)
+        kept.lines = sorted([*kept.lines, *lines[trace.origin]])
     return list(found.values())
 
 
-def _results_of(ws: Workspace, landing: Landing, entries: list[tuple[Log, Results]]) -> tuple[Log, Results] | None:
-    """A landing that was squashed or rebased has another id than the log gives. Its results are the next after it."""
-    if exact := next(((log, entry) for log, entry in entries if landing.id.startswith(entry.id)), None):
-        return exact
-    named = [(log, entry) for log, entry in entries if re.fullmatch(rf"{re.escape(landing.topic)}(-\d+)?", log.topic)]
-    newer = [p for p in named if not repository.mentions(ws.git, f"{landing.id}^1", p[1].id, ws.config.dir)]
-    return next(reversed(newer), None)
-
-
-def _is_subject(origin: Origin, log: Log) -> bool:
-    """Whether the commit has the subject that we give to this topic's work."""
-    subject = origin.commit.subject
-    return subject == log.subject or bool(re.search(rf"(^| ){re.escape(log.topic)}: ", subject))
-
-
-def _described(log: Log, entry: Results, paths: set[str], commit: str) -> Handoff:
-    """The todos that name the file, or else all that landed together."""
-    grades = entry.grades
-    todos = [todo for todo in log.todos if todo.id in grades]
-    naming = [todo for todo in todos if any(globs.covers(pattern, path) for pattern in todo.files for path in paths)]
+def _describe(trace: Trace, recorded: Recorded, paths: set[str]) -> Handoff:
+    log = recorded.log
     return Handoff(
         topic=log.topic,
         title=log.title,
         path=log.path,
-        commit=commit,
+        commit=trace.landing.id if trace.landing else trace.origin.commit.id,
         lines=[],
-        todos=[TodoBehind(todo.id, todo.text, grades[todo.id]) for todo in naming or todos],
-        decisions=[
-            DecisionBehind(d.id, d.text, d.reason, d.approved, d.overruled) for d in log.decisions if not d.withdrawn
-        ],
-        answers=[Answer(q.id, q.text, q.answer) for q in log.questions if q.answer],
+        todos=_todos_behind(recorded, paths),
+        decisions=_decisions_behind(log),
+        answers=[Answer(question.id, question.text, question.answer) for question in log.questions if question.answer],
     )
+
+
+def _todos_behind(recorded: Recorded, paths: set[str]) -> list[TodoBehind]:
+    """The todos that name the file, or else all that landed together."""
+    grades = recorded.entry.grades
+    landed = [todo for todo in recorded.log.todos if todo.id in grades]
+    naming = [todo for todo in landed if any(globs.any_covers(todo.files, path) for path in paths)]
+    return [TodoBehind(todo.id, todo.text, grades[todo.id]) for todo in naming or landed]
+
+
+def _decisions_behind(log: Log) -> list[DecisionBehind]:
+    return [
+        DecisionBehind(decision.id, decision.text, decision.reason, decision.approved, decision.overruled)
+        for decision in log.decisions
+        if not decision.withdrawn
+    ]
