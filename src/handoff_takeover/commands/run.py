@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from handoff_takeover import resources
 from handoff_takeover.agents import roles
-from handoff_takeover.commands import lookup, read, targets
-from handoff_takeover.config import FILE
+from handoff_takeover.commands import lookup, targets, upgrade_logs
+from handoff_takeover.config import FILE, Checks, Role
 from handoff_takeover.core import consent
 from handoff_takeover.core.consent import Asker
 from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.landing import closing
 from handoff_takeover.core.runner import Runner
 from handoff_takeover.core.takeover import Options, Takeover
@@ -16,7 +17,9 @@ from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError, WaitingError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import require_version
+from handoff_takeover.logs.model import Log
 from handoff_takeover.phrases import phrase
+from handoff_takeover.planning import plan as planning
 from handoff_takeover.report import status
 from handoff_takeover.report.notify import Notifier
 from handoff_takeover.report.status import Status
@@ -27,66 +30,102 @@ from handoff_takeover.wiring import hold
 def take_over(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[], None]) -> Status:
     require_version()
     while True:
-        found = _with_these_settings(ws, options, ask, on_change)
+        found = _run_with_these_settings(ws, options, ask, on_change)
         if found:
             return found
         # The screen has the terminal by now, and `--yes` was for the settings as they were.
-        options.yes, ask = False, lambda _: False
+        options.yes = False
+        ask = _decline
         _follow_settings(ws, options)
+
+
+def _decline(_: list[consent.Command]) -> bool:
+    return False
 
 
 def _follow_settings(ws: Workspace, options: Options) -> None:
     """Raises, and calls the person, unless a run that watches may go on with the new settings."""
-    before, notifier = ws.config.checks, Notifier(ws, lambda: status.gather(ws))
+    before = ws.config.checks
+    notifier = Notifier(ws, lambda: status.gather(ws))
     try:
         ws.read_settings()
-        if removed := [
-            name for name in ("test", "e2e") if getattr(before, name) and not getattr(ws.config.checks, name)
-        ]:
-            message = phrase("`{name}` was taken out of {file}, so this run has stopped", name=removed[0], file=FILE)
-            raise WaitingError(message, phrase("if you meant that, run the same command again"))
+        _require_no_check_removed(before, ws.config.checks)
         agents = roles.names(ws.config, options.agent)
-        consent.require(ws, consent.in_config(ws.config, agents), [], lambda _: False, yes=False)
+        consent.require(ws, consent.in_config(ws.config, agents), [], _decline, yes=False)
     except HandoffError as error:
         notifier.end_with_error(error)
         raise
 
 
-def _with_these_settings(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[], None]) -> Status | None:
-    """None if they have changed under a run that watches."""
-    target, topics = targets.require(ws, options.target), lookup.topics(ws, options.topics)
-    agents = roles.names(ws.config, options.agent) if options.with_agents else {}
-    roles.require(agents, ws.config, ws.root)
+def _require_no_check_removed(before: Checks, after: Checks) -> None:
+    for name in ("test", "e2e"):
+        if getattr(before, name) and not getattr(after, name):
+            message = phrase("`{name}` was taken out of {file}, so this run has stopped", name=name, file=FILE)
+            raise WaitingError(message, phrase("if you meant that, run the same command again"))
+
+
+def _run_with_these_settings(
+    ws: Workspace, options: Options, ask: Asker, on_change: Callable[[], None]
+) -> Status | None:
+    """None if the settings have changed under a run that watches."""
+    target = targets.require(ws, options.target)
+    options.topics = lookup.topics(ws, options.topics)
+    agents = _require_agents(ws, options)
     repository.require_identity(ws.git)
-    logs = [topic.log for name, topic in ws.planner.plan().topics.items() if not topics or name in topics]
-    options.topics = topics
-    # Before the lock, so that `--yes` also reaches a run that is watching.
-    needed = consent.in_config(ws.config, agents)
-    if options.yes:
-        consent.require(ws, needed, logs, ask, yes=True)
+    logs = [topic.log for topic in planning.only(ws.planner.plan(), options.topics).topics.values()]
+    commands = consent.in_config(ws.config, agents)
+    if options.yes:  # before the lock, so that `--yes` also reaches a run that is watching
+        consent.require(ws, commands, logs, ask, yes=True)
     with hold(ws, target, agents, options) as takeover:
         closing.close_restored(ws, target)
-        if logs or options.watch or not ws.state.ended or ws.state.closing or ws.state.log_updates:
-            consent.require(ws, needed, logs, ask, yes=False)
-        read.accept_begun(ws)
-        plan = ws.planner.plan()
-        if any(plan.topics[log.topic].status in ("ready", "needs_reading") for log in logs):
-            ws.subjects.require_accepted()  # before any agent is paid
-        if agents and logs:
-            resources.compile_ahead(*(f"briefs/{name}.md.j2" for name in ("parts", *agents)))
-        # Only a run that has asked for consent may run `notify`, and one with nothing to do has not.
-        has_consent = not consent.Consent(ws.home).missing(needed)
-        notifier = Notifier(ws, lambda: status.gather(ws, topics)) if agents and has_consent else None
+        if logs or options.watch or _has_unfinished_work(ws.state):
+            consent.require(ws, commands, logs, ask, yes=False)
+        upgrade_logs.accept_begun(ws)
+        _prepare_for_lanes(ws, logs, agents)
+        notifier = _notifier_if_allowed(takeover, commands)
         _run(takeover, on_change, notifier)
         if takeover.config_watch.has_changed():
             return None
-        if not options.target:
-            targets.look_back(ws)
-        found = status.gather(ws, topics, list(about_repository(ws)))
-        takeover.record(*([e.Shown(new)] if (new := [job.id for job in found.jobs if job.new]) else []))
-    found.running = 0
+        found = _final_status(takeover)
     if notifier:
         notifier.end(found)
+    return found
+
+
+def _require_agents(ws: Workspace, options: Options) -> dict[Role, str]:
+    agents = roles.names(ws.config, options.agent) if options.with_agents else {}
+    roles.require(agents, ws.config, ws.root)
+    return agents
+
+
+def _has_unfinished_work(state: State) -> bool:
+    return any((not state.ended, state.closing, state.log_updates))
+
+
+def _prepare_for_lanes(ws: Workspace, logs: list[Log], agents: dict[Role, str]) -> None:
+    plan = ws.planner.plan()
+    if any(plan.topics[log.topic].status in ("ready", "needs_reading") for log in logs):
+        ws.subjects.require_accepted()  # before any agent is paid
+    if agents and logs:
+        resources.compile_ahead(*(f"briefs/{name}.md.j2" for name in ("parts", *agents)))
+
+
+def _notifier_if_allowed(takeover: Takeover, commands: list[consent.Command]) -> Notifier | None:
+    """`notify` is a command too, and a run with nothing to do has not asked for consent."""
+    ws = takeover.ws
+    if consent.Consent(ws.home).missing(commands) or not takeover.agents:
+        return None
+    return Notifier(ws, lambda: status.gather(ws, takeover.options.topics))
+
+
+def _final_status(takeover: Takeover) -> Status:
+    ws = takeover.ws
+    if not takeover.options.target:
+        targets.look_back(ws)
+    found = status.gather(ws, takeover.options.topics, list(about_repository(ws)))
+    if new_jobs := [job.id for job in found.jobs if job.new]:
+        takeover.record(e.Shown(new_jobs))
+    found.running = 0  # the run that holds the lock is this one, and it has ended by the time that anybody reads this
     return found
 
 
