@@ -8,6 +8,7 @@ from handoff_takeover.core.lanes import cleanup
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.git import repository
+from handoff_takeover.git.paths import paths_of, paths_outside
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import CONFIRMED, Log, Todo
@@ -25,22 +26,18 @@ def done(ws: Workspace, name: str, note: str, ask: consent.Asker, *, yes: bool) 
     with ws.handoffs.lock():
         log, now = open_todo(ws, name)
         if now.fingerprint != todo.fingerprint:
-            raise UsageError(
-                phrase("{topic}#{id} has changed meanwhile", topic=log.topic, id=todo.id),
-                phrase("look at it, and run the same command again"),
-            )
+            message = phrase("{topic}#{id} has changed meanwhile", topic=log.topic, id=todo.id)
+            raise UsageError(message, phrase("look at it, and run the same command again"))
         line = Line(todo.id, todo.text, "x", [("proof", entries.grade(CONFIRMED)), ("note", note)])
         ws.handoffs.append(log, entries.render(CONFIRMED, ws.config.language, todos=[line]))
     return f"{log.topic}#{todo.id}"
 
 
 def _require_committed(ws: Workspace, todo: Todo) -> None:
-    paths = (path for _, path in repository.dirty(ws.git) if not repository.inside(path, ws.config.dir))
-    if edits := [path for path in paths if any(globs.covers(pattern, path) for pattern in todo.files)]:
-        raise HandoffError(
-            phrase("{id} is not done while {edits} is uncommitted", id=todo.id, edits=listed(edits)),
-            phrase("commit that, and run this again"),
-        )
+    uncommitted = paths_outside(paths_of(repository.dirty(ws.git)), ws.config.dir)
+    if edits := [path for path in uncommitted if globs.any_covers(todo.files, path)]:
+        message = phrase("{id} is not done while {edits} is uncommitted", id=todo.id, edits=listed(edits))
+        raise HandoffError(message, phrase("commit that, and run this again"))
 
 
 def _require_checks(ws: Workspace, log: Log, todo: Todo, ask: consent.Asker, *, yes: bool) -> None:
@@ -56,9 +53,6 @@ def _require_checks(ws: Workspace, log: Log, todo: Todo, ask: consent.Asker, *, 
             cleanup.end(ws)
     if broken:
         hint = phrase("read {output}; commit the work there, or `takeover drop` the todo", output=broken.output)
-        raise HandoffError(
-            phrase(
-                "{id} is not done on {target}: {verdict}", id=todo.id, target=takeover.target, verdict=broken.verdict
-            ),
-            hint,
-        )
+        target = takeover.target
+        message = phrase("{id} is not done on {target}: {verdict}", id=todo.id, target=target, verdict=broken.verdict)
+        raise HandoffError(message, hint)

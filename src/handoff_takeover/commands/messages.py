@@ -7,10 +7,13 @@ from handoff_takeover.core.lanes import leftovers
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError, nearest
 from handoff_takeover.git import repository
+from handoff_takeover.git.paths import IGNORED
 from handoff_takeover.mail.post import Receipt, status_update
 from handoff_takeover.mail.store import NEW, PERSON
 from handoff_takeover.phrases import listed, phrase
 from handoff_takeover.wiring import open_post
+
+_MOST_CHANGED = 15  # files that a status update names
 
 
 class Presence(Struct):
@@ -25,55 +28,65 @@ class Presence(Struct):
 
 def sessions(ws: Workspace) -> list[Presence]:
     branches = {str(path): branch for path, branch in ws.worktrees.all()}
-    store, inbound = open_post(ws).store, ws.config.messages.inbound
+    store = open_post(ws).store
     return [
         Presence(
-            s.name,
-            s.role,
-            s.inbound or inbound,
-            s.live,
-            branches.get(s.cwd, ""),
-            s.topic,
-            len(store.waiting(store.box(s.name), NEW)),
+            name=session.name,
+            role=session.role,
+            inbound=session.inbound or ws.config.messages.inbound,
+            live=session.live,
+            branch=branches.get(session.cwd, ""),
+            topic=session.topic,
+            unread=len(store.waiting(store.box(session.name), NEW)),
         )
-        for s in store.sessions()
+        for session in store.sessions()
     ]
 
 
 def send(ws: Workspace, to: str, text: str, sender: str, fields: dict[str, str], *, update: bool) -> list[Receipt]:
-    sender = sender or open_post(ws).caller(ws.here) or PERSON
+    """`fields` are those of a status update, which goes above the text."""
+    post = open_post(ws)
+    sender = sender or post.caller(ws.here) or PERSON
     if sender == PERSON and caller.is_agent(ws):
         hint = phrase("give your own name with --from; if you are the person, send it from your own checkout")
         raise UsageError(phrase("an agent of a takeover cannot write as the person"), hint)
     if update or any(fields.values()):
-        session = open_post(ws).find(sender)
-        lane = ws.state.latest.get(session.topic) if session else None
-        if lane and not fields["changed"] and ws.worktrees.owns(lane.worktree):
-            git = ws.git.at(lane.worktree)
-            found = [*repository.changes(git, lane.base, "HEAD"), *leftovers.work(git, lane)]
-            paths = {path for kind, path in found if kind != "!!"}
-            fields = fields | {"changed": str(listed(sorted(paths), 15))}
-        text = f"{status_update(**fields | {'owner': fields['owner'] or sender})}\n{text}".strip()
-    return open_post(ws).send(sender, to, text, [to] if ws.handoffs.get(to) else [])
+        text = f"{_status_update(ws, sender, fields)}\n{text}".strip()
+    topics = [to] if ws.handoffs.get(to) else []
+    return post.send(sender, to, text, topics)
+
+
+def _status_update(ws: Workspace, sender: str, fields: dict[str, str]) -> str:
+    filled_in = {"owner": fields["owner"] or sender, "changed": fields["changed"] or _files_changed_by(ws, sender)}
+    return status_update(**(fields | filled_in))
+
+
+def _files_changed_by(ws: Workspace, sender: str) -> str:
+    """Empty unless the sender works in a lane."""
+    session = open_post(ws).find(sender)
+    lane = ws.state.latest.get(session.topic) if session else None
+    if not lane or not ws.worktrees.owns(lane.worktree):
+        return ""
+    git = ws.git.at(lane.worktree)
+    changes = [*repository.changes(git, lane.base, "HEAD"), *leftovers.work(git, lane)]
+    paths = {change.path for change in changes if change.kind != IGNORED}
+    return str(listed(sorted(paths), _MOST_CHANGED))
 
 
 def recipient(ws: Workspace, name: str) -> str:
     """The name of the mailbox to read."""
-    name = name or open_post(ws).caller(ws.here)
+    post = open_post(ws)
+    name = name or post.caller(ws.here)
     if not name:
-        raise UsageError(
-            phrase("nothing says who you are"),
-            phrase("give your name: `handoff inbox NAME`; `handoff sessions` lists them"),
-        )
-    if session := open_post(ws).find(name):
+        hint = phrase("give your name: `handoff inbox NAME`; `handoff sessions` lists them")
+        raise UsageError(phrase("nothing says who you are"), hint)
+    if session := post.find(name):
         return session.name
-    if name == PERSON or name == open_post(ws).caller(ws.here):
+    if name == PERSON or name == post.caller(ws.here):
         return name
-    known = [session.name for session in open_post(ws).store.sessions()]
-    raise UsageError(
-        phrase("there is no session `{name}`", name=name),
-        nearest(name, known, phrase("register it with `handoff join`")),
-    )
+    known = [session.name for session in post.store.sessions()]
+    offer = nearest(name, known, phrase("register it with `handoff join`"))
+    raise UsageError(phrase("there is no session `{name}`", name=name), offer)
 
 
 def decide(ws: Workspace, name: str, message: str, *, release: bool) -> None:

@@ -18,18 +18,27 @@ def tell(ws: Workspace, topic: str, text: str) -> tuple[str, Lane | None]:
     The log is written first. After a kill just then, the scheduler finds that the lane has not heard of it.
     """
     caller.require_person(ws, "takeover tell")
-    if not (words := entries.inert(text)):
+    _require_words(text)
+    with ws.handoffs.lock():
+        log = ws.handoffs.require(topic)
+        decision = Line(log.next_id("D"), entries.inert(text))
+        if "\n" in text.strip():  # a decision's own text is one line
+            decision.fields = [("note", text)]
+        ws.handoffs.append(log, entries.render(TOLD, ws.config.language, approved=[decision]))
+        lane = ws.journal.refresh().latest.get(log.topic)
+        if lane and lane.live:
+            refresh.send_back(ws, lane, ws.planner.plan().topics[log.topic])
+    name = f"{log.topic}#{decision.id}"
+    if lane and (lane.live or lane.awaits_retry):
+        return name, lane
+    return name, None
+
+
+def _require_words(text: str) -> None:
+    if not entries.inert(text):
         raise UsageError(phrase("there is nothing to tell"), phrase("say what the builder is to do"))
     if len(text) > LONGEST:
         message = phrase(
             "the text has {number:,} characters, and the limit is {longest:,}", number=len(text), longest=LONGEST
         )
         raise UsageError(message, phrase("put the detail in a file beside the log, and point at that file"))
-    with ws.handoffs.lock():
-        log = ws.handoffs.require(topic)
-        line = Line(log.next_id("D"), words, fields=[("note", text)] * ("\n" in text.strip()))
-        ws.handoffs.append(log, entries.render(TOLD, ws.config.language, approved=[line]))
-        lane = ws.journal.refresh().latest.get(log.topic)
-        if lane and lane.live:
-            refresh.send_back(ws, lane, ws.planner.plan().topics[log.topic])
-    return f"{log.topic}#{line.id}", lane if lane and (lane.live or lane.awaits_retry) else None
