@@ -1,10 +1,11 @@
-"""`handoff new`, `check` and `list`."""
+"""`handoff new` and `list`."""
 
 import re
 
 import pytest
 
-from handoff_takeover.logs import lint
+from handoff_takeover.commands import new as writing
+from support.library import plan, refusal, workspace
 
 BODY = """\
 ### Decisions
@@ -18,8 +19,16 @@ BODY = """\
   - decider: user
   - blocks: T1
 """
+
+
 LOG = "docs/handoffs/export/log.md"
 KEY = "AKIA" + "Q7" * 8
+
+
+def write(project, body, topic="export", depends_on=()):
+    """With None for a body, a scaffold."""
+    data = body.encode() if isinstance(body, str) else body
+    return writing.write(workspace(project), topic, data, list(depends_on), "", "en")
 
 
 def new(project, body, *args, topic="export", code=0):
@@ -49,9 +58,9 @@ def test_a_scaffold_has_five_sections_and_the_state_from_git_and_reads_once_fill
 
 def test_an_unfilled_scaffold_is_never_run_or_closed(project):
     project.configure(run={"scout": "scripted"})
-    project.handoff("new", "export")
+    write(project, None)
     project.log("finished", "### Todos\n- [x] T1 Long done\n")
-    project.handoff("new", "finished")
+    write(project, None, "finished")
 
     found = project.run(code=None)
 
@@ -62,17 +71,9 @@ def test_an_unfilled_scaffold_is_never_run_or_closed(project):
     ]
 
 
-def test_check_says_one_thing_about_an_untouched_scaffold(project):
-    project.handoff("new", "login")
-
-    [problem] = project.handoff("check", "--json", code=1).json["problems"]
-
-    assert problem["message"] == "the template is not filled in"
-
-
 def test_a_scaffold_on_an_existing_log_continues_its_ids(project):
     project.log("export", BODY)
-    project.handoff("new", "export")
+    write(project, None)
     assert re.findall(r"\b[TDQ]\d\b", project.read(LOG).removeprefix(BODY)) == ["D2", "D3", "T2", "Q2"]
 
 
@@ -97,8 +98,8 @@ def test_a_second_conversation_that_starts_at_one_again_gets_the_next_ids(projec
 
 def test_a_later_entry_can_tick_an_earlier_todo(project):
     project.log("export", BODY)
-    new(project, "### Todos\n- [x] T1 Add the export\n- [ ] Document it\n")
-    assert [(t["id"], t["state"]) for t in project.plan()["topics"][0]["todos"]] == [("T1", "done"), ("T2", "open")]
+    write(project, "### Todos\n- [x] T1 Add the export\n- [ ] Document it\n")
+    assert [(t.id, t.state) for t in plan(project).topics["export"].log.todos] == [("T1", "done"), ("T2", "open")]
 
 
 def test_a_finished_text_is_checked_as_it_is_written(project):
@@ -107,87 +108,17 @@ def test_a_finished_text_is_checked_as_it_is_written(project):
     assert f"{LOG}:{line}: warning: T1 names no files" in result.text
 
 
-@pytest.mark.parametrize(("topic", "body", "args", "named"), [
-    ("export", f"{BODY}\nThe key is {KEY}.\n", [], "line 12"),
-    ("export", " \n", [], "empty"),
-    ("export", "### 待辦\n- 匯出\n".encode("big5"), [], "UTF-8"),
-    ("export", BODY, ["--depends-on", "export"], "itself"),
-    ("../export", BODY, [], "cannot be a topic"),
-    ("Done", BODY, [], "cannot be a topic"),
-], ids=["credential", "empty", "encoding", "self-dependency", "path", "done"])  # fmt: skip
-def test_unusable_input_is_refused_and_nothing_is_written(project, topic, body, args, named):
-    result = new(project, body, *args, topic=topic, code=2)
-    assert named in result.text
-    assert KEY not in result.text
+def test_unusable_input_is_refused_and_nothing_is_written(project):
+    said = new(project, f"{BODY}\nThe key is {KEY}.\n", code=2).text
+    assert "line 12" in said
+    assert KEY not in said
+    assert "empty" in refusal(write, project, " \n")
+    assert "UTF-8" in refusal(write, project, "### 待辦\n- 匯出\n".encode("big5"))
+    assert "itself" in refusal(write, project, BODY, depends_on=["export"])
+    assert "cannot be a topic" in refusal(write, project, BODY, "../export")
+    assert "cannot be a topic" in refusal(write, project, BODY, "Done")
+
     assert not (project.root / "docs").exists()
-
-
-@pytest.mark.parametrize(("parts", "is_credential"), [
-    (("ghp", "_", "a1B2" * 9), True),
-    (("sk-", "ant-", "api03-", "a1B2" * 9), True),
-    (("-----BEGIN RSA ", "PRIVATE ", "KEY-----"), True),
-    (("postgres://app", ":", "h4nter22", "@db/shop"), True),
-    (("DB_PASS", "WORD=", "c0rrect", "Horse", "Battery9"), True),
-    (("密碼", "：", "c0rrect", "Horse", "Battery9"), True),
-    (("postgres://app", ":", "${PASSWORD}", "@db/shop"), False),
-    (('token = os.environ["GITHUB_TOKEN"]',), False),
-    (("Keep the token: src/oauth2/refresh_token.py has it",), False),
-    (("The task-scheduler-for-2026-reports is at ", "b7aa524f" * 5), False),
-], ids=range(10))  # fmt: skip
-def test_credentials_are_told_from_talk_about_them(parts, is_credential):
-    assert [line for line, _ in lint.credentials("Notes\n" + "".join(parts))] == ([2] if is_credential else [])
-
-
-def found_by_check(project, logs, code):
-    for topic, (body, _, _) in logs.items():
-        project.log(topic, body)
-    problems = project.handoff("check", "--json", code=code).json["problems"]
-    for topic, (_, line, words) in logs.items():
-        assert [p["line"] for p in problems if p["topic"] == topic and words in p["message"] and p["hint"]] == [line]
-    return problems
-
-
-def test_check_fails_on_what_would_stop_a_stranger(project):
-    logs = {
-        "hint": (f"{BODY}### Context\n<!-- fill: why -->\n", 12, "not filled in"),
-        "prose": ("We talked.\n", 1, "no todos"),
-        "unknown": (f"---\ndepends_on: nowhere\n---\n{BODY}", 2, "nowhere"),
-        "circle": (f"---\ndepends_on: circle\n---\n{BODY}", 2, "cycle"),
-        "secret": (f"{BODY}### Context\n{KEY}\n", 12, "AWS"),
-    }
-    problems = found_by_check(project, logs, code=1)
-    assert {problem["topic"] for problem in problems if problem["level"] == "error"} == set(logs)
-    assert KEY not in str(problems)
-
-    project.log("sound", BODY)
-    assert project.handoff("check", "sound", "--json").json["problems"] == []
-
-
-def test_check_only_warns_about_what_is_thin(project):
-    logs = {
-        "files": (BODY.replace("  - files: `export.py`\n", ""), 4, "no files"),
-        "acceptance": (BODY.replace("  - accept: the file opens\n", ""), 4, "no acceptance"),
-        "reason": (BODY.replace(", because finance reads it", ""), 2, "no reason"),
-        "decider": (BODY.replace("  - decider: user\n", ""), 8, "no decider"),
-        "grade": (f"{BODY}### Context\nSuggestion: add an index.\n", 12, "no grade"),
-        "evidence": (f"{BODY}### Context\nAdd an index. Suggestion (🏆 highly confident)\n", 12, "no evidence"),
-    }
-    assert len(found_by_check(project, logs, code=0)) == len(logs)
-
-
-def test_check_names_files_that_moved_on_since_the_handoff(project):
-    for name in ("gone", "changed", "same"):
-        project.write(f"{name}.py", name)
-    project.commit()
-    new(project, BODY.replace("`export.py`", "`gone.py`, `changed.py`, `same.py`, `future.py`"))
-    project.git("rm", "-q", "gone.py")
-    project.write("changed.py", "other")
-    project.commit()
-
-    said = [
-        problem["message"].partition(" since")[0] for problem in project.handoff("check", "--json").json["problems"]
-    ]
-    assert sorted(said) == ["changed.py has changed", "gone.py is gone"]
 
 
 def test_list_shows_status_and_progress_and_closed_topics_on_request(project):

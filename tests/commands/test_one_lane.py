@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from support.library import finish
 from support.project import wait_until
+from support.steps import write
 
 TALKING = """
     def builder():
@@ -24,12 +26,15 @@ def start(project, agent="", **run):
 
 
 @pytest.fixture
-def job(project):
+def job(project, steps):
     """A builder's job that waits for a subagent."""
     project.write("src/shop/cart.py", "RATE = 1\n")
     project.write(".gitignore", "*.log\n")
     start(project, None)
-    return project.next()["jobs"][0]
+    steps.start("tax")
+    [job] = steps.status()["jobs"]
+    steps.release()
+    return job
 
 
 def test_the_diff_has_committed_uncommitted_and_new_files_and_the_index_is_untouched(project, job):
@@ -58,10 +63,14 @@ def test_the_diff_has_committed_uncommitted_and_new_files_and_the_index_is_untou
     assert index.read_bytes() == before
 
 
-def test_a_landed_lane_shows_its_grades_its_diff_and_why_it_came_back(project):
-    changes = {"verdict": "changes", "findings": ["稅率 is wrong"]}
-    start(project, f"def reviewer():\n    return {changes!r} if first('review') else APPROVE")
-    project.run()
+def test_a_landed_lane_shows_its_grades_its_diff_and_why_it_came_back(project, steps):
+    lane = steps.start("tax")
+    write(lane, {"tax.txt": "done\n"})
+    steps.verify(lane)
+    steps.review(lane, "changes", findings=["稅率 is wrong"])
+    steps.brief(lane)
+    finish(steps, lane)
+    steps.release()
 
     found = project.takeover("show", "tax", "--json").json
     assert (found["lane"]["state"], found["diff"]) == ("closed", None)
@@ -111,13 +120,10 @@ def test_exec_runs_in_the_lane_with_its_port_and_its_own_code(project, job):
     assert f"port {port}" in project.takeover("show", "tax").text
 
 
-def test_exec_passes_on_input_output_options_and_the_exit_code(project, job):
+def test_exec_passes_on_input_output_options_and_the_exit_code_and_with_no_command_is_a_shell(project, job):
     line = 'cat; echo "$@" >&2; exit 7'
     ran = project.takeover("exec", "tax", "--", "sh", "-c", line, "sh", "--json", "--help", stdin="你好\n", code=7)
     assert (ran.out, ran.err) == ("你好\n", "--json --help\n")
-
-
-def test_exec_with_no_command_is_a_shell(project, job):
     assert project.takeover("exec", "tax", stdin="pwd; exit 5\n", code=5).out.strip() == job["cwd"]
 
 
@@ -127,11 +133,12 @@ def test_an_agent_stays_an_agent_through_exec(project, job):
     assert "agent" in project.takeover("exec", "tax", "--", "takeover", "tell", "tax", "Skip it", code=2).text
 
 
-def test_briefs_have_subagents_run_everything_through_exec(project, job):
+def test_briefs_have_subagents_run_everything_through_exec(steps, job):
     assert "`takeover exec tax -- COMMAND`" in Path(job["brief"]).read_text()
     Path(job["cwd"], "tax.txt").write_text("done\n")
-    project.takeover("submit", "tax")
-    assert "`takeover exec tax -- COMMAND`" in Path(project.next()["jobs"][0]["brief"]).read_text()
+    lane = steps.lane("tax")
+    assert steps.verify(lane) is None
+    assert "`takeover exec tax -- COMMAND`" in steps.brief_of(lane)
 
 
 def test_a_request_for_a_persons_review_names_show_and_a_program_needs_no_exec(project):

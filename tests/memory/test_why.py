@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from handoff_takeover import wiring
+from handoff_takeover.memory.why import why
 from support import half_done
 from support.history import pull_rebase, rev
+from support.library import finish, refusal, workspace
 
 TAX = """
     ### Decisions
@@ -30,24 +33,30 @@ TAX = """
 FILE = "價格 表.py"
 BY_HAND = "def price_of(item):\n    return item.cents_before_any_discount\n"
 BUILT = "def tax_on(amount_in_cents):\n    return (amount_in_cents * RATE_IN_PERCENT + 50) // 100\n"
+WORK = {FILE: BY_HAND + BUILT, "tax.txt": "done\n"}
 
 
-def land_tax(project, **config):
-    """Gives the commit from before. Lines 1 and 2 are a person's, and 3 and 4 the handoff's."""
-    project.configure(f"def builder(): write({FILE!r}, {BY_HAND + BUILT!r}); write('tax.txt')", **config)
+@pytest.fixture
+def project(project, monkeypatch):
+    monkeypatch.chdir(project.root)  # a file is looked for in the current folder first
+    return project
+
+
+def hand_off_tax(project, **config):
+    """Gives the commit. Lines 1 and 2 of the file are a person's, and 3 and 4 will be the handoff's."""
+    project.configure(None, **config)
     project.write(FILE, BY_HAND)
     project.log("tax", TAX)
-    before = project.commit("Price things")
-    project.run()
-    return before
+    return project.commit("Price things")
 
 
-def topics(project, place, **options):
-    return [handoff["topic"] for handoff in project.handoff("why", place, "--json", **options).json["handoffs"]]
+def topics(project, place):
+    return [handoff.topic for handoff in why(workspace(project), place).handoffs]
 
 
-def test_a_landed_line_gives_its_todo_decisions_answers_grade_and_log(project):
-    land_tax(project)
+def test_a_landed_line_gives_its_todo_decisions_answers_grade_and_log_except_in_a_shallow_clone(project, steps):
+    hand_off_tax(project)
+    finish(steps, steps.start("tax"), WORK)
 
     [found] = project.handoff("why", f"{FILE}:4", "--json").json["handoffs"]
     assert found["todos"] == [{"id": "T1", "text": "Work out the tax", "grade": "proven"}]
@@ -60,11 +69,16 @@ def test_a_landed_line_gives_its_todo_decisions_answers_grade_and_log(project):
 
     by_hand = project.handoff("why", f"{FILE}:1").text
     assert "No handoff wrote" in by_hand and "Price things" in by_hand
-    assert topics(project, f"../{FILE}:4:12", cwd=project.root / "docs") == ["tax"]
+    assert project.handoff("why", f"../{FILE}:4:12", "--json", cwd=project.root / "docs").json["handoffs"] == [found]
+
+    project.git("clone", "-q", "--depth=1", project.root.as_uri(), str(project.shared / "shallow"))
+    said = project.handoff("why", f"{FILE}:4", cwd=project.shared / "shallow").text
+    assert "git fetch --unshallow" in said and "No handoff wrote" not in said
 
 
-def test_it_follows_lines_that_move_and_lets_go_of_those_that_are_rewritten(project):
-    land_tax(project)
+def test_it_follows_lines_that_move_and_lets_go_of_those_that_are_rewritten(project, steps):
+    hand_off_tax(project)
+    steps.landed("tax", WORK)
 
     project.write(FILE, "# not committed\n" + BY_HAND + BUILT)
     assert topics(project, f"{FILE}:5") == ["tax"] and topics(project, f"{FILE}:3") == []
@@ -83,14 +97,19 @@ def test_it_follows_lines_that_move_and_lets_go_of_those_that_are_rewritten(proj
 
 
 @pytest.mark.parametrize("how", ["merge", "squash"])
-def test_it_works_in_a_fresh_clone_and_after_a_rebase(project, how):
-    before = land_tax(project, extra=f'[land]\nhow = "{how}"')
+def test_it_works_in_a_fresh_clone_and_after_a_rebase(project, steps, monkeypatch, how):
+    before = hand_off_tax(project, extra=f'[land]\nhow = "{how}"')
+    steps.landed("tax", WORK)
+
+    def found_in(folder):
+        monkeypatch.chdir(folder)
+        handoffs = why(wiring.open_workspace(folder), f"{FILE}:4").handoffs
+        return [(each.topic, len(each.decisions)) for each in handoffs]
 
     def everywhere(name):
         clone = project.shared / name
         project.git("clone", "-q", "--no-local", ".", str(clone))
-        found = [project.handoff("why", f"{FILE}:4", "--json", cwd=cwd).json for cwd in (project.root, clone)]
-        return [[(each["topic"], len(each["decisions"])) for each in why["handoffs"]] for why in found]
+        return [found_in(clone), found_in(project.root)]
 
     assert everywhere("fresh") == [[("tax", 2)]] * 2
     landed = rev(project)
@@ -98,15 +117,6 @@ def test_it_works_in_a_fresh_clone_and_after_a_rebase(project, how):
     assert landed not in project.git("rev-list", "main")
     assert everywhere("rebased") == [[("tax", 2)]] * 2
     assert topics(project, f"{FILE}:1") == topics(project, "theirs.txt") == []
-
-
-def test_a_shallow_clone_says_that_it_cannot_tell(project):
-    land_tax(project)
-    project.git("clone", "-q", "--depth=1", project.root.as_uri(), str(project.shared / "shallow"))
-
-    said = project.handoff("why", f"{FILE}:4", cwd=project.shared / "shallow").text
-
-    assert "git fetch --unshallow" in said and "No handoff wrote" not in said
 
 
 def test_it_reads_what_the_first_release_landed(project):
@@ -136,7 +146,8 @@ def test_a_place_that_is_no_line_of_this_repository_is_refused(project):
         "": "is no file of this repository",
         "../shared/outside": "is no file of this repository",
     }.items():
-        assert words in project.handoff("why", place, code=2).text
+        assert words in refusal(why, workspace(project), place)
+    assert "has no line 0" in project.handoff("why", "README.md:0", code=2).text
     for place in "empty", "picture:2", "untracked:1":
         assert "No handoff wrote" in project.handoff("why", place).text
 
