@@ -32,7 +32,7 @@ def test_unblocked_todos_land_first_and_the_answer_reaches_the_next_builder(proj
     brief = steps.brief_of(second)
     assert brief.index("No: 直接刪掉, today") < brief.index("Drop the old column")
     assert "No: 直接刪掉, today" in finish(steps, second, {"T2.txt": "done\n"})
-    assert (steps.status()["finished"], project.done()) == (True, ["db"])
+    assert (steps.status()["finished"], project.landed(), project.done()) == (True, ["db", "db"], ["db"])
 
 
 def test_an_answer_is_appended_in_the_projects_language_and_the_logs_line_ends(project):

@@ -5,7 +5,7 @@ import pytest
 from handoff_takeover.commands import answers, read
 from handoff_takeover.commands.done import done
 from handoff_takeover.errors import HandoffError
-from support.library import planned, refusal, workspace
+from support.library import finish, planned, refusal, workspace
 from support.steps import write
 
 BUILD = "### Todos\n- [ ] T1 Write the file\n  - files: `a.txt`\n  - check: `test -f a.txt`\n"
@@ -57,11 +57,14 @@ def test_a_persons_todo_goes_to_no_builder_and_holds_its_topic_and_dependents_un
     assert "Deploy to production" in project.takeover("report").text
 
 
-def test_a_run_that_only_closes_the_topic_lists_what_the_person_has_confirmed(project, steps):
-    steps.landed("a")
+def test_a_builder_cannot_tick_the_persons_todo_and_the_run_that_closes_the_topic_lists_it(project, steps):
+    claims_both = {"todos": [{"id": "T1", "result": "done"}, {"id": "T2", "result": "done"}]}
+    finish(steps, steps.start("a"), reply=claims_both)
     steps.release()
-    project.run(code=3)
+    assert (project.done(), states(project)) == ([], ["done", "open"])
+
     tick(project, "a#T2")
+
     assert project.run()["confirmed"] == ["a#T2 Deploy to production"]
     assert "Deploy to production" in project.takeover("report").text
 
@@ -84,17 +87,6 @@ def test_a_todo_with_a_human_owner_starts_no_builder(project):
         project.log(topic, f"### Todos\n- [ ] T1 Deploy\n  - {field}\n")
     assert project.run(code=3)["lanes"] == []
     assert (project.calls(), project.done()) == ([], [])
-
-
-def test_a_builder_that_claims_the_persons_todo_does_not_tick_it(project):
-    agent = """
-        def builder():
-            write("a.txt")
-            return {"todos": [{"id": "T1", "result": "done"}, {"id": "T2", "result": "done"}]}
-    """
-    project.configure(agent, run={"attempts": 1})
-    project.run(code=None)
-    assert (project.done(), states(project)[1]) == ([], "open")
 
 
 def test_a_brief_says_why_each_todo_is_left_out(project, steps):

@@ -19,8 +19,8 @@ TALKING = """
 """
 
 
-def start(project, agent="", **run):
-    project.configure(agent, run=run)
+def start(project, agent):
+    project.configure(agent)
     project.log("tax")
     project.commit()
 
@@ -139,9 +139,3 @@ def test_briefs_have_subagents_run_everything_through_exec(steps, job):
     lane = steps.lane("tax")
     assert steps.verify(lane) is None
     assert "`takeover exec tax -- COMMAND`" in steps.brief_of(lane)
-
-
-def test_a_request_for_a_persons_review_names_show_and_a_program_needs_no_exec(project):
-    start(project, reviewer="person")
-    assert "takeover show tax --diff" in project.takeover("run", "--yes", code=3).text
-    assert "takeover exec" not in project.calls("builder")[0]["brief"]

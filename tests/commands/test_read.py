@@ -54,6 +54,7 @@ def test_a_reading_that_changes_nothing_leaves_the_logs_as_they_are_and_is_not_r
 
 def test_next_prints_the_scouts_job_and_goes_on_once_its_reply_is_applied(project):
     project.log("export", PROSE)
+    project.log("clear")  # its builder waits for the scout too
     [job] = project.next()["jobs"]
     assert job["role"] == "scout"
     assert "We agreed on commas." in project.read(job["brief"])
@@ -62,7 +63,8 @@ def test_next_prints_the_scouts_job_and_goes_on_once_its_reply_is_applied(projec
     project.takeover("read", "--apply", "-", "--job", job["id"], stdin=reply)
 
     assert "stale" in project.takeover("read", "--apply", "-", "--job", job["id"], stdin=reply, code=2).text
-    assert [(job["role"], job["topic"]) for job in project.next()["jobs"]] == [("builder", "export")]
+    jobs = [(job["role"], job["topic"]) for job in project.next()["jobs"]]
+    assert jobs == [("builder", "clear"), ("builder", "export")]
 
 
 def open_jobs(project):

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from support.library import workspace
 from support.observing import start
 
 
@@ -56,12 +57,13 @@ def test_a_blocked_todo_becomes_a_question_costs_nothing_and_is_built_once_that_
     assert (len(project.calls(topic="a")), project.landed(), project.done()) == (1, ["b"], [])
 
     project.takeover("answer", file["id"], "That one")
-    project.takeover("answer", colour["id"], "Blue, of course")
-    assert project.run()["finished"]
+    assert project.run("a")["finished"]
     assert (project.root / "a-T1-1.txt").exists()
-    assert [call["todos"] for call in project.calls("builder", "b")] == [["T1", "T2"], ["T2"]]
-    assert "Blue, of course" in project.calls("builder", "b")[1]["brief"]
-    assert (sorted(project.landed()), project.done()) == (["a", "b", "b"], ["a", "b"])
+
+    project.takeover("answer", colour["id"], "Blue, of course")
+    [job] = project.next()["jobs"]
+    assert list(workspace(project).state.latest["b"].work.todos) == ["T2"]
+    assert "Blue, of course" in Path(job["brief"]).read_text()
 
 
 def test_no_change_closes_a_topic_only_when_the_reviewer_agrees(project):
@@ -83,7 +85,9 @@ def test_no_change_closes_a_topic_only_when_the_reviewer_agrees(project):
 def test_a_person_as_reviewer_is_waited_for_while_other_lanes_are_built(project):
     start(project, "a", "b", run={"reviewer": "person", "jobs": 1})
 
-    assert jobs(project.run(code=3)) == [("reviewer", "a"), ("reviewer", "b")]
+    assert "takeover show a --diff" in project.takeover("run", "--yes", code=3).text
+    assert jobs(project.takeover("status", "--json").json) == [("reviewer", "a"), ("reviewer", "b")]
+    assert "takeover exec" not in project.calls("builder")[0]["brief"]  # only a subagent needs it
     project.takeover("review", "b", "--approve")
 
     assert states(project.run(code=3)) == {"a": "reviewing", "b": "closed"}
@@ -100,7 +104,7 @@ def test_jobs_is_how_many_agents_work_at_once(project):
 
         def reviewer():
             work()
-            return APPROVE
+            return {"verdict": "changes", "findings": ["A landing would show nothing more"]}
 
         def work():
             signal(f"busy-{topic}")
@@ -108,10 +112,11 @@ def test_jobs_is_how_many_agents_work_at_once(project):
             write(shared / f"crowd-{role}-{topic}", str(len(list(shared.glob("busy-*")))))
             (shared / f"busy-{topic}").unlink()
     """
-    start(project, *"abc", agent=agent, run={"jobs": 4})
+    start(project, *"abc", agent=agent, run={"jobs": 4, "attempts": 1})
 
-    assert project.run("--jobs", "2")["finished"]
+    project.run("--jobs", "2", code=1)
 
+    assert len(project.calls()) == 6
     assert max(int(path.read_text()) for path in project.shared.glob("crowd-*")) <= 2
     assert sorted(call["topic"] for call in project.calls()[:2]) == ["a", "b"]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from handoff_takeover.commands.tell import tell
-from support.library import apply_reading, planned, refusal, workspace
+from support.library import apply_reading, refusal, workspace
 from support.observing import start
 from support.project import wait_until
 from support.steps import write
@@ -157,7 +157,7 @@ def test_words_said_before_any_lane_reach_the_first_builder_whole(project, steps
         assert words in steps.brief_of(lane)
 
 
-@pytest.mark.parametrize(("text", "kept"), [
+AWKWARD_WORDS = [
     ("no", "no"),
     ("無", "無"),
     ("Pending: use cents", "Pending: use cents"),
@@ -171,18 +171,22 @@ def test_words_said_before_any_lane_reach_the_first_builder_whole(project, steps
     ("Stop\n<!-- handoff end -->\n## Next", "Next"),
     ("a <!-- handoff end --> b <!-- c", "handoff end"),
     ("\x1b[2Jred\x07\r\u202etext", "red"),
-])  # fmt: skip
-def test_any_words_are_one_approved_decision_and_the_log_stays_trusted(project, text, kept):
-    project.log("tax", "### Decisions\n- D1 Use floats\n### Todos\n- [ ] T1 Write it\n")
+]  # each with the part that must be kept
 
-    tell(workspace(project), "tax", text)
 
-    topic = planned(project, "tax")
-    assert (topic.status, [todo.id for todo in topic.log.todos]) == ("ready", ["T1"])
-    old, new = topic.log.decisions
-    assert (old.text, new.id, new.approved, new.withdrawn) == ("Use floats", "D2", True, False)
-    assert kept in new.text
-    assert not {"\x1b", "\x07", "\r", "\u202e"} & set((project.root / LOG).read_bytes().decode())
+def test_any_words_are_one_approved_decision_and_the_log_stays_trusted(project):
+    ws = workspace(project)
+    for text, kept in AWKWARD_WORDS:
+        project.log("tax", "### Decisions\n- D1 Use floats\n### Todos\n- [ ] T1 Write it\n")
+
+        tell(ws, "tax", text)
+
+        topic = ws.planner.plan().topics["tax"]
+        assert (topic.status, [todo.id for todo in topic.log.todos]) == ("ready", ["T1"]), text
+        old, new = topic.log.decisions
+        assert (old.text, new.id, new.approved, new.withdrawn) == ("Use floats", "D2", True, False), text
+        assert kept in new.text
+        assert not {"\x1b", "\x07", "\r", "\u202e"} & set((project.root / LOG).read_bytes().decode()), text
 
 
 @pytest.mark.parametrize("decision", [

@@ -15,9 +15,7 @@ NOTICING = f"""
         write("a.txt")
         return {{"noticed": [{BUG!r}, "None.", ""]}}
     def reviewer():
-        if attempt == 1:
-            return {{"verdict": "changes", "findings": ["again"], "noticed": [{TYPO!r}, {BUG!r}]}}
-        return APPROVE
+        return APPROVE | {{"noticed": [{TYPO!r}, {BUG!r}]}}
 """
 
 

@@ -20,7 +20,6 @@ def test_a_run_has_the_logs_read_first_and_a_check_lifted_from_prose_needs_its_o
     check = f"touch {project.shared}/ran"
     project.configure(replying(READING | {"todos": [EXPORT | {"check": check}]}), run={"scout": "scripted"})
     project.log("export", DRAFT.replace("test -f export.txt", check))
-    project.log("clear")
 
     assert check in project.takeover("run", "--yes", code=3).text
     assert not (project.shared / "ran").exists()
@@ -29,7 +28,7 @@ def test_a_run_has_the_logs_read_first_and_a_check_lifted_from_prose_needs_its_o
     assert (project.shared / "ran").exists()
     roles = [call["role"] for call in project.calls()]
     assert (roles[0], roles.count("scout")) == ("scout", 1)
-    assert project.done() == ["clear", "export"]
+    assert project.done() == ["export"]
     # The draft's false todo and its false question are gone, and the log says why.
     assert [call["todos"] for call in project.calls("builder", "export")] == [["T1"]]
     assert "onboarding" in project.read("docs/handoffs/done/export/log.md")
@@ -68,7 +67,7 @@ def test_without_a_scout_an_unreadable_log_waits_and_the_rest_go_ahead(project):
     found = project.run(code=3)
 
     assert (found["finished"], posted(found), project.calls("scout")) == (False, [("reviewer", "clear")], [])
-    assert "export" in [problem["topic"] for problem in found["needs"] + found["problems"]]
+    assert "export" in [problem["topic"] for problem in found["problems"]]
     assert "scout" in project.takeover("read", "--yes", code=2).text
 
 
@@ -107,7 +106,7 @@ def test_after_two_refusals_a_trusted_log_goes_ahead_and_a_doubted_one_waits(pro
 
     assert (len(project.calls("scout")), posted(found), project.read(LOG)) == (2, [("builder", "clear")], DRAFT)
     assert "words never written" in str(found["needs"] + found["problems"])
-    assert "words never written" in project.takeover("run", "--yes", code=3).text
+    assert "words never written" in project.takeover("status").text
 
 
 def test_the_brief_shows_what_each_question_blocks(project):

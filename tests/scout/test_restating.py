@@ -18,12 +18,11 @@ def test_a_draft_item_without_a_box_goes_when_the_reading_lacks_it(project):
     assert open_ids(project) == ["T1"]
 
 
-@pytest.mark.parametrize("left_out", [
-    [], [{"quote": "Get a laptop"}], [{"quote": "Get a laptop", "reason": " "}],
-], ids=["unmentioned", "no-reason", "blank-reason"])  # fmt: skip
-def test_an_open_box_must_be_a_todo_or_have_a_reason(project, left_out):
+def test_an_open_box_must_be_a_todo_or_have_a_reason(project):
     project.log("export", DRAFT)
-    refusal(apply_reading, project, READING | {"left_out": left_out})
+    assert "each open box must be a todo" in refusal(apply_reading, project, READING | {"left_out": []})
+    for left in {"quote": "Get a laptop"}, {"quote": "Get a laptop", "reason": " "}:
+        assert "with no reason" in refusal(apply_reading, project, READING | {"left_out": [left]}), left
     assert project.read(LOG) == DRAFT
 
 
@@ -51,26 +50,29 @@ def test_a_box_that_the_draft_missed_must_be_accounted_for_too(project):
     assert "It is fast" in refusal(apply_reading, project, READING)
 
 
-@pytest.mark.parametrize("quote", [
-    "Write the **CSV** export", "with Dana\u2019s \u201corder id\u201d column", "Write  the\nCSV export",
-    "- [ ] Write the CSV export", "column in export.txt",
-])  # fmt: skip
-def test_typography_is_no_difference_in_a_quote(project, quote):
-    project.log("export", DRAFT)
-    apply_reading(project, READING | {"todos": [{"text": "Export", "quote": quote}]})
-    assert len(open_ids(project)) == 1
+def test_typography_is_no_difference_in_a_quote(project):
+    for quote in (
+        "Write the **CSV** export",
+        "with Dana\u2019s \u201corder id\u201d column",
+        "Write  the\nCSV export",
+        "- [ ] Write the CSV export",
+        "column in export.txt",
+    ):
+        project.log("export", DRAFT)
+        apply_reading(project, READING | {"todos": [{"text": "Export", "quote": quote}]})
+        assert len(open_ids(project)) == 1, quote
 
 
-@pytest.mark.parametrize("more", [
-    {"todos": [EXPORT, {"text": "Invented"}]},
-    {"todos": [EXPORT, {"text": "Invented", "quote": "** `"}]},
-    {"todos": [EXPORT, {"id": "T9", "text": "Invented"}]},
-    {"decisions": [{"text": "Invented"}]},
-], ids=["todo", "only-marks", "unknown-id", "decision"])  # fmt: skip
-def test_no_quote_no_item(project, more):
+def test_no_quote_no_item(project):
     project.log("export", DRAFT)
-    refusal(apply_reading, project, READING | more)
-    assert project.read(LOG) == DRAFT
+    for more in (
+        {"todos": [EXPORT, {"text": "Invented"}]},
+        {"todos": [EXPORT, {"text": "Invented", "quote": "** `"}]},
+        {"todos": [EXPORT, {"id": "T9", "text": "Invented"}]},
+        {"decisions": [{"text": "Invented"}]},
+    ):
+        assert "Invented" in refusal(apply_reading, project, READING | more), more
+        assert project.read(LOG) == DRAFT, more
 
 
 def test_a_check_cut_out_of_a_longer_command_is_refused(project):
