@@ -75,10 +75,16 @@ def test_a_landing_that_was_reset_away_decides_nothing(project, steps):
     before = project.commit()
     land(steps, "cart-1")
     steps.release()
+    with_results = project.read("docs/handoffs/done/cart-1/log.md")
     project.git("reset", "-q", "--hard", before)
     hand_off(project, "cart-2")
 
     assert section(steps.brief_of(steps.start("cart-2"))) == ""
+
+    project.git("rm", "-qr", "docs/handoffs/cart-1")
+    project.write("docs/handoffs/done/cart-1/log.md", with_results)
+    hand_off(project, "cart-3")
+    assert section(steps.brief_of(steps.start("cart-3"))) == "", "its log is in done/, and its work is not there"
 
 
 def test_a_topic_that_was_closed_by_hand_is_known_by_the_files_of_its_todos(project, steps):
