@@ -15,7 +15,7 @@ def build(project, job, text="done\n"):
 
 
 def test_a_topic_goes_from_its_log_to_done_by_hand(project):
-    hand_off(project, "a", agent=None)
+    hand_off(project, "a", agent=None, checks={"test": "true"})
     start = project.git("rev-parse", "main")
 
     found = project.next()

@@ -76,9 +76,13 @@ def test_a_landed_line_gives_its_todo_decisions_answers_grade_and_log_except_in_
     assert "git fetch --unshallow" in said and "No handoff wrote" not in said
 
 
-def test_it_follows_lines_that_move_and_lets_go_of_those_that_are_rewritten(project, steps):
+def test_it_follows_lines_that_move_and_lets_go_of_those_that_are_rewritten(project):
     hand_off_tax(project)
-    steps.landed("tax", WORK)
+    project.git("switch", "-qc", "lane")
+    project.write(FILE, BY_HAND + BUILT)
+    project.commit("Work out the tax")
+    project.git("switch", "-q", "main")
+    project.git("merge", "-q", "--no-ff", "-m", "Land tax\n\nHandoff: tax", "lane")
 
     project.write(FILE, "# not committed\n" + BY_HAND + BUILT)
     assert topics(project, f"{FILE}:5") == ["tax"] and topics(project, f"{FILE}:3") == []

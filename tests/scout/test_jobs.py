@@ -53,7 +53,7 @@ def test_a_log_with_several_entries_goes_to_the_scout_even_alone(project):
 
 
 def test_with_no_scout_plan_warns_of_several_entries(project):
-    project.configure()
+    project.configure(checks={"test": "true"})
     project.log("export", TWO_ENTRIES)
     [problem] = project.plan()["problems"]
     assert (problem["level"], "entries" in problem["message"]) == ("warning", True)

@@ -1,0 +1,3 @@
+from support.ungated import project
+
+__all__ = ["project"]
