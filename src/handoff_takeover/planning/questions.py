@@ -75,7 +75,7 @@ def settings(logs: Iterable[Log]) -> dict[str, list[Setting]]:
 
 def keyed(decision: Decision) -> Iterator[tuple[str, str]]:
     """Each key that the decision sets in a code span, with its value, unless that part was overruled."""
-    if not re.search("[=＝]", decision.text):  # saves parsing the Markdown
+    if "=" not in decision.text and "＝" not in decision.text:  # saves parsing the Markdown
         return
     for span in spans(decision.text):
         setting = _SETTING.fullmatch(span)
@@ -122,6 +122,8 @@ def from_keys(logs: Iterable[Log]) -> Iterator[Ask]:
 def against_finished(logs: Iterable[Log], finished: Iterable[Log]) -> Iterator[Notice]:
     """A warning for each setting that differs from the value that a finished topic last gave its key."""
     earlier = settings(sorted(finished, key=lambda log: log.modified))
+    if not earlier:  # saves parsing every open decision
+        return
     for key, sides in settings(logs).items():
         if key not in earlier:
             continue
