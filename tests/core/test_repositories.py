@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from handoff_takeover import wiring
-from handoff_takeover.onboarding.init import publishers
+from handoff_takeover.onboarding.docs_generators import publishing_logs
 from support.landings import land, look, needs
 from support.observing import start
 from support.project import Project
@@ -127,7 +127,7 @@ def test_a_shallow_clone_works_from_a_subfolder(project, tmp_path):
 def test_whether_mkdocs_would_publish_the_logs(project, config, warned):
     project.write("mkdocs.yml", config)
 
-    assert any(publishers(wiring.open_workspace(project.root))) == warned
+    assert any(publishing_logs(project.root, wiring.open_workspace(project.root).config.dir)) == warned
 
 
 def test_init_warns_when_it_would(project):

@@ -9,7 +9,8 @@ import pytest
 from real_tools.team import briefs, said, share, states, submit
 
 RUN = ("run", "--yes")
-KILLED_AROUND = ["Pushed", "Submitting", "Submitted", "Merged", "Unstalled"]  # tests/test_any_command_can_be_killed.py has the others
+# The stories in tests/promises/ have the other kinds of event.
+KILLED_AROUND = ["Pushed", "Submitting", "Submitted", "Merged", "Unstalled"]
 FAULTS = {"down": "check the network", "login": "gh auth login", "rate": "when that limit has reset"}
 
 

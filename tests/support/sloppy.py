@@ -26,16 +26,6 @@ def build(project, *rounds, attempts=2, code=0, **config):
     return project.run(code=code)
 
 
-def approve_together(project, **commands):
-    """Build each topic by hand with its command, and approve them all, so that they make one candidate."""
-    for job in project.next()["jobs"]:
-        project.command("sh", "-c", commands[job["topic"]], cwd=job["cwd"], code=0)
-        project.takeover("submit", job["topic"])
-    project.next()
-    for topic in commands:
-        project.takeover("review", topic, "--approve")
-
-
 def add_submodule(project):
     library = Project(project.root.parent / "library")
     project.git("config", "--global", "protocol.file.allow", "always")

@@ -119,6 +119,7 @@ def twenty_topics_fit_a_minute_and_what_needs_the_person_comes_first(report):
 
 
 def a_terminal_ends_with_what_needs_the_person(report, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")  # only on a terminal is a long path wrapped
     for columns, rows in (80, 24), (120, 40):
         monkeypatch.setenv("COLUMNS", str(columns))
         monkeypatch.setenv("LINES", str(rows))
