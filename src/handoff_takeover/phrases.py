@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
+from handoff_takeover.text import one_line
+
 TERM = "term"
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
@@ -77,6 +79,19 @@ def clock_time(at: float) -> Words:
     if then[:3] == time.localtime()[:3]:
         return clock
     return joined(" ", [term(WEEKDAYS[then.tm_wday]), clock])
+
+
+def shortened(words: Words, limit: int) -> Words:
+    """With each piece of somebody else's text in it on one line of at most `limit` characters."""
+    if isinstance(words, str):
+        return one_line(words, limit)
+    if isinstance(words, Joined):
+        return words  # we join only what is short already
+    values = dict(words.values)
+    for name, value in words.values:
+        if isinstance(value, (str, Phrase)):
+            values[name] = shortened(value, limit)
+    return Phrase(words.template, tuple(values.items()), words.context)
 
 
 def spell(words: Words, template_of: Callable[[Phrase], str]) -> str:

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from handoff_takeover.git.runner import TimedOut
+from handoff_takeover.wiring import open_workspace
 from support.meddling import hook
 from support.observing import start
 from support.rounds import finish
@@ -106,3 +108,14 @@ def test_a_hook_that_refuses_every_style_stops_the_run_before_any_agent_is_paid(
     project.configure(extra='commit_prefix = "SHOP-1 "')
     project.commit("SHOP-1 Set the prefix")
     steps.landed("a")
+
+
+def test_a_hook_that_hangs_is_asked_once_and_stops_only_what_needs_it(project):
+    project.configure(None, checks={"timeout": 1})
+    project.write(".git/hooks/commit-msg", f"#!/bin/sh\necho >> {project.shared}/asked\nsleep 30\n").chmod(0o755)
+    subjects = open_workspace(project.root).subjects
+
+    assert subjects.line("Revert a") == "Revert a"
+    with pytest.raises(TimedOut):
+        subjects.require_accepted()
+    assert (project.shared / "asked").read_text() == "\n"

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from handoff_takeover.language import speak, translate
-from handoff_takeover.phrases import clock_time, concat, counted, joined, listed, phrase, term
+from handoff_takeover.phrases import clock_time, concat, counted, joined, listed, phrase, shortened, term
 
 
 def test_a_phrase_prints_as_english_whatever_language_is_set():
@@ -35,3 +35,12 @@ def test_a_time_on_another_day_has_its_weekday_in_either_language():
     monday_noon = time.mktime((2024, 1, 1, 12, 0, 0, 0, 0, -1))
     speak("zh-TW")
     assert (str(clock_time(monday_noon)), translate(clock_time(monday_noon))) == ("Mon 12:00", "週一 12:00")
+
+
+def test_shortening_cuts_other_peoples_text_and_keeps_the_phrase_translatable():
+    words = shortened(
+        phrase("its {message}", message=phrase("git {command} failed: {output}", command="x", output="a\n" * 99)), 6
+    )
+    assert str(words) == "its git x failed: a a a…"
+    speak("zh-TW")
+    assert "failed" not in translate(words)

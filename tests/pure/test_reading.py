@@ -329,3 +329,12 @@ def test_an_unusable_log_names_its_cause_and_stops_no_other(project):
 def test_boxes_under_numbered_phases_are_a_draft(second):
     log = read(f"## Phase 1: Writer\n- [ ] Export\n## {second}\n- [ ] Import\n")
     assert (open_todos(log), status(log)) == (["Export", "Import"], "needs_reading")
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [("docs, src", ["docs", "src"]), ("app/main.py, docs", ["app/main.py", "docs"]), ("`a.py`, maybe", ["a.py"])],
+)
+def test_each_bare_name_in_a_list_of_files_counts_unless_the_others_are_in_backticks(value, expected):
+    (todo,) = read(f"### Todos\n- [ ] T1 Do it\n  - avoid: {value}\n").todos
+    assert todo.avoid == expected

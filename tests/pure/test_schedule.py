@@ -53,7 +53,7 @@ class World:
 
     def forget_the_run(self):
         self.running, self.setbacks, self.baseline_passed, self.paused = {}, {}, False, False
-        self.started, self.last_watch = self.now, (self.now, self.now)
+        self.started, self.last_conflict_scan = self.now, (self.now, self.now)
         self.fetched, self.followed = None, {}
 
     def calls(self):
@@ -116,7 +116,7 @@ class World:
             running=list(self.running), slots=self.slots, agents=self.agents, scouting=self.scouting, tip="tip",
             watching=self.watching, started=self.started, now=self.now, paused=self.paused, setbacks=self.setbacks,
             unconsented=self.unconsented, changed_at=self.changed_at,
-            last_watch=self.last_watch, has_baseline=self.baseline_passed,
+            last_conflict_scan=self.last_conflict_scan, has_baseline=self.baseline_passed,
             by_pull_request=self.by_pull_request, fetched=self.fetched, followed=self.followed,
         )  # fmt: skip
         self.looked_at = plan, self.state, facts
@@ -212,7 +212,7 @@ class World:
     def watch_conflicts(self):
         began = self.now
         yield
-        self.last_watch = began, self.now
+        self.last_conflict_scan = began, self.now
 
     def brief_scouts(self):
         digests = unassigned(*self.looked_at)

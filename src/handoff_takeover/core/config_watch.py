@@ -31,7 +31,7 @@ class ConfigWatch:
             self._read()
             return self._differs and repository.current_branch(self.ws.git) == self._branch
 
-    def may_be_followed(self) -> bool:
+    def is_ready_to_load(self) -> bool:
         """An editor may save in two steps, so the file must have stayed as it is for a moment."""
         return self.has_changed() and not self.error and time.monotonic() > self._changed_at + waits().settle
 

@@ -22,7 +22,6 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.phases import QUEUED
 from handoff_takeover.core.journal.state import Resource
-from handoff_takeover.core.journal.worker import Worker
 from handoff_takeover.core.landing import closing, log_updates, queue, revert
 from handoff_takeover.core.lanes import cleanup, conflict_watch, opening, worktree
 from handoff_takeover.core.schedule import reading, unheard
@@ -92,8 +91,8 @@ class Runner:
         self.awake.keep(bool(self.running and facts.agents))
         if self.running:
             return True
-        if has_new_config:
-            return not self.takeover.config_watch.may_be_followed()
+        if has_new_config:  # this run ends once the file is ready, and `commands/run.py` starts one with that config
+            return not self.takeover.config_watch.is_ready_to_load()
         return not is_idle(plan, state, facts) or self._keep_watching(facts)
 
     def _keep_watching(self, facts: Facts) -> bool:
@@ -184,6 +183,7 @@ class Runner:
                 del setbacks[key]  # the next outage gets the whole of `run.wait`
 
     def _do(self, step: Step, plan: Plan, facts: Facts) -> None:
+        """`facts` are as the scheduler saw them. What it is to see next time goes into `self.facts`."""
         takeover = self.takeover
         state = self.ws.state
         match step.kind:
@@ -194,14 +194,12 @@ class Runner:
                 takeover.fetch()
                 self.facts.fetched = time.monotonic()
             case "watch_conflicts":
-                try:
-                    conflict_watch.predict(self.ws)
-                finally:
-                    self.facts.last_watch = facts.now, time.monotonic()
+                self._scan_for_conflicts(began=facts.now)
             case "brief_scouts":
                 takeover.scout.post(takeover, reading.unassigned(plan, state, facts))
-            case "call_scout":  # `read --apply` may have ended its job just now
-                calls.call(takeover, state.scouts.workers.get(step.job, Worker()))
+            case "call_scout":
+                if worker := state.scouts.workers.get(step.job):  # `read --apply` may have ended its job just now
+                    calls.call(takeover, worker)
             case "dismiss_scout":
                 takeover.record(e.Scouted(step.job))
             case "open":
@@ -213,7 +211,14 @@ class Runner:
             case kind:
                 self._do_in_lane(kind, state.latest[step.topics[0]], plan)
 
+    def _scan_for_conflicts(self, began: float) -> None:
+        try:
+            conflict_watch.predict(self.ws)
+        finally:  # the longer it took, the later the scheduler asks for the next
+            self.facts.last_conflict_scan = began, time.monotonic()
+
     def _do_in_lane(self, kind: LaneKind, lane: Lane, plan: Plan) -> None:
+        """`schedule/steps.py` says what each kind of step is for."""
         takeover = self.takeover
         match kind:
             case "prepare":
@@ -259,5 +264,5 @@ def _first_facts(takeover: Takeover, now: float) -> Facts:
         by_pull_request=bool(takeover.ws.target.remote),
         waits=waits(),
         started=now,
-        last_watch=(now, now),
+        last_conflict_scan=(now, now),
     )

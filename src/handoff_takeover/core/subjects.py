@@ -39,13 +39,8 @@ class Subjects:
 
     def require_accepted(self) -> None:
         """Raises if the `commit-msg` hook would refuse our commits."""
-        if refused := self._choice[1]:
-            hint = phrase(
-                "set `commit_prefix` in {file} to a beginning that the hook accepts, such as a ticket's number",
-                file=FILE,
-            )
-            hint = phrase("{hint}. If the hook itself is broken, `takeover doctor` looks for the cause", hint=hint)
-            raise HandoffError(refused, hint)
+        if error := self._choice[1]:
+            raise error
 
     def line(self, words: str) -> str:
         """`words` begin with a verb."""
@@ -55,18 +50,16 @@ class Subjects:
         return _of_work(self.style, topic, what)
 
     @cached_property
-    def _choice(self) -> tuple[Style, Words]:
-        """The style, and why the hook refuses it. A takeover that is under way keeps its own."""
+    def _choice(self) -> tuple[Style, HandoffError | None]:
+        """The style, and why the hook does not accept it. A takeover that is under way keeps its own."""
         kept = self._state.began.style
         if kept and not self._state.ended and kept.prefix.startswith(self._config.commit_prefix):
-            return kept, ""
+            return kept, None
         styles = _styles_to_try(self._git, self._config)
-        refusals = []
-        for style in styles:
-            refusals.append(_first_refusal(self._git, style))
-            if not refusals[-1]:
-                return style, ""
-        return styles[0], refusals[0]
+        try:
+            return _first_accepted(self._git, styles), None
+        except HandoffError as error:  # it may also hang. An undo runs no hook, and must go through all the same
+            return styles[0], error
 
 
 def without_credentials(words: str) -> str:
@@ -108,6 +101,20 @@ def _of_work(style: Style, topic: str, what: str) -> str:
     words = f"{topic}: {without_credentials(what)}"
     # A topic's name may begin with a capital, so a conventional subject does not begin with it.
     return _line(style, f"Build {words}" if style.is_conventional else words)
+
+
+def _first_accepted(git: Git, styles: list[Style]) -> Style:
+    refusals = []
+    for style in styles:
+        why = _first_refusal(git, style)
+        if not why:
+            return style
+        refusals.append(why)
+    hint = phrase(
+        "set `commit_prefix` in {file} to a beginning that the hook accepts, such as a ticket's number", file=FILE
+    )
+    hint = phrase("{hint}. If the hook itself is broken, `takeover doctor` looks for the cause", hint=hint)
+    raise HandoffError(refusals[0], hint)
 
 
 def _first_refusal(git: Git, style: Style) -> Words:

@@ -76,7 +76,7 @@ class Takeover:
 
         self.stopping = threading.Event()
         self.git.limit = Limit(ws.config.checks.timeout, self.stopping.is_set)
-        self.checks = checks  # marks every check, so that the next run can end those that outlive a kill
+        self.check_processes = checks  # marks every check, so that the next run can end those that outlive a kill
         self.turns = Turns(ws.config.checks.at_once)
         self.config_watch = ConfigWatch(ws, is_on=options.watch)
 

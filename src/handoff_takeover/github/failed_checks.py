@@ -41,7 +41,7 @@ def blame(gh: Gh, lane: Lane, failed: list[Check], tip: str) -> Blame:
     on_base = on_tip if base == tip else _states(gh, base)
     for check in failed:
         if on_tip.get(check.name) == "pending":
-            continue
+            continue  # we cannot tell yet whose fault it is, so the lane stays as it is
         if on_tip.get(check.name) == "failed":
             found.on_target.append(check)
         elif on_base.get(check.name) == "failed":

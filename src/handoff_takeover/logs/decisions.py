@@ -17,17 +17,17 @@ class Decisions(Register[Decision]):
         self._overruled: dict[str, list[str]] = defaultdict(list)  # kept by id, since a reading may make one anew
 
     def apply(self, entry: Entry, section_kind: str, item: Item) -> None:
-        status = section_kind  # "approved", "pending", or "decisions" for neither
+        """Add the item as a decision, or update the one that it names."""
+        status = section_kind if section_kind in ("approved", "pending") else ""  # plain "Decisions" gives none
         if entry.kind != TOLD:  # what the person tells us stands as typed, even if it is "none" or "Pending: ..."
-            status = _take_status(entry, item) or section_kind
+            status = _take_status_label(entry, item) or status
             if item.text and vocabulary.is_none(item.text):
                 return
         decision, is_new = self.find_or_add(entry, item)
-        if decision is None:
+        if decision is None:  # it is unclear which one is meant, and the log has been given a doubt
             return
-        says_status = is_new or status != "decisions"  # an update under plain "Decisions" leaves it as it was
-        if says_status and not decision.is_told:
-            decision.approved = status != "pending" and item.box != " "
+        if is_new or status:  # an update that gives no status leaves it as it was
+            _set_approval(decision, status, item)
         self._set_fields(decision, entry, item)
         for old in self.replaced_by(item):
             old.withdrawn = True
@@ -44,7 +44,13 @@ class Decisions(Register[Decision]):
         decision.grade = vocabulary.grade(item.source) or decision.grade
 
 
-def _take_status(entry: Entry, item: Item) -> str:
+def _set_approval(decision: Decision, status: str, item: Item) -> None:
+    has_unticked_box = item.box == " "
+    if not decision.is_told:  # the person's own word stays approved
+        decision.approved = status != "pending" and not has_unticked_box
+
+
+def _take_status_label(entry: Entry, item: Item) -> str:
     """The status that the item's own label gives, as in "Approved: use CSV", or else the bullet that groups it.
 
     The label is taken off the item's words, unless we wrote them.

@@ -14,6 +14,10 @@ _COMMIT_ID = re.compile("[0-9a-f]{7,64}")
 
 
 def apply_entry(log: Log, entry: Entry, finding_digests: dict[str, str]) -> None:
+    """Take the commit, the dependencies, the subject and the branch from the lines of an entry that are no items.
+
+    For each dependency, `finding_digests` is given the `Entry.finding_digest` of the entry that names it.
+    """
     log.commit = entry.attributes.get("commit", log.commit)
     log.conversation = entry.attributes.get("conversation", log.conversation)
     branches = []
@@ -22,9 +26,9 @@ def apply_entry(log: Log, entry: Entry, finding_digests: dict[str, str]) -> None
         field = vocabulary.field_name(label)
         if field == "depends":
             _add_dependencies(log, entry, line, value, finding_digests)
-        elif field == "subject" and not section.title:
+        elif field == "subject" and not section.title:  # under a heading, "commit:" is about something else
             log.subject = one_line(value)
-        elif field == "branch" and section.kind in ("", "state"):
+        elif field == "branch" and section.kind in ("", "state"):  # "" is a section of no known kind
             branches += _take_branch(log, value)
         elif section.kind == "state" and not entry.ours:
             branches += meanings.branch_in_prose(text)

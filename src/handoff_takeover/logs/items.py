@@ -137,7 +137,11 @@ class ItemParser:
         return detail
 
     def _take_field_body(self, item: Item, name: str, body: list[Block]) -> list[str]:
-        """Returns the further values that stand under a field. A code block under `check` is a script instead."""
+        """Returns the further values that stand under a field. A code block under `check` is a script instead.
+
+        A block that does not belong there is taken as a value too, as our best guess. It is also put into
+        `non_fields`, which makes the log a draft, so that nobody builds on the guess.
+        """
         values = []
         for block in body:
             if not self._belongs_under(name, block):

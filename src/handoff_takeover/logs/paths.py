@@ -33,19 +33,22 @@ def spans(text: str) -> list[str]:
     return [found[2].strip() for found in CODE_SPAN.finditer(text)] if "`" in text else []
 
 
-def listed(value: str) -> list[str]:
-    """The paths in a `files:` or `avoid:` field, where every name is meant as one."""
-    if _ONLY_SPANS.fullmatch(value):
-        return _cleaned(value.split("`")[1::2])
-    names = spans(value) + [unquote(link) for link in _LINK.findall(value)]
-    rest = _LINK.sub(" ", CODE_SPAN.sub(" ", value)) if names else value
+def in_field(value: str) -> list[str]:
+    """The paths in a `files:` or `avoid:` field."""
+    if _ONLY_SPANS.fullmatch(value):  # the usual form, which needs no Markdown parser
+        between_backticks = value.split("`")[1::2]
+        return _cleaned(between_backticks)
+    marked = spans(value) + [unquote(link) for link in _LINK.findall(value)]
+    rest = _LINK.sub(" ", CODE_SPAN.sub(" ", value)) if marked else value
+    bare = []
     for part in _SEPARATOR.split(_REMARK.sub(" ", rest)):
         words = [word for word in part.split() if word != "-"]
-        if not names and _is_lone_name(words):
-            names += words
+        # In "docs, src" each word is a name. Beside names in backticks or links, such a word is only prose.
+        if not marked and _is_lone_name(words):
+            bare += words
         else:
-            names += [word for word in words if _is_path_in_prose(clean(word))]
-    return _cleaned(names)
+            bare += [word for word in words if _is_path_in_prose(clean(word))]
+    return _cleaned(marked + bare)
 
 
 def _is_lone_name(words: list[str]) -> bool:

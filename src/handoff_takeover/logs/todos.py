@@ -111,7 +111,7 @@ def _set_plain_fields(todo: Todo, item: Item) -> None:
 
 
 def _paths_in(value: str) -> list[str]:
-    return [] if vocabulary.is_none(value) else paths.listed(value)
+    return [] if vocabulary.is_none(value) else paths.in_field(value)
 
 
 def _split_check(value: str) -> tuple[list[str], str]:

@@ -38,13 +38,13 @@ def gather(ws: Workspace, plan: Plan, whole: Plan, selected: Collection[str]) ->
         )
         if need:
             needs.append(replace(need, topic=name))
-    if has_moved(ws):
+    if has_repository_moved(ws):
         message = phrase("this repository was moved or copied from {checkout}", checkout=state.began.checkout)
         needs.append(Notice(message, phrase("`takeover next` carries on here")))
     return needs
 
 
-def has_moved(ws: Workspace) -> bool:
+def has_repository_moved(ws: Workspace) -> bool:
     """Whether the takeover under way began in another folder, so that its jobs are in another repository's."""
     return not ws.state.ended and Path(ws.state.began.checkout) != ws.root
 

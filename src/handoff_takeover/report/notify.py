@@ -9,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from handoff_takeover import processes
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import Exit, HandoffError
@@ -58,8 +60,9 @@ class Notifier:
     def _tell_needs(self, status: Status) -> None:
         topic_of_question = {ask.id: "".join(ask.topics[:1]) for ask in status.questions}
         for need in for_the_person(status):
-            if need not in self._told:
-                self._told.add(need)
+            cause = replace(need, line=0)  # an edit further up in its log is no news
+            if cause not in self._told:
+                self._told.add(cause)
                 topic = topic_of_question.get(need.topic, need.topic)
                 message = one_line(f"{topic} {translate(need.message)}")
                 self._send(event="needs_you", topic=topic, message=message, hint=translate(need.hint))

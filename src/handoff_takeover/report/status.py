@@ -96,10 +96,11 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[N
         state = ws.journal.refresh()
         snapshot = ws.planner.snapshot()
         owner = run_lock.owner(ws.home)
-        plan = planning.only(snapshot.plan, selected)
+        plan = planning.only(snapshot.plan, selected)  # `snapshot.plan` stays whole, since others may block these
+        # Each topic's newest lane is shown. Grades count every lane of the latest takeover: a topic may land twice.
         lanes = [state.latest[topic] for topic in filter(is_selected, sorted(state.latest))]
         current = [lane for lane in filter(state.is_current, state.lanes.values()) if is_selected(lane.topic)]
-        jobs = [] if needs.has_moved(ws) else job_status.open_jobs(state, is_selected)
+        jobs = [] if needs.has_repository_moved(ws) else job_status.open_jobs(state, is_selected)
         return Status(
             target=snapshot.target,
             tip=snapshot.tip,

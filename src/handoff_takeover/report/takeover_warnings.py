@@ -55,10 +55,10 @@ def flakiness(event: e.Flaked) -> Words:
     return phrase("`{command}` is flaky: it failed, and then passed on the same code", command=command)
 
 
-def checkout_changes(changes: e.CheckoutChanged) -> Words:
+def checkout_changes(edits: list[str], commits: dict[str, list[str]]) -> Words:
     """Empty if there are none."""
-    found: list[Words] = list(changes.paths)
-    for name, paths in changes.commits.items():
+    found: list[Words] = list(edits)
+    for name, paths in commits.items():
         found.append(phrase("commit {name} ({paths})", name=name[:7], paths=listed(paths, 3)))
     return phrase("the main checkout changed while builders worked: {found}", found=listed(found)) if found else ""
 
@@ -69,22 +69,27 @@ def _topic_of(state: State, event: e.Event) -> str:
 
 
 def _about_checkout(ws: Workspace) -> Iterator[Notice]:
-    """Git is asked whether each thing is still so, since the person may have dealt with it."""
-    closings = [event for event in ws.state.since_last_ending if isinstance(event, e.Closed) and event.uncommitted]
+    """Logs that we could not commit, and what changed in the checkout while builders worked.
+
+    Git is asked whether each thing is still so, since the person may have dealt with it.
+    """
+    left_out_of_git = [
+        event for event in ws.state.since_last_ending if isinstance(event, e.Closed) and event.uncommitted
+    ]
     changes = ws.state.checkout_changes
-    dirty = paths_of(repository.dirty(ws.git, ignored=True)) if closings or changes.paths else []
-    yield from _uncommitted_logs(closings, dirty, ws.config.dir)
+    dirty = paths_of(repository.dirty(ws.git, ignored=True)) if left_out_of_git or changes.paths else []
+    yield from _uncommitted_logs(left_out_of_git, dirty, ws.config.dir)
     edits = [path for path in changes.paths if path in dirty]
     commits = {name: paths for name, paths in changes.commits.items() if repository.contains(ws.git, "HEAD", name)}
-    if message := checkout_changes(e.CheckoutChanged(edits, commits)):
+    if message := checkout_changes(edits, commits):
         yield Notice(message, phrase("if that was not you, look at it; nothing was reverted"))
 
 
-def _uncommitted_logs(closings: list[e.Closed], dirty: list[str], handoffs: str) -> Iterator[Notice]:
+def _uncommitted_logs(left_out_of_git: list[e.Closed], dirty: list[str], handoffs: str) -> Iterator[Notice]:
     """Logs that have stayed out of git for the same reason share a warning."""
     folders: dict[Words, set[str]] = defaultdict(set)
     outputs = {}
-    for closed in closings:
+    for closed in left_out_of_git:
         folder = closed.folder or handoffs
         # Git lists an untracked folder in place of all that is in it.
         if any(repository.inside(path, folder) or repository.inside(folder, path.rstrip("/")) for path in dirty):

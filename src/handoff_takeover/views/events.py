@@ -79,7 +79,7 @@ def _noted(event: e.Noted, state: State) -> Words:
 
 @describe.register
 def _checkout_changed(event: e.CheckoutChanged, state: State) -> Words:
-    return checkout_changes(event)
+    return checkout_changes(event.paths, event.commits)
 
 
 # Jobs and calls

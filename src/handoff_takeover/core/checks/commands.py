@@ -57,7 +57,7 @@ def run(takeover: Takeover, command: str, site: Site, *, as_in_ci: bool = True) 
         ["/bin/sh", "-c", command],
         tree=tree,
         cwd=site.folder,
-        env=takeover.checks.marked(env),
+        env=takeover.check_processes.marked(env),
         output=output,
         timeout=takeover.config.checks.timeout,
         cancelled=site.is_over,

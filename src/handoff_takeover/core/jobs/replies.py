@@ -12,8 +12,8 @@ from handoff_takeover.core.proof import rules
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
-from handoff_takeover.phrases import Words, joined, listed, phrase, term
-from handoff_takeover.text import one_line, unmarked
+from handoff_takeover.phrases import Words, joined, listed, phrase, shortened, term
+from handoff_takeover.text import unmarked
 
 
 def consequences(takeover: Takeover, job: Job, called: e.Called, agent: str, status: int | None) -> list[e.Event]:
@@ -110,6 +110,6 @@ def _reviewed(ws: Workspace, job: Job, called: e.Called, lane: Lane, data: bytes
 def _missed(job: Job, called: e.Called, why: Words) -> list[e.Event]:
     """A reviewer gave no verdict. That is not the builder's fault, so the job stays open for another try."""
     called.missed = True
-    called.why = why
-    job_files.add_to_brief(job, f"An earlier try at this job gave no usable reply: {one_line(str(why), 300)}")
+    called.why = shortened(why, 300)
+    job_files.add_to_brief(job, f"An earlier try at this job gave no usable reply: {called.why}")
     return []

@@ -100,6 +100,8 @@ class CheckoutChanged(Event):
 
 
 class Posted(Event):
+    """A job has its brief, and waits for an agent or a person."""
+
     job: Job
 
 
@@ -157,7 +159,7 @@ class Opened(Event):
     origin: Words = ""  # where that work comes from
     digest: str = ""  # of its log
     remote_branch: str = ""  # where work lands by pull request
-    claim: str = ""  # the commit by which that branch is ours
+    claim: str = ""  # the commit that reserves that branch for this clone: see `github/claims.py`
 
 
 class Prepared(Event):
@@ -204,7 +206,7 @@ class Verified(Event):
 class Approved(Event):
     by: str
     remarks: list[str] = []
-    old_tests: str = ""  # why it is right that they fail
+    old_tests: str = ""  # the reason why the project's old tests may fail on this code: see `proof/grading.py`
     noticed: list[str] = []
 
 
@@ -380,12 +382,14 @@ class Logged(Event):
 
 
 class Closing(Event):
-    """The next `Closed` is about these topics."""
+    """These topics' logs are to be put in their places. `Closed` follows when that is done, and names no topic."""
 
     names: dict[str, str]  # each topic's name in done/; empty for one that stays open
 
 
 class Closed(Event):
+    """The topics of the latest `Closing` are in their places."""
+
     uncommitted: Words = ""  # why the logs could not be committed
     commit: str = ""  # the one that holds them
     lost: dict[str, tuple[str, str]] = {}  # logs that a reset took before this: the commit, and the name in done/

@@ -1,4 +1,8 @@
-"""A lane, as its events add up: one topic's branch and worktree, on their way to the target. Pure."""
+"""A lane, as its events add up: one topic's branch and worktree, on their way to the target. Pure.
+
+Here and elsewhere, "a reset" means that the user has moved the target back, as `git reset` does, and has not told us.
+That can take away a landing, its log or its revert, so a few events lead back to an earlier phase.
+"""
 
 from pathlib import Path
 
@@ -38,7 +42,7 @@ class Lane(Struct, kw_only=True):
 
     returns: list[e.Returned] = []
     failures: int = 0  # the attempts that it has used up
-    is_retried: bool = False  # it has stopped, and a new lane may take its topic
+    frees_its_topic: bool = False  # it has stopped, and a new lane may take its topic
     abandoned: e.Abandoned | None = None
     cleaned: e.Cleaned | None = None
 
@@ -81,7 +85,7 @@ class Lane(Struct, kw_only=True):
 
     @property
     def awaits_retry(self) -> bool:
-        return self.phase in STOPPED and not self.is_retried and not self.landing.closed_as
+        return self.phase in STOPPED and not self.frees_its_topic and not self.landing.closed_as
 
     @property
     def awaits_cleaning(self) -> bool:
@@ -90,7 +94,8 @@ class Lane(Struct, kw_only=True):
     @property
     def awaits_release(self) -> bool:
         """Whether it may still hold a claim on the remote that has no work in it."""
-        return self.phase == "abandoned" and bool(self.opened.claim) and not self.pull.sent and self.pull.pushed != ""
+        has_only_a_claim = bool(self.opened.claim) and not self.pull.sent
+        return self.phase == "abandoned" and has_only_a_claim and not self.pull.is_released
 
     @property
     def has_ended(self) -> bool:
@@ -167,7 +172,7 @@ class Lane(Struct, kw_only=True):
                 self.phase = "abandoned"
                 self.worker.job = None
                 self.abandoned = event
-                self.is_retried = bool(event.why)  # only a lane that the person gave up holds its topic
+                self.frees_its_topic = bool(event.why)  # only a lane that the person gave up holds its topic
             case e.Undoing() | e.Undone():
                 self._undo(event)
 
@@ -225,7 +230,7 @@ class Lane(Struct, kw_only=True):
         elif job:  # its reviewer is asked again
             job.misses = job.unexplained = 0
         else:
-            self.is_retried = True
+            self.frees_its_topic = True
 
     def _undo(self, event: e.Undoing | e.Undone) -> None:
         landing = self.landing
@@ -233,7 +238,7 @@ class Lane(Struct, kw_only=True):
             self.phase = "undone"
             landing.was_closed_as = landing.closed_as
             landing.closed_as = ""
-        elif self.phase == "undone":  # a reset took its revert away
+        elif self.phase == "undone":  # a reset took its revert away, so it is a landed lane again
             self.phase = "finished"
             landing.revert = ""
             landing.closed_as = landing.was_closed_as

@@ -168,6 +168,11 @@ class PullRequest(Struct):
         return self.rounds[-1] if self.rounds else None
 
     @property
+    def is_released(self) -> bool:
+        """Whether we have given its branch on the remote up."""
+        return self.pushed == ""
+
+    @property
     def url(self) -> str:
         return self.submitted.url if self.submitted else ""
 

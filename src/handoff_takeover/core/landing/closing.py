@@ -14,7 +14,7 @@ from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository, target
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.model import DONE
-from handoff_takeover.phrases import phrase
+from handoff_takeover.phrases import phrase, shortened
 from handoff_takeover.planning.plan import Plan
 
 
@@ -102,7 +102,7 @@ def _gated(takeover: Takeover, logs: LogCommit) -> LogCommit:
     try:
         target.checkout_of(takeover.ws.worktrees, takeover.target)
     except HandoffError as error:
-        return logs.left_out(error.message)
+        return logs.left_out(shortened(error.message, 300))
     broken = gate.run(takeover, logs.commit).failure
     return logs.left_out_as_red(broken) if broken else logs
 

@@ -87,9 +87,9 @@ def log_results(ws: Workspace, lane: Lane) -> None:
 def _with_missing_entries(ws: Workspace, log: Log, entry: str) -> str:
     """The planner may have given `log` results that the target has and the file lacks. They are written first."""
     on_disk = ws.handoffs.require(log.topic)
-    if log.entry_ids <= on_disk.entry_ids:
-        return entry
     missing = log.text[len(on_disk.text) :].strip("\n")
+    if not missing or log.entry_ids <= on_disk.entry_ids:
+        return entry
     return f"{missing}\n\n{entry}" if entry else f"{missing}\n"
 
 

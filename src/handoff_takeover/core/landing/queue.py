@@ -23,32 +23,36 @@ def land(takeover: Takeover, lanes: list[Lane]) -> None:
     if interrupted := [lane for lane in lanes if lane.phase == "landing"]:
         local.finish_interrupted(takeover, interrupted)
         return
-    failed: list[list[int]] = []
-    while candidate := _next_candidate(takeover, lanes, failed):
+    failed_batches: list[list[int]] = []
+    while candidate := _next_candidate(takeover, lanes, failed_batches):
         broken = _gate(takeover, candidate)
-        if broken and len(candidate.lanes) > 1:
-            failed.append([lane.number for lane in candidate.lanes])
+        if broken and len(candidate.lanes) > 1:  # rule 2
+            failed_batches.append([lane.number for lane in candidate.lanes])
             continue
-        passed = _after_failing_alone(takeover, candidate, broken) if broken else candidate
-        has_landed = passed and _deliver(takeover, passed)
-        # Only a search for a culprit goes on here. Anything else is for the scheduler to decide anew.
-        if not (has_landed and failed):
+        has_target_moved = _settle(takeover, candidate, broken)
+        # If half of a failed batch has landed, the culprit is in the other half, and the search goes on.
+        # After anything else, the scheduler decides anew.
+        is_searching = bool(failed_batches) and has_target_moved
+        if not is_searching:
             return
 
 
-def _next_candidate(takeover: Takeover, lanes: list[Lane], failed: list[list[int]]) -> Candidate | None:
-    batch = batches.next_batch([lane.number for lane in lanes if lane.phase == "approved"], failed)
+def _next_candidate(takeover: Takeover, lanes: list[Lane], failed_batches: list[list[int]]) -> Candidate | None:
+    batch = batches.next_batch([lane.number for lane in lanes if lane.phase == "approved"], failed_batches)
     if not batch:
         return None
     return build(takeover, [takeover.state.lanes[number] for number in batch], takeover.fetch())
 
 
-def _deliver(takeover: Takeover, candidate: Candidate) -> bool:
-    """Returns whether the target has moved."""
-    if takeover.ws.target.remote:
-        takeover.pull_requests.submit(takeover, candidate)
+def _settle(takeover: Takeover, gated: Candidate, broken: CheckResult | None) -> bool:
+    """For a candidate that has passed, or whose only lane has failed. Returns whether the target has moved."""
+    green = _after_failing_alone(takeover, gated, broken) if broken else gated
+    if green is None:
         return False
-    return local.advance(takeover, candidate)
+    if takeover.ws.target.remote:  # rule 6
+        takeover.pull_requests.submit(takeover, green)
+        return False
+    return local.advance(takeover, green)
 
 
 def _gate(takeover: Takeover, candidate: Candidate) -> CheckResult | None:

@@ -19,7 +19,7 @@ from handoff_takeover.git.paths import IGNORED
 from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import GitError
 from handoff_takeover.git.worktrees import is_scratch
-from handoff_takeover.phrases import Words, listed, phrase
+from handoff_takeover.phrases import Words, listed, phrase, shortened
 
 
 def clean(ws: Workspace, lane: Lane) -> None:
@@ -29,7 +29,7 @@ def clean(ws: Workspace, lane: Lane) -> None:
     except Refused as refusal:
         kept = refusal.summary
     except HandoffError as error:
-        kept = error.message
+        kept = shortened(error.message, 300)
     if not lane.cleaned or lane.cleaned.kept != kept:
         is_in_use = bool(kept and processes.working_in(lane.worktree))
         ws.journal.record(e.Cleaned(kept, is_in_use, lane=lane.number))

@@ -12,7 +12,7 @@ from functools import cache
 
 from handoff_takeover.config import Checks
 from handoff_takeover.core.journal.lane import Lane
-from handoff_takeover.core.journal.records import CheckResult, Proof
+from handoff_takeover.core.journal.records import AssignedTodo, CheckResult, Proof
 from handoff_takeover.core.proof.change import SplitChange
 from handoff_takeover.core.proof.runs import Runs
 from handoff_takeover.core.takeover import Takeover
@@ -54,8 +54,10 @@ def _run_both_cases(runs: Runs, checks: Checks, lane: Lane, change: SplitChange,
 
 
 def _grade_todos(runs: Runs, lane: Lane, change: SplitChange, proof: Proof, test: str) -> None:
-    built = [todo for todo in lane.work.claimed if lane.work.results[todo.id].result == "done"]
-    if not any(test or todo.checks for todo in built):
+    """Raise each todo to the grade that it earns. `test` is empty if that command could show nothing."""
+    built = _built_todos(lane)
+    has_a_command_to_run = bool(test) or any(todo.checks for todo in built)
+    if not built or not has_a_command_to_run:
         return
     if runs.is_red(change.base):
         proof.unsure = phrase("`test` fails on the old code even with the old tests")
@@ -69,7 +71,13 @@ def _grade_todos(runs: Runs, lane: Lane, change: SplitChange, proof: Proof, test
         elif test and old_code.needs_the_change(test):
             proof.todos[todo.id] = "tested"
             counted.add(test)
+    # The report shows, of all that failed without the change, only what has earned a grade.
     proof.without = [result for result in old_code.failures if result.command in counted]
+
+
+def _built_todos(lane: Lane) -> list[AssignedTodo]:
+    """A todo that needed no change cannot fail without one, so it is left out."""
+    return [todo for todo in lane.work.claimed if lane.work.results[todo.id].result == "done"]
 
 
 class _OldCode:

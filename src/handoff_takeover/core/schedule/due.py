@@ -72,7 +72,7 @@ def _worker_of(call: Step, state: State) -> Worker:
 
 def _conflict_watch(facts: Facts) -> list[Step]:
     step = Step("watch_conflicts")
-    began, ended = facts.last_watch
+    began, ended = facts.last_conflict_scan
     pause = max(facts.waits.conflict_watch, _WATCH_SHARE * (ended - began))
     if facts.now > ended + pause and facts.running and step not in facts.running:
         return [step]

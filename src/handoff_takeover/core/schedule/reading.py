@@ -11,12 +11,10 @@ _OPEN: frozenset[Status] = frozenset({"ready", "waiting", "blocked", "held", "ne
 
 
 def wanting_a_scout(plan: Plan, state: State, facts: Facts) -> list[Log]:
-    """Logs that are doubted; logs whose later entries may take things back; and any that have others to agree with."""
+    """The logs that a scout has not read as they are now, and in which it could find something."""
     topics = [topic for topic in plan.topics.values() if not _is_being_filled_in(topic, facts)]
-    wanted = [topic.log for topic in topics if topic.status in _OPEN]
-    if len(wanted) == 1 and _is_plain(wanted[0]):
-        wanted = []
-    wanted += [topic.log for topic in topics if _was_finished_by_hand(topic)]
+    finished_by_hand = [topic.log for topic in filter(_was_finished_by_hand, topics)]
+    wanted = _open_logs_worth_reading(topics) + finished_by_hand
     return [log for log in wanted if facts.is_selected(log.topic) and not state.scouts.is_read(log)]
 
 
@@ -38,12 +36,17 @@ def _is_being_filled_in(topic: Topic, facts: Facts) -> bool:
     return topic.log.unfinished and not settling.is_settled(topic, facts)
 
 
-def _is_plain(log: Log) -> bool:
-    """Whether the parser can read all of it: it has one entry, and no doubt."""
-    return not log.doubts and log.written <= 1
+def _open_logs_worth_reading(topics: list[Topic]) -> list[Log]:
+    """Where several logs are open, each may contradict another or depend on it, so all are read."""
+    logs = [topic.log for topic in topics if topic.status in _OPEN]
+    if len(logs) > 1:
+        return logs
+    # A lone log is read only if the parser doubts it, or if people wrote to it twice: prose may take things back.
+    return [log for log in logs if log.doubts or log.written > 1]
 
 
 def _was_finished_by_hand(topic: Topic) -> bool:
     """A later entry that ticks the last box may ask for more in its prose, so it is read before the topic closes."""
     log = topic.log
-    return topic.status == "finished" and log.written > 1 and not any(todo.recorded for todo in log.todos)
+    have_we_ticked_any = any(todo.recorded for todo in log.todos)
+    return topic.status == "finished" and log.written > 1 and not have_we_ticked_any

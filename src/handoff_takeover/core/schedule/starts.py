@@ -1,5 +1,7 @@
 """Starting new work, in this order: the baseline, then the scouts, then new lanes."""
 
+from collections.abc import Iterable
+
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.phases import BEFORE_APPROVAL
 from handoff_takeover.core.journal.state import Resource, State, scout_key
@@ -10,20 +12,25 @@ from handoff_takeover.planning.plan import Plan, Topic
 
 
 def due(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list[Lane]) -> list[Step]:
+    """`taken` are the topics and resources that a step is working on, or that rest after a stall."""
     unread = reading.unread(plan, state, facts)
     ready = [topic for topic in plan.topics.values() if _may_open(topic, state, facts, taken)]
-    has_baseline = _has_baseline(state, facts)
-    may_read = has_baseline and all(settling.is_settled(plan.topics[name], facts) for name in unread)
+    may_pay = _may_pay_agents(state, facts)
+    may_read = may_pay and _have_settled(unread, plan, facts)
     steps = _for_posted_scouts(state, facts, taken, unread, may_read=may_read)
-    if not has_baseline:
-        return steps + _baseline(facts, taken, has_work=bool(ready or unread))
-    if Resource.SCOUT in taken:
-        return steps
-    if may_read and reading.unassigned(plan, state, facts):
-        return [*steps, Step("brief_scouts")]
-    if unread or state.scouts.workers:
-        return steps
-    return steps + _opening(ready, plan, state, facts, lanes)
+    if not may_pay:
+        steps += _baseline(facts, taken, has_work=bool(ready or unread))
+    elif Resource.SCOUT in taken:
+        pass  # scouts are being briefed, or that has stalled. No lane opens before they have read
+    elif may_read and reading.unassigned(plan, state, facts):
+        steps.append(Step("brief_scouts"))
+    elif not unread and not state.scouts.workers:
+        steps += _opening(ready, plan, state, facts, lanes)
+    return steps
+
+
+def _have_settled(topics: Iterable[str], plan: Plan, facts: Facts) -> bool:
+    return all(settling.is_settled(plan.topics[name], facts) for name in topics)
 
 
 def _may_open(topic: Topic, state: State, facts: Facts, taken: set[str]) -> bool:
@@ -35,8 +42,8 @@ def _may_open(topic: Topic, state: State, facts: Facts, taken: set[str]) -> bool
     return facts.is_selected(name) and settling.may_build(topic, facts)
 
 
-def _has_baseline(state: State, facts: Facts) -> bool:
-    """Whether agents may be paid to build on the target. When the user moves it, it is tested again."""
+def _may_pay_agents(state: State, facts: Facts) -> bool:
+    """Only once the target has passed its baseline. When the user moves it, it is tested again."""
     if Resource.TARGET in state.stalls:
         return False
     return facts.has_baseline or bool(facts.allow_red_base and facts.baseline)

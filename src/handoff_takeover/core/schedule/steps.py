@@ -100,7 +100,7 @@ class Facts(Struct, kw_only=True):
     baseline: str = ""  # the commit that it last tested alone
     fetched: float | None = None  # when it last did
     followed: Mapping[str, float] = {}  # when it last asked after each topic's pull request
-    last_watch: tuple[float, float] = (0.0, 0.0)  # when the latest look for conflicts began and ended
+    last_conflict_scan: tuple[float, float] = (0.0, 0.0)  # when the latest look for conflicts began and ended
 
     # The topics
     unconsented: Collection[str] = ()  # those with a check that the user has not agreed to
