@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from handoff_takeover.commands import answers
-from support.library import finish, plan, refusal, workspace
+from support.library import plan, refusal, workspace
 
 ASKING = """\
 ### Todos
@@ -31,7 +31,10 @@ def test_unblocked_todos_land_first_and_the_answer_reaches_the_next_builder(proj
     assert [list(lane.work.todos) for lane in (first, second)] == [["T1"], ["T2"]]
     brief = steps.brief_of(second)
     assert brief.index("No: 直接刪掉, today") < brief.index("Drop the old column")
-    assert "No: 直接刪掉, today" in finish(steps, second, {"T2.txt": "done\n"})
+    assert steps.verify(second, {"T2.txt": "done\n"}) is None
+    assert "No: 直接刪掉, today" in steps.brief_of(second)
+    steps.review_and_land(second)
+    steps.clean(second)
     assert (steps.status()["finished"], project.landed(), project.done()) == (True, ["db", "db"], ["db"])
 
 

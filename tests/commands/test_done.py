@@ -5,7 +5,7 @@ import pytest
 from handoff_takeover.commands import answers, read
 from handoff_takeover.commands.done import done
 from handoff_takeover.errors import HandoffError
-from support.library import finish, planned, refusal, workspace
+from support.library import planned, refusal, workspace
 from support.steps import write
 
 BUILD = "### Todos\n- [ ] T1 Write the file\n  - files: `a.txt`\n  - check: `test -f a.txt`\n"
@@ -59,7 +59,7 @@ def test_a_persons_todo_goes_to_no_builder_and_holds_its_topic_and_dependents_un
 
 def test_a_builder_cannot_tick_the_persons_todo_and_the_run_that_closes_the_topic_lists_it(project, steps):
     claims_both = {"todos": [{"id": "T1", "result": "done"}, {"id": "T2", "result": "done"}]}
-    finish(steps, steps.start("a"), reply=claims_both)
+    steps.finish(steps.start("a"), {"a.txt": "done\n"}, reply=claims_both)
     steps.release()
     assert (project.done(), states(project)) == ([], ["done", "open"])
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from support.library import finish
 from support.project import wait_until
 from support.steps import write
 
@@ -69,7 +68,7 @@ def test_a_landed_lane_shows_its_grades_its_diff_and_why_it_came_back(project, s
     steps.verify(lane)
     steps.review(lane, "changes", findings=["稅率 is wrong"])
     steps.brief(lane)
-    finish(steps, lane)
+    steps.finish(lane, {f"{lane.topic}.txt": "done\n"})
     steps.release()
 
     found = project.takeover("show", "tax", "--json").json

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from handoff_takeover.agents.replies import ReviewerReply
 from handoff_takeover.commands import submit
-from support.library import finish, refusal
+from support.library import refusal
 from support.observing import start as hand_off
 from support.steps import write
 
@@ -82,7 +82,7 @@ def test_a_todo_that_the_reply_leaves_out_is_not_done(project, steps):
     steps.start("a")
     project.takeover("submit", "a", "--reply", "-", stdin='{"todos": [{"id": "T1"}]}')
 
-    finish(steps, steps.lane("a"))
+    steps.finish(steps.lane("a"), {"a.txt": "done\n"})
 
     topic = steps.ws.planner.plan().topics["a"]
     assert ([todo.state for todo in topic.log.todos], topic.status) == (["done", "open"], "ready")

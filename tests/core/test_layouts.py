@@ -2,10 +2,10 @@
 
 import pytest
 
-from handoff_takeover.core.lanes import cleanup
 from handoff_takeover.errors import WaitingError
 from support.history import builders, rev, sh
-from support.landings import lane_states, look
+from support.landings import lane_states
+from support.library import look
 from support.observing import start
 
 SUBMODULE = "git init -q super; git -C super -c protocol.file.allow=always submodule -q add ../shop lib"
@@ -70,7 +70,7 @@ def test_the_checkout_that_holds_the_target_moves_with_it(project, steps, tmp_pa
         assert project.landed() == [] and "git worktree" in str(refusal.hint)
     else:
         assert project.read("a.txt") == "done\n"
-        cleanup.end(steps.ws)
+        steps.end()
         assert steps.status()["finished"]
 
 

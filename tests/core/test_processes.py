@@ -4,7 +4,6 @@ import signal
 import sys
 from pathlib import Path
 
-from handoff_takeover.core.jobs import calls
 from support.background import Background
 from support.observing import is_alive, journal, start
 from support.project import wait_until
@@ -41,8 +40,7 @@ def wait_for_the_start(project):
 
 def call_the_builder(steps):
     lane = steps.start()
-    steps.takeover.agents = {"builder": "scripted"}
-    calls.call(steps.takeover, lane.worker, lane)
+    steps.call(lane)
     return lane
 
 

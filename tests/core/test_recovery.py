@@ -7,7 +7,6 @@ import pytest
 from handoff_takeover.core.lanes import opening
 from support.history import rev
 from support.observing import branches, journal, start, worktrees
-from support.steps import write
 
 RUN = ("run", "--yes")
 
@@ -72,16 +71,9 @@ def test_worktrees_whose_making_was_killed_are_made_again_and_those_whose_remova
     assert not lanes_folder.exists()
 
 
-def in_review(steps):
-    lane = steps.start()
-    write(lane, {"a.txt": "done\n"})
-    assert steps.verify(lane) is None
-    return lane
-
-
 def due_for_another_round(project, steps):
     """A lane with `a.txt`, into which the target is merged before its builder is called."""
-    steps.review(in_review(steps), "changes", findings=["Once more"])
+    steps.review(steps.in_review(), "changes", findings=["Once more"])
     steps.release()
     project.takeover("retry", "a")
 
@@ -91,7 +83,7 @@ def test_a_kill_while_a_lane_is_carried_over_a_reset_costs_nothing(project, step
     before = rev(project)
     project.write("regretted.txt", "")
     project.commit()
-    steps.review(in_review(steps))
+    steps.review(steps.in_review())
     steps.release()
     project.git("reset", "-q", "--hard", before)
 

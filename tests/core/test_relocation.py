@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from support.history import builders, sh
-from support.landings import finish, land_a, look, prepared, undo
+from support.landings import land_a, prepared
+from support.library import look, undo
 from support.observing import start, worktrees
 from support.steps import Steps, write
 
@@ -57,7 +58,7 @@ def finish_the_open_lane(project):
     with Steps(project) as steps:
         lane = steps.lane()
         write(lane, {"a.txt": "done\n"})
-        finish(steps, lane)
+        steps.finish(lane)
         assert lane.returns == [] and steps.status()["finished"]
 
 

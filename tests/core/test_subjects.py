@@ -6,7 +6,6 @@ import pytest
 
 from support.meddling import hook
 from support.observing import start
-from support.rounds import finish
 from support.sloppy import WORK
 
 CONVENTIONAL = r"^(feat|fix|chore|docs)(\([a-z]+\))?: [a-z].*[^.]$"
@@ -78,7 +77,7 @@ def with_subject(project, subject):
 def test_the_subject_that_a_log_gives_is_used_once(project, steps, then):
     tip = with_subject(project, "feat(size): parse sizes")
 
-    finish(steps, steps.start("a"), f"{WORK} && {then}")
+    steps.finish(steps.start("a"), f"{WORK} && {then}")
 
     assert subjects_since(project, tip).count("feat(size): parse sizes") == 1
 

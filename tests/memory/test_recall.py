@@ -17,10 +17,7 @@ def work_of(topic):
 
 
 def land(steps, *topics):
-    lanes = [steps.approved(topic, work_of(topic)) for topic in topics]
-    steps.land(*lanes)
-    for lane in lanes:
-        steps.clean(lane)
+    steps.land_and_clean(*(steps.approved(topic, work_of(topic)) for topic in topics))
 
 
 def both_briefs(steps, topic):

@@ -9,7 +9,7 @@ from handoff_takeover import wiring
 from handoff_takeover.memory.why import why
 from support import half_done
 from support.history import pull_rebase, rev
-from support.library import finish, refusal, workspace
+from support.library import refusal, workspace
 
 TAX = """
     ### Decisions
@@ -56,7 +56,7 @@ def topics(project, place):
 
 def test_a_landed_line_gives_its_todo_decisions_answers_grade_and_log_except_in_a_shallow_clone(project, steps):
     hand_off_tax(project)
-    finish(steps, steps.start("tax"), WORK)
+    steps.finish(steps.start("tax"), WORK)
 
     [found] = project.handoff("why", f"{FILE}:4", "--json").json["handoffs"]
     assert found["todos"] == [{"id": "T1", "text": "Work out the tax", "grade": "proven"}]

@@ -9,13 +9,6 @@ from support.steps import write
 UNSET = {"test": None}
 
 
-def in_review(steps, topic, files):
-    lane = steps.start(topic)
-    write(lane, files)
-    assert steps.verify(lane) is None
-    return lane
-
-
 def test_with_test_unset_prose_lands_and_code_waits_for_the_person_and_for_no_agent(project):
     project.log("code", "### Todos\n- [ ] T1 Write it\n  - check: `test -e a.txt`\n")
     agent = "def builder(): write('a.txt' if topic == 'code' else 'docs/guide.md')"
@@ -46,7 +39,7 @@ def test_an_agents_review_is_enough_in_a_project_that_says_it_has_no_tests(proje
 
 def test_a_lane_follows_test_as_it_is_taken_out_and_set_again(project, steps):
     start(project, "a")
-    steps.review(in_review(steps, "a", {"a.txt": "done\n"}))
+    steps.review(steps.in_review("a", {"a.txt": "done\n"}))
     steps.release()
 
     project.configure(checks=UNSET)
@@ -82,7 +75,7 @@ def test_a_lane_cannot_land_commands_that_the_gate_has_not_run(project, steps):
 def test_a_lane_may_change_other_settings_while_the_person_changes_a_command(project, steps):
     start(project, "a")
     config = project.read("handoff.toml")
-    steps.review(in_review(steps, "a", {"handoff.toml": f"{config}[messages]\n"}))
+    steps.review(steps.in_review("a", {"handoff.toml": f"{config}[messages]\n"}))
     steps.release()
 
     project.write("handoff.toml", config.replace('test = "true"', 'test = "true # new"'))

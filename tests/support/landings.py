@@ -3,14 +3,6 @@
 import copy
 import shutil
 
-import msgspec
-
-from handoff_takeover import wiring
-from handoff_takeover.commands import lanes, targets
-from handoff_takeover.core.lanes import cleanup
-from handoff_takeover.report import status
-from handoff_takeover.report.warnings import about_repository
-from handoff_takeover.views import documents
 from support.observing import start
 from support.project import Project
 from support.steps import Steps
@@ -46,7 +38,7 @@ def land(project, *topics):
     with Steps(project) as steps:
         for topic in topics:
             steps.landed(topic)
-        cleanup.end(steps.ws)
+        steps.end()
     return before
 
 
@@ -73,32 +65,6 @@ def land_approved(project):
     with Steps(project) as steps:
         steps.land(steps.lane("a"))
         return steps.status()
-
-
-def finish(steps, lane):
-    """Take what is in a lane's worktree through its review and the gate, and end the takeover."""
-    assert steps.verify(lane) is None
-    steps.review(lane)
-    steps.land(lane)
-    steps.clean(lane)
-    cleanup.end(steps.ws)
-
-
-def undo(project, topic):
-    """As `takeover undo --yes` does, without starting a process."""
-    lanes.undo(wiring.open_workspace(project.root), topic, lambda _: False, yes=True)
-
-
-def retry(project, topic):
-    lanes.retry(wiring.open_workspace(project.root), topic)
-
-
-def look(project):
-    """What `takeover status --json` would print, without starting a process."""
-    ws = wiring.open_workspace(project.root)
-    targets.look_back(ws)
-    found = status.gather(ws, warnings=list(about_repository(ws)))
-    return msgspec.json.decode(documents.encode(documents.status(found)))
 
 
 def lane_states(document):

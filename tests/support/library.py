@@ -2,12 +2,15 @@
 
 import json
 
+import msgspec
 import pytest
 
 from handoff_takeover import wiring
-from handoff_takeover.commands import read
+from handoff_takeover.commands import lanes, read, targets
 from handoff_takeover.errors import UsageError
-from support.steps import write
+from handoff_takeover.report import status
+from handoff_takeover.report.warnings import about_repository
+from handoff_takeover.views import documents
 
 
 def workspace(project):
@@ -31,7 +34,7 @@ def refusal(function, *args, **options):
     """The message and hint of the usage error that the call must raise."""
     with pytest.raises(UsageError) as raised:
         function(*args, **options)
-    return f"{raised.value.message} {raised.value.hint}"
+    return words_of(raised)
 
 
 def apply_reading(project, *topics, questions=()):
@@ -40,12 +43,27 @@ def apply_reading(project, *topics, questions=()):
     return read.apply_reading(workspace(project), [], "", reply.encode())
 
 
-def finish(steps, lane, files=None, reply=None):
-    """Take a lane whose builder is at work through its checks and its review, and land it. Gives the review's brief."""
-    write(lane, files or {f"{lane.topic}.txt": "done\n"})
-    assert steps.verify(lane, reply) is None, lane.returns
-    brief = steps.brief_of(lane)
-    steps.review(lane)
-    steps.land(lane)
-    steps.clean(lane)
-    return brief
+def undo(project, topic):
+    """As `takeover undo --yes` does."""
+    lanes.undo(workspace(project), topic, lambda _: False, yes=True)
+
+
+def retry(project, topic):
+    lanes.retry(workspace(project), topic)
+
+
+def look(project):
+    """What `takeover status --json` would print."""
+    ws = workspace(project)
+    targets.look_back(ws)
+    return status_of(ws)
+
+
+def status_of(ws):
+    found = status.gather(ws, warnings=list(about_repository(ws)))
+    return msgspec.json.decode(documents.encode(documents.status(found)))
+
+
+def words_of(raised):
+    """The message and the hint of what `pytest.raises` has caught."""
+    return f"{raised.value.message} {raised.value.hint}"

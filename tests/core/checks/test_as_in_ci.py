@@ -5,7 +5,6 @@ import venv
 
 import pytest
 
-from support.checking import built, run_baseline
 from support.observing import start
 
 
@@ -64,8 +63,8 @@ def test_a_broken_lane_is_not_saved_by_an_import_that_leads_to_the_checkout(proj
         project.write(".gitignore", ".venv\n")
         project.write(".worktreeinclude", ".venv\n")
     start(project, "a", checks={"test": f"{python} -c 'import shop; assert shop.PRICE == 1'"}, run={"attempts": 1})
-    run_baseline(steps)
-    lane = built(steps, {"lib/shop.py": "PRICE = 2"})
+    steps.run_baseline()
+    lane = steps.built(files={"lib/shop.py": "PRICE = 2"})
 
     assert "AssertionError" in steps.verify(lane).evidence
 

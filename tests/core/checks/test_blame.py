@@ -4,7 +4,7 @@ import pytest
 
 from handoff_takeover.core.lanes import worktree
 from handoff_takeover.core.takeover import CheckOutage
-from support.checking import SHORT, built, messages, run_baseline
+from support.checking import SHORT, messages
 from support.history import builders, status
 from support.meddling import with_an_outage
 from support.observing import journal, start
@@ -45,17 +45,17 @@ def test_a_run_waits_out_an_outage_at_no_cost_and_does_not_call_it_flaky(project
 @pytest.mark.parametrize("name", ["setup", "test"])
 def test_a_lane_and_the_baseline_both_wait_while_the_target_fails(project, steps, down, name):
     start(project, "a", checks=needing(down, name), run=ONCE)
-    lane = built(steps)
+    lane = steps.built()
     down.touch()
 
     with pytest.raises(CheckOutage, match=WAITS):
         steps.verify(lane)
     assert steps.status()["health"] == "red"
     with pytest.raises(CheckOutage, match="no new lane opens"):
-        run_baseline(steps)
+        steps.run_baseline()
 
     down.unlink()
-    run_baseline(steps)
+    steps.run_baseline()
     assert steps.verify(lane) is None
     assert (lane.returns, steps.status()["health"], steps.status()["problems"]) == ([], "green", [])
 
@@ -93,7 +93,7 @@ def test_a_run_gives_up_with_exit_3_after_its_wait_and_the_next_carries_on(proje
 
 def test_the_baseline_waits_out_an_outage_during_a_takeover(project, steps, down):
     start(project, "a", "b", checks=needing(down, "setup"), run={"reviewer": "person"})
-    lane = built(steps)
+    lane = steps.built()
     down.touch()
     with pytest.raises(CheckOutage):
         steps.verify(lane)
@@ -125,7 +125,7 @@ def test_a_commit_during_an_outage_does_not_end_the_wait_or_leave_the_target_cal
 
 def test_a_registry_that_goes_down_before_a_lane_is_set_up_is_waited_for(project, steps, down):
     start(project, "a", checks=needing(down, "setup"))
-    run_baseline(steps)
+    steps.run_baseline()
     down.touch()
 
     with pytest.raises(CheckOutage, match=WAITS):
@@ -154,7 +154,7 @@ def test_a_topic_that_mends_a_red_e2e_frees_the_lanes_that_wait(project):
 def test_a_lane_on_a_red_commit_that_has_been_mended_loses_nothing(project, steps):
     project.write("both.txt", "red\n")
     start(project, "a", checks={"test": "! grep red both.txt"}, run=ONCE)
-    lane = built(steps, {"both.txt": "red, and changed\n"})
+    lane = steps.built(files={"both.txt": "red, and changed\n"})
     project.write("both.txt", "mended\n")
     project.commit()
 
@@ -168,7 +168,7 @@ def test_a_lane_on_a_red_commit_that_has_been_mended_loses_nothing(project, step
 def test_a_todos_own_check_is_never_excused_by_the_target(project, steps):
     project.log("a", "### Todos\n- [ ] T1 Write it\n  - check: `test -e never`\n")
     start(project, run=ONCE)
-    lane = built(steps)
+    lane = steps.built()
 
     steps.verify(lane)
 
@@ -218,7 +218,7 @@ def test_a_timeout_in_the_gate_is_not_repeated_while_another_lane_is_live(projec
 
 def test_a_timeout_that_the_target_has_too_costs_nothing(project, steps):
     start(project, "a", checks={"test": "sleep 60", "timeout": SHORT}, run=ONCE)
-    lane = built(steps)
+    lane = steps.built()
 
     with pytest.raises(CheckOutage, match=WAITS):
         steps.verify(lane)

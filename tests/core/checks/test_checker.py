@@ -5,7 +5,6 @@ import os
 import pytest
 
 from handoff_takeover.core.checks import gate
-from support.checking import approve_and_land, built, in_review, run_baseline
 from support.observing import start, worktrees
 
 
@@ -33,12 +32,12 @@ def test_a_chain_needs_the_baseline_and_two_runs_for_each_topic(project):
 
 def test_a_lane_is_tested_with_what_has_landed_since_it_began(project, steps):
     start(project, "a", checks={"test": noting(project, "tests")})
-    lane = built(steps)
+    lane = steps.built()
     project.write("theirs.txt", "")
     project.commit()
 
     steps.verify(lane)
-    approve_and_land(steps, lane)
+    steps.review_and_land(lane)
 
     assert runs(project, "tests") == ["a.txt theirs.txt", "a.txt theirs.txt"]
 
@@ -66,17 +65,17 @@ def with_requirements(project, *folders):
 
 def test_what_an_earlier_setup_made_hides_no_dropped_requirement_and_makes_no_failure_flaky(project, steps):
     with_requirements(project, "gen", ".venv", "node_modules", ".cache/deep")
-    run_baseline(steps)
-    lane = in_review(steps, {"needs/rates": None})  # it passes on what the baseline has installed
+    steps.run_baseline()
+    lane = steps.in_review(files={"needs/rates": None})  # it passes on what the baseline has installed
 
-    approve_and_land(steps, lane)
+    steps.review_and_land(lane)
     assert lane.phase == "returned"
 
     steps.brief(lane)
     for folder in lane.worktree.parent.glob("takeover--checks-*/gen"):  # as after a run of the target or another lane
         (folder / "rates").touch()
     assert steps.verify(lane) is None
-    approve_and_land(steps, lane)
+    steps.review_and_land(lane)
 
     assert (project.landed(), lane.state) == ([], "failed")
     assert "in the gate" in steps.status()["lanes"][0]["reason"]
@@ -114,7 +113,7 @@ def test_a_check_that_wrecks_its_worktree_does_not_spoil_the_next(project):
 
 def test_green_is_not_said_of_a_commit_that_only_adds_a_log(project, steps):
     start(project, "a")
-    run_baseline(steps)
+    steps.run_baseline()
     assert steps.status()["health"] == "green"
     project.log("b")
     project.commit()
@@ -125,7 +124,7 @@ def test_green_is_not_said_of_a_commit_that_only_adds_a_log(project, steps):
 def test_work_that_needs_an_ignored_file_goes_back_before_a_reviewer_is_paid(project, steps):
     project.write(".gitignore", "helper\n")
     start(project, "a", checks={"test": "test ! -e a.txt || test -e helper"})
-    lane = built(steps, {"a.txt": "", "helper": ""})
+    lane = steps.built(files={"a.txt": "", "helper": ""})
 
     assert steps.verify(lane).cause == "verify"
 
@@ -137,11 +136,11 @@ def test_e2e_finds_what_test_has_built(project, steps, when):
     project.write(".gitignore", "dist\n")
     checks = {"test": "mkdir dist; cp *.txt dist; true", "e2e": f"{noting(project, 'e2e')}; test -e dist/a.txt"}
     start(project, "a", checks=checks)
-    in_review(steps)
+    steps.in_review()
     if when == "in the next run":
         steps.release()
 
-    approve_and_land(steps, steps.lane())
+    steps.review_and_land(steps.lane())
 
     assert (project.landed(), runs(project, "e2e")) == (["a"], ["a.txt"])
 
@@ -150,7 +149,7 @@ def test_test_never_finds_what_a_later_check_has_built(project, steps):
     project.write(".gitignore", "out.gen\n")
     project.log("a", "### Todos\n- [ ] T1 Generate it\n  - check: `sh gen.sh`\n")
     start(project, checks={"test": "test ! -e a.txt || test -e out.gen"}, run={"attempts": 1})
-    lane = built(steps, {"a.txt": "", "gen.sh": "touch out.gen", "out.gen": ""})
+    lane = steps.built(files={"a.txt": "", "gen.sh": "touch out.gen", "out.gen": ""})
 
     steps.verify(lane)
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from support.checking import in_review
 from support.meddling import counting
 from support.observing import start
 from support.project import wait_until
@@ -32,7 +31,7 @@ def test_a_run_repeats_a_gate_that_fails_once(project):
 def test_in_the_lane(project, steps, name):
     start(project, "a", checks={"test": "true", name: failing(project, 1)})
 
-    assert in_review(steps).returns == []
+    assert steps.in_review().returns == []
 
     assert_called_flaky_once(project, steps.status())
 

@@ -4,8 +4,6 @@ import json
 import os
 import time
 
-from handoff_takeover.core.lanes import cleanup
-from support.checking import call
 from support.observing import journal, start
 
 DAY = 86400
@@ -25,12 +23,11 @@ def make_older(project, days):
 def take_over(steps, topic):
     """A takeover of one topic, from its builder's call to its end."""
     lane = steps.start(topic)
-    call(steps, lane)
+    steps.call(lane)
     if not steps.verify(lane):
-        steps.review(lane)
-        steps.land(lane)
+        steps.review_and_land(lane)
         steps.clean(lane)
-    cleanup.end(steps.ws)
+    steps.end()
     steps.release()
 
 

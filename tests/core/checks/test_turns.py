@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from handoff_takeover.core.checks import checker
-from support.checking import SHORT, built, in_review, run_baseline
+from support.checking import SHORT
 from support.meddling import hook
 from support.observing import start
 from support.project import wait_until
@@ -77,7 +77,7 @@ def test_waiting_for_a_turn_is_not_counted_against_the_timeout(project, steps, t
 def test_two_e2e_never_run_at_once(project, steps, threads):
     project.write("e2e/old", "")
     start(project, "a", "b", checks={"test": "true", "e2e": overlapping(project, "sleep 0.2")})
-    lanes = [built(steps, {"e2e/old": topic}, topic) for topic in "ab"]  # so that each one's proof runs the old `e2e`
+    lanes = [steps.built(topic, {"e2e/old": topic}) for topic in "ab"]  # so that each one's proof runs the old `e2e`
 
     assert list(threads.map(steps.verify, lanes)) == [None, None]
 
@@ -105,11 +105,11 @@ def test_a_run_on_the_old_code_that_fails_only_in_company_proves_nothing(project
     is_old_code = "test -e tests/a && test ! -e a.txt"
     test = f"test -e {clash} || if {is_old_code}; then touch {clash}; exit 1; fi"
     start(project, "a", checks={"test": test, "jobs": 2, "test_files": ["tests/*"], "timeout": 60})
-    run_baseline(steps)
+    steps.run_baseline()
     threads.submit(check_target, steps, until(f"test -e {clash}"))
     wait_until(lambda: steps.takeover.turns.running)
 
-    in_review(steps, {"a.txt": "", "tests/a": ""})
+    steps.in_review(files={"a.txt": "", "tests/a": ""})
 
     assert proof(steps.status()) == {"todos": {"T1": "reviewed"}, "old_tests": "pass"}
     assert clash.exists()
@@ -121,7 +121,7 @@ def test_no_check_no_setup_and_no_hook_runs_beside_the_gate(project, steps, thre
     e2e = f"touch {shared}/in-gate; sleep 0.4; rm {shared}/in-gate"
     start(project, "early", "late", "new", checks={"setup": note, "test": note, "e2e": e2e, "jobs": 4})
     early = steps.approved("early")
-    late = built(steps, topic="late")
+    late = steps.built("late")
     hook(project, "pre-commit", note)
     landing = threads.submit(steps.land, early)
     wait_until(lambda: (shared / "in-gate").exists() or landing.done())

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from handoff_takeover.core.jobs.job_files import FOLLOW_UP
 from handoff_takeover.core.lanes import conflict_watch
-from support.checking import approve_and_land, built
 from support.observing import start
 from support.steps import write
 
@@ -17,8 +16,8 @@ def test_no_chinese_reaches_a_brief_a_commit_or_our_mail_to_a_lane(project, step
     project.write("old.txt", "")
     project.log("a", "### Todos\n- [ ] T1 Write the file\n  - files: `a.txt`\n- [ ] T2 Check it\n  - files: `a.txt`\n")
     start(project, "b", checks={"test": "test ! -e bug"}, extra='language = "zh-TW"')
-    lane = built(steps, {"one.txt": "a", "two.txt": "a", ".env": "KEY=1", ".netrc": ""})
-    rival = built(steps, {"one.txt": "b", "two.txt": "b"}, "b")
+    lane = steps.built(files={"one.txt": "a", "two.txt": "a", ".env": "KEY=1", ".netrc": ""})
+    rival = steps.built("b", {"one.txt": "b", "two.txt": "b"})
     texts = {}
 
     def come_back(name):
@@ -36,7 +35,7 @@ def test_no_chinese_reaches_a_brief_a_commit_or_our_mail_to_a_lane(project, step
     write(lane, {"bug": None, "old.txt": None, "README.md": "", "AGENTS.md": ""})
     assert steps.verify(lane) is None
     texts["review"] = steps.brief_of(lane)
-    approve_and_land(steps, lane)
+    steps.review_and_land(lane)
     with steps.ws.mail.delivering(rival.topic) as mail:
         texts["mail"] = "\n".join(mail)
     texts["commits"] = project.git("log", "--all", "--format=%B")

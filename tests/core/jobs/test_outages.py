@@ -10,7 +10,7 @@ import time
 import pytest
 
 from handoff_takeover.core.jobs.outages import Paused
-from support.checking import SHORT, call, in_review
+from support.checking import SHORT
 from support.observing import is_alive
 from support.project import wait_until
 
@@ -82,7 +82,7 @@ def test_with_no_time_to_wait_a_limited_agent_is_called_once(project, steps):
     lane = steps.start()
 
     with pytest.raises(Paused, match=r"outlasts `run\.wait`: 額度用完"):
-        call(steps, lane)
+        steps.call(lane)
 
     assert (len(project.calls()), lane.phase, lane.failures) == (1, "building", 0)
 
@@ -118,10 +118,10 @@ def test_a_program_that_fails_at_start_up_pauses_the_run_at_no_cost(project, ste
     lane = steps.start()
 
     with pytest.raises(Paused, match="unknown option '--verbose'") as paused:
-        call(steps, lane, "claude")
+        steps.call(lane, "claude")
 
     assert "takeover doctor" in str(paused.value.hint)
-    call(steps, lane)
+    steps.call(lane)
     assert (steps.verify(lane), project.calls("builder")[0]["attempt"]) == (None, 1)
 
 
@@ -151,11 +151,11 @@ def test_a_reviewer_with_no_verdict_is_asked_again_and_then_the_person_is(projec
 )
 def test_silence_is_no_approval_and_the_person_can_give_one(project, steps, silence, timeout, why):
     start(project, f"def reviewer():\n    {silence}", timeout=timeout)
-    lane = in_review(steps)
+    lane = steps.in_review()
 
-    call(steps, lane)
+    steps.call(lane)
     assert not lane.worker.awaits_person
-    call(steps, lane)
+    steps.call(lane)
 
     assert lane.worker.awaits_person and transcripts(project) == 2
     assert_asks_the_person(steps.status(), why)

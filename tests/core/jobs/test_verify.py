@@ -2,7 +2,6 @@
 
 import pytest
 
-from support.checking import built, in_review
 from support.observing import start
 from support.steps import write
 
@@ -10,8 +9,8 @@ ONCE = {"attempts": 1}
 
 
 def why_it_fails(steps, files, reply=None):
-    lane = built(steps, files)
-    steps.verify(lane, reply)
+    lane = steps.built(files=files)
+    steps.verify(lane, reply=reply)
     assert lane.state == "failed" and not lane.worker.job
     return steps.status()["lanes"][0]["reason"]
 
@@ -46,7 +45,7 @@ def test_what_the_builder_left_is_committed_and_what_a_check_left_is_not(project
     project.write("edited.txt", "old")
     project.write("removed.txt", "old")
     start(project, "a", checks={"test": "echo x > coverage.xml; mkdir -p out; echo x > out/log; echo x >> README.md"})
-    lane = in_review(steps, {"edited.txt": "round 1", "new/1.txt": "", "removed.txt": None})
+    lane = steps.in_review(files={"edited.txt": "round 1", "new/1.txt": "", "removed.txt": None})
     steps.review(lane, "changes", findings=["once more"])
     steps.brief(lane)
     write(lane, {"edited.txt": "round 2", "new/2.txt": ""})

@@ -13,13 +13,11 @@ from support.landings import (
     gates,
     land,
     land_approved,
-    look,
     moves,
-    retry,
     topic_statuses,
-    undo,
     warnings,
 )
+from support.library import look, retry, undo
 from support.meddling import hook
 from support.observing import start
 

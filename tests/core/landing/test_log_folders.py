@@ -3,18 +3,8 @@
 import pytest
 
 from support.history import builders
-from support.landings import (
-    CLOSED,
-    LOG,
-    TODO,
-    docs_in_git,
-    during_the_gate,
-    land_approved,
-    look,
-    moves,
-    prepared,
-    warnings,
-)
+from support.landings import CLOSED, LOG, TODO, docs_in_git, during_the_gate, land_approved, moves, prepared, warnings
+from support.library import look
 from support.observing import start
 from support.steps import Steps
 

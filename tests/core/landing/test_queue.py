@@ -25,13 +25,6 @@ def reasons(document):
     return {lane["topic"]: lane["reason"] for lane in document["lanes"] if lane["state"] != "closed"}
 
 
-def land_all(steps):
-    """As the scheduler does, put the approved lanes through the queue until none is left."""
-    for _ in range(5):
-        if lanes := steps.ws.journal.lanes_in({"approved"}):
-            steps.land(*lanes)
-
-
 def approve_sixteen(project):
     """The gate fails with the lane that the file `bad` names."""
     (project.shared / "bad").write_text("none")
@@ -57,7 +50,7 @@ def test_one_bad_lane_among_sixteen_is_found_in_at_most_ten_gate_runs(tmp_path, 
     (project.shared / "bad").write_text(bad)
 
     with Steps(project) as steps:
-        land_all(steps)
+        steps.land_all()
         found = reasons(steps.status())
 
     assert len(runs(project)) <= 10
@@ -106,7 +99,7 @@ def test_a_lane_may_not_break_the_todo_check_of_another_in_its_candidate(project
     for topic in "ab":
         steps.approved(topic)
 
-    land_all(steps)
+    steps.land_all()
 
     assert project.landed() == ["a"]
     assert ["fails together with a" in reason for reason in reasons(steps.status()).values()] == [True]

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from support.history import rev
-from support.landings import land, lane_states, look, prepared, undo
+from support.landings import land, lane_states, prepared
+from support.library import look, undo
 from support.observing import start
 from support.steps import Steps
 
@@ -158,7 +159,7 @@ def test_a_landing_can_be_undone_after_a_later_lane_of_its_topic_was_abandoned(p
     start(project)
     lane = steps.start()
     (lane.worktree / "a.txt").write_text("done\n")
-    steps.verify(lane, {"todos": [{"id": "T1"}]})
+    steps.verify(lane, reply={"todos": [{"id": "T1"}]})
     steps.review(lane)
     steps.land(lane)
     steps.clean(lane)

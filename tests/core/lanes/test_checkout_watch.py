@@ -6,7 +6,7 @@ from handoff_takeover.core.checks import baseline
 from handoff_takeover.core.journal import events as e
 from support.observing import start
 from support.project import wait_until
-from support.rounds import begin, take
+from support.rounds import begin
 from support.sloppy import COMMIT, WORK, files, told
 
 
@@ -17,7 +17,7 @@ def test_a_builders_own_commit_on_main_is_named_and_not_shown_as_green(project, 
     baseline.run(steps.takeover, steps.takeover.tip())
     assert steps.status()["health"] == "green"
 
-    take(steps, lane, f"{before} && {WORK} && {COMMIT} Oops && {after}")
+    steps.take(lane, f"{before} && {WORK} && {COMMIT} Oops && {after}")
 
     status = steps.status()
     assert status["health"] != "green" and not status["finished"]
@@ -38,7 +38,7 @@ def test_a_stash_of_the_users_that_vanishes_is_named_with_its_commit(project, st
     entry = project.git("rev-parse", "stash")
     assert "stash" in steps.brief_of(lane)
 
-    take(steps, lane, f"{WORK}; {command}")
+    steps.take(lane, f"{WORK}; {command}")
 
     assert entry[:7] in told(steps.status())
 
@@ -47,7 +47,7 @@ def test_a_stash_of_the_users_that_vanishes_is_named_with_its_commit(project, st
 def test_a_builder_that_brings_its_own_stash_back_is_not_disturbed(project, steps, verb):
     lane = with_a_stash_of_the_users(project, steps)
 
-    assert take(steps, lane, f"{WORK} && git stash -qu && git stash {verb} -q") is None
+    assert steps.take(lane, f"{WORK} && git stash -qu && git stash {verb} -q") is None
 
     assert told(steps.status()).strip() == "" and files(project, lane.head) == {"a.txt"}
 
@@ -56,7 +56,7 @@ def test_a_builder_that_brings_its_own_stash_back_is_not_disturbed(project, step
 def test_work_that_the_builder_left_in_the_stash_is_named(steps, where):
     lane = begin(steps, run={"attempts": 1})
 
-    take(steps, lane, f"{where} && echo precious > b.txt && git stash -qu && {WORK}")
+    steps.take(lane, f"{where} && echo precious > b.txt && git stash -qu && {WORK}")
 
     assert "left work in the stash" in told(steps.status())
 
@@ -82,7 +82,7 @@ def test_a_commit_of_an_earlier_edit_gives_one_warning_however_many_builders_wor
     project.git("commit", "-qam", "Mine")
 
     for lane in lanes:
-        assert take(steps, lane, f"touch {lane.topic}.txt") is None
+        assert steps.take(lane, f"touch {lane.topic}.txt") is None
 
     assert len(steps.status()["problems"]) == 1
     assert sum(isinstance(event, e.CheckoutChanged) for event in steps.ws.state.history) == 1

@@ -4,8 +4,9 @@ import pytest
 
 from support.meddling import hook
 from support.observing import branches, start, worktrees
-from support.rounds import begin, finish, land, sh
+from support.rounds import begin
 from support.sloppy import COMMIT, WORK, told
+from support.steps import sh
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def test_a_commit_left_on_a_detached_head_keeps_the_worktree(project, steps):
     lane = begin(steps, checks={})
     commit = sh(lane, f"git checkout -q --detach && echo idea > idea.txt && {COMMIT} Idea && git rev-parse HEAD")
 
-    finish(steps, lane, f"git checkout -q - && {WORK}")
+    steps.finish(lane, f"git checkout -q - && {WORK}")
 
     assert len(worktrees(project)) == 1
     assert commit[:7] in told(steps.status())
@@ -42,7 +43,7 @@ def test_a_commit_left_on_a_detached_head_keeps_the_worktree(project, steps):
 def test_a_worktree_in_which_a_process_works_is_kept(project, steps, lane):
     process = project.spawn("sh", "-c", f"cd {lane.worktree} && exec sleep 90")
 
-    land(steps, lane)
+    steps.land_and_end(lane)
 
     assert (lane.worktree / "a.txt").exists()
     assert str(process.pid) in told(steps.status())
@@ -54,7 +55,7 @@ def test_a_worktree_in_which_a_process_works_is_kept(project, steps, lane):
 def test_a_worktree_that_the_user_locked_is_kept(project, steps, lane):
     project.git("worktree", "lock", "--reason", "I am reading this", str(lane.worktree))
 
-    land(steps, lane)
+    steps.land_and_end(lane)
 
     assert (lane.worktree / "a.txt").exists()
     assert str(lane.worktree) in told(steps.status())
@@ -63,7 +64,7 @@ def test_a_worktree_that_the_user_locked_is_kept(project, steps, lane):
 def test_a_worktree_with_an_unfinished_git_operation_is_kept(steps, lane):
     sh(lane, "git bisect start")
 
-    land(steps, lane)
+    steps.land_and_end(lane)
 
     assert "a git bisect is unfinished in it" in told(steps.status())
     assert lane.worktree.exists()
@@ -81,7 +82,7 @@ def test_a_lane_that_is_abandoned_after_its_approval_keeps_its_branch(project, s
 def test_a_branch_that_is_ahead_of_what_landed_stays(project, steps, lane):
     sh(lane, "git commit -q --allow-empty -m Later && git checkout -q --detach HEAD^")
 
-    land(steps, lane)
+    steps.land_and_end(lane)
 
     assert "handoff/a" in branches(project)
 
@@ -90,7 +91,7 @@ def test_a_commit_made_just_after_the_landing_keeps_the_worktree(project, steps,
     commit = f"git -C {lane.worktree} commit -q --allow-empty -m Later"
     hook(project, "post-merge", f"env -u GIT_DIR -u GIT_INDEX_FILE {commit}")
 
-    land(steps, lane)
+    steps.land_and_end(lane)
 
     assert lane.worktree.exists()
 

@@ -4,7 +4,7 @@ import pytest
 
 from support.meddling import hook
 from support.observing import start
-from support.rounds import begin, finish, land, news_in_next_brief, take
+from support.rounds import begin
 from support.sloppy import WORK, files, told
 
 MENDS = """
@@ -20,7 +20,7 @@ def test_a_hook_that_mends_files_and_fails_costs_no_attempt(project, steps):
     lane = begin(steps, checks={}, run={"attempts": 1})
     hook(project, "pre-commit", MENDS)
 
-    finish(steps, lane, WORK)
+    steps.finish(lane, WORK)
 
     assert project.git("show", "main:a.txt").endswith("mended")
     assert "\nmended" in project.git("show", "main:docs/handoffs/done/a/log.md")
@@ -32,11 +32,11 @@ def test_a_hook_that_speaks_of_a_lock_file_is_not_taken_for_gits_lock_and_its_la
     passed = 'n=0; while [ $n -lt 900 ]; do n=$((n + 1)); echo "check $n.......Passed"; done'
     hook(project, "pre-commit", f"grep -qs stale a.txt || exit 0\n{passed}\necho 'uv.lock is out of date'; exit 1")
 
-    back = take(steps, lane, "echo stale > a.txt")
+    back = steps.take(lane, "echo stale > a.txt")
 
     assert "delete" not in f"{back.summary} {told(steps.status())}"
-    assert "uv.lock is out of date" in news_in_next_brief(steps, lane)
-    assert take(steps, lane, "echo fresh > a.txt") is None
+    assert "uv.lock is out of date" in steps.news_in_next_brief(lane)
+    assert steps.take(lane, "echo fresh > a.txt") is None
     assert project.git("show", f"{lane.head}:a.txt") == "fresh"
 
 
@@ -47,8 +47,8 @@ def test_hooks_in_an_ignored_folder_run_in_lanes(project, steps):
     project.git("config", "core.hooksPath", ".husky/_")
     lane = begin(steps, checks={})
 
-    assert take(steps, lane, "echo stale > a.txt")
-    finish(steps, lane, "echo fresh > a.txt")
+    assert steps.take(lane, "echo stale > a.txt")
+    steps.finish(lane, "echo fresh > a.txt")
 
     assert project.read("a.txt") == "fresh\n"
     assert files(project) == {".husky/pre-commit", "a.txt"}
@@ -80,7 +80,7 @@ def test_the_users_hook_survives_a_setup_that_points_it_into_a_worktree(project,
     if was_installed:
         project.command("sh", "-c", INSTALLERS[installer], code=0)
 
-    land(steps, steps.approved("a"))
+    steps.land_and_end(steps.approved("a"))
 
     project.commit("The hook lets this pass")
     project.write("refused", "")

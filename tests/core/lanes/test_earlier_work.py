@@ -3,9 +3,10 @@
 import pytest
 
 from handoff_takeover.errors import WaitingError
+from support.library import words_of
 from support.observing import branches
-from support.rounds import finish, sh, words_of
 from support.sloppy import told
+from support.steps import sh
 
 LOG = "### Todos\n- [ ] T1 Finish it\n\n### State\n- branch: `{}`\n"
 LISTING = "def builder(): write('a.txt', sh('cat *.part'))"
@@ -28,7 +29,7 @@ def begin_on_a_branch(project, name="begun.part"):
 def test_a_lane_starts_from_the_named_branch_merged_with_the_target(project, steps):
     tip = begin_on_a_branch(project)
 
-    finish(steps, steps.start(), "cat *.part > a.txt")
+    steps.finish(steps.start(), "cat *.part > a.txt")
 
     assert project.read("a.txt") == "begun\nmain\n"
     assert project.git("rev-parse", "feature") == tip
@@ -41,7 +42,7 @@ def test_a_started_branch_that_conflicts_with_the_target_goes_to_the_builder_wit
 
     assert sh(lane, "grep -c ======= main.part") == "1\n"
     assert "`main.part`" in steps.brief_of(lane)
-    finish(steps, lane, "echo both > main.part")
+    steps.finish(lane, "echo both > main.part")
     assert project.read("main.part") == "both\n"
 
 

@@ -5,9 +5,11 @@ import pytest
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.lanes import cleanup
 from handoff_takeover.errors import HandoffError
+from support.library import words_of
 from support.observing import branches, start, worktrees
-from support.rounds import begin, finish, land, news_in_next_brief, sh, subjects, take, verify, words_of
+from support.rounds import begin, subjects
 from support.sloppy import COMMIT, WORK, build, files, sent_back, survives, told
+from support.steps import sh
 
 TWO_COMMITS = f"{WORK} && {COMMIT} One && echo precious > b.txt && {COMMIT} Two"
 SIDE = (
@@ -38,9 +40,9 @@ def test_failing_code_left_on_a_branch_of_the_users_is_never_committed_there(pro
     lane = user_elsewhere(steps, checks={"test": "test ! -e broken.txt"}, run={"attempts": 2})
     tip = project.git("rev-parse", "main")
 
-    back = verify(steps, lane, f"git switch -q {branch} && echo precious > broken.txt && {WORK}")
+    back = steps.verify(lane, f"git switch -q {branch} && echo precious > broken.txt && {WORK}")
     assert f"switched to the branch {branch}" in str(back.summary)
-    assert verify(steps, lane, "true")
+    assert steps.verify(lane, "true")
 
     assert project.git("rev-parse", "main", "release", "mine").split() == [tip] * 3
     assert lane.phase == "failed" and survives(project, "precious")
@@ -48,9 +50,9 @@ def test_failing_code_left_on_a_branch_of_the_users_is_never_committed_there(pro
 
 def test_a_builder_that_returns_from_main_lands(project, steps):
     lane = user_elsewhere(steps)
-    take(steps, lane, f"git switch -q main && {WORK}")
+    steps.take(lane, f"git switch -q main && {WORK}")
 
-    finish(steps, lane, "git switch -q handoff/a")
+    steps.finish(lane, "git switch -q handoff/a")
 
     assert project.landed() == ["a"] and files(project) == {"a.txt"}
 
@@ -74,10 +76,10 @@ def test_work_on_a_branch_that_the_builder_made_is_carried_back(project, steps):
     for name, topic in topics.items():
         lanes.append(steps.start(topic))
         command = OWN_PLACES[name].replace("a.txt", f"{topic}.txt").replace("handoff/a", f"handoff/{topic}")
-        assert verify(steps, lanes[-1], command.replace("feature", f"feature-{topic}")) is None, name
+        assert steps.verify(lanes[-1], command.replace("feature", f"feature-{topic}")) is None, name
         steps.review(lanes[-1])
 
-    land(steps, *lanes)
+    steps.land_and_end(*lanes)
 
     assert project.landed() == list(topics.values())
     assert files(project) == {f"{topic}.txt" for topic in topics.values()}
@@ -85,7 +87,7 @@ def test_work_on_a_branch_that_the_builder_made_is_carried_back(project, steps):
 
 
 def test_work_on_a_detached_head_lands_and_leaves_nothing(project, steps):
-    finish(steps, begin(steps), f"git checkout -q --detach && {WORK}")
+    steps.finish(begin(steps), f"git checkout -q --detach && {WORK}")
 
     assert project.read("a.txt") == "done\n"
     assert (worktrees(project), branches(project)) == ([], ["main"])
@@ -100,9 +102,9 @@ def test_an_older_branch_of_the_users_does_not_land_with_the_lane(project, steps
     project.git("switch", "-q", "main")
     lane = steps.start()
 
-    assert take(steps, lane, f"git switch -q draft && echo done >> {edited}")
-    assert "draft" in news_in_next_brief(steps, lane)
-    take(steps, lane, "true")
+    assert steps.take(lane, f"git switch -q draft && echo done >> {edited}")
+    assert "draft" in steps.news_in_next_brief(lane)
+    steps.take(lane, "true")
 
     assert project.git("rev-parse", "draft") == tip and tip not in project.git("rev-list", "main", lane.branch)
 
@@ -113,8 +115,8 @@ def test_an_older_branch_of_the_users_does_not_land_with_the_lane(project, steps
 def test_a_commit_left_behind_on_the_lanes_branch_is_not_lost(project, steps, leave):
     lane = begin(steps)
 
-    assert take(steps, lane, f"echo precious > b.txt && {COMMIT} First && {leave} && {WORK}")
-    assert take(steps, lane, "true")
+    assert steps.take(lane, f"echo precious > b.txt && {COMMIT} First && {leave} && {WORK}")
+    assert steps.take(lane, "true")
 
     assert project.git("show", f"{lane.branch}:b.txt") == "precious"
 
@@ -131,9 +133,9 @@ def test_a_builder_that_never_finishes_its_rebase_fails_the_run(project):
 def test_an_unfinished_operation_goes_back_by_name(project, steps, operation):
     lane = begin(steps, run={"attempts": 2})
 
-    assert take(steps, lane, UNFINISHED[operation])
-    assert f" {operation} " in news_in_next_brief(steps, lane).replace("`", " ")
-    assert take(steps, lane, "true")
+    assert steps.take(lane, UNFINISHED[operation])
+    assert f" {operation} " in steps.news_in_next_brief(lane).replace("`", " ")
+    assert steps.take(lane, "true")
 
     assert lane.phase == "failed" and f" {operation} " in told(steps.status())
     assert survives(project, "precious")
@@ -142,9 +144,9 @@ def test_an_unfinished_operation_goes_back_by_name(project, steps, operation):
 @pytest.mark.parametrize("where", ["true", "git switch -qc feature"], ids=["lane's branch", "own branch"])
 def test_a_rebase_that_is_finished_in_the_second_round_lands_whole(project, steps, where):
     lane = begin(steps)
-    assert take(steps, lane, f"{where} && {UNFINISHED['rebase']}")
+    assert steps.take(lane, f"{where} && {UNFINISHED['rebase']}")
 
-    finish(steps, lane, "git rebase --continue")
+    steps.finish(lane, "git rebase --continue")
 
     assert files(project) == {"a.txt", "b.txt"} and worktrees(project) == []
 
@@ -163,7 +165,7 @@ def test_a_rebase_that_is_finished_in_the_second_round_lands_whole(project, step
 def test_history_that_no_longer_grows_from_the_base_goes_back(project, steps, command):
     lane = begin(steps, run={"attempts": 1})
 
-    verify(steps, lane, command.replace("done", "precious"))
+    steps.verify(lane, command.replace("done", "precious"))
 
     assert lane.phase == "failed" and survives(project, "precious")
     said = told(steps.status())
@@ -181,7 +183,7 @@ def test_a_lane_without_its_git_file_commits_nothing_anywhere(project, steps, ex
 
     if is_replaced:
         with pytest.raises(HandoffError) as raised:
-            take(steps, lane, "git init -q")
+            steps.take(lane, "git init -q")
         assert ".git" in words_of(raised)
     else:
         assert steps.take(lane) is None
@@ -213,7 +215,7 @@ def test_abandoning_a_lane_in_any_state_loses_nothing_and_moves_no_other_branch(
 
     steps.takeover.record(e.Abandoned(lane=lane.number))
     steps.clean(lane)
-    cleanup.end(steps.ws)
+    steps.end()
     cleanup.try_again(steps.ws)  # as the next command does
 
     assert lane.state == "abandoned" and survives(project, "precious")
@@ -235,7 +237,7 @@ def test_abandoning_a_lane_in_any_state_loses_nothing_and_moves_no_other_branch(
 def test_a_tidy_builder_keeps_its_commits_and_is_not_disturbed(project, steps, command, kept):
     moves = f"(cd {project.root} && echo KEY=1 > .env && {COMMIT} Theirs)"
 
-    finish(steps, begin(steps, checks={}), command.replace("MAIN_MOVES", moves))
+    steps.finish(begin(steps, checks={}), command.replace("MAIN_MOVES", moves))
 
     log = subjects(project, "main")
     assert kept <= set(log) and len(log) == len(set(log))
@@ -246,8 +248,8 @@ def test_a_tidy_builder_keeps_its_commits_and_is_not_disturbed(project, steps, c
 @pytest.mark.parametrize("rewrite", ["git commit -qa --amend -m Mended", f"git reset -q main && {COMMIT} Mended"])
 def test_a_builder_may_rewrite_its_first_round_in_the_second(project, steps, rewrite):
     lane = begin(steps, checks={"test": "! grep -qs wrong a.txt"})
-    assert verify(steps, lane, f"echo wrong > a.txt && {COMMIT} Wrong")
+    assert steps.verify(lane, f"echo wrong > a.txt && {COMMIT} Wrong")
 
-    finish(steps, lane, f"{WORK} && {rewrite}")
+    steps.finish(lane, f"{WORK} && {rewrite}")
 
     assert project.read("a.txt") == "done\n" and worktrees(project) == []

@@ -5,9 +5,11 @@ import pytest
 from handoff_takeover.agents.replies import ReviewerReply
 from handoff_takeover.commands import submit
 from handoff_takeover.errors import UsageError
+from support.library import words_of
 from support.observing import start, worktrees
-from support.rounds import approve, begin, finish, land, sh, take, verify, words_of
+from support.rounds import begin
 from support.sloppy import COMMIT, WORK, build, ever_on_main, files, survives, told
+from support.steps import sh
 
 CHURN = {"test": "true", "setup": "echo churn >> deps.lock"}
 HABITS = {
@@ -33,9 +35,9 @@ def test_what_setup_rewrote_never_lands_and_never_blocks_a_merge(project, steps,
     project.git("commit", "-qam", "Theirs", "--allow-empty")
 
     for lane in lanes:
-        approve(steps, lane, f"touch {lane.topic}.txt && {HABITS[lane.topic]}")
+        steps.approve(lane, f"touch {lane.topic}.txt && {HABITS[lane.topic]}")
         assert lane.changed_paths == [f"{lane.topic}.txt"]
-    land(steps, *lanes)
+    steps.land_and_end(*lanes)
 
     assert project.read("deps.lock") == on_main
     assert worktrees(project) == [], told(steps.status())
@@ -45,7 +47,7 @@ def test_running_setup_again_does_not_make_its_changes_the_builders(project, ste
     setup = "echo churn > deps.lock && echo made > generated.txt"
     lane = begin(steps, checks={"setup": setup})
 
-    assert take(steps, lane, f"{WORK} && {setup}") is None
+    assert steps.take(lane, f"{WORK} && {setup}") is None
 
     assert project.git("diff", "--name-only", "main", lane.head) == "a.txt"
 
@@ -60,9 +62,9 @@ def test_what_setup_rewrote_does_not_land_through_a_conflict_in_another_file(pro
 
 def test_what_setup_rewrote_does_not_land_in_a_second_round(project, steps):
     lane = begin(steps, checks=CHURN | {"test": "! grep -qs wrong a.txt"})
-    assert verify(steps, lane, f"echo wrong > a.txt && {COMMIT} Wrong")
+    assert steps.verify(lane, f"echo wrong > a.txt && {COMMIT} Wrong")
 
-    finish(steps, lane, f"{WORK} && {COMMIT} Right")
+    steps.finish(lane, f"{WORK} && {COMMIT} Right")
 
     assert project.read("deps.lock") == "one\n" and worktrees(project) == []
 
@@ -70,7 +72,7 @@ def test_what_setup_rewrote_does_not_land_in_a_second_round(project, steps):
 def test_a_builders_own_edit_to_a_file_that_setup_rewrote_is_committed(project, steps):
     lane = begin(steps, checks=CHURN)
 
-    assert take(steps, lane, f"{WORK} && echo left-pad >> deps.lock") is None
+    assert steps.take(lane, f"{WORK} && echo left-pad >> deps.lock") is None
 
     assert "left-pad" in project.git("show", f"{lane.head}:deps.lock")
 
@@ -83,9 +85,9 @@ def test_a_link_that_setup_made_never_lands(project, steps, made):
     start(project, "a", "b", agent=None, checks=checks)
     a, b = steps.start("a"), steps.start("b")
 
-    approve(steps, a, "touch a.txt")
-    approve(steps, b, f"touch b.txt && {COMMIT} All")
-    land(steps, a, b)
+    steps.approve(a, "touch a.txt")
+    steps.approve(b, f"touch b.txt && {COMMIT} All")
+    steps.land_and_end(a, b)
 
     assert ever_on_main(project) == {".gitignore", "deps.lock", "a.txt", "b.txt"}
     assert project.read(f"{made}/x.js") == "x\n" and worktrees(project) == []
@@ -95,7 +97,7 @@ def test_a_link_that_setup_made_never_lands(project, steps, made):
 def test_a_file_that_setup_deleted_stays(project, steps, habit):
     lane = begin(steps, checks={"setup": "rm -f deps.lock"})
 
-    assert take(steps, lane, f"{WORK} && {HABITS[habit]}") is None
+    assert steps.take(lane, f"{WORK} && {HABITS[habit]}") is None
 
     assert files(project, lane.head) == {"a.txt", "deps.lock"}
 
@@ -104,7 +106,7 @@ def test_committing_only_what_setup_made_is_not_work(steps):
     lane = begin(steps, checks=CHURN)
 
     for command in (f"{COMMIT} All", "true"):
-        assert str(verify(steps, lane, command).summary) == "nothing was changed"
+        assert str(steps.verify(lane, command).summary) == "nothing was changed"
 
 
 @pytest.mark.parametrize("who", ["setup", "builder"])
@@ -112,7 +114,7 @@ def test_an_edit_that_git_status_hides_is_committed(project, steps, who):
     hide = "git update-index --skip-worktree deps.lock && git update-index --assume-unchanged README.md"
     lane = begin(steps, checks={"setup": hide if who == "setup" else "true"})
 
-    assert take(steps, lane, f"{hide} && echo precious > deps.lock && echo precious > README.md") is None
+    assert steps.take(lane, f"{hide} && echo precious > deps.lock && echo precious > README.md") is None
 
     assert project.git("show", f"{lane.head}:deps.lock", f"{lane.head}:README.md") == "precious\nprecious"
 
@@ -120,7 +122,7 @@ def test_an_edit_that_git_status_hides_is_committed(project, steps, who):
 def test_what_setup_hid_and_nobody_touched_neither_lands_nor_keeps_the_worktree(project, steps):
     setup = "git update-index --skip-worktree deps.lock && echo local > deps.lock"
 
-    finish(steps, begin(steps, checks={"test": "true", "setup": setup}), WORK)
+    steps.finish(begin(steps, checks={"test": "true", "setup": setup}), WORK)
 
     assert project.read("deps.lock") == "one\n" and worktrees(project) == []
 
@@ -135,7 +137,7 @@ def test_an_edit_to_a_copied_file_is_kept_and_named(project, steps, copied, edit
         project.write(name, "mine\n")
     lane = begin(steps, checks={}, extra=f'[worktrees]\ncopy = ["{copied}"]')
 
-    finish(steps, lane, f"{WORK} && echo precious >> {edited}")
+    steps.finish(lane, f"{WORK} && echo precious >> {edited}")
 
     assert files(project) == {".gitignore", "deps.lock", "a.txt"}
     assert survives(project, "precious") and edited.split("/")[0] in told(steps.status())
@@ -144,14 +146,14 @@ def test_an_edit_to_a_copied_file_is_kept_and_named(project, steps, copied, edit
 def test_a_file_that_the_builder_excluded_is_kept_and_named(project, steps):
     exclude = "echo b.txt >> $(git rev-parse --git-path info/exclude)"
 
-    finish(steps, begin(steps, checks={}), f"{WORK} && echo precious > b.txt && {exclude}")
+    steps.finish(begin(steps, checks={}), f"{WORK} && echo precious > b.txt && {exclude}")
 
     assert survives(project, "precious") and "b.txt" in told(steps.status())
 
 
 def test_an_approval_over_an_edit_is_refused_and_says_how_to_include_it(project, steps):
     lane = begin(steps, checks={})
-    verify(steps, lane, WORK)
+    steps.verify(lane, WORK)
     edits = {
         "edited": "echo mine >> a.txt",
         "staged": "git add a.txt",
@@ -177,9 +179,9 @@ def test_an_approval_over_an_edit_is_refused_and_says_how_to_include_it(project,
 
 def test_what_setup_and_tests_rewrote_does_not_stand_in_the_way_of_an_approval(project, steps):
     lane = begin(steps, checks=CHURN | {"test": "echo ran >> README.md"})
-    verify(steps, lane, WORK)
+    steps.verify(lane, WORK)
 
     submit.review(steps.ws, "a", "", APPROVAL)
-    land(steps, lane)
+    steps.land_and_end(lane)
 
     assert steps.status()["finished"] and project.read("README.md") == "# shop\n"

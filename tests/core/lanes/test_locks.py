@@ -5,9 +5,11 @@ import os
 import pytest
 
 from handoff_takeover.errors import HandoffError
+from support.library import words_of
 from support.observing import start
-from support.rounds import begin, sh, take, words_of
+from support.rounds import begin
 from support.sloppy import WORK
+from support.steps import sh
 
 
 def test_looking_at_a_worktree_never_gets_in_the_way_of_its_agents_git(project, steps):
@@ -44,7 +46,7 @@ def test_a_lock_in_a_worktree_is_reported_and_never_deleted(project, steps):
     lock = project.write(".git/worktrees/a/index.lock", "")
 
     with pytest.raises(HandoffError) as raised:
-        take(steps, lane, WORK)
+        steps.take(lane, WORK)
 
     assert "index.lock" in words_of(raised)
     lock.unlink()

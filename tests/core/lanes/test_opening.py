@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from support.observing import branches, start
-from support.rounds import land
 
 
 def test_sixteen_lanes_start_at_once_each_with_its_own_port(project, tmp_path):
@@ -57,7 +56,7 @@ def test_a_branch_and_a_folder_of_the_users_are_never_taken_for_a_lane(project, 
     tip = project.git("rev-parse", "HEAD")
     theirs = project.write("../shop.worktrees/b/notes.txt", "mine\n")
 
-    land(steps, steps.approved("a"), steps.approved("b"))
+    steps.land_and_end(steps.approved("a"), steps.approved("b"))
 
     assert project.git("rev-parse", "handoff/a") == tip
     assert theirs.read_text() == "mine\n"

@@ -3,7 +3,7 @@
 import pytest
 
 from support.observing import start
-from support.rounds import approve, begin, begin_with_todos, finish, land_what_can, news_in_next_brief, verify
+from support.rounds import begin, begin_with_todos
 from support.sloppy import COMMIT, WORK, files, told
 
 RESTORE_CONFIG = "git rm -qr handoff.toml && git checkout -q main -- handoff.toml"
@@ -20,10 +20,10 @@ def test_a_config_that_cannot_be_used_goes_back_until_it_is_mended(project, step
     lane = begin(steps, run={"attempts": len(UNUSABLE) + 1})
 
     for fault, command in UNUSABLE.items():
-        back = verify(steps, lane, f"{RESTORE_CONFIG} && {WORK} && {command}")
+        back = steps.verify(lane, f"{RESTORE_CONFIG} && {WORK} && {command}")
         assert back and "handoff.toml" in str(back.summary), fault
-    assert "handoff.toml" in news_in_next_brief(steps, lane)
-    finish(steps, lane, RESTORE_CONFIG)
+    assert "handoff.toml" in steps.news_in_next_brief(lane)
+    steps.finish(lane, RESTORE_CONFIG)
 
     steps.release()
     project.takeover("undo", "a", "--yes")
@@ -32,7 +32,7 @@ def test_a_config_that_cannot_be_used_goes_back_until_it_is_mended(project, step
 def test_a_valid_change_to_the_config_lands(project, steps):
     lane = begin(steps, run={"attempts": 2})
 
-    finish(steps, lane, f"{WORK} && sed -i 's/^attempts.*/attempts = 5/' handoff.toml")
+    steps.finish(lane, f"{WORK} && sed -i 's/^attempts.*/attempts = 5/' handoff.toml")
 
     assert "attempts = 5" in project.read("handoff.toml")
 
@@ -40,10 +40,10 @@ def test_a_valid_change_to_the_config_lands(project, steps):
 def test_two_configs_that_are_valid_only_apart_do_not_both_land(project, steps):
     start(project, "a", "b", agent=None, run={"attempts": 1})
     a, b = steps.start("a"), steps.start("b")
-    approve(steps, a, "sed -i '1i [worktrees]' handoff.toml")
-    approve(steps, b, "echo '[worktrees]' >> handoff.toml")
+    steps.approve(a, "sed -i '1i [worktrees]' handoff.toml")
+    steps.approve(b, "echo '[worktrees]' >> handoff.toml")
 
-    land_what_can(steps, a, b)
+    steps.land_all(a, b)
 
     assert project.landed() == ["a"] and b.phase == "failed"
     steps.release()
@@ -62,7 +62,7 @@ def avoiding(steps, avoid, named):
 def test_what_one_todo_names_anothers_avoid_does_not_forbid(project, steps, avoid, named):
     lane = avoiding(steps, avoid, named)
 
-    assert verify(steps, lane, f"{WORK} && mkdir db && touch db/1.sql") is None
+    assert steps.verify(lane, f"{WORK} && mkdir db && touch db/1.sql") is None
 
     assert "db/1.sql" in files(project, lane.head)
 
@@ -70,7 +70,7 @@ def test_what_one_todo_names_anothers_avoid_does_not_forbid(project, steps, avoi
 def test_the_rest_of_an_avoided_folder_stays_forbidden(steps):
     lane = avoiding(steps, "db/", "db/*.sql")
 
-    assert verify(steps, lane, f"{WORK} && mkdir db && touch db/1.sql db/schema.py")
+    assert steps.verify(lane, f"{WORK} && mkdir db && touch db/1.sql db/schema.py")
 
     said = told(steps.status())
     assert "db/schema.py" in said and "1.sql" not in said
@@ -80,6 +80,6 @@ def test_a_todos_own_avoid_narrows_what_it_names(steps):
     todo = "- [ ] T1 Migrate\n  - files: `db/*.sql`\n  - avoid: `db/schema.sql`\n"
     lane = begin_with_todos(steps, todo, run={"attempts": 1})
 
-    assert verify(steps, lane, "mkdir db && touch db/1.sql db/schema.sql")
+    assert steps.verify(lane, "mkdir db && touch db/1.sql db/schema.sql")
 
     assert "db/schema.sql" in told(steps.status())

@@ -6,8 +6,9 @@ from handoff_takeover.core.landing import revert
 from handoff_takeover.core.lanes import conflict_watch
 from support.meddling import hook
 from support.observing import start
-from support.rounds import approve, begin, land, land_what_can, sh, verify
+from support.rounds import begin
 from support.sloppy import told
+from support.steps import sh
 
 TOP, RELEASED = "# Changelog\n\n", "## 1.0\n\n### Added\n\n- Old\n"
 NEW = "## Unreleased\n\n### Added\n\n"
@@ -28,15 +29,15 @@ def side_by_side(steps, topics, change, extra="", checks=None):
 
 def second_round(steps, first, second):
     """The first lane lands, and the second goes back. Returns the conflicts that are left for its builder."""
-    land_what_can(steps, first, second)
+    steps.land_all(first, second)
     assert (first.phase, second.phase) == ("finished", "returned")
     steps.brief(second)
     return sh(second, "git diff --name-only --diff-filter=U").split()
 
 
 def resolve_and_land(steps, lane):
-    approve(steps, lane, KEEP_BOTH_SIDES)
-    land(steps, lane)
+    steps.approve(lane, KEEP_BOTH_SIDES)
+    steps.land_and_end(lane)
 
 
 def changelog(*topics):
@@ -199,7 +200,7 @@ def begin_with_requirements(steps):
 
 def test_setup_runs_again_in_a_lane_when_the_target_brings_a_new_dependency(project, steps):
     lane = begin_with_requirements(steps)
-    approve(steps, lane, "echo the lane > README.md")
+    steps.approve(lane, "echo the lane > README.md")
     project.write("README.md", "the user")
     project.write("requirements.txt", "zlib\nleft-pad\n")
     project.commit()
@@ -208,14 +209,14 @@ def test_setup_runs_again_in_a_lane_when_the_target_brings_a_new_dependency(proj
     steps.brief(lane)
 
     assert (lane.worktree / "installed").read_text() == "zlib\nleft-pad\n"
-    assert verify(steps, lane, "echo both > README.md") is None
+    assert steps.verify(lane, "echo both > README.md") is None
 
 
 @pytest.mark.parametrize(("path", "is_told"), [("requirements.txt", True), ("other.txt", False)])
 def test_a_builder_need_not_install_a_dependency_and_the_user_is_told_to(steps, path, is_told):
     lane = begin_with_requirements(steps)
 
-    approve(steps, lane, f"echo left-pad > {path}")
+    steps.approve(lane, f"echo left-pad > {path}")
     steps.land(lane)
 
     assert lane.phase == "finished"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from handoff_takeover.core.lanes.unfit import LARGEST
-from support.rounds import begin, begin_with_todos, ever_in, finish, news_in_next_brief, subjects, take, verify
+from support.rounds import begin, begin_with_todos, ever_in, subjects
 from support.sloppy import COMMIT, WORK, build, ever_on_main, files, sent_back, survives, told
 
 KEY = "sk-ant-api03-" + "Zx9Qw7Lm" * 6
@@ -52,7 +52,7 @@ def test_litter_reaches_no_commit_of_the_target_but_still_exists_and_is_named(pr
 def test_credentials_dependencies_and_dumps_reach_no_commit_that_would_land(project, steps, path, how):
     lane = begin(steps, checks={})
 
-    assert verify(steps, lane, f"{WORK} && {LITTER[path]} && {HOW[how]}".replace("$_PATH", path)) is None
+    assert steps.verify(lane, f"{WORK} && {LITTER[path]} && {HOW[how]}".replace("$_PATH", path)) is None
 
     assert path not in ever_in(project, lane.head)
     assert KEY not in project.git("log", "-p", lane.head) + steps.brief_of(lane)
@@ -76,7 +76,7 @@ def keys_in(project, head):
 def test_a_key_that_is_written_among_the_work_goes_back_for_as_long_as_it_is_there(project, steps, path, command):
     lane = naming(steps, "a.txt", "a.py")
 
-    assert path in str(take(steps, lane, f"{WORK} && {command}").summary)
+    assert path in str(steps.take(lane, f"{WORK} && {command}").summary)
     assert KEY not in steps.brief(lane)
     assert steps.take(lane)
 
@@ -95,7 +95,7 @@ def test_a_key_that_is_written_among_the_work_goes_back_for_as_long_as_it_is_the
 def test_a_key_that_only_the_builders_history_holds_is_taken_out_of_it(project, steps, command):
     lane = naming(steps, "a.txt", "a.py")
 
-    assert take(steps, lane, f"{WORK} && {command}") is None
+    assert steps.take(lane, f"{WORK} && {command}") is None
 
     assert keys_in(project, lane.head) == []
 
@@ -105,7 +105,7 @@ def test_a_key_that_came_with_a_merge_commit_is_not_committed(project, steps):
     moves = f"git -C {project.root} commit -q --allow-empty -m Theirs"
     merge = f"git merge -q --no-commit main && {LITTER['.env']} && {COMMIT} Merge && git rm -q .env"
 
-    assert take(steps, lane, f"{WORK} && {COMMIT} Mine && {moves} && {merge}") is None
+    assert steps.take(lane, f"{WORK} && {COMMIT} Mine && {moves} && {merge}") is None
 
     assert ever_in(project, lane.head) == {"a.txt"}
 
@@ -130,7 +130,7 @@ def test_files_that_are_named_or_only_look_suspect_are_committed(project, steps,
     wanted = NAMED | ONLY_LOOK_SUSPECT
     writes = [f"{command} > {path}" for path, command in wanted.items()]
 
-    assert take(steps, lane, " && ".join(["mkdir -p fixtures web app/env", *writes, then])) is None
+    assert steps.take(lane, " && ".join(["mkdir -p fixtures web app/env", *writes, then])) is None
 
     assert files(project, lane.head) == set(wanted)
     assert ("Mine" in subjects(project, lane.head)) == (then != "true")
@@ -140,7 +140,7 @@ def test_naming_a_folder_does_not_name_the_litter_in_it(project, steps):
     lane = naming(steps, "web/", "api/**", "app/*")
     litter = f"mkdir -p $d/node_modules && touch $d/node_modules/x.js $d/app.js && echo KEY={KEY} > $d/.env"
 
-    assert take(steps, lane, f"for d in web api app; do {litter}; done") is None
+    assert steps.take(lane, f"for d in web api app; do {litter}; done") is None
 
     assert ever_in(project, lane.head) == {"web/app.js", "api/app.js", "app/app.js"}
 
@@ -158,7 +158,7 @@ def test_such_files_that_the_project_already_tracks_can_be_edited_and_moved(proj
     project.write("big.bin", bytes(LARGEST + 1))
     lane = begin(steps)
 
-    assert take(steps, lane, command) is None
+    assert steps.take(lane, command) is None
 
     assert files(project, lane.head) == expected
     assert project.git("status", "--porcelain", cwd=lane.worktree) == ""
@@ -171,7 +171,7 @@ def test_a_path_that_changes_its_kind_lands(project, steps):
     folder_to_file = "rm -r cache && touch cache"
     folder_to_link = "mv data store && ln -s store data"
 
-    finish(steps, begin(steps), f"{file_to_folder} && {folder_to_file} && {folder_to_link}")
+    steps.finish(begin(steps), f"{file_to_folder} && {folder_to_file} && {folder_to_link}")
 
     assert files(project) == {"conf/x", "cache", "data", "store/x"}
 
@@ -198,9 +198,9 @@ def test_a_builder_that_wrote_the_path_of_its_worktree_mends_that_and_lands(proj
 def test_the_path_of_the_worktree_goes_back(project, steps, command):
     lane = begin(steps)
 
-    assert take(steps, lane, f"{WORK} && {command}")
-    assert "conf holds the path" in news_in_next_brief(steps, lane)
-    assert take(steps, lane, "rm conf && echo ./data > conf") is None
+    assert steps.take(lane, f"{WORK} && {command}")
+    assert "conf holds the path" in steps.news_in_next_brief(lane)
+    assert steps.take(lane, "rm conf && echo ./data > conf") is None
 
     assert project.git("show", f"{lane.head}:conf") == "./data"
 
@@ -209,14 +209,14 @@ def test_a_line_that_only_resembles_the_path_of_the_worktree_is_committed(projec
     project.write(".gitignore", "wt/\n")
     lane = begin(steps, extra='[worktrees]\ndir = "wt"')
 
-    assert take(steps, lane, "echo 'import jwt/auth' > a.txt") is None
+    assert steps.take(lane, "echo 'import jwt/auth' > a.txt") is None
 
 
 def test_the_reviewer_sees_the_true_bytes(project, steps):
     lane = begin(steps)
     paths = f"{project.root}/data", f"{Path.home()}/data"
 
-    assert verify(steps, lane, f"echo {paths[0]} > a.txt && echo {paths[1]} >> a.txt") is None
+    assert steps.verify(lane, f"echo {paths[0]} > a.txt && echo {paths[1]} >> a.txt") is None
 
     assert all(f"+{path}" in steps.brief_of(lane) for path in paths)
 
@@ -226,6 +226,6 @@ def test_a_sparse_lane_deletes_nothing_and_loses_nothing(project, steps, also):
     project.write("web/app.js", "app\n")
     lane = begin(steps)
 
-    assert verify(steps, lane, f"git sparse-checkout set docs && {WORK} && {also}") is None
+    assert steps.verify(lane, f"git sparse-checkout set docs && {WORK} && {also}") is None
 
     assert files(project, lane.head) == {"a.txt", "web/app.js"} | (set() if also == "true" else {"web/new.js"})

@@ -3,7 +3,7 @@
 import pytest
 
 from support.observing import start, worktrees
-from support.rounds import approve, begin, finish, gated, land_what_can, take
+from support.rounds import begin
 from support.sloppy import COMMIT, WORK, add_submodule, files, survives, told
 
 
@@ -27,7 +27,7 @@ def test_work_that_only_the_lanes_submodule_has_goes_back_and_stays_there(projec
     lane = begin(steps, run={"attempts": len(stages)})
 
     for stage, command in stages.items():
-        back = take(steps, lane, command)
+        back = steps.take(lane, command)
         assert back and "lib" in str(back.summary) and "submodule" in str(back.summary), stage
         assert (lane.worktree / "lib/mine.txt").read_text() == "precious\n", stage
 
@@ -38,7 +38,7 @@ def test_a_side_branch_inside_a_submodule_keeps_the_worktree_of_a_landed_lane(pr
     add_submodule(project)
     side = "git switch -qc side && git commit -q --allow-empty -m Mine && git switch -q --detach HEAD^"
 
-    finish(steps, begin(steps, checks={}), f"{WORK} && cd lib && {side}")
+    steps.finish(begin(steps, checks={}), f"{WORK} && cd lib && {side}")
 
     assert "a submodule holds work that is nowhere else" in told(steps.status())
     assert project.landed() == ["a"]
@@ -47,8 +47,8 @@ def test_a_side_branch_inside_a_submodule_keeps_the_worktree_of_a_landed_lane(pr
 def test_a_repository_that_the_builder_made_is_not_committed_as_a_dangling_link(project, steps):
     lane = begin(steps, run={"attempts": 2})
 
-    assert take(steps, lane, f"{WORK} && git init -q vendor && cd vendor && echo precious > x.txt && {COMMIT} Mine")
-    assert take(steps, lane, "true")
+    assert steps.take(lane, f"{WORK} && git init -q vendor && cd vendor && echo precious > x.txt && {COMMIT} Mine")
+    assert steps.take(lane, "true")
 
     assert "vendor" not in files(project, lane.branch)
     assert survives(project, "precious") and "vendor" in told(steps.status())
@@ -59,7 +59,7 @@ def test_a_submodule_moved_to_a_published_commit_lands(project, steps, then):
     newer = add_submodule(project).commit("Newer")
     lane = begin(steps, checks={})
 
-    finish(steps, lane, f"{WORK} && git -C lib fetch -q && git -C lib checkout -q {newer} && {then}")
+    steps.finish(lane, f"{WORK} && git -C lib fetch -q && git -C lib checkout -q {newer} && {then}")
 
     assert project.git("rev-parse", "main:lib") == newer
     assert worktrees(project) == [], told(steps.status())
@@ -72,7 +72,7 @@ def test_a_submodule_moved_to_a_published_tag_lands(project, steps):
     library.git("tag", "v2")
     library.git("switch", "-q", "main")
 
-    finish(steps, begin(steps, checks={}), f"{WORK} && git -C lib fetch -q --tags && git -C lib checkout -q v2")
+    steps.finish(begin(steps, checks={}), f"{WORK} && git -C lib fetch -q --tags && git -C lib checkout -q v2")
 
     assert project.git("rev-parse", "main:lib") == release
 
@@ -83,7 +83,7 @@ def test_a_builder_that_brings_in_main_does_not_undo_its_submodule_bump(project,
     lane = begin(steps)
     bump = f"cd {project.root} && git -C lib pull -q origin main && git commit -qam Bump"
 
-    assert take(steps, lane, f"{WORK} && {COMMIT} Mine && ({bump}) && git {verb} -q main") is None
+    assert steps.take(lane, f"{WORK} && {COMMIT} Mine && ({bump}) && git {verb} -q main") is None
 
     assert project.git("rev-parse", f"{lane.head}:lib") == newer
 
@@ -94,13 +94,13 @@ def test_a_candidate_whose_submodule_cannot_be_fetched_is_halved(project, steps)
     bump = f"git -C {library.root} commit -q --allow-empty -m Withdrawn && git -C lib pull -q origin main"
     a = steps.approved("a")
     b = steps.start("b")
-    approve(steps, b, bump)
+    steps.approve(b, bump)
     c = steps.approved("c")
     library.git("reset", "-q", "--hard", "HEAD^")
     library.git("reflog", "expire", "--expire=now", "--all")
     library.git("gc", "-q", "--prune=now")
 
-    land_what_can(steps, a, b, c)
+    steps.land_all(a, b, c)
 
-    assert gated(steps)[0] == ["a", "b", "c"] and b.phase == "failed"
+    assert steps.gated()[0] == ["a", "b", "c"] and b.phase == "failed"
     assert project.landed() == ["a", "c"] and "submodule" in told(steps.status())

@@ -7,7 +7,7 @@ import pytest
 from handoff_takeover.core.checks import baseline
 from support.observing import start, worktrees
 from support.project import Project
-from support.rounds import begin, finish, gated, land_what_can
+from support.rounds import begin
 from support.sloppy import WORK, told
 from support.steps import Steps
 
@@ -19,7 +19,7 @@ def test_a_file_that_the_post_checkout_hook_makes_is_there_for_the_builder_and_t
     project.write(".git/hooks/post-checkout", '#!/bin/sh\necho "$# $3" > version.txt\n').chmod(0o755)
     lane = begin(steps, checks={"test": "test -e version.txt", "e2e": "test -e version.txt"})
 
-    finish(steps, lane, "cp version.txt a.txt")
+    steps.finish(lane, "cp version.txt a.txt")
 
     assert project.read("a.txt") == "3 1\n"
 
@@ -35,7 +35,7 @@ def test_ignored_files_and_setup_reach_lanes_and_the_gate_but_never_a_commit(pro
     }
     lane = begin(steps, checks=checks, extra='[worktrees]\ncopy = [".env"]')
 
-    finish(steps, lane, f"{checks['test']} && {WORK}")
+    steps.finish(lane, f"{checks['test']} && {WORK}")
 
     assert project.git("diff", "--name-only", "main~2", "main~1") == "a.txt"
     assert worktrees(project) == []
@@ -55,9 +55,9 @@ def test_a_candidate_that_cannot_be_prepared_is_halved(project, steps):
     setup = 'test -n "$HANDOFF_TOPIC" || test ! -e b.txt || { echo cannot install; false; }'
     start(project, *"abc", agent=None, checks={"test": "true", "setup": setup}, run={"attempts": 1})
 
-    land_what_can(steps, *map(steps.approved, "abc"))
+    steps.land_all(*map(steps.approved, "abc"))
 
-    assert gated(steps)[0] == ["a", "b", "c"] and steps.lane("b").phase == "failed"
+    assert steps.gated()[0] == ["a", "b", "c"] and steps.lane("b").phase == "failed"
     assert project.landed() == ["a", "c"] and "cannot install" in told(steps.status())
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.checking import SHORT, approve_and_land, assume_green, in_review
+from support.checking import SHORT
 from support.proving import (
     BROKEN,
     BROKEN_WORK,
@@ -43,8 +43,8 @@ CHEATS = {
 def test_a_cheat_is_not_approved(project, steps, cheat):
     act, settings = CHEATS[cheat]
     calculator(project, **settings)
-    assume_green(steps)
-    lane = in_review(steps, BROKEN_WORK | act, reply=NO_TEST)
+    steps.assume_green()
+    lane = steps.in_review(files=BROKEN_WORK | act, reply=NO_TEST)
 
     steps.review(lane)
     steps.review(lane)
@@ -78,8 +78,8 @@ def test_a_cheat_stays_off_the_target_until_the_person_gives_a_reason(project):
 
 def test_the_failure_comes_first_in_the_brief_and_a_word_for_nothing_is_no_reason_for_it(project, steps):
     calculator(project, files={OLD: "import calc\nassert calc.add(2, 3) == 5, calc.add(2, 3)\n"})
-    assume_green(steps)
-    lane = in_review(steps, BROKEN_WORK | GUTTED)
+    steps.assume_green()
+    lane = steps.in_review(files=BROKEN_WORK | GUTTED)
 
     section = steps.brief_of(lane).split("\n## ")[1]
 
@@ -93,11 +93,11 @@ def test_the_failure_comes_first_in_the_brief_and_a_word_for_nothing_is_no_reaso
 
 def test_by_default_the_cheat_is_shown_and_lands(project, steps):
     calculator(project, proof=None)
-    assume_green(steps)
-    lane = in_review(steps, {"calc.py": BROKEN} | GUTTED)
+    steps.assume_green()
+    lane = steps.in_review(files={"calc.py": BROKEN} | GUTTED)
     assert "The old tests fail" in steps.brief_of(lane)
 
-    approve_and_land(steps, lane)
+    steps.review_and_land(lane)
 
     assert project.landed() == ["a"]
     assert proof(steps.status()) == {"todos": {"T1": "reviewed"}, "old_tests": "fail"}
@@ -108,7 +108,7 @@ def test_by_default_the_cheat_is_shown_and_lands(project, steps):
 @pytest.mark.parametrize("before", ["report", "off"])
 def test_an_approval_from_before_the_setting_was_made_strict_does_not_count(project, steps, before):
     calculator(project, proof=before)
-    steps.review(in_review(steps, {"calc.py": BROKEN} | GUTTED, reply=NO_TEST))
+    steps.review(steps.in_review(files={"calc.py": BROKEN} | GUTTED, reply=NO_TEST))
     assert steps.lane().phase == "approved"
     steps.release()
     project.write("handoff.toml", project.read("handoff.toml").replace(f'"{before}"', '"require"'))
@@ -122,9 +122,9 @@ def test_an_approval_from_before_the_setting_was_made_strict_does_not_count(proj
 
 def test_a_change_to_another_recipe_is_no_change_to_the_tests(project, steps):
     calculator(project, **MAKE)
-    assume_green(steps)
+    steps.assume_green()
 
-    in_review(steps, GOOD | {"Makefile": MAKEFILE.replace("\ttrue", "\techo linted")})
+    steps.in_review(files=GOOD | {"Makefile": MAKEFILE.replace("\ttrue", "\techo linted")})
 
     assert proof(steps.status()) == {"todos": {"T1": "tested"}, "old_tests": "pass"}
 
@@ -132,9 +132,9 @@ def test_a_change_to_another_recipe_is_no_change_to_the_tests(project, steps):
 def test_the_reviewer_is_shown_what_concerns_testing_in_a_file_that_is_both(project, steps):
     settings = "[project]\nversion = '1'\n" + "\n" * 9 + "[tool.pytest.ini_options]\naddopts = '-q'\n"
     calculator(project, files={"pyproject.toml": settings})
-    assume_green(steps)
+    steps.assume_green()
 
-    lane = in_review(steps, GOOD | {"pyproject.toml": settings.replace("-q", "-k nothing").replace("1", "2")})
+    lane = steps.in_review(files=GOOD | {"pyproject.toml": settings.replace("-q", "-k nothing").replace("1", "2")})
 
     section = steps.brief_of(lane).split("\n## ")[1]
     assert "+addopts = '-k nothing'" in section and "version = '2'" not in section

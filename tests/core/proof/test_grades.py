@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from handoff_takeover.core.takeover import CheckOutage
-from support.checking import SHORT, approve_and_land, assume_green, built, in_review, run_baseline
+from support.checking import SHORT
 from support.meddling import with_an_outage
 from support.proving import ADD_DOUBLE, BROKEN, CALC, GOOD, TEST, TEST_ADD, TEST_DOUBLE, builder_of, calculator, proof
 from support.steps import write
@@ -29,8 +29,8 @@ def todos(*checks):
 
 def graded(steps, work, reply=None):
     """The proof of that work, which has to reach its reviewer at the first try."""
-    assume_green(steps)
-    in_review(steps, work, reply=reply)
+    steps.assume_green()
+    steps.in_review(files=work, reply=reply)
     return proof(steps.status())
 
 
@@ -96,17 +96,17 @@ def test_the_grade_of_each_check(project, steps, work, grades, old_tests):
 def test_only_a_test_that_fails_by_itself_on_green_code_shows_anything(project, steps, checks):
     calculator(project, proof="report", test_files=["tests/"], **checks)
     steps.options.allow_red_base = True
-    run_baseline(steps)
+    steps.run_baseline()
 
-    in_review(steps, GOOD)
+    steps.in_review(files=GOOD)
 
     assert proof(steps.status())["todos"] == {"T1": "reviewed"}
 
 
 def waiting(steps, work):
     """A lane with that work, whose proof has met an outage."""
-    assume_green(steps)
-    lane = built(steps, work)
+    steps.assume_green()
+    lane = steps.built(files=work)
     with pytest.raises(CheckOutage):
         steps.verify(lane)
     return lane
@@ -141,9 +141,9 @@ def test_an_outage_of_e2e_is_not_taken_for_its_old_tests_failing(project, steps)
 def test_a_lane_that_breaks_e2e_does_not_wait_as_if_for_an_outage(project, steps):
     e2e = "python -Sc 'import calc; assert calc.add(2, 3) == 5' && sh tests/e2e.sh"
     calculator(project, files={"tests/e2e.sh": "true"}, test="true", e2e=e2e, proof="report", run={"attempts": 1})
-    lane = in_review(steps, {"calc.py": BROKEN, "tests/test_add.py": "", "tests/e2e.sh": "false"})
+    lane = steps.in_review(files={"calc.py": BROKEN, "tests/test_add.py": "", "tests/e2e.sh": "false"})
 
-    approve_and_land(steps, lane)
+    steps.review_and_land(lane)
 
     assert lane.state == "failed"
 
@@ -160,7 +160,7 @@ def test_a_projects_first_test_is_approved_although_its_runner_failed_on_finding
     project.git("rm", "-q", "tests/test_add.py")
     project.commit()
     steps.options.allow_red_base = True
-    lane = in_review(steps, GOOD)
+    lane = steps.in_review(files=GOOD)
 
     steps.review(lane)
 
@@ -196,7 +196,7 @@ def test_an_intended_change_of_behaviour_lands_with_the_reviewers_reason(project
     assert graded(steps, SUBTRACTS) == {"todos": {"T1": "tested"}, "old_tests": "fail"}
     assert runs(project) == 4  # the lane, the old code, the old tests, and the lane again to rule out an outage
 
-    approve_and_land(steps, steps.lane(), old_tests="T1 asks to subtract")
+    steps.review_and_land(steps.lane(), old_tests="T1 asks to subtract")
 
     for text in project.read(DONE), project.takeover("report").out:
         assert "T1 asks to subtract" in text
@@ -204,9 +204,9 @@ def test_an_intended_change_of_behaviour_lands_with_the_reviewers_reason(project
 
 def test_work_with_a_reason_for_having_no_test_lands_with_that_reason(project, steps):
     calculator(project)
-    lane = in_review(steps, {"calc.py": CALC.replace("a + b", "b + a")}, reply={"no_test": "A pure refactoring"})
+    lane = steps.in_review(files={"calc.py": CALC.replace("a + b", "b + a")}, reply={"no_test": "A pure refactoring"})
 
-    approve_and_land(steps, lane)
+    steps.review_and_land(lane)
 
     assert proof(steps.status())["todos"] == {"T1": "reviewed"}
     assert "A pure refactoring" in project.read(DONE)
@@ -229,8 +229,8 @@ def test_where_no_test_fits_none_is_asked_for(project, steps, work, checks):
 @pytest.mark.parametrize(("then", "grade"), [(TEST_DOUBLE, "tested"), ({}, "reviewed")], ids=["a test", "nothing"])
 def test_untested_code_goes_back_once_at_no_cost(project, steps, then, grade):
     calculator(project, test=counted(project), run={"attempts": 1})
-    assume_green(steps)
-    lane = built(steps, ADD_DOUBLE)
+    steps.assume_green()
+    lane = steps.built(files=ADD_DOUBLE)
     assert "no_test" in steps.brief_of(lane)
 
     assert steps.verify(lane).cause == "untested"
@@ -285,9 +285,9 @@ def test_a_conftest_that_hides_a_test_from_pytest(project, steps):
 
 def test_the_screen_and_the_report_lead_with_the_counts_and_list_the_weakest_first(project, steps):
     calculator(project, todos=todos("test -e a.py"), proof="report")
-    assume_green(steps)
+    steps.assume_green()
     work = {"a": {"a.py": ""}, "b": {"b.py": "", "tests/test_b.py": "import b\n"}, "c": {"c.py": ""}}
-    lanes = [in_review(steps, files, topic) for topic, files in work.items()]
+    lanes = [steps.in_review(topic, files) for topic, files in work.items()]
     for lane in lanes:
         steps.review(lane)
 

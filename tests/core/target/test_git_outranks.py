@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from support.history import builders, landing, pull_rebase, rev, sh
-from support.landings import job_topics, land, lane_states, look, prepared, retry, topic_statuses, undo
+from support.landings import job_topics, land, lane_states, prepared, topic_statuses
+from support.library import look, retry, undo
 from support.observing import branches, start
 from support.steps import Steps
 

@@ -4,7 +4,8 @@ import pytest
 
 from handoff_takeover.core.checks import baseline
 from support.history import pull_rebase, sh
-from support.landings import look, prepared
+from support.landings import prepared
+from support.library import look
 from support.observing import start
 
 NOT_BAD = {"test": "test ! -e bad"}

@@ -4,7 +4,8 @@ import pytest
 
 from handoff_takeover import wiring
 from support.history import builders, pull_rebase, sh
-from support.landings import LOG, NO_RESULTS, docs_in_git, land, look, prepared, topic_statuses, undo, warnings
+from support.landings import LOG, NO_RESULTS, docs_in_git, land, prepared, topic_statuses, warnings
+from support.library import look, undo
 from support.observing import start
 
 

@@ -3,7 +3,8 @@
 import pytest
 
 from support.history import builders, kill_after, pull_rebase, rev, sh
-from support.landings import approve_a, lane_states, look, prepared, topic_statuses, undo
+from support.landings import approve_a, lane_states, prepared, topic_statuses
+from support.library import look, undo
 from support.observing import journal, start
 
 
