@@ -2,23 +2,16 @@
 
 from pathlib import Path
 
+from support.documents import jobs, lane_states
 from support.library import workspace
 from support.observing import start
-
-
-def jobs(document):
-    return [(job["role"], job["topic"]) for job in document["jobs"]]
-
-
-def states(document):
-    return {lane["topic"]: lane["state"] for lane in document["lanes"]}
 
 
 def test_a_job_is_new_only_once_and_work_by_hand_can_be_mixed_with_a_run(project):
     start(project, "a", "b")
     [first] = project.next("a")["jobs"]
     assert {job["topic"]: job["new"] for job in project.next()["jobs"]} == {"a": False, "b": True}
-    assert project.takeover("status", "--json").json["jobs"][0]["id"] == first["id"]
+    assert project.status()["jobs"][0]["id"] == first["id"]
     assert project.calls() == []
     Path(first["cwd"], "a.txt").write_text("by hand")
     project.command(*first["then"], code=0)
@@ -76,7 +69,7 @@ def test_no_change_closes_a_topic_only_when_the_reviewer_agrees(project):
     """
     start(project, "true", "false", agent=agent, run={"attempts": 1})
 
-    assert states(project.run(code=1)) == {"true": "closed", "false": "failed"}
+    assert lane_states(project.run(code=1)) == {"true": "closed", "false": "failed"}
 
     assert "It is there already" in project.calls("reviewer")[0]["brief"]
     assert "It is there already" in project.read("docs/handoffs/done/true/log.md")
@@ -86,11 +79,11 @@ def test_a_person_as_reviewer_is_waited_for_while_other_lanes_are_built(project)
     start(project, "a", "b", run={"reviewer": "person", "jobs": 1})
 
     assert "takeover show a --diff" in project.takeover("run", "--yes", code=3).text
-    assert jobs(project.takeover("status", "--json").json) == [("reviewer", "a"), ("reviewer", "b")]
+    assert jobs(project.status()) == [("reviewer", "a"), ("reviewer", "b")]
     assert "takeover exec" not in project.calls("builder")[0]["brief"]  # only a subagent needs it
     project.takeover("review", "b", "--approve")
 
-    assert states(project.run(code=3)) == {"a": "reviewing", "b": "closed"}
+    assert lane_states(project.run(code=3)) == {"a": "reviewing", "b": "closed"}
     assert project.calls("reviewer") == []
 
 
@@ -135,7 +128,7 @@ def test_a_failed_lane_keeps_its_work_and_stops_only_its_dependents(project):
 
     found = project.run(code=1)
 
-    assert states(found) == {"bad": "failed", "good": "closed"}
+    assert lane_states(found) == {"bad": "failed", "good": "closed"}
     assert [call["attempt"] for call in project.calls(topic="bad")] == [1, 2]
     assert project.git("show", f"{project.lanes()['bad']['branch']}:bad.txt") == "done"
     assert "takeover retry bad" in project.takeover("status").text

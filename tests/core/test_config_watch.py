@@ -3,7 +3,6 @@
 import pytest
 
 from support.background import Background
-from support.history import status
 from support.observing import start, worktrees
 from support.project import wait_until
 
@@ -32,8 +31,8 @@ def test_it_follows_a_change_that_needs_no_consent_and_neither_a_half_typed_one_
 
     project.configure(run={"reviewer": "person"}, **settings)
     project.log("for-a-person")
-    wait_until(lambda: [job["role"] for job in status(project)["jobs"]] == ["reviewer"])
-    assert (run.poll(), status(project)["agents"], project.landed()) == (None, ["builder"], ["held"])
+    wait_until(lambda: [job["role"] for job in project.status()["jobs"]] == ["reviewer"])
+    assert (run.poll(), project.status()["agents"], project.landed()) == (None, ["builder"], ["held"])
 
 
 @pytest.mark.parametrize(("test", "said"), [("test ! -e a.txt", "need your consent"), ("", "was taken out")])

@@ -3,8 +3,8 @@
 import pytest
 
 from handoff_takeover.errors import WaitingError
+from support.documents import lane_states
 from support.history import builders, rev, sh
-from support.landings import lane_states
 from support.library import look
 from support.observing import start
 

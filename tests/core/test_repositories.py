@@ -7,7 +7,8 @@ import pytest
 
 from handoff_takeover import wiring
 from handoff_takeover.onboarding.docs_generators import publishing_logs
-from support.landings import land, needs
+from support.documents import needs
+from support.landings import land
 from support.library import look
 from support.observing import start
 from support.project import Project

@@ -29,7 +29,7 @@ def test_it_takes_a_repair_a_handoff_an_answer_and_consent_as_they_arrive_and_sa
     wait_until(lambda: "plain" in project.done() and "Which colour?" in run.output.read_text())
     assert project.calls(topic="asked") == project.calls(topic="pulled") == ran(project) == []
 
-    needs = project.takeover("status", "--json").json["needs"]
+    needs = project.status()["needs"]
     hint = next(need["hint"] for need in needs if need["topic"] == "pulled")
     project.command(*hint.split("`")[1].split())
     project.takeover("answer", "asked#Q1", "Green, please")

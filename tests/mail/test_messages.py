@@ -149,11 +149,11 @@ def test_a_question_to_the_person_stands_with_the_others_until_it_is_answered(pr
     project.handoff("send", "person", "Keep the old column?", "--from", "ana")
     post.read("person")
 
-    (question,) = project.takeover("status", "--json").json["questions"]
+    (question,) = project.status()["questions"]
     assert "Keep the old column?" in question["text"]
     project.takeover("answer", question["id"], "For one release")
 
-    assert project.takeover("status", "--json").json["questions"] == []
+    assert project.status()["questions"] == []
     assert "For one release" in texts(post, "ana")[0]
 
 

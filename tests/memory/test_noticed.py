@@ -4,7 +4,7 @@ from msgspec import to_builtins
 
 from handoff_takeover.commands import answers
 from handoff_takeover.memory.noticed import open_items
-from support.history import builders, status
+from support.history import builders
 from support.library import plan, workspace
 from support.observing import start
 from support.steps import write
@@ -27,11 +27,11 @@ def test_it_is_kept_in_the_log_until_it_becomes_a_draft_or_is_dropped(project, s
     start(project, "a", agent=NOTICING)
     assert project.run()["finished"]
 
-    bug, typo = status(project)["noticed"]
+    bug, typo = project.status()["noticed"]
     assert [bug, typo] == [{"id": bug["id"], "topic": "a", "text": BUG}, {"id": typo["id"], "topic": "a", "text": TYPO}]
     assert f"{bug['id']} a cart.py rounds twice" in project.takeover("status").text
     project.git("clone", "-q", ".", str(project.shared / "clone"))
-    assert status(project, cwd=project.shared / "clone")["noticed"] == [bug, typo]
+    assert project.status(cwd=project.shared / "clone")["noticed"] == [bug, typo]
 
     project.handoff("new", "rounding", "--noticed", bug["id"])
     assert noticed(project) == [typo]

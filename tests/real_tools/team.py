@@ -1,5 +1,6 @@
 """What the tests of pull requests share."""
 
+from support.documents import lane_states
 from support.observing import start
 
 BY_PULL_REQUEST = '[land]\nhow = "pull-request"\n'
@@ -16,12 +17,8 @@ def share(github, *topics, agent=ROUNDS, **config):
 def submit(github, topic="a", **config):
     """The topic's open pull request."""
     share(github, topic, **config)
-    assert states(github.project.run(code=3)) == {topic: "submitted"}
+    assert lane_states(github.project.run(code=3)) == {topic: "submitted"}
     return github.pull(1)
-
-
-def states(found):
-    return {lane["topic"]: lane["state"] for lane in found["lanes"]}
 
 
 def briefs(project, topic=None):

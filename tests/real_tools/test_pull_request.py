@@ -2,7 +2,8 @@
 
 import pytest
 
-from real_tools.team import BY_PULL_REQUEST, briefs, pull, said, share, states, submit
+from real_tools.team import BY_PULL_REQUEST, briefs, pull, said, share, submit
+from support.documents import lane_states
 from support.observing import branches, worktrees
 from support.project import wait_until
 
@@ -55,7 +56,7 @@ def test_a_pull_request_carries_the_work_and_the_closed_log_and_nothing_of_the_u
     assert "@ann" not in request.body and "#7" not in request.body
 
     pushes = len(github.pushes)
-    assert states(project.next()) == states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.next()) == lane_states(project.run(code=3)) == {"a": "submitted"}
     assert (len(github.pushes), len(github.pulls), len(briefs(project))) == (pushes, 1, 1)
     assert (request.state, github.merges_and_approvals) == ("OPEN", [])
 
@@ -87,11 +88,11 @@ def test_once_merged_a_topic_is_landed_and_its_dependents_start(project, github,
     project.log("b", depends_on=["a"])
     share(github, agent="def builder(): write(f'{topic}.txt', sh('cat a.txt') if topic == 'b' else 'from a')")
     mine = project.git("rev-parse", "main")
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
     github.push("main", {"other.txt": ""})
     github.merge(1, how, delete_branch=True)
 
-    assert states(project.run(code=3)) == {"a": "closed", "b": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "closed", "b": "submitted"}
     github.merge(2, how)
     assert project.run()["finished"]
 
@@ -129,7 +130,7 @@ def test_a_todo_added_while_the_pull_request_was_open_gets_one_of_its_own(projec
     project.run(code=3)
     github.merge(1, "squash")
 
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
     github.merge(2, "squash")
 
     assert project.run()["finished"]
@@ -163,7 +164,7 @@ def test_a_closed_pull_request_abandons_its_topic_until_retry(project, github, d
 
     found = project.run(code=3)
 
-    assert states(found) == states(project.run(code=3)) == {"a": "abandoned"}
+    assert lane_states(found) == lane_states(project.run(code=3)) == {"a": "abandoned"}
     assert f"was closed: {request.url}" in said(found)
     assert (len(github.pulls), len(briefs(project))) == (1, 1)
     project.takeover("retry", "a")
@@ -199,9 +200,9 @@ def test_a_watching_run_follows_its_pull_requests_through_an_outage(project, git
     wait_until(lambda: len(github.pulls) == 2)
     github.merge(2, "rebase")
 
-    wait_until(lambda: project.takeover("status", "--json").json["finished"])
+    wait_until(lambda: project.status()["finished"])
     assert run.poll() is None
-    assert project.takeover("status", "--json").json["needs"] == []
+    assert project.status()["needs"] == []
     assert len(briefs(project)) == 3
 
 
@@ -259,6 +260,6 @@ def test_a_closed_pull_request_that_is_reopened_and_merged_is_not_built_again(pr
     github.reopen(1)
     github.merge(1, "squash")
 
-    assert states(project.run(code=3))["b"] == "submitted"
+    assert lane_states(project.run(code=3))["b"] == "submitted"
 
     assert len(briefs(project, "a")) == 1

@@ -2,13 +2,14 @@
 
 import pytest
 
-from real_tools.team import briefs, pull, said, share, states, submit
+from real_tools.team import briefs, pull, said, share, submit
+from support.documents import lane_states
 
 
 def test_a_topic_is_claimed_before_its_builder_and_a_teammate_is_told_who_has_it(project, github):
     share(github, "a")
     ann = github.clone("ann")
-    assert states(ann.next()) == {"a": "building"}
+    assert lane_states(ann.next()) == {"a": "building"}
     claim = github.tip("handoff/a")
 
     found = project.run(code=3)
@@ -18,7 +19,7 @@ def test_a_topic_is_claimed_before_its_builder_and_a_teammate_is_told_who_has_it
 
     ann.takeover("abandon", "a")
     assert github.branches() == ["main"]
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
     assert "Claim" not in github.git("log", "--format=%s", "handoff/a")
 
 
@@ -45,7 +46,7 @@ def test_a_claim_abandoned_without_a_network_is_freed_by_the_next_run(project, g
     assert "cannot be reached" in project.takeover("abandon", "a", code=3).text
     github.fail(None)
 
-    assert states(project.run(code=3)) == {"a": "abandoned"}
+    assert lane_states(project.run(code=3)) == {"a": "abandoned"}
 
     assert github.branches() == ["main"]
 
@@ -101,7 +102,7 @@ def test_a_clone_that_has_not_pulled_builds_on_what_a_teammate_landed(project, g
     github.push("main", {"other.txt": ""})
     github.merge(1, how, delete_branch=True)
 
-    assert states(ann.run(code=3)) == {"b": "submitted"}
+    assert lane_states(ann.run(code=3)) == {"b": "submitted"}
 
     assert [call["topic"] for call in project.calls("builder")] == ["a", "b"]
     assert github.show("handoff/b", "a.txt") == "round 1\n"

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from real_tools.team import briefs, said, share, states, submit
+from real_tools.team import briefs, said, share, submit
+from support.documents import lane_states
 
 
 def test_a_failing_check_goes_back_once_with_its_log_and_onto_the_same_pull_request(project, github):
@@ -13,7 +14,7 @@ def test_a_failing_check_goes_back_once_with_its_log_and_onto_the_same_pull_requ
     github.check("handoff/a", "lint", "SUCCESS", "all is tidy")
     github.check("handoff/a", "unit", "FAILURE", "1 test failed", log="\x1b[31mexpected 2 carts\x1b[0m\n")
 
-    assert states(project.run(code=3)) == states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == lane_states(project.run(code=3)) == {"a": "submitted"}
 
     _, brief = briefs(project)
     assert "1 test failed" in brief and "expected 2 carts" in brief and "all is tidy" not in brief
@@ -28,7 +29,7 @@ def test_requested_changes_go_back_once_and_the_result_can_be_merged(project, gi
     github.review(1, "ann", "CHANGES_REQUESTED", "Name it better", [("a.txt", 1, "This line is wrong")])
     github.push("main", {"other.txt": ""})
 
-    assert states(project.run(code=3)) == states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == lane_states(project.run(code=3)) == {"a": "submitted"}
 
     _, brief = briefs(project)
     assert "Name it better" in brief and "a.txt:1: This line is wrong" in brief
@@ -47,11 +48,11 @@ def test_each_return_costs_an_attempt_and_retry_carries_on_with_the_same_pull_re
     project.run(code=3)
     github.review(1, "ann", "CHANGES_REQUESTED", "Still wrong")
 
-    assert states(project.run(code=1)) == {"a": "failed"}
+    assert lane_states(project.run(code=1)) == {"a": "failed"}
 
     assert len(briefs(project)) == 2
     project.takeover("retry", "a")
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
     assert "Still wrong" in briefs(project)[2]
     assert len(github.pulls) == 1
 
@@ -63,14 +64,14 @@ def test_a_failed_lane_whose_pull_request_is_merged_anyway_is_landed(project, gi
 
     github.merge(1, "squash")
 
-    assert states(project.run()) == {"a": "closed"}
+    assert lane_states(project.run()) == {"a": "closed"}
 
 
 def test_a_builder_that_changes_nothing_is_not_called_for_ever(project, github):
     submit(github, agent="")
     github.review(1, "ann", "CHANGES_REQUESTED", "Are you sure?")
 
-    assert states(project.run(code=3)) == states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == lane_states(project.run(code=3)) == {"a": "submitted"}
 
     assert len(briefs(project)) == 2
 
@@ -81,7 +82,7 @@ def test_a_conflict_goes_to_the_builder_with_markers_and_the_branch_is_not_rewri
     first = submit(github, agent=agent).head_commit
     github.push("main", {"a.txt": "theirs\n"})
 
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
 
     assert first in github.git("rev-list", "handoff/a")
     github.merge(1, how)
@@ -108,14 +109,14 @@ def test_a_check_that_is_red_on_the_target_too_blames_nobody(project, github):
     first = request.head_commit
     github.check("handoff/a", "unit", "FAILURE")
     github.check("main", "unit", None)
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
     github.check("main", "unit", "FAILURE")
 
     assert "unit fails on main too" in said(project.run(code=3))
     assert request.head_commit == first
 
     github.check(github.push("main", {"mended.txt": ""}), "unit", "SUCCESS")
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
     assert (github.show("handoff/a", "mended.txt"), len(briefs(project))) == ("", 1)
 
 
@@ -129,7 +130,7 @@ def test_nothing_goes_back_for_talk_for_a_withdrawn_request_or_for_a_check_that_
         github.check("handoff/a", str(conclusion), conclusion)
     github.push("main", {"other.txt": ""})
 
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
 
     assert (len(briefs(project)), github.tip("handoff/a")) == (1, first)
 
@@ -171,7 +172,7 @@ def test_a_commit_that_somebody_else_added_is_kept(project, github, when):
     else:
         add()
 
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
 
     assert theirs[0] in github.git("rev-list", "handoff/a")
     assert github.show("handoff/a", "theirs.txt") == "theirs\n"
@@ -185,7 +186,7 @@ def test_a_commit_that_somebody_else_added_survives_an_update_that_needs_no_buil
     github.check("main", "unit", "FAILURE")
     github.push("main", {"mended.txt": ""})
 
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
 
     assert [github.show("handoff/a", name) for name in ("theirs.txt", "mended.txt")] == ["theirs\n", ""]
 
@@ -230,7 +231,7 @@ def test_what_the_person_tells_a_submitted_lane_goes_onto_its_pull_request(proje
 
     project.takeover("tell", "a", "Use plain words")
 
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
     assert "Use plain words" in briefs(project)[1]
     assert "Use plain words" in github.pull(1).body
     github.merge(1)

@@ -6,7 +6,8 @@ import signal
 
 import pytest
 
-from real_tools.team import briefs, said, share, states, submit
+from real_tools.team import briefs, said, share, submit
+from support.documents import lane_states
 
 RUN = ("run", "--yes")
 # The stories in tests/promises/ have the other kinds of event.
@@ -99,7 +100,7 @@ def test_an_outage_at_any_stage_only_makes_the_run_wait(project, github, fault):
     assert (project.calls(), github.branches()) == ([], ["main"])
     project.next()
     wait_it_out()
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
     github.merge(1)
     wait_it_out()
 
@@ -120,7 +121,7 @@ def test_an_outage_in_the_middle_of_a_round_loses_no_words(project, github, requ
     github.on_request = None
     github.fail(None)
 
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
 
     _, brief = briefs(project)
     assert all(words in brief for words in ("I agree", "Once more", "expected 2 carts"))
@@ -135,7 +136,7 @@ def test_a_pull_request_that_ends_before_we_hear_of_it_is_not_opened_again(proje
 
     found = project.run(code=None)
 
-    assert states(found) == {"a": "closed" if ending == "merge" else "abandoned"}
+    assert lane_states(found) == {"a": "closed" if ending == "merge" else "abandoned"}
     assert (len(github.pulls), github.branches()) == (1, ["main"])
 
 
@@ -147,7 +148,7 @@ def test_a_push_that_the_remote_refuses_waits_and_says_why(project, github):
 
     github.protected.remove("handoff/a")
 
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}
 
 
 def test_a_push_that_we_never_heard_of_is_still_ours_after_abandon_and_retry(project, github):
@@ -157,4 +158,4 @@ def test_a_push_that_we_never_heard_of_is_still_ours_after_abandon_and_retry(pro
     project.takeover("abandon", "a")
     project.takeover("retry", "a")
 
-    assert states(project.run(code=3)) == {"a": "submitted"}
+    assert lane_states(project.run(code=3)) == {"a": "submitted"}

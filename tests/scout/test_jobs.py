@@ -4,16 +4,13 @@ import re
 
 import pytest
 
+from support.documents import jobs
 from support.library import planned, workspace
 from support.scouting import DRAFT, EXPORT, LOG, PROSE, READING, TODO, export, replying, scouting
 
 TWO_ENTRIES = (
     "## 2026-03-01\n### Todos\n- [ ] T1 Export\n- [ ] T2 Import\n## 2026-03-02\n### Context\nForget the import.\n"
 )
-
-
-def posted(document):
-    return [(job["role"], job["topic"]) for job in document["jobs"]]
 
 
 def test_a_run_has_the_logs_read_first_and_a_check_lifted_from_prose_needs_its_own_consent(project):
@@ -46,7 +43,7 @@ def test_a_log_with_several_entries_goes_to_the_scout_even_alone(project):
     scouting(project, replying(export(*todos)))
     project.log("export", TWO_ENTRIES)
 
-    assert posted(project.run(code=3)) == [("builder", "export")]
+    assert jobs(project.run(code=3)) == [("builder", "export")]
 
     assert [call["role"] for call in project.calls()] == ["scout"]
     assert list(workspace(project).state.latest["export"].work.todos) == ["T1"]
@@ -66,7 +63,7 @@ def test_without_a_scout_an_unreadable_log_waits_and_the_rest_go_ahead(project):
 
     found = project.run(code=3)
 
-    assert (found["finished"], posted(found), project.calls("scout")) == (False, [("reviewer", "clear")], [])
+    assert (found["finished"], jobs(found), project.calls("scout")) == (False, [("reviewer", "clear")], [])
     assert "export" in [problem["topic"] for problem in found["problems"]]
     assert "scout" in project.takeover("read", "--yes", code=2).text
 
@@ -77,7 +74,7 @@ def test_a_silent_reply_confirms_a_trusted_log_and_leaves_a_doubted_one(project,
     project.log("export", DRAFT)
     project.log("clear")
 
-    assert posted(project.run(code=3)) == [("builder", "clear")]
+    assert jobs(project.run(code=3)) == [("builder", "clear")]
 
     assert (planned(project, "export").status, project.read(LOG)) == ("needs_reading", DRAFT)
 
@@ -89,7 +86,7 @@ def test_a_refusal_is_shown_in_the_second_try_which_is_of_that_topic_alone(proje
     project.log("export", DRAFT)
     project.log("other", "Tidy up the attic.\n")
 
-    assert posted(project.run(code=3)) == [("builder", "export"), ("builder", "other")]
+    assert jobs(project.run(code=3)) == [("builder", "export"), ("builder", "other")]
 
     _, second = (call["brief"] for call in project.calls("scout"))
     assert "words never written" in second
@@ -104,7 +101,7 @@ def test_after_two_refusals_a_trusted_log_goes_ahead_and_a_doubted_one_waits(pro
 
     found = project.run(code=3)
 
-    assert (len(project.calls("scout")), posted(found), project.read(LOG)) == (2, [("builder", "clear")], DRAFT)
+    assert (len(project.calls("scout")), jobs(found), project.read(LOG)) == (2, [("builder", "clear")], DRAFT)
     assert "words never written" in str(found["needs"] + found["problems"])
     assert "words never written" in project.takeover("status").text
 

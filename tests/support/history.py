@@ -1,7 +1,5 @@
 """What a user and their teammates do to history, and what the views then say."""
 
-from support.observing import start
-
 
 def sh(project, script, cwd=None, **variables):
     project.command("sh", "-ec", script, code=0, cwd=cwd, env=variables)
@@ -9,14 +7,6 @@ def sh(project, script, cwd=None, **variables):
 
 def rev(project, name="main"):
     return project.git("rev-parse", name)
-
-
-def land(project, *topics, **config):
-    """Land the topics. Gives the commit from before."""
-    start(project, *topics, **config)
-    before = rev(project)
-    project.run()
-    return before
 
 
 def landing(project, topic):
@@ -39,16 +29,6 @@ def kill_after(project, kind):
     (project.shared / "kills").write_text("")
     while "after" not in project.shared.joinpath("kills").read_text():
         assert project.killed([kind], "run", "--yes").code == -9
-
-
-def status(project, **options):
-    return project.takeover("status", "--json", **options).json
-
-
-def statuses(project, topic):
-    """The topic's status in `status`, `plan` and `handoff list`. None where it is not listed."""
-    documents = status(project), project.plan(), project.handoff("list", "--json").json
-    return [next((found["status"] for found in each["topics"] if found["name"] == topic), None) for each in documents]
 
 
 def builders(project):

@@ -67,26 +67,6 @@ def land_approved(project):
         return steps.status()
 
 
-def lane_states(document):
-    return {lane["topic"]: lane["state"] for lane in document["lanes"]}
-
-
-def topic_statuses(document):
-    return {topic["name"]: topic["status"] for topic in document["topics"]}
-
-
-def warnings(document):
-    return [problem["message"] for problem in document["problems"]]
-
-
-def needs(document):
-    return " ".join(need["message"] for need in document["needs"])
-
-
-def job_topics(document):
-    return [job["topic"] for job in document["jobs"]]
-
-
 def moves(project):
     """Each commit that a takeover has moved main to, newest first."""
     lines = project.git("reflog", "--format=%H %gs", "main").splitlines()

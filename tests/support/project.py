@@ -127,8 +127,11 @@ class Project:
     def plan(self, *args):
         return self.takeover("plan", "--json", *args).json
 
+    def status(self, **options):
+        return self.takeover("status", "--json", **options).json
+
     def lanes(self):
-        return {lane["topic"]: lane for lane in self.takeover("status", "--json").json["lanes"]}
+        return {lane["topic"]: lane for lane in self.status()["lanes"]}
 
     def spawn(self, *argv, env=None):
         """A command in the background. Its output goes to the file at `.output`."""

@@ -38,7 +38,3 @@ def builder():
         write(path, text)
     return {reply!r}
 """
-
-
-def proof(status):
-    return status["lanes"][0]["proof"]

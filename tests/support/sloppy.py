@@ -44,12 +44,6 @@ def ever_on_main(project):
     return set().union(*(files(project, commit) for commit in project.git("rev-list", "main").split()))
 
 
-def told(status):
-    """All that the status tells the user."""
-    notes = [f"{note['message']} {note['hint']}" for note in status["problems"] + status["needs"]]
-    return " ".join(notes + [lane["reason"] or "" for lane in status["lanes"]])
-
-
 def sent_back(project, topic="a"):
     """What the builder's second brief says that its first did not."""
     before, after = (call["brief"].splitlines() for call in project.calls("builder", topic)[:2])

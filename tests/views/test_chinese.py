@@ -98,7 +98,7 @@ def test_a_whole_takeover_prints_no_english(project):
         say(f"takeover {line}", 2)
     say("handoff why 沒有", 2)
 
-    status = project.takeover("status", "--json").json
+    status = project.status()
     assert {lane["topic"]: lane["state"] for lane in status["lanes"]} == {"運費": "closed", "vip折扣": "failed"}
     assert (status["health"], status["grades"]) == ("green", {"reviewed": 0, "tested": 0, "proven": 1})
     assert all(key.isascii() for each in (status, *status["lanes"], *status["needs"]) for key in each)

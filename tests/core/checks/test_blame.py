@@ -4,8 +4,9 @@ import pytest
 
 from handoff_takeover.core.lanes import worktree
 from handoff_takeover.core.takeover import CheckOutage
-from support.checking import SHORT, messages
-from support.history import builders, status
+from support.checking import SHORT
+from support.documents import needs
+from support.history import builders
 from support.meddling import with_an_outage
 from support.observing import journal, start
 from support.project import wait_until
@@ -69,7 +70,7 @@ def test_a_lane_waits_in_the_queue_while_e2e_fails_on_the_target(project, steps,
     found = project.run(code=3)
 
     assert (found["health"], project.landed()) == ("red", [])
-    assert WAITS in messages(found["needs"])
+    assert WAITS in needs(found)
     lane = steps.lane()
     steps.land(lane)
     assert lane.phase == "approved" and steps.takeover.setbacks["a"].patient_until
@@ -85,7 +86,7 @@ def test_a_run_gives_up_with_exit_3_after_its_wait_and_the_next_carries_on(proje
     for _ in range(2):  # in the second run the baseline and the lane meet the outage together
         found = project.run(code=3)
         assert (found["health"], project.landed()) == ("red", [])
-        assert WAITS in messages(found["needs"])
+        assert WAITS in needs(found)
 
     down.unlink()
     assert project.run()["finished"] and builders(project) == ["a", "b"]
@@ -113,14 +114,14 @@ def test_a_commit_during_an_outage_does_not_end_the_wait_or_leave_the_target_cal
     start(project, "a", "b", agent=BREAKS_THE_SERVICE, checks=needing(down, "test"), run=run)
     running = project.spawn("takeover", "run", "--yes")
     wait_until(lambda: WAITS in running.output.read_text())
-    assert WAITS in messages(status(project)["needs"])
+    assert WAITS in needs(project.status())
 
     project.git("commit", "--allow-empty", "-m", "A commit that has never passed")
     wait_until(lambda: "no new lane opens" in running.output.read_text())
     down.unlink()
 
     assert running.wait(60) == 3  # for the person's reviews
-    assert (status(project)["health"], builders(project)) == ("green", ["a", "b"])
+    assert (project.status()["health"], builders(project)) == ("green", ["a", "b"])
 
 
 def test_a_registry_that_goes_down_before_a_lane_is_set_up_is_waited_for(project, steps, down):

@@ -8,10 +8,10 @@ import pytest
 
 from handoff_takeover.core.checks import checker
 from support.checking import SHORT
+from support.documents import proof
 from support.meddling import hook
 from support.observing import start
 from support.project import wait_until
-from support.proving import proof
 
 
 @pytest.fixture

@@ -191,7 +191,7 @@ def test_a_surviving_agent_whose_environment_is_hidden_is_found_and_not_doubled(
     )
 
     running = project.spawn(sys.executable, "-c", as_on_macos, "run", "--yes")
-    wait_until(lambda: project.takeover("status", "--json").json["running"] == running.pid)
+    wait_until(lambda: project.status()["running"] == running.pid)
     time.sleep(0.4)  # time enough to start a second builder
     (project.shared / "go").touch()
 

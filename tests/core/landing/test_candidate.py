@@ -3,20 +3,9 @@
 import pytest
 
 from handoff_takeover.core.landing import candidate
+from support.documents import topic_statuses, warnings
 from support.history import rev
-from support.landings import (
-    CLOSED,
-    LOG,
-    TODO,
-    docs_in_git,
-    during_the_gate,
-    gates,
-    land,
-    land_approved,
-    moves,
-    topic_statuses,
-    warnings,
-)
+from support.landings import CLOSED, LOG, TODO, docs_in_git, during_the_gate, gates, land, land_approved, moves
 from support.library import look, retry, undo
 from support.meddling import hook
 from support.observing import start

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from handoff_takeover.errors import WaitingError
+from support.documents import lane_states, needs, warnings
 from support.history import rev, sh
-from support.landings import during_the_gate, lane_states, needs, prepared, warnings
+from support.landings import during_the_gate, prepared
 from support.meddling import hook
 from support.observing import start
 from support.steps import Steps, write

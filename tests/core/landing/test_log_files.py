@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.landings import CLOSED, TODO, all_history, docs_in_git, land_approved, warnings
+from support.documents import warnings
+from support.landings import CLOSED, TODO, all_history, docs_in_git, land_approved
 from support.observing import start
 
 KEY = "ghp_" + "madeup0000" * 4

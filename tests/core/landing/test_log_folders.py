@@ -2,8 +2,9 @@
 
 import pytest
 
+from support.documents import warnings
 from support.history import builders
-from support.landings import CLOSED, LOG, TODO, docs_in_git, during_the_gate, land_approved, moves, prepared, warnings
+from support.landings import CLOSED, LOG, TODO, docs_in_git, during_the_gate, land_approved, moves, prepared
 from support.library import look
 from support.observing import start
 from support.steps import Steps

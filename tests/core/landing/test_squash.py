@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.landings import lane_states, prepared
+from support.documents import lane_states
+from support.landings import prepared
 from support.library import look, retry, undo
 from support.observing import branches, start, worktrees
 from support.steps import Steps

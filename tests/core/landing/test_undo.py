@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from support.documents import lane_states
 from support.history import rev
-from support.landings import land, lane_states, prepared
+from support.landings import land, prepared
 from support.library import look, undo
 from support.observing import start
 from support.steps import Steps

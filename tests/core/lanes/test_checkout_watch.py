@@ -4,10 +4,11 @@ import pytest
 
 from handoff_takeover.core.checks import baseline
 from handoff_takeover.core.journal import events as e
+from support.documents import told
 from support.observing import start
 from support.project import wait_until
 from support.rounds import begin
-from support.sloppy import COMMIT, WORK, files, told
+from support.sloppy import COMMIT, WORK, files
 
 
 @pytest.mark.parametrize(("before", "after"), [("git switch -q main", "true"), ("true", "git branch -f main")])
@@ -71,7 +72,7 @@ def test_one_commit_by_the_user_while_four_agents_work_gives_at_most_one_warning
     (project.shared / "go").touch()
 
     assert run.wait(60) == 0
-    assert len(project.takeover("status", "--json").json["problems"]) <= 1
+    assert len(project.status()["problems"]) <= 1
     assert run.output.read_text().count("checkout") <= 1, run.output.read_text()
 
 

@@ -2,10 +2,11 @@
 
 import pytest
 
+from support.documents import told
 from support.meddling import hook
 from support.observing import branches, start, worktrees
 from support.rounds import begin
-from support.sloppy import COMMIT, WORK, told
+from support.sloppy import COMMIT, WORK
 from support.steps import sh
 
 

@@ -2,10 +2,11 @@
 
 import pytest
 
+from support.documents import told
 from support.meddling import hook
 from support.observing import start
 from support.rounds import begin
-from support.sloppy import WORK, files, told
+from support.sloppy import WORK, files
 
 MENDS = """
 status=0

@@ -3,9 +3,9 @@
 import pytest
 
 from handoff_takeover.errors import WaitingError
+from support.documents import told
 from support.library import words_of
 from support.observing import branches
-from support.sloppy import told
 from support.steps import sh
 
 LOG = "### Todos\n- [ ] T1 Finish it\n\n### State\n- branch: `{}`\n"

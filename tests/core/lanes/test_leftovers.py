@@ -5,10 +5,11 @@ import pytest
 from handoff_takeover.agents.replies import ReviewerReply
 from handoff_takeover.commands import submit
 from handoff_takeover.errors import UsageError
+from support.documents import told
 from support.library import words_of
 from support.observing import start, worktrees
 from support.rounds import begin
-from support.sloppy import COMMIT, WORK, build, ever_on_main, files, survives, told
+from support.sloppy import COMMIT, WORK, build, ever_on_main, files, survives
 from support.steps import sh
 
 CHURN = {"test": "true", "setup": "echo churn >> deps.lock"}

@@ -2,9 +2,10 @@
 
 import pytest
 
+from support.documents import told
 from support.observing import start
 from support.rounds import begin, begin_with_todos
-from support.sloppy import COMMIT, WORK, files, told
+from support.sloppy import COMMIT, WORK, files
 
 RESTORE_CONFIG = "git rm -qr handoff.toml && git checkout -q main -- handoff.toml"
 UNUSABLE = {
@@ -47,7 +48,7 @@ def test_two_configs_that_are_valid_only_apart_do_not_both_land(project, steps):
 
     assert project.landed() == ["a"] and b.phase == "failed"
     steps.release()
-    assert "handoff.toml" in told(project.takeover("status", "--json").json)
+    assert "handoff.toml" in told(project.status())
 
 
 def avoiding(steps, avoid, named):

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from handoff_takeover.core.lanes.unfit import LARGEST
+from support.documents import told
 from support.rounds import begin, begin_with_todos, ever_in, subjects
-from support.sloppy import COMMIT, WORK, build, ever_on_main, files, sent_back, survives, told
+from support.sloppy import COMMIT, WORK, build, ever_on_main, files, sent_back, survives
 
 KEY = "sk-ant-api03-" + "Zx9Qw7Lm" * 6
 TOO_LARGE = f"head -c {LARGEST + 1} /dev/zero"

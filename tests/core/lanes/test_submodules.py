@@ -2,9 +2,10 @@
 
 import pytest
 
+from support.documents import told
 from support.observing import start, worktrees
 from support.rounds import begin
-from support.sloppy import COMMIT, WORK, add_submodule, files, survives, told
+from support.sloppy import COMMIT, WORK, add_submodule, files, survives
 
 
 def test_submodules_are_filled_and_do_not_block_removal(project):

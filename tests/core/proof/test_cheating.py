@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.checking import SHORT
+from support.documents import proof
 from support.proving import (
     BROKEN,
     BROKEN_WORK,
@@ -18,7 +19,6 @@ from support.proving import (
     TEST_ADD,
     builder_of,
     calculator,
-    proof,
 )
 
 NO_TEST = {"no_test": "It is obvious"}

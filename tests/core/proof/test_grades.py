@@ -6,8 +6,9 @@ import pytest
 
 from handoff_takeover.core.takeover import CheckOutage
 from support.checking import SHORT
+from support.documents import proof
 from support.meddling import with_an_outage
-from support.proving import ADD_DOUBLE, BROKEN, CALC, GOOD, TEST, TEST_ADD, TEST_DOUBLE, builder_of, calculator, proof
+from support.proving import ADD_DOUBLE, BROKEN, CALC, GOOD, TEST, TEST_ADD, TEST_DOUBLE, builder_of, calculator
 from support.steps import write
 
 HAS_DOUBLE = "python -Sc 'from calc import double'"

@@ -1,7 +1,6 @@
 """Which branch the target is."""
 
-from support.history import status
-from support.landings import lane_states
+from support.documents import lane_states
 from support.observing import start
 
 
@@ -12,7 +11,7 @@ def test_every_view_names_the_branch_that_the_work_landed_on(project):
     project.run("--target", "main")
 
     assert project.landed() == ["a"]
-    found = status(project)
+    found = project.status()
     assert lane_states(found) == {"a": "closed"}
     report = project.takeover("report").text
     assert "`main`" in report and "`mine`" not in report

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
+from support.documents import job_topics, lane_states, topic_statuses
 from support.history import builders, landing, pull_rebase, rev, sh
-from support.landings import job_topics, land, lane_states, prepared, topic_statuses
+from support.landings import land, prepared
 from support.library import look, retry, undo
 from support.observing import branches, start
 from support.steps import Steps

@@ -3,8 +3,9 @@
 import pytest
 
 from handoff_takeover import wiring
+from support.documents import topic_statuses, warnings
 from support.history import builders, pull_rebase, sh
-from support.landings import LOG, NO_RESULTS, docs_in_git, land, prepared, topic_statuses, warnings
+from support.landings import LOG, NO_RESULTS, docs_in_git, land, prepared
 from support.library import look, undo
 from support.observing import start
 

@@ -2,8 +2,9 @@
 
 import pytest
 
+from support.documents import lane_states, topic_statuses
 from support.history import builders, kill_after, pull_rebase, rev, sh
-from support.landings import approve_a, lane_states, prepared, topic_statuses
+from support.landings import approve_a, prepared
 from support.library import look, undo
 from support.observing import journal, start
 
