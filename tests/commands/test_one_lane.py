@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.project import wait_until
+from support.project import start, wait_until
 from support.steps import write
 
 TALKING = """
@@ -18,18 +18,12 @@ TALKING = """
 """
 
 
-def start(project, agent):
-    project.configure(agent)
-    project.log("tax")
-    project.commit()
-
-
 @pytest.fixture
 def job(project, steps):
     """A builder's job that waits for a subagent."""
     project.write("src/shop/cart.py", "RATE = 1\n")
     project.write(".gitignore", "*.log\n")
-    start(project, None)
+    start(project, "tax", agent=None)
     steps.start("tax")
     [job] = steps.status()["jobs"]
     steps.release()
@@ -81,7 +75,7 @@ def test_a_landed_lane_shows_its_grades_its_diff_and_why_it_came_back(project, s
 
 
 def test_what_an_agent_is_doing_is_on_the_screen_and_can_be_followed_to_the_end(project):
-    start(project, TALKING)
+    start(project, "tax", agent=TALKING)
     running = project.spawn("takeover", "run", "--yes")
     wait_until((project.shared / "working").exists)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from support.documents import jobs, lane_states
 from support.library import workspace
-from support.observing import start
+from support.project import start
 
 
 def test_a_job_is_new_only_once_and_work_by_hand_can_be_mixed_with_a_run(project):

@@ -5,7 +5,7 @@ from pathlib import Path
 from handoff_takeover.agents.replies import ReviewerReply
 from handoff_takeover.commands import submit
 from support.library import refusal
-from support.observing import start as hand_off
+from support.project import start as hand_off
 from support.steps import write
 
 

@@ -9,8 +9,7 @@ import pytest
 
 from handoff_takeover.commands.tell import tell
 from support.library import apply_reading, refusal, workspace
-from support.observing import start
-from support.project import wait_until
+from support.project import start, wait_until
 from support.steps import write
 
 WORDS = "Round half up，不要四捨六入"

@@ -1,7 +1,8 @@
 """One rule says who is an agent: `HANDOFF_ROLE` is set, or the command runs inside a lane's worktree."""
 
 from support.commands_that_ran import ran, touch
-from support.observing import journal, start
+from support.observing import journal
+from support.project import start
 from support.steps import write
 
 LOG = "### Todos\n- [ ] T1 Write it\n### Open questions\n- Q1 Why?\n  - blocks: none\n"

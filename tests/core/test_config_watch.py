@@ -3,8 +3,8 @@
 import pytest
 
 from support.background import Background
-from support.observing import start, worktrees
-from support.project import wait_until
+from support.observing import worktrees
+from support.project import start, wait_until
 
 WATCH = ("run", "--watch", "--yes")
 

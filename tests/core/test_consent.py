@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from support.commands_that_ran import ran, touch, with_check
-from support.observing import start
+from support.project import start
 
 
 @pytest.mark.parametrize(("typed", "expected"), [("y", ["test"]), ("", [])])

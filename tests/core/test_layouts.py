@@ -4,9 +4,9 @@ import pytest
 
 from handoff_takeover.errors import WaitingError
 from support.documents import lane_states
-from support.history import builders, rev, sh
 from support.library import look
-from support.observing import start
+from support.observing import builders, rev
+from support.project import start
 
 SUBMODULE = "git init -q super; git -C super -c protocol.file.allow=always submodule -q add ../shop lib"
 LAYOUTS = {  # a script, where we are started, and the checkout that holds main
@@ -53,7 +53,7 @@ def no_settling(set_waits):
 def test_the_checkout_that_holds_the_target_moves_with_it(project, steps, tmp_path, layout):
     script, here, holder = LAYOUTS[layout]
     start(project, "a")
-    sh(project, script, tmp_path)
+    project.sh(script, tmp_path)
     project.root = tmp_path / here
     steps.options.target = "main"
 
@@ -77,7 +77,7 @@ def test_the_checkout_that_holds_the_target_moves_with_it(project, steps, tmp_pa
 def test_a_whole_takeover_works_from_a_worktree_that_is_linked_to_a_submodule(project, tmp_path):
     script, here, holder = LAYOUTS["linked to a submodule"]
     start(project, "a")
-    sh(project, script, tmp_path)
+    project.sh(script, tmp_path)
 
     project.run("--target", "main", cwd=tmp_path / here)
 
@@ -87,7 +87,7 @@ def test_a_whole_takeover_works_from_a_worktree_that_is_linked_to_a_submodule(pr
 @pytest.mark.parametrize(("here", "outer"), [("super/lib", "super"), ("shop", "shop")], ids=["submodule", "inside"])
 def test_lanes_inside_a_checkout_stay_out_of_the_users_next_commit(project, steps, tmp_path, here, outer):
     start(project, "a", extra='[worktrees]\ndir = ".lanes"' if here == outer else "")
-    sh(project, f"{SUBMODULE}; git -C super commit -qm Add", tmp_path)
+    project.sh(f"{SUBMODULE}; git -C super commit -qm Add", tmp_path)
     project.root = tmp_path / here
 
     steps.start()

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from support.background import Background
-from support.observing import is_alive, journal, start
-from support.project import wait_until
+from support.observing import is_alive, journal
+from support.project import start, wait_until
 
 RUN = ("run", "--yes")
 FAMILY = """

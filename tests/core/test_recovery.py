@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from handoff_takeover.core.lanes import opening
-from support.history import rev
-from support.observing import branches, journal, start, worktrees
+from support.observing import branches, journal, rev, worktrees
+from support.project import start
 
 RUN = ("run", "--yes")
 

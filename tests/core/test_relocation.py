@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from support.history import builders, sh
 from support.landings import land_a, prepared
 from support.library import look, undo
-from support.observing import start, worktrees
+from support.observing import builders, worktrees
+from support.project import start
 from support.steps import Steps, write
 
 
@@ -37,7 +37,7 @@ def begun(tmp_path):
 def move(project, script, new_root):
     """Both are relative to the folder above the repository."""
     above = project.root.parent
-    sh(project, script, above)
+    project.sh(script, above)
     project.root = above / new_root
 
 
@@ -113,7 +113,7 @@ def test_a_copy_sends_no_builder_into_the_originals_lane(begun):
 
 def test_a_copy_with_the_same_worktrees_dir_does_not_take_the_originals_lane(project, tmp_path):
     lane = open_a_lane(project, f'[worktrees]\ndir = "{tmp_path}/lanes"')
-    sh(project, "cp -R shop copy", tmp_path)
+    project.sh("cp -R shop copy", tmp_path)
     before = files_of(project.root, lane)
 
     result = project.takeover("run", "--yes", cwd=tmp_path / "copy", code=None)
@@ -124,7 +124,7 @@ def test_a_copy_with_the_same_worktrees_dir_does_not_take_the_originals_lane(pro
 
 def test_a_run_in_a_copy_does_not_move_a_checkout_of_the_original(project, tmp_path):
     start(project, "a")
-    sh(project, "git switch -qc mine; git worktree add -q ../trunk main; cp -R ../shop ../copy")
+    project.sh("git switch -qc mine; git worktree add -q ../trunk main; cp -R ../shop ../copy")
     before = files_of(project.root, tmp_path / "trunk")
 
     project.takeover("run", "--yes", "--target", "main", cwd=tmp_path / "copy", code=None)

@@ -5,13 +5,11 @@ import shutil
 
 import pytest
 
-from handoff_takeover import wiring
 from handoff_takeover.onboarding.docs_generators import publishing_logs
 from support.documents import needs
 from support.landings import land
-from support.library import look
-from support.observing import start
-from support.project import Project
+from support.library import look, workspace
+from support.project import Project, start
 
 WITH_CHECK = "### Todos\n- [ ] T1 Write the file\n  - check: `touch {}`\n"
 
@@ -129,7 +127,7 @@ def test_a_shallow_clone_works_from_a_subfolder(project, tmp_path):
 def test_whether_mkdocs_would_publish_the_logs(project, config, warned):
     project.write("mkdocs.yml", config)
 
-    assert any(publishing_logs(project.root, wiring.open_workspace(project.root).config.dir)) == warned
+    assert any(publishing_logs(project.root, workspace(project).config.dir)) == warned
 
 
 def test_init_warns_when_it_would(project):

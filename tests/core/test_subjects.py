@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.meddling import hook
-from support.observing import start
+from support.project import start
 from support.sloppy import WORK
 
 CONVENTIONAL = r"^(feat|fix|chore|docs)(\([a-z]+\))?: [a-z].*[^.]$"

@@ -5,8 +5,8 @@ import time
 
 from support.background import Background
 from support.commands_that_ran import ran, touch, with_check
-from support.observing import start, worktrees
-from support.project import wait_until
+from support.observing import worktrees
+from support.project import start, wait_until
 
 WATCH = ("run", "--watch", "--yes")
 QUESTION = "### Todos\n- [ ] T1 Write it\n### Open questions\n- Q1 Which colour?\n"

@@ -2,7 +2,7 @@
 
 from handoff_takeover.git import landings
 from handoff_takeover.git.runner import Git
-from support.history import rev, sh
+from support.observing import rev
 
 
 def land(project, topic, *commit_options):
@@ -33,8 +33,8 @@ def test_a_landing_that_two_pulls_rewrote_still_counts_though_its_lines_have_cha
     project.git("branch", "theirs")
     merges = [land(project, "a")]
     for topic in "b", "c":
-        sh(project, f"git switch -q theirs; git commit -q --allow-empty -m 'News for {topic}'")
-        sh(project, "git switch -q main; git rebase -q theirs")
+        project.sh(f"git switch -q theirs; git commit -q --allow-empty -m 'News for {topic}'")
+        project.sh("git switch -q main; git rebase -q theirs")
         merges.append(land(project, topic))
     project.write("a.txt", "changed since\n")
     project.commit()

@@ -4,9 +4,9 @@ from msgspec import to_builtins
 
 from handoff_takeover.commands import answers
 from handoff_takeover.memory.noticed import open_items
-from support.history import builders
 from support.library import plan, workspace
-from support.observing import start
+from support.observing import builders
+from support.project import start
 from support.steps import write
 
 BUG, TYPO = "cart.py rounds **twice**", "menu.py says 'recieve'"

@@ -8,8 +8,9 @@ import pytest
 from handoff_takeover import wiring
 from handoff_takeover.memory.why import why
 from support import half_done
-from support.history import pull_rebase, rev
 from support.library import refusal, workspace
+from support.meddling import pull_rebase
+from support.observing import rev
 
 TAX = """
     ### Decisions

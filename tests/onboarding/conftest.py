@@ -1,7 +1,7 @@
 import pytest
 
 from support.doctoring import CHECKS
-from support.observing import start
+from support.project import start
 
 
 @pytest.fixture

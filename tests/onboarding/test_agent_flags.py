@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from handoff_takeover import wiring
 from handoff_takeover.onboarding import agent_flags
+from support.library import workspace
 
 TURBO = 'roles.reviewer.args = ["--turbo"]'
 
@@ -26,7 +26,7 @@ def install(project, monkeypatch):
 
 
 def try_flags(project, *, yes):
-    ws = wiring.open_workspace(project.root)
+    ws = workspace(project)
     return list(agent_flags.try_all(ws, project.root, lambda commands: False, yes=yes))
 
 

@@ -6,8 +6,8 @@ import shutil
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.text import digest
 from support.doctoring import CHECKS, findings
-from support.observing import start, worktrees
-from support.project import wait_until
+from support.observing import worktrees
+from support.project import start, wait_until
 
 
 def test_a_ready_repository_has_no_findings_and_is_left_as_it_was(ready):

@@ -3,11 +3,8 @@
 import pytest
 
 from support.doctoring import CHECKS, errors, examine, findings
-from support.observing import start
-
-
-def hook(project, name, script):
-    project.write(f".git/hooks/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+from support.meddling import hook
+from support.project import start
 
 
 def only_error(project, check):

@@ -14,12 +14,12 @@ from pathlib import Path
 import pytest
 from real_tools import test_pull_request_recovery
 
-from handoff_takeover import wiring
 from handoff_takeover.core.journal.events import Event
 from handoff_takeover.report import status
 from support.background import Background
-from support.observing import branches, is_alive, journal, start, worktrees
-from support.project import Project, wait_until
+from support.library import workspace
+from support.observing import branches, is_alive, journal, worktrees
+from support.project import Project, start, wait_until
 
 RUN = ("run", "--yes")
 STORIES = {}
@@ -155,7 +155,7 @@ def outcome(project):
     logs = {str(path.relative_to(project.root)): path.read_text() for path in project.root.glob("docs/**/log.md")}
     files = project.git("ls-tree", "-r", "main").split("\n")
     lanes_folder = project.root.with_name("shop.worktrees")
-    lanes = status.gather(wiring.open_workspace(project.root)).lanes
+    lanes = status.gather(workspace(project)).lanes
     return {
         "files": [line.split("\t")[1] if line.endswith(("log.md", "handoff.toml")) else line for line in files],
         "commits": sorted(project.git("log", "--first-parent", "--format=%s", "main").split("\n")),

@@ -3,7 +3,7 @@
 Your staged, unstaged, untracked and ignored files stay as they are. If a landing would overwrite one, the lane waits.
 """
 
-from support.observing import start
+from support.project import start
 
 
 def snapshot(project, names):

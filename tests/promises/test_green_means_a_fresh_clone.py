@@ -3,7 +3,7 @@
 If somebody else commits to the target, the screen says "not tested yet".
 """
 
-from support.observing import start
+from support.project import start
 
 BUILD = "mkdir -p out; cp src/* out/; test -f out/needed"
 

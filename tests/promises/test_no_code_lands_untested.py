@@ -3,7 +3,7 @@
 If `test` is not set, a lane that changes more than prose waits for the person's own `takeover review --approve`.
 """
 
-from support.observing import start
+from support.project import start
 from support.steps import write
 
 UNSET = {"test": None}

@@ -4,7 +4,7 @@ A check that turns up after you have consented holds back only its own topic. co
 """
 
 from support.commands_that_ran import ran, touch, with_check
-from support.observing import start
+from support.project import start
 
 
 def test_off_a_terminal_the_commands_are_shown_and_nothing_runs(project):

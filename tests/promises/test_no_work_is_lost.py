@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 
 from support import half_done
-from support.observing import start
+from support.project import start
 
 FREE_FORM = Path(__file__).parents[1] / "stored" / "free-form-0.1.0.json"
 

@@ -4,8 +4,7 @@ A lane that has not heard your answer, your message, your `takeover tell` or you
 """
 
 from support.background import Background
-from support.observing import start
-from support.project import wait_until
+from support.project import start, wait_until
 
 QUESTION = "### Open questions\n- Q1 Which colour?\n"
 

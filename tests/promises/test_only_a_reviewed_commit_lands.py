@@ -5,8 +5,8 @@ An approval is for one commit, and any later one is reviewed again. A missing or
 
 from pathlib import Path
 
-from support.history import landing
-from support.observing import start
+from support.observing import landing
+from support.project import start
 
 
 def test_a_resolved_conflict_is_reviewed_again_and_a_bad_verdict_or_an_uncommitted_edit_approves_nothing(project):

@@ -3,8 +3,8 @@
 That commit holds the lane's work, and its log in `done/`. If the target has moved meanwhile, we merge and test again.
 """
 
-from support.history import rev
-from support.observing import start
+from support.observing import rev
+from support.project import start
 
 
 def test_every_move_is_to_a_commit_that_passed_although_a_lane_fails_and_the_target_moves_meanwhile(project):

@@ -1,7 +1,7 @@
 """What the tests of pull requests share."""
 
 from support.documents import lane_states
-from support.observing import start
+from support.project import start
 
 BY_PULL_REQUEST = '[land]\nhow = "pull-request"\n'
 ROUNDS = "def builder(): sh(f'echo round {attempt} >> {topic}.txt')"

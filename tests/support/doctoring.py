@@ -1,7 +1,7 @@
 """What `takeover doctor` finds, through the command or in the test's own process."""
 
-from handoff_takeover import wiring
 from handoff_takeover.onboarding import doctor
+from support.library import workspace
 
 CHECKS = {"test": ". tests/run.sh"}  # of the `ready` fixture
 
@@ -17,7 +17,7 @@ def findings(project, *args, code, **options):
 
 def examine(project):
     """What is not ok, as pairs of a check's name and a notice."""
-    found = doctor.examine(wiring.open_workspace(project.root), lambda commands: False, yes=True)
+    found = doctor.examine(workspace(project), lambda commands: False, yes=True)
     found = [(check, notice) for check, notice in found if notice.level != "ok"]
     assert all(notice.hint for _, notice in found)
     return found

@@ -1,10 +1,9 @@
-"""Quick ways to get to a landing, and to look at what it has left."""
+"""Quick ways to get to a landing, and to act while its gate runs."""
 
 import copy
 import shutil
 
-from support.observing import start
-from support.project import Project
+from support.project import Project, start
 from support.steps import Steps
 
 LOG, CLOSED = "docs/handoffs/a/log.md", "docs/handoffs/done/a/log.md"
@@ -65,20 +64,6 @@ def land_approved(project):
     with Steps(project) as steps:
         steps.land(steps.lane("a"))
         return steps.status()
-
-
-def moves(project):
-    """Each commit that a takeover has moved main to, newest first."""
-    lines = project.git("reflog", "--format=%H %gs", "main").splitlines()
-    return [line.split()[0] for line in lines if line.endswith("takeover: land")]
-
-
-def docs_in_git(project):
-    return project.git("ls-tree", "-r", "--name-only", "main", "docs").split()
-
-
-def all_history(project):
-    return project.git("log", "--all", "--patch", "--text")
 
 
 def during_the_gate(project, script):

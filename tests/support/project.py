@@ -107,6 +107,9 @@ class Project:
         assert code is None or result.code == code, f"exit {result.code}\n{result.out}\n{result.err}"
         return result
 
+    def sh(self, script, cwd=None, **variables):
+        self.command("sh", "-ec", script, code=0, cwd=cwd, env=variables)
+
     def takeover(self, *args, code=0, **options):
         return self.command("takeover", *args, code=code, **options)
 
@@ -168,3 +171,11 @@ class Project:
 
     def done(self):
         return sorted(path.parent.name for path in self.root.glob("docs/handoffs/done/*/log.md"))
+
+
+def start(project, *topics, agent="", **config):
+    """Commit a config and a default handoff for each topic."""
+    project.configure(agent, **config)
+    for topic in topics:
+        project.log(topic)
+    project.commit()

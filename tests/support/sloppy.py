@@ -1,9 +1,6 @@
-"""Builders that are shell commands, and what became of their work."""
+"""Builders that are shell commands."""
 
-from pathlib import Path
-
-from support.observing import start
-from support.project import Project
+from support.project import Project, start
 
 WORK = "echo done > a.txt"
 COMMIT = "git add -A && git commit -qm"
@@ -33,26 +30,13 @@ def add_submodule(project):
     return library
 
 
-def files(project, commit="main"):
-    """The files of a commit, but for those that every test has."""
-    names = project.git("ls-tree", "-rz", "--name-only", commit).split("\0")
-    return {name for name in names if not name.startswith("docs/handoffs/")} - {"", "README.md", "handoff.toml"}
+def begin(steps, **config):
+    """Commit all that the test has written, with a config. Returns the lane `a`, whose builder is at work."""
+    start(steps.project, "a", agent=None, **config)
+    return steps.start("a")
 
 
-def ever_on_main(project):
-    """Every path in every commit that main reaches."""
-    return set().union(*(files(project, commit) for commit in project.git("rev-list", "main").split()))
-
-
-def sent_back(project, topic="a"):
-    """What the builder's second brief says that its first did not."""
-    before, after = (call["brief"].splitlines() for call in project.calls("builder", topic)[:2])
-    return " ".join(line for line in after if line not in before)
-
-
-def survives(project, text):
-    """Whether the text is in a commit that a ref reaches, in a worktree, or set aside."""
-    if project.git("log", "--all", "--format=%h", f"-S{text}", "--", ".", ":!docs/handoffs"):
-        return True
-    folders = Path(f"{project.root}.worktrees"), project.root / ".git/handoff/aside"
-    return any(text.encode() in path.read_bytes() for top in folders for path in top.rglob("*") if path.is_file())
+def begin_with_todos(steps, todos, **config):
+    steps.project.log("a", f"### Todos\n{todos}")
+    start(steps.project, agent=None, **config)
+    return steps.start("a")

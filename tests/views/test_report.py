@@ -11,7 +11,7 @@ from handoff_takeover.report.lane_status import ProofStatus
 from handoff_takeover.report.report import gather
 from handoff_takeover.views import report as view
 from handoff_takeover.wiring import open_workspace
-from support.observing import start
+from support.project import start
 from support.terminal import on_a_terminal
 
 WORDY = """

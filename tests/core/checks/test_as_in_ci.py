@@ -5,7 +5,7 @@ import venv
 
 import pytest
 
-from support.observing import start
+from support.project import start
 
 
 def variables_in(path):

@@ -4,12 +4,10 @@ import pytest
 
 from handoff_takeover.core.lanes import worktree
 from handoff_takeover.core.takeover import CheckOutage
-from support.checking import SHORT
 from support.documents import needs
-from support.history import builders
-from support.meddling import with_an_outage
-from support.observing import journal, start
-from support.project import wait_until
+from support.meddling import SHORT, with_an_outage
+from support.observing import builders, journal
+from support.project import start, wait_until
 from support.steps import write
 
 WAITS = "is red without this lane"

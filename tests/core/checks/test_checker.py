@@ -5,7 +5,8 @@ import os
 import pytest
 
 from handoff_takeover.core.checks import gate
-from support.observing import start, worktrees
+from support.observing import worktrees
+from support.project import start
 
 
 def noting(project, name, note="$(echo *.txt)"):

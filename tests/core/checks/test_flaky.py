@@ -3,8 +3,7 @@
 import pytest
 
 from support.meddling import counting
-from support.observing import start
-from support.project import wait_until
+from support.project import start, wait_until
 
 
 def failing(project, *which):

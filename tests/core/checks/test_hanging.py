@@ -4,11 +4,9 @@ import signal
 
 import pytest
 
-from support.checking import SHORT
-from support.history import builders
-from support.meddling import hook
-from support.observing import is_alive, start
-from support.project import wait_until
+from support.meddling import SHORT, hook
+from support.observing import builders, is_alive
+from support.project import start, wait_until
 
 
 def hanging(project):

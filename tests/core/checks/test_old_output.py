@@ -4,7 +4,8 @@ import json
 import os
 import time
 
-from support.observing import journal, start
+from support.observing import journal
+from support.project import start
 
 DAY = 86400
 

@@ -7,11 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from handoff_takeover.core.checks import checker
-from support.checking import SHORT
 from support.documents import proof
-from support.meddling import hook
-from support.observing import start
-from support.project import wait_until
+from support.meddling import SHORT, hook
+from support.project import start, wait_until
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from handoff_takeover.core.jobs.job_files import FOLLOW_UP
 from handoff_takeover.core.lanes import conflict_watch
-from support.observing import start
+from support.project import start
 from support.steps import write
 
 CHINESE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")  # with its punctuation, which differs even in a list of paths

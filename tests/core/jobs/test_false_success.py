@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support.observing import start
+from support.project import start
 from support.steps import write
 
 

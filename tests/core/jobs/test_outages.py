@@ -10,7 +10,7 @@ import time
 import pytest
 
 from handoff_takeover.core.jobs.outages import Paused
-from support.checking import SHORT
+from support.meddling import SHORT
 from support.observing import is_alive
 from support.project import wait_until
 

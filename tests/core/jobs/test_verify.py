@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.observing import start
+from support.project import start
 from support.steps import write
 
 ONCE = {"attempts": 1}

@@ -5,7 +5,8 @@ import pytest
 from handoff_takeover.core.journal.store import Journal
 from handoff_takeover.errors import UsageError
 from support.landings import prepared
-from support.observing import journal, start
+from support.observing import journal
+from support.project import start
 
 DAMAGE = {
     "not JSON": lambda line: line[: len(line) // 2],

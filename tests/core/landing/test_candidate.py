@@ -4,11 +4,11 @@ import pytest
 
 from handoff_takeover.core.landing import candidate
 from support.documents import topic_statuses, warnings
-from support.history import rev
-from support.landings import CLOSED, LOG, TODO, docs_in_git, during_the_gate, gates, land, land_approved, moves
+from support.landings import CLOSED, LOG, TODO, during_the_gate, gates, land, land_approved
 from support.library import look, retry, undo
 from support.meddling import hook
-from support.observing import start
+from support.observing import docs_in_git, moves, rev
+from support.project import start
 
 SLOPPY = f"### Context\nSLOPPY\n{TODO}"
 

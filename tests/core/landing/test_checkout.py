@@ -7,10 +7,10 @@ import pytest
 
 from handoff_takeover.errors import WaitingError
 from support.documents import lane_states, needs, warnings
-from support.history import rev, sh
 from support.landings import during_the_gate, prepared
 from support.meddling import hook
-from support.observing import start
+from support.observing import rev
+from support.project import start
 from support.steps import Steps, write
 
 
@@ -69,7 +69,7 @@ def test_a_colliding_local_change_makes_the_lane_wait(queued, kind):
     project.git("config", "merge.autostash", "true")
     before = rev(project)
     mine = project.write(name, "mine\n")
-    sh(project, script)
+    project.sh(script)
 
     queued.land(queued.lane())
 

@@ -1,10 +1,10 @@
 """A reset or a checkout leaves behind the files that git does not hold. A folder with only those is no handoff."""
 
 from support.documents import topic_statuses
-from support.history import rev
 from support.landings import during_the_gate, land, land_a, land_approved, prepared
 from support.library import look, retry, undo
-from support.observing import start
+from support.observing import rev
+from support.project import start
 
 OPEN, DONE = "docs/handoffs/a", "docs/handoffs/done/a"
 

@@ -3,8 +3,9 @@
 import pytest
 
 from support.documents import warnings
-from support.landings import CLOSED, TODO, all_history, docs_in_git, land_approved
-from support.observing import start
+from support.landings import CLOSED, TODO, land_approved
+from support.observing import all_history, docs_in_git
+from support.project import start
 
 KEY = "ghp_" + "madeup0000" * 4
 UNFIT = {

@@ -3,10 +3,10 @@
 import pytest
 
 from support.documents import warnings
-from support.history import builders
-from support.landings import CLOSED, LOG, TODO, docs_in_git, during_the_gate, land_approved, moves, prepared
+from support.landings import CLOSED, LOG, TODO, during_the_gate, land_approved, prepared
 from support.library import look
-from support.observing import start
+from support.observing import builders, docs_in_git, moves
+from support.project import start
 from support.steps import Steps
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.landings import prepared
-from support.observing import start
+from support.project import start
 from support.steps import Steps
 
 SIXTEEN = [f"t{number:02}" for number in range(16)]

@@ -5,7 +5,8 @@ import pytest
 from support.documents import lane_states
 from support.landings import prepared
 from support.library import look, retry, undo
-from support.observing import branches, start, worktrees
+from support.observing import branches, worktrees
+from support.project import start
 from support.steps import Steps
 
 SQUASH = '[land]\nhow = "squash"\n'

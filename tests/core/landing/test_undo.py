@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from support.documents import lane_states
-from support.history import rev
 from support.landings import land, prepared
 from support.library import look, undo
-from support.observing import start
+from support.observing import rev
+from support.project import start
 from support.steps import Steps
 
 SEES_OLD_WORK = "def builder(): write(f'{topic}-{len(list(Path().glob(topic + \"-*\")))}.txt')"

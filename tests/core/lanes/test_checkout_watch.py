@@ -5,10 +5,9 @@ import pytest
 from handoff_takeover.core.checks import baseline
 from handoff_takeover.core.journal import events as e
 from support.documents import told
-from support.observing import start
-from support.project import wait_until
-from support.rounds import begin
-from support.sloppy import COMMIT, WORK, files
+from support.observing import files
+from support.project import start, wait_until
+from support.sloppy import COMMIT, WORK, begin
 
 
 @pytest.mark.parametrize(("before", "after"), [("git switch -q main", "true"), ("true", "git branch -f main")])

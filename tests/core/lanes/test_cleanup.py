@@ -4,9 +4,9 @@ import pytest
 
 from support.documents import told
 from support.meddling import hook
-from support.observing import branches, start, worktrees
-from support.rounds import begin
-from support.sloppy import COMMIT, WORK
+from support.observing import branches, worktrees
+from support.project import start
+from support.sloppy import COMMIT, WORK, begin
 from support.steps import sh
 
 

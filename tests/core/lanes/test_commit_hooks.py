@@ -4,9 +4,9 @@ import pytest
 
 from support.documents import told
 from support.meddling import hook
-from support.observing import start
-from support.rounds import begin
-from support.sloppy import WORK, files
+from support.observing import files
+from support.project import start
+from support.sloppy import WORK, begin
 
 MENDS = """
 status=0

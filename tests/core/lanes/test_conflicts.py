@@ -1,6 +1,7 @@
 """Real conflicts are predicted once, and cost few calls."""
 
-from support.observing import journal, start
+from support.observing import journal
+from support.project import start
 from support.steps import sh
 
 KEEP_BOTH_SIDES = """sh("sed -i -e '/^<<<<<<</d' -e '/^=======$/d' -e '/^>>>>>>>/d' README.md")"""

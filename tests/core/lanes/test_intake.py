@@ -7,9 +7,9 @@ from handoff_takeover.core.lanes import cleanup
 from handoff_takeover.errors import HandoffError
 from support.documents import told
 from support.library import words_of
-from support.observing import branches, start, worktrees
-from support.rounds import begin, subjects
-from support.sloppy import COMMIT, WORK, build, files, sent_back, survives
+from support.observing import branches, files, sent_back, subjects, survives, worktrees
+from support.project import start
+from support.sloppy import COMMIT, WORK, begin, build
 from support.steps import sh
 
 TWO_COMMITS = f"{WORK} && {COMMIT} One && echo precious > b.txt && {COMMIT} Two"

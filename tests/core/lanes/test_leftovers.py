@@ -7,9 +7,9 @@ from handoff_takeover.commands import submit
 from handoff_takeover.errors import UsageError
 from support.documents import told
 from support.library import words_of
-from support.observing import start, worktrees
-from support.rounds import begin
-from support.sloppy import COMMIT, WORK, build, ever_on_main, files, survives
+from support.observing import ever_in, files, survives, worktrees
+from support.project import start
+from support.sloppy import COMMIT, WORK, begin, build
 from support.steps import sh
 
 CHURN = {"test": "true", "setup": "echo churn >> deps.lock"}
@@ -90,7 +90,7 @@ def test_a_link_that_setup_made_never_lands(project, steps, made):
     steps.approve(b, f"touch b.txt && {COMMIT} All")
     steps.land_and_end(a, b)
 
-    assert ever_on_main(project) == {".gitignore", "deps.lock", "a.txt", "b.txt"}
+    assert ever_in(project, "main") == {".gitignore", "deps.lock", "a.txt", "b.txt"}
     assert project.read(f"{made}/x.js") == "x\n" and worktrees(project) == []
 
 

@@ -6,9 +6,8 @@ import pytest
 
 from handoff_takeover.errors import HandoffError
 from support.library import words_of
-from support.observing import start
-from support.rounds import begin
-from support.sloppy import WORK
+from support.project import start
+from support.sloppy import WORK, begin
 from support.steps import sh
 
 

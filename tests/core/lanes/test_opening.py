@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from support.observing import branches, start
+from support.observing import branches
+from support.project import start
 
 
 def test_sixteen_lanes_start_at_once_each_with_its_own_port(project, tmp_path):

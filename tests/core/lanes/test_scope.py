@@ -3,9 +3,9 @@
 import pytest
 
 from support.documents import told
-from support.observing import start
-from support.rounds import begin, begin_with_todos
-from support.sloppy import COMMIT, WORK, files
+from support.observing import files
+from support.project import start
+from support.sloppy import COMMIT, WORK, begin, begin_with_todos
 
 RESTORE_CONFIG = "git rm -qr handoff.toml && git checkout -q main -- handoff.toml"
 UNUSABLE = {

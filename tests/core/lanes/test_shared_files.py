@@ -6,8 +6,8 @@ from handoff_takeover.core.landing import revert
 from handoff_takeover.core.lanes import conflict_watch
 from support.documents import told
 from support.meddling import hook
-from support.observing import start
-from support.rounds import begin
+from support.project import start
+from support.sloppy import begin
 from support.steps import sh
 
 TOP, RELEASED = "# Changelog\n\n", "## 1.0\n\n### Added\n\n- Old\n"

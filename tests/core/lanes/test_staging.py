@@ -6,8 +6,8 @@ import pytest
 
 from handoff_takeover.core.lanes.unfit import LARGEST
 from support.documents import told
-from support.rounds import begin, begin_with_todos, ever_in, subjects
-from support.sloppy import COMMIT, WORK, build, ever_on_main, files, sent_back, survives
+from support.observing import ever_in, files, sent_back, subjects, survives
+from support.sloppy import COMMIT, WORK, begin, begin_with_todos, build
 
 KEY = "sk-ant-api03-" + "Zx9Qw7Lm" * 6
 TOO_LARGE = f"head -c {LARGEST + 1} /dev/zero"
@@ -39,7 +39,7 @@ def test_litter_reaches_no_commit_of_the_target_but_still_exists_and_is_named(pr
 
     status = build(project, " && ".join([WORK, *commands]))
 
-    assert project.landed() == ["a"] and ever_on_main(project) == {"a.txt"}
+    assert project.landed() == ["a"] and ever_in(project, "main") == {"a.txt"}
     assert [path for path in LITTER if path.split("/")[0] not in told(status)] == []
     assert survives(project, KEY)
     assert KEY not in project.git("log", "-p", "main") + "".join(call["brief"] for call in project.calls())

@@ -3,9 +3,9 @@
 import pytest
 
 from support.documents import told
-from support.observing import start, worktrees
-from support.rounds import begin
-from support.sloppy import COMMIT, WORK, add_submodule, files, survives
+from support.observing import files, survives, worktrees
+from support.project import start
+from support.sloppy import COMMIT, WORK, add_submodule, begin
 
 
 def test_submodules_are_filled_and_do_not_block_removal(project):

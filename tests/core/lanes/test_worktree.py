@@ -6,10 +6,9 @@ import pytest
 
 from handoff_takeover.core.checks import baseline
 from support.documents import told
-from support.observing import start, worktrees
-from support.project import Project
-from support.rounds import begin
-from support.sloppy import WORK
+from support.observing import worktrees
+from support.project import Project, start
+from support.sloppy import WORK, begin
 from support.steps import Steps
 
 TODO = "### Todos\n- [ ] T1 Write the file\n"

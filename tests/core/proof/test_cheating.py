@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from support.checking import SHORT
 from support.documents import proof
+from support.meddling import SHORT
 from support.proving import (
     BROKEN,
     BROKEN_WORK,

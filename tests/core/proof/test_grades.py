@@ -5,9 +5,8 @@ import sys
 import pytest
 
 from handoff_takeover.core.takeover import CheckOutage
-from support.checking import SHORT
 from support.documents import proof
-from support.meddling import with_an_outage
+from support.meddling import SHORT, with_an_outage
 from support.proving import ADD_DOUBLE, BROKEN, CALC, GOOD, TEST, TEST_ADD, TEST_DOUBLE, builder_of, calculator
 from support.steps import write
 

@@ -1,7 +1,7 @@
 """Which branch the target is."""
 
 from support.documents import lane_states
-from support.observing import start
+from support.project import start
 
 
 def test_every_view_names_the_branch_that_the_work_landed_on(project):

@@ -5,10 +5,11 @@ import shutil
 import pytest
 
 from support.documents import job_topics, lane_states, topic_statuses
-from support.history import builders, landing, pull_rebase, rev, sh
 from support.landings import land, prepared
 from support.library import look, retry, undo
-from support.observing import branches, start
+from support.meddling import pull_rebase
+from support.observing import branches, builders, landing, rev
+from support.project import start
 from support.steps import Steps
 
 GC = "git reflog expire --expire=now --all; git gc -q --prune=now"
@@ -57,7 +58,7 @@ def before_a(project):
 
 
 def rewrite(project, script):
-    sh(project, script, BEFORE=before_a(project), MERGE=landing(project, "a"), TIP=rev(project))
+    project.sh(script, BEFORE=before_a(project), MERGE=landing(project, "a"), TIP=rev(project))
 
 
 def add_dependent(project):
@@ -152,7 +153,7 @@ def test_abandoning_a_missing_topic_reopens_it_and_keeps_its_work(project, how):
     project.run(code=3)
     assert (project.done(), builders(project)) == ([], ["a"])
     assert [todo["state"] for todo in project.plan()["topics"][0]["todos"]] == ["open"]
-    sh(project, GC)
+    project.sh(GC)
     assert "a.txt" in project.git("log", "--all", "--format=", "--name-only").split()
 
 
@@ -211,7 +212,7 @@ def test_after_a_pull_dependents_go_on_and_undo_works(tmp_path, how):
 
 def test_once_git_has_pruned_a_rewritten_landing_it_counts_as_there_and_undo_says_what_it_lacks(project):
     pull_rebase(project, before_a(project))
-    sh(project, GC)
+    project.sh(GC)
 
     assert "no longer has the commit" in project.takeover("undo", "a", code=2).err
     assert_there(project)

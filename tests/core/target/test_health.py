@@ -3,10 +3,10 @@
 import pytest
 
 from handoff_takeover.core.checks import baseline
-from support.history import pull_rebase, sh
 from support.landings import prepared
 from support.library import look
-from support.observing import start
+from support.meddling import pull_rebase
+from support.project import start
 
 NOT_BAD = {"test": "test ! -e bad"}
 
@@ -25,13 +25,13 @@ def test_green_is_said_only_of_the_code_at_the_tip(tmp_path, how):
     project = prepared(tmp_path, land_on_a_mended_target)
     assert look(project)["health"] == "green"
     if how == "reset":
-        sh(project, "git checkout red -- bad; git reset -q --hard $(git commit-tree -p red -mOld $(git write-tree))")
+        project.sh("git checkout red -- bad; git reset -q --hard $(git commit-tree -p red -mOld $(git write-tree))")
     elif how == "pull":
         pull_rebase(project, "before", "bad")
     elif how == "new command":
         project.configure(checks={"test": "false"})
     else:
-        sh(project, f"touch bad; git add bad; git commit -qm Bad {'--amend' if how == 'amend' else ''}")
+        project.sh(f"touch bad; git add bad; git commit -qm Bad {'--amend' if how == 'amend' else ''}")
 
     assert look(project)["health"] != "green"
     if how == "commit":  # the commands show that same field, so one case will do for them
@@ -41,7 +41,7 @@ def test_green_is_said_only_of_the_code_at_the_tip(tmp_path, how):
 
 def test_red_is_not_said_of_a_tip_that_has_been_mended(project):
     start(project, "a", checks=NOT_BAD)
-    sh(project, "touch bad; git add bad; git commit -qm Bad")
+    project.sh("touch bad; git add bad; git commit -qm Bad")
     project.takeover("run", "--yes", code=1)
     assert look(project)["health"] == "red"
 

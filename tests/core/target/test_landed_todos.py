@@ -2,12 +2,12 @@
 
 import pytest
 
-from handoff_takeover import wiring
 from support.documents import topic_statuses, warnings
-from support.history import builders, pull_rebase, sh
-from support.landings import LOG, NO_RESULTS, docs_in_git, land, prepared
-from support.library import look, undo
-from support.observing import start
+from support.landings import LOG, NO_RESULTS, land, prepared
+from support.library import look, undo, workspace
+from support.meddling import pull_rebase
+from support.observing import builders, docs_in_git
+from support.project import start
 
 
 def land_without_the_log(project, how="merge"):
@@ -33,7 +33,7 @@ def go_to_a_clone(project, *options):
 
 
 def open_todos(project):
-    plan = wiring.open_workspace(project.root).planner.plan()
+    plan = workspace(project).planner.plan()
     return [
         f"{name}#{todo.id}" for name, topic in plan.topics.items() for todo in topic.log.todos if todo.state == "open"
     ]
@@ -74,7 +74,7 @@ def test_a_shallow_clone_says_that_it_cannot_tell_what_has_landed(landed):
 
 @pytest.mark.parametrize("script", ["git checkout .", "git stash -u", "git checkout .; rm -r .git/handoff"])
 def test_a_log_that_git_brings_back_is_not_built_again(landed, script):
-    sh(landed, script)
+    landed.sh(script)
 
     assert landed.run()["finished"]
 
@@ -100,7 +100,7 @@ def test_a_todo_that_was_taken_back_is_open_in_another_clone(landed, how):
     if how == "undo":
         undo(landed, "a")
     else:
-        sh(landed, "git revert --no-edit -m 1 $(git rev-list -1 --merges main)")
+        landed.sh("git revert --no-edit -m 1 $(git rev-list -1 --merges main)")
 
     go_to_a_clone(landed)
 

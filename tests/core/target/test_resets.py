@@ -3,10 +3,11 @@
 import pytest
 
 from support.documents import lane_states, topic_statuses
-from support.history import builders, kill_after, pull_rebase, rev, sh
 from support.landings import approve_a, prepared
 from support.library import look, undo
-from support.observing import journal, start
+from support.meddling import kill_after, pull_rebase
+from support.observing import builders, journal, rev
+from support.project import start
 
 
 def test_a_reset_while_the_dependent_is_being_built_is_noticed_by_the_live_run(project):
@@ -99,7 +100,7 @@ def test_retry_of_a_topic_whose_log_a_reset_took_builds_it_or_says_where_the_log
 def test_a_log_that_is_restored_as_the_warning_says_is_committed_again(landed):
     landed.git("reset", "-q", "--hard", "HEAD^")
     [warning] = look(landed)["problems"]
-    sh(landed, warning["hint"].split("`")[1])
+    landed.sh(warning["hint"].split("`")[1])
 
     assert landed.run()["problems"] == []
 
