@@ -4,9 +4,12 @@ import pytest
 
 from handoff_takeover.errors import WaitingError
 from support.documents import lane_states
+from support.fixtures import no_settling
 from support.library import look
 from support.observing import builders, rev
 from support.project import start
+
+__all__ = ["no_settling"]
 
 SUBMODULE = "git init -q super; git -C super -c protocol.file.allow=always submodule -q add ../shop lib"
 LAYOUTS = {  # a script, where we are started, and the checkout that holds main
@@ -42,11 +45,6 @@ LAYOUTS = {  # a script, where we are started, and the checkout that holds main
     ),
 }
 MAY_REFUSE = {"linked to a separate git dir", "moved by hand, from outside"}  # git itself does not know the place
-
-
-@pytest.fixture(autouse=True)
-def no_settling(set_waits):
-    set_waits(settle=0)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -5,16 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from support.fixtures import no_settling
 from support.landings import land_a, prepared
 from support.library import look, undo
 from support.observing import builders, worktrees
 from support.project import start
 from support.steps import Steps, write
 
-
-@pytest.fixture(autouse=True)
-def no_settling(set_waits):
-    set_waits(settle=0)
+__all__ = ["no_settling"]
 
 
 def files_of(*folders):

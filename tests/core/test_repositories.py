@@ -7,16 +7,14 @@ import pytest
 
 from handoff_takeover.onboarding.docs_generators import publishing_logs
 from support.documents import needs
+from support.fixtures import no_settling
 from support.landings import land
 from support.library import look, workspace
 from support.project import Project, start
 
+__all__ = ["no_settling"]
+
 WITH_CHECK = "### Todos\n- [ ] T1 Write the file\n  - check: `touch {}`\n"
-
-
-@pytest.fixture(autouse=True)
-def no_settling(set_waits):
-    set_waits(settle=0)
 
 
 def refusal(project, *args, **options):

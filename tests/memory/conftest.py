@@ -1,3 +1,3 @@
-from support.ungated import project
+from support.fixtures import project
 
 __all__ = ["project"]

@@ -1,12 +1,9 @@
 import pytest
 
+from support.fixtures import no_settling
 from support.landings import approve_a, approve_untracked_a, prepared
 
-
-@pytest.fixture(autouse=True)
-def no_settling(set_waits):
-    """No test here has a run act on a log that is still being written."""
-    set_waits(settle=0)
+__all__ = ["no_settling"]
 
 
 @pytest.fixture
