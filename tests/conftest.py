@@ -10,13 +10,14 @@ import pytest
 from handoff_takeover.language import speak
 from handoff_takeover.waits import waits
 from support import forking
-from support.project import Project
+from support.project import Project, make_template
 from support.steps import Steps
 
 # All that a test may run. A contributor's own agent programs are not among them.
 TOOLS = "git sh bash env cat chmod cp echo false find grep head kill ln ls mkdir mv rm sed setsid sleep test touch true"
 TOOLS += " basename dirname expr id ps sort ssh-keygen tail tr uname wc xargs"
 GIT_CONFIG = "[user]\nname = Test\nemail = test@localhost\n[init]\ndefaultBranch = main\n[core]\nfsync = none\n"
+GIT_CONFIG += "[maintenance]\nauto = false\n"  # or each commit starts a second process
 # Shorter than in handoff_takeover/waits.py. A test that needs other values uses the `set_waits` fixture.
 WAITS = {"settle": 0.3, "tick": 0.1, "idle_tick": 0.1, "first_retry": 0.3, "first_rate_limit": 0.2, "glance": 0.3}
 
@@ -53,8 +54,15 @@ def shared_environment(private_path):
         yield wanted
 
 
+@pytest.fixture(scope="session")
+def project_template(tmp_path_factory, shared_environment):
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text(GIT_CONFIG)
+    make_template(tmp_path_factory.mktemp("template"), shared_environment | {"HOME": str(home)})
+
+
 @pytest.fixture(autouse=True)
-def environment(tmp_path, shared_environment, monkeypatch):
+def environment(tmp_path, shared_environment, project_template, monkeypatch):
     """An environment built from nothing, for this process and all that it starts."""
     home = tmp_path / "home"
     home.mkdir()

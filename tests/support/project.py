@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +15,7 @@ from typing import NamedTuple
 from support import forking
 
 AGENT = Path(__file__).with_name("agent.py")
+README = "# shop\n"
 
 
 class Result(NamedTuple):
@@ -38,16 +41,30 @@ def wait_until(condition, seconds=60):
     return found
 
 
+def make_template(folder, env):
+    """Make the first commit once. Copying it takes a quarter of the time."""
+    (folder / "README.md").write_text(README)
+    for args in ("init -q", "add -A", "commit -qm Start"):
+        subprocess.run(["git", *args.split()], cwd=folder, env=env, check=True)
+    Project.template = folder
+
+
 class Project:
+    template = None
+
     def __init__(self, folder, *init_options):
         self.root = Path(folder, "shop")
         self.shared = Path(folder, "shared")  # outside the repository: for tests, checks and agents to signal through
         self.processes = []
         self.root.mkdir(parents=True)
         self.shared.mkdir()
-        self.git("init", "-q", *init_options)
-        self.write("README.md", "# shop\n")
-        self.commit("Start")
+        if self.template and not init_options:
+            shutil.copytree(self.template, self.root, dirs_exist_ok=True)
+            self.git("update-index", "--refresh")  # or git's plumbing would take the copy for an edit
+        else:
+            self.git("init", "-q", *init_options)
+            self.write("README.md", README)
+            self.commit("Start")
 
     def git(self, *args, cwd=None):
         done = subprocess.run(["git", *args], cwd=cwd or self.root, capture_output=True, text=True)
@@ -65,8 +82,8 @@ class Project:
 
     def commit(self, message="Change"):
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", message)
-        return self.git("rev-parse", "HEAD")
+        summary = self.git("-c", "core.abbrev=no", "commit", "--allow-empty", "-m", message)
+        return re.search(r" ([0-9a-f]{40,})\] ", summary)[1]
 
     def log(self, topic, body=None, depends_on=()):
         """A handoff. By default its one todo is what the default builder does: write `<topic>.txt`."""
