@@ -17,7 +17,7 @@ FAMILY = """
         orphan = sh("sleep 90 > /dev/null & echo $!")
         write(shared / "pids", f"{os.getpid()} {plain.pid} {own_session.pid} {no_environment.pid} {orphan}")
         signal("started")
-    import shutil
+    import shutil, subprocess
 """
 HANGS = f"""{FAMILY}
     def builder():

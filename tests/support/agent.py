@@ -6,7 +6,6 @@ of this module. By default a builder writes `<topic>.txt`, a reviewer approves, 
 
 import json
 import os
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -24,6 +23,8 @@ def write(path, text="done\n"):
 
 
 def sh(command):
+    import subprocess  # a quarter of the time that this program takes to start
+
     return subprocess.run(command, shell=True, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 

@@ -20,6 +20,7 @@ from contextlib import suppress
 import handoff_takeover
 from handoff_takeover import resources
 from handoff_takeover.logs import vocabulary
+from handoff_takeover.suites import test_files
 
 # What commands import late. `typer.rich_utils` is left out, since it reads the environment as it loads.
 LIBRARIES = "bracex difflib frontmatter.default_handlers git.cmd psutil rich.console rich.live wcmatch.glob yaml"
@@ -35,6 +36,7 @@ def preload():
         templates.get_template(name)
     for name in vocabulary._data()["cues"]:
         vocabulary.cue(name)
+    test_files.is_test("a.txt", [], [])  # compiles the pattern of each convention
     gc.freeze()  # or a collection in a fork would copy every page
     assert threading.active_count() == 1, "forking is unsafe beside threads"
 
