@@ -62,7 +62,7 @@ def test_a_landed_lane_shows_its_grades_its_diff_and_why_it_came_back(project, s
     steps.verify(lane)
     steps.review(lane, "changes", findings=["稅率 is wrong"])
     steps.brief(lane)
-    steps.finish(lane, {f"{lane.topic}.txt": "done\n"})
+    steps.finish(lane, {"tax.txt": "done\n"})
     steps.release()
 
     found = project.takeover("show", "tax", "--json").json

@@ -61,7 +61,7 @@ def test_it_outlives_a_lane_that_fails_and_stays_dropped_when_that_lands(project
     answers.drop(steps.ws, bug["id"], "It is meant to")
     project.takeover("retry", "a")
     steps.brief(steps.lane("a"))
-    steps.finish(lane, {f"{lane.topic}.txt": "done\n"}, reply={"noticed": [BUG]})
+    steps.finish(lane, {"a.txt": "done\n"}, reply={"noticed": [BUG]})
 
     assert (project.done(), noticed(project)) == (["a"], [typo])
 
@@ -83,7 +83,7 @@ def test_an_agents_words_stay_words_in_the_log_and_in_the_draft(project, steps):
 
 
 def test_a_wrong_id_or_a_taken_name_changes_nothing_and_no_agent_may_decide(project, steps):
-    steps.hand_in(steps.start("a"), {"noticed": [BUG]})
+    steps.hand_in(steps.start("a"), reply={"noticed": [BUG]})
     project.log("taken")
     project.commit()
     before = noticed(project)
