@@ -2,11 +2,14 @@
 
 import pytest
 
-from handoff_takeover.core.lanes import cleanup
 from handoff_takeover.errors import WaitingError
-from support.history import builders, rev, sh
-from support.landings import lane_states, look
-from support.observing import start
+from support.documents import lane_states
+from support.fixtures import no_settling
+from support.library import look
+from support.observing import builders, rev
+from support.project import start
+
+__all__ = ["no_settling"]
 
 SUBMODULE = "git init -q super; git -C super -c protocol.file.allow=always submodule -q add ../shop lib"
 LAYOUTS = {  # a script, where we are started, and the checkout that holds main
@@ -44,16 +47,11 @@ LAYOUTS = {  # a script, where we are started, and the checkout that holds main
 MAY_REFUSE = {"linked to a separate git dir", "moved by hand, from outside"}  # git itself does not know the place
 
 
-@pytest.fixture(autouse=True)
-def no_settling(set_waits):
-    set_waits(settle=0)
-
-
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_checkout_that_holds_the_target_moves_with_it(project, steps, tmp_path, layout):
     script, here, holder = LAYOUTS[layout]
     start(project, "a")
-    sh(project, script, tmp_path)
+    project.sh(script, tmp_path)
     project.root = tmp_path / here
     steps.options.target = "main"
 
@@ -70,14 +68,14 @@ def test_the_checkout_that_holds_the_target_moves_with_it(project, steps, tmp_pa
         assert project.landed() == [] and "git worktree" in str(refusal.hint)
     else:
         assert project.read("a.txt") == "done\n"
-        cleanup.end(steps.ws)
+        steps.end()
         assert steps.status()["finished"]
 
 
 def test_a_whole_takeover_works_from_a_worktree_that_is_linked_to_a_submodule(project, tmp_path):
     script, here, holder = LAYOUTS["linked to a submodule"]
     start(project, "a")
-    sh(project, script, tmp_path)
+    project.sh(script, tmp_path)
 
     project.run("--target", "main", cwd=tmp_path / here)
 
@@ -87,7 +85,7 @@ def test_a_whole_takeover_works_from_a_worktree_that_is_linked_to_a_submodule(pr
 @pytest.mark.parametrize(("here", "outer"), [("super/lib", "super"), ("shop", "shop")], ids=["submodule", "inside"])
 def test_lanes_inside_a_checkout_stay_out_of_the_users_next_commit(project, steps, tmp_path, here, outer):
     start(project, "a", extra='[worktrees]\ndir = ".lanes"' if here == outer else "")
-    sh(project, f"{SUBMODULE}; git -C super commit -qm Add", tmp_path)
+    project.sh(f"{SUBMODULE}; git -C super commit -qm Add", tmp_path)
     project.root = tmp_path / here
 
     steps.start()

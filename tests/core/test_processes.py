@@ -4,10 +4,9 @@ import signal
 import sys
 from pathlib import Path
 
-from handoff_takeover.core.jobs import calls
 from support.background import Background
-from support.observing import is_alive, journal, start
-from support.project import wait_until
+from support.observing import is_alive, journal
+from support.project import start, wait_until
 
 RUN = ("run", "--yes")
 FAMILY = """
@@ -18,7 +17,7 @@ FAMILY = """
         orphan = sh("sleep 90 > /dev/null & echo $!")
         write(shared / "pids", f"{os.getpid()} {plain.pid} {own_session.pid} {no_environment.pid} {orphan}")
         signal("started")
-    import shutil
+    import shutil, subprocess
 """
 HANGS = f"""{FAMILY}
     def builder():
@@ -41,8 +40,7 @@ def wait_for_the_start(project):
 
 def call_the_builder(steps):
     lane = steps.start()
-    steps.takeover.agents = {"builder": "scripted"}
-    calls.call(steps.takeover, lane.worker, lane)
+    steps.call(lane)
     return lane
 
 

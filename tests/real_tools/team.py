@@ -1,6 +1,7 @@
 """What the tests of pull requests share."""
 
-from support.observing import start
+from support.documents import lane_states
+from support.project import start
 
 BY_PULL_REQUEST = '[land]\nhow = "pull-request"\n'
 ROUNDS = "def builder(): sh(f'echo round {attempt} >> {topic}.txt')"
@@ -16,12 +17,8 @@ def share(github, *topics, agent=ROUNDS, **config):
 def submit(github, topic="a", **config):
     """The topic's open pull request."""
     share(github, topic, **config)
-    assert states(github.project.run(code=3)) == {topic: "submitted"}
+    assert lane_states(github.project.run(code=3)) == {topic: "submitted"}
     return github.pull(1)
-
-
-def states(found):
-    return {lane["topic"]: lane["state"] for lane in found["lanes"]}
 
 
 def briefs(project, topic=None):

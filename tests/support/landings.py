@@ -1,18 +1,9 @@
-"""Quick ways to get to a landing, and to look at what it has left."""
+"""Quick ways to get to a landing, and to act while its gate runs."""
 
 import copy
 import shutil
 
-import msgspec
-
-from handoff_takeover import wiring
-from handoff_takeover.commands import lanes, targets
-from handoff_takeover.core.lanes import cleanup
-from handoff_takeover.report import status
-from handoff_takeover.report.warnings import about_repository
-from handoff_takeover.views import documents
-from support.observing import start
-from support.project import Project
+from support.project import Project, start
 from support.steps import Steps
 
 LOG, CLOSED = "docs/handoffs/a/log.md", "docs/handoffs/done/a/log.md"
@@ -46,7 +37,7 @@ def land(project, *topics):
     with Steps(project) as steps:
         for topic in topics:
             steps.landed(topic)
-        cleanup.end(steps.ws)
+        steps.end()
     return before
 
 
@@ -73,66 +64,6 @@ def land_approved(project):
     with Steps(project) as steps:
         steps.land(steps.lane("a"))
         return steps.status()
-
-
-def finish(steps, lane):
-    """Take what is in a lane's worktree through its review and the gate, and end the takeover."""
-    assert steps.verify(lane) is None
-    steps.review(lane)
-    steps.land(lane)
-    steps.clean(lane)
-    cleanup.end(steps.ws)
-
-
-def undo(project, topic):
-    """As `takeover undo --yes` does, without starting a process."""
-    lanes.undo(wiring.open_workspace(project.root), topic, lambda _: False, yes=True)
-
-
-def retry(project, topic):
-    lanes.retry(wiring.open_workspace(project.root), topic)
-
-
-def look(project):
-    """What `takeover status --json` would print, without starting a process."""
-    ws = wiring.open_workspace(project.root)
-    targets.look_back(ws)
-    found = status.gather(ws, warnings=list(about_repository(ws)))
-    return msgspec.json.decode(documents.encode(documents.status(found)))
-
-
-def lane_states(document):
-    return {lane["topic"]: lane["state"] for lane in document["lanes"]}
-
-
-def topic_statuses(document):
-    return {topic["name"]: topic["status"] for topic in document["topics"]}
-
-
-def warnings(document):
-    return [problem["message"] for problem in document["problems"]]
-
-
-def needs(document):
-    return " ".join(need["message"] for need in document["needs"])
-
-
-def job_topics(document):
-    return [job["topic"] for job in document["jobs"]]
-
-
-def moves(project):
-    """Each commit that a takeover has moved main to, newest first."""
-    lines = project.git("reflog", "--format=%H %gs", "main").splitlines()
-    return [line.split()[0] for line in lines if line.endswith("takeover: land")]
-
-
-def docs_in_git(project):
-    return project.git("ls-tree", "-r", "--name-only", "main", "docs").split()
-
-
-def all_history(project):
-    return project.git("log", "--all", "--patch", "--text")
 
 
 def during_the_gate(project, script):
