@@ -84,7 +84,7 @@ def a_conflict(project, do):
     agent = f"""
         def builder():
             write("both.txt", topic if attempt == 1 else "a and b")
-            while '"conflictpredicted"' not in Path({str(journal(project))!r}).read_text():
+            while '"foreseen"' not in Path({str(journal(project))!r}).read_text():
                 time.sleep(0.05)
             while topic == "b" and "Land a" not in sh("git log --format=%s main"):
                 time.sleep(0.05)

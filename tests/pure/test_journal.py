@@ -19,7 +19,7 @@ FORMATS = range(1, FORMAT + 1)
 OPENED = {"event": "opened", "topic": "a", "branch": "", "worktree": "", "port": 0, "base": "", "start": "", "lane": 1}
 SCOUT_JOB = {"id": "S1", "role": "scout", "topic": "", "cwd": "", "folder": "", "digests": {"a": "d1"}}
 # The keys of these are data, and not the names of fields.
-MAPS = {"litter", "generated", "unmarked", "digests", "names", "read", "refused", "unfit", "reformatted", "lost"}
+MAPS = {"litter", "unmarked", "digests", "names", "read", "refused", "unfit", "reformatted", "lost"}
 MAPS |= {"commits", "decided"}
 WORDS = {
     ("returned", "cause"): "verify review unjudged gate together timeout conflict rewound blocked outdated",

@@ -37,7 +37,7 @@ def test_a_contested_file_has_one_warning_that_names_all_its_lanes(project, step
     until_all_six_pairs_are_seen = f"""
         def builder():
             deadline = time.monotonic() + 60
-            while Path("{journal(project)}").read_text().count('"conflictpredicted"') < 6:
+            while Path("{journal(project)}").read_text().count('"foreseen"') < 6:
                 assert time.monotonic() < deadline
                 time.sleep(0.05)
         """

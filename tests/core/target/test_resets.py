@@ -13,7 +13,7 @@ from support.project import start
 def test_a_reset_while_the_dependent_is_being_built_is_noticed_by_the_live_run(project):
     project.log("b", depends_on=["a"])
     # Closing `a` holds the index of the checkout, so the reset waits for that to be over.
-    closed = f"grep -q 'event.:.logupdateended' {journal(project)}"
+    closed = f"grep -q 'event.:.written' {journal(project)}"
     reset = f"until {closed}; do sleep 0.05; done; git -C {project.root} reset -q --hard before"
     start(project, "a", agent=f"def builder(): write(f'{{topic}}.txt'); topic == 'b' and sh({reset!r})")
     project.git("tag", "before")

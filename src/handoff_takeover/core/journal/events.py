@@ -1,7 +1,8 @@
 """All that can happen in a takeover.
 
-This is a stored format: an event is stored under its class name in lower case. A new field needs a default. Any other
-change needs a new format number, and a step in `upgrade.py`.
+This is a stored format. An event is stored under its class name in lower case, so one that is renamed keeps its stored
+name with `tag=`, as a field does with `name=`. A new field needs a default. Any other change needs a new format number,
+and a step in `upgrade.py`.
 """
 
 import time
@@ -165,13 +166,13 @@ class Opened(Event):
 class Prepared(Event):
     """The worktree is ready for its first builder."""
 
-    generated: dict[str, str] = {}  # see `lanes/leftovers.py`
+    generated: dict[str, str] = field(default_factory=dict, name="litter")  # see `lanes/leftovers.py`
 
 
-class Generated(Event):
+class Generated(Event, tag="littered"):
     """`setup` has run in the worktree again."""
 
-    generated: dict[str, str]
+    generated: dict[str, str] = field(name="litter")
     is_remade: bool = False  # the whole worktree had been deleted
 
 
@@ -247,7 +248,7 @@ class Failed(Event):
     """The lane has no attempt left."""
 
 
-class ConflictPredicted(Event):
+class ConflictPredicted(Event, tag="foreseen"):
     other: int
     paths: list[str]
 
@@ -342,7 +343,7 @@ class Merged(Event):
 # Logs
 
 
-class LogUpdate(Event):
+class LogUpdate(Event, tag="writing"):
     """A topic's folder is about to change on disk, as it does in a candidate. Folders count from the checkout."""
 
     topic: str
@@ -369,25 +370,25 @@ class LogUpdate(Event):
         return self.place != self.source
 
 
-class LogUpdateEnded(Event):
+class LogUpdateEnded(Event, tag="written"):
     """The topic's `LogUpdate` was carried out, or given up."""
 
     topic: str
 
 
-class Logged(Event):
+class Logged(Event, tag="recorded"):
     """The results of a landing are in the log."""
 
     done: list[str]
 
 
-class Closing(Event):
+class Closing(Event, tag="filing"):
     """These topics' logs are to be put in their places. `Closed` follows when that is done, and names no topic."""
 
     names: dict[str, str]  # each topic's name in done/; empty for one that stays open
 
 
-class Closed(Event):
+class Closed(Event, tag="filed"):
     """The topics of the latest `Closing` are in their places."""
 
     uncommitted: Words = ""  # why the logs could not be committed

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from handoff_takeover import files
 from handoff_takeover.config import Role
@@ -35,7 +35,7 @@ class Job(Struct, omit_defaults=True):
     topic: str
     cwd: str
     folder: str  # holds the brief, the attachments and the reply
-    todos: list[AssignedTodo] = []
+    todos: list[AssignedTodo] = field(default_factory=list, name="tasks")
     answers: list[str] = []  # the ids of the answers, and of the person's `tell`s, that a builder's brief holds
     digests: dict[str, str] = {}  # the logs that a scout is to read
     decided: dict[str, str] | None = None  # `Log.decided`, as a builder's brief gives it

@@ -8,16 +8,6 @@ from typing import Any
 
 Stored = dict[str, Any]  # an event, as JSON
 
-_RENAMED_EVENTS = {
-    "littered": "generated",
-    "recorded": "logged",
-    "filing": "closing",
-    "filed": "closed",
-    "foreseen": "conflictpredicted",
-    "writing": "logupdate",
-    "written": "logupdateended",
-}
-
 
 class FromFormat1:
     """Give it the lines in order, since some events are completed from earlier ones."""
@@ -27,26 +17,18 @@ class FromFormat1:
         self._failed_output: dict[str, str] = {}  # by command
 
     def upgrade(self, event: Stored) -> list[Stored]:
-        event["event"] = _RENAMED_EVENTS.get(event["event"], event["event"])
         match event["event"]:
             case "passed":  # a cache of results, which are no longer reused
                 return []
             case "gated":
                 return self._gated(event)
-            case "prepared" | "generated":
-                event["generated"] = event.pop("litter", {})
-            case "posted":
-                self._posted(event["job"])
+            case "posted" if event["job"]["role"] == "scout":
+                self._scout_job = event["job"]
             case "scouted":
                 self._scouted(event)
             case "noted" | "stalled":
                 event["notice"] = _notice(event)
         return [event]
-
-    def _posted(self, job: Stored) -> None:
-        job["todos"] = job.pop("tasks", [])
-        if job["role"] == "scout":
-            self._scout_job = job
 
     def _scouted(self, event: Stored) -> None:
         """The first release had one scout at a time, so it named neither the job nor the logs that it gave up on."""
