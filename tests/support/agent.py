@@ -6,6 +6,7 @@ of this module. By default a builder writes `<topic>.txt`, a reviewer approves, 
 
 import json
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -23,8 +24,6 @@ def write(path, text="done\n"):
 
 
 def sh(command):
-    import subprocess  # a quarter of the time that this program takes to start
-
     return subprocess.run(command, shell=True, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
