@@ -103,5 +103,5 @@ def test_steps_are_put_in_a_few_words(model, tmp_path, agent):
 
     assert call(agent, tmp_path).ending == "finished"
 
-    steps = list(activity.steps(roles.NAMED[agent], tmp_path))
+    steps = list(map(str, activity.steps(roles.NAMED[agent], tmp_path)))
     assert steps == ["editing cart.py", "running cat cart.py", "saying: Done."]
