@@ -338,3 +338,36 @@ def test_boxes_under_numbered_phases_are_a_draft(second):
 def test_each_bare_name_in_a_list_of_files_counts_unless_the_others_are_in_backticks(value, expected):
     (todo,) = read(f"### Todos\n- [ ] T1 Do it\n  - avoid: {value}\n").todos
     assert todo.avoid == expected
+
+
+def only_todo(fields):
+    log = read(f"### Todos\n- [ ] T1 Do it\n{fields}")
+    assert not log.doubts
+    (todo,) = log.todos
+    return todo
+
+
+def test_a_link_in_a_field_names_its_file_and_a_link_to_the_web_none():
+    todo = only_todo("  - avoid: [guide](docs/guide.md#setup), [spec](https://example.com/spec.md)\n")
+    assert todo.avoid == ["docs/guide.md"]
+
+
+@pytest.mark.parametrize("between", ["", "  - check:\n"])
+def test_every_code_block_under_check_is_a_check(between):
+    todo = only_todo(f"  - check:\n    ```\n    make lint\n    ```\n{between}    ```\n    make test\n    ```\n")
+    assert todo.checks == ["make lint", "make test"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "    - a stranger\n      - gets 404\n",
+        "    > a stranger gets 404\n",
+        "\n    | who | gets |\n    |---|---|\n    | a stranger | 404 |\n",
+    ],
+)
+def test_all_that_stands_under_accept_is_asked_for(body):
+    todo = only_todo(f"  - accept:\n{body}")
+    edited = only_todo(f"  - accept:\n{body.replace('404', '403')}")
+    assert todo.accept.count("a stranger") == 1 and "404" in todo.accept
+    assert edited.fingerprint != todo.fingerprint

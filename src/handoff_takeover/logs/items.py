@@ -26,6 +26,7 @@ class Item(Struct):
     id: str = ""
     box: str | None = None  # what is between its brackets
     fields: dict[str, str] = {}
+    scripts: list[str] = []  # the code blocks under `check`
     detail: str = ""  # the description under it; see `is_detail`
     non_fields: list[tuple[int, str]] = []  # what is under it and is no field, each with its line
     run_ons: list[tuple[int, str]] = []  # lines that Markdown joins to the one above, where they would be lost
@@ -137,30 +138,52 @@ class ItemParser:
         return detail
 
     def _take_field_body(self, item: Item, name: str, body: list[Block]) -> list[str]:
-        """Returns the further values that stand under a field. A code block under `check` is a script instead.
-
-        A block that does not belong there is taken as a value too, as our best guess. It is also put into
-        `non_fields`, which makes the log a draft, so that nobody builds on the guess.
-        """
+        """Returns the further values that stand under a field. A code block under `check` is a script instead."""
         values = []
         for block in body:
-            if not self._belongs_under(name, block):
-                parts = block.children if block.kind == "list" else [block]
-                item.non_fields += [(part.line, part.text) for part in parts if not _is_one_value(part)]
-            if block.kind == "list":
-                values += [uncommented(bullet.text) for bullet in block.children]
-            elif block.kind == "code" and name == "check":
-                item.fields["script"] = block.text
-            elif block.kind in ("code", "paragraph"):
-                values.append(block.text)
+            item.non_fields += [(part.line, part.text) for part in self._doubtful_parts(name, block)]
+            if name == "check" and block.kind == "code":
+                item.scripts.append(block.text)
+            elif name in _PROSE_FIELDS:
+                values += _all_words(block)
+            else:
+                values += _listed_values(block)
         return values
 
-    def _belongs_under(self, field: str, block: Block) -> bool:
+    def _doubtful_parts(self, field: str, block: Block) -> list[Block]:
+        """What stands under a field, and may have been meant as something else, such as another todo.
+
+        It is still read as the field's value, but it makes the log a draft, so that nobody builds on that guess.
+        """
         if field == "accept" or block.kind == "own":
-            return True
+            return []
         if block.kind == "code" and (field == "check" or self._is_ours):  # we fence a value of several lines
-            return True
-        return field in _PROSE_FIELDS and not has_boxes(block)
+            return []
+        if field in _PROSE_FIELDS and not has_boxes(block):
+            return []
+        parts = block.children if block.kind == "list" else [block]
+        return [part for part in parts if not _is_one_value(part)]
+
+
+def _listed_values(block: Block) -> list[str]:
+    """For a field that takes paths, commands or names: one value for each bullet, paragraph or code block."""
+    if block.kind == "list":
+        return [uncommented(bullet.text) for bullet in block.children]
+    return [block.text] if block.kind in ("code", "paragraph") else []
+
+
+def _all_words(block: Block) -> list[str]:
+    """For a field of prose, which also takes tables, quotes and bullets at any depth."""
+    if block.kind in ("table", "quote"):
+        return [block.source]
+    if block.kind != "list":
+        return _listed_values(block)
+    words = []
+    for bullet in block.children:
+        words.append(uncommented(bullet.text))
+        for child in bullet.children:
+            words += _all_words(child)
+    return words
 
 
 def lines_as_bullets(block: Block) -> list[Block]:

@@ -34,15 +34,18 @@ def spans(text: str) -> list[str]:
 
 
 def in_field(value: str) -> list[str]:
-    """The paths in a `files:` or `avoid:` field."""
+    """The paths in a `files:` or `avoid:` field.
+
+    "docs, src" gives both words. "`a.py`, and perhaps b/c.py" gives `a.py` and `b/c.py`.
+    """
     if _ONLY_SPANS.fullmatch(value):  # the usual form, which needs no Markdown parser
         between_backticks = value.split("`")[1::2]
         return _cleaned(between_backticks)
-    marked = spans(value) + [unquote(link) for link in _LINK.findall(value)]
-    rest = _LINK.sub(" ", CODE_SPAN.sub(" ", value)) if marked else value
+    marked = spans(value) + _linked(value)
+    rest = _LINK.sub(" ", CODE_SPAN.sub(" ", value))
     bare = []
     for part in _SEPARATOR.split(_REMARK.sub(" ", rest)):
-        words = [word for word in part.split() if word != "-"]
+        words = [word for word in part.split() if word != "-"]  # a dash is a bullet, or leads to a remark
         # In "docs, src" each word is a name. Beside names in backticks or links, such a word is only prose.
         if not marked and _is_lone_name(words):
             bare += words
@@ -60,9 +63,14 @@ def mentioned(text: str) -> list[str]:
     """The paths in running text: in backticks, in links, or bare."""
     in_spans = [span for span in spans(text) if _is_path_in_span(clean(span))]
     rest = CODE_SPAN.sub(" ", text)
-    in_links = [unquote(link).partition("#")[0] for link in _LINK.findall(rest) if "://" not in link]
+    in_links = _linked(rest)
     rest = _URL.sub(" ", _LINK.sub(" ", rest))
     return _cleaned([*in_spans, *in_links, *_bare_paths(rest)])
+
+
+def _linked(text: str) -> list[str]:
+    """The files that Markdown links point to, without their anchors. A link to the web names none."""
+    return [unquote(link).partition("#")[0] for link in _LINK.findall(text) if "://" not in link]
 
 
 def _bare_paths(text: str) -> Iterator[str]:

@@ -81,8 +81,7 @@ class Todos(Register[Todo]):
         if "check" not in item.fields:
             return
         todo.checks, prose = _split_check(item.fields["check"])
-        if "script" in item.fields:
-            todo.checks.append(item.fields["script"])
+        todo.checks += item.scripts
         if prose:
             todo.accept = todo.accept or prose
             message = phrase(

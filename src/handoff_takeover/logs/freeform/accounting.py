@@ -26,7 +26,7 @@ _FIELDS = {
     "D": ("reason", "withdrawn", "replaces", "decider", "note"),
     "Q": ("leaning", "decider", "blocks", "answer", "replaces", "reason", "note"),
 }
-_UNTYPED_FIELDS = ("script", "text", "id")  # these come from a code block under `check`, or from a table's columns
+_UNTYPED_FIELDS = ("text", "id")  # these come from a table's columns
 _HEADER_FIELDS = ("depends", "branch", "origin", "subject")  # these may stand above an entry's sections
 _TO_PROSE = phrase("move it under Context or State")
 
