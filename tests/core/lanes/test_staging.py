@@ -17,6 +17,7 @@ LITTER = {
     "web/node_modules/left-pad/index.js": "mkdir -p web/node_modules/left-pad && touch $_PATH",
     "dump.sql": f"{TOO_LARGE} > dump.sql",
     "api/.env.production": f"mkdir api && echo API_KEY={KEY} > $_PATH",
+    "CERT.P12": "echo sealed > CERT.P12",
     "myenv/lib/six.py": "mkdir -p myenv/lib && echo 'home = /usr/bin' > myenv/pyvenv.cfg && touch $_PATH",
 }
 HOW = {

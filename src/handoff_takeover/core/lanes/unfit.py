@@ -63,18 +63,23 @@ def install_folder(root: Path, path: str) -> str:
 
 
 def may_be_secret(path: str) -> bool:
-    name = path.rpartition("/")[2]
+    name = _name_in_lower_case(path)
     return bool(_ALWAYS_SECRET.fullmatch(name) or _OFTEN_SECRET.fullmatch(name))
 
 
 def is_secret(path: str, text: str) -> bool:
     """For a file whose name `may_be_secret`."""
-    return bool(_ALWAYS_SECRET.fullmatch(path.rpartition("/")[2]) or any(lint.credentials(text)))
+    return bool(_ALWAYS_SECRET.fullmatch(_name_in_lower_case(path)) or any(lint.credentials(text)))
 
 
 def has_key(text: str) -> bool:
     """In source code, only what can be nothing but a key counts: tests are full of made-up passwords."""
     return any(lint.credentials(text, certain=True))
+
+
+def _name_in_lower_case(path: str) -> str:
+    """`CERT.P12` is as secret as `cert.p12`."""
+    return path.rpartition("/")[2].lower()
 
 
 def _is_meant_for(pattern: str, path: str) -> bool:
