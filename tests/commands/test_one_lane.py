@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.library import refusal, retry
 from support.project import start, wait_until
 from support.steps import write
 
@@ -132,3 +133,10 @@ def test_briefs_have_subagents_run_everything_through_exec(steps, job):
     lane = steps.lane("tax")
     assert steps.verify(lane) is None
     assert "`takeover exec tax -- COMMAND`" in steps.brief_of(lane)
+
+
+def test_a_retry_of_a_topic_that_has_landed_points_to_undo(project, steps):
+    steps.landed("a")
+    steps.release()
+
+    assert "takeover undo a" in refusal(retry, project, "a")

@@ -16,7 +16,7 @@ from handoff_takeover.errors import LockedError, UsageError
 from handoff_takeover.git import repository
 from handoff_takeover.github import claims
 from handoff_takeover.logs.model import DONE
-from handoff_takeover.phrases import phrase, term
+from handoff_takeover.phrases import Phrase, phrase, term
 from handoff_takeover.report.warnings import lost_logs
 from handoff_takeover.text import takeover_command
 from handoff_takeover.wiring import hold
@@ -48,6 +48,8 @@ def _require_retriable(lane: Lane) -> None:
             topic=lane.topic,
             state=term(lane.state),
         )
+        if lane.phase == "finished":
+            raise UsageError(message, _how_to_take_back(lane))
         raise UsageError(message, phrase("`takeover run` carries on with it"))
     if lane.landing.closed_as:
         hint = phrase("its old work is on {branch}; write a new handoff", branch=lane.branch)
@@ -72,9 +74,13 @@ def abandon(ws: Workspace, topic: str) -> Lane:
 def _give_up(ws: Workspace, lane: Lane) -> None:
     with ws.journal.transaction():
         if lane.phase not in ABANDONABLE:
-            hint = phrase("take it back with `{command}`", command=takeover_command("undo", lane.topic))
-            raise UsageError(phrase("{topic} is {state}", topic=lane.topic, state=term(lane.state)), hint)
+            message = phrase("{topic} is {state}", topic=lane.topic, state=term(lane.state))
+            raise UsageError(message, _how_to_take_back(lane))
         ws.journal.record(e.Abandoned(lane=lane.number))
+
+
+def _how_to_take_back(lane: Lane) -> Phrase:
+    return phrase("take it back with `{command}`", command=takeover_command("undo", lane.topic))
 
 
 def _reopen_missing(ws: Workspace, lane: Lane) -> bool:
