@@ -16,7 +16,8 @@ _COMMIT_ID = re.compile("[0-9a-f]{7,64}")
 def apply_entry(log: Log, entry: Entry, finding_digests: dict[str, str]) -> None:
     """Take the commit, the dependencies, the subject and the branch from the lines of an entry that are no items.
 
-    For each dependency, `finding_digests` is given the `Entry.finding_digest` of the entry that names it.
+    `finding_digests` notes, for each dependency, which text of the log a scout had before it when it found that one.
+    A later reading of the same text then keeps the finding, since two scouts may have read side by side.
     """
     log.commit = entry.attributes.get("commit", log.commit)
     log.conversation = entry.attributes.get("conversation", log.conversation)
@@ -29,7 +30,8 @@ def apply_entry(log: Log, entry: Entry, finding_digests: dict[str, str]) -> None
         elif field == "subject" and not section.title:  # under a heading, "commit:" is about something else
             log.subject = one_line(value)
         elif field == "branch" and section.kind in ("", "state"):  # "" is a section of no known kind
-            branches += _take_branch(log, value)
+            branches += _branch_in(value)
+            log.commit = _commit_in(value) or log.commit
         elif section.kind == "state" and not entry.ours:
             branches += meanings.branch_in_prose(text)
     if branches:
@@ -58,9 +60,12 @@ def _add_dependencies(log: Log, entry: Entry, line: int, value: str, finding_dig
         finding_digests[topic] = entry.finding_digest
 
 
-def _take_branch(log: Log, value: str) -> list[str]:
-    """The branch of a value such as "`feat/x` at `b7aa524`", if it names one. The commit goes into the log."""
+def _branch_in(value: str) -> list[str]:
+    """The branch of a value such as "`feat/x` at `b7aa524`", if it names one."""
+    return (paths.spans(value) or value.split())[:1]
+
+
+def _commit_in(value: str) -> str:
+    """The commit of such a value, or nothing."""
     spans = paths.spans(value)
-    if len(spans) > 1 and _COMMIT_ID.fullmatch(spans[1]):
-        log.commit = spans[1]
-    return (spans or value.split())[:1]
+    return spans[1] if len(spans) > 1 and _COMMIT_ID.fullmatch(spans[1]) else ""

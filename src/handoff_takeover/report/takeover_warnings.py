@@ -91,7 +91,7 @@ def _uncommitted_logs(left_out_of_git: list[e.Closed], dirty: list[str], handoff
     outputs = {}
     for closed in left_out_of_git:
         folder = closed.folder or handoffs
-        # Git lists an untracked folder in place of all that is in it.
+        # Git lists an ignored folder in place of all that is in it.
         if any(repository.inside(path, folder) or repository.inside(folder, path.rstrip("/")) for path in dirty):
             folders[closed.uncommitted].add(folder)
             outputs[closed.uncommitted] = closed.output

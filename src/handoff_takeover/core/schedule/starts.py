@@ -15,10 +15,10 @@ def due(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list[Lan
     """`taken` are the topics and resources that a step is working on, or that rest after a stall."""
     unread = reading.unread(plan, state, facts)
     ready = [topic for topic in plan.topics.values() if _may_open(topic, state, facts, taken)]
-    may_pay = _may_pay_agents(state, facts)
-    may_read = may_pay and _have_settled(unread, plan, facts)
+    is_target_sound = _has_passed_its_baseline(state, facts)
+    may_read = is_target_sound and _have_settled(unread, plan, facts)
     steps = _for_posted_scouts(state, facts, taken, unread, may_read=may_read)
-    if not may_pay:
+    if not is_target_sound:  # no agent is paid until we know that it is
         steps += _baseline(facts, taken, has_work=bool(ready or unread))
     elif Resource.SCOUT in taken:
         pass  # scouts are being briefed, or that has stalled. No lane opens before they have read
@@ -42,8 +42,8 @@ def _may_open(topic: Topic, state: State, facts: Facts, taken: set[str]) -> bool
     return facts.is_selected(name) and settling.may_build(topic, facts)
 
 
-def _may_pay_agents(state: State, facts: Facts) -> bool:
-    """Only once the target has passed its baseline. When the user moves it, it is tested again."""
+def _has_passed_its_baseline(state: State, facts: Facts) -> bool:
+    """Said of the target. When the user moves it, it is tested again."""
     if Resource.TARGET in state.stalls:
         return False
     return facts.has_baseline or bool(facts.allow_red_base and facts.baseline)
