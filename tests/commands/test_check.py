@@ -1,20 +1,6 @@
 """`handoff check`."""
 
-BODY = """\
-### Decisions
-- D1 Use CSV, because finance reads it
-### Todos
-- [ ] T1 Add the export
-  - files: `export.py`
-  - accept: the file opens
-### Open questions
-- Q1 With headers?
-  - decider: user
-  - blocks: T1
-"""
-
-
-KEY = "AKIA" + "Q7" * 8
+from support.writing import BODY, KEY
 
 
 def found_by_check(project, logs, code):

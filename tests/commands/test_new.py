@@ -6,23 +6,9 @@ import pytest
 
 from handoff_takeover.commands import new as writing
 from support.library import plan, refusal, workspace
-
-BODY = """\
-### Decisions
-- D1 Use CSV, because finance reads it
-### Todos
-- [ ] T1 Add the export
-  - files: `export.py`
-  - accept: the file opens
-### Open questions
-- Q1 With headers?
-  - decider: user
-  - blocks: T1
-"""
-
+from support.writing import BODY, KEY
 
 LOG = "docs/handoffs/export/log.md"
-KEY = "AKIA" + "Q7" * 8
 
 
 def write(project, body, topic="export", depends_on=()):
