@@ -10,6 +10,8 @@ from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.phrases import phrase
 
+ASK_THE_PERSON = phrase("ask with `handoff send person`; if you are the person, run it in your own checkout")
+
 
 def is_agent(ws: Workspace) -> bool:
     return bool(_role()) or ws.is_in_lane
@@ -18,8 +20,7 @@ def is_agent(ws: Workspace) -> bool:
 def require_person(ws: Workspace, command: str) -> None:
     """For a command that counts as the person's own word."""
     if is_agent(ws):
-        hint = phrase("ask with `handoff send person`; if you are the person, run it in your own checkout")
-        raise UsageError(phrase("an agent of a takeover may not run `{command}`", command=command), hint)
+        raise UsageError(phrase("an agent of a takeover may not run `{command}`", command=command), ASK_THE_PERSON)
 
 
 def refuse_builder(command: str) -> None:

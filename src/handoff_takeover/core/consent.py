@@ -90,8 +90,7 @@ def require(ws: Workspace, needed: list[Command], logs: list[Log], ask: Asker, *
     if not missing:
         return
     if yes and caller.is_agent(ws):
-        hint = phrase("ask with `handoff send person`; if you are the person, run it in your own checkout")
-        raise UsageError(phrase("an agent of a takeover cannot consent for the user"), hint)
+        raise UsageError(phrase("an agent of a takeover cannot consent for the user"), caller.ASK_THE_PERSON)
     if yes or ask(missing):
         consent.grant(missing)
     elif essential:

@@ -85,6 +85,10 @@ class Folder:
                     return log
         return None
 
+    def place_of(self, topic: str, name_in_done: str = "") -> str:
+        """A topic's folder, counted from the checkout. With a name in `done/`, it is that one."""
+        return f"{self.name}/{DONE}/{name_in_done}" if name_in_done else f"{self.name}/{topic}"
+
     def at(self, place: str) -> Log:
         """The log in that folder, open or done. It is invalid if there is none."""
         with self._guard:

@@ -40,7 +40,7 @@ def lost_logs(ws: Workspace, plan: Plan) -> Iterator[Notice]:
     places = ws.landings.find(ws.state.began.target or ws.target.name(), [commit for commit, _ in gone.values()])
     for topic, (commit, name) in gone.items():
         if not places[commit]:
-            folder = f"{ws.config.dir}/{DONE}/{name}" if name else f"{ws.config.dir}/{topic}"
+            folder = ws.handoffs.place_of(topic, name)
             restore = command_line("git", "restore", f"--source={commit[:12]}", "--", folder)
             message = phrase("its log is gone; the commit {commit} holds it", commit=commit[:12])
             yield Notice(message, phrase("`{restore}` brings it back", restore=restore), topic)

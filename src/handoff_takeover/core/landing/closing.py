@@ -13,7 +13,6 @@ from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository, target
 from handoff_takeover.logs import entries
-from handoff_takeover.logs.model import DONE
 from handoff_takeover.phrases import phrase, shortened
 from handoff_takeover.planning.plan import Plan
 
@@ -74,10 +73,10 @@ def _update_for(ws: Workspace, plan: Plan, name: str, tip: str, others: list[e.L
         return None
     if topic := plan.topics.get(name):
         return log_updates.plan(ws, topic.log, "", is_finished=topic.status == "finished", tip=tip, others=others)
-    closed_as = ws.state.closing.get(name)
-    place = f"{ws.config.dir}/{DONE}/{closed_as}"
+    closed_as = ws.state.closing.get(name, "")
+    place = ws.handoffs.place_of(name, closed_as)
     if closed_as and ws.handoffs.has_log(place):  # it has moved on disk, and git does not have it there
-        return e.LogUpdate(name, place, place, replaces=[f"{ws.config.dir}/{name}", place])
+        return e.LogUpdate(name, place, place, replaces=[ws.handoffs.place_of(name), place])
     return None
 
 
@@ -86,7 +85,7 @@ def _close_without_commit(ws: Workspace, plan: Plan, topic: str) -> None:
     closed_as = "" if topic in plan.topics else ws.state.closing.get(topic, "")
     lost = {}
     if not plan.is_absent(topic):  # a reset has taken its log. If that is restored, it must lead back to its lane
-        folder = f"{ws.config.dir}/{DONE}/{closed_as}" if closed_as else f"{ws.config.dir}/{topic}"
+        folder = ws.handoffs.place_of(topic, closed_as)
         if holder := repository.last_to_change(ws.git, folder):
             lost[topic] = holder, closed_as
     events: list[e.Event] = [e.Closing({topic: closed_as}), e.Closed(lost=lost)]

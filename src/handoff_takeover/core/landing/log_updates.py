@@ -96,9 +96,9 @@ def _with_missing_entries(ws: Workspace, log: Log, entry: str) -> str:
 def _place_in_done(ws: Workspace, topic: str, source: str, taken: set[str]) -> str:
     name = topic
     numbers = count(2)
-    while name in taken or not log_folders.has_room(ws.root, source, f"{ws.config.dir}/{DONE}/{name}"):
+    while name in taken or not log_folders.has_room(ws.root, source, ws.handoffs.place_of(topic, name)):
         name = f"{topic}-{next(numbers)}"
-    return f"{ws.config.dir}/{DONE}/{name}"
+    return ws.handoffs.place_of(topic, name)
 
 
 def _commits_of(updates: list[e.LogUpdate]) -> list[str]:

@@ -17,7 +17,7 @@ from handoff_takeover.git import changelogs, merging, repository
 from handoff_takeover.git.merging import Merged
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
-from handoff_takeover.logs.model import DONE, Log
+from handoff_takeover.logs.model import Log
 from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import Words, listed, phrase
 from handoff_takeover.text import takeover_command
@@ -90,8 +90,8 @@ def _reopen_on_disk(ws: Workspace, update: e.LogUpdate, branch: str) -> str:
 def _plan_reopening(ws: Workspace, lanes: list[Lane], entry_id: str) -> e.LogUpdate:
     topic = lanes[0].topic
     closed_as = lanes[0].landing.closed_as
-    in_done = f"{ws.config.dir}/{DONE}/{closed_as}"
-    source = place = f"{ws.config.dir}/{topic}"
+    in_done = ws.handoffs.place_of(topic, closed_as)
+    source = place = ws.handoffs.place_of(topic)
     if closed_as and ws.handoffs.has_log(in_done) and not ws.handoffs.has_log(place):
         source = in_done
     update = e.LogUpdate(topic, source, place, entry_id=entry_id, replaces=list({source, place}))

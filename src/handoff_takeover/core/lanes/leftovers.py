@@ -50,7 +50,7 @@ def is_generated(lane: Lane, path: str) -> bool:
     generated = lane.files.generated
     file = lane.worktree / path
     if path in generated:
-        return path.endswith("/") or generated[path] in (files.signature(file), _fingerprint(file))
+        return path.endswith("/") or generated[path] in (files.signature(file), _content_id(file))
     for folder in Path(path).parents:
         completed = generated.get(f"{folder}/")
         if completed == "" or (completed and _is_older(file, int(completed))):
@@ -69,9 +69,9 @@ def generated(git: Git, lane: Lane, earlier_work: Collection[str] = ()) -> dict[
             continue
         if folder := _new_install_folder(git.folder, change):
             found[f"{folder}/"] = ""
-            found[folder] = _fingerprint(git.folder / folder)  # git lists it as a file if it is a link
+            found[folder] = _content_id(git.folder / folder)  # git lists it as a file if it is a link
         else:
-            found[path] = now if path.endswith("/") else _fingerprint(git.folder / path)
+            found[path] = now if path.endswith("/") else _content_id(git.folder / path)
     return found
 
 
@@ -84,7 +84,7 @@ def rewritten(lane: Lane, since: float) -> dict[str, str]:
             continue
         for path in paths:
             if (lane.worktree / path).lstat().st_ctime >= since:
-                found[path] = _fingerprint(lane.worktree / path)
+                found[path] = _content_id(lane.worktree / path)
     return found
 
 
@@ -165,7 +165,7 @@ def _edits_in(lane: Lane, folder: str) -> Iterator[str]:
                 yield path
 
 
-def _fingerprint(file: Path) -> str:
+def _content_id(file: Path) -> str:
     """Running `setup` again, or a stash and a pop, changes a file's time and not this. A huge file is not read."""
     if file.is_symlink():
         return f"link:{os.readlink(file)}"

@@ -3,7 +3,8 @@
 from handoff_takeover.config import Checks, Config
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import Proof
-from handoff_takeover.git.repository import Change, inside
+from handoff_takeover.git.paths import paths_of, paths_outside
+from handoff_takeover.git.repository import Change
 from handoff_takeover.suites import test_files
 
 BY_HAND = "`takeover review`"  # who has approved, unless it was an agent that we started
@@ -36,7 +37,7 @@ def is_short_of_proof(checks: Checks, lane: Lane) -> bool:
 
 def needs_the_person(config: Config, changes: list[Change]) -> bool:
     """With `test` unset, nothing would notice broken code, and the user has not said that this is meant."""
-    paths = [path for _, path in changes if not inside(path, config.dir)]
+    paths = paths_outside(paths_of(changes), config.dir)
     return config.checks.test is None and not all(map(test_files.is_prose, paths))
 
 

@@ -1,4 +1,4 @@
-"""What is due, given the plan, the journal and the clock. Pure: every rule about order and waiting is here.
+"""What is due, given the plan, the journal and the facts of the moment. Pure.
 
 `due.py` puts the other modules' rules together.
 """
