@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from handoff_takeover.language import speak
+from handoff_takeover.sandbox import kernel
 from handoff_takeover.waits import waits
 from support import forking
 from support.project import Project, make_template
@@ -50,6 +51,8 @@ def shared_environment(private_path):
         "GIT_CONFIG_NOSYSTEM": "1",
         "HANDOFF_WAITS": json.dumps(WAITS),
     }
+    if kernel.obstacle():
+        wanted[kernel.SWITCH] = "off"
     with forking.serving(wanted):
         yield wanted
 
@@ -70,7 +73,7 @@ def environment(tmp_path, shared_environment, project_template, monkeypatch):
     for name in list(os.environ):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
-    for name, value in (shared_environment | {"HOME": str(home), "TMPDIR": str(home)}).items():
+    for name, value in (shared_environment | {"HOME": str(home), "TMPDIR": str(tmp_path)}).items():
         monkeypatch.setenv(name, value)
     waits.cache_clear()
     speak("en")
@@ -85,6 +88,19 @@ def set_waits(environment, monkeypatch):
         waits.cache_clear()
 
     return change
+
+
+@pytest.fixture
+def confined(environment):
+    """For a test of confinement itself."""
+    if kernel.is_off():
+        pytest.skip(f"this machine cannot confine: {kernel.obstacle()}")
+
+
+@pytest.fixture
+def unconfined(environment, monkeypatch):
+    """For a test of what a builder does that we did not start, and so cannot confine."""
+    monkeypatch.setenv(kernel.SWITCH, "off")
 
 
 @pytest.fixture

@@ -124,6 +124,14 @@ class Messages(Table, frozen=True):
     ] = field(default_factory=dict)
 
 
+class Sandbox(Table, frozen=True):
+    write: Annotated[
+        tuple[str, ...], _doc("More paths that agents and checks may write. See [Confinement](confinement.md).")
+    ] = ()
+    read: Annotated[tuple[str, ...], _doc("Hidden paths that they may read, such as `~/.netrc`.")] = ()
+    env: Annotated[tuple[str, ...], _doc("More of your variables that they get: names, or globs such as `PG*`.")] = ()
+
+
 class Config(Table, frozen=True):
     format: Annotated[int, _doc("The version of this file's format.")] = FORMAT
     dir: Annotated[str, _doc("The handoffs folder, inside the repository.")] = "docs/handoffs"
@@ -134,6 +142,7 @@ class Config(Table, frozen=True):
     ] = ""
     worktrees: Worktrees = Worktrees()
     checks: Checks = Checks()
+    sandbox: Sandbox = Sandbox()
     merge: Merge = Merge()
     land: Land = Land()
     run: Run = Run()
@@ -215,6 +224,10 @@ def _require_sensible_values(config: Config) -> None:
     if str(config.checks.test).isspace():  # the shell would let everything pass
         hint = phrase('give a command, or write `test = ""` if the project has no tests')
         raise UsageError(phrase("{file}: `checks.test` holds only spaces", file=FILE), hint)
+    for path in (*config.sandbox.write, *config.sandbox.read):
+        if not path.strip() or re.search(r"[*?\0]", path):
+            message = phrase("{file}: `{path}` under [sandbox] is no path", file=FILE, path=path)
+            raise UsageError(message, phrase('name one file or folder, such as "~/.shop"; only `env` takes globs'))
     if not config.run.wait >= 0:
         message = phrase("{file}: `run.wait` cannot be below 0", file=FILE)
         raise UsageError(message, phrase("give seconds; 0 means not to wait"))

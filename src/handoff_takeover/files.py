@@ -3,6 +3,8 @@
 import fcntl
 import os
 
+OWNER_ONLY = 0o700
+
 
 class Lock:
     """One `with` block at a time, across threads and processes. The system lets go of it when its holder is killed."""
@@ -13,7 +15,7 @@ class Lock:
         self.operation = fcntl.LOCK_EX if waits else fcntl.LOCK_EX | fcntl.LOCK_NB
 
     def __enter__(self) -> None:
-        os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        os.makedirs(os.path.dirname(self.path), OWNER_ONLY, exist_ok=True)  # it is a folder of our state
         descriptor = os.open(self.path, os.O_CREAT | os.O_RDWR, 0o666)
         try:
             fcntl.flock(descriptor, self.operation)
@@ -24,6 +26,15 @@ class Lock:
 
     def __exit__(self, *error: object) -> None:
         os.close(self.descriptor)
+
+
+def keep_to_owner(folder: "str | os.PathLike[str]") -> None:
+    """Close a folder to other users, if it is there and ours to close."""
+    try:
+        if os.stat(folder).st_mode & 0o077:
+            os.chmod(folder, OWNER_ONLY)
+    except OSError:
+        return
 
 
 def replace(path: "str | os.PathLike[str]", data: bytes, *, is_durable: bool = False) -> None:

@@ -60,7 +60,7 @@ class Steps(ExitStack):
         """A lane with its worktree ready. A topic that has no log gets the default one."""
         if not (self.project.root / f"docs/handoffs/{topic}").exists() and not self.ws.handoffs.get(topic):
             self.project.log(topic)
-        consent.Consent(self.ws.home).grant(consent.in_log(self.ws.handoffs.require(topic)))
+        self.ws.consent.grant(consent.in_log(self.ws.handoffs.require(topic)))
         opening.open_lane(self.takeover, topic)
         worktree.prepare(self.takeover, self.lane(topic))
         return self.lane(topic)

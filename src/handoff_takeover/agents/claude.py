@@ -2,21 +2,20 @@
 
 import json
 import os
-import shlex
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from handoff_takeover.agents import replies
+from handoff_takeover.agents import claude_settings, replies
 from handoff_takeover.agents.endings import Ending, ending_from_http_status, ending_from_words
-from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, option
+from handoff_takeover.agents.protocol import Access, Launch, Outcome, Printed, Request, find_program, option
 from handoff_takeover.agents.wording import describe_speech, describe_tool_call
 from handoff_takeover.phrases import Words
 
-HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolBatch", "Stop", "SessionEnd")
-_HEADLESS = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
+_HEADLESS = ["-p", "--output-format", "stream-json", "--verbose"]
+_BUILDING = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,WebFetch"]  # acceptEdits alone runs no command
+_BUILDING += ["--disallowedTools", "EnterWorktree"]  # it would go on working in the user's checkout
 # Project settings may allow writes or run hooks, and a lane can change them, so scouts and reviewers skip them.
 _READ_ONLY = ["--permission-mode", "dontAsk", "--setting-sources", "user", "--strict-mcp-config"]
 _READ_ONLY += ["--tools", "Read,Grep,Glob"]  # with Bash, any command that the user has allowed could change the lane
@@ -30,6 +29,14 @@ _ERRORS: dict[str, Ending] = {
 }
 # A server left as a background task holds a call for ten minutes, and the ceiling on that wait has no effect on it.
 _NO_BACKGROUND = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"
+_VARIABLES = "ANTHROPIC_* CLAUDE_* DISABLE_* ENABLE_* MAX_THINKING_TOKENS MAX_MCP_OUTPUT_TOKENS MCP_*TIMEOUT"
+_VARIABLES += " API_TIMEOUT_MS BASH_*_MS BASH_MAX_OUTPUT_LENGTH USE_BUILTIN_RIPGREP OTEL_* XDG_RUNTIME_DIR"
+# A cloud's own variables pass only if the model is reached through that cloud.
+_CLOUDS = {
+    "CLAUDE_CODE_USE_BEDROCK": "AWS_*",
+    "CLAUDE_CODE_USE_VERTEX": "GOOGLE_* GCLOUD_PROJECT CLOUDSDK_* CLOUD_ML_REGION VERTEX_*",
+    "CLAUDE_CODE_USE_FOUNDRY": "AZURE_*",
+}
 
 
 class Claude:
@@ -38,19 +45,36 @@ class Claude:
     has_stream = True
     running_totals: tuple[str, ...] = ("cost", "tokens")
 
+    def access(self, checkout: Path) -> Access:
+        home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+        env = dict(os.environ)
+        for file in (home / "settings.json", *checkout.glob(".claude/settings*.json")):
+            env |= claude_settings.variables_in(claude_settings.read(file))
+        clouds = [names for switch, names in _CLOUDS.items() if env.get(switch, "0") not in ("", "0", "false")]
+        return Access(" ".join([_VARIABLES, *clouds]).split(), write=["$CLAUDE_CODE_TMPDIR/"])
+
     def launch(self, request: Request) -> Launch:
-        argv = [*_HEADLESS, "-n", request.name, "--add-dir", str(request.shared)]
-        env = {_NO_BACKGROUND: os.environ.get(_NO_BACKGROUND, "1")}
-        if request.writes:  # acceptEdits alone cannot run a command
-            argv += ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,WebFetch"]
-            argv += option("--settings", request.hook and json.dumps({"hooks": hooks(request.hook)}))
+        argv = [find_program(self.program), *_HEADLESS, "-n", request.name, "--add-dir", str(request.shared)]
+        env: dict[str, str] = {}
+        if request.writes:
+            argv += _BUILDING
+            settings = {"hooks": claude_settings.hooks(request.hook)} if request.hook else {}
         else:
-            login = _login(request.checkout) if request.checkout else Launch([])
-            argv += [*_READ_ONLY, *login.argv, "--json-schema", json.dumps(replies.schema(request.role))]
-            env |= login.env
-        argv += option("--resume", request.resume) + option("--model", request.options.model)
+            argv += [*_READ_ONLY, "--json-schema", json.dumps(replies.schema(request.role))]
+            settings, env = claude_settings.login(request.checkout)
+        users_own, args = claude_settings.taken_out_of(request.options.args, request.checkout)
+        confining = claude_settings.confining(request.bounds)
+        file = request.bounds.folder / "settings.json"
+        file.write_text(json.dumps(claude_settings.merged(users_own, settings, confining)), "utf-8")
+        argv += [
+            "--settings",
+            str(file),
+            *option("--resume", request.resume),
+            *option("--model", request.options.model),
+        ]
         argv += option("--max-budget-usd", request.budget and f"{request.budget:.6f}")
-        return Launch([*argv, *request.options.args], env)
+        # It passes over all of a settings file that has one invalid value, so the variables are given twice.
+        return Launch([*argv, *args], {_NO_BACKGROUND: os.environ.get(_NO_BACKGROUND, "1")} | env | confining["env"])
 
     def activity(self, event: dict[str, Any]) -> Words:
         if event.get("type") != "assistant" or event.get("error"):  # an error of the API comes as an assistant's turn
@@ -80,28 +104,8 @@ class Claude:
 def fork(conversation: str, checkout: Path) -> Launch:
     """Resume a copy of a conversation that can only read, and that is not kept."""
     copy = ["--resume", conversation, "--fork-session", "--no-session-persistence"]
-    login = _login(checkout)
-    return Launch([*_HEADLESS, *copy, *_READ_ONLY, *login.argv], login.env)
-
-
-def hooks(command: str) -> dict[str, list[dict[str, Any]]]:
-    return {event: [{"hooks": [{"type": "command", "command": command}]}] for event in HOOK_EVENTS}
-
-
-def _login(checkout: Path) -> Launch:
-    """The login in the user's local settings, which a scout or a reviewer does not load.
-
-    It is passed in the environment, since anyone on the machine can see a command's arguments.
-    """
-    login = Launch([])
-    with suppress(OSError, ValueError, AttributeError):  # Claude Code also passes over a file that it cannot read
-        settings = json.loads((checkout / ".claude/settings.local.json").read_text("utf-8-sig"))
-        login.env = {name: str(value) for name, value in settings.get("env", {}).items()}
-        if helper := settings.get("apiKeyHelper"):
-            # Run it in the checkout: in the worktree, a relative path would name a script that the lane can change.
-            login.env["HANDOFF_KEY_HELPER"] = f"cd {shlex.quote(str(checkout))} || exit; {helper}"
-            login.argv = ["--settings", json.dumps({"apiKeyHelper": 'eval "$HANDOFF_KEY_HELPER"'})]
-    return login
+    settings, env = claude_settings.login(checkout)
+    return Launch([Claude.program, *_HEADLESS, *copy, *_READ_ONLY, "--settings", json.dumps(settings)], env)
 
 
 class _Stream(Struct):

@@ -1,7 +1,8 @@
-"""Codex, headless. Its sandbox cannot commit in a linked worktree, which is one reason that we do."""
+"""Codex, headless."""
 
 import os
 import re
+import tomllib
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -10,13 +11,14 @@ from typing import Any
 from msgspec import Struct
 
 from handoff_takeover.agents.endings import Ending, ending_from_words
-from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, option
+from handoff_takeover.agents.protocol import KEYRING, Access, Launch, Outcome, Printed, Request, confined, option
 from handoff_takeover.agents.wording import describe_speech, describe_tool_call
 from handoff_takeover.phrases import Words
 
 # Nobody is there to approve, and a login shell may replace the PATH that has `handoff` on it.
 _HEADLESS = ["codex", "exec", "--json", "-c", 'approval_policy="never"', "-c", "allow_login_shell=false"]
 _NETWORK = ["-c", "sandbox_workspace_write.network_access=true"]  # without it, a test cannot even listen on a port
+_VARIABLES = ["CODEX_*", "OPENAI_*", *KEYRING]
 _WRAPPED = re.compile(r"""^\S+ -l?c (['"]?)(.*)\1$""", re.S)  # the shell around each command
 _RESET = re.compile(r"try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+):(\d\d) ([AP]M)", re.I)
 _HOURS_BEFORE = {"AM": 0, "PM": 12}
@@ -28,14 +30,13 @@ class Codex:
     has_stream = True
     running_totals: tuple[str, ...] = ("tokens",)
 
+    def access(self, checkout: Path) -> Access:
+        variables = [*_VARIABLES, *_named_by_providers()]
+        return Access(variables, write=["$CODEX_HOME/"], read=["$CODEX_HOME"])
+
     def launch(self, request: Request) -> Launch:
-        if request.writes:
-            access = ["workspace-write", "--add-dir", str(request.shared), *option("--add-dir", request.mail)]
-            access += [*_NETWORK, "--add-dir", str(_make_cache_folder())]
-        else:  # a command that a rule allows would run outside the sandbox
-            access = ["read-only", "--ignore-rules"]
-        argv = [*_HEADLESS, "-s", *access, *option("-m", request.options.model), *request.options.args]
-        return Launch([*argv, *option("resume", request.resume), "-"])
+        argv = [*_HEADLESS, "-s", *_own_sandbox(request), *option("-m", request.options.model), *request.options.args]
+        return Launch(confined(request, [*argv, *option("resume", request.resume), "-"]))
 
     def activity(self, event: dict[str, Any]) -> Words:
         item = event.get("item", {})
@@ -98,6 +99,26 @@ def _explain_failure(stream: _Stream, printed: Printed) -> tuple[Ending, str]:
     if ending == "crashed" and stream.retry.startswith("Reconnecting"):
         return "rate_limited", message
     return ending, message
+
+
+def _own_sandbox(request: Request) -> list[str]:
+    if request.bounds.prefix:  # its own sandbox cannot start inside ours
+        return ["danger-full-access"]
+    if not request.writes:  # a command that a rule allows would run outside the sandbox
+        return ["read-only", "--ignore-rules"]
+    folders = ["--add-dir", str(request.shared), *option("--add-dir", request.mail)]
+    return ["workspace-write", *folders, *_NETWORK, "--add-dir", str(_make_cache_folder())]
+
+
+def _named_by_providers() -> list[str]:
+    """The variables that hold the keys of the user's own model providers."""
+    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    names = []
+    with suppress(OSError, ValueError, AttributeError):  # Codex itself says what is wrong with its file
+        providers = tomllib.loads((home / "config.toml").read_text("utf-8-sig")).get("model_providers", {})
+        for provider in providers.values():
+            names += [provider.get("env_key", ""), *provider.get("env_http_headers", {}).values()]
+    return [str(name) for name in names if name]
 
 
 def _make_cache_folder() -> Path:

@@ -1,9 +1,10 @@
 """Any program: the brief on stdin, the reply in the file that HANDOFF_REPLY names."""
 
+from pathlib import Path
 from typing import Any
 
 from handoff_takeover import files
-from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request
+from handoff_takeover.agents.protocol import Access, Launch, Outcome, Printed, Request, confined
 from handoff_takeover.phrases import Words
 
 RATE_LIMITED = 75  # the exit status EX_TEMPFAIL of sysexits.h
@@ -18,9 +19,13 @@ class Command:
         self.program = argv[0]
         self.argv = argv
 
+    def access(self, checkout: Path) -> Access:
+        """We know nothing of it, so the user lists what it needs under `[sandbox]`."""
+        return Access()
+
     def launch(self, request: Request) -> Launch:
         model = {"HANDOFF_MODEL": request.options.model} if request.options.model else {}
-        return Launch([*self.argv, *request.options.args], model)
+        return Launch(confined(request, [*self.argv, *request.options.args]), model)
 
     def activity(self, event: dict[str, Any]) -> Words:
         return ""

@@ -1,13 +1,15 @@
 """Gemini CLI, headless."""
 
+import os
 import re
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from handoff_takeover.agents.endings import Ending, ending_from_words
-from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, option
+from handoff_takeover.agents.protocol import KEYRING, Access, Launch, Outcome, Printed, Request, confined, option
 from handoff_takeover.agents.wording import describe_speech, describe_tool_call
 from handoff_takeover.phrases import Words
 
@@ -30,6 +32,8 @@ _ENDINGS: dict[int, Ending] = {
     **{status % 256: "refused" for status in (402, 404)},
     **{status % 256: "rate_limited" for status in (429, 500, 502, 503, 504)},
 }
+_VARIABLES = ["GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_GEMINI_*", "GOOGLE_GENAI_*", "GOOGLE_VERTEX_*"]
+_VARIABLES += ["GOOGLE_CLOUD_PROJECT*", "GOOGLE_CLOUD_LOCATION"]
 _RETRYING = re.compile(r"^Attempt \d+ failed.*", re.M)
 
 
@@ -39,6 +43,13 @@ class Gemini:
     has_stream = True
     running_totals: tuple[str, ...] = ()
 
+    def access(self, checkout: Path) -> Access:
+        access = Access([*_VARIABLES, *KEYRING], write=["$GEMINI_CLI_HOME/.gemini/"], read=["$GEMINI_CLI_HOME/.gemini"])
+        if os.environ.get("GOOGLE_GENAI_USE_VERTEXAI") or os.environ.get("GOOGLE_CLOUD_LOCATION"):
+            access.variables.append("GOOGLE_APPLICATION_CREDENTIALS")
+            access.read += ["$GOOGLE_APPLICATION_CREDENTIALS", "~/.config/gcloud/application_default_credentials.json"]
+        return access
+
     def launch(self, request: Request) -> Launch:
         mode = "yolo" if request.writes else "default"
         argv = ["gemini", "-o", "stream-json", "--skip-trust", "--approval-mode", mode]
@@ -47,7 +58,7 @@ class Gemini:
             policy.write_text(_READ_ONLY, "utf-8")
             argv += ["--admin-policy", str(policy)]
         argv += ["--include-directories", str(request.shared), *option("--resume", request.resume)]
-        return Launch([*argv, *option("-m", request.options.model), *request.options.args])
+        return Launch(confined(request, [*argv, *option("-m", request.options.model), *request.options.args]))
 
     def activity(self, event: dict[str, Any]) -> Words:
         if event.get("type") == "tool_use":

@@ -6,17 +6,30 @@ import re
 import subprocess
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from handoff_takeover.agents.endings import Ending, ending_from_http_status, ending_from_words
-from handoff_takeover.agents.protocol import Launch, Outcome, Printed, Request, option
+from handoff_takeover.agents.protocol import Access, Launch, Outcome, Printed, Request, confined, option
 from handoff_takeover.agents.wording import describe_speech, describe_tool_call
 from handoff_takeover.phrases import Words
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _READER = "handoff-reader"  # the OpenCode agent that we define for scouts and reviewers
+_PROVIDERS = [
+    "ANTHROPIC",
+    "OPENAI",
+    "GEMINI",
+    "GOOGLE_GENERATIVE_AI",
+    "OPENROUTER",
+    "GROQ",
+    "MISTRAL",
+    "DEEPSEEK",
+    "XAI",
+]
+_PROVIDERS += ["TOGETHER", "FIREWORKS", "CEREBRAS", "MOONSHOT", "ZHIPU", "MINIMAX", "DASHSCOPE"]
 _VERSION_1 = ["--pure", "--print-logs", "--log-level", "ERROR"]  # only its log shows that it is retrying
 _RETRYING = re.compile(r"^.*stream error.* small=false (.*)", re.M)
 # An MCP tool is named SERVER_TOOL. To deny `*` and allow `read` would undo the rules that the user has for reading.
@@ -34,6 +47,11 @@ class OpenCode:
     has_stream = True
     running_totals: tuple[str, ...] = ()
 
+    def access(self, checkout: Path) -> Access:
+        folders = [f"$XDG_{kind}_HOME/opencode/" for kind in ("DATA", "STATE", "CONFIG")]
+        variables = ["OPENCODE_*", *(f"{provider}_API_KEY" for provider in _PROVIDERS), *_named_in_config()]
+        return Access(variables, write=[*folders, "$OPENCODE_CONFIG_DIR/"], read=folders)
+
     def launch(self, request: Request) -> Launch:
         argv = _command_line(request)
         permissions = _permissions(request)
@@ -42,7 +60,7 @@ class OpenCode:
             with suppress(ValueError):  # the user's config has comments, which are not JSON. It stays as it is
                 env[_CONFIG] = _config_with_reader(permissions)
                 argv += ["--agent", _READER]
-        return Launch([*argv, *request.options.args], env)
+        return Launch(confined(request, [*argv, *request.options.args]), env)
 
     def activity(self, event: dict[str, Any]) -> Words:
         part = event.get("part", {})
@@ -68,6 +86,16 @@ class OpenCode:
         elif printed.status:
             outcome.ending, outcome.message = _explain_exit(stream, printed)
         return outcome
+
+
+def _named_in_config() -> list[str]:
+    """The variables that the user's own settings give as a provider's key. A project's settings could name any."""
+    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
+    texts = [os.environ.get(_CONFIG, "")]
+    for file in (*folder.glob("opencode.json*"), Path(os.environ.get("OPENCODE_CONFIG", ""))):
+        if file.is_file():
+            texts.append(file.read_text("utf-8-sig", "replace"))
+    return re.findall(r'"(?:apiKey|baseURL)"\s*:\s*"\{env:(\w+)\}', "\n".join(texts))
 
 
 def _command_line(request: Request) -> list[str]:

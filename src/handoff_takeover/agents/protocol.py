@@ -1,6 +1,7 @@
 """What an adapter must know: how to start its program, and how to read what that printed."""
 
 import re
+import shutil
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,26 @@ from handoff_takeover.agents.endings import Ending
 from handoff_takeover.config import Role, RoleOptions
 from handoff_takeover.phrases import Words
 
+KEYRING = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")  # on Linux, these lead to a login that is kept there
+
+
+class Access(Struct):
+    """What a program needs for its own login and settings. Paths are written as in `sandbox/places.toml`."""
+
+    variables: list[str] = []  # names, or globs
+    write: list[str] = []
+    read: list[str] = []
+
+
+class Bounds(Struct):
+    """How to confine one call."""
+
+    prefix: list[str]  # goes before a command. Empty if the user has switched the kernel's part off
+    guard: str  # the command of `sandbox/guard.py`
+    closed_to_search: list[Path]  # the hidden paths of which no part may be read
+    login: list[str]  # the variables that the program needs, and its commands do not
+    folder: Path  # for files that the agent must not change
+
 
 class Request(Struct, kw_only=True):
     """What one call of an agent program needs, whichever program it is."""
@@ -21,12 +42,13 @@ class Request(Struct, kw_only=True):
     role: Role
     name: str  # of the conversation, such as <builder>login
     shared: Path  # a folder outside the worktree, with the attachments and the place for the reply
+    checkout: Path  # the user's, whose settings may hold a login
+    bounds: Bounds
     options: RoleOptions = RoleOptions()
     resume: str = ""
     budget: float | None = None
     hook: str = ""  # the command that delivers mail
     mail: str = ""  # the folder that `handoff send` and `handoff inbox` write to
-    checkout: Path | None = None  # the user's, whose settings may hold a login
 
     @property
     def writes(self) -> bool:
@@ -88,12 +110,25 @@ class Adapter(Protocol):
     has_stream: bool  # it prints its steps as events
     running_totals: tuple[str, ...]  # which of cost and tokens include the earlier calls of a resumed conversation
 
-    def launch(self, request: Request) -> Launch: ...
+    def access(self, checkout: Path) -> Access: ...
+
+    def launch(self, request: Request) -> Launch:
+        """The command line must confine the program, or all that it does, by `request.bounds`."""
 
     def outcome(self, printed: Printed) -> Outcome: ...
 
     def activity(self, event: dict[str, Any]) -> Words:
         """A few words for the step that this event of its stream shows, if it shows one."""
+
+
+def find_program(name: str) -> str:
+    """It may be in the user's virtual environment, which the agent's own PATH lacks."""
+    return shutil.which(name) or name
+
+
+def confined(request: Request, argv: list[str]) -> list[str]:
+    """The command line that confines a whole program."""
+    return [*request.bounds.prefix, find_program(argv[0]), *argv[1:]]
 
 
 def option(flag: str, value: object) -> list[str]:

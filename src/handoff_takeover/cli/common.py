@@ -16,7 +16,8 @@ from handoff_takeover.language import tr, translate
 from handoff_takeover.text import one_line, visible
 
 if TYPE_CHECKING:
-    from handoff_takeover.core.consent import Asker, Command
+    from handoff_takeover.core.consent import Asker
+    from handoff_takeover.core.consent_file import Command
     from handoff_takeover.core.workspace import Workspace
 
 _LARGEST_INPUT = 5_000_000
@@ -38,7 +39,7 @@ def complete_topic(incomplete: str) -> list[str]:
 
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document, and never prompt.")]
-Yes = Annotated[bool, Option("--yes", "-y", help="Consent to the commands in config and logs as they stand now.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Consent to the commands and settings as they stand now.")]
 Job = Annotated[str, Option("--job", metavar="ID", help="Refuse unless this is still the open job.")]
 Topic = Annotated[str, Argument(metavar="TOPIC", help="A handoff's folder name.", autocompletion=complete_topic)]
 Topics = Annotated[
@@ -65,7 +66,10 @@ def asker(as_json: bool) -> "Asker":
         if as_json or not (sys.stdin.isatty() and sys.stderr.isatty()):
             return False
         listing = "".join(f"  {one_line(translate(each.source))}\n    {visible(each.text)}\n" for each in commands)
-        question = tr("These commands would run on this machine:\n{listing}Allow them? [y/N] ", listing=listing)
+        question = tr(
+            "These commands would run on this machine, and these settings would hold:\n{listing}Allow them? [y/N] ",
+            listing=listing,
+        )
         print(question, end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 

@@ -83,13 +83,13 @@ def exec_(
     topic: Topic,
     command: Annotated[list[str] | None, Argument(metavar="[-- COMMAND...]", help="Default: your shell.")] = None,
 ) -> None:
-    """Run a command in a lane's worktree, with the environment of its checks. Exits as that command does.
+    """Run a command in a lane's worktree, confined as its builder is. Exits as that command does.
 
     Example: takeover exec login -- pytest -x
     """
     import signal
 
-    from handoff_takeover.commands import lookup
+    from handoff_takeover.commands import lane_command, lookup
 
     ws = workspace()
     lane = lookup.lane(ws, topic)
@@ -97,21 +97,10 @@ def exec_(
         hint = tr("`{command}` shows its work", command=takeover_command("show", lane.topic, "--diff"))
         raise UsageError(tr("{topic} is {state}, and has no worktree", topic=lane.topic, state=term(lane.state)), hint)
     argv = command or [os.environ.get("SHELL") or "/bin/sh"]
-    env = _environment(ws, lane, " ".join(argv))
+    launch, env = lane_command.prepare(ws, lane, argv)
     os.chdir(lane.worktree)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the command would inherit that
     try:
-        os.execvpe(argv[0], argv, env)
-    except (OSError, ValueError) as error:
-        hint = tr("for a line of shell, use `{command} -- sh -c LINE`", command=takeover_command("exec", topic))
-        why = error.strerror if isinstance(error, OSError) else tr("the command is empty")
-        raise UsageError(tr("cannot run `{argv}`: {why}", argv=argv[0], why=why), hint) from None
-
-
-def _environment(ws: "Workspace", lane: "Lane", command: str) -> dict[str, str]:
-    from handoff_takeover.core.checks import commands
-    from handoff_takeover.sandbox import environment
-
-    env = {name: value for name, value in os.environ.items() if name.startswith("HANDOFF_")}  # an agent stays one
-    env |= environment.of_worktree(ws.root, ws.config.checks, lane.worktree, lane.topic, lane.opened.port, command)
-    return env | commands.AS_IN_CI | {"PWD": str(lane.worktree)}
+        os.execvpe(launch[0], launch, env)
+    except OSError as error:
+        raise lane_command.cannot_run(lane, argv[0], error.strerror or "") from None

@@ -61,4 +61,4 @@ def write_html(ws: "Workspace", report: "Report", path: Path) -> None:
     from handoff_takeover.views.report import html
 
     patches = {lane.number: detail.diff(ws, ws.state.lanes[lane.number]) for lane in report.lanes}
-    files.replace(path, html(report, patches, ws.config.language).encode(errors="replace"))
+    files.replace(path, html(report, ws.secrets.mask_document(patches), ws.config.language).encode(errors="replace"))

@@ -4,6 +4,7 @@ from handoff_takeover.commands import targets
 from handoff_takeover.commands.answers import open_todo
 from handoff_takeover.core import caller, consent
 from handoff_takeover.core.checks import checker
+from handoff_takeover.core.consent_file import Command
 from handoff_takeover.core.lanes import cleanup
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
@@ -43,7 +44,7 @@ def _require_committed(ws: Workspace, todo: Todo) -> None:
 def _require_checks(ws: Workspace, log: Log, todo: Todo, ask: consent.Asker, *, yes: bool) -> None:
     if not todo.checks:
         return
-    checks = [consent.Command(f"{log.path}:{todo.line}", check) for check in todo.checks]
+    checks = [Command(f"{log.path}:{todo.line}", check) for check in todo.checks]
     setup = [command for command in consent.in_config(ws.config, {}) if command.text == ws.config.checks.setup]
     consent.require(ws, [*setup, *checks], [], ask, yes=yes)
     with hold(ws, targets.require(ws)) as takeover:

@@ -53,7 +53,7 @@ def send(ws: Workspace, to: str, text: str, sender: str, fields: dict[str, str],
     if update or any(fields.values()):
         text = f"{_status_update(ws, sender, fields)}\n{text}".strip()
     topics = [to] if ws.handoffs.get(to) else []
-    return post.send(sender, to, text, topics)
+    return post.send(sender, to, ws.secrets.mask(text), topics)
 
 
 def _status_update(ws: Workspace, sender: str, fields: dict[str, str]) -> str:

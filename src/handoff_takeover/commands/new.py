@@ -9,6 +9,7 @@ from handoff_takeover import files, resources
 from handoff_takeover.commands import new_entry, renumbering
 from handoff_takeover.commands.new_entry import Text
 from handoff_takeover.core import caller, consent
+from handoff_takeover.core.consent_file import Command
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository
@@ -40,7 +41,7 @@ def write(ws: Workspace, typed: str, data: bytes | None, depends_on: list[str], 
     request = _Request(folder.topic_name(typed), depends_on, session, language)
     written, checks = _write_entry(ws, request, new_entry.take_apart(data))
     if not caller.is_agent(ws):  # an agent of a takeover cannot consent for the user
-        consent.Consent(ws.home).grant(checks)
+        ws.consent.grant(checks)
     return written
 
 
@@ -74,7 +75,7 @@ def _write_draft(ws: Workspace, request: _Request, item: Noticed) -> Written:
     raise UsageError(message, phrase("give the draft a name of its own"))
 
 
-def _write_entry(ws: Workspace, request: _Request, text: Text) -> tuple[Written, list[consent.Command]]:
+def _write_entry(ws: Workspace, request: _Request, text: Text) -> tuple[Written, list[Command]]:
     """Also returns the checks that the entry gives."""
     topic = request.topic
     request = request._replace(depends_on=_require_dependencies(request, text))
@@ -163,7 +164,7 @@ def _require_readable(log: Log, text: str) -> None:
         raise UsageError(phrase("nothing was written: {message}", message=problem.message), problem.hint)
 
 
-def _checks_given(before: Log, after: Log, body: str) -> list[consent.Command]:
+def _checks_given(before: Log, after: Log, body: str) -> list[Command]:
     """A check that was in the log already may be somebody else's, unless the entry repeats it."""
     old = {check for todo in before.todos for check in todo.checks}
     return [command for command in consent.in_log(after) if command.text not in old or command.text in body]

@@ -5,25 +5,26 @@ from collections.abc import Callable
 from handoff_takeover import resources
 from handoff_takeover.agents import roles
 from handoff_takeover.commands import lookup, targets, upgrade_logs
-from handoff_takeover.config import FILE, Checks, Role
+from handoff_takeover.config import Role
 from handoff_takeover.core import consent
 from handoff_takeover.core.consent import Asker
+from handoff_takeover.core.consent_file import Command
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.landing import closing
 from handoff_takeover.core.runner import Runner
 from handoff_takeover.core.takeover import Options, Takeover
 from handoff_takeover.core.workspace import Workspace
-from handoff_takeover.errors import HandoffError, WaitingError
+from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import require_version
 from handoff_takeover.logs.model import Log
-from handoff_takeover.phrases import phrase
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.report import status
 from handoff_takeover.report.notify import Notifier
 from handoff_takeover.report.status import Status
 from handoff_takeover.report.warnings import about_repository
+from handoff_takeover.sandbox import kernel
 from handoff_takeover.wiring import hold
 
 
@@ -39,29 +40,20 @@ def take_over(ws: Workspace, options: Options, ask: Asker, on_change: Callable[[
         _follow_settings(ws, options)
 
 
-def _decline(_: list[consent.Command]) -> bool:
+def _decline(_: list[Command]) -> bool:
     return False
 
 
 def _follow_settings(ws: Workspace, options: Options) -> None:
     """Raises, and calls the person, unless a run that watches may go on with the new settings."""
-    before = ws.config.checks
     notifier = Notifier(ws, lambda: status.gather(ws))
     try:
         ws.read_settings()
-        _require_no_check_removed(before, ws.config.checks)
         agents = roles.names(ws.config, options.agent)
         consent.require(ws, consent.in_config(ws.config, agents), [], _decline, yes=False)
     except HandoffError as error:
         notifier.end_with_error(error)
         raise
-
-
-def _require_no_check_removed(before: Checks, after: Checks) -> None:
-    for name in ("test", "e2e"):
-        if getattr(before, name) and not getattr(after, name):
-            message = phrase("`{name}` was taken out of {file}, so this run has stopped", name=name, file=FILE)
-            raise WaitingError(message, phrase("if you meant that, run the same command again"))
 
 
 def _run_with_these_settings(
@@ -80,6 +72,7 @@ def _run_with_these_settings(
         closing.close_restored(ws, target)
         if logs or options.watch or _has_unfinished_work(ws.state):
             consent.require(ws, commands, logs, ask, yes=False)
+            kernel.require()
         upgrade_logs.accept_begun(ws)
         _prepare_for_lanes(ws, logs, agents)
         notifier = _notifier_if_allowed(takeover, commands)
@@ -110,10 +103,10 @@ def _prepare_for_lanes(ws: Workspace, logs: list[Log], agents: dict[Role, str]) 
         resources.compile_ahead(*(f"briefs/{name}.md.j2" for name in ("parts", *agents)))
 
 
-def _notifier_if_allowed(takeover: Takeover, commands: list[consent.Command]) -> Notifier | None:
+def _notifier_if_allowed(takeover: Takeover, commands: list[Command]) -> Notifier | None:
     """`notify` is a command too, and a run with nothing to do has not asked for consent."""
     ws = takeover.ws
-    if consent.Consent(ws.home).missing(commands) or not takeover.agents:
+    if ws.consent.missing(commands) or not takeover.agents:
         return None
     return Notifier(ws, lambda: status.gather(ws, takeover.options.topics))
 

@@ -27,7 +27,7 @@ def submit(ws: Workspace, topic: str, job_id: str, data: bytes | None) -> Lane:
     with ws.journal.transaction():
         lane = _find_lane(ws, topic, job_id)
         job = _require_job(lane, "builder", job_id)
-        reply = builder_reply(job, written_reply(job) if data is None else data)
+        reply = builder_reply(job, ws.secrets.mask_bytes(written_reply(job) if data is None else data))
         ws.journal.record(e.Built(reply, lane=lane.number))
     return lane
 
@@ -40,7 +40,7 @@ def review(ws: Workspace, topic: str, job_id: str, verdict: ReviewerReply | None
         job = _require_job(lane, "reviewer", job_id)
         if job.for_person:
             caller.require_person(ws, "takeover review")
-        verdict = verdict or _written_verdict(job)
+        verdict = ws.secrets.mask_document(verdict or _written_verdict(job))
         if verdict.verdict == "approve":
             _require_committed(ws, lane)
         events = verdict_events(ws.config, lane, verdict, rules.BY_HAND)

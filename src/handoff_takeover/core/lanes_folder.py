@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from handoff_takeover import files
 from handoff_takeover.config import FILE
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git.worktrees import SCRATCH
@@ -27,10 +28,12 @@ class LanesFolder:
         return list(self.path.glob(f"{SCRATCH}checks-*"))
 
     def make(self) -> None:
+        """It holds the code and the copied secrets, so it is its owner's alone."""
         if self.path.exists():
+            files.keep_to_owner(self.path)
             return
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
+            self.path.mkdir(files.OWNER_ONLY, parents=True, exist_ok=True)
         except OSError as error:
             raise self._cannot_make(error) from None
         # Inside a checkout, such as the one around a submodule, `git add -A` would take the lanes for its own.

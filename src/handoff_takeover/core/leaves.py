@@ -32,6 +32,9 @@ class Mail(Protocol):
     def folder(self) -> str:
         """What an agent must be able to write to, to send mail. Empty when messages are off."""
 
+    def writable(self) -> list[Path]:
+        """`folder`, which is made now, since a confined command could not make it. Nothing when messages are off."""
+
     def register(self, topic: str, worktree: Path, *, live: bool) -> None: ...
 
     def has_word_from_person(self, topic: str) -> bool:

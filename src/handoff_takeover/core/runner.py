@@ -32,6 +32,7 @@ from handoff_takeover.errors import HandoffError, from_os_error
 from handoff_takeover.phrases import phrase
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.processes import Cancelled
+from handoff_takeover.sandbox import kernel
 from handoff_takeover.waits import waits
 
 DEFAULT_JOBS = 4
@@ -42,7 +43,7 @@ class Runner:
         self.takeover = takeover
         self.ws = takeover.ws
         self.on_change = on_change
-        self.consent = consent.Consent(self.ws.home)
+        self.consent = self.ws.consent
         self.awake = Awake()
         self.running: dict[Step, Thread] = {}
         self.ended: SimpleQueue[tuple[Step, BaseException | None]] = SimpleQueue()
@@ -56,8 +57,10 @@ class Runner:
 
     def run(self) -> None:
         """Until nothing is due. However it ends, no child is left running."""
-        if self.ws.state.stalls or self.ws.state.gating:
-            self.takeover.record(e.Resumed())
+        state = self.ws.state
+        becomes_unconfined = kernel.is_off() and not state.ended and not state.was_unconfined
+        if state.stalls or state.gating or becomes_unconfined:
+            self.takeover.record(e.Resumed(kernel.is_off()))
         lost_jobs.restore(self.ws)
         cleanup.try_again(self.ws)
         try:

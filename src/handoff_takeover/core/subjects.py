@@ -5,18 +5,19 @@ any agent is paid, and the first style that it accepts holds for the whole takeo
 """
 
 import re
-import tempfile
+from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 
 from handoff_takeover.config import FILE, Config
+from handoff_takeover.core.git_hooks import GitHooks
 from handoff_takeover.core.journal.records import Style
 from handoff_takeover.core.journal.state import State
+from handoff_takeover.core.secrets import Secrets
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
 from handoff_takeover.logs import lint
-from handoff_takeover.logs.model import Log
+from handoff_takeover.logs.model import LOG, Log
 from handoff_takeover.phrases import Words, phrase
 from handoff_takeover.text import last_words, one_line
 
@@ -25,12 +26,17 @@ _TYPES = ("chore: ", "build: ", "fix: ")  # the first that the hook knows is our
 _LINTERS = ("commitlint.config.*", ".commitlintrc*", ".cz.toml", "cog.toml")
 _LONGEST = 72
 
+Refusal = Callable[[str], Words]
+
 
 class Subjects:
-    def __init__(self, git: Git, config: Config, state: State) -> None:
+    def __init__(self, git: Git, config: Config, state: State, hooks: GitHooks, secrets: Secrets) -> None:
         self._git = git
         self._config = config
         self._state = state
+        self._hooks = hooks
+        self._secrets = secrets
+        self._private_topics: dict[str, bool] = {}
 
     @property
     def style(self) -> Style:
@@ -47,7 +53,36 @@ class Subjects:
         return _line(self.style, words)
 
     def of_work(self, topic: str, what: str) -> str:
-        return _of_work(self.style, topic, what)
+        return _of_work(self.style, topic, self.quote(topic, what))
+
+    def quote(self, topic: str, words: str) -> str:
+        """A log's words, for a commit message. What keeps the log out of git keeps them out too."""
+        if self._is_private(topic):
+            return "(see its handoff)"
+        return "(left out, since it seems to hold a credential)" if self._hold_a_credential(words) else words
+
+    def asked_for_by(self, log: Log | None) -> str:
+        """The subject that a log asks for, if any. The person wrote it for a commit, so a private log may have one."""
+        return log.subject if log and not self._hold_a_credential(log.subject) else ""
+
+    def refusal(self, message: str) -> Words:
+        """Why the `commit-msg` hook refuses the message. Empty if it does not."""
+        result = self._hooks.judge_message(self._git, message)
+        if not result.status:
+            return ""
+        said = last_words(result.err or result.out, 300)
+        return phrase('the commit-msg hook refuses "{subject}": {said}', subject=message.splitlines()[0], said=said)
+
+    def _hold_a_credential(self, words: str) -> bool:
+        return any(lint.credentials(words)) or self._secrets.are_in(words)
+
+    def _is_private(self, topic: str) -> bool:
+        if topic not in self._private_topics:
+            log = [f"{self._config.dir}/{topic}/{LOG}"]
+            self._private_topics[topic] = bool(
+                repository.ignored(self._git, log) or repository.encrypted(self._git, log)
+            )
+        return self._private_topics[topic]
 
     @cached_property
     def _choice(self) -> tuple[Style, HandoffError | None]:
@@ -57,37 +92,15 @@ class Subjects:
             return kept, None
         styles = _styles_to_try(self._git, self._config)
         try:
-            return _first_accepted(self._git, styles), None
+            return _first_accepted(self.refusal, styles), None
         except HandoffError as error:  # it may also hang. An undo runs no hook, and must go through all the same
             return styles[0], error
-
-
-def without_credentials(words: str) -> str:
-    """A log's words, for a commit message. A log that holds a credential is not committed, so neither are they."""
-    return "(left out, since it seems to hold a credential)" if any(lint.credentials(words)) else words
-
-
-def asked_for_by(log: Log | None) -> str:
-    """The subject that a log asks for, if any."""
-    return log.subject if log and not any(lint.credentials(log.subject)) else ""
 
 
 def samples(style: Style) -> list[str]:
     """One message of each kind that we write."""
     landing = f"{_line(style, 'Land Topic')}\n\n- T1 Do it.\n\nHandoff: Topic\n"
     return [_line(style, "Close Topic"), _of_work(style, "Topic", "Do it."), landing]
-
-
-def refusal(git: Git, message: str) -> Words:
-    """Why the `commit-msg` hook refuses the message. Empty if it does not."""
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "COMMIT_EDITMSG")
-        file.write_bytes(f"{message}\n".encode(errors="replace"))
-        result = git.attempt_with_limit("hook", "run", "--ignore-missing", "commit-msg", "--", str(file))
-    if not result.status:
-        return ""
-    said = last_words(result.err or result.out, 300)
-    return phrase('the commit-msg hook refuses "{subject}": {said}', subject=message.splitlines()[0], said=said)
 
 
 def _line(style: Style, words: str) -> str:
@@ -98,15 +111,15 @@ def _line(style: Style, words: str) -> str:
 
 
 def _of_work(style: Style, topic: str, what: str) -> str:
-    words = f"{topic}: {without_credentials(what)}"
+    words = f"{topic}: {what}"
     # A topic's name may begin with a capital, so a conventional subject does not begin with it.
     return _line(style, f"Build {words}" if style.is_conventional else words)
 
 
-def _first_accepted(git: Git, styles: list[Style]) -> Style:
+def _first_accepted(refusal: Refusal, styles: list[Style]) -> Style:
     refusals = []
     for style in styles:
-        why = _first_refusal(git, style)
+        why = _first_refusal(refusal, style)
         if not why:
             return style
         refusals.append(why)
@@ -117,9 +130,9 @@ def _first_accepted(git: Git, styles: list[Style]) -> Style:
     raise HandoffError(refusals[0], hint)
 
 
-def _first_refusal(git: Git, style: Style) -> Words:
+def _first_refusal(refusal: Refusal, style: Style) -> Words:
     for message in samples(style):
-        if why := refusal(git, message):
+        if why := refusal(message):
             return why
     return ""
 

@@ -22,6 +22,7 @@ from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Limit
 from handoff_takeover.phrases import phrase
 from handoff_takeover.processes import Tree
+from handoff_takeover.sandbox import kernel
 
 
 class Options(Struct, kw_only=True):
@@ -108,7 +109,8 @@ class Takeover:
             return []
         branch = repository.current_branch(self.git)
         style = self.ws.subjects.style
-        return [e.Began(self.target, str(self.ws.root), branch, self.config.checks, style, self.config.remote)]
+        config = self.config
+        return [e.Began(self.target, str(self.ws.root), branch, config.checks, style, config.remote, kernel.is_off())]
 
     def is_over(self, lane: Lane | None = None) -> bool:
         """Whether nobody wants the result of a command that runs for `lane` any more."""

@@ -1,13 +1,16 @@
 """One repository as a takeover sees it. The workspace only finds its parts and holds them: each part has one job."""
 
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 
-from handoff_takeover import config
+from handoff_takeover import config, files
+from handoff_takeover.core.confinement import Confinement
+from handoff_takeover.core.consent_file import Consent
+from handoff_takeover.core.git_hooks import GitHooks
 from handoff_takeover.core.journal.store import Journal
 from handoff_takeover.core.lanes_folder import LanesFolder
 from handoff_takeover.core.leaves import Mail
+from handoff_takeover.core.secrets import Secrets
 from handoff_takeover.core.subjects import Subjects
 from handoff_takeover.core.target.branch import Target
 from handoff_takeover.core.target.health import Health
@@ -17,6 +20,7 @@ from handoff_takeover.core.target.planner import Planner
 from handoff_takeover.core.target.target_logs import TargetLogs
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository
+from handoff_takeover.git.private_repository import PrivateRepositories
 from handoff_takeover.git.runner import Git, Limit
 from handoff_takeover.git.worktrees import Worktrees, is_scratch
 from handoff_takeover.logs.folder import Folder
@@ -28,6 +32,8 @@ class Workspace:
         """With `follow`, a takeover that is under way decides the checkout. From inside a lane it always does."""
         self.here, self.common, _ = repository.locate(cwd)  # the worktree that we were started in, and the shared .git
         self.home = self.common / "handoff"  # all that we store besides the logs
+        files.keep_to_owner(self.home)
+        self.consent = Consent(self.home)
         self.journal = Journal(self.home)
         self.state = self.journal.refresh()
         self.root = self._find_checkout(follow=follow)  # the user's checkout
@@ -44,8 +50,12 @@ class Workspace:
             self.root, self.config.dir, lambda: repository.tracked(self.git), self.home / "logs.lock"
         )
         self.mail = self._open_mail(self.common, self.config.messages)
-        self.subjects = Subjects(self.git, self.config, self.state)
         self.target = Target(self.git, self.common, self.config, self.state)
+        self.secrets = Secrets(self.git, self.config, lambda: self.target.tip(self.target.name()))
+        self.confinement = Confinement(self.worktrees, self.lanes_folder.path, self.config, self.consent)
+        self.private_repositories = PrivateRepositories(self.worktrees, self.home / "private")
+        self.hooks = GitHooks(self.git, self.confinement, self.private_repositories, self.secrets)
+        self.subjects = Subjects(self.git, self.config, self.state, self.hooks, self.secrets)
         self.health = Health(self.config.checks, self.state)
         self.landings = Landings(self.git, self.target, self.config.dir)
         self.target_logs = TargetLogs(self.git, self.handoffs)
@@ -56,10 +66,6 @@ class Workspace:
     def is_in_lane(self) -> bool:
         """Whether the command was started in a worktree of ours."""
         return is_scratch(self.here) or any(lane.worktree == self.here for lane in self.state.lanes.values())
-
-    @cached_property
-    def hooks_folder(self) -> Path:
-        return repository.git_path(self.git, "hooks")
 
     def _find_checkout(self, *, follow: bool) -> Path:
         """The journal may name a checkout that has moved since, or the original of which this is a copy."""

@@ -124,7 +124,7 @@ def with_files(git: Git, tree: str, other: str, paths: list[str]) -> str:
 def private_index(git: Git) -> Iterator[Git]:
     """Git with an empty index of its own, so that the real one is not touched."""
     with tempfile.TemporaryDirectory() as scratch:
-        yield Git(git.folder, git.env | {"GIT_INDEX_FILE": f"{scratch}/index"}, git.limit)
+        yield Git(git.folder, git.env | {"GIT_INDEX_FILE": f"{scratch}/index"}, git.limit, has_hooks=False)
 
 
 def stage(git: Git, paths: list[str]) -> None:

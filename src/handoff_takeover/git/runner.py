@@ -30,6 +30,7 @@ _SETTINGS = (
     "gc.auto=0",
     "maintenance.auto=false",
 )
+NO_HOOKS = "core.hooksPath=/dev/null"
 _ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GIT_DIFF_OPTS": ""}
 _ENV |= {f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
 _ENV |= {"LANGUAGE": "en"}  # for a few failures, only git's words say what the cause is
@@ -70,10 +71,13 @@ class Result(NamedTuple):
 class Git:
     """Git, in one folder."""
 
-    def __init__(self, folder: Path, env: Mapping[str, str] | None = None, limit: Limit | None = None) -> None:
+    def __init__(
+        self, folder: Path, env: Mapping[str, str] | None = None, limit: Limit | None = None, *, has_hooks: bool = True
+    ) -> None:
         self.folder = folder
         self.env = dict(env or {})
         self.limit = limit or Limit()
+        self.has_hooks = has_hooks
 
     def __call__(self, *args: str, stdin: str | None = None) -> str:
         """The output without its last newline. A failure raises."""
@@ -94,6 +98,7 @@ class Git:
         # GitPython can add variables but not drop them, and runs in the current folder when its own is missing.
         dropped = [name for name in processes.REPOSITORY_VARIABLES if name in os.environ and name not in self.env]
         prefix = ["env", *each_with("-u", dropped)] if dropped else []
+        settings = _SETTINGS if self.has_hooks else (*_SETTINGS, NO_HOOKS)
         with ExitStack() as stack:
             source = None
             if stdin is not None:
@@ -101,7 +106,7 @@ class Git:
                 source.write(stdin.encode(errors="surrogateescape"))
                 source.seek(0)
             status, out, err = _command_layer().execute(
-                [*prefix, "git", "-C", str(self.folder), *each_with("-c", _SETTINGS), *args],
+                [*prefix, "git", "-C", str(self.folder), *each_with("-c", settings), *args],
                 istream=source,
                 env=_ENV | self.env,
                 with_extended_output=True,
@@ -112,25 +117,41 @@ class Git:
             )
         return Result(status, out.decode(errors="surrogateescape"), err)
 
-    def attempt_with_limit(self, *args: str, stdin: str = "", seconds: float = 0) -> Result:
-        """For a command that can hang, in a hook or on the network. GitPython would end git, and leave the hook."""
-        seconds = seconds or self.limit.seconds
+    def attempt_with_limit(self, *args: str, seconds: float) -> Result:
+        """For a command that can hang on the network. A connection that ssh keeps open for the user may stay."""
+        return self._run_with_limit(args, [], processes.environment(), "", seconds, may_leave_daemons=True)
+
+    def attempt_with_hooks(self, *args: str, prefix: list[str], env: Mapping[str, str], stdin: str) -> Result:
+        """`prefix` confines the command, and `env` stands in place of our own variables."""
+        return self._run_with_limit(args, prefix, env, stdin, self.limit.seconds, may_leave_daemons=False)
+
+    def _run_with_limit(
+        self,
+        args: tuple[str, ...],
+        prefix: list[str],
+        env: Mapping[str, str],
+        stdin: str,
+        seconds: float,
+        *,
+        may_leave_daemons: bool,
+    ) -> Result:
+        """GitPython would end only git, and leave what that has started."""
         with tempfile.TemporaryDirectory() as folder:
             given = Path(folder, "in")
             out = Path(folder, "out")
             err = Path(folder, "err")
             given.write_bytes(stdin.encode(errors="surrogateescape"))
             status = processes.run(
-                ["git", *each_with("-c", _SETTINGS), *args],
+                [*prefix, "git", *each_with("-c", _SETTINGS), *args],
                 tree=processes.Tree.new(),
                 cwd=self.folder,
-                env=processes.environment() | _ENV | self.env,
+                env={**env, **_ENV, **self.env},
                 stdin=given,
                 output=out,
                 errors=err,
                 timeout=seconds,
                 cancelled=self.limit.is_cancelled,
-                may_leave_daemons=True,  # signing starts the user's gpg-agent
+                may_leave_daemons=may_leave_daemons,
             )
             if status is None:
                 raise TimedOut(_subcommand(args), seconds)
@@ -139,7 +160,8 @@ class Git:
             )
 
     def at(self, folder: Path) -> "Git":
-        return Git(folder, self.env, self.limit)
+        """In another worktree, git runs no hook: a builder may have written it. `core/git_hooks.py` runs those."""
+        return Git(folder, self.env, self.limit, has_hooks=self.has_hooks and folder == self.folder)
 
 
 def _subcommand(args: tuple[str, ...]) -> str:

@@ -95,13 +95,6 @@ def _index_entries(written: list[diffs.Written]) -> str:
     return nul_terminated(f"{file.mode} {file.id}\t{file.path}" for file in written)
 
 
-def run_post_merge_hook(worktrees: Worktrees, branch: str) -> None:
-    """Do as `git merge` does after a fast-forward: run the hook in the checkout that moved, and ignore its status."""
-    for path, name in worktrees.all():
-        if name == branch and worktrees.owns(path):
-            worktrees.git.at(path).attempt_with_limit("hook", "run", "--ignore-missing", "post-merge", "--", "0")
-
-
 def checkout_of(worktrees: Worktrees, branch: str) -> Git | None:
     """The checkout that has `branch`. Raises while moving the branch would leave a checkout behind or in a muddle."""
     found = []
@@ -120,7 +113,7 @@ def checkout_of(worktrees: Worktrees, branch: str) -> Git | None:
             phrase("switch away from it in one"),
         )
     _require_idle(worktrees, found[0], branch)
-    return worktrees.git.at(found[0])
+    return Git(found[0], worktrees.git.env, worktrees.git.limit)  # it is the user's, and so are its hooks
 
 
 def _require_not_detached_from(worktrees: Worktrees, path: Path, branch: str) -> None:

@@ -1,8 +1,9 @@
 """The files, the index and the HEAD of one of our own worktrees."""
 
+import os
 import re
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from handoff_takeover.git import merging, repository
@@ -26,13 +27,7 @@ _OPERATIONS = {
     "sequencer": "cherry-pick or revert",
     "BISECT_START": "bisect",
 }
-# A failing `post-checkout` hook fails the command that it follows. We run that hook ourselves, along with `setup`.
-NO_HOOK = ("-c", "core.hooksPath=/dev/null")
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
-
-
-class HookRefused(GitError):
-    """Git could have made the commit, and one of the repository's hooks said no."""
 
 
 def operation(private: Path) -> str:
@@ -139,6 +134,18 @@ def is_cache(path: str) -> bool:
     return any(part in _CACHES for part in parts) or parts[0] in INSTALLS or parts[-1] in INSTALLS
 
 
+def files_below(root: Path, path: str) -> Iterator[str]:
+    """The files and links in the folder `path`, without caches. If it is no folder, `path` itself."""
+    if not path.endswith("/"):
+        yield path
+        return
+    for place, folders, names in os.walk(root / path):
+        inner = os.path.relpath(place, root)
+        links = [name for name in folders if Path(place, name).is_symlink()]
+        folders[:] = [name for name in folders if not is_cache(f"{inner}/{name}")]
+        yield from (f"{inner}/{name}" for name in (*names, *links) if not is_cache(f"{inner}/{name}"))
+
+
 def unmerged(git: Git) -> list[str]:
     return list(dict.fromkeys(git.names("diff-files", "-z", "--name-only", "--diff-filter=U")))
 
@@ -150,24 +157,47 @@ def stage(git: Git, paths: Collection[str]) -> None:
         merging.stage(git, list(paths))
 
 
+def staged(git: Git) -> list[str]:
+    return git.names("diff-index", "--cached", "--name-only", "--ignore-submodules=none", "-z", "HEAD")
+
+
+def modified(git: Git) -> list[str]:
+    """The tracked files that differ from the index, even if git was told not to look at them."""
+    return [path for kind, path in _dirty_with_hidden(git) if kind[1] == "M"]
+
+
+def staged_content(git: Git, path: str) -> bytes:
+    """As it would be checked out."""
+    return git.attempt("cat-file", "--filters", f":0:{path}", is_exact=True).out.encode(errors="surrogateescape")
+
+
+def stage_content(git: Git, path: str, content: bytes) -> None:
+    """For a tracked file. The disk stays as it is."""
+    mode = git("ls-files", "--stage", "--", literal(path)).split()[0]
+    blob = git("hash-object", "-w", "--stdin", f"--path={path}", stdin=content.decode(errors="surrogateescape"))
+    git("update-index", "--cacheinfo", mode, blob, path)
+
+
+def stage_again(git: Git, paths: Collection[str]) -> bool:
+    """A formatter in a hook mends files, and fails so that they are staged again. Returns whether any has changed."""
+    git.attempt("update-index", "-q", "--refresh")
+    mended = set(paths).intersection(git.names("diff-files", "-z", "--name-only"))
+    stage(git, mended)
+    return bool(mended)
+
+
+def has_something_to_commit(git: Git) -> bool:
+    return bool(staged(git) or repository.commit(git, "MERGE_HEAD"))
+
+
 def commit(git: Git, message: str) -> None:
-    """Commit the index, if it holds anything new, with the user's hooks and signing."""
-    staged = git.names("diff-index", "--cached", "--name-only", "--ignore-submodules=none", "-z", "HEAD")
-    if not (staged or repository.commit(git, "MERGE_HEAD")):
-        return
-    command = ("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
-    result = git.attempt_with_limit(*command, stdin=message)
-    if result.status:
-        # A formatter in a hook mends the files, and fails so that they are staged again.
-        mended = set(staged).intersection(git.names("diff-files", "-z", "--name-only"))
-        if mended:
-            stage(git, mended)
-            result = git.attempt_with_limit(*command, stdin=message)
-    if result.status:
-        # Doing a commit's steps with no hooks raises if git itself is at fault: a lock, the disk, or signing.
-        merging.commit_tree(git, git("write-tree"), ["HEAD"], message)
-        git("update-ref", "HEAD", "HEAD")
-        raise HookRefused("commit", result.err or result.out)
+    """Commit the index, with the user's signature and no hook. It concludes a merge that is under way."""
+    head = repository.commit(git, "HEAD")
+    merged = repository.commit(git, "MERGE_HEAD")
+    new = merging.commit_tree(git, git("write-tree"), [head, merged] if merged else [head], f"{message.strip()}\n")
+    git("update-ref", "-m", "commit: " + message.partition("\n")[0], "HEAD", new, head)
+    if merged:
+        git("merge", "--quit")
 
 
 def merge_in(git: Git, commit: str, keep: str) -> list[str]:
@@ -181,7 +211,7 @@ def merge_in(git: Git, commit: str, keep: str) -> list[str]:
     conflicts = unmerged(git)
     if any(repository.inside(path, keep) for path in conflicts):
         git("rm", "-rqf", "--ignore-unmatch", "--", literal(keep))
-        git.attempt(*NO_HOOK, "checkout", commit, "--", literal(keep))
+        git.attempt("checkout", commit, "--", literal(keep))
     return [path for path in conflicts if not repository.inside(path, keep)]
 
 
@@ -190,7 +220,7 @@ def restore(git: Git, paths: Collection[str]) -> None:
     if paths:
         reveal(git, _hidden(git).keys() & paths)
         options = ["--quiet", "--source=HEAD", "--staged", "--worktree"]
-        git(*NO_HOOK, "restore", *options, *_FROM_STDIN, stdin=_pathspecs(paths))
+        git("restore", *options, *_FROM_STDIN, stdin=_pathspecs(paths))
 
 
 def unstage(git: Git, paths: Collection[str], source: str) -> None:
@@ -202,12 +232,12 @@ def unstage(git: Git, paths: Collection[str], source: str) -> None:
 def check_out(git: Git, tree: str, paths: Collection[str]) -> None:
     """Make the index and the disk at `paths` what `tree` has. That ends a conflict there."""
     if paths:
-        git(*NO_HOOK, "checkout", "--quiet", tree, *_FROM_STDIN, stdin=_pathspecs(paths))
+        git("checkout", "--quiet", tree, *_FROM_STDIN, stdin=_pathspecs(paths))
 
 
 def take_from(git: Git, commit: str, paths: list[str]) -> None:
     """Make `paths` in a scratch worktree what they are in `commit`."""
-    git(*NO_HOOK, "restore", "--quiet", f"--source={commit}", "--worktree", *_FROM_STDIN, stdin=_pathspecs(paths))
+    git("restore", "--quiet", f"--source={commit}", "--worktree", *_FROM_STDIN, stdin=_pathspecs(paths))
 
 
 def _pathspecs(paths: Iterable[str]) -> str:
@@ -215,7 +245,7 @@ def _pathspecs(paths: Iterable[str]) -> str:
 
 
 def start_branch(git: Git, branch: str, commit: str) -> None:
-    git(*NO_HOOK, "checkout", "--quiet", "--no-track", "--no-overwrite-ignore", "-B", branch, commit)
+    git("checkout", "--quiet", "--no-track", "--no-overwrite-ignore", "-B", branch, commit)
 
 
 def switch(git: Git, commit: str, keep: Collection[str]) -> None:

@@ -62,6 +62,12 @@ class Worktrees:
         with files.Lock(self.lock):
             return [Worktree(self._true_path(path), branch) for path, branch in listing(self.git)]
 
+    def folders(self) -> list[Path]:
+        """As git remembers them. Unlike `all`, this takes no lock."""
+        common = self.here.common
+        main = [common.parent] if common.name == ".git" else []
+        return [*main, *(_folder_of(gitdir.parent) for gitdir in common.glob("worktrees/*/gitdir"))]
+
     def owns(self, path: Path) -> bool:
         """Whether `path` is the top of a working tree of this very repository."""
         return bool(self.private_folder(path))
@@ -157,6 +163,18 @@ class Worktrees:
             return False  # it is a copy of a worktree that still stands
         files.replace(path / ".git", b"gitdir: " + os.fsencode(entry) + b"\n")
         files.replace(entry / "gitdir", os.fsencode(path / ".git") + b"\n")
+        return True
+
+    def rebuild_entry(self, path: Path, branch: str) -> bool:
+        """A confined `rm -rf` of the repository still empties the entry of the worktree that it runs in."""
+        entry = self._entry_to_reconnect(path)
+        if not entry or not entry.is_dir() or (entry / "commondir").exists() or not repository.tip(self.git, branch):
+            return False
+        files.replace(entry / "HEAD", os.fsencode(f"ref: {HEADS}{branch}\n"))
+        files.replace(entry / "gitdir", os.fsencode(path / ".git") + b"\n")
+        files.replace(entry / "commondir", b"../..\n")
+        self._link_git_crypt_keys(path)
+        self.git.at(path)(*WHOLE, "read-tree", "HEAD")
         return True
 
     def _entry_to_reconnect(self, path: Path) -> Path | None:

@@ -20,6 +20,12 @@ class LaneMail:
         self.hook = _HOOK if settings.enabled else ""
         self.folder = self._post.store.folder if settings.enabled else ""
 
+    def writable(self) -> list[Path]:
+        if not self.folder:
+            return []
+        with self._post.store.lock():  # this makes the folder
+            return [Path(self.folder)]
+
     def register(self, topic: str, worktree: Path, *, live: bool) -> None:
         self._post.register_lane(topic, str(worktree), live=live)
 

@@ -45,15 +45,26 @@ def _start_without_prompt(ws: Workspace, scratch: Path, role: Role, name: str) -
     budget = ws.config.run.budget_usd
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        request = Request(role=role, name=f"<{role}>doctor", shared=folder, options=options, budget=budget)
-        launch = roles.NAMED[name].launch(request)
+        adapter = roles.NAMED[name]
+        cwd = scratch if scratch.exists() else folder  # `args` may name a file of the project
+        sandbox = ws.confinement.sandbox(cwd, [cwd, folder], access=adapter.access(ws.root))
+        request = Request(
+            role=role,
+            name=f"<{role}>doctor",
+            shared=folder,
+            checkout=ws.root,
+            bounds=sandbox.bounds(folder),
+            options=options,
+            budget=budget,
+        )
+        launch = adapter.launch(request)
         output = folder / "stdout"
         errors = folder / "stderr"
         status = processes.run(
             launch.argv,
             tree=processes.Tree.new(),
-            cwd=scratch if scratch.exists() else folder,  # `args` may name a file of the project
-            env=processes.environment() | launch.env,
+            cwd=cwd,
+            env=sandbox.env | launch.env,
             output=output,
             errors=errors,
             timeout=_STARTS_WITHIN,

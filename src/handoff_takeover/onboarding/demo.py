@@ -1,6 +1,7 @@
 """The sample project of `takeover demo`. Its files, handoffs and prepared edits are in `templates/demo.toml`."""
 
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -12,6 +13,7 @@ from handoff_takeover.errors import UsageError
 from handoff_takeover.git.runner import Git, require_version
 from handoff_takeover.onboarding import replay
 from handoff_takeover.phrases import phrase
+from handoff_takeover.sandbox import kernel
 from handoff_takeover.text import command_line
 from handoff_takeover.wiring import open_workspace
 
@@ -25,6 +27,8 @@ _SETTINGS = {
 
 def create(place: Path | None) -> Workspace:
     require_version()
+    if kernel.obstacle():  # the demo runs only our own code, and its screen then says "unconfined"
+        os.environ[kernel.SWITCH] = "off"
     root = (place or Path(tempfile.mkdtemp(prefix="takeover-demo-"), "shop")).resolve()
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         hint = phrase("name a new folder, or none for a temporary one")

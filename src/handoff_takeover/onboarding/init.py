@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from handoff_takeover import config, files, resources
-from handoff_takeover.agents import claude, roles
+from handoff_takeover.agents import claude_settings, roles
 from handoff_takeover.core import consent
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError
@@ -102,7 +102,7 @@ def _write_config(ws: Workspace, agent: str, language: str) -> tuple[Action, Not
     )
     files.replace(ws.root / config.FILE, text.encode())
     written = config.load(ws.root)
-    consent.Consent(ws.home).grant(consent.in_config(written, roles.names(written)))
+    ws.consent.grant(consent.in_config(written, roles.names(written)))
     return "wrote", _ok(config.FILE, _what_was_found(commands, agent))
 
 
@@ -140,7 +140,7 @@ def _read_settings(path: Path) -> Any:
 
 
 def _add_hooks(settings: Any) -> None:
-    for event, ours in claude.hooks(HOOK).items():
+    for event, ours in claude_settings.hooks(HOOK).items():
         groups = settings.setdefault("hooks", {}).setdefault(event, [])
         if "handoff-hook" not in json.dumps(groups):
             groups.extend(ours)

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from handoff_takeover import files
 from handoff_takeover.core import subjects
+from handoff_takeover.core.checks import confined
 from handoff_takeover.core.checks.checker import CleanWorktree
+from handoff_takeover.core.git_hooks import HookRefused
 from handoff_takeover.core.journal.records import first_failure
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.subjects import Subjects
@@ -15,7 +17,7 @@ from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import DONE, LOG
 from handoff_takeover.notice import Notice
-from handoff_takeover.phrases import Words, phrase
+from handoff_takeover.phrases import Words, joined, phrase
 from handoff_takeover.text import last_words
 
 BRANCH = "handoff-doctor/rehearsal"
@@ -46,13 +48,13 @@ def _accepted_subjects(worktree: CleanWorktree) -> Subjects:
     """A run asks the `commit-msg` hook in the user's checkout, where nothing may be installed yet."""
     ws = worktree.takeover.ws
     setup = ws.config.checks.setup
-    in_checkout = Subjects(ws.git, ws.config, State())
+    in_checkout = Subjects(ws.git, ws.config, State(), ws.hooks, ws.secrets)
     try:
         in_checkout.require_accepted()
     except HandoffError as error:
         if not setup:
             raise
-        Subjects(worktree.git, ws.config, State()).require_accepted()
+        Subjects(worktree.git, ws.config, State(), ws.hooks, ws.secrets).require_accepted()
         hint = phrase("it works after `setup`, so run `{setup}` in your own checkout too", setup=setup)
         raise HandoffError(error.message, hint) from None
     return in_checkout
@@ -62,7 +64,7 @@ def _refused_subjects_of_logs(ws: Workspace) -> Iterator[tuple[str, Notice]]:
     for topic in ws.planner.plan().topics.values():
         if not topic.log.subject:
             continue
-        if why := subjects.refusal(ws.git, topic.log.subject):
+        if why := ws.subjects.refusal(topic.log.subject):
             hint = phrase("correct `commit:` in {path}", path=topic.log.path)
             yield "commits", Notice(why, hint, level="error")
 
@@ -83,11 +85,14 @@ def _commit(worktree: CleanWorktree, path: str, text: str, subject: str, hint: W
     """If a hook refuses the commit, gives the error, with `hint` as its remedy."""
     files.replace(worktree.folder / path, text.encode())
     working_tree.stage(worktree.git, [path])
+    ws = worktree.takeover.ws
     try:
-        working_tree.commit(worktree.git, subject)
-    except working_tree.HookRefused as error:
+        working_tree.commit(worktree.git, ws.hooks.prepare_commit(worktree.git, subject, port=worktree.site.port))
+    except HookRefused as error:
         output = last_words(error.output, 300)
         message = phrase("a hook refuses our commit of {path} in a fresh worktree: {output}", path=path, output=output)
+        if cause := confined.explain_output(ws, error.output):
+            return Notice(joined("; ", [message, cause.message]), cause.hint, level="error")
         return Notice(message, hint, level="error")
     return None
 

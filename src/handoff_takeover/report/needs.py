@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from handoff_takeover.core import consent
+from handoff_takeover.core.consent_file import Consent
 from handoff_takeover.core.jobs.job_files import BRIEF
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
@@ -24,7 +25,7 @@ def gather(ws: Workspace, plan: Plan, whole: Plan, selected: Collection[str]) ->
     """`plan` is the part of the `whole` that is about the `selected` topics."""
     state = ws.state
     needs = [*_stalls(state, plan, selected), *plan.holds.values()]
-    agreed = consent.Consent(ws.home)
+    agreed = ws.consent
     for name, topic in plan.topics.items():
         needs += _todos_of_the_person(topic)
         if name in plan.holds:
@@ -121,7 +122,7 @@ def _unselected_dependency(topic: Topic, selected: Collection[str]) -> Notice | 
     return Notice(phrase("waits for {outside}", outside=listed(outside)), phrase("name that too, or name no topic"))
 
 
-def _consent(agreed: consent.Consent, topic: Topic) -> Notice | None:
+def _consent(agreed: Consent, topic: Topic) -> Notice | None:
     missing = agreed.missing(consent.in_log(topic.log)) if topic.status == "ready" else []
     if not missing:
         return None

@@ -40,8 +40,9 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
         now.confirmed = status.confirmed(snapshot.plan, history)
     now.assumed = status.assumed(snapshot.plan, lanes)
     now.grades = status.count_grades(snapshot, lanes)
+    now.unconfined |= any(isinstance(event, (e.Began, e.Resumed)) and event.is_unconfined for event in history)
     calls = [event for event in history if isinstance(event, e.Called)]
-    return Report(
+    found = Report(
         project=ws.root.name,
         status=now,
         cost_usd=round(sum(call.cost for call in calls), 6),
@@ -51,6 +52,7 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
         lanes=[lane_report.of_lane(ws, snapshot, lane) for lane in lanes],
         unstarted={name: topic.log.depends_on for name, topic in plan.topics.items() if name not in state.latest},
     )
+    return ws.secrets.mask_document(found)  # people pass a report on, and their own logs may hold a secret
 
 
 def _not_in_a_lanes_report(state: State, problems: list[Notice]) -> list[Notice]:

@@ -28,6 +28,7 @@ from handoff_takeover.report import job_status, lane_status, needs, takeover_war
 from handoff_takeover.report.asked_by_mail import mailed_questions
 from handoff_takeover.report.job_status import JobStatus
 from handoff_takeover.report.lane_status import LaneStatus
+from handoff_takeover.sandbox import kernel
 
 FORMAT = 1
 
@@ -49,6 +50,7 @@ class Status(Struct, kw_only=True):
     running: int  # the id of the process that is taking over, or 0
     agents: list[Role]  # the roles that it calls programs for
     health: Color  # of the code at that tip
+    unconfined: bool  # the kernel's part of the sandbox is switched off, or was in the latest takeover
     needs: list[Notice]  # what only a person can move
     questions: list[Ask]
     problems: list[Notice]  # errors in logs, and warnings
@@ -109,6 +111,7 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[N
             running=owner.pid if owner else 0,
             agents=owner.roles if owner else [],
             health=ws.health.color(snapshot.tip),
+            unconfined=state.was_unconfined or kernel.is_off(),
             needs=needs.gather(ws, plan, snapshot.plan, selected),
             questions=_questions(ws, snapshot.plan, selected),
             problems=[*plan.problems, *takeover_warnings.gather(ws, lanes), *warnings],

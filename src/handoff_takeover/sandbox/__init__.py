@@ -1,1 +1,1 @@
-"""What a command in one of our worktrees may share with the user's checkout and machine."""
+"""What a builder's code may reach: files, variables and secrets. It is meant for a sloppy agent, not a hostile one."""

@@ -6,11 +6,12 @@ environment, a build folder, a cache of test results. Caches of downloads, and o
 
 import os
 import re
+import sys
 import tomllib
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from handoff_takeover import processes
 from handoff_takeover.config import Checks
 from handoff_takeover.sandbox import python_path
 from handoff_takeover.text import digest
@@ -28,28 +29,46 @@ _UNSHARED = {
     "NX_SKIP_NX_CACHE": "true",
     # Cached bytecode is trusted by size and second, so it can outlive an edit.
     "PYTHONDONTWRITEBYTECODE": "1",
+    # With hard links from its cache, an edit in one `.venv` would change the same file in the user's.
+    "UV_LINK_MODE": "clone" if sys.platform == "darwin" else "copy",
 }
-_NO_CACHED_TESTS = {"GOFLAGS": "-count=1", "GRADLE_OPTS": "-Dorg.gradle.caching=false"}
+_ADDED_FLAGS = {
+    "GOFLAGS": "-count=1",  # no cached test results
+    # Nor here. And a daemon is confined to the worktree that started it, so it could not build another.
+    "GRADLE_OPTS": "-Dorg.gradle.caching=false -Dorg.gradle.daemon=false",
+}
 
 
 def of_worktree(
-    checkout: Path, checks: Checks, folder: Path, topic: str, port: int, command: str = ""
+    inherited: Mapping[str, str], checkout: Path, checks: Checks, folder: Path, topic: str, port: int, command: str
 ) -> dict[str, str]:
     """`command` is the one that is about to run, if it is known."""
-    env = processes.environment()
+    env = dict(inherited)
     for name in _AN_AGENTS:
         env.pop(name, None)
     _leave_virtual_environment(env, checkout)
     _keep_builds_inside(env, folder)
-    for name, flag in _NO_CACHED_TESTS.items():
+    for name, flag in _ADDED_FLAGS.items():
         env[name] = f"{env.get(name, '')} {flag}".strip()
     if "COMPOSE_PROJECT_NAME" not in env and not _names_compose_project(folder):
         # Compose names a project after its folder, and every repository's clean worktrees have the same names.
         env["COMPOSE_PROJECT_NAME"] = f"handoff-{digest(str(folder))[:12]}"
+    if (folder / "pnpm-lock.yaml").exists():  # as for uv. npm would warn of a setting that it does not know
+        env["npm_config_package_import_method"] = env["pnpm_config_package_import_method"] = "clone-or-copy"
     commands = [checks.test or "", command]
     if imports := python_path.for_worktree(env, checkout, folder, commands):
         env["PYTHONPATH"] = imports
     return env | _UNSHARED | {"HANDOFF_TOPIC": topic, "HANDOFF_PORT": str(port)}
+
+
+def of_temp(env: Mapping[str, str], temp: Path, *, is_tmp_closed: bool) -> dict[str, str]:
+    """The variables that lead programs to a temporary folder that they may write."""
+    found = {"TMPDIR": str(temp), "CHROME_CONFIG_HOME": str(temp)}  # Chromium would write beside the user's profile
+    if is_tmp_closed:  # these go to /tmp, whatever TMPDIR says
+        found["JAVA_TOOL_OPTIONS"] = f'{env.get("JAVA_TOOL_OPTIONS", "")} -Djava.io.tmpdir="{temp}"'.strip()
+        found["CLAUDE_CODE_TMPDIR"] = env.get("CLAUDE_CODE_TMPDIR") or str(temp)
+        found["TMPPREFIX"] = str(temp / "zsh")
+    return found
 
 
 def _leave_virtual_environment(env: dict[str, str], checkout: Path) -> None:

@@ -23,7 +23,7 @@ class Applied(NamedTuple):
 
 def apply(ws: Workspace, data: bytes, digests: Mapping[str, str] | None) -> Applied:
     """`digests` are the logs that were asked for, as they were then. Without them, it is those that the reply names."""
-    reply, refused = replies.parse_reading(data)
+    reply, refused = replies.parse_reading(ws.secrets.mask_bytes(data))
     with ws.handoffs.lock():
         logs = ws.handoffs.logs()
         readings = {name: Reading(log) for name, log in logs.open.items() if not log.invalid}

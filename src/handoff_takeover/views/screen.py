@@ -100,7 +100,8 @@ def _add_health(page: Page, status: Status, state: State) -> None:
     health = (f"● {_health(status)}", _HEALTH[status.health])
     facts = " · ".join([*_progress(status), *_what_runs(status, state)])
     page.gap()
-    page.hang("", (target, "bold"), "  ", health, (f"  {facts}", "dim"))
+    unconfined = (f"  {tr('unconfined')}" if status.unconfined else "", "bold yellow")
+    page.hang("", (target, "bold"), "  ", health, unconfined, (f"  {facts}", "dim"))
     if counts := grades.counts(status):
         page.hang("", (tr("Proof of the finished todos: "), "dim"), counts)
 

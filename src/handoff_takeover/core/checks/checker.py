@@ -13,18 +13,16 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from handoff_takeover import files
-from handoff_takeover.core.checks import commands, setup
+from handoff_takeover.core.checks import build_products, commands, setup
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import CheckResult, first_failure
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.turns import Turn
-from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import repository, worktrees
 from handoff_takeover.git.paths import IGNORED
 from handoff_takeover.git.runner import GitError
 
 CHECK_OUT = " ".join(["git", *worktrees.CHECK_OUT])
-_BUILD_FOLDERS = "build-folders.json"
 _MOST_KEPT = 2000  # each is an argument to git
 
 Commands = Sequence[str | None]  # one that is not configured is left out
@@ -103,16 +101,8 @@ class CleanWorktree:
         if broken := self.prepare(commit):
             return Outcome([broken], self.turn.had_company, self._has_leftovers)
         ran = self.run(wanted)
-        self._remember_build_folders()
+        build_products.remember(self.takeover.ws, self.folder, self._ignored())
         return Outcome(ran, self.turn.had_company, self._has_leftovers)
-
-    def _remember_build_folders(self) -> None:
-        ws = self.takeover.ws
-        made = {path for path in self._ignored() if path.endswith("/")}
-        with ws.journal.guard:
-            known = build_folders(ws)
-            if not made <= known:
-                files.replace(ws.home / _BUILD_FOLDERS, json.dumps(sorted(known | made)).encode())
 
     def _ignored(self) -> list[str]:
         try:
@@ -153,13 +143,3 @@ def beside_others(
 def to_run(wanted: Commands) -> list[str]:
     """Each command that is set, once."""
     return [command for command in dict.fromkeys(wanted) if command]
-
-
-def build_folders(ws: Workspace) -> set[str]:
-    """The ignored folders that checks have made in this takeover. In a lane, they come from running the tests."""
-    note = ws.home / _BUILD_FOLDERS
-    return set(json.loads(note.read_bytes())) if note.exists() else set()
-
-
-def forget_build_folders(ws: Workspace) -> None:
-    (ws.home / _BUILD_FOLDERS).unlink(missing_ok=True)

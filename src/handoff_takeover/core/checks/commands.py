@@ -1,16 +1,19 @@
-"""Running one of the project's own commands: its port, its time limit and its output."""
+"""Running one of the project's own commands: its sandbox, its port, its time limit and its output."""
 
 import socket
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from handoff_takeover import processes
+from handoff_takeover import files, processes
 from handoff_takeover.core.journal.records import CheckResult
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.turns import IsOver
-from handoff_takeover.sandbox import environment
+from handoff_takeover.git import private_repository
+from handoff_takeover.git.private_repository import PrivateRepository
+from handoff_takeover.git.runner import NO_HOOKS, GitError
 from handoff_takeover.text import digest
 
 _PORTS = range(20000, 30000)  # below the range that the system hands out by itself
@@ -47,19 +50,58 @@ def ports_in_use(takeover: Takeover) -> set[int]:
 
 
 def run(takeover: Takeover, command: str, site: Site, *, as_in_ci: bool = True) -> CheckResult:
-    """The caller must hold a turn."""
-    env = environment.of_worktree(takeover.ws.root, takeover.config.checks, site.folder, site.topic, site.port, command)
-    if as_in_ci:
-        env |= AS_IN_CI
-    tree, started = processes.Tree.new(), time.monotonic()
+    """Confined, and with a private git folder. The caller must hold a turn."""
+    try:
+        with takeover.ws.private_repositories.of(takeover.git.at(site.folder)) as private:
+            return _run_confined(takeover, command, site, private, AS_IN_CI if as_in_ci else {})
+    except GitError as error:  # an earlier command has broken the worktree
+        output = takeover.ws.home / "output" / f"{processes.Tree.new().mark}.log"
+        files.replace(output, error.output.encode(errors="replace"))
+        return CheckResult(command, 1, output=str(output))
+
+
+def run_hook(takeover: Takeover, command: str, site: Site) -> CheckResult:
+    """As `run`, for a command that starts one of the user's hooks. If it passes, what it has staged stays staged."""
+    with takeover.ws.private_repositories.of(takeover.git.at(site.folder)) as private:
+        private.borrow_hooks()
+        result = _run_confined(takeover, command, site, private, AS_IN_CI)
+        if result.status == 0:
+            with suppress(GitError):  # an index with a conflict has no tree
+                private.take_index()
+        return result
+
+
+def run_own(takeover: Takeover, command: str, site: Site) -> CheckResult:
+    """Not confined, for a git command of ours that runs no code of the project, and may need the user's login."""
+    env = processes.environment()
+    env["GIT_CONFIG_PARAMETERS"] = f"{env.get('GIT_CONFIG_PARAMETERS', '')} '{NO_HOOKS}'".strip()
+    return _run(takeover, command, site, [], env)
+
+
+def _run_confined(
+    takeover: Takeover, command: str, site: Site, private: PrivateRepository, more_variables: dict[str, str]
+) -> CheckResult:
+    confinement = takeover.ws.confinement
+    writable = [*confinement.worktree_with_entry(site.folder), private.folder]
+    sandbox = confinement.sandbox(site.folder, writable, topic=site.topic, port=site.port, command=command)
+    with private_repository.in_place(private, site.folder):
+        return _run(takeover, command, site, sandbox.wrap([]), sandbox.env | more_variables)
+
+
+def _run(takeover: Takeover, command: str, site: Site, prefix: list[str], env: dict[str, str]) -> CheckResult:
+    tree = processes.Tree.new()
+    started = time.monotonic()
     output = takeover.ws.home / "output" / f"{tree.mark}.log"
-    status = processes.run(
-        ["/bin/sh", "-c", command],
-        tree=tree,
-        cwd=site.folder,
-        env=takeover.check_processes.marked(env),
-        output=output,
-        timeout=takeover.config.checks.timeout,
-        cancelled=site.is_over,
-    )
+    try:
+        status = processes.run(
+            [*prefix, "/bin/sh", "-c", command],
+            tree=tree,
+            cwd=site.folder,
+            env=takeover.check_processes.marked(env),
+            output=output,
+            timeout=takeover.config.checks.timeout,
+            cancelled=site.is_over,
+        )
+    finally:
+        takeover.ws.secrets.mask_file(output)
     return CheckResult(command, status, round(time.monotonic() - started, 2), str(output))

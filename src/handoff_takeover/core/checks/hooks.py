@@ -1,8 +1,8 @@
 """Keeping the user's git hooks theirs.
 
-All worktrees share the hooks. A `setup` such as `pre-commit install` makes them point into the worktree that it runs
-in, and when we remove that worktree, the user can no longer commit, or commits unchecked. So we note the hooks before
-`setup` runs, and put back afterwards those that have come to need a worktree of ours.
+All worktrees share the hooks. When a builder that is not confined runs `pre-commit install`, they come to point into
+its worktree. Once we remove that worktree, the user can no longer commit, or commits unchecked. So we note the hooks
+before a builder starts, and put back afterwards those that have come to need a worktree of ours.
 
 A hook's *value* is its text, or where it links to. The setting that names another folder of hooks is treated as a hook.
 """
@@ -18,10 +18,6 @@ from handoff_takeover.phrases import phrase
 
 _SETTING = "core.hooksPath"
 _LINK = "link:"
-
-
-def exists(ws: Workspace, name: str) -> bool:
-    return os.access(ws.hooks_folder / name, os.X_OK)
 
 
 def remember(ws: Workspace) -> None:

@@ -7,7 +7,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from handoff_takeover.core.checks import commands, hooks
+from handoff_takeover.core import copied_files
+from handoff_takeover.core.checks import commands
 from handoff_takeover.core.checks.commands import Site
 from handoff_takeover.core.journal.records import CheckResult, first_failure
 from handoff_takeover.core.takeover import Takeover
@@ -19,7 +20,6 @@ from handoff_takeover.git.runner import GitError
 from handoff_takeover.phrases import phrase
 
 FILL_SUBMODULES = "git submodule update --init --recursive"
-_INCLUDE = ".worktreeinclude"
 # As `git worktree add` calls it: from the null commit, which is as many zeros as an id has digits, to HEAD.
 _POST_CHECKOUT = "at=$(git rev-parse HEAD); git hook run --ignore-missing post-checkout -- $(printf %0${#at}d 0) $at 1"
 _MANIFESTS = re.compile(
@@ -31,8 +31,8 @@ def is_needed(ws: Workspace, folder: Path) -> bool:
     """Whether `set_up` has anything to do there."""
     if ws.config.checks.setup or ws.config.worktrees.copy:
         return True
-    has_files = (ws.root / _INCLUDE).exists() or (folder / ".gitmodules").exists() or _own_hooks(ws)
-    return bool(has_files) or hooks.exists(ws, "post-checkout")
+    has_files = (ws.root / copied_files.INCLUDE).exists() or (folder / ".gitmodules").exists()
+    return has_files or bool(ws.hooks.folder_in_each_worktree) or ws.hooks.exists("post-checkout")
 
 
 def depends_on(ws: Workspace, paths: list[str]) -> bool:
@@ -51,28 +51,23 @@ def set_up(takeover: Takeover, site: Site, *, keep_edits: bool = False) -> Check
     Returns what failed. The caller must hold a turn.
     """
     ws = takeover.ws
-    hooks.remember(ws)
-    try:
-        if (site.folder / ".gitmodules").exists():
-            filled = commands.run(takeover, FILL_SUBMODULES, site)
-            if filled.status != 0:
-                return filled
-        copy_paths(ws.root, site.folder, to_copy(ws), keep_edits=keep_edits)
-        if hooks.exists(ws, "post-checkout"):  # as for `git worktree add`, its failure undoes nothing
-            commands.run(takeover, _POST_CHECKOUT, site)
-        if ws.config.checks.setup:
-            return first_failure([commands.run(takeover, ws.config.checks.setup, site)])
-        return None
-    finally:
-        hooks.repair(ws)
+    if (site.folder / ".gitmodules").exists():
+        filled = commands.run_own(takeover, FILL_SUBMODULES, site)
+        if filled.status != 0:
+            return filled
+    copy_paths(ws.root, site.folder, to_copy(ws), keep_edits=keep_edits)
+    if ws.hooks.exists("post-checkout"):  # as for `git worktree add`, its failure undoes nothing
+        commands.run_hook(takeover, _POST_CHECKOUT, site)
+    if ws.config.checks.setup:
+        return first_failure([commands.run(takeover, ws.config.checks.setup, site)])
+    return None
 
 
 def to_copy(ws: Workspace) -> list[str]:
     """The ignored files that are asked for, and hooks that git does not track, such as Husky's."""
-    paths = _included(ws)
-    patterns = [name.removeprefix("./") for name in ws.config.worktrees.copy] + _own_hooks(ws)
-    if patterns:
-        paths += working_tree.ignored_matching(ws.git, patterns)
+    paths = copied_files.asked_for(ws.git, ws.config)
+    if hooks := ws.hooks.folder_in_each_worktree:
+        paths += working_tree.ignored_matching(ws.git, [f"/{hooks}/"])
     return paths
 
 
@@ -115,17 +110,6 @@ def _words_in_setup(ws: Workspace) -> set[str]:
     return set(re.findall(r"[\w.-]+", text))
 
 
-def _included(ws: Workspace) -> list[str]:
-    """The files that match `.worktreeinclude`, and that git ignores."""
-    file = ws.root / _INCLUDE
-    if not file.is_file():
-        return []
-    lines = file.read_text("utf-8-sig", "replace").splitlines()
-    patterns = [line for line in lines if line.strip() and not line.startswith("#")]
-    matching = working_tree.ignored_matching(ws.git, patterns) if patterns else []
-    return repository.ignored(ws.git, matching) if matching else []
-
-
 def _link_destination(link: Path, checkout: Path, worktree: Path, copied: list[str]) -> str:
     """A link into the checkout leads into the worktree instead, so that it is the worktree's code that runs.
 
@@ -137,12 +121,6 @@ def _link_destination(link: Path, checkout: Path, worktree: Path, copied: list[s
         if os.path.lexists(worktree / inner) or paths_inside(copied, inner):
             return os.path.relpath(end, link.parent)
     return str(end)
-
-
-def _own_hooks(ws: Workspace) -> list[str]:
-    """With a relative `core.hooksPath`, each worktree looks for the hooks in a folder of its own."""
-    is_own = ws.hooks_folder.is_relative_to(ws.root) and not ws.hooks_folder.is_relative_to(ws.common)
-    return [f"/{ws.hooks_folder.relative_to(ws.root)}/"] if is_own else []
 
 
 def _require_ours(ws: Workspace, worktree: Path) -> None:

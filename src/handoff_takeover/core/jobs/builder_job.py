@@ -10,7 +10,7 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import AssignedTodo, Job
 from handoff_takeover.core.journal.store import Journal
-from handoff_takeover.core.lanes import round_start, sync
+from handoff_takeover.core.lanes import round_start, setup_edits, sync
 from handoff_takeover.core.lanes.worktree import ensure_worktree
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
@@ -86,6 +86,7 @@ def _write_briefs(takeover: Takeover, lane: Lane, plan: Plan, job: Job, mail: li
         job,
         "builder",
         **in_both,
+        rewritten=[path for path in topic.files if setup_edits.has_edited(ws, lane, path)],
         neighbours=_open_neighbours(plan, topic) + _landed_neighbours(ws.journal, topic),
         learned=_results_of_dependencies(plan, topic.log),
         attachments=briefs.attachments(ws, job, topic.log),

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from handoff_takeover import processes
 from handoff_takeover.agents import roles
-from handoff_takeover.agents.protocol import Request
+from handoff_takeover.agents.command import Command
+from handoff_takeover.agents.protocol import Adapter, Bounds, Request
 from handoff_takeover.core.checks import commands
 from handoff_takeover.core.jobs import job_files, lost_jobs, outcomes, replies, survivors
 from handoff_takeover.core.jobs.job_files import BRIEF, FOLLOW_UP, REPLY
@@ -24,7 +25,7 @@ from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.phrases import phrase
 from handoff_takeover.processes import Cancelled, Tree
-from handoff_takeover.sandbox import environment
+from handoff_takeover.sandbox.sandbox import Sandbox
 
 
 def call(takeover: Takeover, worker: Worker, lane: Lane | None = None) -> None:
@@ -74,19 +75,20 @@ def _start(takeover: Takeover, job: Job, lane: Lane | None) -> tuple[e.Calling, 
     """Returns the call and its exit status, which is None after a timeout."""
     ws = takeover.ws
     agent = takeover.agents[job.role]
-    request = _request(takeover, job, _conversation_to_continue(job, lane, agent))
-    launch = roles.adapter(agent, ws.config, ws.root).launch(request)
-    # The program may be in the user's virtual environment, which the agent's own PATH lacks.
-    program = shutil.which(launch.argv[0]) or launch.argv[0]
-    calling = e.Calling(job.id, agent, Tree.new(), request.resume, time.monotonic(), lane=lane.number if lane else None)
+    adapter = roles.adapter(agent, ws.config, ws.root)
+    resume = _conversation_to_continue(job, lane, agent)
+    budget = _remaining_budget(takeover)
+    calling = e.Calling(job.id, agent, Tree.new(), resume, time.monotonic(), lane=lane.number if lane else None)
+    sandbox = _sandbox(takeover, job, lane, adapter)
     transcript = _prepare_files(ws, job, calling)
+    launch = adapter.launch(_request(ws, job, sandbox.bounds(transcript), resume, budget))
     takeover.record(calling)
     with _recorded_if_cut_short(takeover, calling):
         status = processes.run(
-            survivors.wrapped(transcript, [program, *launch.argv[1:]]),
+            survivors.wrapped(transcript, launch.argv),
             tree=calling.tree,
             cwd=Path(job.cwd),
-            env=_environment(takeover, job, lane) | launch.env,
+            env=sandbox.env | _variables(job, lane, sandbox) | launch.env,
             stdin=transcript / BRIEF,
             output=transcript / "stdout",
             errors=transcript / "stderr",
@@ -102,23 +104,28 @@ def _conversation_to_continue(job: Job, lane: Lane | None, agent: str) -> str:
     return earlier.last_call.conversation if earlier and earlier.agent == agent else ""
 
 
-def _request(takeover: Takeover, job: Job, resume: str) -> Request:
-    """Raises if the budget is spent."""
+def _remaining_budget(takeover: Takeover) -> float | None:
+    """Raises if it is spent."""
     budget = takeover.config.run.budget_usd
-    if budget is not None:
-        budget -= takeover.state.cost
-        if budget <= 0:
-            raise _over_budget(takeover)
+    if budget is None:
+        return None
+    if budget <= takeover.state.cost:
+        raise _over_budget(takeover)
+    return budget - takeover.state.cost
+
+
+def _request(ws: Workspace, job: Job, bounds: Bounds, resume: str, budget: float | None) -> Request:
     return Request(
         role=job.role,
         name=f"<{job.role}>{job.topic or 'handoffs'}",
         shared=Path(job.folder),
-        options=takeover.config.options(job.role),
+        bounds=bounds,
+        options=ws.config.options(job.role),
         resume=resume,
         budget=budget,
-        hook=takeover.ws.mail.hook,
-        mail=takeover.ws.mail.folder,
-        checkout=takeover.ws.root,
+        hook=ws.mail.hook,
+        mail=ws.mail.folder,
+        checkout=ws.root,
     )
 
 
@@ -134,19 +141,23 @@ def _prepare_files(ws: Workspace, job: Job, calling: e.Calling) -> Path:
     return transcript
 
 
-def _environment(takeover: Takeover, job: Job, lane: Lane | None) -> dict[str, str]:
+def _sandbox(takeover: Takeover, job: Job, lane: Lane | None, adapter: Adapter) -> Sandbox:
+    """A reviewer or a scout only reads its worktree, unless it is the user's own program, which may run the tests."""
     ws = takeover.ws
-    if lane:
-        port = lane.opened.port
-        todos = job.todos or lane.work.claimed
-        attempt = lane.work.round
-    else:
-        port = commands.free_port(Path(job.cwd), commands.ports_in_use(takeover))
-        todos = []
-        attempt = 1
-    env = environment.of_worktree(ws.root, ws.config.checks, Path(job.cwd), job.topic, port)
-    return env | {
-        "PATH": os.pathsep.join([env.get("PATH", os.defpath), sysconfig.get_path("scripts")]),  # for `handoff send`
+    cwd = Path(job.cwd)
+    writable = [Path(job.folder), *ws.mail.writable()]
+    if job.role == "builder" or isinstance(adapter, Command):
+        writable += ws.confinement.worktree_with_entry(cwd)
+    port = lane.opened.port if lane else commands.free_port(cwd, commands.ports_in_use(takeover))
+    return ws.confinement.sandbox(cwd, writable, topic=job.topic, port=port, access=adapter.access(ws.root))
+
+
+def _variables(job: Job, lane: Lane | None, sandbox: Sandbox) -> dict[str, str]:
+    """Those that an agent has, and a check has not."""
+    todos = (job.todos or lane.work.claimed) if lane else []
+    attempt = lane.work.round if lane else 1
+    return {
+        "PATH": os.pathsep.join([sandbox.env.get("PATH", os.defpath), sysconfig.get_path("scripts")]),  # for `handoff`
         "GIT_TRACE_SETUP": str(Path(job.folder, GIT_TRACE)),
         "HANDOFF_ROLE": job.role,
         "HANDOFF_TODOS": ",".join(todo.id for todo in todos),

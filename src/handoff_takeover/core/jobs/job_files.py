@@ -19,6 +19,7 @@ REPLY = "reply.json"
 def new_job(ws: Workspace, role: Role, topic: str, cwd: Path, job_id: str) -> Job:
     folder = ws.lanes_folder.scratch("jobs") / job_id
     delete_tree(folder)  # ours, from a posting that a kill cut short
+    ws.lanes_folder.make()
     folder.mkdir(parents=True)
     return Job(job_id, role, topic, str(cwd), str(folder))
 

@@ -17,6 +17,8 @@ _KEPT_OF_A_MESSAGE = 1000  # characters
 def read(ws: Workspace, calling: e.Calling, status: int | None) -> e.Called:
     """`status` is None if we ended the program."""
     transcript = job_files.transcript(ws.home, calling)
+    for name in ("stdout", "stderr"):  # first, since all that we quote of the agent comes from these
+        ws.secrets.mask_file(transcript / name)
     try:
         adapter = roles.adapter(calling.agent, ws.config, ws.root)
         outcome = _outcome(adapter, calling, transcript, status)

@@ -24,7 +24,7 @@ def consequences(takeover: Takeover, job: Job, called: e.Called, agent: str, sta
         return _after_lost_folder(ws, job, lane)
     if status == survivors.CUT_SHORT or called.outcome.ending not in ("finished", "crashed"):
         return []
-    data = _reply(job, called)
+    data = ws.secrets.mask_bytes(_reply(job, called))
     if lane is None:
         return takeover.scout.conclude(ws, job, data, outcomes.trouble(called.outcome))
     if status is None:

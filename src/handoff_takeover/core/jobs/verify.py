@@ -12,8 +12,7 @@ A step that finds a fault gives the `Returned` event that sends the lane back.
 from contextlib import AbstractContextManager, nullcontext
 
 from handoff_takeover import files
-from handoff_takeover.core import subjects
-from handoff_takeover.core.checks import hooks, setup
+from handoff_takeover.core.checks import setup
 from handoff_takeover.core.jobs import reviewer_job, testing
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
@@ -55,7 +54,7 @@ def take_work(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
 
 def _turn_for_hook(takeover: Takeover, lane: Lane) -> AbstractContextManager[object]:
     """A `pre-commit` hook may run the tests, and must not do so beside the gate."""
-    return takeover.turns.take(takeover.ends_with(lane)) if hooks.exists(takeover.ws, "pre-commit") else nullcontext()
+    return takeover.turns.take(takeover.ends_with(lane)) if takeover.ws.hooks.exists("pre-commit") else nullcontext()
 
 
 def _commit_work(ws: Workspace, lane: Lane, tip: str) -> e.Returned | None:
@@ -86,7 +85,7 @@ def _untouched_conflicts(git: Git, lane: Lane) -> list[str]:
 def _subject(ws: Workspace, lane: Lane) -> str:
     """The log's own subject is for the first commit alone, since a release tool makes a changelog line of each."""
     is_first = lane.start == lane.opened.start and not lane.head
-    if is_first and (asked_for := subjects.asked_for_by(ws.handoffs.get(lane.topic))):
+    if is_first and (asked_for := ws.subjects.asked_for_by(ws.handoffs.get(lane.topic))):
         return asked_for
     return ws.subjects.of_work(lane.topic, "; ".join(todo.text for todo in lane.work.claimed) or "work so far")
 

@@ -53,6 +53,7 @@ class Began(Event):
     checks: Checks = Checks()
     style: Style | None = None
     remote: str = ""  # that its pull requests go to; empty if work lands on the local target
+    is_unconfined: bool = False  # the user has switched the kernel's part of the sandbox off
 
 
 class Ended(Event):
@@ -61,6 +62,8 @@ class Ended(Event):
 
 class Resumed(Event):
     """A new run tries again whatever had stalled."""
+
+    is_unconfined: bool = False  # as in `Began`
 
 
 class Relocated(Event):

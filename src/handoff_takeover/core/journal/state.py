@@ -47,6 +47,7 @@ class State(Struct):
     first: int = 0  # where its events begin in `history`
     ended: bool = True
     cost: float = 0.0
+    was_unconfined: bool = False  # in any of its runs
     stalls: dict[str, Notice] = {}  # by topic or `Resource`
     checkout_changes: e.CheckoutChanged = field(default_factory=lambda: e.CheckoutChanged([], {}))
 
@@ -117,6 +118,7 @@ class State(Struct):
                 self.first = len(self.history)
                 self.ended = False
                 self.cost = 0.0
+                self.was_unconfined = event.is_unconfined
                 self.checkout_changes = e.CheckoutChanged([], {})
             case e.Ended():
                 self.ended = True
@@ -125,6 +127,7 @@ class State(Struct):
             case e.Unstalled():
                 self.stalls.pop(event.key, None)
             case e.Resumed():
+                self.was_unconfined |= event.is_unconfined and not self.ended
                 self.stalls = {}
                 self.gating = []
             case e.CheckoutChanged():

@@ -2,7 +2,6 @@
 
 import textwrap
 
-from handoff_takeover.core import subjects
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.target import results_entry, trailers
 from handoff_takeover.core.workspace import Workspace
@@ -17,11 +16,11 @@ def for_landing(ws: Workspace, lane: Lane) -> str:
         subject = _of_a_merge(ws, lane, log)
         grades = {}
     else:
-        subject = subjects.asked_for_by(log) or ws.subjects.of_work(lane.topic, unmarked(_title(lane, log)))
+        subject = ws.subjects.asked_for_by(log) or ws.subjects.of_work(lane.topic, unmarked(_title(lane, log)))
         grades = {todo: f" ({grade})" for todo, grade in lane.grades.items()}
     lines = [subject, ""]
     for todo in lane.work.claimed:
-        text = one_line(subjects.without_credentials(todo.text), 200)
+        text = one_line(ws.subjects.quote(lane.topic, todo.text), 200)
         lines.append(textwrap.fill(f"- {todo.id} {text}{grades.get(todo.id, '')}", 72, subsequent_indent="  "))
     lines += ["", trailers.for_topic(lane.topic)]
     if log:
@@ -38,7 +37,7 @@ def for_note(ws: Workspace, lane: Lane, log: Log, merge: str) -> str:
 
 def _of_a_merge(ws: Workspace, lane: Lane, log: Log | None) -> str:
     """The log's own subject is normally on the lane's first commit. It is free if the builder made the commits."""
-    asked_for = subjects.asked_for_by(log)
+    asked_for = ws.subjects.asked_for_by(log)
     if asked_for and asked_for not in repository.subjects(ws.git, lane.base, lane.head):
         return asked_for
     return ws.subjects.line(f"Land {lane.topic}")

@@ -41,10 +41,13 @@ def finish_interrupted(takeover: Takeover, lanes: list[Lane]) -> None:
 
 
 def run_post_merge_hook(takeover: Takeover) -> None:
+    ws = takeover.ws
     try:
-        target.run_post_merge_hook(takeover.ws.worktrees, takeover.target)
+        for path, branch in ws.worktrees.all():
+            if branch == takeover.target and ws.worktrees.owns(path):
+                ws.hooks.run_post_merge(ws.git.at(path))
     except TimedOut as error:
-        takeover.ws.journal.note(error.message, error.hint)
+        ws.journal.note(error.message, error.hint)
 
 
 def _record_what_landed(takeover: Takeover, lanes: list[Lane]) -> None:

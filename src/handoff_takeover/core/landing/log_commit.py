@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from handoff_takeover import files
-from handoff_takeover.core.checks import checker, hooks
+from handoff_takeover.core.checks import checker, commands
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.records import CheckResult, first_failure
 from handoff_takeover.core.landing import log_files, log_updates
@@ -64,7 +64,7 @@ def build(takeover: Takeover, parent: str, updates: list[e.LogUpdate], subject: 
     if changes.is_empty():
         return without_logs
     tree = changes.tree()
-    if hooks.exists(ws, "pre-commit"):
+    if ws.hooks.exists("pre-commit"):
         try:
             formatted = _after_hook(takeover, parent, tree, list(changes.added))
         except _HookRefused as refusal:
@@ -170,10 +170,9 @@ def _after_hook(takeover: Takeover, parent: str, tree: str, paths: list[str]) ->
             raise _HookRefused(broken.verdict)
         git = worktree.git
         git("read-tree", "--reset", "-u", tree)
-        broken = first_failure(worktree.run([_PRE_COMMIT]))
-        if broken and (mended := set(paths).intersection(git.names("diff-files", "-z", "--name-only"))):
-            working_tree.stage(git, mended)  # a formatter mends the files, and fails so that they are staged again
-            broken = first_failure(worktree.run([_PRE_COMMIT]))
+        broken = first_failure([commands.run_hook(takeover, _PRE_COMMIT, worktree.site)])
+        if broken and working_tree.stage_again(git, paths):
+            broken = first_failure([commands.run_hook(takeover, _PRE_COMMIT, worktree.site)])
         if broken:
             said = broken.verdict if broken.has_timed_out else last_words(files.tail(broken.output), 300)
             raise _HookRefused(phrase("the pre-commit hook refuses them: {said}", said=said))

@@ -34,7 +34,7 @@ class _GitRules(NamedTuple):
 def classify(ws: Workspace, updates: list[e.LogUpdate]) -> list[FolderFiles]:
     names = {update.topic: _names_in(ws.root / update.source) for update in updates}
     rules = _ask_git(ws.git, updates, names)
-    return [_classify(ws.root, update, names[update.topic], rules) for update in updates]
+    return [_classify(ws, update, names[update.topic], rules) for update in updates]
 
 
 def _ask_git(git: Git, updates: list[e.LogUpdate], names: dict[str, list[str]]) -> _GitRules:
@@ -48,7 +48,7 @@ def _ask_git(git: Git, updates: list[e.LogUpdate], names: dict[str, list[str]]) 
     return _GitRules(ignored, set(repository.encrypted(git, old_paths)))
 
 
-def _classify(root: Path, update: e.LogUpdate, names: list[str], rules: _GitRules) -> FolderFiles:
+def _classify(ws: Workspace, update: e.LogUpdate, names: list[str], rules: _GitRules) -> FolderFiles:
     fit = []
     private = []
     unfit_names = {}
@@ -58,23 +58,23 @@ def _classify(root: Path, update: e.LogUpdate, names: list[str], rules: _GitRule
             continue
         if rules.keep_private(path, f"{update.place}/{name}"):
             private.append(name)
-        elif flaw := _flaw_of(root, path):
+        elif flaw := _flaw_of(ws, path):
             unfit_names[name] = unfit.IN_WORDS[flaw]
         else:
             fit.append(name)
-    return FolderFiles(fit, private, unfit_names, _refusal(root, update, rules, is_log_unfit=LOG in unfit_names))
+    return FolderFiles(fit, private, unfit_names, _refusal(ws, update, rules, is_log_unfit=LOG in unfit_names))
 
 
-def _refusal(root: Path, update: e.LogUpdate, rules: _GitRules, *, is_log_unfit: bool) -> Words:
+def _refusal(ws: Workspace, update: e.LogUpdate, rules: _GitRules, *, is_log_unfit: bool) -> Words:
     log = f"{update.source}/{LOG}"
-    if _is_behind_a_link(root, log) or _is_behind_a_link(root, update.place):
+    if _is_behind_a_link(ws.root, log) or _is_behind_a_link(ws.root, update.place):
         return phrase("{path} is behind a symlink", path=log)
     if log in rules.encrypted:
         return phrase("git encrypts {path}", path=log)
     for folder in (update.source, update.place):
         if f"{folder}/{LOG}" in rules.ignored:
             return phrase("git ignores {places}", places=folder)
-    if is_log_unfit or any(lint.credentials(update.entry)):
+    if is_log_unfit or _holds_a_credential(ws, update.entry):
         return phrase("{place}/{log} seems to hold a credential", place=update.place, log=LOG)
     return ""
 
@@ -89,14 +89,18 @@ def _names_in(folder: Path) -> list[str]:
     return sorted(found)
 
 
-def _flaw_of(root: Path, path: str) -> unfit.Flaw | None:
+def _flaw_of(ws: Workspace, path: str) -> unfit.Flaw | None:
     """A trace or a pasted request has no telling name, so every file is searched for credentials."""
-    if flaw := unfit.flaw_of(root, path):
+    if flaw := unfit.flaw_of(ws.root, path):
         return flaw
-    file = root / path
-    if not file.is_symlink() and file.is_file() and any(lint.credentials(file.read_text("utf-8-sig", "replace"))):
+    file = ws.root / path
+    if not file.is_symlink() and file.is_file() and _holds_a_credential(ws, file.read_text("utf-8-sig", "replace")):
         return "secret"
     return None
+
+
+def _holds_a_credential(ws: Workspace, text: str) -> bool:
+    return any(lint.credentials(text)) or ws.secrets.are_in(text)
 
 
 def _is_behind_a_link(root: Path, path: str) -> bool:

@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from handoff_takeover import processes
-from handoff_takeover.core.checks import checker, hooks
+from handoff_takeover.core.checks import build_products, hooks
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.phases import LANDED
-from handoff_takeover.core.lanes import intake, leftovers, pruning
+from handoff_takeover.core.lanes import ignored_files, intake, leftovers, pruning, setup_edits
 from handoff_takeover.core.lanes.staging import Refused
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError
@@ -49,7 +49,8 @@ def end(ws: Workspace) -> None:
     ws.worktrees.finish_removing(ws.lanes_folder.path)  # first, or what it finds would pass for worktrees below
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda folder: _remove_scratch(ws, folder), filter(is_scratch, ws.lanes_folder.path.glob("*"))))
-    checker.forget_build_folders(ws)
+    build_products.forget(ws)
+    ws.confinement.remove_temp()
     ws.lanes_folder.remove_if_empty()
     if not ws.state.ended:
         pruning.prune(ws.home, ws.journal.lanes(), ws.state.began.at)
@@ -66,6 +67,7 @@ def _remove_if_safe(ws: Workspace, lane: Lane) -> Words:
         return kept
     hooks.repair(ws)
     ws.worktrees.remove(lane.worktree)
+    setup_edits.forget(ws, lane)
     if has_landed and repository.contains(ws.git, lane.head, HEADS + lane.branch):
         ws.worktrees.delete_branch(lane.branch)
     return ""
@@ -85,7 +87,7 @@ def _reason_to_keep(ws: Workspace, lane: Lane, *, has_landed: bool) -> Words:
         return phrase("a git {doing} is unfinished in it", doing=doing)
     if kept := _unlanded_commit(ws, lane, has_landed=has_landed) or _work_outside_its_branch(ws, lane):
         return kept
-    leftovers.save_edits_in_folders(ws, lane)
+    ignored_files.set_aside(ws, lane)
     return ""
 
 
@@ -113,8 +115,7 @@ def _unlanded_commit(ws: Workspace, lane: Lane, *, has_landed: bool) -> Words:
 
 def _work_outside_its_branch(ws: Workspace, lane: Lane) -> Words:
     git = ws.git.at(lane.worktree)
-    built_by_tests = checker.build_folders(ws)
-    work = [path for kind, path in leftovers.work(git, lane) if not (kind == IGNORED and path in built_by_tests)]
+    work = [path for kind, path in leftovers.work(git, lane) if kind != IGNORED]
     if work:
         return phrase("it holds uncommitted {work}", work=listed(work))
     if commits := working_tree.left_behind(git):

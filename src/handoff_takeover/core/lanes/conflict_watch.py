@@ -49,11 +49,10 @@ def _warn(ws: Workspace, one: Lane, other: Lane, paths: list[str]) -> None:
 
 
 def _work_so_far(git: Git, config: Config, lane: Lane) -> _WorkSoFar | None:
-    git = git.at(lane.worktree)
     try:
-        commit = lane.head if lane.phase in AT_ITS_HEAD else _commit_of_worktree(git, lane)
+        commit = lane.head if lane.phase in AT_ITS_HEAD else _commit_of_worktree(git.at(lane.worktree), lane)
         changed = paths_of(repository.changes(git, lane.base, commit))
-    except (GitError, OSError):  # files come and go under a working agent
+    except (GitError, OSError):  # files come and go under a working agent, and a hook has a private git folder
         return None
     return _WorkSoFar(lane, commit, set(shared_files.for_a_builder(config, changed)))
 

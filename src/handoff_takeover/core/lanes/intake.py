@@ -11,6 +11,7 @@ Nothing about the worktree is assumed. It is taken only if all of this holds, an
 """
 
 from handoff_takeover.core.checks import hooks
+from handoff_takeover.core.git_hooks import HookRefused
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.lanes import round_start
 from handoff_takeover.core.lanes.staging import Refused, Staging
@@ -19,7 +20,6 @@ from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import merging, repository, working_tree
 from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import Git
-from handoff_takeover.git.working_tree import HookRefused
 from handoff_takeover.phrases import phrase
 from handoff_takeover.text import command_line, last_words, one_line
 
@@ -36,8 +36,25 @@ def take(ws: Workspace, lane: Lane, tip: str, subject: str) -> list[str]:
     if head != lane.start and not is_merging:
         taken_apart = staging.uncommit_unfit(head, base)
     ignored = staging.stage()
-    _commit(git, subject, taken_apart)
+    body = "".join(f"\n- {one_line(line, 70)}" for line in taken_apart)
+    commit(ws, lane, staging, f"{subject}\n{body}")
     return ignored
+
+
+def commit(ws: Workspace, lane: Lane, staging: Staging, message: str) -> None:
+    """Commit what is staged, if anything is. What a hook adds passes the same filters as the builder's work."""
+    git = ws.git.at(lane.worktree)
+    if working_tree.has_something_to_commit(git):
+        tree = git("write-tree")
+        try:
+            message = ws.hooks.prepare_commit(git, message, lane.topic, lane.opened.port)
+        except HookRefused as error:
+            summary = phrase("git refused the commit: {output}", output=last_words(error.output, 200))
+            advice = "If it is our message that was refused, report a todo as blocked: the person sets `commit_prefix`."
+            raise Refused(summary, f"{error.output[-6000:]}\n\n{advice}") from None
+        staging.look_again_since(tree)
+        working_tree.commit(git, message)
+    staging.remember_generated()
 
 
 def base_of(git: Git, lane: Lane, head: str, tip: str) -> str:
@@ -65,16 +82,6 @@ def _without_its_work(ws: Workspace, git: Git, lane: Lane, base: str) -> str:
     if repository.contains(git, lane.start, base):
         return lane.start
     return merging.merge(git, lane.start, base, ws.config.dir).tree
-
-
-def _commit(git: Git, subject: str, earlier_subjects: list[str]) -> None:
-    body = "".join(f"\n- {one_line(line, 70)}" for line in earlier_subjects)
-    try:
-        working_tree.commit(git, f"{subject}\n{body}")
-    except HookRefused as error:
-        summary = phrase("git refused the commit: {output}", output=last_words(error.output, 200))
-        advice = "If it is the message that was refused, commit the work yourself; `commit_prefix` changes ours."
-        raise Refused(summary, f"{error.output[-6000:]}\n\n{advice}") from None
 
 
 def _require_no_operation(ws: Workspace, git: Git, lane: Lane) -> bool:
@@ -122,7 +129,7 @@ def _require_branch_is_free(ws: Workspace, lane: Lane) -> None:
 
 def _let_go_of_branch(git: Git, lane: Lane, head: str, own_tip: str) -> None:
     """While the worktree is on the user's branch, they cannot check it out. Both commands keep uncommitted edits."""
-    has_switched = own_tip and git.ok(*working_tree.NO_HOOK, "switch", "--quiet", "--no-overwrite-ignore", lane.branch)
+    has_switched = own_tip and git.ok("switch", "--quiet", "--no-overwrite-ignore", lane.branch)
     if not has_switched:
         git("update-ref", "--no-deref", "HEAD", head)
 

@@ -1,20 +1,19 @@
 """Telling a builder's work from the other files in its worktree.
 
 What `setup` or `copy` made is *generated*, and is nobody's work, whether it is ignored, hidden, staged or committed.
-`Files.generated` remembers each path in one of three ways:
+`Files.generated` remembers each path in one of four ways:
 
     "config.json": "9f2c…"   a file, by its content. It is generated for as long as that stays the same.
     "dist/": "1767…"         a folder, by the time when it was complete. What is written there later is work.
     "node_modules/": ""      a folder of installed dependencies. All that is ever in it is generated.
+    "dist/notes": "edited"   a file that somebody wrote into such a folder before it was completed once more.
 """
 
-import filecmp
 import os
 import shutil
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from hashlib import sha256
-from itertools import islice
 from pathlib import Path
 
 from handoff_takeover import files
@@ -28,7 +27,7 @@ from handoff_takeover.git.runner import Git
 from handoff_takeover.git.working_tree import IN_SUBMODULE, is_cache
 from handoff_takeover.phrases import Words, listed, phrase
 
-MOST_EDITS = 200  # when more files than this change in a generated folder, a tool has built it again
+_EDITED = "edited"  # no file has this for its content
 
 
 def work(git: Git, lane: Lane) -> list[Change]:
@@ -75,17 +74,25 @@ def generated(git: Git, lane: Lane, earlier_work: Collection[str] = ()) -> dict[
     return found
 
 
-def rewritten(lane: Lane, since: float) -> dict[str, str]:
-    """What to remember of the files in generated folders that a command of ours has written since that time."""
-    found = {}
-    for folder, paths in _edits_in_folders(lane).items():
-        if len(paths) > MOST_EDITS:
-            found[folder] = ""
-            continue
-        for path in paths:
-            if (lane.worktree / path).lstat().st_ctime >= since:
-                found[path] = _content_id(lane.worktree / path)
+def folders_after_setup(lane: Lane, earlier_edits: list[str], started: float) -> dict[str, str]:
+    """What to remember of the generated folders once `setup` has run again: only what it left alone is still work."""
+    now = str(time.time_ns())
+    found = dict.fromkeys(_completed_folders(lane), now)
+    for path in earlier_edits:
+        if _is_older(lane.worktree / path, int(started * 1e9)):
+            found[path] = _EDITED
     return found
+
+
+def edits_in_folders(lane: Lane) -> list[str]:
+    """What was written into a generated folder after it was complete."""
+    inside = (path for folder in _completed_folders(lane) for path in working_tree.files_below(lane.worktree, folder))
+    return [path for path in inside if not is_generated(lane, path)]
+
+
+def as_generated(lane: Lane, paths: list[str]) -> dict[str, str]:
+    """What to remember of files that are to count as generated as they are now."""
+    return {path: _content_id(lane.worktree / path) for path in paths}
 
 
 def set_aside(ws: Workspace, lane: Lane, whose: Words) -> None:
@@ -103,18 +110,6 @@ def before_remaking(ws: Workspace, lane: Lane) -> None:
     private = ws.worktrees.private_folder(lane.worktree)
     if private and (private / "index").exists():
         set_aside(ws, lane, phrase("an unfinished setup"))
-
-
-def save_edits_in_folders(ws: Workspace, lane: Lane) -> None:
-    """Before a worktree goes: keep what was written by hand in a generated folder."""
-    others = [*ws.lanes_folder.clean_worktrees(), ws.root]
-    edits = []
-    for paths in _edits_in_folders(lane).values():
-        if len(paths) <= MOST_EDITS:
-            edits += [path for path in paths if not _is_also_in(others, lane.worktree, path)]
-    if edits:
-        message = phrase("git ignores {edits}, so the change there did not land", edits=listed(edits))
-        move_aside(ws, lane, edits, message)
 
 
 def discard_generated(git: Git, lane: Lane) -> None:
@@ -148,21 +143,9 @@ def _new_install_folder(worktree: Path, change: Change) -> str:
     return folder if folder and (worktree / folder).is_dir() else ""
 
 
-def _edits_in_folders(lane: Lane) -> dict[str, list[str]]:
-    """By generated folder, what was written there after it was complete. The search stops one past `MOST_EDITS`."""
-    return {
-        folder: list(islice(_edits_in(lane, folder), MOST_EDITS + 1))
-        for folder, completed in list(lane.files.generated.items())
-        if folder.endswith("/") and completed and not is_cache(folder)
-    }
-
-
-def _edits_in(lane: Lane, folder: str) -> Iterator[str]:
-    for place, _, names in os.walk(lane.worktree / folder):
-        for name in names:
-            path = os.path.relpath(os.path.join(place, name), lane.worktree)
-            if not is_cache(path) and not is_generated(lane, path):
-                yield path
+def _completed_folders(lane: Lane) -> list[str]:
+    generated = lane.files.generated
+    return [path for path in generated if path.endswith("/") and generated[path] and not is_cache(path)]
 
 
 def _content_id(file: Path) -> str:
@@ -176,12 +159,3 @@ def _content_id(file: Path) -> str:
 
 def _is_older(file: Path, nanoseconds: int) -> bool:
     return os.path.lexists(file) and file.lstat().st_ctime_ns <= nanoseconds
-
-
-def _is_also_in(others: list[Path], worktree: Path, path: str) -> bool:
-    """Whether one of the other worktrees has the same file, so that nothing is lost with this one."""
-    if not (worktree / path).is_file():
-        return False
-    return any(
-        (other / path).is_file() and filecmp.cmp(worktree / path, other / path, shallow=False) for other in others
-    )

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 
-from handoff_takeover.core import subjects
 from handoff_takeover.core.checks import commands
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.lanes import earlier_work
@@ -27,7 +26,7 @@ def open_lane(takeover: Takeover, topic: str) -> None:
     start, origin = earlier_work.find(takeover, topic, tip)
     branches = repository.branches(ws.git)
     log = ws.handoffs.require(topic)
-    if log.subject and (why := subjects.refusal(ws.git, log.subject)):
+    if log.subject and (why := ws.subjects.refusal(log.subject)):
         raise WaitingError(why, phrase("correct `commit:` in {path}", path=log.path))
     ws.subjects.require_accepted()
     with ws.journal.transaction() as state:

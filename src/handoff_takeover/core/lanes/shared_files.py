@@ -6,7 +6,7 @@ from handoff_takeover.config import Config
 from handoff_takeover.core.checks import checker, commands, setup
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.takeover import Takeover
-from handoff_takeover.git import merging, repository
+from handoff_takeover.git import diffs, merging, repository
 from handoff_takeover.git.merging import Merged
 from handoff_takeover.git.paths import paths_of
 from handoff_takeover.git.repository import Change
@@ -60,5 +60,8 @@ def regenerate(takeover: Takeover, lane: Lane | None, tree: str, start: str, pat
         for command in dict.fromkeys(ws.config.merge.regenerate[path] for path in paths):
             if commands.run(takeover, command, worktree.site, as_in_ci=False).status != 0:
                 return ""
-        takeover.regenerated[key] = merging.snapshot(worktree.git, paths)
+        made = merging.snapshot(worktree.git, paths)
+        if ws.secrets.are_in(diffs.Added(ws.git, source, made).lines):  # as in the URL of a private registry
+            return ""
+        takeover.regenerated[key] = made
     return takeover.regenerated[key]

@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
-from handoff_takeover.core.lanes import leftovers, unfit
+from handoff_takeover.core.lanes import leftovers, setup_edits, unfit
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import diffs, repository, working_tree
 from handoff_takeover.git.diffs import Written
@@ -40,6 +41,7 @@ class Staging:
         self._lane = lane
         self._git = ws.git.at(lane.worktree)
         self._before = before
+        self._shared_with_setup: set[str] = set()  # the files that were staged without what `setup` wrote into them
         self._own_path = _pattern_for_path(lane.worktree, ws.root)
 
     def uncommit_unfit(self, head: str, base: str) -> list[str]:
@@ -53,33 +55,61 @@ class Staging:
         if not commits:
             return []
         messages = diffs.messages(git, commits)
-        if not any(map(unfit.has_key, messages)) and not self._hold_anything_unfit(commits):
+        if not any(map(self._has_secret, messages)) and not self._hold_anything_unfit(commits):
             return []
         is_start_between = repository.contains(git, head, start) and repository.contains(git, start, base)
         git("update-ref", "-m", "takeover: take the work apart", "HEAD", start if is_start_between else base, head)
         subjects = (message.partition("\n")[0] for message in messages[:50])
-        return [one_line(subject, 200) for subject in subjects if not unfit.has_key(subject)]
+        return [one_line(subject, 200) for subject in subjects if not self._has_secret(subject)]
 
     def stage(self) -> list[str]:
         """Returns the part of the work that git ignores."""
         self._update_stale_submodules()
         found = working_tree.uncommitted(self._git)
         self._refuse_edits_in_submodules(found)
-        changes = list(filter(can_be_committed, found))
+        self._stage_work(list(filter(can_be_committed, found)))
+        return [path for kind, path in found if kind == IGNORED and not leftovers.is_generated(self._lane, path)]
+
+    def look_again_since(self, tree: str) -> None:
+        """The index was `tree`, and then a hook has run. What that has staged must pass too."""
+        now = self._git("write-tree")
+        if now != tree:
+            changed = set(paths_of(repository.changes(self._git, tree, now)))
+            found = working_tree.uncommitted(self._git)
+            self._stage_work([change for change in found if change.path in changed and can_be_committed(change)])
+
+    def remember_generated(self) -> None:
+        """Once the work is committed, what is left of a file that `setup` has also edited is `setup`'s alone."""
+        if paths := sorted(self._shared_with_setup):
+            setup_edits.remember(self._ws, self._lane, paths)
+            self._ws.journal.record(e.Generated(leftovers.as_generated(self._lane, paths), lane=self._lane.number))
+
+    def _stage_work(self, changes: list[Change]) -> None:
         fates = self._decide_fates(changes)
         self._update_index(changes, fates)
+        self._leave_out_setups_edits([path for path, fate in fates.items() if fate == "commit"])
         self._move_unfit_aside(fates)
         self._require_fit(self._git("write-tree"))
-        return [path for kind, path in found if kind == IGNORED and not leftovers.is_generated(self._lane, path)]
+
+    def _leave_out_setups_edits(self, paths: list[str]) -> None:
+        for path in paths:
+            if setup_edits.has_edited(self._ws, self._lane, path) and not leftovers.is_generated(self._lane, path):
+                working_tree.stage_content(self._git, path, setup_edits.builders_version(self._ws, self._lane, path))
+                self._shared_with_setup.add(path)
+
+    def _has_secret(self, text: str) -> bool:
+        return unfit.has_key(text) or self._ws.secrets.are_in(text)
 
     def _hold_anything_unfit(self, commits: list[str]) -> bool:
         written = diffs.written_by(self._git, commits)
+        if any(setup_edits.has_edited(self._ws, self._lane, file.path) for file in written):
+            return True
         unnamed = [file for file in written if not self._is_named(file.path)]
         sizes = diffs.sizes(self._git, unnamed)
         if any(self._is_unfit(file, sizes.get(file.id, 0)) for file in unnamed):
             return True
         added_lines = diffs.lines_added_by(self._git, commits)
-        if self._own_path.search(added_lines):
+        if self._own_path.search(added_lines) or self._ws.secrets.are_in(added_lines):
             return True
         return not all(self._may_hold_a_key(file.path) for file in written) and unfit.has_key(added_lines)
 
@@ -128,8 +158,9 @@ class Staging:
         """A file is vendored if it is in a folder of dependencies that the project commits."""
         path = change.path
         if leftovers.is_generated(self._lane, path):
-            # A todo may ask for what `setup` makes. Its builder then has to stage it.
-            return "commit" if self._is_named(path) and not has_unstaged_edits(change) else "leave"
+            # A todo may ask for what `setup` makes. Unless that is a new file which it spells out, it must be staged.
+            is_meant = not has_unstaged_edits(change) or (not is_tracked and path in self._lane.work.declared)
+            return "commit" if self._is_named(path) and is_meant else "leave"
         if is_tracked or self._is_named(path):
             return "commit"
         if is_cache(path):
@@ -180,6 +211,12 @@ class Staging:
             )
             raise Refused(summary, "Leave that change out.")
         added = diffs.Added(self._git, self._before, tree)
+        if leaks := added.files_with(self._ws.secrets.are_in):
+            advice = (
+                "Take it out, and read it from the environment. It is a real one, so use a made-up value in a test."
+            )
+            summary = phrase("it adds a secret from your `.env` or your variables to {leaks}", leaks=listed(leaks))
+            raise Refused(summary, advice)
         if keys := [path for path in added.files_with(unfit.has_key) if not self._may_hold_a_key(path)]:
             advice = "Take it out, and read it from the environment. In a test, put a made-up key together from pieces."
             raise Refused(phrase("it adds what looks like a credential to {keys}", keys=listed(keys)), advice)

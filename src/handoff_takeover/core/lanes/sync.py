@@ -7,12 +7,11 @@ from handoff_takeover import files
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.lanes import earlier_work, intake, leftovers, opening, shared_files, worktree
-from handoff_takeover.core.lanes.staging import Refused
+from handoff_takeover.core.lanes.staging import Refused, Staging
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import diffs, repository, working_tree
 from handoff_takeover.git.runner import Git
-from handoff_takeover.git.working_tree import HookRefused
 
 # Notes in the worktree's own part of .git. They say what to take back if a kill comes before the journal hears of it,
 # since by the next run the target may have lost the commits that were being brought in.
@@ -85,8 +84,11 @@ def _merge_target(takeover: Takeover, git: Git, lane: Lane, tip: str, *, was_beg
         working_tree.check_out(git, tree, repository.existing(git, tree, resolved))
         conflicts = [path for path in conflicts if path not in resolved]
     if not conflicts:
-        with suppress(HookRefused):  # the builder's commit concludes the merge, and shows the refusal
-            working_tree.commit(git, takeover.ws.subjects.line(f"Merge {takeover.target} into {lane.branch}"))
+        staging = Staging(takeover.ws, lane, git("write-tree"))
+        with suppress(Refused):  # the commit of the builder's work concludes the merge, and shows the refusal
+            intake.commit(
+                takeover.ws, lane, staging, takeover.ws.subjects.line(f"Merge {takeover.target} into {lane.branch}")
+            )
     return conflicts
 
 

@@ -7,9 +7,11 @@ from handoff_takeover.core.checks.commands import Site
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import CheckResult
-from handoff_takeover.core.lanes import leftovers
+from handoff_takeover.core.lanes import leftovers, setup_edits
 from handoff_takeover.core.takeover import Takeover
+from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError, WaitingError
+from handoff_takeover.git import working_tree
 from handoff_takeover.git.paths import has_unstaged_edits, paths_of
 from handoff_takeover.phrases import concat, phrase
 
@@ -29,6 +31,8 @@ def ensure_worktree(takeover: Takeover, lane: Lane) -> bool:
     worktrees = takeover.ws.worktrees
     if worktrees.owns(lane.worktree) or worktrees.reconnect(lane.worktree):
         return False
+    if worktrees.rebuild_entry(lane.worktree, lane.branch):
+        return False
     if any(lane.worktree.glob("*")):
         message = phrase(
             "{folder} is no longer a worktree of this repository: its .git is another's", folder=lane.worktree
@@ -44,11 +48,14 @@ def set_up_again(takeover: Takeover, lane: Lane) -> None:
     if not setup.is_needed(takeover.ws, lane.worktree):
         return
     git = takeover.git.at(lane.worktree)
-    started = time.time()
+    edits_in_folders = leftovers.edits_in_folders(lane)
     earlier_work = [*paths_of(filter(has_unstaged_edits, leftovers.work(git, lane))), *lane.files.conflicts]
     # With conflict markers in a manifest it may well fail. The builder's brief says to run it again.
+    started = time.time()
     _set_up(takeover, lane)
-    generated = leftovers.generated(git, lane, earlier_work) | leftovers.rewritten(lane, started)
+    generated = _generated(takeover.ws, lane, earlier_work) | leftovers.folders_after_setup(
+        lane, edits_in_folders, started
+    )
     takeover.record(e.Generated(generated, lane=lane.number))
 
 
@@ -66,12 +73,20 @@ def _make(takeover: Takeover, lane: Lane) -> dict[str, str]:
     ws.mail.register(lane.topic, lane.worktree, live=True)
     if not setup.is_needed(ws, lane.worktree):
         return {}
-    return leftovers.generated(ws.git.at(lane.worktree), lane)
+    return _generated(ws, lane, [])
+
+
+def _generated(ws: Workspace, lane: Lane, earlier_work: list[str]) -> dict[str, str]:
+    """What to remember just after `setup` has run. `earlier_work` was somebody's work before that."""
+    git = ws.git.at(lane.worktree)
+    generated = leftovers.generated(git, lane, earlier_work)
+    setup_edits.remember(ws, lane, [path for path in working_tree.modified(git) if path in generated])
+    return generated
 
 
 def _set_up(takeover: Takeover, lane: Lane, *, alone: bool = False) -> CheckResult | None:
+    hooks.remember(takeover.ws)  # a builder that is not confined may install its own
     if not setup.is_needed(takeover.ws, lane.worktree):
-        hooks.remember(takeover.ws)  # its builder may install hooks
         return None
     site = Site(lane.worktree, lane.opened.port, lane.topic, takeover.ends_with(lane))
     with takeover.turns.take(site.is_over, alone=alone):

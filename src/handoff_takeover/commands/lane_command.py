@@ -1,0 +1,45 @@
+"""`takeover exec`: a command in a lane, with its builder's confinement and the environment of its checks."""
+
+import os
+import shutil
+from pathlib import Path
+
+from handoff_takeover.core import confinement
+from handoff_takeover.core.checks import commands
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.errors import UsageError, WaitingError
+from handoff_takeover.phrases import Words, listed, phrase
+from handoff_takeover.text import takeover_command
+
+
+def prepare(ws: Workspace, lane: Lane, argv: list[str]) -> tuple[list[str], dict[str, str]]:
+    """The confined command line, and its variables."""
+    if missing := ws.consent.missing(confinement.openings(ws.config)):
+        settings = listed([f"`{opening.text}`" for opening in missing])
+        message = phrase("these commands or settings need your consent: {commands}", commands=settings)
+        raise WaitingError(message, phrase("read them, then give it with `takeover next --yes`"))
+    writable = [*ws.confinement.worktree_with_entry(lane.worktree), *ws.mail.writable()]
+    if lane.worker.job:
+        writable.append(Path(lane.worker.job.posted.folder))
+    sandbox = ws.confinement.sandbox(
+        lane.worktree, writable, topic=lane.topic, port=lane.opened.port, command=" ".join(argv)
+    )
+    env = {name: value for name, value in os.environ.items() if name.startswith("HANDOFF_")}  # an agent stays one
+    env |= sandbox.env | commands.AS_IN_CI | {"PWD": str(lane.worktree)}
+    _require_program(lane, argv[0], env.get("PATH", os.defpath))
+    return sandbox.wrap(argv), env
+
+
+def cannot_run(lane: Lane, program: str, why: Words) -> UsageError:
+    hint = phrase("for a line of shell, use `{command} -- sh -c LINE`", command=takeover_command("exec", lane.topic))
+    return UsageError(phrase("cannot run `{argv}`: {why}", argv=program, why=why), hint)
+
+
+def _require_program(lane: Lane, program: str, search_path: str) -> None:
+    """Once the command is confined, it is too late for a message of ours."""
+    if not program:
+        raise cannot_run(lane, program, phrase("the command is empty"))
+    folders = os.pathsep.join(str(lane.worktree / folder) for folder in search_path.split(os.pathsep))
+    if not shutil.which(lane.worktree / program if "/" in program else program, path=folders):
+        raise cannot_run(lane, program, phrase("there is no such program, or it is not executable"))

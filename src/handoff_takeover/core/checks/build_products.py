@@ -1,0 +1,33 @@
+"""The files that `setup` and the checks write into ignored folders, as seen in the clean worktrees of this takeover.
+
+In a lane, a file of the same name comes from running the tests, and their next run would overwrite it.
+"""
+
+import json
+from pathlib import Path
+
+from handoff_takeover import files
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.git.working_tree import files_below, is_cache
+
+_NOTE = "build-products.json"
+
+
+def known(ws: Workspace) -> set[str]:
+    note = ws.home / _NOTE
+    return set(json.loads(note.read_bytes())) if note.exists() else set()
+
+
+def remember(ws: Workspace, worktree: Path, ignored: list[str]) -> None:
+    folders = [path for path in ignored if path.endswith("/") and not is_cache(path)]
+    written = {file for folder in folders for file in files_below(worktree, folder)}
+    if not written:
+        return
+    with files.Lock(ws.home / "build-products.lock"):
+        before = known(ws)
+        if not written <= before:
+            files.replace(ws.home / _NOTE, json.dumps(sorted(before | written)).encode())
+
+
+def forget(ws: Workspace) -> None:
+    (ws.home / _NOTE).unlink(missing_ok=True)

@@ -1,0 +1,53 @@
+"""Telling the user when a command has failed only because it is confined, and what to put under `[sandbox]`."""
+
+from pathlib import Path
+
+from handoff_takeover import files
+from handoff_takeover.config import FILE
+from handoff_takeover.core.journal.records import CheckResult
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.notice import Notice
+from handoff_takeover.phrases import Words, joined, listed, phrase
+from handoff_takeover.sandbox import kernel, refusals
+from handoff_takeover.sandbox.refusals import Lacks
+from handoff_takeover.text import toml_string, without_colours
+
+_SEARCHED = 1_000_000  # bytes at the end of the output
+
+
+def explain(ws: Workspace, broken: CheckResult) -> Notice | None:
+    """None if its output shows no sign of that."""
+    if not broken.output or not Path(broken.output).is_file():
+        return None
+    return explain_output(ws, files.tail(broken.output, _SEARCHED))
+
+
+def explain_output(ws: Workspace, output: str) -> Notice | None:
+    policy = ws.confinement.policy(ws.lanes_folder.path.glob("*"))
+    lacks = refusals.find(without_colours(output), policy, ws.confinement.withheld())
+    if kernel.is_off():
+        lacks = lacks._replace(write=[], read=[])
+    lines = []
+    for key, names in lacks._asdict().items():
+        if names:
+            entries = ", ".join(map(toml_string, dict.fromkeys([*getattr(ws.config.sandbox, key), *names])))
+            lines.append(f"`{key} = [{entries}]`")
+    if not lines:
+        return None
+    hint = phrase(
+        "if agents and checks may have that, put {lines} under [sandbox] in {file}",
+        lines=joined(phrase(" and "), lines),
+        file=FILE,
+    )
+    return Notice(phrase("it is confined, and {causes}", causes=_in_words(lacks)), hint, level="error")
+
+
+def _in_words(lacks: Lacks) -> Words:
+    causes = []
+    if lacks.write:
+        causes.append(phrase("may not write {paths}", paths=listed(lacks.write)))
+    if lacks.read:
+        causes.append(phrase("may not read {paths}", paths=listed(lacks.read)))
+    if lacks.env:
+        causes.append(phrase("does not get your {names}", names=listed(lacks.env)))
+    return joined(phrase(" and "), causes)

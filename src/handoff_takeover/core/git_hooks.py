@@ -1,0 +1,102 @@
+"""Running the repository's git hooks, which often run the project's code. Each is confined.
+
+Our own git commands run no hook in a worktree. For a commit, git makes a trial commit in a private git folder, with all
+hooks and no signature. We then make the real one from its tree and its message, with the user's signature and no hook.
+"""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from handoff_takeover.core.confinement import Confinement
+from handoff_takeover.core.secrets import Secrets
+from handoff_takeover.git import private_repository, repository, working_tree
+from handoff_takeover.git.private_repository import PrivateRepositories
+from handoff_takeover.git.runner import Git, GitError, Result
+from handoff_takeover.sandbox.sandbox import Sandbox
+
+_OF_A_COMMIT = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+_TRIAL_COMMIT = ("commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace", "--file=-")
+_RUN = ("hook", "run", "--ignore-missing")
+
+
+class HookRefused(GitError):
+    """One of the repository's hooks has said no to a commit."""
+
+
+class GitHooks:
+    def __init__(self, git: Git, confinement: Confinement, private: PrivateRepositories, secrets: Secrets) -> None:
+        self._git = git
+        self._confinement = confinement
+        self._private = private
+        self._secrets = secrets
+
+    @cached_property
+    def folder(self) -> Path:
+        """That of the user's checkout."""
+        return repository.git_path(self._git, "hooks")
+
+    @property
+    def folder_in_each_worktree(self) -> str:
+        """With a relative `core.hooksPath`, each worktree looks for the hooks in a folder of its own. Else empty."""
+        checkout = self._git.folder
+        if self.folder.is_relative_to(checkout) and not self.folder.is_relative_to(self._private.common):
+            return str(self.folder.relative_to(checkout))
+        return ""
+
+    def exists(self, name: str, worktree: Path | None = None) -> bool:
+        """By default, in the user's checkout."""
+        folder = worktree / self.folder_in_each_worktree if worktree and self.folder_in_each_worktree else self.folder
+        return os.access(folder / name, os.X_OK) or name in self._set_in_config
+
+    def prepare_commit(self, git: Git, message: str, topic: str = "", port: int = 0) -> str:
+        """Run the hooks of a commit of what is staged. They may change the index, and the message that is returned."""
+        if not any(self.exists(name, git.folder) for name in _OF_A_COMMIT):
+            return message
+        staged = working_tree.staged(git)
+        try:
+            return self._try_commit(git, message, topic, port)
+        except HookRefused:
+            if not working_tree.stage_again(git, staged):
+                raise
+        return self._try_commit(git, message, topic, port)
+
+    def judge_message(self, git: Git, message: str) -> Result:
+        """Ask the `commit-msg` hook, which cannot write the checkout that it runs in."""
+        if not self.exists("commit-msg", git.folder):
+            return Result(0, "", "")
+        with self._private.of(git, f"message-{os.urandom(4).hex()}") as private:
+            private.borrow_hooks()
+            private.git.attempt("add", "--update")  # pre-commit would otherwise try to put the unstaged edits away
+            file = private.folder / "COMMIT_EDITMSG"
+            file.write_bytes(f"{message}\n".encode(errors="replace"))
+            sandbox = self._confinement.sandbox(git.folder, [private.folder])
+            return self._run(private.git, sandbox, *_RUN, "commit-msg", "--", str(file))
+
+    def run_post_merge(self, checkout: Git) -> None:
+        """As `git merge` does, we ignore its status. It may write that checkout, since that is what it is for."""
+        if self.exists("post-merge", checkout.folder):
+            writable = [checkout.folder, self._private.common]
+            self._run(checkout, self._confinement.sandbox(checkout.folder, writable), *_RUN, "post-merge", "--", "0")
+
+    def _try_commit(self, git: Git, message: str, topic: str, port: int) -> str:
+        writable = self._confinement.worktree_with_entry(git.folder)
+        with self._private.of(git) as private:
+            private.borrow_hooks()
+            sandbox = self._confinement.sandbox(git.folder, [*writable, private.folder], topic=topic, port=port)
+            with private_repository.in_place(private, git.folder):
+                result = self._run(git, sandbox, *_TRIAL_COMMIT, stdin=message)
+            if result.status:
+                raise HookRefused("commit", result.err or result.out)
+            private.take_index("HEAD")
+            return self._secrets.mask(private.git("log", "-1", "--format=%B"))
+
+    def _run(self, git: Git, sandbox: Sandbox, *args: str, stdin: str = "") -> Result:
+        status, out, err = git.attempt_with_hooks(*args, prefix=sandbox.wrap([]), env=sandbox.env, stdin=stdin)
+        return Result(status, self._secrets.mask(out), self._secrets.mask(err))
+
+    @cached_property
+    def _set_in_config(self) -> list[str]:
+        """From git 2.54, a hook need not be a file."""
+        lines = self._git.attempt("config", "--get-regexp", r"^hook\..*\.event$").out.splitlines()
+        return [line.rpartition(" ")[2] for line in lines]

@@ -1,0 +1,78 @@
+"""Reading from a failed command's output what it lacked for being confined. It is never run unconfined to find out."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from handoff_takeover.sandbox.policy import Policy
+
+_REFUSED = re.compile(r"permission denied|not permitted|EACCES|EPERM|AccessDenied|os error 13|Errno 13", re.I)
+_PATH = re.compile(
+    r"""['"`‘“]([/~][^'"`’”\n]+)['"`’”]"""  # in quotes
+    r"|(?<![\w.:/'\"`‘“-])(/[^:'\"`\n]+?)(?=: | \(|\.?$|,)"  # or up to the words that follow it
+)
+_LINES_BEFORE = 4  # Cargo and uv name the path first, and the cause further down
+_MAKING_A_FOLDER = re.compile(r"mkdir|makedirs|directory", re.I)
+_SET_BY_ANY_SHELL = {"_", "OLDPWD", "PWD", "SHLVL"}
+_MOST = 5  # of each kind
+
+
+class Lacks(NamedTuple):
+    """What to add under `[sandbox]`, by key."""
+
+    write: list[str]
+    read: list[str]
+    env: list[str]
+
+
+def find(output: str, policy: Policy, withheld: Collection[str]) -> Lacks:
+    """`withheld` are the names of the user's variables that the command did not get."""
+    write = []
+    read = []
+    for path, words in _refused_paths(output):
+        if not policy.may_read(path):
+            read.append(_spelled(path))
+        elif not policy.may_write(path) and _may_the_user_write(path):
+            write.append(_to_open(path, is_folder=bool(_MAKING_A_FOLDER.search(words))))
+    named = set(re.findall(r"\w+", output)).intersection(withheld) - _SET_BY_ANY_SHELL
+    return Lacks(_first_few(write), _first_few(read), _first_few(sorted(named)))
+
+
+def _refused_paths(output: str) -> Iterator[tuple[Path, str]]:
+    """Each with the lines around it. A line may begin with the program's own path, so its last path counts."""
+    lines = output.splitlines()
+    for number, line in enumerate(lines):
+        if not _REFUSED.search(line):
+            continue
+        nearby = lines[max(0, number - _LINES_BEFORE) : number + 1]
+        for candidate in reversed(nearby):
+            if names := _PATH.findall(candidate[-1000:]):
+                yield Path(os.path.realpath(os.path.expanduser("".join(names[-1])))), "\n".join(nearby)
+                break
+
+
+def _may_the_user_write(path: Path) -> bool:
+    """If not, confinement is not the cause."""
+    nearest = next(place for place in (path, *path.parents) if os.path.exists(place))
+    return os.access(nearest, os.W_OK)
+
+
+def _to_open(path: Path, *, is_folder: bool) -> str:
+    """A file's whole folder, since programs write a file beside its temporary copy. But never the whole home."""
+    if is_folder or os.path.isdir(path):
+        return f"{_spelled(path)}/"
+    if Path.home().resolve().is_relative_to(path.parent):
+        return _spelled(path)
+    return f"{_spelled(path.parent)}/"
+
+
+def _spelled(path: Path) -> str:
+    """So that the line also suits a teammate's machine."""
+    home = Path.home().resolve()
+    return f"~/{path.relative_to(home)}" if home in path.parents else str(path)
+
+
+def _first_few(names: list[str]) -> list[str]:
+    return list(dict.fromkeys(names))[:_MOST]

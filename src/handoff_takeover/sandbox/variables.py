@@ -1,0 +1,52 @@
+"""Which of the user's variables a confined command inherits. Any that is not listed stays behind."""
+
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+
+from handoff_takeover.sandbox import secrets
+
+_LISTED = """
+    PATH HOME USER LOGNAME SHELL TMPDIR TMP TEMP XDG_*_HOME XDG_*_DIRS __CF_USER_TEXT_ENCODING HANDOFF_*
+    LANG LANGUAGE LC_* LOCPATH LOCALE_ARCHIVE TZ TZDIR
+    TERM TERMINFO* COLORTERM NO_COLOR FORCE_COLOR CI DISPLAY DO_NOT_TRACK SOURCE_DATE_EPOCH
+
+    HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
+    SSL_CERT_* *_SSL_CERT_FILE *_CA_BUNDLE *_CA_CERTS GIT_SSL_CA* GRPC_DEFAULT_SSL_ROOTS_FILE_PATH
+
+    GIT_AUTHOR_* GIT_COMMITTER_* EMAIL GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_EXEC_PATH
+    GIT_TEMPLATE_DIR GIT_ALLOW_PROTOCOL GIT_LFS_SKIP_SMUDGE PRE_COMMIT_* HUSKY LEFTHOOK*
+
+    PYTHON* PIP_* UV_* POETRY_* PIPENV_* PDM_* HATCH_* PYENV_* CONDA_* MAMBA_* VIRTUAL_ENV* VIRTUALENV_* TOX_*
+
+    NODE_OPTIONS NODE_PATH NODE_USE_* npm_config_* NPM_CONFIG_* pnpm_config_* PNPM_* YARN_* COREPACK_* BUN_*
+    DENO_DIR NVM_* FNM_* VOLTA_*
+    PLAYWRIGHT_BROWSERS_PATH PLAYWRIGHT_*_HOST PLAYWRIGHT_SKIP_* PLAYWRIGHT_*_EXECUTABLE_PATH PUPPETEER_*
+    CYPRESS_CACHE_FOLDER CYPRESS_INSTALL_BINARY CHROME_BIN CHROME_PATH
+
+    CARGO_* RUSTUP_* RUSTC* RUSTFLAGS RUSTDOCFLAGS RUST_BACKTRACE RUST_MIN_STACK SCCACHE_DIR
+
+    GOPATH GOROOT GOBIN GOCACHE GOMODCACHE GOENV GOFLAGS GOPROXY GONOPROXY GOPRIVATE GOSUMDB GONOSUMDB GOINSECURE
+    GOTOOLCHAIN GOEXPERIMENT GO111MODULE GOOS GOARCH CGO_*
+
+    JAVA_* JDK_* _JAVA_OPTIONS MAVEN_* MVNW_* M2_HOME GRADLE_* SBT_OPTS SDKMAN_* ANDROID_HOME ANDROID_*_ROOT
+
+    CC CXX AR CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH *_INCLUDE_PATH LIBRARY_PATH LD_LIBRARY_PATH DYLD_*_PATH
+    PKG_CONFIG* CMAKE_* CCACHE_* SDKROOT DEVELOPER_DIR MACOSX_DEPLOYMENT_TARGET OPENSSL_* OPENBLAS_* OMP_NUM_THREADS
+
+    GEM_HOME GEM_PATH RBENV_* DOTNET_* NUGET_PACKAGES COMPOSER_HOME PUB_CACHE PUB_HOSTED_URL
+    ASDF_* MISE_* NIX_* HOMEBREW_PREFIX DOCKER_HOST DOCKER_CONTEXT COMPOSE_*
+"""
+
+
+def inherited(env: Mapping[str, str], more: Iterable[str]) -> dict[str, str]:
+    """`more` are further names or globs. Only they can pass a credential, such as `UV_PUBLISH_TOKEN`."""
+    more = list(more)
+    return {name: value for name, value in env.items() if _matches(name, more) or _is_listed(name)}
+
+
+def _is_listed(name: str) -> bool:
+    return _matches(name, _LISTED.split()) and not secrets.suggests_credential(name)
+
+
+def _matches(name: str, patterns: list[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
