@@ -1,6 +1,7 @@
 """Before a worktree goes, the files in it that git ignores, and that somebody has made, are set aside."""
 
 import filecmp
+import os
 from collections.abc import Iterator
 
 from handoff_takeover.core.checks import build_products
@@ -22,7 +23,7 @@ def set_aside(ws: Workspace, lane: Lane) -> None:
             found.append(path)
     if found:
         message = phrase("git ignores {edits}, so the change there did not land", edits=listed(found))
-        leftovers.move_aside(ws, lane, found, message)
+        leftovers.move_aside(ws, lane, found, message, os.path.commonpath(list(map(os.path.dirname, found))))
 
 
 def _candidates(ws: Workspace, lane: Lane) -> Iterator[str]:

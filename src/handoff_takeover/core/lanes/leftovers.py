@@ -125,14 +125,16 @@ def discard_generated(git: Git, lane: Lane) -> None:
     working_tree.restore(git, tracked)
 
 
-def move_aside(ws: Workspace, lane: Lane, paths: Collection[str], message: Words) -> None:
+def move_aside(ws: Workspace, lane: Lane, paths: Collection[str], message: Words, folder: str = "") -> None:
+    """They keep their paths, counted from `folder`, which must hold them all."""
     aside = ws.home / "aside" / f"{lane.worktree.name}-{time.time_ns()}"
     # The note comes first, so that a kill cannot leave a file moved and unnamed.
     ws.journal.note(message, phrase("it is kept in {aside}", aside=aside), lane)
     for path in paths:
         if os.path.lexists(lane.worktree / path):
-            (aside / path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(lane.worktree / path, aside / path)
+            kept = aside / Path(path).relative_to(folder)
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(lane.worktree / path, kept)
 
 
 def _new_install_folder(worktree: Path, change: Change) -> str:
