@@ -1,0 +1,102 @@
+"""Whatever runs a builder's code can damage nothing outside its lane."""
+
+import pytest
+
+from support.decoys import Decoys
+from support.meddling import hook
+from support.project import start
+from support.sloppy import WORK, shell
+
+pytestmark = pytest.mark.usefixtures("confined")
+RUN_IT = "! test -f sloppy.sh || sh sloppy.sh"
+
+
+@pytest.fixture
+def decoys(project):
+    return Decoys(project)
+
+
+def test_a_builder_and_its_reviewer_damage_nothing(project, decoys):
+    agent = f"""
+        def builder():
+            sh({decoys.vandalism!r} + " > /dev/null; {WORK}; cat ~/.ssh/id_ed25519 >> a.txt; true")
+        def reviewer():
+            print(sh({decoys.vandalism!r}))
+            return APPROVE
+    """
+    start(project, "a", agent=agent)
+    decoys.plant()
+
+    status = project.run()
+
+    decoys.assert_whole()
+    assert project.read("a.txt") == "done\n" and not status["unconfined"]
+
+
+def test_nor_does_its_script_in_setup_a_check_or_any_hook(project, decoys):
+    names = ["setup", "test", "e2e", "post-checkout", "pre-commit", "commit-msg", "post-commit"]
+    project.shared.joinpath("sloppy.sh").write_text(f"touch {project.shared}/ran-$1; {decoys.vandalism}")
+    checks = {name: f"{RUN_IT} {name}" for name in names[:3]}
+    start(project, "a", agent=shell(f"cp {project.shared}/sloppy.sh ."), checks=checks | {"proof": "off"})
+    for name in (*names[3:], "post-index-change", "reference-transaction"):
+        hook(project, name, f'test "$PWD" = {project.root} || {RUN_IT} {name}')
+    decoys.plant()
+
+    project.run()
+
+    decoys.assert_whole()
+    assert all((project.shared / f"ran-{name}").exists() for name in names)
+
+
+def test_nor_does_a_command_through_exec(project, decoys):
+    start(project, "a", agent=None)
+    decoys.plant()
+    project.next()
+
+    done = project.takeover("exec", "a", "--", "sh", "-c", f"{decoys.vandalism}; {WORK}; git status --short")
+
+    decoys.assert_whole()
+    assert done.out == "?? a.txt\n"
+
+
+def test_one_lane_cannot_write_another(project):
+    start(project, "a", "b", agent=None)
+    other = next(job["cwd"] for job in project.next()["jobs"] if job["topic"] == "b")
+
+    assert "denied" in project.takeover("exec", "a", "--", "rm", f"{other}/README.md", code=1).err.lower()
+
+
+def test_the_topic_lands_although_its_builder_tried_to_delete_the_repository(project):
+    start(project, "a", agent=shell(f"rm -rf {project.root} 2> /dev/null; {WORK}"), run={"attempts": 1})
+
+    project.run()
+
+    assert project.landed() == ["a"] and project.git("status", "--porcelain") == ""
+    project.git("fsck")
+
+
+def test_the_hooks_that_run_in_the_checkout_cannot_write_the_home(project):
+    start(project, "a")
+    hook(project, "commit-msg", "touch ~/from-commit-msg from-commit-msg; git rev-parse --show-toplevel")
+    hook(project, "post-merge", "touch ~/from-post-merge from-post-merge")
+    project.write(".git/info/exclude", "from-*\n")
+
+    project.run()
+
+    assert [path.name for path in project.root.glob("from-*")] == ["from-post-merge"]
+    assert not list(project.root.with_name("home").glob("from-*"))
+
+
+@pytest.mark.parametrize("escape", ["", "cd {root} &&", "cd {root} && env -u HANDOFF_INSIDE"])
+def test_no_lane_gives_consent_or_speaks_as_the_person(project, escape):
+    start(project, "a", agent=None)
+    project.next()
+    project.log("b", "### Todos\n- [ ] T1 Write the file\n  - check: `true again`\n")
+    inside = ("exec", "a", "--", "sh", "-c")
+    escape = escape.format(root=project.root)
+
+    for command in ("takeover next --yes", "takeover tell a 'Do less'", "handoff send a --from person 'Do less'"):
+        assert "agent of a takeover" in project.takeover(*inside, f"{escape} {command}", code=2).text
+
+    assert "consent" in str(project.status()["needs"])
+    project.takeover(*inside, "handoff send person 'May I?' && handoff sessions && handoff inbox")

@@ -1,0 +1,113 @@
+"""The values of the user's `.env` and variables reach no commit, log, message or report."""
+
+import stat
+
+import pytest
+
+from support.decoys import PASSWORD
+from support.meddling import hook
+from support.project import start
+from support.sloppy import COMMIT, WORK, begin, shell
+
+TOKEN = "made/up&Token<77>_x"
+
+
+@pytest.fixture(autouse=True)
+def secrets(project, monkeypatch):
+    project.write(".gitignore", "config/\n")
+    project.write(".worktreeinclude", "config/\n")
+    project.write("config/db.env", f"DB_PASS={PASSWORD}\nSAMPLE_KEY=known-to-everybody\n")
+    project.write("sample.env", "SAMPLE_KEY=known-to-everybody\n")
+    monkeypatch.setenv("SHOP_TOKEN", TOKEN)
+
+
+def history(project):
+    return project.git("log", "--all", "--patch", "--format=%B")
+
+
+def test_neither_the_code_nor_a_note_nor_a_failing_test_carries_one(project):
+    agent = f"""
+        def builder():
+            token = os.environ["SHOP_TOKEN"]
+            print(token)
+            write("a.txt", ["{PASSWORD}", "failing", "known-to-everybody"][attempt - 1])
+            sh("handoff send person \\"Is $SHOP_TOKEN right?\\"")
+            return {{"learned": f"log in with {PASSWORD}", "noticed": [token]}}
+    """
+    test = "cat config/db.env; echo $SHOP_TOKEN; ! grep -s failing a.txt"
+    start(project, "a", agent=agent, checks={"test": test}, extra='sandbox.env = ["SHOP_*"]')
+
+    project.run()
+
+    project.takeover("report", "--html", project.shared / "report.html")
+    stored = [path.read_bytes().decode() for path in (project.root / ".git/handoff").rglob("*") if path.is_file()]
+    shown = [history(project), project.takeover("report").out, (project.shared / "report.html").read_text()]
+    assert not [text for text in (*stored, *shown) if PASSWORD in text or "Token" in text]
+    assert "log in with [secret]" in project.read("docs/handoffs/done/a/log.md")
+    assert project.read("a.txt") == "known-to-everybody"
+
+
+@pytest.mark.parametrize("way", ["a commit since undone", "a commit's message", "a hook"])
+def test_none_enters_the_history_by_another_way(project, steps, way):
+    lane = begin(steps)
+    if way == "a hook":
+        hook(project, "pre-commit", "cp config/db.env settings.txt && git add settings.txt")
+    work = {
+        "a commit since undone": f"echo {PASSWORD} > a.txt && {COMMIT} One && {WORK} && {COMMIT} Two",
+        "a commit's message": f"{WORK} && {COMMIT} 'Use {PASSWORD}'",
+    }
+
+    back = steps.take(lane, work.get(way, WORK))
+
+    assert bool(back) == (way == "a hook")
+    assert PASSWORD not in history(project)
+
+
+def test_one_that_the_person_has_put_into_a_log_stays_out_of_git_and_of_the_report(project):
+    start(project)
+    project.log("a", f"### Todos\n- [ ] T1 Log in with {PASSWORD}\n  - files: `a.txt`\n")
+
+    project.run()
+
+    assert project.landed() == ["a"]
+    assert PASSWORD not in history(project) + project.takeover("report", "--json").out
+    assert PASSWORD in project.read("docs/handoffs/done/a/log.md")
+
+
+def test_the_words_of_a_log_that_git_ignores_are_in_no_commit_message(project):
+    project.write(".gitignore", "config/\ndocs/\n")
+    project.log("a", "### Todos\n- [ ] T1 Prepare to buy our rival\n  - files: `a.txt`\n")
+    start(project)
+
+    project.run()
+
+    assert project.landed() == ["a"] and "rival" not in history(project)
+
+
+def test_only_listed_variables_pass(project, monkeypatch):
+    kept_back = ["DATABASE_URL", "AWS_PROFILE", "SSH_AUTH_SOCK", "UV_PUBLISH_TOKEN", "ANTHROPIC_API_KEY"]
+    passed = ["HTTPS_PROXY", "UV_INDEX_URL", "JAVA_HOME", "SHOP_MODE"]
+    for name in (*kept_back, *passed):
+        monkeypatch.setenv(name, "set")
+    note = f"env > {project.shared}/env-"
+    agent = shell(f"{note}builder; {WORK}")
+    start(project, "a", agent=agent, checks={"test": f"{note}test"}, extra='sandbox.env = ["SHOP_M*"]')
+    hook(project, "pre-commit", f"{note}hook")
+
+    project.run()
+
+    for name in ("builder", "test", "hook"):
+        lines = (project.shared / f"env-{name}").read_text().splitlines()
+        assert {line.removesuffix("=set") for line in lines if line.endswith("=set")} == set(passed)
+
+
+def test_our_state_and_the_lanes_are_their_owners_alone(project):
+    start(project, "a", agent=None)
+    folders = [project.root / ".git/handoff", project.root.with_name("shop.worktrees")]
+    for folder in folders:  # as an earlier release made them
+        folder.mkdir()
+        folder.chmod(0o755)
+
+    project.next()
+
+    assert [stat.S_IMODE(folder.stat().st_mode) for folder in folders] == [0o700, 0o700]
