@@ -5,11 +5,10 @@ import shutil
 
 import pytest
 
-from handoff_takeover.onboarding.docs_generators import publishing_logs
 from support.documents import needs
 from support.fixtures import no_settling
 from support.landings import land
-from support.library import look, workspace
+from support.library import look
 from support.project import Project, start
 
 __all__ = ["no_settling"]
@@ -109,29 +108,6 @@ def test_a_shallow_clone_works_from_a_subfolder(project, tmp_path):
     assert project.run(cwd=tmp_path / "clone/docs")["finished"]
 
     assert (tmp_path / "clone/a.txt").exists()
-
-
-@pytest.mark.parametrize(
-    ("config", "warned"),
-    [
-        ("site_name: Shop\n", True),
-        ("exclude_docs: |\n  handoffs/\n", False),
-        ("docs_dir: site\n", False),
-        ("docs_dir: ./docs/\n", True),
-        ("exclude_docs: drafts/\nnav:\n  - Plans: handoffs/index.md\n", True),
-    ],
-    ids=["default", "excluded", "elsewhere", "spelled out", "something else excluded"],
-)
-def test_whether_mkdocs_would_publish_the_logs(project, config, warned):
-    project.write("mkdocs.yml", config)
-
-    assert any(publishing_logs(project.root, workspace(project).config.dir)) == warned
-
-
-def test_init_warns_when_it_would(project):
-    project.write("mkdocs.yml", "site_name: Shop\n")
-
-    assert "would publish" in project.handoff("init").text
 
 
 def test_a_check_that_a_pull_brings_waits_for_consent_and_holds_only_its_topic(project):

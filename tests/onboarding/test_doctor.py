@@ -36,15 +36,33 @@ def test_an_old_git_no_identity_no_target_and_no_agent_program_are_all_found_at_
     assert "agent: error" in found and "no-such-agent" in found
 
 
-def test_no_test_command_missing_skills_and_published_logs_are_only_warnings(project):
+def test_no_test_command_and_missing_skills_are_only_warnings(project):
     start(project, checks={"test": None})
-    project.write("mkdocs.yml", "site_name: Shop\n")
 
     found = findings(project, code=0)
 
     assert "test: warning: no test command" in found
     assert "skills: warning: not installed" in found
-    assert "docs: warning: MkDocs would publish docs/handoffs/ (mkdocs.yml)" in found
+
+
+def test_published_logs_are_an_error_until_excluded_and_a_warning_until_that_is_committed(ready):
+    ready.write("mkdocs.yml", "site_name: Shop\n")
+    ready.commit()
+    assert "docs: error: MkDocs would publish docs/handoffs/ (mkdocs.yml)" in findings(ready, code=1)
+
+    ready.handoff("init")
+    assert "docs: warning: on main, MkDocs would publish docs/handoffs/" in findings(ready, code=0)
+
+    ready.commit()
+    assert findings(ready, code=0) == ""
+
+
+def test_an_exclusion_among_ignored_logs_need_not_be_committed(ready):
+    ready.write("package.json", '{"name": "shop", "files": ["docs"]}')
+    ready.write(".gitignore", "docs/handoffs/\n")
+    ready.commit()
+    ready.handoff("init")
+    assert "docs:" not in findings(ready, code=0)
 
 
 def test_a_stale_skill(ready):

@@ -136,7 +136,32 @@ def test_a_settings_file_that_is_a_link_stays_a_link(project):
     assert (project.root / SETTINGS).is_symlink()
 
 
-@pytest.mark.parametrize(("rest", "action"), [("", "warning"), ("exclude_docs: |\n  handoffs/\n", None)])
-def test_it_warns_when_a_docs_generator_would_publish_the_logs(project, rest, action):
-    project.write("mkdocs.yml", f"site_name: Shop\n{rest}")
-    assert actions(project).get("mkdocs.yml") == action
+def test_it_keeps_the_logs_from_being_published_also_on_an_upgrade(project):
+    project.handoff("init")
+    project.write("package.json", '{"name": "shop"}')
+    project.write("mkdocs.yml", "site_name: Shop\n")
+
+    said = project.handoff("init").text
+
+    assert "wrote docs/handoffs/.npmignore npm now leaves out docs/handoffs/" in said
+    assert "updated mkdocs.yml MkDocs now leaves out docs/handoffs/" in said
+    project.commit()
+    assert set(actions(project).values()) == {"unchanged"}
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_it_gives_the_line_for_settings_that_it_cannot_edit(project):
+    project.write("docs/.vitepress/config.ts", "export default {}\n")
+    said = project.handoff("init").text
+    assert "warning docs/.vitepress/config.ts VitePress would publish" in said
+    assert 'srcExclude: ["handoffs/**"]' in said
+    assert project.read("docs/.vitepress/config.ts") == "export default {}\n"
+
+
+def test_an_exclusion_in_the_handoffs_folder_is_no_handoff(project):
+    project.write("package.json", '{"name": "shop"}')
+    project.handoff("init")
+    project.log("tax")
+    project.commit()
+    for command in (("handoff", "list"), ("handoff", "check"), ("takeover", "plan"), ("takeover", "status")):
+        assert "npmignore" not in project.command(*command, code=0).text

@@ -18,9 +18,10 @@ from handoff_takeover.git.runner import require_version
 from handoff_takeover.github import pulls
 from handoff_takeover.github.gh import Gh
 from handoff_takeover.notice import Notice
-from handoff_takeover.onboarding import agent_flags, docs_generators, leftovers, rehearsal, skills
+from handoff_takeover.onboarding import agent_flags, leftovers, rehearsal, skills
 from handoff_takeover.onboarding.trial_commits import BRANCH
 from handoff_takeover.phrases import Words, concat, joined, listed, phrase, term
+from handoff_takeover.publishers import exposure
 from handoff_takeover.report.warnings import about_repository
 from handoff_takeover.wiring import hold
 
@@ -42,7 +43,7 @@ def examine(ws: Workspace, ask: consent.Asker, *, yes: bool) -> Iterator[tuple[s
         yield from _on_the_target(ws, ask, yes=yes)
     yield from _all_or_ok("skills", _skills(ws), phrase("installed and current"))
     yield from _all_or_ok("leftovers", leftovers.find(ws), term("none"))
-    yield from _all_or_ok("docs", _published_logs(ws), phrase("no docs generator publishes the logs"))
+    yield from _all_or_ok("docs", _published_logs(ws), phrase("no package or docs site would publish the logs"))
 
 
 def _attempt(look: Callable[[], Words]) -> Notice:
@@ -120,5 +121,19 @@ def _skills(ws: Workspace) -> Iterator[Notice]:
 
 
 def _published_logs(ws: Workspace) -> Iterator[Notice]:
-    for warning in docs_generators.publishing_logs(ws.root, ws.config.dir):
-        yield Notice(concat(warning.message, f" ({warning.path})"), warning.hint)
+    errors = exposure.on_disk(ws.git, ws.config.dir)
+    for error in errors:
+        yield Notice(concat(error.message, f" ({error.path})"), error.hint, level="error")
+    if not errors:
+        yield from _uncommitted_exclusions(ws)
+
+
+def _uncommitted_exclusions(ws: Workspace) -> Iterator[Notice]:
+    """Only warnings, since people run `init`, then `doctor`, and then commit."""
+    target = ws.target.name()
+    tip = ws.target.tip(target)
+    if not tip or repository.ignored(ws.git, [f"{ws.config.dir}/"]):  # ignored logs never reach the target
+        return
+    for notice in exposure.in_tree(ws.git, tip, ws.config.dir):
+        message = phrase("on {target}, {message}", target=target, message=notice.message)
+        yield Notice(message, phrase("commit {path} there; until then, a run commits no log", path=notice.path))

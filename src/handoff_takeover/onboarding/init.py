@@ -19,9 +19,10 @@ from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
 from handoff_takeover.language import speak
 from handoff_takeover.notice import Notice
-from handoff_takeover.onboarding import docs_generators, skills, toolchains
+from handoff_takeover.onboarding import skills, toolchains
 from handoff_takeover.onboarding.manifests import Commands
 from handoff_takeover.phrases import Words, concat, joined, phrase
+from handoff_takeover.publishers import exposure
 from handoff_takeover.report.warnings import logs_elsewhere
 
 # Silent for a teammate who has not installed us: the settings file is committed.
@@ -44,9 +45,16 @@ def init(ws: Workspace, agent: str, language: str) -> list[tuple[Action, Notice]
     done.append(_update_settings(ws))
     for notice in logs_elsewhere(ws, ws.planner.plan()):
         done.append(_warning(config.FILE, notice))
-    for notice in docs_generators.publishing_logs(ws.root, ws.config.dir):
-        done.append(_warning(notice.path, notice))
+    done += _exclude_logs(ws)
     return done
+
+
+def _exclude_logs(ws: Workspace) -> Iterator[tuple[Action, Notice]]:
+    for is_new, notice in exposure.exclude(ws.git, ws.config.dir):
+        action: Action = "wrote" if is_new else "updated"
+        yield action, notice
+    for notice in exposure.on_disk(ws.git, ws.config.dir):
+        yield _warning(notice.path, notice)
 
 
 def install_skills(base: Path) -> Iterator[tuple[Action, Notice]]:

@@ -1,0 +1,1 @@
+"""Keeps the logs out of what a project publishes. It reads the tools' settings, and runs none of the tools."""
