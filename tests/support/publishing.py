@@ -106,6 +106,7 @@ CASES = {
     "hatch forced": (hatch(f'{HATCH_SDIST}exclude = ["handoffs"]\nforce-include = {{ docs = "docs" }}\n'), BY_HAND),
     "hatch artifacts": (hatch(f'{HATCH_SDIST}artifacts = ["*.md"]\n'), BY_HAND),
     "hatch gitignored": (hatch() | {".gitignore": "docs/handoffs\n"}, NOTHING),
+    "hatch ignores git": (hatch(f"{HATCH_SDIST}ignore-vcs = true\n") | {".gitignore": "handoffs\n"}, PYPROJECT),
     "hatch own file": (hatch() | {"hatch.toml": '[build]\nexclude = ["drafts"]\n'}, "hatch.toml"),
     "setuptools": (setuptools(), NOTHING),
     "setuptools shallow": (setuptools("include docs/* *.md\nrecursive-include docs *.rst\n"), NOTHING),

@@ -61,22 +61,12 @@ class _Sdist:
             value = get(settings, key_of(name))
             return list(value) if isinstance(value, dict) else strings(value)
 
-        if not self._does_hatchling_take(setting, log):
+        ignored = []
+        if not get(settings, key_of("ignore-vcs")):
+            ignored = self.project.read(join(self.folder, ".gitignore")).splitlines()  # it reads none further down
+        if not _does_hatchling_take(setting, ignored, log):
             return None
         return toml_leak(self.project, "hatchling", path, key_of("exclude"), f"/{self.handoffs}/**")
-
-    def _does_hatchling_take(self, setting: Callable[[str], list[str]], log: str) -> bool:
-        if covers(anchored(setting("force-include")), log):
-            return True
-        only = setting("only-include") or setting("packages")
-        if only and not covers(anchored(only), log):
-            return False
-        if covers(setting("artifacts"), log):
-            return True
-        if not only and not covers(setting("include") or ["*"], log):
-            return False
-        ignored = self.project.read(join(self.folder, ".gitignore")).splitlines()  # it reads none further down
-        return not covers(ignored + setting("exclude"), log)
 
     def setuptools(self, log: str) -> Leak | None:
         manifest = join(self.folder, "MANIFEST.in")
@@ -178,6 +168,19 @@ class _Sdist:
         path = join(self.project.handoffs, ".gitattributes")
         line = "* export-ignore"
         return Leak(tool, path, line, add_lines(self.project.read(path), line))
+
+
+def _does_hatchling_take(setting: Callable[[str], list[str]], ignored: list[str], log: str) -> bool:
+    if covers(anchored(setting("force-include")), log):
+        return True
+    only = setting("only-include") or setting("packages")
+    if only and not covers(anchored(only), log):
+        return False
+    if covers(setting("artifacts"), log):
+        return True
+    if not only and not covers(setting("include") or ["*"], log):
+        return False
+    return not covers(ignored + setting("exclude"), log)
 
 
 def _manifest_verdict(text: str, log: str) -> bool | None:
