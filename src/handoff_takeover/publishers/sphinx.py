@@ -72,8 +72,6 @@ def _matches(patterns: list[str], paths: list[str]) -> bool:
 
 def _leak(project: Project, path: str, conf: ast.Module, source: str) -> Leak:
     """Its exclusion is a line for the end of the file, which keeps the patterns that are set by then."""
-    if source == project.handoffs:  # the pattern would be `**`, and empty the whole site
-        return Leak("Sphinx", path)
     code = ast.unparse(conf)
     kept = ""
     if re.search(rf"(?m)^{_EXCLUDE}(: [^=]*)? = ", code):

@@ -26,9 +26,6 @@ def mkdocs(project: Project) -> Iterator[Leak]:
         logs = [log for log in project.logs(source) if not covers([".*", *excluded.splitlines()], log)]
         if all(covers(drafts.splitlines(), log) or _is_excluded_by_plugin(project, config, log) for log in logs):
             continue
-        if source == project.handoffs:  # the pattern would empty the whole site
-            yield Leak("MkDocs", config)
-            continue
         pattern = f"/{relative(project.handoffs, source)}/**"
         wanted = f"{excluded.rstrip()}\n{pattern}".lstrip()
         edited = add_to_yaml(project.read(path), "exclude_docs", wanted, pattern, f"exclude_docs: |\n  {pattern}")
