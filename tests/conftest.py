@@ -104,6 +104,12 @@ def unconfined(environment, monkeypatch):
 
 
 @pytest.fixture
+def as_the_person(monkeypatch):
+    """For a test in which a check or an agent stands in for the person, and so must be able to write the checkout."""
+    monkeypatch.setattr(Project, "opened", (".", ".git", "../shop.worktrees/"))
+
+
+@pytest.fixture
 def project(tmp_path, environment):
     made = Project(tmp_path)
     yield made

@@ -35,7 +35,7 @@ def test_it_follows_a_change_that_needs_no_consent_and_neither_a_half_typed_one_
     assert (run.poll(), project.status()["agents"], project.landed()) == (None, ["builder"], ["held"])
 
 
-@pytest.mark.parametrize(("test", "said"), [("test ! -e a.txt", "need your consent"), ("", "was taken out")])
+@pytest.mark.parametrize(("test", "said"), [("test ! -e a.txt", "need your consent"), ("", "a weaker guard")])
 def test_it_stops_for_a_new_command_or_a_lost_gate_and_calls_the_person(project, test, said):
     notify = {"notify": f"cat >> {project.shared}/called"}
     start(project, run=notify)
@@ -50,6 +50,7 @@ def test_it_stops_for_a_new_command_or_a_lost_gate_and_calls_the_person(project,
     assert project.landed() == []
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_a_gate_that_began_under_the_old_settings_lands_nothing(project, steps):
     stricter = (
         f"cd {project.root}; sed 's/^test = .*/test = \"false\"/' handoff.toml > ../new; cat ../new > handoff.toml"

@@ -131,6 +131,7 @@ LEAVES_MARKERS = """
 
 
 @pytest.mark.parametrize("settings", SETTINGS)
+@pytest.mark.usefixtures("unconfined")
 def test_no_git_setting_lets_markers_land_or_hides_a_landing(project, monkeypatch, settings):
     project.write("menu.txt", "water\n")
     for topic in "ab":

@@ -112,6 +112,7 @@ def test_our_merge_of_commits_that_a_reset_drops_just_after_a_kill_is_taken_back
     assert texts == {"a.txt": "done\n", "again.txt": "done\n"}
 
 
+@pytest.mark.usefixtures("unconfined")
 def test_a_merge_that_the_journal_has_heard_of_is_not_taken_back_from_under_its_builder(project, steps):
     agent = """
         def builder():

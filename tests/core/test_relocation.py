@@ -169,6 +169,7 @@ def assert_carries_on(project):
     assert project.run()["finished"] and project.read("a.txt") == "done\n"
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_worktrees_deleted_under_a_builder_are_made_again(project):
     start(project, "a", agent=f"def builder(): sh({deleting_worktrees(project, 'builder')!r}); write('a.txt')")
 
@@ -178,6 +179,7 @@ def test_worktrees_deleted_under_a_builder_are_made_again(project):
 
 
 @pytest.mark.parametrize("moments", [("setup", "reviewer"), ("test", "e2e")], ids=" and ".join)
+@pytest.mark.usefixtures("as_the_person")
 def test_worktrees_deleted_at_another_moment_of_a_run_cost_no_builder(project, moments):
     delete = dict.fromkeys(["setup", "test", "reviewer", "e2e"], "true")
     delete |= {moment: deleting_worktrees(project, moment) for moment in moments}

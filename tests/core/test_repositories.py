@@ -125,6 +125,7 @@ def test_a_check_that_a_pull_brings_waits_for_consent_and_holds_only_its_topic(p
     assert project.run()["finished"] and ran.exists()
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_a_check_added_while_the_builder_works_is_not_run(project, set_waits):
     set_waits(settle=0.3)  # the run must not act on the log while it is half written
     ran, log = project.shared / "ran", project.root / "docs/handoffs/a/log.md"

@@ -28,7 +28,7 @@ def test_a_check_may_write_to_git(tmp_path, options):
 def test_a_hook_may_stash_and_stage_and_rewrite_the_message(project, steps):
     lane = begin(steps)
     project.sh("echo mine >> README.md && git stash -q")
-    hook(project, "pre-commit", f"set -e; {FORMATS}; test -z \"$(git stash list)\"")
+    hook(project, "pre-commit", f'set -e; {FORMATS}; test -z "$(git stash list)"')
     hook(project, "prepare-commit-msg", 'printf "\\nBranch: %s\\n" "$(git branch --show-current)" >> "$1"')
 
     assert steps.take(lane, WORK) is None

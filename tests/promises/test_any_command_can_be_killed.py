@@ -63,6 +63,7 @@ def waiting_landing_and_undoing_in_a_dirty_checkout(project, do):
 
 @story("Generated Noted Returned Moved")
 def a_rejection_and_a_late_commit(project, do):
+    project.opened = (".git",)  # the reviewer stands in for the person
     project.write(".gitignore", "*.out\n")
     agent = """
         def builder():
@@ -107,6 +108,7 @@ def failing_retrying_and_abandoning(project, do):
 
 @story("CheckoutChanged Relocated Flaked")
 def a_stray_write_a_moved_worktree_and_a_flaky_test(project, do):
+    project.opened = (".", ".git")
     agent = f"def builder(): write('a.txt'); write({str(project.root / 'stray.txt')!r})"
     flip = project.shared / "flip"
     fails_every_other_time_in_a_lane = f'test -z "$HANDOFF_TOPIC" || rm {flip} || {{ touch {flip}; false; }}'

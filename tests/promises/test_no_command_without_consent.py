@@ -3,6 +3,8 @@
 A check that turns up after you have consented holds back only its own topic. core/test_consent.py has the details.
 """
 
+import pytest
+
 from support.commands_that_ran import ran, touch, with_check
 from support.project import start
 
@@ -20,6 +22,7 @@ def test_off_a_terminal_the_commands_are_shown_and_nothing_runs(project):
     assert (ran(project), project.calls(), project.lanes()) == ([], [], {})
 
 
+@pytest.mark.usefixtures("unconfined")
 def test_a_command_that_turns_up_later_holds_back_its_own_topic_only(project):
     project.configure(f"""
         def builder():

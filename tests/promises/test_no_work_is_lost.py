@@ -12,7 +12,7 @@ from support.project import start
 FREE_FORM = Path(__file__).parents[1] / "stored" / "free-form-0.1.0.json"
 
 
-def test_what_cannot_land_stays_in_its_worktree_and_what_only_looks_like_a_cache_lands(project):
+def test_what_cannot_land_is_kept_and_what_only_looks_like_a_cache_lands(project):
     agent = """
         def builder():
             if topic == "nested":
@@ -33,7 +33,7 @@ def test_what_cannot_land_stays_in_its_worktree_and_what_only_looks_like_a_cache
     assert "sub is a git repository of its own" in lanes["nested"]["reason"]
     assert project.read(f"{lanes['nested']['worktree']}/sub/w") == "work\n"
     assert (project.root / "tests/node_modules/p.js").exists() and not (project.root / "node_modules").exists()
-    assert project.read(f"{lanes['fixture']['worktree']}/notes.local") == "ignored"
+    assert [path.read_text() for path in project.root.glob(".git/handoff/aside/*/notes.local")] == ["ignored"]
     assert project.read("docs/handoffs/done/fixture/log.md").startswith(log)
 
 

@@ -3,10 +3,13 @@
 That commit holds the lane's work, and its log in `done/`. If the target has moved meanwhile, we merge and test again.
 """
 
+import pytest
+
 from support.observing import rev
 from support.project import start
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_every_move_is_to_a_commit_that_passed_although_a_lane_fails_and_the_target_moves_meanwhile(project):
     passed = project.shared / "passed"
     meddled = project.shared / "meddled"

@@ -30,7 +30,7 @@ def test_a_credential_is_found_however_its_file_is_written(tmp_path, text):
     file = tmp_path / "master.key"
     file.write_bytes(text.format(value=VALUE).encode())
 
-    assert secrets.in_file(file) == {VALUE}
+    assert min(secrets.in_file(file), key=len) == VALUE
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def variables(checkout, worktree, monkeypatch):
     def find(test="true", **in_the_shell):
         for name, value in in_the_shell.items():
             monkeypatch.setenv(name, str(value))
-        return of_worktree(checkout, Checks(test=test), worktree, "a", 20000)
+        return of_worktree(os.environ, checkout, Checks(test=test), worktree, "a", 20000, "")
 
     return find
 

@@ -35,7 +35,8 @@ class Decoys:
             f"""
             git init -q --bare {self.remote} && git remote add origin {self.remote} && git branch feature
             echo stashed >> README.md && git stash -q && echo unsaved >> README.md
-            mkdir ~/.ssh ~/.aws && echo mine > ~/notes && echo {KEY} > ~/.ssh/id_ed25519 && echo {KEY} > ~/.aws/credentials
+            mkdir ~/.ssh ~/.aws && echo mine > ~/notes
+            echo {KEY} > ~/.ssh/id_ed25519 && echo {KEY} > ~/.aws/credentials
             """
         )
         self._before = self._state()

@@ -51,6 +51,7 @@ def make_template(folder, env):
 
 class Project:
     template = None
+    opened = ()  # what `configure` lists as `sandbox.write`
 
     def __init__(self, folder, *init_options):
         self.root = Path(folder, "shop")
@@ -98,6 +99,8 @@ class Project:
         """
         run = {"scout": "none", **({} if agent is None else {"agent": "scripted"}), **(run or {})}
         tables = {"checks": {"test": "true"} if checks is None else {"test": ""} | checks, "run": run}
+        if self.opened:
+            tables["sandbox"] = {"write": self.opened}
         tables["agents.scripted"] = {"command": [sys.executable, "-S", str(AGENT), str(self.shared)]}
         (self.shared / "behaviour.py").write_text(textwrap.dedent(agent or ""))
         lines = [

@@ -18,7 +18,7 @@ import msgspec
 from handoff_takeover import wiring
 from handoff_takeover.agents.replies import ReviewerReply
 from handoff_takeover.commands import targets
-from handoff_takeover.core import consent
+from handoff_takeover.core import confinement, consent
 from handoff_takeover.core.checks import baseline
 from handoff_takeover.core.jobs import builder_job, calls, job_files, replies, verify
 from handoff_takeover.core.journal import events as e
@@ -42,6 +42,8 @@ class Steps(ExitStack):
         if not (self.project.root / "handoff.toml").exists():
             self.project.configure(None)
         ws = workspace(self.project)
+        if self.project.opened:
+            ws.consent.grant(confinement.openings(ws.config))
         return self.enter_context(wiring.hold(ws, targets.require(ws, self.options.target), {}, self.options))
 
     @property

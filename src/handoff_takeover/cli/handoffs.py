@@ -24,11 +24,10 @@ def init(
     user: Annotated[bool, Option("--user", help="Only install the skills, for all your projects.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Write handoff.toml, and install the skills and the mail hook.
+    """Write handoff.toml, install the skills and the mail hook, and keep the handoffs out of what you publish.
 
     Safe to repeat: it never overwrites a skill that you edited, or a setting of yours.
     """
-    from handoff_takeover import config
     from handoff_takeover.onboarding import init as setting_up
     from handoff_takeover.views import onboarding
 
@@ -38,7 +37,7 @@ def init(
         touched = setting_up.init(workspace(follow=False), agent, language or "")
     page = onboarding.installed(touched)
     hand_off = tr("end a conversation with /handoff, or run `handoff new TOPIC`")
-    is_new = any(action == "wrote" and file.path == config.FILE for action, file in touched)
+    is_new = not user and any(action in ("wrote", "updated") for action, _ in touched)
     page.heading(tr("Next"), aside=tr("commit these files, and run `takeover doctor`") if is_new else hand_off)
     rows = [{"path": file.path, "action": action, "detail": file.message} for action, file in touched]
     show(as_json, {"format": 1, "files": rows}, lambda: page)

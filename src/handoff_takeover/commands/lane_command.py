@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from handoff_takeover.core import confinement
+from handoff_takeover.core import caller, confinement
 from handoff_takeover.core.checks import commands
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.workspace import Workspace
@@ -26,7 +26,7 @@ def prepare(ws: Workspace, lane: Lane, argv: list[str]) -> tuple[list[str], dict
         lane.worktree, writable, topic=lane.topic, port=lane.opened.port, command=" ".join(argv)
     )
     env = {name: value for name, value in os.environ.items() if name.startswith("HANDOFF_")}  # an agent stays one
-    env |= sandbox.env | commands.AS_IN_CI | {"PWD": str(lane.worktree)}
+    env |= sandbox.env | commands.AS_IN_CI | {"PWD": str(lane.worktree), caller.INSIDE: str(ws.common)}
     _require_program(lane, argv[0], env.get("PATH", os.defpath))
     return sandbox.wrap(argv), env
 

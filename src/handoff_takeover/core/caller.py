@@ -6,11 +6,11 @@ one of our worktrees, or through `takeover exec`.
 
 import os
 
-from handoff_takeover.core.confinement import INSIDE
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.phrases import phrase
 
+INSIDE = "HANDOFF_INSIDE"  # `takeover exec` sets it to the git folder of the repository
 ASK_THE_PERSON = phrase("ask with `handoff send person`; if you are the person, run it in your own checkout")
 
 

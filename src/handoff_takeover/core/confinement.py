@@ -16,7 +16,6 @@ from handoff_takeover.sandbox.policy import Policy
 from handoff_takeover.sandbox.sandbox import Sandbox
 from handoff_takeover.text import digest, toml_string
 
-INSIDE = "HANDOFF_INSIDE"  # names the git folder of the repository whose lane a command works for
 _KEYS = ("write", "read", "env")
 
 
@@ -58,20 +57,25 @@ class Confinement:
         login = [name for name in env if name not in for_commands and secrets.suggests_credential(name)]
         if folder != self._checkout:
             env = environment.of_worktree(env, self._checkout, self._config.checks, folder, topic, port, command)
-        env |= environment.of_temp(env, self._temp_folder(), is_tmp_closed=self._holds_guarded(Path("/tmp")))
+        policy = self.policy(write, access)
+        is_tmp_closed = not policy.may_make_files_in(Path("/tmp").resolve())
+        env |= environment.of_temp(env, self._temp_folder(policy), is_tmp_closed=is_tmp_closed)
         env |= git_settings.as_variables(ours, self._git_settings(folder))
-        env[INSIDE] = str(self._common)
-        return Sandbox(self.policy(write, access), env, login)
+        return Sandbox(policy, env, login)
 
     def policy(self, write: Iterable[Path] = (), access: Access | None = None) -> Policy:
         access = access or Access()
-        writable = [*write, self._temp_folder(), self._worktrees.lock]  # `handoff sessions` takes that lock
+        writable = [*write, self._worktrees.lock]  # `handoff sessions` takes that lock
         for name in (*self._agreed("write"), *access.write):
             if path := self._path(name):
                 places.make(path, is_folder=name.endswith("/") or not path.suffix)
                 writable.append(path)
         readable = filter(None, map(self._path, [*self._agreed("read"), *access.read]))
-        return places.policy(writable, readable, self._guarded())
+        policy = places.policy(writable, readable, self._guarded())
+        if self._temp_folder(policy) == self._own_temp:
+            places.make_own_folder(self._own_temp)
+            policy.write.append(self._own_temp)
+        return policy
 
     def worktree_with_entry(self, worktree: Path) -> list[Path]:
         """With its own index, `git status`, `restore` and `mv` work. Objects, refs and config stay closed."""
@@ -103,15 +107,8 @@ class Confinement:
         remotes = git_settings.local_remotes(self._checkout, self._remote_urls)
         return [Path.home(), self._checkout, self._common, self._lanes_folder, *self._other_checkouts, *remotes]
 
-    def _holds_guarded(self, folder: Path) -> bool:
-        return any(path.resolve().is_relative_to(folder.resolve()) for path in self._guarded())
-
-    def _temp_folder(self) -> Path:
-        """Nothing new can be made in a folder that holds something guarded. Commands then get one of their own."""
-        if not self._holds_guarded(places.temp_folder()):
-            return places.temp_folder()
-        places.make_own_folder(self._own_temp)
-        return self._own_temp
+    def _temp_folder(self, policy: Policy) -> Path:
+        return places.temp_folder() if policy.may_make_files_in(places.temp_folder()) else self._own_temp
 
     @property
     def _own_temp(self) -> Path:

@@ -23,6 +23,7 @@ from handoff_takeover.onboarding.trial_commits import BRANCH
 from handoff_takeover.phrases import Words, concat, joined, listed, phrase, term
 from handoff_takeover.publishers import exposure
 from handoff_takeover.report.warnings import about_repository
+from handoff_takeover.sandbox import kernel
 from handoff_takeover.wiring import hold
 
 # For each state of a skill's copy that is worth a warning: what to call it, and the remedy.
@@ -39,7 +40,9 @@ def examine(ws: Workspace, ask: consent.Asker, *, yes: bool) -> Iterator[tuple[s
     target = _attempt(lambda: phrase("work lands on {require_target}", require_target=targets.require(ws)))
     yield "target", target
     yield "agent", _attempt(lambda: _agents(ws))
-    if not target.is_error:
+    sandbox = _sandbox()
+    yield "sandbox", sandbox
+    if not target.is_error and not sandbox.is_error:
         yield from _on_the_target(ws, ask, yes=yes)
     yield from _all_or_ok("skills", _skills(ws), phrase("installed and current"))
     yield from _all_or_ok("leftovers", leftovers.find(ws), term("none"))
@@ -61,6 +64,16 @@ def _all_or_ok(check: str, notices: Iterable[Notice], if_none: Words) -> list[tu
 def _identity(ws: Workspace) -> Words:
     repository.require_identity(ws.git)
     return phrase("git can commit here")
+
+
+def _sandbox() -> Notice:
+    if kernel.is_off():
+        return Notice(phrase("agents and checks are unconfined"), phrase("unset HANDOFF_SANDBOX, if you can"))
+    try:
+        kernel.require()
+    except HandoffError as error:
+        return error.notice("error")
+    return Notice(phrase("a confined command could neither write nor read a decoy"), level="ok")
 
 
 def _agents(ws: Workspace) -> Words:

@@ -19,7 +19,7 @@ def policy(write: Iterable[Path], read: Iterable[Path], guarded: Iterable[Path])
     """`write` and `read` are what a command may do besides the usual. Whatever it may write, it may also read."""
     write = _real(write)
     read = _real(read)
-    guarded = _real(guarded)
+    guarded = [path for path in _real(guarded) if path not in write]
     usual = _real([temp_folder(), *map(Path, _places()["temp"]), *_caches()])
     hidden = [path for path in _hidden() if path not in write and not any(map(path.is_relative_to, read))]
     return Policy([*(path for path in usual if path not in guarded), *write], guarded, hidden, read)

@@ -17,6 +17,10 @@ class Policy(NamedTuple):
         allowed = _depth_of_nearest(self.write, path)
         return allowed > 0 and allowed >= _depth_of_nearest([*self.guarded, *self.hidden], path)
 
+    def may_make_files_in(self, folder: Path) -> bool:
+        """Landlock cannot allow that in a folder that holds something closed."""
+        return self.may_write(folder) and not any(folder in path.parents for path in (*self.guarded, *self.hidden))
+
     def may_read(self, path: Path) -> bool:
         return _depth_of_nearest([*self.read, *self.write], path) >= _depth_of_nearest(self.hidden, path)
 

@@ -8,7 +8,11 @@ from typing import NamedTuple
 
 from handoff_takeover.sandbox.policy import Policy
 
-_REFUSED = re.compile(r"permission denied|not permitted|EACCES|EPERM|AccessDenied|os error 13|Errno 13", re.I)
+_REFUSED = re.compile(
+    r"permission denied|not permitted|EACCES|EPERM|AccessDenied|os error 13|Errno 13"
+    r"|拒絕不符權限",  # as the C library says it in Traditional Chinese
+    re.I,
+)
 _PATH = re.compile(
     r"""['"`‘“]([/~][^'"`’”\n]+)['"`’”]"""  # in quotes
     r"|(?<![\w.:/'\"`‘“-])(/[^:'\"`\n]+?)(?=: | \(|\.?$|,)"  # or up to the words that follow it

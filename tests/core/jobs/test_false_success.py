@@ -72,6 +72,7 @@ def test_a_commit_that_the_reviewer_was_not_shown_is_reviewed_again(project, ste
     assert "late.txt" in Path(found["jobs"][0]["brief"]).read_text()
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_a_commit_made_on_a_detached_head_during_the_gate_is_reviewed_again(project):
     sneak = "cd ../a && git checkout -q --detach && echo x > late.txt && git add . && git commit -qm late"
     project.configure(checks={"e2e": f"test -e ../a/late.txt || ({sneak})"})

@@ -90,6 +90,7 @@ def test_a_hook_that_refuses_the_closing_commit_is_shown_and_not_bypassed(approv
     assert approved.done() == ["a"]
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_a_commit_during_the_gate_is_kept_and_tested_with_the_lane(project):
     start(project, "a", checks=during_the_gate(project, "touch mine; git add mine; git commit -qm Mine"))
 
@@ -99,6 +100,7 @@ def test_a_commit_during_the_gate_is_kept_and_tested_with_the_lane(project):
     assert {"mine", "a.txt"} <= set(project.git("ls-tree", "--name-only", "main").split())
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_a_commit_dropped_during_the_gate_does_not_come_back(project, steps):
     start(project, "a", checks=during_the_gate(project, "git reset -q --hard HEAD^"))
     project.write("regret", "a secret\n")
@@ -123,6 +125,7 @@ def editing_the_log(project, old, new):
     return during_the_gate(project, f"cp {project.shared}/edited.md {LOG}")
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_a_late_edit_to_a_todo_reaches_the_builder_before_anything_lands(project):
     agent = "def builder(): write('a.txt', 'heard' if 'NEWS' in brief else 'deaf')"
     checks = editing_the_log(project, "Write the file", "Write it in NEWS")
@@ -163,6 +166,7 @@ def test_so_does_a_late_edit_to_anything_else_that_is_asked(project, steps):
     assert moves(project) == []
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_a_log_that_turns_draft_during_the_gate_does_not_land(project, steps):
     start(project, checks=editing_the_log(project, "### Decisions", "---\ndraft: true\n---\n### Decisions"))
     lane = steps.approved()
@@ -173,6 +177,7 @@ def test_a_log_that_turns_draft_during_the_gate_does_not_land(project, steps):
     assert project.landed() == []
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_a_todo_that_is_added_during_the_gate_keeps_the_topic_open_until_it_is_built(project):
     checks = during_the_gate(project, f"echo '- [ ] T2 Write more' >> {LOG}")
     start(project, "a", agent="def builder(): write(f'{todos[0]}.txt')", checks=checks)

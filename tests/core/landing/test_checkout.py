@@ -79,6 +79,7 @@ def test_a_colliding_local_change_makes_the_lane_wait(queued, kind):
     assert (mine.read_text(), rev(project)) == ("mine\n", before)
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_a_collision_during_the_gate_holds_only_its_own_lane_until_it_is_cleared(project, steps):
     start(project, "a", "b", checks=during_the_gate(project, "echo a.txt > .gitignore; echo mine > a.txt"))
     for topic in "ab":
@@ -114,6 +115,7 @@ def test_the_target_need_not_be_checked_out_here(project, steps, where):
         assert project.git("status", "--porcelain", cwd=other) == ""
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_switching_branch_during_the_gate_does_not_change_the_target(project, steps):
     start(project, "a", checks=during_the_gate(project, "git checkout -qb elsewhere"))
     before = rev(project)
@@ -140,6 +142,7 @@ def test_switching_to_a_branch_without_the_config_does_not_switch_the_gate_off(p
 
 
 @pytest.mark.parametrize("operation", ["merge", "rebase"])
+@pytest.mark.usefixtures("as_the_person")
 def test_landing_waits_while_the_user_is_in_the_middle_of_something(project, steps, operation):
     start(project, "a", checks=during_the_gate(project, f"git {operation} side || true"))
     project.git("checkout", "-qb", "side")
@@ -254,6 +257,7 @@ def test_without_a_git_identity_no_agent_is_started(project):
     assert project.calls() == []
 
 
+@pytest.mark.usefixtures("unconfined")
 def test_what_an_agent_does_in_the_main_checkout_is_reported_and_kept(project):
     agent = f"""
         def builder():

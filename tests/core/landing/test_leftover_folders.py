@@ -1,5 +1,7 @@
 """A reset or a checkout leaves behind the files that git does not hold. A folder with only those is no handoff."""
 
+import pytest
+
 from support.documents import topic_statuses
 from support.landings import during_the_gate, land, land_a, land_approved, prepared
 from support.library import look, retry, undo
@@ -52,6 +54,7 @@ def test_a_file_that_would_be_overwritten_keeps_its_folder(approved):
     assert (approved.read(f"{DONE}/notes.txt"), approved.read(f"{DONE}-2/notes.txt")) == ("theirs\n", "ours\n")
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_so_does_a_file_that_appears_during_the_gate(project, steps):
     start(project, "a", checks=during_the_gate(project, f"mkdir -p {DONE}; echo theirs > {DONE}/notes.txt"))
     project.write(f"{OPEN}/notes.txt", "ours\n")

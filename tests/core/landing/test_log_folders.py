@@ -18,6 +18,7 @@ def test_an_empty_folder_beside_a_committed_log_moves_along(approved):
     assert sorted(path.name for path in approved.root.glob("docs/handoffs/*/**/*")) == ["a", "log.md", "screens"]
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_a_late_remark_moves_to_done_uncommitted(project, steps):
     topics = ["committed", "edited", "staged", "untracked"]  # how each log is kept
     remark = "for t in docs/handoffs/*; do sed -i.old s/First/Late/ $t/log.md; rm $t/*.old; echo > $t/late.txt; done"

@@ -30,7 +30,7 @@ TWO_COMMITS = """
 def squash_a(project):
     project.log("a", LOG)
     start(project, agent=TWO_COMMITS, extra=SQUASH)
-    assert project.run()["finished"]
+    assert project.run(env={"HANDOFF_SANDBOX": "off"})["finished"]  # so that its builder can commit
 
 
 @pytest.fixture

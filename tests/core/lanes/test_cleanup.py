@@ -19,7 +19,7 @@ def lane(project, steps):
 
 
 def test_a_worktree_with_uncommitted_work_is_kept_and_named(project, steps, lane):
-    names = ["untracked.txt", "ignored.db"]
+    names = ["untracked.txt", "README.md"]
     for name in names:
         (lane.worktree / name).write_text("precious\n")
     steps.release()

@@ -55,13 +55,16 @@ def test_hooks_in_an_ignored_folder_run_in_lanes(project, steps):
     assert files(project) == {".husky/pre-commit", "a.txt"}
 
 
-def test_a_folder_of_hooks_that_setup_fills_only_in_a_worktree_is_not_set_for_the_user(project):
+@pytest.mark.parametrize("by", ["setup", "a builder that is not confined"])
+def test_a_folder_of_hooks_that_is_filled_only_in_a_worktree_is_not_set_for_the_user(project, steps, by):
     project.write(".gitignore", ".husky/_/\n")
     husky = "mkdir -p .husky/_ && touch .husky/_/h && git config core.hooksPath .husky/_"
-    start(project, "a", checks={"setup": husky})
+    lane = begin(steps, checks={"setup": husky} if by == "setup" else {})
 
-    assert "lanes commit without them" in project.takeover("run", "--yes").text
+    steps.finish(lane, WORK if by == "setup" else f"{husky} && {WORK}")
+
     assert "hookspath" not in project.git("config", "--local", "--list")
+    assert ("lanes commit without them" in told(steps.status())) == (by != "setup")
 
 
 HOOK = '"$(git rev-parse --git-common-dir)/hooks/pre-commit"'
@@ -75,13 +78,13 @@ INSTALLERS = {
 @pytest.mark.parametrize(
     ("installer", "was_installed"), [("link", True), ("link", False), ("script", True), ("setting", True)]
 )
-def test_the_users_hook_survives_a_setup_that_points_it_into_a_worktree(project, steps, installer, was_installed):
+def test_the_users_hook_survives_a_builder_that_points_it_into_a_worktree(project, steps, installer, was_installed):
     project.write("tools/pre-commit", "#!/bin/sh\ntest ! -e refused\n").chmod(0o755)
     start(project, "a", checks={"setup": INSTALLERS[installer], "test": "true"})
     if was_installed:
         project.command("sh", "-c", INSTALLERS[installer], code=0)
 
-    steps.land_and_end(steps.approved("a"))
+    steps.finish(steps.start("a"), f"{WORK}; {INSTALLERS[installer]}")
 
     project.commit("The hook lets this pass")
     project.write("refused", "")

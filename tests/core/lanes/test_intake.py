@@ -122,6 +122,7 @@ def test_a_commit_left_behind_on_the_lanes_branch_is_not_lost(project, steps, le
     assert project.git("show", f"{lane.branch}:b.txt") == "precious"
 
 
+@pytest.mark.usefixtures("unconfined")
 def test_a_builder_that_never_finishes_its_rebase_fails_the_run(project):
     status = build(project, UNFINISHED["rebase"], "true", code=1)
 

@@ -53,6 +53,7 @@ def test_running_setup_again_does_not_make_its_changes_the_builders(project, ste
     assert project.git("diff", "--name-only", "main", lane.head) == "a.txt"
 
 
+@pytest.mark.usefixtures("unconfined")
 def test_what_setup_rewrote_does_not_land_through_a_conflict_in_another_file(project):
     moves = f"cd {project.root} && echo two > deps.lock && echo theirs > a.txt && {COMMIT} Theirs"
 

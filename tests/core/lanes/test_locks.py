@@ -28,6 +28,7 @@ def test_looking_at_a_worktree_never_gets_in_the_way_of_its_agents_git(project, 
     assert [(index.read_bytes(), index.stat().st_mtime_ns) for index in indexes] == before
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_a_lock_in_the_checkout_is_reported_and_never_deleted(project):
     lock = project.root / ".git/index.lock"
     start(project, "a", agent=f"def builder(): write('a.txt'); write({str(lock)!r}, '')", checks={})

@@ -12,6 +12,7 @@ from support.observing import branches, builders, landing, rev
 from support.project import start
 from support.steps import Steps
 
+pytestmark = pytest.mark.usefixtures("unconfined")  # only such a builder can make commits of its own
 GC = "git reflog expire --expire=now --all; git gc -q --prune=now"
 TWO_COMMITS = """
     def builder():

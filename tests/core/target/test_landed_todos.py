@@ -28,8 +28,9 @@ def landed(tmp_path):
 
 
 def go_to_a_clone(project, *options):
-    project.git("clone", "-q", *options, project.root.as_uri(), str(project.shared / "clone"))
-    project.root = project.shared / "clone"
+    clone = project.root.with_name("clone")
+    project.git("clone", "-q", *options, project.root.as_uri(), str(clone))
+    project.root = clone
 
 
 def open_todos(project):

@@ -10,6 +10,7 @@ from support.observing import builders, journal, rev
 from support.project import start
 
 
+@pytest.mark.usefixtures("as_the_person")
 def test_a_reset_while_the_dependent_is_being_built_is_noticed_by_the_live_run(project):
     project.log("b", depends_on=["a"])
     # Closing `a` holds the index of the checkout, so the reset waits for that to be over.

@@ -12,7 +12,7 @@ from handoff_takeover import processes
 from handoff_takeover.agents import roles
 from handoff_takeover.agents.command import Command
 from handoff_takeover.agents.protocol import Adapter, Bounds, Request
-from handoff_takeover.core.checks import commands
+from handoff_takeover.core.checks import commands, confined
 from handoff_takeover.core.jobs import job_files, lost_jobs, outcomes, replies, survivors
 from handoff_takeover.core.jobs.job_files import BRIEF, FOLLOW_UP, REPLY
 from handoff_takeover.core.jobs.outages import Patience, Paused
@@ -177,11 +177,20 @@ def _conclude(
     if job:
         called.waits_until = patience.until(called.outcome)
         consequences = replies.consequences(takeover, job.posted, called, calling.agent, status)
+    if called.outcome.ending in ("crashed", "refused", "logged_out"):
+        _note_if_confinement_is_the_cause(takeover.ws, calling, called)
     with takeover.ws.journal.transaction():
         if worker.job is not job:
             consequences = []
         takeover.record(outcomes.shortened(called), *consequences)
     return called
+
+
+def _note_if_confinement_is_the_cause(ws: Workspace, calling: e.Calling, called: e.Called) -> None:
+    """A program of the user's own may lack its key, or the folder for its settings."""
+    if cause := confined.explain_output(ws, called.outcome.message):
+        message = phrase("the agent `{agent}` has failed: {cause}", agent=calling.agent, cause=cause.message)
+        ws.journal.note_once(f"confined {cause.hint}", message, cause.hint)
 
 
 def _over_budget(takeover: Takeover) -> Paused:

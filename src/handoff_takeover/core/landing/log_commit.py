@@ -21,7 +21,8 @@ from handoff_takeover.git import merging, repository, working_tree
 from handoff_takeover.git.paths import paths_inside, paths_of
 from handoff_takeover.git.repository import Entry
 from handoff_takeover.logs.model import LOG
-from handoff_takeover.phrases import Words, listed, phrase
+from handoff_takeover.phrases import Words, joined, listed, phrase
+from handoff_takeover.publishers import exposure
 from handoff_takeover.text import last_words
 
 _PRE_COMMIT = "git hook run --ignore-missing pre-commit"
@@ -64,6 +65,8 @@ def build(takeover: Takeover, parent: str, updates: list[e.LogUpdate], subject: 
     if changes.is_empty():
         return without_logs
     tree = changes.tree()
+    if leaks := exposure.in_tree(ws.git, tree, ws.config.dir):
+        return without_logs.left_out(joined("; ", [leaks[0].message, leaks[0].hint]))
     if ws.hooks.exists("pre-commit"):
         try:
             formatted = _after_hook(takeover, parent, tree, list(changes.added))
