@@ -102,6 +102,7 @@ def isolate(home: Path) -> None:
     path = os.environ["PATH"]
     os.environ.clear()
     os.environ.update(PATH=path, HOME=str(home), LANG="C.UTF-8", GIT_CONFIG_NOSYSTEM="1")
+    os.environ["HANDOFF_SANDBOX"] = "off"  # most of the builders' misdeeds would otherwise be refused
 
 
 def main() -> int:

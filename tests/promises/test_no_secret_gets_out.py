@@ -32,7 +32,7 @@ def test_neither_the_code_nor_a_note_nor_a_failing_test_carries_one(project):
             print(token)
             write("a.txt", ["{PASSWORD}", "failing", "known-to-everybody"][attempt - 1])
             sh("handoff send person \\"Is $SHOP_TOKEN right?\\"")
-            return {{"learned": f"log in with {PASSWORD}", "noticed": [token]}}
+            return {{"learned": f"log in at db://me:{PASSWORD}@db", "noticed": [token]}}
     """
     test = "cat config/db.env; echo $SHOP_TOKEN; ! grep -s failing a.txt"
     start(project, "a", agent=agent, checks={"test": test}, extra='sandbox.env = ["SHOP_*"]')
@@ -43,23 +43,24 @@ def test_neither_the_code_nor_a_note_nor_a_failing_test_carries_one(project):
     stored = [path.read_bytes().decode() for path in (project.root / ".git/handoff").rglob("*") if path.is_file()]
     shown = [history(project), project.takeover("report").out, (project.shared / "report.html").read_text()]
     assert not [text for text in (*stored, *shown) if PASSWORD in text or "Token" in text]
-    assert "log in with [secret]" in project.read("docs/handoffs/done/a/log.md")
+    assert "db://me:[secret]@db" in project.git("show", "main:docs/handoffs/done/a/log.md")
     assert project.read("a.txt") == "known-to-everybody"
 
 
-@pytest.mark.parametrize("way", ["a commit since undone", "a commit's message", "a hook"])
+@pytest.mark.parametrize("way", ["a commit since undone", "a commit's message", "a file's name", "a hook"])
 def test_none_enters_the_history_by_another_way(project, steps, way):
     lane = begin(steps)
     if way == "a hook":
         hook(project, "pre-commit", "cp config/db.env settings.txt && git add settings.txt")
     work = {
         "a commit since undone": f"echo {PASSWORD} > a.txt && {COMMIT} One && {WORK} && {COMMIT} Two",
+        "a file's name": f"touch {PASSWORD}.txt && {COMMIT} One",
         "a commit's message": f"{WORK} && {COMMIT} 'Use {PASSWORD}'",
     }
 
     back = steps.take(lane, work.get(way, WORK))
 
-    assert bool(back) == (way == "a hook")
+    assert bool(back) == (way in ("a hook", "a file's name"))
     assert PASSWORD not in history(project)
 
 

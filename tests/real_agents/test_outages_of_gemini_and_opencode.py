@@ -10,7 +10,7 @@ import pytest
 
 from handoff_takeover import processes
 from handoff_takeover.agents import activity, roles
-from handoff_takeover.agents.protocol import Printed, Request
+from handoff_takeover.agents.protocol import Bounds, Printed, Request
 from real_agents.model import Say, Shell, Tool
 
 
@@ -50,7 +50,8 @@ def fail(model, monkeypatch):
 def call(agent, folder, until=None):
     """It is stopped, as by a timeout, once its stderr has the words `until`."""
     adapter, (out, err) = roles.NAMED[agent], (folder / "stdout", folder / "stderr")
-    launch = adapter.launch(Request(role="builder", name="test", shared=folder))
+    bounds = Bounds([], "true", [], [], folder)
+    launch = adapter.launch(Request(role="builder", name="test", shared=folder, checkout=folder, bounds=bounds))
     (brief := folder / "brief").write_text("Work.")
     try:
         status = processes.run(

@@ -106,9 +106,10 @@ def test_a_vanished_conversation_is_replaced_by_one_with_the_whole_brief(project
         def reviewer():
             if attempt > 1:
                 return APPROVE
-            __import__("shutil").rmtree(Path.home() / "{CONVERSATIONS[agent]}")
+            sh("rm -rf ~/{CONVERSATIONS[agent]}/*")
             return {REJECT.value}
     """
+    project.opened = [f"~/{CONVERSATIONS[agent]}/"]
     project.configure(reviewer, run={"agent": agent, "reviewer": "scripted", "attempts": 2})
     project.log("login", LOG)
     project.commit()

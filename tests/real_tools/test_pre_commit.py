@@ -68,7 +68,10 @@ def test_a_setup_that_installs_the_hook_from_a_worktree_leaves_the_user_able_to_
     if is_installed:
         project.command("sh", "setup.sh", code=0)
 
-    project.takeover(command, "--yes", code=None if command == "doctor" else 0)
+    if command == "doctor":
+        project.takeover("doctor", "--yes", code=None)
+    else:
+        project.run(env={"HANDOFF_SANDBOX": "off"})  # so that the builder's own `setup` reaches the shared hooks
 
     assert calls(project) == (two_each("a") if command == "run" else [])
     assert len(worktrees(project)) == 1

@@ -56,6 +56,26 @@ def test_the_path_is_read_from_the_words_of_each_language(output):
     assert refusals.find(said, Policy([], [], [], []), []) == (["~/state/"], [], [])
 
 
+@pytest.mark.parametrize(
+    ("test", "said"),
+    [
+        ("echo 1 > ~/.shoprc", "make the file ~/.shoprc yourself"),
+        ("python -c \"import os, sqlite3; sqlite3.connect(os.path.expanduser('~/shop.db'))\"", "add its folder"),
+    ],
+)
+def test_where_no_line_alone_would_help_the_hint_says_what_would(confined, project, test, said):
+    start(project, "a", checks={"test": test})
+
+    assert said in errors(project)["baseline"][1]
+
+
+def test_an_agent_of_the_users_own_that_lacks_its_key_is_explained(project, monkeypatch):
+    monkeypatch.setenv("MODEL_API_KEY", "set")
+    start(project, "a", agent="os.environ['MODEL_API_KEY']", run={"attempts": 1})
+
+    assert '`env = ["MODEL_API_KEY"]` under [sandbox]' in project.takeover("run", "--yes", code=1).text
+
+
 def test_a_failure_with_another_cause_is_not_put_down_to_confinement(tmp_path):
     output = f"sh: 1: {tmp_path}/run.sh: Permission denied\nNo such file: '{Path.home()}'\nKeyError: 'NEVER_SET' PWD"
 

@@ -68,7 +68,7 @@ class Confinement:
         writable = [*write, self._worktrees.lock]  # `handoff sessions` takes that lock
         for name in (*self._agreed("write"), *access.write):
             if path := self._path(name):
-                places.make(path, is_folder=name.endswith("/") or not path.suffix)
+                places.make(path, is_folder=places.names_a_folder(name))
                 writable.append(path)
         readable = filter(None, map(self._path, [*self._agreed("read"), *access.read]))
         policy = places.policy(writable, readable, self._guarded())

@@ -21,7 +21,7 @@ _CERTAIN = {
 # These also match examples and test data.
 _LIKELY = {
     phrase("a signed token"): r"\beyJ[\w-]{10,2000}\.eyJ[\w-]{10,4000}\.[\w-]{10}",
-    phrase("a password in a URL"): r"://[^\s:/@]{1,100}:(?![$<{*]|(?:pass(?:word)?|secret|x+)@)[^\s:/@]{4,200}@",
+    phrase("a password in a URL"): r"://[^\s:/@]{1,100}:(?![$<{*[]|(?:pass(?:word)?|secret|x+)@)[^\s:/@]{4,200}@",
     # A word such as "token", then ":" or "=", then twelve or more characters with a digit and a letter among them.
     phrase("a secret value"): r"(?i:password|passwd|secret|token|api[_-]?key"
     r"|secret[_-]?(?:access[_-]?)?key|密碼|密码|bearer)"

@@ -41,6 +41,11 @@ def expand(name: str) -> Path | None:
     return path if path.is_absolute() else None
 
 
+def names_a_folder(name: str) -> bool:
+    """What a path of the user's is taken for, if it does not exist."""
+    return name.endswith("/") or not Path(name).suffix
+
+
 def make(path: Path, *, is_folder: bool) -> None:
     """The kernel can only open a path that exists. If it cannot be made, the command that needs it says so."""
     if os.path.lexists(path):

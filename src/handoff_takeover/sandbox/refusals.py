@@ -13,6 +13,7 @@ _REFUSED = re.compile(
     r"|拒絕不符權限",  # as the C library says it in Traditional Chinese
     re.I,
 )
+_REFUSED_BY_SQLITE = re.compile(r"unable to open database file|readonly database")  # it never names the file
 _PATH = re.compile(
     r"""['"`‘“]([/~][^'"`’”\n]+)['"`’”]"""  # in quotes
     r"|(?<![\w.:/'\"`‘“-])(/[^:'\"`\n]+?)(?=: | \(|\.?$|,)"  # or up to the words that follow it
@@ -42,6 +43,10 @@ def find(output: str, policy: Policy, withheld: Collection[str]) -> Lacks:
             write.append(_to_open(path, is_folder=bool(_MAKING_A_FOLDER.search(words))))
     named = set(re.findall(r"\w+", output)).intersection(withheld) - _SET_BY_ANY_SHELL
     return Lacks(_first_few(write), _first_few(read), _first_few(sorted(named)))
+
+
+def is_refused_without_a_path(output: str) -> bool:
+    return bool(_REFUSED_BY_SQLITE.search(output) or (_REFUSED.search(output) and not any(_refused_paths(output))))
 
 
 def _refused_paths(output: str) -> Iterator[tuple[Path, str]]:

@@ -8,7 +8,7 @@ from handoff_takeover.core.journal.records import CheckResult
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import Words, joined, listed, phrase
-from handoff_takeover.sandbox import kernel, refusals
+from handoff_takeover.sandbox import kernel, places, refusals
 from handoff_takeover.sandbox.refusals import Lacks
 from handoff_takeover.text import toml_string, without_colours
 
@@ -33,13 +33,29 @@ def explain_output(ws: Workspace, output: str) -> Notice | None:
             entries = ", ".join(map(toml_string, dict.fromkeys([*getattr(ws.config.sandbox, key), *names])))
             lines.append(f"`{key} = [{entries}]`")
     if not lines:
-        return None
+        return _unknown_path(output)
     hint = phrase(
         "if agents and checks may have that, put {lines} under [sandbox] in {file}",
         lines=joined(phrase(" and "), lines),
         file=FILE,
     )
+    if unmade := [name for name in lacks.write if _would_become_a_folder(name)]:
+        hint = phrase("make the file {names} yourself; then, {hint}", names=listed(unmade), hint=hint)
     return Notice(phrase("it is confined, and {causes}", causes=_in_words(lacks)), hint, level="error")
+
+
+def _unknown_path(output: str) -> Notice | None:
+    if kernel.is_off() or not refusals.is_refused_without_a_path(output):
+        return None
+    hint = phrase(
+        "if that file is outside the worktree, add its folder to `write` under [sandbox] in {file}", file=FILE
+    )
+    return Notice(phrase("it is confined, and was refused a file that its output does not name"), hint, level="error")
+
+
+def _would_become_a_folder(name: str) -> bool:
+    """For a file such as `~/.shoprc`, which does not exist yet."""
+    return not name.endswith("/") and places.names_a_folder(name) and not Path(name).expanduser().exists()
 
 
 def _in_words(lacks: Lacks) -> Words:

@@ -114,7 +114,7 @@ class Staging:
         return not all(self._may_hold_a_key(file.path) for file in written) and unfit.has_key(added_lines)
 
     def _is_unfit(self, file: Written, size: int) -> bool:
-        if leftovers.is_generated(self._lane, file.path):
+        if leftovers.is_generated(self._lane, file.path) or self._ws.secrets.are_in(file.path):
             return True
         if file.is_new and (is_cache(file.path) or unfit.install_folder(self._git.folder, file.path)):
             return True
@@ -211,7 +211,9 @@ class Staging:
             )
             raise Refused(summary, "Leave that change out.")
         added = diffs.Added(self._git, self._before, tree)
-        if leaks := added.files_with(self._ws.secrets.are_in):
+        secrets = self._ws.secrets
+        in_names = [secrets.mask(file.path) for file in written if file.is_new and secrets.are_in(file.path)]
+        if leaks := in_names or added.files_with(secrets.are_in):
             advice = (
                 "Take it out, and read it from the environment. It is a real one, so use a made-up value in a test."
             )
