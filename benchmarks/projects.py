@@ -19,7 +19,11 @@ class Project:
         self.root = Path(folder, "shop")
         self.root.mkdir(parents=True)
         identity = {f"GIT_{who}_{what}": "bench" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
-        self.env = {"PATH": f"{Path(shutil.which('git')).parent}{os.pathsep}{os.defpath}", "HOME": str(folder)}
+        home = self.root.with_name("home")
+        home.mkdir()
+        for tally in ("calls", "tests"):  # in temp, a confined command can write such a file, but cannot make it
+            self.root.with_name(tally).touch()
+        self.env = {"PATH": f"{Path(shutil.which('git')).parent}{os.pathsep}{os.defpath}", "HOME": str(home)}
         self.env |= {"LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1", **identity}
         self.run("git", "init", "-q", "-b", "main")
         for number in range(files):

@@ -1,6 +1,6 @@
 """What the tool itself costs. Each figure is a ratio to something measured beside it, in the same run.
 
-python benchmarks/speed.py [chain] [checks] [history] [plan] [logs] [lanes] [start] [gate]
+python benchmarks/speed.py [chain] [checks] [history] [plan] [logs] [lanes] [start] [confinement] [gate]
 """
 
 import json
@@ -17,6 +17,19 @@ from projects import BIN, Project, log_text
 
 TAKEOVER, HANDOFF = BIN / "takeover", BIN / "handoff"
 BACKLOG = "backlog.md@1.52.0"
+FIFTY_CHECKS = """
+import time
+from pathlib import Path
+from handoff_takeover import wiring
+from handoff_takeover.core.checks import commands
+
+with wiring.hold(wiring.open_workspace(Path.cwd()), "main") as takeover:
+    site = commands.Site(takeover.state.latest["a"].worktree, 20000, "a", lambda: False)
+    commands.run(takeover, "true", site)
+    began = time.perf_counter()
+    assert all(commands.run(takeover, "true", site).status == 0 for _ in range(50))
+    print(time.perf_counter() - began)
+"""
 SERIAL = """set -e
 for topic in "$@"; do
     git worktree add -q -b $topic ../serial main
@@ -219,10 +232,27 @@ def start(folder):
         yield row(name, f"{1000 * seconds:.0f} ms", f"`python -c pass`, {1000 * bare:.0f} ms", seconds / bare, goal)
 
 
+def confinement(folder):
+    """What one command pays. Each of 50 checks is `true`, so that their time is all ours."""
+    project = Project(folder, files=500)
+    Path(project.env["HOME"], ".ssh").mkdir()
+    project.topic("a")
+    project.write("handoff.toml", "[checks]\ntest = ''\n[run]\nscout = 'none'\n")
+    project.commit()
+    project.run(TAKEOVER, "next", "--yes", codes=[3])
+
+    def each_check(*switch):
+        return float(project.run("env", *switch, sys.executable, "-c", FIFTY_CHECKS)) / 50
+
+    on, off = in_turn(5, each_check, lambda: each_check("HANDOFF_SANDBOX=off"))
+    yield row("one confined check", f"{1000 * on:.0f} ms", f"unconfined, {1000 * off:.0f} ms", on / off, None)
+
+
 def gate(folder):
     """Every run of `e2e` counts, retries and the search for a cause included."""
     for bad, goal in (("", 1), ("t00", 10), ("t15", 10)):
         project, tally = Project(folder / f"gate{bad}"), folder / f"tally{bad}"
+        tally.touch()
         names = [f"t{number:02}" for number in range(16)]
         for name in names:
             project.topic(name)
@@ -243,7 +273,9 @@ def gate(folder):
 
 
 def main():
-    known = {measure.__name__: measure for measure in (chain, checks, history, plan, logs, lanes, start, gate)}
+    known = {
+        measure.__name__: measure for measure in (chain, checks, history, plan, logs, lanes, start, confinement, gate)
+    }
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| what | figure | beside | ratio | goal |\n|---|---|---|---|---|")
     held = []

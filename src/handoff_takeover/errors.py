@@ -1,6 +1,7 @@
 """Errors that a user can act on, and the exit codes of every command."""
 
 import errno
+import os
 from collections.abc import Iterable
 from enum import IntEnum
 
@@ -50,6 +51,8 @@ def from_os_error(error: OSError) -> HandoffError:
         hint = phrase(
             "a sandbox such as Codex's keeps .git read-only: run this command outside it, or where it can write"
         )
+    elif isinstance(error, PermissionError) and "HANDOFF_INSIDE" in os.environ:
+        hint = phrase("`takeover exec` confines its command, so run this one outside it")
     return HandoffError(f"{error.strerror or error}{where}", hint)
 
 

@@ -42,6 +42,7 @@ def hold(
     with run_lock.acquire(ws.home, list(agents)) as owner:
         ws.git.env[MARKS] = owner.git.marked(os.environ)[MARKS]
         ws.journal.store_upgraded()
+        ws.hooks.confine_those_of_the_checkout()
         ws.private_repositories.clear_up()
         relocation.follow(ws)
         try:

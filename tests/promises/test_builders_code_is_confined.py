@@ -79,10 +79,13 @@ def test_the_hooks_that_run_in_the_checkout_cannot_write_the_home(project):
     start(project, "a")
     hook(project, "commit-msg", "touch ~/from-commit-msg from-commit-msg; git rev-parse --show-toplevel")
     hook(project, "post-merge", "touch ~/from-post-merge from-post-merge")
+    for name in ("reference-transaction", "post-index-change"):
+        hook(project, name, f"touch ~/from-{name}; echo $DATABASE_URL > {project.shared}/{name}")
     project.write(".git/info/exclude", "from-*\n")
 
-    project.run()
+    project.run(env={"DATABASE_URL": "mine"})
 
+    assert (project.shared / "reference-transaction").read_text() == "\n"
     assert [path.name for path in project.root.glob("from-*")] == ["from-post-merge"]
     assert not list(project.root.with_name("home").glob("from-*"))
 

@@ -112,3 +112,18 @@ def test_our_state_and_the_lanes_are_their_owners_alone(project):
     project.next()
 
     assert [stat.S_IMODE(folder.stat().st_mode) for folder in folders] == [0o700, 0o700]
+
+
+def test_a_log_that_the_target_would_publish_is_not_committed_until_the_exclusion_is(project):
+    project.write("package.json", '{"name": "shop", "version": "1.0.0"}')
+    start(project)
+    project.log("a")
+
+    assert "npm would publish" in project.takeover("run", "--yes").text
+    assert project.landed() == ["a"] and not project.git("ls-files", "docs")
+
+    project.handoff("init")
+    project.sh("git add docs/handoffs/.npmignore && git commit -qm 'Publish no handoff'")
+    project.log("b")
+    project.run()
+    assert project.git("ls-files", "docs/handoffs/done") == "docs/handoffs/done/b/log.md"

@@ -16,7 +16,12 @@ from real_tools.github.queries import load_schema
 MACHINE = dict(os.environ)
 PROGRAMS = {name: shutil.which(name) for name in ("node", "npm", "go", "git-crypt")}
 PROGRAMS["uv"] = shutil.which("uv", path=sysconfig.get_path("scripts"))
-NODE_PACKAGES = ("husky@9.1.7", "@commitlint/cli@19.8.1", "@commitlint/config-conventional@19.8.1")
+NODE_PACKAGES = (
+    "husky@9.1.7",
+    "@commitlint/cli@19.8.1",
+    "@commitlint/config-conventional@19.8.1",
+    "lint-staged@15.5.2",
+)
 GH = shutil.which("gh")  # not among PROGRAMS: only the `github` fixture hands it out, tied to the stand-in
 GITHUB_SCHEMA = "@octokit/graphql-schema@16.0.0"
 
@@ -45,7 +50,7 @@ def install(name, packages, tmp_path_factory, worker_id):
 
 @pytest.fixture(scope="session")
 def node_modules(tmp_path_factory, worker_id):
-    """Husky and commitlint."""
+    """Husky, commitlint and lint-staged."""
     return install("node-packages", NODE_PACKAGES, tmp_path_factory, worker_id)
 
 

@@ -14,6 +14,8 @@ from pathlib import Path
 import pytest
 
 from real_tools.helpers import calls, conflicts_for_git, init, lands_second, two_each, worktrees
+from support.meddling import hook
+from support.project import start
 
 CHANGELOG = "# Changelog\n\n## Unreleased\n\n## 1.0.0\n\n- The first release.\n"
 BUILDER = """
@@ -73,6 +75,20 @@ def with_husky(project, node_modules):
     project.write(".husky/pre-commit", f'pwd -P >> "{project.shared}/hooked"\n')
 
 
+def test_lint_staged_may_stash_and_what_it_has_tidied_lands(project, node_modules):
+    tidy = "sh -c 'for file; do echo tidy >> \"$file\"; done' tidy"
+    project.write(".lintstagedrc.json", json.dumps({"*.{txt,md}": tidy}))
+    start(project, "a", run={"attempts": 1})
+    hook(project, "pre-commit", f"node {node_modules}/lint-staged/bin/lint-staged.js")
+    project.sh("echo mine >> README.md && git stash -q")
+
+    project.run()
+
+    assert project.git("show", "main:a.txt") == "done\ntidy"
+    assert project.git("show", "main:docs/handoffs/done/a/log.md").endswith("tidy")
+    assert len(project.git("stash", "list").splitlines()) == 1 and project.git("status", "--porcelain") == ""
+
+
 def test_four_topics_land_in_a_husky_and_commitlint_project_at_two_calls_each(project, node_modules):
     with_husky(project, node_modules)
     agent = """
@@ -91,7 +107,7 @@ def test_four_topics_land_in_a_husky_and_commitlint_project_at_two_calls_each(pr
         head = '---\ncommit: "feat(size): parse sizes"\n---\n' * (topic == "size")
         files = f"`src/{topic}.js`, `test/{topic}.test.js`"
         project.log(topic, f"{head}### Todos\n- [ ] T1 {what}\n  - files: {files}\n")
-    start = project.commit("chore: set up")
+    first = project.commit("chore: set up")
     assert (written["checks"]["setup"], written["checks"]["test"]) == ("npm ci", "npm test")
     assert written["merge"]["regenerate"] == {"package-lock.json": "npm install --package-lock-only"}
 
@@ -108,7 +124,7 @@ def test_four_topics_land_in_a_husky_and_commitlint_project_at_two_calls_each(pr
     assert all(changelog.index("### Added") < changelog.index(f"- {t}") < changelog.index("## 1.0.0") for t in topics)
     assert project.git("status", "--porcelain") == ""
 
-    commitlint = [project.root / "node_modules/.bin/commitlint", "--from", start]
+    commitlint = [project.root / "node_modules/.bin/commitlint", "--from", first]
     project.command(*commitlint, code=0)
     project.command(*commitlint, "--strict", "--config", project.shared / "strict.json", code=0)
     assert project.git("log", "--format=%s").splitlines().count("feat(size): parse sizes") == 1

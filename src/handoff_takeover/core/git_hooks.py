@@ -5,17 +5,23 @@ hooks and no signature. We then make the real one from its tree and its message,
 """
 
 import os
+import re
+import shlex
 from functools import cached_property
 from pathlib import Path
 
+from handoff_takeover import files
 from handoff_takeover.core.confinement import Confinement
 from handoff_takeover.core.secrets import Secrets
 from handoff_takeover.git import private_repository, repository, working_tree
+from handoff_takeover.git.deleting import delete_tree
 from handoff_takeover.git.private_repository import PrivateRepositories
 from handoff_takeover.git.runner import Git, GitError, Result
+from handoff_takeover.sandbox import kernel
 from handoff_takeover.sandbox.sandbox import Sandbox
 
 _OF_A_COMMIT = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+_OF_ANY_COMMAND = ("reference-transaction", "post-index-change")
 _TRIAL_COMMIT = ("commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace", "--file=-")
 _RUN = ("hook", "run", "--ignore-missing")
 
@@ -34,7 +40,7 @@ class GitHooks:
     @cached_property
     def folder(self) -> Path:
         """That of the user's checkout."""
-        return repository.git_path(self._git, "hooks")
+        return repository.git_path(Git(self._git.folder), "hooks")
 
     @property
     def folder_in_each_worktree(self) -> str:
@@ -76,8 +82,27 @@ class GitHooks:
     def run_post_merge(self, checkout: Git) -> None:
         """As `git merge` does, we ignore its status. It may write that checkout, since that is what it is for."""
         if self.exists("post-merge", checkout.folder):
-            writable = [checkout.folder, self._private.common]
-            self._run(checkout, self._confinement.sandbox(checkout.folder, writable), *_RUN, "post-merge", "--", "0")
+            self._run(checkout, self._sandbox_of_checkout(checkout), *_RUN, "post-merge", "--", "0")
+
+    def confine_those_of_the_checkout(self) -> None:
+        """Our git commands there set off two hooks, which may run code that has just landed. Each gets a wrapper."""
+        names = [name for name in _OF_ANY_COMMAND if os.access(self.folder / name, os.X_OK)]
+        if not names or (kernel.obstacle() and not kernel.is_off()):  # such a machine runs no builder
+            return
+        sandbox = self._sandbox_of_checkout(self._git)
+        # Git gives a hook variables of its own, and a shell can only unset a plain name.
+        withheld = [name for name in self._confinement.withheld() if re.fullmatch(r"(?!GIT_)[A-Za-z_]\w*", name, re.A)]
+        unset = shlex.join(["unset", "-v", "OLDPWD", *sorted(withheld)])
+        wrappers = self._private.common / "handoff/hooks"
+        delete_tree(wrappers)
+        for name in names:
+            start = shlex.join(sandbox.wrap(["/usr/bin/env", str(self.folder / name)]))
+            files.replace(wrappers / name, os.fsencode(f'#!/bin/sh\n{unset}\nexec {start} "$@"\n'))
+            (wrappers / name).chmod(files.OWNER_ONLY)
+        self._git.hooks = str(wrappers)
+
+    def _sandbox_of_checkout(self, checkout: Git) -> Sandbox:
+        return self._confinement.sandbox(checkout.folder, [checkout.folder, self._private.common])
 
     def _try_commit(self, git: Git, message: str, topic: str, port: int) -> str:
         writable = self._confinement.worktree_with_entry(git.folder)

@@ -64,6 +64,10 @@ class Secrets:
         found = sorted(self._spellings_in("\n".join(_texts_in(document))), key=len, reverse=True)
         return cast(Value, _with_masked(document, found)) if found else document
 
+    def watch(self, copied: list[str]) -> None:
+        """These files are about to be copied into a worktree. Some may be new since the run began."""
+        self._files = list(dict.fromkeys([*self._files, *self._worth_reading(copied)]))
+
     def _spellings_in(self, text: str) -> Iterator[str]:
         for value in self._values():
             spellings = {value, json.dumps(value)[1:-1], quote(value, safe="", errors="replace")}
@@ -83,10 +87,13 @@ class Secrets:
     @cached_property
     def _files(self) -> list[Path]:
         root = self._git.folder
-        found = [root / path for path in copied_files.asked_for(self._git, self._config) if not is_cache(path)]
-        for pattern in _READABLE_IN_THE_CHECKOUT:
-            found += root.glob(pattern)
-        return [file for file in (*found, Path.home() / ".npmrc") if os.access(file, os.R_OK)]
+        uncopied = [str(file) for pattern in _READABLE_IN_THE_CHECKOUT for file in root.glob(pattern)]
+        uncopied.append(str(Path.home() / ".npmrc"))
+        return self._worth_reading([*copied_files.asked_for(self._git, self._config), *uncopied])
+
+    def _worth_reading(self, paths: list[str]) -> list[Path]:
+        found = [self._git.folder / path for path in paths if not is_cache(path)]
+        return [file for file in found if os.access(file, os.R_OK)]
 
     def _is_public(self, value: str) -> bool:
         """A value that the target has already, as in `.env.example`, is no secret."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from handoff_takeover.git import changelogs
 from handoff_takeover.git.repository import Entry, entries, inside, merge_base, text_of
-from handoff_takeover.git.runner import Git, GitError, each_with, literal, nul_terminated
+from handoff_takeover.git.runner import NO_HOOKS, Git, GitError, each_with, literal, nul_terminated
 
 _SCRATCH = ("-c", "user.name=handoff", "-c", "user.email=handoff@localhost")
 
@@ -124,7 +124,7 @@ def with_files(git: Git, tree: str, other: str, paths: list[str]) -> str:
 def private_index(git: Git) -> Iterator[Git]:
     """Git with an empty index of its own, so that the real one is not touched."""
     with tempfile.TemporaryDirectory() as scratch:
-        yield Git(git.folder, git.env | {"GIT_INDEX_FILE": f"{scratch}/index"}, git.limit, has_hooks=False)
+        yield Git(git.folder, git.env | {"GIT_INDEX_FILE": f"{scratch}/index"}, git.limit, NO_HOOKS)
 
 
 def stage(git: Git, paths: list[str]) -> None:

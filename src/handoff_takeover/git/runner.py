@@ -30,7 +30,7 @@ _SETTINGS = (
     "gc.auto=0",
     "maintenance.auto=false",
 )
-NO_HOOKS = "core.hooksPath=/dev/null"
+NO_HOOKS = "/dev/null"  # as the folder of hooks
 _ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GIT_DIFF_OPTS": ""}
 _ENV |= {f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
 _ENV |= {"LANGUAGE": "en"}  # for a few failures, only git's words say what the cause is
@@ -72,12 +72,13 @@ class Git:
     """Git, in one folder."""
 
     def __init__(
-        self, folder: Path, env: Mapping[str, str] | None = None, limit: Limit | None = None, *, has_hooks: bool = True
+        self, folder: Path, env: Mapping[str, str] | None = None, limit: Limit | None = None, hooks: str = ""
     ) -> None:
+        """`hooks` is a folder that stands in for the repository's own."""
         self.folder = folder
         self.env = dict(env or {})
         self.limit = limit or Limit()
-        self.has_hooks = has_hooks
+        self.hooks = hooks
 
     def __call__(self, *args: str, stdin: str | None = None) -> str:
         """The output without its last newline. A failure raises."""
@@ -98,7 +99,7 @@ class Git:
         # GitPython can add variables but not drop them, and runs in the current folder when its own is missing.
         dropped = [name for name in processes.REPOSITORY_VARIABLES if name in os.environ and name not in self.env]
         prefix = ["env", *each_with("-u", dropped)] if dropped else []
-        settings = _SETTINGS if self.has_hooks else (*_SETTINGS, NO_HOOKS)
+        settings = (*_SETTINGS, f"core.hooksPath={self.hooks}") if self.hooks else _SETTINGS
         with ExitStack() as stack:
             source = None
             if stdin is not None:
@@ -161,7 +162,7 @@ class Git:
 
     def at(self, folder: Path) -> "Git":
         """In another worktree, git runs no hook: a builder may have written it. `core/git_hooks.py` runs those."""
-        return Git(folder, self.env, self.limit, has_hooks=self.has_hooks and folder == self.folder)
+        return Git(folder, self.env, self.limit, self.hooks if folder == self.folder else NO_HOOKS)
 
 
 def _subcommand(args: tuple[str, ...]) -> str:

@@ -113,7 +113,8 @@ def checkout_of(worktrees: Worktrees, branch: str) -> Git | None:
             phrase("switch away from it in one"),
         )
     _require_idle(worktrees, found[0], branch)
-    return Git(found[0], worktrees.git.env, worktrees.git.limit)  # it is the user's, and so are its hooks
+    git = worktrees.git
+    return Git(found[0], git.env, git.limit, git.hooks)  # it is the user's, so their hooks may refuse the move
 
 
 def _require_not_detached_from(worktrees: Worktrees, path: Path, branch: str) -> None:

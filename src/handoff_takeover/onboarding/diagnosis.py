@@ -20,7 +20,7 @@ from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.paths import IGNORED, UNTRACKED, paths_outside
 from handoff_takeover.notice import Notice
 from handoff_takeover.onboarding import toolchains
-from handoff_takeover.phrases import Words, concat, joined, listed, phrase
+from handoff_takeover.phrases import Words, concat, listed, phrase
 from handoff_takeover.text import last_words, one_line, toml_string
 
 _MOST_HALVINGS = 4  # each runs the failing command once or twice
@@ -44,11 +44,8 @@ def explain(worktree: CleanWorktree, tip: str, broken: CheckResult) -> Notice:
     copyable = [path for path in absent if path not in installs and _is_worth_copying(ws.root, path)]
     if needed := fewest_needed(copyable, output, partial(_passes_with, worktree, tip, broken)):
         return _lacks_files(ws, broken, needed)
-    if refused := confined.explain(ws, broken):
-        return Notice(joined("; ", [message, refused.message]), refused.hint, level="error")
-    if no_setup := _lacks_setup(ws, message, installs):
-        return no_setup
-    return Notice(message, _general_hint(broken, worktree.takeover.target), level="error")
+    usual = _lacks_setup(ws, message, installs) or Notice(message, _general_hint(broken, worktree.takeover.target))
+    return Notice(*confined.add_cause(ws, broken, usual.message, usual.hint), level="error")
 
 
 def cause(output: str) -> str:

@@ -41,7 +41,7 @@ class Detail(Struct, kw_only=True):
 
 def gather(ws: Workspace, lane: Lane, *, with_diff: bool) -> Detail:
     now = status.gather(ws, [lane.topic])
-    return Detail(
+    found = Detail(
         lane=now.lanes[0],
         report=lane_report.of_lane(ws, ws.planner.snapshot(), lane),
         noticed=now.noticed,
@@ -51,6 +51,7 @@ def gather(ws: Workspace, lane: Lane, *, with_diff: bool) -> Detail:
         steps=steps(ws, last_call(lane))[-MOST_STEPS:],
         diff=diff(ws, lane) if with_diff else None,
     )
+    return ws.secrets.mask_document(found)
 
 
 def last_call(lane: Lane) -> e.Calling | None:

@@ -11,7 +11,7 @@ from handoff_takeover.git.runner import Git
 
 Setting = tuple[str, str]
 
-_NOWHERE = "url.only-takeover-may-push://"  # git's error names it
+_NOWHERE = "url./only-the-takeover-may-push/"  # git's error names this folder, which does not exist
 _OVER_THE_NETWORK = ("https://", "ssh://", "git@")
 _HOLDS_A_LOGIN = re.compile(r"^credential\.|\.extraheader$", re.I)
 

@@ -26,7 +26,8 @@ def policy(write: Iterable[Path], read: Iterable[Path], guarded: Iterable[Path])
 
 
 def temp_folder() -> Path:
-    return Path(os.environ.get("TMPDIR") or "/tmp").resolve()
+    folder = os.environ.get("TMPDIR", "")
+    return Path(folder if os.path.isdir(folder) else "/tmp").resolve()
 
 
 def expand(name: str) -> Path | None:

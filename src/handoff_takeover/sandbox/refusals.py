@@ -39,8 +39,8 @@ def find(output: str, policy: Policy, withheld: Collection[str]) -> Lacks:
     for path, words in _refused_paths(output):
         if not policy.may_read(path):
             read.append(_spelled(path))
-        elif not policy.may_write(path) and _may_the_user_write(path):
-            write.append(_to_open(path, is_folder=bool(_MAKING_A_FOLDER.search(words))))
+        elif not policy.may_write(path) and _could_be_opened(path):
+            write.append(_to_open(path, policy, is_folder=bool(_MAKING_A_FOLDER.search(words))))
     named = set(re.findall(r"\w+", output)).intersection(withheld) - _SET_BY_ANY_SHELL
     return Lacks(_first_few(write), _first_few(read), _first_few(sorted(named)))
 
@@ -62,17 +62,17 @@ def _refused_paths(output: str) -> Iterator[tuple[Path, str]]:
                 break
 
 
-def _may_the_user_write(path: Path) -> bool:
-    """If not, confinement is not the cause."""
+def _could_be_opened(path: Path) -> bool:
+    """If the user cannot write it either, confinement is not the cause. And git's own files are never offered."""
     nearest = next(place for place in (path, *path.parents) if os.path.exists(place))
-    return os.access(nearest, os.W_OK)
+    return os.access(nearest, os.W_OK) and ".git" not in path.parts
 
 
-def _to_open(path: Path, *, is_folder: bool) -> str:
-    """A file's whole folder, since programs write a file beside its temporary copy. But never the whole home."""
+def _to_open(path: Path, policy: Policy, *, is_folder: bool) -> str:
+    """A file's whole folder, since programs also write beside a file. But not the home or the checkout."""
     if is_folder or os.path.isdir(path):
         return f"{_spelled(path)}/"
-    if Path.home().resolve().is_relative_to(path.parent):
+    if any(guarded.is_relative_to(path.parent) for guarded in policy.guarded):
         return _spelled(path)
     return f"{_spelled(path.parent)}/"
 

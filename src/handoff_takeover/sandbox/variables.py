@@ -19,7 +19,7 @@ _LISTED = """
     PYTHON* PIP_* UV_* POETRY_* PIPENV_* PDM_* HATCH_* PYENV_* CONDA_* MAMBA_* VIRTUAL_ENV* VIRTUALENV_* TOX_*
 
     NODE_OPTIONS NODE_PATH NODE_USE_* npm_config_* NPM_CONFIG_* pnpm_config_* PNPM_* YARN_* COREPACK_* BUN_*
-    DENO_DIR NVM_* FNM_* VOLTA_*
+    COREPACK_INTEGRITY_KEYS DENO_DIR NVM_* FNM_* VOLTA_*
     PLAYWRIGHT_BROWSERS_PATH PLAYWRIGHT_*_HOST PLAYWRIGHT_SKIP_* PLAYWRIGHT_*_EXECUTABLE_PATH PUPPETEER_*
     CYPRESS_CACHE_FOLDER CYPRESS_INSTALL_BINARY CHROME_BIN CHROME_PATH
 
@@ -39,13 +39,14 @@ _LISTED = """
 
 
 def inherited(env: Mapping[str, str], more: Iterable[str]) -> dict[str, str]:
-    """`more` are further names or globs. Only they can pass a credential, such as `UV_PUBLISH_TOKEN`."""
+    """`more` are further names or globs. A glob of ours passes no credential, such as `UV_PUBLISH_TOKEN`."""
     more = list(more)
     return {name: value for name, value in env.items() if _matches(name, more) or _is_listed(name)}
 
 
 def _is_listed(name: str) -> bool:
-    return _matches(name, _LISTED.split()) and not secrets.suggests_credential(name)
+    listed = _LISTED.split()
+    return name in listed or (_matches(name, listed) and not secrets.suggests_credential(name))
 
 
 def _matches(name: str, patterns: list[str]) -> bool:

@@ -19,7 +19,7 @@ def test_what_the_builder_made_is_set_aside_and_named_once_and_what_tools_made_g
     lane = begin_with_todos(steps, todos, checks={"test": TEST})
     work = "mkdir node_modules && touch out/notes.md app.db node_modules/patch.js node_modules/other.js"
 
-    steps.finish(lane, f"{WORK} && {TEST} && {work}")
+    steps.finish(lane, f"{WORK} && {TEST} && {work} && chmod a-w out")
 
     assert aside(project) == {"out/report.txt", "out/notes.md", "app.db", "node_modules/patch.js"}
     assert not lane.worktree.exists()
@@ -27,10 +27,11 @@ def test_what_the_builder_made_is_set_aside_and_named_once_and_what_tools_made_g
 
 
 def test_running_the_tests_leaves_nothing_to_set_aside(project, steps):
-    project.write(".gitignore", "out/\n")
-    lane = begin(steps, checks={"test": TEST})
+    project.write(".gitignore", "out/\nCargo.lock\n")
+    test = f"{TEST} && echo pinned > Cargo.lock"
+    lane = begin(steps, checks={"test": test})
 
-    steps.finish(lane, f"{WORK} && {TEST}")
+    steps.finish(lane, f"{WORK} && {test}")
 
     assert not aside(project) and not lane.worktree.exists()
 

@@ -8,7 +8,7 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.records import CheckResult
 from handoff_takeover.core.takeover import CheckOutage, Takeover
 from handoff_takeover.errors import HandoffError
-from handoff_takeover.phrases import Words, joined, phrase
+from handoff_takeover.phrases import Words, phrase
 from handoff_takeover.text import one_line
 
 
@@ -26,15 +26,12 @@ def run(takeover: Takeover, tip: str) -> None:
     if not takeover.state.ended:
         message = phrase("no new lane opens, since {target} is red: {verdict}", target=target, verdict=broken.verdict)
         raise _outage(takeover, message, broken)
-    if cause := confined.explain(takeover.ws, broken):
-        message = phrase("{verdict} on {target}: {cause}", verdict=broken.verdict, target=target, cause=cause.message)
-        raise HandoffError(message, phrase("{hint}. Its output is in {output}", hint=cause.hint, output=broken.output))
     message = phrase("{target} is already red: {verdict} in a fresh worktree", target=target, verdict=broken.verdict)
     hint = phrase(
         "read {output} and fix that; `takeover doctor` looks for the cause. Or go on with --allow-red-base",
         output=broken.output,
     )
-    raise HandoffError(message, hint)
+    raise HandoffError(*confined.add_cause(takeover.ws, broken, message, hint))
 
 
 def require_passing(takeover: Takeover, tip: str, broken: CheckResult) -> None:
@@ -76,10 +73,7 @@ def _outage(takeover: Takeover, message: Words, broken: CheckResult) -> CheckOut
         output=broken.output,
         target=takeover.target,
     )
-    if cause := confined.explain(takeover.ws, broken):
-        hint = phrase("{hint}. Its output is in {output}", hint=cause.hint, output=broken.output)
-        return CheckOutage(joined("; ", [message, cause.message]), hint)
-    return CheckOutage(message, hint)
+    return CheckOutage(*confined.add_cause(takeover.ws, broken, message, hint))
 
 
 def _shows_green(takeover: Takeover, tip: str, passed: list[str]) -> bool:

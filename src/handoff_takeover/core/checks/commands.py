@@ -74,7 +74,7 @@ def run_hook(takeover: Takeover, command: str, site: Site) -> CheckResult:
 def run_own(takeover: Takeover, command: str, site: Site) -> CheckResult:
     """Not confined, for a git command of ours that runs no code of the project, and may need the user's login."""
     env = processes.environment()
-    env["GIT_CONFIG_PARAMETERS"] = f"{env.get('GIT_CONFIG_PARAMETERS', '')} '{NO_HOOKS}'".strip()
+    env["GIT_CONFIG_PARAMETERS"] = f"{env.get('GIT_CONFIG_PARAMETERS', '')} 'core.hooksPath={NO_HOOKS}'".strip()
     return _run(takeover, command, site, [], env)
 
 

@@ -15,14 +15,17 @@ from handoff_takeover.text import toml_string, without_colours
 _SEARCHED = 1_000_000  # bytes at the end of the output
 
 
-def explain(ws: Workspace, broken: CheckResult) -> Notice | None:
-    """None if its output shows no sign of that."""
-    if not broken.output or not Path(broken.output).is_file():
-        return None
-    return explain_output(ws, files.tail(broken.output, _SEARCHED))
+def add_cause(ws: Workspace, broken: CheckResult, message: Words, hint: Words) -> tuple[Words, Words]:
+    """The message and the hint for a failed command, with what its output shows of its confinement."""
+    output = files.tail(broken.output, _SEARCHED) if Path(broken.output).is_file() else ""
+    cause = explain_output(ws, output)
+    if not cause:
+        return message, hint
+    return joined("; ", [message, cause.message]), phrase("{hint}. Otherwise, {other}", hint=cause.hint, other=hint)
 
 
 def explain_output(ws: Workspace, output: str) -> Notice | None:
+    """None if it shows no sign that confinement is the cause."""
     policy = ws.confinement.policy(ws.lanes_folder.path.glob("*"))
     lacks = refusals.find(without_colours(output), policy, ws.confinement.withheld())
     if kernel.is_off():

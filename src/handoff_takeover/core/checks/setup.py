@@ -66,6 +66,7 @@ def set_up(takeover: Takeover, site: Site, *, keep_edits: bool = False) -> Check
 def to_copy(ws: Workspace) -> list[str]:
     """The ignored files that are asked for, and hooks that git does not track, such as Husky's."""
     paths = copied_files.asked_for(ws.git, ws.config)
+    ws.secrets.watch(paths)
     if hooks := ws.hooks.folder_in_each_worktree:
         paths += working_tree.ignored_matching(ws.git, [f"/{hooks}/"])
     return paths

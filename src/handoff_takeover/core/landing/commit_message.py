@@ -16,7 +16,8 @@ def for_landing(ws: Workspace, lane: Lane) -> str:
         subject = _of_a_merge(ws, lane, log)
         grades = {}
     else:
-        subject = ws.subjects.asked_for_by(log) or ws.subjects.of_work(lane.topic, unmarked(_title(lane, log)))
+        title = unmarked(ws.subjects.quote(lane.topic, _title(lane, log)))
+        subject = ws.subjects.asked_for_by(log) or ws.subjects.of_work(lane.topic, title)
         grades = {todo: f" ({grade})" for todo, grade in lane.grades.items()}
     lines = [subject, ""]
     for todo in lane.work.claimed:

@@ -18,8 +18,8 @@ def set_aside(ws: Workspace, lane: Lane) -> None:
     written_by_tests = build_products.known(ws)
     found = []
     for path in dict.fromkeys(_candidates(ws, lane)):
-        is_named = unfit.is_named(lane.work.declared, path)
-        if (is_named or path not in written_by_tests) and not _is_also_elsewhere(ws, lane, path):
+        is_a_product = path in written_by_tests or build_products.with_content(lane.worktree, path) in written_by_tests
+        if (unfit.is_named(lane.work.declared, path) or not is_a_product) and not _is_also_elsewhere(ws, lane, path):
             found.append(path)
     if found:
         message = phrase("git ignores {edits}, so the change there did not land", edits=listed(found))

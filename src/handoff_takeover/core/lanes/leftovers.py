@@ -11,6 +11,7 @@ What `setup` or `copy` made is *generated*, and is nobody's work, whether it is 
 
 import os
 import shutil
+import stat
 import time
 from collections.abc import Collection
 from hashlib import sha256
@@ -134,7 +135,14 @@ def move_aside(ws: Workspace, lane: Lane, paths: Collection[str], message: Words
         if os.path.lexists(lane.worktree / path):
             kept = aside / Path(path).relative_to(folder)
             kept.parent.mkdir(parents=True, exist_ok=True)
+            _make_writable((lane.worktree / path).parent)
             shutil.move(lane.worktree / path, kept)
+
+
+def _make_writable(folder: Path) -> None:
+    """Nothing can be moved out of a read-only folder."""
+    if not os.access(folder, os.W_OK):
+        folder.chmod(folder.stat().st_mode | stat.S_IWUSR)
 
 
 def _new_install_folder(worktree: Path, change: Change) -> str:
