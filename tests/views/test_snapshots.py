@@ -240,7 +240,7 @@ def looking_back(project, say):
     say("handoff list --all --json")
 
 
-def test_the_commands_print_what_they_printed_before(project):
+def test_the_commands_print_what_they_printed_before(confined, project):
     say = Transcript(project)
     for number, chapter in enumerate((before_the_work, building, landing, looking_back), 1):
         say.chapter(f"{number}-{chapter.__name__.replace('_', '-')}")
