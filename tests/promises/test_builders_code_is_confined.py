@@ -103,3 +103,25 @@ def test_no_lane_gives_consent_or_speaks_as_the_person(project, escape):
 
     assert "consent" in str(project.status()["needs"])
     project.takeover(*inside, "handoff send person 'May I?' && handoff sessions && handoff inbox")
+
+
+def test_a_command_through_exec_is_a_lanes_even_with_the_kernels_part_off(unconfined, project):
+    start(project, "a", agent=None)
+    project.next()
+
+    said = project.takeover("exec", "a", "--", "sh", "-c", f"cd {project.root} && takeover tell a 'Do less'", code=2)
+
+    assert "agent of a takeover" in said.text
+
+
+@pytest.mark.parametrize("key", ["url", "pushurl"])
+def test_no_push_reaches_a_remote_that_needs_no_key_and_one_to_a_tests_own_repository_works(project, key):
+    project.git("config", f"remote.origin.{key}", "server:shop")
+    project.git("config", "core.sshCommand", f"touch {project.shared}/connected; false")
+    start(project, "a", agent=None)
+    project.next()
+
+    project.takeover("exec", "a", "--", "git", "push", "origin", "HEAD", code=128)
+    project.takeover("exec", "a", "--", "sh", "-ec", "git init -q --bare $TMPDIR/own; git push -q $TMPDIR/own HEAD")
+
+    assert not (project.shared / "connected").exists()

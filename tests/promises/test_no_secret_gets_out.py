@@ -4,6 +4,7 @@ import stat
 
 import pytest
 
+from handoff_takeover.core.lanes import shared_files
 from support.decoys import PASSWORD
 from support.meddling import hook
 from support.project import start
@@ -127,3 +128,25 @@ def test_a_log_that_the_target_would_publish_is_not_committed_until_the_exclusio
     project.log("b")
     project.run()
     assert project.git("ls-files", "docs/handoffs/done") == "docs/handoffs/done/b/log.md"
+
+
+def test_a_reply_and_a_verdict_that_are_handed_in_are_masked(project):
+    start(project, "a", agent=None)
+    (job,) = project.next()["jobs"]
+    project.write(f"{job['cwd']}/a.txt", "done")
+    project.write(job["reply"], f'{{"learned": "{PASSWORD}"}}')
+    project.takeover("submit", "a")
+    project.next()
+
+    project.takeover("review", "a", "--changes", f"Do not print {PASSWORD}")
+
+    assert project.read(".git/handoff/journal.jsonl").count("[secret]") >= 2
+    assert PASSWORD not in project.read(".git/handoff/journal.jsonl")
+
+
+def test_a_lock_file_that_is_made_again_with_one_in_it_is_not_used(project, steps):
+    project.write("deps.lock", "zlib\n")
+    lane = begin(steps, extra='merge.regenerate = {"deps.lock" = "cat config/db.env >> deps.lock"}')
+    tree = project.git("rev-parse", "HEAD^{tree}")
+
+    assert shared_files.regenerate(steps.takeover, lane, tree, lane.base, ["deps.lock"]) == ""
