@@ -129,3 +129,11 @@ def test_a_stronger_guard_needs_none_and_is_then_held_to(project):
 
     project.write("handoff.toml", weak)
     assert 'checks.proof = "report"' in project.takeover("next", code=3).text
+
+
+def test_the_guards_that_init_writes_are_held_to_from_the_start(project):
+    project.handoff("init")
+    project.log("a")
+    project.write("handoff.toml", project.read("handoff.toml").replace('proof = "require"', 'proof = "report"'))
+
+    assert "a weaker guard" in project.takeover("next", code=3).text

@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from handoff_takeover import config, files, resources
 from handoff_takeover.agents import claude_settings, roles
-from handoff_takeover.core import consent
+from handoff_takeover.core import consent, guards
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
@@ -110,7 +110,7 @@ def _write_config(ws: Workspace, agent: str, language: str) -> tuple[Action, Not
     )
     files.replace(ws.root / config.FILE, text.encode())
     written = config.load(ws.root)
-    ws.consent.grant(consent.in_config(written, roles.names(written)))
+    ws.consent.grant(consent.in_config(written, roles.names(written)), guards.of_config(written))
     return "wrote", _ok(config.FILE, _what_was_found(commands, agent))
 
 
