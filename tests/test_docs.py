@@ -24,7 +24,7 @@ def steady(text):
     return " ".join(text.split())
 
 
-def test_the_tutorial_prints_what_it_shows_and_ends_in_a_landing(project, tmp_path):
+def test_the_tutorial_prints_what_it_shows_and_ends_in_a_landing(confined, project, tmp_path):
     script, shown = "", {}
     for kind, text in blocks("docs/tutorial.md"):
         if kind == "sh":

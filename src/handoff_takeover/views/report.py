@@ -78,7 +78,7 @@ def _summary(report: Report, lanes: list[LaneReport], landed: int) -> str:
         health=term(report.status.health),
     )
     if report.status.unconfined:
-        summary += tr(" Agents and checks ran unconfined, since HANDOFF_SANDBOX was off.")
+        summary += tr(" Agents and checks ran unconfined.")
     if report.cost_usd:
         summary += tr(" Cost: ${cost_usd:.2f}, as the agents report it.", cost_usd=report.cost_usd)
     return summary
