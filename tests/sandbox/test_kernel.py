@@ -49,12 +49,12 @@ def test_no_link_leads_to_a_hidden_store(confined, project):
 
 def test_a_command_has_its_output_its_signals_and_its_variables_as_ever(confined, tmp_path):
     output = tmp_path / "output"
-    script = "echo said >> /dev/stderr; (while :; do echo y; done) | head -1 >&2; env | grep LC_ >&2"
+    script = "echo said >> /dev/stderr; sh -c 'kill -PIPE $$; echo ignored >&2'; env | grep LC_ >&2"
     with output.open("a") as file:
         argv = [*kernel.prefix(Policy([], [], [], [])), "sh", "-c", script]
-        subprocess.run(argv, stderr=file, env={"PATH": os.environ["PATH"]}, timeout=60)
+        subprocess.run(argv, stderr=file, env={"PATH": os.environ["PATH"]})
 
-    assert output.read_text() == "said\ny\n"
+    assert output.read_text() == "said\n"
 
 
 def test_in_the_profile_for_macos_the_nearest_folder_has_the_last_word():
