@@ -19,6 +19,7 @@ from handoff_takeover.config import Config
 from handoff_takeover.core import copied_files
 from handoff_takeover.git.runner import Git
 from handoff_takeover.git.working_tree import is_cache
+from handoff_takeover.logs import lint
 from handoff_takeover.sandbox import secrets
 
 MASK = "[secret]"
@@ -40,10 +41,12 @@ class Secrets:
     def are_in(self, text: str) -> bool:
         return any(self._spellings_in(text))
 
+    def may_hold_a_credential(self, text: str) -> bool:
+        """For a log's words: one of the user's own values, or anything that looks like a credential."""
+        return any(lint.credentials(text)) or self.are_in(text)
+
     def mask(self, text: str) -> str:
-        for spelling in sorted(self._spellings_in(text), key=len, reverse=True):  # one may be a part of another
-            text = text.replace(spelling, MASK)
-        return text
+        return _masked(text, list(self._spellings_in(text)))
 
     def mask_bytes(self, data: bytes) -> bytes:
         return self.mask(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
@@ -61,7 +64,7 @@ class Secrets:
 
     def mask_document(self, document: Value) -> Value:
         """A copy with each text in it masked. This comes before any text is cut short or escaped for a page."""
-        found = sorted(self._spellings_in("\n".join(_texts_in(document))), key=len, reverse=True)
+        found = list(self._spellings_in("\n".join(_texts_in(document))))
         return cast(Value, _with_masked(document, found)) if found else document
 
     def watch(self, copied: list[str]) -> None:
@@ -104,6 +107,12 @@ class Secrets:
         return self._is_on_the_target[value]
 
 
+def _masked(text: str, spellings: list[str]) -> str:
+    for spelling in sorted(spellings, key=len, reverse=True):  # one may be a part of another
+        text = text.replace(spelling, MASK)
+    return text
+
+
 def _texts_in(value: object) -> Iterator[str]:
     match value:
         case str():
@@ -120,8 +129,7 @@ def _texts_in(value: object) -> Iterator[str]:
 def _with_masked(value: object, spellings: list[str]) -> object:
     match value:
         case str():
-            for spelling in spellings:
-                value = value.replace(spelling, MASK)
+            return _masked(value, spellings)
         case list():
             return [_with_masked(item, spellings) for item in value]
         case tuple():

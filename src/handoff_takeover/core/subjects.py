@@ -16,7 +16,6 @@ from handoff_takeover.core.secrets import Secrets
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
-from handoff_takeover.logs import lint
 from handoff_takeover.logs.model import LOG, Log
 from handoff_takeover.phrases import Words, phrase
 from handoff_takeover.text import last_words, one_line
@@ -59,11 +58,13 @@ class Subjects:
         """A log's words, for a commit message. What keeps the log out of git keeps them out too."""
         if self._is_private(topic):
             return "(see its handoff)"
-        return "(left out, since it seems to hold a credential)" if self._hold_a_credential(words) else words
+        if self._secrets.may_hold_a_credential(words):
+            return "(left out, since it seems to hold a credential)"
+        return words
 
     def asked_for_by(self, log: Log | None) -> str:
         """The subject that a log asks for, if any. The person wrote it for a commit, so a private log may have one."""
-        return log.subject if log and not self._hold_a_credential(log.subject) else ""
+        return log.subject if log and not self._secrets.may_hold_a_credential(log.subject) else ""
 
     def refusal(self, message: str) -> Words:
         """Why the `commit-msg` hook refuses the message. Empty if it does not."""
@@ -72,9 +73,6 @@ class Subjects:
             return ""
         said = last_words(result.err or result.out, 300)
         return phrase('the commit-msg hook refuses "{subject}": {said}', subject=message.splitlines()[0], said=said)
-
-    def _hold_a_credential(self, words: str) -> bool:
-        return any(lint.credentials(words)) or self._secrets.are_in(words)
 
     def _is_private(self, topic: str) -> bool:
         if topic not in self._private_topics:

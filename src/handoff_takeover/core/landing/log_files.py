@@ -9,7 +9,6 @@ from handoff_takeover.core.lanes import unfit
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.runner import Git, literal
-from handoff_takeover.logs import lint
 from handoff_takeover.logs.model import LOG
 from handoff_takeover.phrases import Words, phrase
 
@@ -74,7 +73,7 @@ def _refusal(ws: Workspace, update: e.LogUpdate, rules: _GitRules, *, is_log_unf
     for folder in (update.source, update.place):
         if f"{folder}/{LOG}" in rules.ignored:
             return phrase("git ignores {places}", places=folder)
-    if is_log_unfit or _holds_a_credential(ws, update.entry):
+    if is_log_unfit or ws.secrets.may_hold_a_credential(update.entry):
         return phrase("{place}/{log} seems to hold a credential", place=update.place, log=LOG)
     return ""
 
@@ -94,13 +93,9 @@ def _flaw_of(ws: Workspace, path: str) -> unfit.Flaw | None:
     if flaw := unfit.flaw_of(ws.root, path):
         return flaw
     file = ws.root / path
-    if not file.is_symlink() and file.is_file() and _holds_a_credential(ws, file.read_text("utf-8-sig", "replace")):
-        return "secret"
-    return None
-
-
-def _holds_a_credential(ws: Workspace, text: str) -> bool:
-    return any(lint.credentials(text)) or ws.secrets.are_in(text)
+    if file.is_symlink() or not file.is_file():
+        return None
+    return "secret" if ws.secrets.may_hold_a_credential(file.read_text("utf-8-sig", "replace")) else None
 
 
 def _is_behind_a_link(root: Path, path: str) -> bool:
