@@ -53,8 +53,12 @@ class Checks(Table, frozen=True):
     ] = None
     proof: Annotated[
         Literal["report", "require", "off"],
-        _doc("`report` grades each todo, `require` also holds work back, `off` does neither. See [Proof](proof.md)."),
-    ] = "report"
+        _doc(
+            "`require` grades todos and holds work back, `report` only grades, `off` does neither: [Proof](proof.md)."
+        ),
+    ] = "require"
+    probes: Annotated[int, _doc("The most places in a lane that are taken away, to see if a test notices.", ge=0)] = 20
+    probe_seconds: Annotated[float, _doc("Seconds that the probes of a lane may take together.", gt=0)] = 120
     test_files: Annotated[
         tuple[str, ...],
         _doc("Globs of the files that are tests. Default: the usual names, and the files that `test` names."),

@@ -98,7 +98,9 @@ class Project:
         A key whose value is None is left unset.
         """
         run = {"scout": "none", **({} if agent is None else {"agent": "scripted"}), **(run or {})}
-        tables = {"checks": {"test": "true"} if checks is None else {"test": ""} | checks, "run": run}
+        # Most tests are not about proof, and their builders bring no test.
+        checks = {"proof": "report"} | ({"test": "true"} if checks is None else {"test": ""} | checks)
+        tables = {"checks": checks, "run": run}
         if self.opened:
             tables["sandbox"] = {"write": self.opened}
         tables["agents.scripted"] = {"command": [sys.executable, "-S", str(AGENT), str(self.shared)]}

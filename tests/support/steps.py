@@ -22,6 +22,7 @@ from handoff_takeover.core import confinement, consent
 from handoff_takeover.core.checks import baseline
 from handoff_takeover.core.jobs import builder_job, calls, job_files, replies, verify
 from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.records import CheckResult
 from handoff_takeover.core.landing import queue
 from handoff_takeover.core.lanes import cleanup, opening, worktree
 from handoff_takeover.core.takeover import Options
@@ -170,7 +171,8 @@ class Steps(ExitStack):
 
     def assume_green(self):
         """Record what a baseline that passes would, without the time that it takes."""
-        self.takeover.record(e.Checked(self.takeover.tip(), True, "", self.ws.health.commands_id))
+        ran = [CheckResult(self.ws.config.checks.test or "")]
+        self.takeover.record(e.Checked(self.takeover.tip(), True, "", self.ws.health.commands_id, ran))
 
     # A new lane that has come so far, with `files` or else `<topic>.txt`
 

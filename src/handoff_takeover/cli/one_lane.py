@@ -82,6 +82,7 @@ def _new_steps(printed: "list[Words]", steps: "list[Words]") -> "list[Words]":
 def exec_(
     topic: Topic,
     command: Annotated[list[str] | None, Argument(metavar="[-- COMMAND...]", help="Default: your shell.")] = None,
+    review: Annotated[bool, Option("--review", help="Run it in the reviewer's copy of the lane.")] = False,
 ) -> None:
     """Run a command in a lane's worktree, confined as its builder is. Exits as that command does.
 
@@ -90,15 +91,17 @@ def exec_(
     import signal
 
     from handoff_takeover.commands import lane_command, lookup
+    from handoff_takeover.core.lanes import review_copy
 
     ws = workspace()
     lane = lookup.lane(ws, topic)
-    if not ws.worktrees.owns(lane.worktree):
+    folder = review_copy.folder(ws, lane) if review else lane.worktree
+    if not ws.worktrees.owns(folder):
         hint = tr("`{command}` shows its work", command=takeover_command("show", lane.topic, "--diff"))
         raise UsageError(tr("{topic} is {state}, and has no worktree", topic=lane.topic, state=term(lane.state)), hint)
     argv = command or [os.environ.get("SHELL") or "/bin/sh"]
-    launch, env = lane_command.prepare(ws, lane, argv)
-    os.chdir(lane.worktree)
+    launch, env = lane_command.prepare(ws, lane, folder, argv)
+    os.chdir(folder)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the command would inherit that
     try:
         os.execvpe(launch[0], launch, env)

@@ -13,21 +13,19 @@ from handoff_takeover.phrases import Words, listed, phrase
 from handoff_takeover.text import takeover_command
 
 
-def prepare(ws: Workspace, lane: Lane, argv: list[str]) -> tuple[list[str], dict[str, str]]:
-    """The confined command line, and its variables."""
+def prepare(ws: Workspace, lane: Lane, folder: Path, argv: list[str]) -> tuple[list[str], dict[str, str]]:
+    """The confined command line, and its variables. `folder` is the lane's worktree, or its reviewer's copy."""
     if missing := ws.consent.missing(confinement.openings(ws.config)):
         settings = listed([f"`{opening.text}`" for opening in missing])
         message = phrase("these commands or settings need your consent: {commands}", commands=settings)
         raise WaitingError(message, phrase("read them, then give it with `takeover next --yes`"))
-    writable = [*ws.confinement.worktree_with_entry(lane.worktree), *ws.mail.writable()]
+    writable = [*ws.confinement.worktree_with_entry(folder), *ws.mail.writable()]
     if lane.worker.job:
         writable.append(Path(lane.worker.job.posted.folder))
-    sandbox = ws.confinement.sandbox(
-        lane.worktree, writable, topic=lane.topic, port=lane.opened.port, command=" ".join(argv)
-    )
+    sandbox = ws.confinement.sandbox(folder, writable, topic=lane.topic, port=lane.opened.port, command=" ".join(argv))
     env = {name: value for name, value in os.environ.items() if name.startswith("HANDOFF_")}  # an agent stays one
-    env |= sandbox.env | commands.AS_IN_CI | {"PWD": str(lane.worktree), caller.INSIDE: str(ws.common)}
-    _require_program(lane, argv[0], env.get("PATH", os.defpath))
+    env |= sandbox.env | commands.AS_IN_CI | {"PWD": str(folder), caller.INSIDE: str(ws.common)}
+    _require_program(lane, folder, argv[0], env.get("PATH", os.defpath))
     return sandbox.wrap(argv), env
 
 
@@ -36,10 +34,10 @@ def cannot_run(lane: Lane, program: str, why: Words) -> UsageError:
     return UsageError(phrase("cannot run `{argv}`: {why}", argv=program, why=why), hint)
 
 
-def _require_program(lane: Lane, program: str, search_path: str) -> None:
+def _require_program(lane: Lane, worktree: Path, program: str, search_path: str) -> None:
     """Once the command is confined, it is too late for a message of ours."""
     if not program:
         raise cannot_run(lane, program, phrase("the command is empty"))
-    folders = os.pathsep.join(str(lane.worktree / folder) for folder in search_path.split(os.pathsep))
-    if not shutil.which(lane.worktree / program if "/" in program else program, path=folders):
+    folders = os.pathsep.join(str(worktree / folder) for folder in search_path.split(os.pathsep))
+    if not shutil.which(worktree / program if "/" in program else program, path=folders):
         raise cannot_run(lane, program, phrase("there is no such program, or it is not executable"))

@@ -11,7 +11,7 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.phases import BETWEEN_ROUNDS
 from handoff_takeover.core.journal.records import Job
-from handoff_takeover.core.lanes import leftovers
+from handoff_takeover.core.lanes import leftovers, review_copy
 from handoff_takeover.core.proof import rules
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
@@ -70,6 +70,16 @@ def _old_tests_error(lane: Lane) -> UsageError:
 
 def _require_committed(ws: Workspace, lane: Lane) -> None:
     """An approval is of a commit. Whoever has edited the worktree since would expect the edit to land."""
+    copy = review_copy.folder(ws, lane)
+    if in_copy := review_copy.edits(ws, lane):
+        message = phrase(
+            "{topic} is not approved: {edits} was changed in {copy}, which is only a copy for its review",
+            topic=lane.topic,
+            edits=listed(in_copy),
+            copy=copy,
+        )
+        hint = phrase("take that out of the copy; to have it land, commit it in {worktree}", worktree=lane.worktree)
+        raise UsageError(message, hint)
     if not ws.worktrees.owns(lane.worktree):
         return
     edits = [change.path for change in leftovers.work(ws.git.at(lane.worktree), lane) if change.kind != IGNORED]

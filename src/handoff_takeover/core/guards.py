@@ -15,7 +15,7 @@ class Guards(Struct, frozen=True):
 
     has_test: bool | None = None  # None if `test` is not set, so that the person reviews each change of code
     has_e2e: bool = False
-    proof: str = "report"
+    proof: str = "require"
     is_reviewed_by_the_person: bool = False
     how: str = ""  # empty before the first consent
     remote: str = ""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from handoff_takeover.core.landing.candidate import Candidate
     from handoff_takeover.core.takeover import Takeover
     from handoff_takeover.core.workspace import Workspace
+    from handoff_takeover.logs.model import Log
     from handoff_takeover.planning.plan import Topic
 
 
@@ -40,8 +41,11 @@ class Mail(Protocol):
     def has_word_from_person(self, topic: str) -> bool:
         """Whether the lane has a message from the person that nobody has read."""
 
-    def delivering(self, topic: str) -> AbstractContextManager[list[str]]:
-        """The lane's unread messages. They count as read once the block has ended well."""
+    def delivering(self, topic: str, unheard: "e.Posted | None") -> AbstractContextManager[dict[str, str]]:
+        """The lane's unread messages, by id. They count as read once the block has ended well.
+
+        If no builder has worked from its last brief, the messages that came with that or after it are given again.
+        """
 
     def announce(self, topic: str, text: str) -> None: ...
 
@@ -59,9 +63,12 @@ class Scout(Protocol):
 
 
 class Memory(Protocol):
-    """What a brief says of the past. Only the templates look into the results. See `memory/recall.py`."""
+    """What is known of the past. Only the templates of briefs look into an `object`. See `memory/recall.py`."""
 
     def earlier_decisions(self, ws: "Workspace", lane: "Lane", patterns: list[str]) -> Sequence[object]: ...
+
+    def finished_logs(self, ws: "Workspace", lane: "Lane", paths: list[str]) -> "list[Log]":
+        """Those of the finished topics that have changed any of these files, newest first."""
 
     def commits_since_handoff(self, ws: "Workspace", lane: "Lane", topic: "Topic") -> Sequence[object]: ...
 

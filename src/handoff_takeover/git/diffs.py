@@ -12,6 +12,7 @@ SUBMODULE = "160000"
 # With --text, no attribute can hide a file's lines. No header line of a patch begins with `>`.
 _ADDED_LINES = ("-r", "-p", "-M", "--unified=0", "--text", "--no-ext-diff", "--output-indicator-new=>")
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
 _MOST_PATHS = 1000  # each is an argument to git
 
 Finder = Callable[[str], object]
@@ -30,12 +31,21 @@ def patch(git: Git, old: str, new: str, folder: str, paths: Collection[str] = ()
     return git("diff-tree", "-p", "-M", "--no-ext-diff", "--ignore-submodules=none", old, new, "--", *only)
 
 
-def removes_lines(git: Git, old: str, new: str, path: str) -> bool:
-    numstat = git("diff-tree", "-r", "--numstat", old, new, "--", literal(path))
-    if not numstat:
-        return False
-    _added, removed, _rest = numstat.split("\t", 2)
-    return removed != "0"
+def removes_lines(git: Git, old: str, new: str, paths: Collection[str]) -> bool:
+    counts = git.names("diff-tree", "-r", "-z", "--numstat", "--no-renames", old, new)
+    return any(removed != "0" and path in paths for _, removed, path in (line.split("\t", 2) for line in counts))
+
+
+def hunks(git: Git, old: str, new: str, path: str) -> list[tuple[range, range]]:
+    """Each run of changed lines in a file, as it was and as it is. Lines count from 0."""
+    patch = git("diff-tree", "-r", "-p", "--unified=0", "--text", "--no-ext-diff", old, new, "--", literal(path))
+    return [(_lines(*found.group(1, 2)), _lines(*found.group(3, 4))) for found in _HUNK.finditer(patch)]
+
+
+def _lines(first: str, count: str | None) -> range:
+    """For no lines, git gives the number of the line before them."""
+    start = int(first) if count == "0" else int(first) - 1
+    return range(start, start + int(count or 1))
 
 
 class Added:

@@ -64,6 +64,15 @@ def with_entries(git: Git, tree: str, removed: Collection[str], added: Mapping[s
         return private("write-tree")
 
 
+def with_texts(git: Git, tree: str, texts: Mapping[str, str]) -> str:
+    """`tree`, in which each of these files has that text. `tree` is a full id."""
+    old = entries(git, tree, texts)
+    new = {}
+    for path, text in texts.items():
+        new[path] = Entry(old[path].mode if path in old else "100644", git("hash-object", "-w", "--stdin", stdin=text))
+    return with_entries(git, tree, [], new)
+
+
 def store(git: Git, paths: list[str]) -> dict[str, Entry]:
     """Put these files from the disk into git's object store, as `git add` would. No index keeps them."""
     if not paths:
@@ -77,12 +86,7 @@ def resolve_file(git: Git, merged: Merged, path: str, text: str | None) -> Merge
     """`merged` with `text` as the file at `path`, which then has no conflict. With None, `merged` as it was."""
     if text is None:
         return merged
-    mode = git("ls-tree", "--format=%(objectmode)", merged.tree, "--", literal(path)) or "100644"
-    blob = git("hash-object", "-w", "--stdin", stdin=text)
-    with private_index(git) as private:
-        private("-c", "core.sparseCheckout=false", "read-tree", merged.tree)
-        private("update-index", "--add", "--cacheinfo", mode, blob, path)
-        return Merged(private("write-tree"), [other for other in merged.conflicts if other != path])
+    return Merged(with_texts(git, merged.tree, {path: text}), [other for other in merged.conflicts if other != path])
 
 
 def apply_diff(git: Git, old: str, new: str, onto: str, keep: str, union: Collection[str] = ()) -> Merged:

@@ -171,6 +171,12 @@ def tracked(git: Git) -> list[str]:
     return git.names("ls-files", "-z")
 
 
+def files_matching(git: Git, name: str, pattern: str) -> list[str]:
+    """The text files of that commit in which a line matches an extended regular expression."""
+    found = git.attempt("grep", "-z", "-I", "--files-with-matches", "--extended-regexp", "-e", pattern, name).out
+    return [path.removeprefix(f"{name}:") for path in found.split("\0") if path]
+
+
 def files_in(git: Git, tree: str) -> list[str]:
     return git.names("ls-tree", "-r", "-z", "--name-only", tree)
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from handoff_takeover.config import Messages
+from handoff_takeover.core.journal.events import Posted
 from handoff_takeover.mail.post import Post, status_update
 from handoff_takeover.mail.store import PERSON, lane_name, presented
 from handoff_takeover.phrases import listed
@@ -33,9 +34,13 @@ class LaneMail:
         return any(message.sender == PERSON for message in self._post.peek(lane_name(topic)))
 
     @contextmanager
-    def delivering(self, topic: str) -> Iterator[list[str]]:
+    def delivering(self, topic: str, unheard: Posted | None) -> Iterator[dict[str, str]]:
+        again = []
+        if unheard:
+            read = self._post.already_read(lane_name(topic))
+            again = [message for message in read if message.id in unheard.job.mail or message.at >= unheard.at]
         messages = self._post.peek(lane_name(topic))
-        yield [presented(message) for message in messages]
+        yield {message.id: presented(message) for message in [*again, *messages]}
         self._post.mark_read(lane_name(topic), messages)
 
     def announce(self, topic: str, text: str) -> None:

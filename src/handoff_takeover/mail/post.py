@@ -150,6 +150,9 @@ class Post:
     def peek(self, name: str) -> list[Message]:
         return self.store.messages(self.store.box(name), NEW) if self.settings.enabled else []
 
+    def already_read(self, name: str) -> list[Message]:
+        return self.store.messages(self.store.box(name), READ) if self.settings.enabled else []
+
     def mark_read(self, name: str, messages: list[Message]) -> None:
         for message in messages:
             self.store.move(self.store.box(name), message.id, NEW, READ)

@@ -47,6 +47,10 @@ def earlier_decisions(ws: Workspace, lane: Lane, patterns: list[str]) -> list[Me
     return found
 
 
+def finished_logs(ws: Workspace, lane: Lane, paths: list[str]) -> list[Log]:
+    return [log for log, _ in same_files.finished_topics(ws, lane, shared_files.for_a_builder(ws.config, paths))]
+
+
 def _decisions_and_answers(log: Log, later_keys: set[str]) -> list[str]:
     """A line for each."""
     lines = [_describe(decision) for decision in log.decisions if _is_in_force(decision, later_keys)]

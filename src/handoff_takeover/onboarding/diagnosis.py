@@ -144,6 +144,8 @@ def _lacks_setup(ws: Workspace, message: Words, installs: list[str]) -> Notice |
 
 
 def _general_hint(broken: CheckResult, target: str) -> Words:
+    if broken.tests and broken.tests.has_run_none:
+        return phrase("correct the command under [checks] in {file}, so that it runs tests", file=FILE)
     if broken.status == _NOT_FOUND:
         return phrase("install that program, or correct the command under [checks] in {file}", file=FILE)
     return phrase(

@@ -11,16 +11,17 @@ from collections.abc import Iterator
 
 from handoff_takeover import files
 from handoff_takeover.config import FILE
-from handoff_takeover.core.checks import commands
+from handoff_takeover.core.checks import commands, reports
 from handoff_takeover.core.checks.checker import CleanWorktree
-from handoff_takeover.core.journal.records import first_failure
+from handoff_takeover.core.journal.records import CheckResult, first_failure, result_of
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.paths import paths_of
 from handoff_takeover.logs.paths import SOURCE
 from handoff_takeover.notice import Notice
 from handoff_takeover.onboarding import diagnosis, trial_commits
-from handoff_takeover.phrases import concat, counted, joined, phrase
+from handoff_takeover.phrases import concat, counted, joined, listed, phrase
+from handoff_takeover.report.takeover_warnings import skips
 
 _NO_SOURCE = re.compile(r"(^|[/_.-])(tests?|specs?|e2e|conftest|setup|config|scripts|docs)([/_.-]|$)|(^|/)\.", re.I)
 _BROKEN = b"}) broken on purpose by `takeover doctor` ('\n"  # a syntax error in any language
@@ -34,16 +35,37 @@ def rehearse(worktree: CleanWorktree) -> Iterator[tuple[str, Notice]]:
         hint = phrase('set `test` under [checks] in {file}, or `test = ""` if there is none', file=FILE)
         yield "test", Notice(phrase("no test command, so each change of code waits for your review"), hint)
     worktree.check_out(tip)
-    if broken := worktree.set_up() or first_failure(worktree.run([checks.test, checks.e2e])):
+    broken = worktree.set_up()
+    results = [broken] if broken else worktree.run([checks.test, checks.e2e])
+    if broken := first_failure(results):
         yield "baseline", diagnosis.explain(worktree, tip, broken)
         return
-    if ran := [f"`{command}`" for command in (checks.test, checks.e2e) if command]:
+    if ran := [f"`{result.command}`" for result in results if not result.has_no_tests]:
         message = phrase("{passed} passed in a fresh worktree", passed=joined(phrase(" and "), ran))
         yield "baseline", Notice(message, level="ok")
+    tested = result_of(checks.test, results)
+    if tested:
+        yield "runner", _what_ran(tested)
     yield from _lock_files(worktree, tip)
     yield from _commits(worktree, tip)
-    if checks.test:
-        yield "test", _test_broken_sources(worktree, checks.test)
+    if tested and not tested.has_no_tests:
+        yield "test", _test_broken_sources(worktree, tested.command)
+
+
+def _what_ran(result: CheckResult) -> Notice:
+    tests = result.tests
+    if tests is None:
+        message = phrase("not one that we know, so only its exit code counts: a test that is deleted goes unseen")
+        return Notice(message, level="ok")
+    if result.has_no_tests:
+        message = phrase("the project has no test yet, so a change of code that brings none waits for your review")
+        return Notice(message, phrase("let a todo ask for the first test"))
+    if notice := skips(result):
+        return notice
+    values = {"runners": listed(tests.runners), "tests": counted(tests.passed, "test")}
+    if reports.passing(result) is None:
+        return Notice(phrase("{runners}: {tests} passed; it gives counts, but no names", **values), level="ok")
+    return Notice(phrase("{runners}: {tests} passed, and none was skipped", **values), level="ok")
 
 
 def _lock_files(worktree: CleanWorktree, tip: str) -> Iterator[tuple[str, Notice]]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
-from handoff_takeover.core.journal.records import AssignedTodo, CheckResult, Proof
+from handoff_takeover.core.journal.records import AssignedTodo, CheckResult, Probing
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.lanes import scope
 from handoff_takeover.core.target.planner import Snapshot
@@ -82,6 +82,11 @@ class LaneReport(Struct, kw_only=True):
     failed_without: list[Ran]  # on the old code with the new tests
     old_tests_output: str
     old_tests_reason: str
+    lost_tests: list[str]  # the first names of those that pass on the target, and not with it
+    lost_test_count: int
+    broken_checks: list[str]  # the todos, as TOPIC#ID, whose checks it breaks
+    probing: Probing
+    unguarded_lines: int
     no_test_reason: str
     flaky: str
     approved_by: str
@@ -101,7 +106,7 @@ class LaneReport(Struct, kw_only=True):
 def of_lane(ws: Workspace, snapshot: Snapshot, lane: Lane) -> LaneReport:
     log = status.log_of(snapshot.plan, lane) or Log(topic=lane.topic, path="", title=lane.topic)
     tested, ran = _latest_pass(lane)
-    proof = lane.review.proof if lane.grades else Proof()  # otherwise it is about work that has changed since
+    proof = lane.proof
     approval = lane.review.approval or e.Approved(by="")
     return LaneReport(
         number=lane.number,
@@ -122,6 +127,11 @@ def of_lane(ws: Workspace, snapshot: Snapshot, lane: Lane) -> LaneReport:
         failed_without=_as_ran(proof.without),
         old_tests_output=proof.failure.output if proof.failure else "",
         old_tests_reason=lane.reasons["old_tests"],
+        lost_tests=proof.lost,
+        lost_test_count=proof.lost_count,
+        broken_checks=[f"{broken.topic}#{broken.todo}" for broken in proof.broken],
+        probing=proof.probing,
+        unguarded_lines=sum(place.lines for place in proof.unguarded),
         no_test_reason=lane.reasons["no_test"],
         flaky=_first_flaky_command(lane),
         approved_by=approval.by,
@@ -183,7 +193,7 @@ def _outcome(snapshot: Snapshot, lane: Lane, todo: AssignedTodo, ran: list[Check
         text=todo.text,
         result=_result(snapshot, lane, todo),
         commit=snapshot.commit(lane) if todo.id in lane.landing.done else "",
-        checks_we_ran=[result.command for result in ran if result.command in todo.checks and result.status == 0],
+        checks_we_ran=[result.command for result in ran if result.command in todo.checks and result.has_passed],
         grade=lane.grades.get(todo.id, ""),
         note=claim.note if claim else "",
     )

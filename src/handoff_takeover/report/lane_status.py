@@ -21,9 +21,17 @@ from handoff_takeover.planning.plan import Plan
 from handoff_takeover.report import conflicts
 
 
+class Unguarded(Struct):
+    """The first line of a place in the code that no test needs."""
+
+    file: str
+    line: int
+
+
 class ProofStatus(Struct):
     todos: dict[str, Grade]  # empty until the work is verified
     old_tests: str | None  # pass, fail or unchanged; None while that is not known
+    unguarded: list[Unguarded]
 
 
 class LaneStatus(Struct):
@@ -67,7 +75,8 @@ def of_lane(ws: Workspace, snapshot: Snapshot, lane: Lane, *, is_running: bool) 
 
 
 def proof_of(lane: Lane) -> ProofStatus:
-    return ProofStatus(lane.grades, lane.review.proof.old_tests if lane.grades else None)
+    proof = lane.proof
+    return ProofStatus(lane.grades, proof.old_tests, [Unguarded(place.file, place.line) for place in proof.unguarded])
 
 
 def kept_worktree(lane: Lane) -> Words:

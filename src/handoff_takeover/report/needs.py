@@ -12,6 +12,7 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.state import State, is_topic
 from handoff_takeover.core.journal.worker import MOST_MISSES, OpenJob
+from handoff_takeover.core.proof import rules
 from handoff_takeover.core.schedule import obstacles
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.notice import Notice
@@ -96,12 +97,7 @@ def _review(lane: Lane, job: OpenJob) -> Notice:
     look = takeover_command("show", lane.topic, "--diff")
     approve = takeover_command("review", lane.topic, "--approve")
     if job.posted.for_person:
-        hint = phrase(
-            'see `{look}`, then `{command}`. Or set `test` under [checks]; `test = ""` says that there is none',
-            look=look,
-            command=approve,
-        )
-        return Notice(phrase("waits for your review, since it changes code and no `test` is set"), hint)
+        return _review_for_the_person(lane, look, approve)
     if job.misses >= MOST_MISSES:
         why = [event.why for event in lane.history if isinstance(event, e.Called)][-1]
         retry = takeover_command("retry", lane.topic)
@@ -113,6 +109,20 @@ def _review(lane: Lane, job: OpenJob) -> Notice:
     brief = Path(job.posted.folder, BRIEF)
     hint = phrase("read {path}, then `{verdict}`, or --changes TEXT", path=brief, verdict=verdict)
     return Notice(phrase("fails the old tests, and its reviewer twice gave no reason why that is right"), hint)
+
+
+def _review_for_the_person(lane: Lane, look: str, approve: str) -> Notice:
+    if lane.review.proof.lacks_a_test or rules.has_no_tests(lane.review.ran):
+        hint = phrase("see `{look}`, then `{command}`, or --changes TEXT", look=look, command=approve)
+        if lane.review.proof.lacks_a_test:
+            return Notice(phrase("waits for your review, since no test needs its code, and no reason is given"), hint)
+        return Notice(phrase("waits for your review, since it changes code and `test` finds no test"), hint)
+    hint = phrase(
+        'see `{look}`, then `{command}`. Or set `test` under [checks]; `test = ""` says that there is none',
+        look=look,
+        command=approve,
+    )
+    return Notice(phrase("waits for your review, since it changes code and no `test` is set"), hint)
 
 
 def _unselected_dependency(topic: Topic, selected: Collection[str]) -> Notice | None:

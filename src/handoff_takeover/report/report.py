@@ -48,7 +48,7 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
         cost_usd=round(sum(call.cost for call in calls), 6),
         gate_runs=sum(isinstance(event, e.Gated) for event in history),
         transcripts=str(ws.home / "calls") if calls else "",
-        warnings=_not_in_a_lanes_report(state, now.other_problems),
+        warnings=[*_not_in_a_lanes_report(state, now.other_problems), *takeover_warnings.skipped_tests(ws)],
         lanes=[lane_report.of_lane(ws, snapshot, lane) for lane in lanes],
         unstarted={name: topic.log.depends_on for name, topic in plan.topics.items() if name not in state.latest},
     )

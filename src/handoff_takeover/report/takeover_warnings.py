@@ -7,12 +7,15 @@ from msgspec.structs import replace
 
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.phases import LANDED
+from handoff_takeover.core.journal.records import CheckResult, result_of
 from handoff_takeover.core.journal.state import State
+from handoff_takeover.core.schedule import unheard
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import repository
 from handoff_takeover.git.paths import paths_of
 from handoff_takeover.notice import Notice
-from handoff_takeover.phrases import Words, listed, phrase
+from handoff_takeover.phrases import Words, counted, listed, phrase
 from handoff_takeover.report import conflicts, lane_status
 from handoff_takeover.text import one_line
 
@@ -25,6 +28,7 @@ def gather(ws: Workspace, lanes: list[Lane]) -> Iterator[Notice]:
     yield from flaky_commands(state, topics)
     yield from _about_checkout(ws)
     for lane in lanes:
+        yield from _too_late(ws, lane)
         if kept := lane_status.kept_worktree(lane):
             message = phrase("its worktree {worktree} is kept: {kept}", worktree=lane.worktree, kept=kept)
             yield Notice(message, phrase("look at it, then `git worktree remove` it"), lane.topic)
@@ -61,6 +65,41 @@ def checkout_changes(edits: list[str], commits: dict[str, list[str]]) -> Words:
     for name, paths in commits.items():
         found.append(phrase("commit {name} ({paths})", name=name[:7], paths=listed(paths, 3)))
     return phrase("the main checkout changed while builders worked: {found}", found=listed(found)) if found else ""
+
+
+def skipped_tests(ws: Workspace) -> Iterator[Notice]:
+    """A test that runs in the user's checkout may skip itself in a worktree, which lacks what git ignores."""
+    latest = [verdict for verdict in ws.state.checked.values() if verdict.green][-1:]
+    result = result_of(ws.config.checks.test, latest[0].ran) if latest else None
+    if result and (notice := skips(result)):
+        yield notice
+
+
+def skips(result: CheckResult) -> Notice | None:
+    tests = result.tests
+    if not (tests and tests.skipped):
+        return None
+    total = counted(tests.passed + tests.failed + tests.skipped, "test")
+    message = phrase("a fresh worktree skips {skipped} of {tests}", skipped=tests.skipped, tests=total)
+    hint = phrase("if fewer skip in your checkout, give worktrees what they lack, with `setup` or `worktrees.copy`")
+    return Notice(message, hint)
+
+
+def _too_late(ws: Workspace, lane: Lane) -> Iterator[Notice]:
+    """What the person has said of a lane's work after its last builder was briefed, once that work has landed."""
+    if lane.phase not in LANDED or ws.state.latest[lane.topic] is not lane:
+        return
+    plan = ws.planner.plan()
+    topic = plan.topics.get(lane.topic)
+    log = plan.done.get(lane.landing.closed_as) if lane.landing.closed_as else topic and topic.log
+    words: list[Words] = list(unheard.too_late(lane, log)) if log else []
+    if not topic and ws.mail.has_word_from_person(lane.topic):
+        words.append(phrase("your message"))
+    if words:
+        message = phrase(
+            "{words} came too late: its work had landed, and no builder has read that", words=listed(words)
+        )
+        yield Notice(message, phrase("if it still matters, write a new handoff"), lane.topic)
 
 
 def _topic_of(state: State, event: e.Event) -> str:

@@ -1,7 +1,6 @@
 """What the `test` command really runs: through `npm test` a script of package.json, through `make test` a recipe.
 
-Those files are code, so the old tests run with their new versions. A lane could empty the script and pass. So the
-scripts are compared instead.
+A lane could empty such a script and pass. So if it changes one, the old tests run with the old script.
 """
 
 import re
@@ -18,7 +17,7 @@ _SHELLS = re.compile(r"(.*/)?(ba|z|da)?sh|source|\.")
 _RUNNERS = re.compile(r"(--|py\.?|unit|vi|doc)test|jest|mocha|ava|tape?|uvu|rspec|prove|bats|phpunit")
 _FOR_TESTS = re.compile(r"(?<![a-z])((run)?tests?|specs?|checks?|verify|smoke|unit|lint|e2e|run|ci)(?![a-z])", re.I)
 _LONGEST_SCRIPT = 100_000  # characters
-_STARTS_NO_FILE = frozenset({"-c", "-m", "-n", "--check"})  # flags of an interpreter
+_STARTS_NO_FILE = frozenset({"-c", "-n", "--check"})  # flags of an interpreter
 
 
 class Run(NamedTuple):
@@ -35,6 +34,10 @@ def follow(command: str, read: Reader, manifests: list[str]) -> Run:
     for folder, words in commands_in(command):
         named.update(_named(folder, words))
     return Run(walk.scripts, walk.programs, named)
+
+
+def is_named_for_tests(program: str) -> bool:
+    return bool(_FOR_TESTS.search(program))
 
 
 class _Walk:
@@ -70,7 +73,7 @@ class _Walk:
             return
         is_shell = _is_shell(program, words, self._read)
         is_the_test = within == self._command and (self._is_one_command or is_shell)
-        if not is_the_test and not _FOR_TESTS.search(program):
+        if not is_the_test and not is_named_for_tests(program):
             return
         self.programs.add(program)
         if is_shell:
@@ -99,6 +102,8 @@ def _program(folder: str, words: list[str]) -> str:
     first, *arguments = plain
     if not _INTERPRETERS.fullmatch(first.rpartition("/")[2]):
         return path_from(folder, first) if "/" in first else ""
+    if arguments and "-m" in words:
+        return path_from(folder, arguments[0].replace(".", "/") + ".py")
     if arguments and _STARTS_NO_FILE.isdisjoint(words):
         return path_from(folder, arguments[0])
     return ""

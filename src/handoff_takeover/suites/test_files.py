@@ -30,11 +30,9 @@ _BOTH = re.compile(
     r"(.*/)?(package\.json|pyproject\.toml|setup\.cfg|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|vite\.config\.\w+"
     r"|(GNUm|M|m)akefile|[Jj]ustfile|Rakefile|go\.mod|\.npmrc|src/.*\.rs)"
 )
-_TESTING = re.compile(
-    r"(?<![a-z])(py|vi|doc|unit|nex)?test|assert|jest|mocha|rspec|surefire|coverage|addopts|norecursedirs|python_(files|f|c)"
-    r"|filterwarnings|should_panic|#\[ignore|\bcheck:|script-shell|ignore-scripts|^\+module ",
-    re.I | re.M,
-)
+_LOCK_FILE = re.compile(r".*([.-]lock(\.json|\.yaml|b)?|go\.sum|npm-shrinkwrap\.json)")
+# How a test begins, for the runners that we know. It is for `git grep`, so it has only what POSIX has.
+A_TEST = r"^[[:space:]]*((async )?def test|(it|test)(\.[a-z]+)?\(|func Test|@Test|#\[([a-z_]+::)?test)"
 _PROSE = re.compile(
     r".*\.(md|markdown|rst|adoc)|docs?/.*\.(txt|png|jpe?g|gif|svg)"
     r"|(.*/)?(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CHANGES|NEWS)(\.txt)?",
@@ -46,7 +44,7 @@ def is_test(path: str, patterns: Collection[str], named: Collection[str]) -> boo
     """`patterns` are the user's, and take the place of the conventions and of what the `test` command names."""
     if patterns:
         return any(globs.any_covers(_as_globs(pattern), path) for pattern in patterns)
-    if is_both(path):
+    if _BOTH.fullmatch(path):
         return False
     return path in named or globs.any_covers(CONVENTIONS, path)
 
@@ -58,12 +56,12 @@ def _as_globs(pattern: str) -> list[str]:
     return [pattern, f"**/{pattern}"]
 
 
-def is_both(path: str) -> bool:
-    return bool(_BOTH.fullmatch(path))
-
-
 def is_prose(path: str) -> bool:
     return bool(_PROSE.fullmatch(path))
+
+
+def is_lock_file(path: str) -> bool:
+    return bool(_LOCK_FILE.fullmatch(path))
 
 
 def commands_in(script: str) -> list[tuple[str, list[str]]]:
@@ -104,13 +102,3 @@ def path_from(folder: str, word: str) -> str:
         else:
             parts.append(part)
     return "/".join(parts)
-
-
-def about_testing(patch: str) -> str:
-    """The hunks that concern testing, out of the patch of files that are both code and tests."""
-    kept = []
-    for file in re.split(r"(?m)^(?=diff --git )", patch):
-        head, *hunks = re.split(r"(?m)^(?=@@ )", file)
-        if wanted := list(filter(_TESTING.search, hunks)):
-            kept += [head, *wanted]
-    return "".join(kept).rstrip()

@@ -13,7 +13,8 @@ def short(lane: LaneReport) -> list[str]:
     """What should make the person look twice comes first."""
     lines = [*cautions(lane, _SHORT), *_first_todos(lane)]
     if lane.tested:
-        lines.append(_what_passed(lane))
+        probed = tr("; ") + _probed(lane) if lane.probing.places else ""
+        lines.append(_what_passed(lane) + probed)
     if lane.rejections:
         times = counted(len(lane.rejections), "time")
         last = unmarked(translate(lane.rejections[-1].summary), _SHORT)
@@ -59,6 +60,8 @@ def we_ran(lane: LaneReport) -> list[str]:
         lines.append(tr("the old tests fail on the new code; output in {output}", output=lane.old_tests_output))
     if lane.proof.old_tests == "pass":
         lines.append(tr("the old tests pass on the new code"))
+    if lane.probing.places:
+        lines.append(_probed(lane))
     return lines
 
 
@@ -89,10 +92,29 @@ def _cautions_about_tests(lane: LaneReport, limit: int) -> list[str]:
     lines = []
     if lane.proof.old_tests == "fail":
         lines.append(_old_tests_fail(unmarked(lane.old_tests_reason, limit)))
+    if lane.lost_test_count:
+        names = listed(list(map(code, lane.lost_tests)), 3 if limit else 100)
+        lost = tr("Tests that passed before and no longer do: {number}", number=lane.lost_test_count)
+        lines.append(f"{lost} ({names})" if names else lost)
+    if lane.broken_checks:
+        lines.append(tr("It breaks the check of {todos}", todos=listed(lane.broken_checks)))
+    if lane.proof.unguarded:
+        lines.append(_unguarded(lane, 6 if limit else 100))
     if lane.no_test_reason:
         reason = unmarked(lane.no_test_reason, limit)
         lines.append(tr("No test fails without it. The builder's reason: {reason}", reason=reason))
     return lines
+
+
+def _unguarded(lane: LaneReport, most: int) -> str:
+    places = listed([code(f"{place.file}:{place.line}") for place in lane.proof.unguarded], most)
+    lines = counted(lane.probing.lines, "changed line")
+    return tr("No test needs {number} of {lines}, at {places}", number=lane.unguarded_lines, lines=lines, places=places)
+
+
+def _probed(lane: LaneReport) -> str:
+    places = counted(lane.probing.places, "place")
+    return tr("probed {number} of {places} in the code", number=lane.probing.probed, places=places)
 
 
 def _old_tests_fail(reason: str) -> str:

@@ -31,6 +31,11 @@ def run(takeover: Takeover, tip: str) -> None:
         "read {output} and fix that; `takeover doctor` looks for the cause. Or go on with --allow-red-base",
         output=broken.output,
     )
+    if broken.tests and broken.tests.has_run_none:
+        hint = phrase(
+            "read {output}, and give `test` under [checks] a command that runs the project's tests",
+            output=broken.output,
+        )
     raise HandoffError(*confined.add_cause(takeover.ws, broken, message, hint))
 
 
@@ -92,7 +97,7 @@ def _record_verdict(takeover: Takeover, tip: str, outcome: Outcome) -> None:
         message = phrase("the gate's worktree cannot be made: {output}", output=output)
         raise HandoffError(message, phrase("mend that, then run the same command again"))
     health = takeover.ws.health
-    verdict = e.Checked(tip, not broken, broken.command if broken else "", health.commands_id)
+    verdict = e.Checked(tip, not broken, broken.command if broken else "", health.commands_id, outcome.ran)
     known = health.verdict_on(tip)
     if not known or (known.green, known.command) != (verdict.green, verdict.command):
         takeover.record(verdict)

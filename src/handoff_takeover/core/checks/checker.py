@@ -8,6 +8,7 @@ No result is ever reused.
 
 import json
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -21,6 +22,8 @@ from handoff_takeover.core.turns import Turn
 from handoff_takeover.git import repository, worktrees
 from handoff_takeover.git.paths import IGNORED
 from handoff_takeover.git.runner import GitError
+from handoff_takeover.runners.report import Report
+from handoff_takeover.suites import test_files
 
 CHECK_OUT = " ".join(["git", *worktrees.CHECK_OUT])
 _MOST_KEPT = 2000  # each is an argument to git
@@ -32,6 +35,7 @@ class Outcome(NamedTuple):
     ran: list[CheckResult]
     had_company: bool = False  # another check ran at the same time
     had_leftovers: bool = False  # its worktree still held what an earlier `setup` had made
+    seconds: float = 0.0  # with the checkout and `setup`
 
     @property
     def failure(self) -> CheckResult | None:
@@ -41,7 +45,7 @@ class Outcome(NamedTuple):
 class CleanWorktree:
     """The worktree of one turn."""
 
-    def __init__(self, takeover: Takeover, turn: Turn, lane: Lane | None, topic: str) -> None:
+    def __init__(self, takeover: Takeover, turn: Turn, lane: Lane | None, topic: str, timeout: float | None) -> None:
         ws = takeover.ws
         self.takeover = takeover
         self.turn = turn
@@ -51,7 +55,9 @@ class CleanWorktree:
         with ws.journal.guard:
             turn.port = commands.free_port(self.folder, commands.ports_in_use(takeover))
         port = lane.opened.port if lane and topic else turn.port  # a lane's checks have the port that its builder had
-        self.site = commands.Site(self.folder, port, topic, takeover.ends_with(lane))
+        self.site = commands.Site(
+            self.folder, port, topic, takeover.ends_with(lane), timeout or ws.config.checks.timeout
+        )
         self._made_by_setup = ws.home / f"{self.name}.json"
         self._has_leftovers = False
 
@@ -87,22 +93,37 @@ class CleanWorktree:
         for command in to_run(wanted):
             if not self.folder.is_dir():
                 return [*ran, CheckResult(command, 1, output=os.devnull)]
-            ran.append(commands.run(self.takeover, command, self.site))
-            if ran[-1].status != 0:
+            result, report = commands.run_check(self.takeover, command, self.site)
+            result.has_no_tests = bool(report and self._has_no_tests(result, report))
+            ran.append(result)
+            if not result.has_passed:
                 break
         return ran
 
     def check(self, commit: str, wanted: Commands) -> Outcome:
         """Commands whose worktree was deleted under them show nothing, so they are run once more."""
-        outcome = self._check_once(commit, wanted)
-        return outcome if self.folder.is_dir() else self._check_once(commit, wanted)
+        began = time.monotonic()
+        ran = self._check_once(commit, wanted)
+        if not self.folder.is_dir():
+            ran = self._check_once(commit, wanted)
+        return Outcome(ran, self.turn.had_company, self._has_leftovers, time.monotonic() - began)
 
-    def _check_once(self, commit: str, wanted: Commands) -> Outcome:
+    def _check_once(self, commit: str, wanted: Commands) -> list[CheckResult]:
         if broken := self.prepare(commit):
-            return Outcome([broken], self.turn.had_company, self._has_leftovers)
+            return [broken]
         ran = self.run(wanted)
         build_products.remember(self.takeover.ws, self.folder, self._ignored())
-        return Outcome(ran, self.turn.had_company, self._has_leftovers)
+        return ran
+
+    def _has_no_tests(self, result: CheckResult, report: Report) -> bool:
+        """If the commit holds tests that `test` does not find, that command is wrong, and must not be trusted."""
+        checks = self.takeover.config.checks
+        if result.command != checks.test or report.passed or report.failed or report.skipped:
+            return False
+        if result.status != 0 and not (report.fails_if_empty and result.has_failed_by_itself):
+            return False
+        with_a_test = repository.files_matching(self.git, "HEAD", test_files.A_TEST)
+        return not any(path.endswith(".rs") or test_files.is_test(path, checks.test_files, ()) for path in with_a_test)
 
     def _ignored(self) -> list[str]:
         try:
@@ -113,30 +134,42 @@ class CleanWorktree:
 
 @contextmanager
 def clean_worktree(
-    takeover: Takeover, lane: Lane | None = None, topic: str = "", *, alone: bool = False
+    takeover: Takeover, lane: Lane | None = None, topic: str = "", *, alone: bool = False, timeout: float | None = None
 ) -> Iterator[CleanWorktree]:
     """Its commands are ended if `lane` is given up. `topic` is what they find in `HANDOFF_TOPIC`."""
     with takeover.turns.take(takeover.ends_with(lane), alone=alone) as turn:
-        yield CleanWorktree(takeover, turn, lane, topic)
+        yield CleanWorktree(takeover, turn, lane, topic, timeout)
 
 
 def from_nothing(
-    takeover: Takeover, commit: str, wanted: Commands, lane: Lane | None = None, topic: str = ""
+    takeover: Takeover,
+    commit: str,
+    wanted: Commands,
+    lane: Lane | None = None,
+    topic: str = "",
+    *,
+    timeout: float | None = None,
 ) -> Outcome:
     if not (takeover.config.checks.setup or to_run(wanted)):
         return Outcome([])
-    with clean_worktree(takeover, lane, topic, alone=True) as worktree:
+    with clean_worktree(takeover, lane, topic, alone=True, timeout=timeout) as worktree:
         return worktree.check(commit, wanted)
 
 
 def beside_others(
-    takeover: Takeover, commit: str, wanted: Commands, lane: Lane | None = None, topic: str = ""
+    takeover: Takeover,
+    commit: str,
+    wanted: Commands,
+    lane: Lane | None = None,
+    topic: str = "",
+    *,
+    timeout: float | None = None,
 ) -> Outcome:
     """`e2e` is the exception. It tends to own a port or a database, so nothing ever runs beside it."""
     checks = takeover.config.checks
     if checks.e2e in to_run(wanted) or not (checks.setup or to_run(wanted)):
-        return from_nothing(takeover, commit, wanted, lane, topic)
-    with clean_worktree(takeover, lane, topic) as worktree:
+        return from_nothing(takeover, commit, wanted, lane, topic, timeout=timeout)
+    with clean_worktree(takeover, lane, topic, timeout=timeout) as worktree:
         return worktree.check(commit, wanted)
 
 

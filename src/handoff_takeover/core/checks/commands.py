@@ -8,12 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_takeover import files, processes
+from handoff_takeover.core.checks import reports
 from handoff_takeover.core.journal.records import CheckResult
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.turns import IsOver
 from handoff_takeover.git import private_repository
+from handoff_takeover.git.deleting import delete_tree
 from handoff_takeover.git.private_repository import PrivateRepository
 from handoff_takeover.git.runner import NO_HOOKS, GitError
+from handoff_takeover.runners import asking, reading
+from handoff_takeover.runners.report import Report
 from handoff_takeover.text import digest
 
 _PORTS = range(20000, 30000)  # below the range that the system hands out by itself
@@ -27,6 +31,8 @@ class Site(NamedTuple):
     port: int
     topic: str  # empty unless the commands are for one lane's own work
     is_over: IsOver
+    timeout: float  # seconds, for each command
+    for_reports: Path | None = None  # the folder in which test runners are asked to report
 
 
 def free_port(seed: Path, taken: Collection[int]) -> int:
@@ -60,6 +66,21 @@ def run(takeover: Takeover, command: str, site: Site, *, as_in_ci: bool = True) 
         return CheckResult(command, 1, output=str(output))
 
 
+def run_check(takeover: Takeover, command: str, site: Site) -> tuple[CheckResult, Report | None]:
+    """As `run`, for a command that may run tests. Returns the report of their runner too, if we know that."""
+    folder = takeover.ws.home / "output" / f"{processes.Tree.new().mark}.reports"
+    folder.mkdir(parents=True)
+    started = time.time()
+    try:
+        result = run(takeover, command, site._replace(for_reports=folder))
+        report = reading.read(folder, site.folder, Path(result.output), started)
+    finally:
+        delete_tree(folder)
+    if report:
+        reports.keep(takeover.ws, report, result)
+    return result, report
+
+
 def run_hook(takeover: Takeover, command: str, site: Site) -> CheckResult:
     """As `run`, for a command that starts one of the user's hooks. If it passes, what it has staged stays staged."""
     with takeover.ws.private_repositories.of(takeover.git.at(site.folder)) as private:
@@ -83,9 +104,14 @@ def _run_confined(
 ) -> CheckResult:
     confinement = takeover.ws.confinement
     writable = [*confinement.worktree_with_entry(site.folder), private.folder]
+    if site.for_reports:
+        writable.append(site.for_reports)
     sandbox = confinement.sandbox(site.folder, writable, topic=site.topic, port=site.port, command=command)
+    env = sandbox.env | more_variables
+    if site.for_reports:
+        env |= asking.ask(site.for_reports, env)
     with private_repository.in_place(private, site.folder):
-        return _run(takeover, command, site, sandbox.wrap([]), sandbox.env | more_variables)
+        return _run(takeover, command, site, sandbox.wrap([]), env)
 
 
 def _run(takeover: Takeover, command: str, site: Site, prefix: list[str], env: dict[str, str]) -> CheckResult:
@@ -99,7 +125,7 @@ def _run(takeover: Takeover, command: str, site: Site, prefix: list[str], env: d
             cwd=site.folder,
             env=takeover.check_processes.marked(env),
             output=output,
-            timeout=takeover.config.checks.timeout,
+            timeout=site.timeout,
             cancelled=site.is_over,
         )
     finally:

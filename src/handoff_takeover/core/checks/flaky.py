@@ -30,7 +30,7 @@ def forget_failures(takeover: Takeover) -> None:
 
 def _passed(outcome: Outcome, setup: str) -> list[str]:
     """An outcome lists `setup` only when it fails. It has passed if any command after it has, or if nothing failed."""
-    passed = [result.command for result in outcome.ran if result.status == 0]
+    passed = [result.command for result in outcome.ran if result.has_passed]
     if passed or not outcome.failure:
         passed.append(setup)
     return passed

@@ -16,6 +16,7 @@ from handoff_takeover.core.journal.records import Job
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.git.worktrees import is_scratch
 from handoff_takeover.logs.model import Log
 from handoff_takeover.text import takeover_command
 
@@ -32,8 +33,6 @@ def write(takeover: Takeover, job: Job, template: str, name: str = BRIEF, /, **v
         exact_texts.append(text)
         return placeholder
 
-    # A subagent's `cd` lasts for one command, and its next one would run in the user's checkout.
-    prefix = "" if job.role in takeover.agents else f"{takeover_command('exec', job.topic)} --"
     text = resources.render(
         f"briefs/{template}.md.j2",
         job=job,
@@ -41,7 +40,7 @@ def write(takeover: Takeover, job: Job, template: str, name: str = BRIEF, /, **v
         config=takeover.config,
         target=takeover.target,
         program=takeover.agents.get(job.role, ""),
-        prefix=prefix,
+        prefix=_command_prefix(takeover, job),
         exact=exact,
         **values,
     )
@@ -67,6 +66,15 @@ def lanes_it_clashed_with(state: State, lane: Lane) -> list[Lane]:
     """The lanes that this one has conflicted or failed with."""
     numbers = dict.fromkeys(number for back in lane.returns for number in back.others)
     return [state.lanes[number] for number in numbers]
+
+
+def _command_prefix(takeover: Takeover, job: Job) -> str:
+    """A subagent's `cd` lasts for one command, and its next one would run in the user's checkout."""
+    if job.role in takeover.agents:
+        return ""
+    is_in_a_copy = job.role == "reviewer" and is_scratch(Path(job.cwd))
+    flags = ["--review"] if is_in_a_copy else []
+    return f"{takeover_command('exec', job.topic, *flags)} --"
 
 
 def _with_relative_paths(ws: Workspace, text: str) -> str:

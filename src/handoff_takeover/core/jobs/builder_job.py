@@ -45,15 +45,16 @@ def post(takeover: Takeover, lane: Lane, plan: Plan) -> None:
         takeover.record(*takeover.beginning(), e.Built(same_reply, lane=lane.number))
         return
     job = _new_job(ws, lane, plan.topics[lane.topic])
-    with ws.mail.delivering(lane.topic) as mail:
-        _write_briefs(takeover, lane, plan, job, mail)
+    with ws.mail.delivering(lane.topic, lane.work.unheard) as mail:
+        job.mail = list(mail)
+        _write_briefs(takeover, lane, plan, job, list(mail.values()))
         round_start.remember(ws, lane)
         takeover.record(*takeover.beginning(), e.Posted(job, lane=lane.number))
 
 
 def _has_nothing_to_build(lane: Lane) -> bool:
     """Whether it came back only to have its work carried over to other commits, and that went without a conflict."""
-    if not lane.returns or lane.returns[-1].cause not in ("rewound", "pushed"):
+    if not lane.returns or lane.returns[-1].cause not in ("rewound", "pushed") or lane.work.unheard:
         return False
     return bool(lane.work.claimed) and not lane.files.conflicts and not lane.is_behind
 
@@ -98,8 +99,11 @@ def _write_briefs(takeover: Takeover, lane: Lane, plan: Plan, job: Job, mail: li
 
 
 def _knows_the_log(lane: Lane, job: Job) -> bool:
-    """A conversation that goes on knows the log as it was. If that has changed, it gets the whole brief again."""
-    if not lane.returns or lane.returns[-1].cause == "outdated":
+    """A conversation that goes on knows the log as it was. If that has changed, it gets the whole brief again.
+
+    So it does after a round that was cut short, since its builder may never have read that round's brief.
+    """
+    if not lane.returns or lane.returns[-1].cause == "outdated" or lane.work.unheard:
         return False
     return list(lane.work.todos.values()) == job.todos and lane.work.decided == job.decided
 

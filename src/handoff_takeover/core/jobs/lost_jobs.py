@@ -36,4 +36,4 @@ def repost_if_lost(ws: Workspace, job: Job, lane: Lane | None) -> list[e.Event]:
 
 
 def _has_the_wrong_reviewer(config: Config, lane: Lane, job: Job) -> bool:
-    return job.role == "reviewer" and job.for_person != rules.needs_the_person(config, lane.review.changes)
+    return job.role == "reviewer" and job.for_person != rules.needs_the_person(config, lane.review)

@@ -7,7 +7,6 @@ from handoff_takeover.core.jobs import job_files, lost_jobs, outcomes, survivors
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane, return_events
 from handoff_takeover.core.journal.records import Job
-from handoff_takeover.core.lanes import leftovers
 from handoff_takeover.core.proof import rules
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
@@ -82,8 +81,10 @@ def _after_timeout(config: Config, job: Job, called: e.Called, lane: Lane) -> li
 
 
 def _built(job: Job, called: e.Called, lane: Lane, data: bytes) -> e.Built:
-    """Whatever the builder says, its work is taken and checked. A malformed reply then sends the lane back."""
+    """Whatever the builder says, its work is taken. A crash or a malformed reply then sends the lane back."""
     trouble = outcomes.trouble(called.outcome)
+    if called.outcome.ending == "crashed":
+        return e.Built(BuilderReply(), trouble, has_crashed=True, lane=lane.number)
     try:
         return e.Built(builder_reply(job, data), trouble, lane=lane.number)
     except UsageError as error:
@@ -97,8 +98,6 @@ def _reviewed(ws: Workspace, job: Job, called: e.Called, lane: Lane, data: bytes
         verdict = replies.parse(data, ReviewerReply)
     except UsageError as error:
         return _missed(job, called, error.message)
-    if verdict.verdict == "changes" and ws.worktrees.owns(lane.worktree):
-        leftovers.set_aside(ws, lane, phrase("the reviewer"))  # or its edits would pass for the builder's next work
     events = verdict_events(ws.config, lane, verdict, agent)
     if isinstance(events[0], e.Unexplained):
         job_files.add_to_brief(

@@ -6,21 +6,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_takeover import files
-from handoff_takeover.core.checks import setup
+from handoff_takeover.config import PERSON
 from handoff_takeover.core.jobs import briefs, job_files
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import Job
-from handoff_takeover.core.lanes import scope
+from handoff_takeover.core.lanes import review_copy, scope
 from handoff_takeover.core.proof import rules
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import WaitingError
-from handoff_takeover.git import diffs, working_tree
+from handoff_takeover.git import diffs
 from handoff_takeover.git.paths import paths_of
-from handoff_takeover.git.runner import Git
 from handoff_takeover.phrases import phrase
-from handoff_takeover.suites import test_files
 
 _LONGEST_PATCH = 60_000  # characters that stand in the brief itself
 
@@ -38,8 +36,11 @@ def make(takeover: Takeover, lane: Lane, verified: e.Verified) -> Job:
     if log is None or log.invalid:
         hint = phrase("restore the log, or `takeover abandon` the lane")
         raise WaitingError(phrase("its log is gone or cannot be read"), hint)
-    job = job_files.new_lane_job(ws, "reviewer", lane, _folder_to_review_in(ws, lane, verified))
-    job.for_person = rules.needs_the_person(takeover.config, verified.changes)
+    for_person = rules.needs_the_person(takeover.config, verified)
+    is_the_persons = for_person or takeover.config.run.reviewer == PERSON  # who may want to commit a fix there
+    folder = lane.worktree if is_the_persons else review_copy.make(takeover, lane, verified)
+    job = job_files.new_lane_job(ws, "reviewer", lane, folder)
+    job.for_person = for_person
     proof = verified.proof
     tests = fix = None
     if proof.old_tests == "fail" and proof.tests:
@@ -56,7 +57,6 @@ def make(takeover: Takeover, lane: Lane, verified: e.Verified) -> Job:
         change=_write_patch(ws, job, "change", verified.base, lane.head),
         fix=fix,
         tests=tests,
-        testing=_changes_to_test_settings(ws.git, lane, verified),
         notes=[event.notice for event in lane.history if isinstance(event, e.Noted)],
         surprises=scope.surprises(lane, verified.changes, takeover.config.dir),
         others=briefs.lanes_it_clashed_with(takeover.state, lane),
@@ -64,28 +64,6 @@ def make(takeover: Takeover, lane: Lane, verified: e.Verified) -> Job:
         attachments=briefs.attachments(ws, job, log),
     )
     return job
-
-
-def _folder_to_review_in(ws: Workspace, lane: Lane, verified: e.Verified) -> Path:
-    """An agent obeys files such as AGENTS.md. If the builder wrote one, the reviewer works in a copy without that."""
-    committed = list(filter(scope.steers, paths_of(verified.changes)))
-    has_ignored_one = any(scope.steers(path) and not working_tree.is_cache(path) for path in lane.files.ignored)
-    if not committed and not has_ignored_one:
-        return lane.worktree
-    copy = setup.scratch_worktree(ws, f"review-{lane.number}", lane.head)
-    if committed:
-        working_tree.take_from(ws.git.at(copy), verified.base, committed)
-    return copy
-
-
-def _changes_to_test_settings(git: Git, lane: Lane, verified: e.Verified) -> str:
-    """The hunks that concern testing, in files such as package.json that count as code."""
-    paths = [
-        path for path in paths_of(verified.changes) if test_files.is_both(path) and path not in verified.proof.tests
-    ]
-    if not paths:
-        return ""
-    return test_files.about_testing(diffs.patch(git, verified.base, lane.head, "", paths))[:_LONGEST_PATCH]
 
 
 def _write_patch(ws: Workspace, job: Job, name: str, old: str, new: str, paths: Collection[str] = ()) -> Patch:

@@ -11,22 +11,22 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import CheckResult
 from handoff_takeover.core.lanes import blame, shared_files
+from handoff_takeover.core.proof.measuring import Passed
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.git import merging, repository
 from handoff_takeover.git.repository import Change
 from handoff_takeover.phrases import Words, concat, listed, phrase
 
 
-class Tested(NamedTuple):
-    commit: str
-    ran: list[CheckResult]
-    back: e.Returned | None = None  # if it has failed
+class Failed(NamedTuple):
+    broken: CheckResult
+    back: e.Returned
 
 
-def run(takeover: Takeover, lane: Lane, base: str, tip: str, changes: list[Change]) -> Tested:
+def run(takeover: Takeover, lane: Lane, base: str, tip: str, changes: list[Change]) -> Passed | Failed:
     wanted = checker.to_run([takeover.config.checks.test, *lane.work.checks])
     if not wanted:
-        return Tested(lane.head, [])
+        return Passed(base, lane.head, [])
     commit = _as_it_would_land(takeover, lane, base, tip, changes)
     outcome = checker.beside_others(takeover, commit, wanted, lane, lane.topic)
     flaky.note(takeover, commit, outcome, [lane])
@@ -34,12 +34,12 @@ def run(takeover: Takeover, lane: Lane, base: str, tip: str, changes: list[Chang
         baseline.require_passing(takeover, tip, outcome.failure)
         outcome = _repeat(takeover, lane, commit, tip, wanted, outcome, outcome.failure)
     if not outcome.failure:
-        return Tested(commit, outcome.ran)
+        return Passed(base if commit == lane.head else tip, commit, outcome.ran)
     if commit == lane.head:
         back = _built_on_a_red_commit(takeover, lane, base, tip, outcome.failure)
     else:
         back = blame.together(takeover, lane, base, tip, outcome.failure, lane.topic)
-    return Tested(commit, outcome.ran, back or _own_fault(lane, outcome.failure))
+    return Failed(outcome.failure, back or _own_fault(lane, outcome.failure))
 
 
 def with_trouble(summary: Words, lane: Lane) -> Words:

@@ -3,7 +3,7 @@
 1. Take the work: commit it on the lane's branch (`lanes/intake.py`).
 2. Look for the faults that git alone can show, such as conflict markers.
 3. Run `test` and the todos' checks (`testing.py`).
-4. Grade the todos (`proof/grading.py`).
+4. Measure its proof (`proof/measuring.py`).
 5. Post the reviewer's job (`reviewer_job.py`).
 
 A step that finds a fault gives the `Returned` event that sends the lane back.
@@ -13,27 +13,25 @@ from contextlib import AbstractContextManager, nullcontext
 
 from handoff_takeover import files
 from handoff_takeover.core.checks import setup
-from handoff_takeover.core.jobs import reviewer_job, testing
+from handoff_takeover.core.jobs import blocked_todos, reviewer_job, testing
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import Proof
 from handoff_takeover.core.lanes import checkout_watch, intake, scope
 from handoff_takeover.core.lanes.staging import Refused
 from handoff_takeover.core.lanes.worktree import ensure_worktree, set_up_again
-from handoff_takeover.core.proof import grading, rules
+from handoff_takeover.core.proof import measuring, rules
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import diffs, repository, working_tree
 from handoff_takeover.git.paths import paths_inside, paths_of, paths_outside
 from handoff_takeover.git.runner import Git
-from handoff_takeover.logs import entries
-from handoff_takeover.logs.entries import Line
 from handoff_takeover.phrases import Words, listed, phrase
 
 
 def verify(takeover: Takeover, lane: Lane) -> None:
     tip = takeover.tip()
-    back = take_work(takeover, lane, tip) or _fault_in_reply(lane) or _check_commit(takeover, lane, tip)
+    back = take_work(takeover, lane, tip) or _check_claims(takeover, lane, tip)
     if back:
         takeover.send_back(lane, back)
 
@@ -69,7 +67,7 @@ def _commit_work(ws: Workspace, lane: Lane, tip: str) -> e.Returned | None:
         ignored = intake.take(ws, lane, tip, _subject(ws, lane))
     except Refused as refusal:
         return e.Returned("verify", refusal.summary, refusal.advice)
-    _ask_about_blocked_todos(ws, lane)
+    blocked_todos.ask(ws, lane)
     ws.journal.record(e.Committed(repository.commit(git, "HEAD"), ignored, lane=lane.number))
     return None
 
@@ -90,31 +88,14 @@ def _subject(ws: Workspace, lane: Lane) -> str:
     return ws.subjects.of_work(lane.topic, "; ".join(todo.text for todo in lane.work.claimed) or "work so far")
 
 
-def _ask_about_blocked_todos(ws: Workspace, lane: Lane) -> None:
-    """A todo that the builder calls blocked becomes a question on that todo alone."""
-    blocked = [result for result in lane.work.results.values() if result.result == "blocked"]
-    if not blocked:
-        return
-    entry_id = f"{lane.opened.at:.3f}-{lane.work.round}"  # the same after a kill, so that it is asked once
-    with ws.handoffs.lock():
-        log = ws.handoffs.require(lane.topic)
-        if entry_id in log.entry_ids:
-            return
-        questions = []
-        for number, result in enumerate(blocked):
-            why = result.note or phrase("the builder gave no reason")
-            text = entries.inert(phrase("{id} is blocked: {note}", id=result.id, note=why))
-            questions.append(Line(log.next_id("Q", number), text, fields=[("decider", "user"), ("blocks", result.id)]))
-        entry = entries.render("question", ws.config.language, attributes={"id": entry_id}, questions=questions)
-        ws.handoffs.append(log, entry)
-
-
-def _fault_in_reply(lane: Lane) -> e.Returned | None:
-    if lane.work.built.malformed:
-        return e.Returned("verify", lane.work.built.malformed)
+def _check_claims(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
+    built = lane.work.built
+    if built.has_crashed or built.malformed:
+        return e.Returned("verify", built.malformed or built.trouble)
+    blocked_todos.doubt(takeover.ws, lane, [todo for todo in lane.work.needing_no_change if not todo.checks])
     if not lane.work.claimed:
         return e.Returned("blocked", phrase("every todo is blocked"))
-    return None
+    return _check_commit(takeover, lane, tip)
 
 
 def _check_commit(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
@@ -131,12 +112,12 @@ def _check_commit(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None
     if ws.config.checks.setup and setup.depends_on(ws, paths_of(changes)):
         set_up_again(takeover, lane)  # a builder in a sandbox can name a new dependency, but cannot install it
     tested = testing.run(takeover, lane, base, tip, changes)
-    if tested.back:
-        return tested.back
-    proof = grading.measure(takeover, lane, base, changes, tested.commit)
+    if isinstance(tested, testing.Failed):
+        return _after_failure(takeover, lane, tip, tested)
+    proof = measuring.measure(takeover, lane, base, tested)
     if not ws.worktrees.owns(lane.worktree):
         return None  # it was deleted meanwhile. The next step makes it again
-    if rules.needs_a_test(ws.config.checks, lane, proof, code):
+    if rules.goes_back_for_a_test(ws.config.checks, lane, proof):
         return _untested(proof)
     verified = e.Verified(base, changes, tested.ran, proof, lane=lane.number)
     takeover.record(verified, e.Posted(reviewer_job.make(takeover, lane, verified), lane=lane.number))
@@ -144,10 +125,24 @@ def _check_commit(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None
     return None
 
 
+def _after_failure(takeover: Takeover, lane: Lane, tip: str, failed: testing.Failed) -> e.Returned | None:
+    """If the check is only of todos that are said to need no change, the person is asked, and the rest goes on."""
+    command = failed.broken.command
+    owners = [todo for todo in lane.work.claimed if command in todo.checks]
+    if (
+        not owners
+        or command == takeover.config.checks.test
+        or any(todo not in lane.work.needing_no_change for todo in owners)
+    ):
+        return failed.back
+    blocked_todos.doubt(takeover.ws, lane, owners, failed.broken)
+    return _check_claims(takeover, lane, tip)
+
+
 def _fault_in_changes(ws: Workspace, lane: Lane, base: str, paths: list[str]) -> Words:
     """Empty if git alone shows nothing wrong. `paths` are the changed files, without the logs."""
     if not paths:
-        return "" if _needs_no_change(lane) else phrase("nothing was changed")
+        return "" if lane.work.needing_no_change == lane.work.claimed else phrase("nothing was changed")
     for todo in lane.work.todos.values():
         if forbidden := scope.forbidden(lane, todo, paths):
             return phrase("it changes {forbidden}, which {id} says to avoid", forbidden=listed(forbidden), id=todo.id)
@@ -157,15 +152,15 @@ def _fault_in_changes(ws: Workspace, lane: Lane, base: str, paths: list[str]) ->
     return scope.config_fault(ws.git, ws.config.checks, base, lane.head, paths)
 
 
-def _needs_no_change(lane: Lane) -> bool:
-    """Whether the builder says so of every todo, and says why."""
-    results = [lane.work.results[todo.id] for todo in lane.work.claimed]
-    return all(result.result == "no_change" and result.note.strip() for result in results)
-
-
 def _untested(proof: Proof) -> e.Returned:
-    evidence = f"The old tests fail on your code, too:\n{proof.failure.evidence()}" if proof.failure else ""
-    return e.Returned("untested", phrase("no test fails without this change"), evidence)
+    evidence = []
+    if proof.failure:
+        evidence += ["The old tests fail on your code, too:", proof.failure.evidence()]
+    if proof.lost:
+        evidence += ["These tests pass on the target, and no longer with your change:", *proof.lost]
+    for broken in proof.broken:
+        evidence += [f"Your change breaks the check of {broken.topic}#{broken.todo}:", broken.result.evidence()]
+    return e.Returned("untested", phrase("no test fails without this change"), "\n".join(evidence))
 
 
 def _note_oddities(ws: Workspace, lane: Lane) -> None:

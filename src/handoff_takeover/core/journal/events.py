@@ -193,6 +193,7 @@ class Built(Event):
     reply: BuilderReply
     trouble: Words = ""  # how the call went wrong, if it did
     malformed: Words = ""  # why the reply could not be read
+    has_crashed: bool = False  # its builder has, and so claims nothing
 
 
 class Committed(Event):
@@ -210,7 +211,7 @@ class Verified(Event):
 class Approved(Event):
     by: str
     remarks: list[str] = []
-    old_tests: str = ""  # the reason why the project's old tests may fail on this code: see `proof/grading.py`
+    old_tests: str = ""  # the reason why the project's old tests may fail on this code: see `proof/old_tests.py`
     noticed: list[str] = []
 
 
@@ -266,6 +267,7 @@ class Checked(Event):
     green: bool
     command: str = ""  # the one that failed
     commands_id: str = ""  # see `Health.commands_id`
+    ran: list[CheckResult] = []
 
 
 class Flaked(Event):

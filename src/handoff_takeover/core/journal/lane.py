@@ -21,7 +21,7 @@ from handoff_takeover.core.journal.phases import (
     UNLANDED,
     Phase,
 )
-from handoff_takeover.core.journal.records import Grade
+from handoff_takeover.core.journal.records import Grade, Proof
 from handoff_takeover.core.journal.worker import Worker
 from handoff_takeover.git.paths import paths_of
 
@@ -129,6 +129,11 @@ class Lane(Struct, kw_only=True):
         if not (self.review.verified_head and is_unchanged):
             return {}
         return {todo.id: self.review.proof.todos.get(todo.id, "reviewed") for todo in self.work.claimed}
+
+    @property
+    def proof(self) -> Proof:
+        """That of the work as it is now. It is empty until that is verified."""
+        return self.review.proof if self.grades else Proof()
 
     @property
     def reasons(self) -> dict[str, str]:

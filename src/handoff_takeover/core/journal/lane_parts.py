@@ -39,6 +39,7 @@ class Work(Struct):
     todos: dict[str, AssignedTodo] = {}
     answers: list[str] = []  # see `Job`
     decided: dict[str, str] | None = None  # see `Job`
+    unheard: e.Posted | None = None  # its latest brief, until a builder has worked from that to the end
     results: dict[str, TodoResult] = {}  # by todo
     built: e.Built = field(default_factory=lambda: e.Built(BuilderReply()))  # the latest reply
     said: dict[str, str] = {}  # the latest of each field in `_SAID`, from any round
@@ -49,6 +50,11 @@ class Work(Struct):
     def claimed(self) -> list[AssignedTodo]:
         """The todos that the builder says it has done."""
         return [todo for todo in self.todos.values() if todo.id in self.results and not self.is_blocked(todo.id)]
+
+    @property
+    def needing_no_change(self) -> list[AssignedTodo]:
+        """As the builder says."""
+        return [todo for todo in self.claimed if self.results[todo.id].result == "no_change"]
 
     @property
     def claimed_ids(self) -> set[str]:
@@ -70,6 +76,7 @@ class Work(Struct):
         match event:
             case e.Posted() if event.job.role == "builder":
                 self._begin_round(event.job)
+                self.unheard = event
             case e.Built():
                 self._take_reply(event)
                 self._add_noticed(noticed_in(event.reply))
@@ -90,6 +97,9 @@ class Work(Struct):
     def _take_reply(self, event: e.Built) -> None:
         reply = event.reply
         self.built = event
+        if event.has_crashed:
+            return
+        self.unheard = None
         self.no_test = reply.no_test or self.no_test
         self.said |= {name: getattr(reply, name) for name in _SAID if getattr(reply, name)}
         if not event.malformed:

@@ -40,15 +40,38 @@ class Job(Struct, omit_defaults=True):
     digests: dict[str, str] = {}  # the logs that a scout is to read
     decided: dict[str, str] | None = None  # `Log.decided`, as a builder's brief gives it
     for_person: bool = False  # a review that no agent may do
+    mail: list[str] = []  # the ids of the messages in a builder's brief
 
 
-class CheckResult(Struct):
+class TestCounts(Struct, omit_defaults=True):
+    """What a test runner has said of its run."""
+
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    runners: list[str] = []
+
+    @property
+    def has_run_none(self) -> bool:
+        return not (self.passed or self.failed)
+
+
+class CheckResult(Struct, omit_defaults=True):
     """A command that we ran ourselves."""
 
     command: str
     status: int | None = 0  # None after a timeout
     seconds: float = 0.0
     output: str = ""  # the file with its output, if that is known
+    tests: TestCounts | None = None  # None unless a runner that we know has run
+    has_no_tests: bool = False  # it is `test`, and has found none since the project has none yet
+
+    @property
+    def has_passed(self) -> bool:
+        """A run in which no test ran is no pass, whatever its exit code."""
+        if self.has_no_tests:
+            return True
+        return self.status == 0 and not (self.tests and self.tests.has_run_none)
 
     @property
     def has_timed_out(self) -> bool:
@@ -57,22 +80,67 @@ class CheckResult(Struct):
     @property
     def has_failed_by_itself(self) -> bool:
         """Whether it ran to its end and failed, without a timeout or a signal."""
-        return self.status is not None and self.status > 0 and self.status not in _KILLED
+        return not self.has_passed and self.status is not None and self.status > 0 and self.status not in _KILLED
 
     @property
     def verdict(self) -> Words:
-        ending = phrase("timed out") if self.has_timed_out else phrase("fails (exit {status})", status=self.status)
-        return concat(f"`{one_line(self.command, 120)}` ", ending)
+        return concat(f"`{one_line(self.command, 120)}` ", self._ending())
 
     def evidence(self) -> str:
         return f"$ {self.command}\n{files.tail(self.output)}"
 
+    def _ending(self) -> Words:
+        if self.has_timed_out:
+            return phrase("timed out")
+        if not (self.tests and self.tests.has_run_none):
+            return phrase("fails (exit {status})", status=self.status)
+        if self.tests.skipped:
+            return phrase("skips all of its tests ({skipped})", skipped=self.tests.skipped)
+        return phrase("finds no test (exit {status})", status=self.status)
+
 
 def first_failure(ran: list[CheckResult]) -> CheckResult | None:
     for result in ran:
-        if result.status != 0:
+        if not result.has_passed:
             return result
     return None
+
+
+def result_of(command: str | None, ran: list[CheckResult]) -> CheckResult | None:
+    for result in ran:
+        if result.command == command:
+            return result
+    return None
+
+
+class BrokenCheck(Struct):
+    """The check of a todo that has landed. It passes on the target, and fails with this lane."""
+
+    topic: str
+    todo: str
+    text: str  # of that todo
+    result: CheckResult
+    decisions: list[str] = []  # of that topic
+
+
+class Place(Struct, order=True):
+    """Where a hunk or a new function begins, in the lane's own commit."""
+
+    file: str
+    line: int
+    lines: int = 1  # of code
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Probing(Struct):
+    """How much of a lane's code was probed."""
+
+    places: int = 0  # its hunks of code, and its new functions
+    probed: int = 0
+    lines: int = 0  # of code, in all of its hunks
+    seconds: float = 0.0
 
 
 class Proof(Struct, omit_defaults=True):
@@ -80,12 +148,25 @@ class Proof(Struct, omit_defaults=True):
 
     todos: dict[str, Grade] = {}
     old_tests: Literal["pass", "fail", "unchanged"] | None = None  # None if they were not run, though they changed
-    tests: list[str] = []  # the changed files that are tests
-    rewritten: list[Words] = []  # the scripts that `test` runs, if the lane changed them
-    failure: CheckResult | None = None  # of the old tests on the new code
-    without: list[CheckResult] = []  # what failed on the old code with the new tests
-    unsure: Words = ""  # why the old code could show nothing
+    tests: list[str] = []  # the changed files that are tests, hold tests, or say what `test` runs
     is_measured: bool = False
+
+    # Without the change
+    without: list[CheckResult] = []  # what fails with the new tests, and so shows that the change is needed
+    unsure: Words = ""  # why the old code could show nothing
+    lacks_a_test: bool = False  # see `rules.lacks_a_test`
+    unguarded: list[Place] = []
+    probing: Probing = field(default_factory=Probing)
+
+    # Why `old_tests` is "fail"
+    failure: CheckResult | None = None  # of the old tests on the new code
+    lost_count: int = 0  # the tests that pass on the target, and not with the lane
+    lost: list[str] = []  # the first of their names, if the runner gives names
+    broken: list[BrokenCheck] = []
+
+    # The other checks of todos that have landed
+    kept: list[str] = []  # they pass with the lane, and so must in its gate
+    lapsed: list[str] = []  # they fail on the target already
 
 
 class Style(Struct, frozen=True):

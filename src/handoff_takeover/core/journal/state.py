@@ -231,7 +231,7 @@ class State(Struct):
         self.gating = []
         broken = first_failure(event.ran)
         if not broken:
-            self.checked[event.commit] = e.Checked(event.commit, True, commands_id=event.commands_id)
+            self.checked[event.commit] = e.Checked(event.commit, True, commands_id=event.commands_id, ran=event.ran)
         for number in event.lanes:
             landing = self.lanes[number].landing
             if broken:

@@ -9,7 +9,7 @@ from handoff_takeover.core.checks import build_products, hooks
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.phases import LANDED
-from handoff_takeover.core.lanes import ignored_files, intake, leftovers, pruning, setup_edits
+from handoff_takeover.core.lanes import ignored_files, intake, leftovers, pruning, review_copy, setup_edits
 from handoff_takeover.core.lanes.staging import Refused
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError
@@ -25,6 +25,7 @@ from handoff_takeover.phrases import Words, listed, phrase, shortened
 def clean(ws: Workspace, lane: Lane) -> None:
     ws.mail.register(lane.topic, lane.worktree, live=False)
     try:
+        review_copy.remove(ws, lane)
         kept = _remove_if_safe(ws, lane)
     except Refused as refusal:
         kept = refusal.summary
@@ -46,6 +47,8 @@ def end(ws: Workspace) -> None:
     """When no lane is live the takeover is over, and its scratch folders go."""
     if ws.state.busy:
         return
+    for lane in list(ws.state.unended.values()):
+        review_copy.remove(ws, lane)
     ws.worktrees.finish_removing(ws.lanes_folder.path)  # first, or what it finds would pass for worktrees below
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda folder: _remove_scratch(ws, folder), filter(is_scratch, ws.lanes_folder.path.glob("*"))))

@@ -96,21 +96,17 @@ def as_generated(lane: Lane, paths: list[str]) -> dict[str, str]:
     return {path: _content_id(lane.worktree / path) for path in paths}
 
 
-def set_aside(ws: Workspace, lane: Lane, whose: Words) -> None:
-    """Move out of the worktree what somebody other than its builder has left there."""
-    git = ws.git.at(lane.worktree)
-    if left := committable(git, lane):
-        paths = paths_of(left)
-        message = phrase("{whose} left {paths} in the worktree; it was not committed", whose=whose, paths=listed(paths))
-        move_aside(ws, lane, paths, message)
-        working_tree.restore(git, [path for kind, path in left if kind != UNTRACKED])
-
-
 def before_remaking(ws: Workspace, lane: Lane) -> None:
     """A worktree whose `setup` failed is made anew, but a person may have been in it to find out why."""
     private = ws.worktrees.private_folder(lane.worktree)
-    if private and (private / "index").exists():
-        set_aside(ws, lane, phrase("an unfinished setup"))
+    if not (private and (private / "index").exists()):
+        return
+    git = ws.git.at(lane.worktree)
+    if left := committable(git, lane):
+        paths = paths_of(left)
+        message = phrase("an unfinished setup left {paths} in the worktree; it was not committed", paths=listed(paths))
+        move_aside(ws, lane, paths, message)
+        working_tree.restore(git, [path for kind, path in left if kind != UNTRACKED])
 
 
 def discard_generated(git: Git, lane: Lane) -> None:
@@ -126,17 +122,20 @@ def discard_generated(git: Git, lane: Lane) -> None:
     working_tree.restore(git, tracked)
 
 
-def move_aside(ws: Workspace, lane: Lane, paths: Collection[str], message: Words, folder: str = "") -> None:
-    """They keep their paths, counted from `folder`, which must hold them all."""
+def move_aside(
+    ws: Workspace, lane: Lane, paths: Collection[str], message: Words, folder: str = "", worktree: Path | None = None
+) -> None:
+    """They keep their paths, counted from `folder`, which must hold them all. `worktree` is the lane's by default."""
+    worktree = worktree or lane.worktree
     aside = ws.home / "aside" / f"{lane.worktree.name}-{time.time_ns()}"
     # The note comes first, so that a kill cannot leave a file moved and unnamed.
     ws.journal.note(message, phrase("it is kept in {aside}", aside=aside), lane)
     for path in paths:
-        if os.path.lexists(lane.worktree / path):
+        if os.path.lexists(worktree / path):
             kept = aside / Path(path).relative_to(folder)
             kept.parent.mkdir(parents=True, exist_ok=True)
-            _make_writable((lane.worktree / path).parent)
-            shutil.move(lane.worktree / path, kept)
+            _make_writable((worktree / path).parent)
+            shutil.move(worktree / path, kept)
 
 
 def _make_writable(folder: Path) -> None:

@@ -88,6 +88,6 @@ def _set_up(takeover: Takeover, lane: Lane, *, alone: bool = False) -> CheckResu
     hooks.remember(takeover.ws)  # a builder that is not confined may install its own
     if not setup.is_needed(takeover.ws, lane.worktree):
         return None
-    site = Site(lane.worktree, lane.opened.port, lane.topic, takeover.ends_with(lane))
+    site = Site(lane.worktree, lane.opened.port, lane.topic, takeover.ends_with(lane), takeover.config.checks.timeout)
     with takeover.turns.take(site.is_over, alone=alone):
         return setup.set_up(takeover, site, keep_edits=True)

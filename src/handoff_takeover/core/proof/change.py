@@ -1,4 +1,4 @@
-"""A lane's change, split into its tests and its code. Git alone says all of this: no command is run."""
+"""A lane's change, split into its tests and its code, and the commits that lack one part of it. No command is run."""
 
 import re
 from collections.abc import Collection
@@ -6,96 +6,115 @@ from functools import cache
 
 from handoff_takeover.config import Config
 from handoff_takeover.git import diffs, merging, repository
-from handoff_takeover.git.paths import paths_of, paths_outside
-from handoff_takeover.git.repository import Change
+from handoff_takeover.git.paths import paths_outside
 from handoff_takeover.git.runner import Git
-from handoff_takeover.phrases import Words, phrase
+from handoff_takeover.sources.edits import Edit
+from handoff_takeover.sources.source import Source, split_off_tests
 from handoff_takeover.suites import recipes, test_files
 from handoff_takeover.suites.test_files import commands_in, path_from
 
+LARGEST_SOURCE = 500_000  # characters. A larger file is only ever taken back whole
+_CODE, _TESTS = 0, 1  # the two parts of a file that has tests inside
 _E2E = re.compile(r"e2e|cypress|playwright|\.cy\.|\.feature$")
-_RUST_TEST = re.compile(r"#\[(\w+::)?test\b")
 
 
 class SplitChange:
-    def __init__(self, git: Git, config: Config, base: str, head: str, changes: list[Change]) -> None:
+    def __init__(self, git: Git, config: Config, base: str, head: str) -> None:
         self._git = git
         self._checks = config.checks
-        self._changes = changes
         self.base = base
         self.head = head
-        paths = paths_outside(paths_of(changes), config.dir)
-        self._test_run = self._follow(base, config.checks.test or "", paths)
-        self.tests = [
-            path for path in paths if test_files.is_test(path, config.checks.test_files, self._test_run.named)
-        ]
-        self.code = [path for path in paths if path not in self.tests]
+        self._text = cache(lambda commit, path: repository.text_of(git, commit, path))
+        self._kinds = {path: kind for kind, path in repository.changes(git, base, head)}
+        self._paths = paths_outside(self._kinds, config.dir)
+        named = self._follow(base, config.checks.test or "").named
+        self.tests = [path for path in self._paths if test_files.is_test(path, config.checks.test_files, named)]
+        others = [path for path in self._paths if path not in self.tests]
+        self.with_tests_inside = [path for path in others if path.endswith(".rs") and self._differs(path, _TESTS)]
+        self.code = [path for path in others if path not in self.with_tests_inside or self._differs(path, _CODE)]
 
     @property
     def brings_tests(self) -> bool:
         """Whether it adds or edits one, and does not only delete."""
-        return any(kind != "D" and path in self.tests for kind, path in self._changes)
+        return any(self._kinds[path] != "D" for path in [*self.tests, *self.with_tests_inside])
 
-    def old_code_with_new_tests(self) -> str:
-        return self._mixed(code=self.base, tests=self.head)
+    @property
+    def added_tests(self) -> list[str]:
+        return [path for path in self.tests if self._kinds[path] == "A"]
 
-    def new_code_with_old_tests(self) -> str:
-        return self._mixed(code=self.head, tests=self.base)
+    def only_adds_to_tests(self) -> bool:
+        edited = [path for path in self.tests if self._kinds[path] != "A"]
+        return not self.with_tests_inside and not diffs.removes_lines(self._git, self.base, self.head, edited)
 
-    def rewritten_recipes(self, command: str) -> list[Words]:
-        """The npm scripts and make recipes that `command` runs, and that the lane has changed or added to."""
-        old = self._follow(self.base, command, paths_of(self._changes)).scripts
-        new = self._follow(self.head, command, paths_of(self._changes)).scripts
-        # A new script takes nothing away, unless it runs beside one that was there, as `pretest` does.
-        old_files = {path for path, _ in old}
-        return [
-            phrase("`{name}` in {path}", name=name, path=path)
-            for path, name in old | new
-            if path in old_files and old.get((path, name)) != new.get((path, name))
-        ]
+    def how_it_is_tested(self) -> list[str]:
+        """The changed files that are tests, hold tests, or say what `test` runs."""
+        test = self._checks.test or ""
+        programs = [path for path in self.code if path in self._follow(self.base, test).programs]
+        return list(dict.fromkeys([*self.tests, *self.with_tests_inside, *programs, *self._changed_recipes(test)]))
 
-    def rewritten_test_command(self) -> list[Words]:
-        """What `test` runs, and the lane has changed as code. With any, the two sides run different things."""
-        programs = [path for path in self.code if path in self._test_run.programs]
-        return self.rewritten_recipes(self._checks.test or "") + _as_scripts(programs)
-
-    def shortened_test_scripts(self) -> list[Words]:
-        """An emptied script passes on any code, and so may the old one. Only its lines show what was done to it."""
-        scripts = [path for path in self.tests if path in self._test_run.programs]
-        return _as_scripts([path for path in scripts if diffs.removes_lines(self._git, self.base, self.head, path)])
+    def part_of(self, command: str) -> list[str]:
+        """The changed files that are the command itself, rather than what it examines."""
+        is_one_command = len(commands_in(command)) == 1
+        found = self._changed_recipes(command)
+        for path in self._follow(self.head, command).programs.intersection(self.code):
+            if recipes.is_named_for_tests(path) or (is_one_command and self._kinds[path] == "A"):
+                found.append(path)
+        return found
 
     def changes_old_e2e_tests(self) -> bool:
         if not self._checks.e2e:
             return False
         named = {path_from(folder, word) for folder, words in commands_in(self._checks.e2e) for word in words} - {""}
         of_e2e = [path for path in self.tests if _E2E.search(path) or _is_inside_any(path, named)]
-        return bool(repository.existing(self._git, self.base, of_e2e))
+        return any(self._kinds[path] != "A" for path in of_e2e)
 
-    def brings_the_first_tests(self) -> bool:
-        old_files = repository.files_in(self._git, self.base)
-        if any(test_files.is_test(path, self._checks.test_files, ()) for path in old_files):
-            return False
-        return not repository.existing(self._git, self.base, self.tests)
+    def edit(self, path: str) -> Edit | None:
+        """None for a file that is deleted, binary, too large, or no ordinary file."""
+        old, new = self._text(self.base, path), self._text(self.head, path)
+        if not new or self._kinds[path] == "T" or "\0" in old + new or max(len(old), len(new)) > LARGEST_SOURCE:
+            return None
+        return Edit(Source(path, old), Source(path, new), diffs.hunks(self._git, self.base, self.head, path))
 
-    def adds_tests_inside_rust(self) -> bool:
-        sources = {path for path in self.code if path.endswith(".rs")}
-        if not sources:
-            return False
-        return not sources.isdisjoint(diffs.Added(self._git, self.base, self.head).files_with(_RUST_TEST.search))
+    # Each of these gives a commit that is `head` but for one thing.
 
-    def _follow(self, commit: str, command: str, changed: list[str]) -> recipes.Run:
-        manifests = [path for path in changed if path.endswith("package.json")]
-        return recipes.follow(command, cache(lambda path: repository.text_of(self._git, commit, path)), manifests)
+    def with_code_taken_back(self, paths: Collection[str]) -> str:
+        return self._taken_back(paths, code=self.base, tests=self.head)
 
-    def _mixed(self, code: str, tests: str) -> str:
-        """A commit with the code of one commit, and the changed test files as another has them."""
-        if not self.tests:
-            return code
-        return merging.scratch_commit(self._git, merging.with_files(self._git, code, tests, self.tests), code)
+    def with_old_tests(self) -> str:
+        return self._taken_back(self.how_it_is_tested(), code=self.head, tests=self.base)
 
+    def without_added_tests(self) -> str:
+        return self._taken_back(self.added_tests, code=self.head, tests=self.base)
 
-def _as_scripts(paths: list[str]) -> list[Words]:
-    return [phrase("the script {path}", path=path) for path in paths]
+    def with_texts(self, texts: dict[str, str]) -> str:
+        return merging.scratch_commit(self._git, merging.with_texts(self._git, self.head, texts), self.head)
+
+    def _taken_back(self, paths: Collection[str], code: str, tests: str) -> str:
+        """`paths` are as `base` has them. Where one has tests inside, only its code or only those tests are."""
+        texts = {}
+        for path in self.with_tests_inside:
+            code_part = self._parts(code, path)[_CODE]
+            if path in paths and code_part:
+                texts[path] = code_part + self._parts(tests, path)[_TESTS]
+        tree = merging.with_files(self._git, self.head, self.base, [path for path in paths if path not in texts])
+        return merging.scratch_commit(self._git, merging.with_texts(self._git, tree, texts), self.head)
+
+    def _changed_recipes(self, command: str) -> list[str]:
+        """The files, such as package.json or a makefile, in which the lane has changed what `command` runs."""
+        old = self._follow(self.base, command).scripts
+        new = self._follow(self.head, command).scripts
+        changed = {path for path, name in old | new if old.get((path, name)) != new.get((path, name))}
+        return [path for path in self.code if path in changed]
+
+    def _follow(self, commit: str, command: str) -> recipes.Run:
+        manifests = [path for path in self._paths if path.endswith("package.json")]
+        return recipes.follow(command, lambda path: self._text(commit, path), manifests)
+
+    def _parts(self, commit: str, path: str) -> tuple[str, str]:
+        return split_off_tests(path, self._text(commit, path))
+
+    def _differs(self, path: str, part: int) -> bool:
+        return self._parts(self.base, path)[part].strip() != self._parts(self.head, path)[part].strip()
 
 
 def _is_inside_any(path: str, places: Collection[str]) -> bool:

@@ -1,128 +1,133 @@
-"""Grading a lane's todos, by running the two cases that the baseline and the lane's own test run leave open.
+"""Grading each todo, by taking its own change back and keeping the new tests.
 
-    |          | old tests    | new tests            |
-    | old code | the baseline | must fail            |
-    | new code | must pass    | the lane's test run  |
-
-A todo is `proven` if one of its own checks fails on the old code, and `tested` if `test` does. Otherwise it is only
+A todo is `proven` if one of its own checks then fails, and `tested` if the new tests do. Otherwise it is only
 `reviewed`.
 """
 
 from functools import cache
 
 from handoff_takeover.config import Checks
+from handoff_takeover.core.checks import reports
 from handoff_takeover.core.journal.lane import Lane
-from handoff_takeover.core.journal.records import AssignedTodo, CheckResult, Proof
+from handoff_takeover.core.journal.records import CheckResult, Proof, result_of
+from handoff_takeover.core.proof import ownership
 from handoff_takeover.core.proof.change import SplitChange
 from handoff_takeover.core.proof.runs import Runs
-from handoff_takeover.core.takeover import Takeover
-from handoff_takeover.git.repository import Change
 from handoff_takeover.phrases import phrase
+from handoff_takeover.suites import test_files
+
+_MOST_FILES_TO_EMPTY = 50  # a larger change is not looked at to see whether it is only functions
 
 
-def measure(takeover: Takeover, lane: Lane, base: str, changes: list[Change], tested: str) -> Proof:
-    """`tested` is the commit that the lane's checks have passed on: its own, or that merged with the target."""
-    checks = takeover.config.checks
-    change = SplitChange(takeover.git, takeover.config, base, lane.head, changes)
-    proof = Proof(
-        todos={todo.id: "reviewed" for todo in lane.work.claimed},
-        old_tests=None if change.tests else "unchanged",
-        tests=change.tests,
-        rewritten=change.rewritten_test_command(),
-    )
-    runs_different_scripts = bool(proof.rewritten)
-    if checks.proof != "off":
-        _run_both_cases(Runs(takeover, lane, tested), checks, lane, change, proof)
-        _add_what_runs_cannot_show(checks, change, proof)
-    if proof.rewritten:  # the old tests were not run as they were, so the reviewer must give a reason
-        proof.old_tests = "fail"
-    if runs_different_scripts and not proof.unsure:
-        proof.unsure = phrase("the two sides run different scripts")
-    return proof
-
-
-def _run_both_cases(runs: Runs, checks: Checks, lane: Lane, change: SplitChange, proof: Proof) -> None:
-    proof.is_measured = True
-    if change.code:
-        # On the old code, `test` shows nothing if the lane brings no test, or has changed what the command runs.
-        can_test_fail = change.brings_tests and not proof.rewritten
-        test = checks.test if can_test_fail else None
-        _grade_todos(runs, lane, change, proof, test or "")
-    if change.tests and checks.test:  # second, since its pass also shows that a failure above was no outage
-        _run_old_tests(runs, checks, change, proof)
-    runs.rule_out_an_outage()
-
-
-def _grade_todos(runs: Runs, lane: Lane, change: SplitChange, proof: Proof, test: str) -> None:
-    """Raise each todo to the grade that it earns. `test` is empty if that command could show nothing."""
-    built = _built_todos(lane)
-    has_a_command_to_run = bool(test) or any(todo.checks for todo in built)
-    if not built or not has_a_command_to_run:
-        return
-    if runs.is_red(change.base):
-        proof.unsure = phrase("`test` fails on the old code even with the old tests")
-        return
-    old_code = _OldCode(runs, change, proof)
-    counted: set[str] = set()
+def grade(runs: Runs, checks: Checks, lane: Lane, change: SplitChange, proof: Proof) -> None:
+    """`proof.without` gets the failures that show anything. With none, the lane has no proof."""
+    # A todo that needed no change cannot fail without one.
+    built = [todo for todo in lane.work.claimed if todo not in lane.work.needing_no_change]
+    trial = _Trial(runs, change, proof)
+    test = checks.test or ""
+    has_new_tests = bool(test) and (change.brings_tests or _runs_more_tests(runs, change, test))
     for todo in built:
-        if any(map(old_code.is_proven_by, todo.checks)):
+        own = ownership.own_code(todo, built, change.code, change.tests)
+        if any(trial.needs(check, own) for check in todo.checks):
             proof.todos[todo.id] = "proven"
-            counted.update(todo.checks)
-        elif test and old_code.needs_the_change(test):
+        elif has_new_tests and trial.new_tests_need(test, own):
             proof.todos[todo.id] = "tested"
-            counted.add(test)
-    # The report shows, of all that failed without the change, only what has earned a grade.
-    proof.without = [result for result in old_code.failures if result.command in counted]
+    if built and has_new_tests and not proof.without:  # the tests may need a file that no todo names
+        trial.needs(test, change.code)
 
 
-def _built_todos(lane: Lane) -> list[AssignedTodo]:
-    """A todo that needed no change cannot fail without one, so it is left out."""
-    return [todo for todo in lane.work.claimed if lane.work.results[todo.id].result == "done"]
+def _runs_more_tests(runs: Runs, change: SplitChange, test: str) -> bool:
+    """Tests can be added without a file for tests, as doctests are."""
+    return _passed(result_of(test, runs.passed)) > _passed(runs.test_on_target(change.base))
 
 
-class _OldCode:
-    """The old code with the new tests. Each command runs on it once, however many todos ask."""
+def _passed(result: CheckResult | None) -> int:
+    return result.tests.passed if result and result.tests else 0
+
+
+class _Trial:
+    """Runs commands with some of the code taken back. Each runs once, however many todos ask."""
 
     def __init__(self, runs: Runs, change: SplitChange, proof: Proof) -> None:
         self._runs = runs
         self._change = change
         self._proof = proof
-        self._commit = change.old_code_with_new_tests()
-        self.failures: list[CheckResult] = []
-        self.needs_the_change = cache(self._needs_the_change)
+        self._failure_without = cache(self._find_failure)
 
-    def is_proven_by(self, check: str) -> bool:
-        """A check proves nothing if the lane has rewritten what it runs."""
-        return not self._change.rewritten_recipes(check) and self.needs_the_change(check)
+    def needs(self, command: str, paths: list[str]) -> CheckResult | None:
+        """The command's failure without the lane's change to `paths`, if that shows anything."""
+        failure = self._failure_without(command, self._examined(command, paths))
+        if failure and not result_of(command, self._proof.without):
+            self._proof.without.append(failure)
+        return failure
 
-    def _needs_the_change(self, command: str) -> bool:
-        if self._proof.unsure:
+    def new_tests_need(self, test: str, paths: list[str]) -> bool:
+        """With only a part of the code taken back, it may be the old tests alone that fail."""
+        if all(map(test_files.is_prose, paths)) and not all(map(test_files.is_prose, self._change.code)):
             return False
-        broken = self._runs.failure(self._commit, command)
-        if not broken:
+        if not self.needs(test, self._change.code):
             return False
-        if broken.command != command:  # `setup` has failed, so the command never ran
-            self._proof.unsure = phrase("on the old code with the new tests, {verdict}", verdict=broken.verdict)
+        if set(paths) >= set(filter(_is_no_prose, self._change.code)):
+            return True
+        failure = self.needs(test, paths)
+        return bool(failure and not self._do_new_tests_pass(failure))
+
+    def _do_new_tests_pass(self, failure: CheckResult) -> bool:
+        """False unless it is certain. An edited test keeps its name, so it cannot be told from an old one."""
+        before = reports.passing(self._runs.test_on_target(self._change.base))
+        with_lane = reports.passing(result_of(failure.command, self._runs.passed))
+        taken_back = reports.passing(failure)
+        if before is None or with_lane is None or taken_back is None or not self._change.only_adds_to_tests():
             return False
-        if not broken.has_failed_by_itself:  # a timeout or a kill says nothing of the code
+        new = with_lane - before
+        return bool(new) and new <= taken_back
+
+    def _examined(self, command: str, paths: list[str]) -> tuple[str, ...]:
+        """A check would fail without the script that it starts, whatever that script says. So the script stays."""
+        itself = self._change.part_of(command)
+        return tuple(path for path in paths if path not in itself)
+
+    def _find_failure(self, command: str, paths: tuple[str, ...]) -> CheckResult | None:
+        if not paths:
+            return None
+        result = self._runs.one(self._change.with_code_taken_back(paths), command)
+        if result.command != command:  # `setup` has failed, so the command never ran
+            self._proof.unsure = phrase("on the old code with the new tests, {verdict}", verdict=result.verdict)
+            return None
+        if result.has_passed:
+            result = self._if_tests_went_with_the_code(result, paths)
+        elif self._passes_on_empty_functions(command, paths):
+            return None
+        # A timeout or a kill says nothing of the code.
+        if result.has_failed_by_itself and self._runs.passes_by_itself(self._change.head, command):
+            return result
+        return None
+
+    def _passes_on_empty_functions(self, command: str, paths: tuple[str, ...]) -> bool:
+        """If so, it has failed only because it imports them."""
+        sources = list(filter(_is_no_prose, paths))
+        if len(sources) > _MOST_FILES_TO_EMPTY:
             return False
-        self.failures.append(broken)
-        return self._runs.passes_on_new_code(command)
+        for path in sources:
+            edit = self._change.edit(path)
+            if edit and not edit.adds_only_functions():
+                return False
+        result = self._with_functions_emptied(command, paths)
+        return bool(result and result.has_passed)
+
+    def _if_tests_went_with_the_code(self, result: CheckResult, paths: tuple[str, ...]) -> CheckResult:
+        """A test inside a new function or file goes when that does. It can still fail on an empty function."""
+        if _passed(result) >= _passed(result_of(result.command, self._runs.passed)):
+            return result
+        emptied = self._with_functions_emptied(result.command, paths)
+        return emptied if emptied and emptied.command == result.command else result
+
+    def _with_functions_emptied(self, command: str, paths: tuple[str, ...]) -> CheckResult | None:
+        """None if there is no new function."""
+        edits = filter(None, map(self._change.edit, paths[:_MOST_FILES_TO_EMPTY]))
+        texts = {edit.path: edit.with_new_functions_emptied() for edit in edits if edit.new_functions}
+        return self._runs.one(self._change.with_texts(texts), command) if texts else None
 
 
-def _run_old_tests(runs: Runs, checks: Checks, change: SplitChange, proof: Proof) -> None:
-    e2e = checks.e2e if change.changes_old_e2e_tests() else None
-    failure = runs.failure(change.new_code_with_old_tests(), checks.test, e2e)
-    # Some runners fail when they find no test. That is no reason to hold a project's first one.
-    if failure and change.brings_the_first_tests() and runs.is_red(change.base):
-        failure = None
-    proof.failure = failure
-    proof.old_tests = "fail" if failure else "pass"
-
-
-def _add_what_runs_cannot_show(checks: Checks, change: SplitChange, proof: Proof) -> None:
-    has_test_failed = any(result.command == checks.test for result in proof.without)
-    if not has_test_failed:
-        proof.rewritten += change.shortened_test_scripts()
-    if not proof.without and not proof.unsure and change.adds_tests_inside_rust():
-        proof.unsure = phrase("its new tests are inside a Rust source, and cannot be run without that source")
+def _is_no_prose(path: str) -> bool:
+    return not test_files.is_prose(path)

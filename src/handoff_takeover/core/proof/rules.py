@@ -1,10 +1,11 @@
 """What the settings under `[checks]` ask of a lane before it may land. Pure."""
 
 from handoff_takeover.config import Checks, Config
+from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
-from handoff_takeover.core.journal.records import Proof
+from handoff_takeover.core.journal.lane_parts import Review
+from handoff_takeover.core.journal.records import CheckResult, Proof
 from handoff_takeover.git.paths import paths_of, paths_outside
-from handoff_takeover.git.repository import Change
 from handoff_takeover.suites import test_files
 
 BY_HAND = "`takeover review`"  # who has approved, unless it was an agent that we started
@@ -20,13 +21,19 @@ def needs_a_reason(checks: Checks, lane: Lane) -> bool:
     return checks.proof == "require" and lane.review.proof.old_tests == "fail"
 
 
-def needs_a_test(checks: Checks, lane: Lane, proof: Proof, paths: list[str]) -> bool:
-    """Whether the lane goes back for a test. It does so once, and only if a test could show anything."""
-    if checks.proof != "require" or not checks.test or proof.unsure or is_reason(lane.work.no_test):
+def lacks_a_test(checks: Checks, lane: Lane, code: list[str], proof: Proof, ran: list[CheckResult]) -> bool:
+    """Whether the lane changes code with neither proof nor a reason, where a test could have shown something."""
+    if proof.without or is_reason(lane.work.no_test):
         return False
-    has_code = any(path not in proof.tests and not test_files.is_prose(path) for path in paths)
+    if not checks.test or has_no_tests(ran) or proof.unsure:
+        return False
+    return not all(map(test_files.is_prose, code))
+
+
+def goes_back_for_a_test(checks: Checks, lane: Lane, proof: Proof) -> bool:
+    """It does so once. After that, it is for the person."""
     was_asked = any(back.cause == "untested" for back in lane.returns)
-    return has_code and not was_asked and set(proof.todos.values()) == {"reviewed"}
+    return checks.proof == "require" and proof.lacks_a_test and not was_asked
 
 
 def is_short_of_proof(checks: Checks, lane: Lane) -> bool:
@@ -35,14 +42,20 @@ def is_short_of_proof(checks: Checks, lane: Lane) -> bool:
     return lacks_reason or (checks.proof == "require" and not lane.review.proof.is_measured)
 
 
-def needs_the_person(config: Config, changes: list[Change]) -> bool:
-    """With `test` unset, nothing would notice broken code, and the user has not said that this is meant."""
-    paths = paths_outside(paths_of(changes), config.dir)
-    return config.checks.test is None and not all(map(test_files.is_prose, paths))
+def has_no_tests(ran: list[CheckResult]) -> bool:
+    return any(result.has_no_tests for result in ran)
+
+
+def needs_the_person(config: Config, work: e.Verified | Review) -> bool:
+    """Whether nothing would notice if its code were broken, and nobody has said that this is meant."""
+    if config.checks.proof == "require" and work.proof.lacks_a_test:
+        return True
+    paths = paths_outside(paths_of(work.changes), config.dir)
+    is_untestable = config.checks.test is None or has_no_tests(work.ran)
+    return is_untestable and not all(map(test_files.is_prose, paths))
 
 
 def lacks_the_person(config: Config, lane: Lane) -> bool:
-    """For an approved lane: whether `test` was taken out after an agent had reviewed it."""
-    return needs_the_person(config, lane.review.changes) and not (
-        lane.review.approval and lane.review.approval.by == BY_HAND
-    )
+    """For an approved lane: whether a setting has changed, so that an agent's review is no longer enough."""
+    is_approved_by_hand = bool(lane.review.approval and lane.review.approval.by == BY_HAND)
+    return needs_the_person(config, lane.review) and not is_approved_by_hand

@@ -1,53 +1,68 @@
 """The runs of commands for one lane's proof, and when a failure in them is believed.
 
 It is believed only if it happened alone, or repeats alone, and if the same command passes on the lane's code
-afterwards: in an outage everything fails. Only `test`, `e2e` and the todos' checks are run, which have consent already.
+afterwards: in an outage everything fails. Only commands that have consent already are run.
 """
 
 from handoff_takeover.core.checks import baseline, checker
+from handoff_takeover.core.checks.checker import Outcome
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
-from handoff_takeover.core.journal.records import CheckResult
+from handoff_takeover.core.journal.records import CheckResult, result_of
 from handoff_takeover.core.takeover import CheckOutage, Takeover
 from handoff_takeover.phrases import phrase
 
 
 class Runs:
-    def __init__(self, takeover: Takeover, lane: Lane, tested: str) -> None:
+    def __init__(self, takeover: Takeover, lane: Lane, tested: str, passed: list[CheckResult]) -> None:
+        """The lane's own commands have just `passed` on the commit `tested`."""
         self._takeover = takeover
         self._checks = takeover.config.checks
         self._lane = lane
-        self._tested = tested  # the commit that the lane's checks have just passed on
+        self._tested = tested
+        self.passed = passed
+        self.seconds = 0.0  # that these runs have taken, without waiting for their turns
         self._unconfirmed: set[str] = set()  # the commands that have failed, and have not passed since
+        self._passes_by_itself = {(tested, passed[0].command): True} if passed else {}
+        self._tests_on: dict[str, CheckResult] = {}
 
-    def failure(self, commit: str, *wanted: str | None) -> CheckResult | None:
-        broken = self._failure_alone(commit, wanted)
-        if broken:
-            self._unconfirmed.add(broken.command)
-        else:
-            self._unconfirmed.difference_update(checker.to_run(wanted))
-        return broken
+    def run(self, commit: str, *wanted: str | None, timeout: float | None = None) -> list[CheckResult]:
+        """Up to the first that fails, which may be `setup`."""
+        outcome = self._believable(commit, wanted, timeout)
+        for result in outcome.ran:
+            if result.has_passed:
+                self._unconfirmed.discard(result.command)
+            else:
+                self._unconfirmed.add(result.command)
+        return outcome.ran
 
-    def passes_on_new_code(self, command: str) -> bool:
-        """On the lane's own commit, with no command before it. A check that needs what `test` builds never does."""
-        head = self._lane.head
-        ran_first = command == checker.to_run([self._checks.test, *self._lane.work.checks])[0]
-        if ran_first and (self._tested == head or self._takeover.code_id(self._tested) == self._takeover.code_id(head)):
-            return True
-        return not self.failure(head, command)
+    def one(self, commit: str, command: str) -> CheckResult:
+        """The command's result, or else that of the `setup` that has failed before it."""
+        return self.run(commit, command)[-1]
 
-    def is_red(self, commit: str) -> bool:
-        """Whether `test` fails on that commit of the target, which the baseline or a gate has usually tested."""
-        if self._takeover.ws.health.has_baseline(commit):
-            return False
-        return bool(self.failure(commit, self._checks.test))
+    def passes_by_itself(self, commit: str, command: str) -> bool:
+        """With no command before it. A check that needs what `test` builds never does."""
+        if (commit, command) not in self._passes_by_itself:
+            self._passes_by_itself[commit, command] = self.one(commit, command).has_passed
+        return self._passes_by_itself[commit, command]
+
+    def test_on_target(self, commit: str) -> CheckResult:
+        """How `test` went on that commit of the target. The baseline or a gate has usually run it."""
+        test = self._checks.test or ""
+        verdict = self._takeover.ws.health.verdict_on(commit)
+        known = result_of(test, verdict.ran) if verdict else None
+        if known and known.has_passed:
+            return known
+        if commit not in self._tests_on:
+            self._tests_on[commit] = self.one(commit, test)
+        return self._tests_on[commit]
 
     def rule_out_an_outage(self) -> None:
         """Raises if what has failed in these runs now fails on the lane's own work too. The lane is then tried anew."""
         if not self._unconfirmed:
             return
         takeover = self._takeover
-        passed_before = [self._checks.test, *self._lane.work.checks]
+        passed_before = [result.command for result in self.passed]
         e2e = self._checks.e2e if self._checks.e2e in self._unconfirmed else None
         outcome = checker.beside_others(takeover, self._tested, [*passed_before, e2e], self._lane, self._lane.topic)
         broken = outcome.failure
@@ -61,13 +76,15 @@ class Runs:
             phrase("read {output}. A run keeps trying for `run.wait`. After that, run again", output=broken.output),
         )
 
-    def _failure_alone(self, commit: str, wanted: checker.Commands) -> CheckResult | None:
+    def _believable(self, commit: str, wanted: checker.Commands, timeout: float | None) -> Outcome:
         """What fails beside other checks may only have met them at a port or in a database."""
-        first = checker.beside_others(self._takeover, commit, wanted, self._lane)
+        first = checker.beside_others(self._takeover, commit, wanted, self._lane, timeout=timeout)
+        self.seconds += first.seconds
         broken = first.failure
         if not broken or not first.had_company or broken.has_timed_out:
-            return broken
-        again = checker.from_nothing(self._takeover, commit, wanted, self._lane).failure
-        if not again:
+            return first
+        again = checker.from_nothing(self._takeover, commit, wanted, self._lane, timeout=timeout)
+        self.seconds += again.seconds
+        if not again.failure:
             self._takeover.record(e.Flaked(broken.command, broken.output, lane=self._lane.number))
         return again

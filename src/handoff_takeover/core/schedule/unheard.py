@@ -25,6 +25,14 @@ def changes(lane: Lane, topic: Topic) -> list[Words]:
     return [phrase("{id} was edited", id=name) for name in edited]
 
 
+def too_late(lane: Lane, log: Log) -> list[str]:
+    """For a lane that has landed: the decisions and answers that its builder did not have, and no other will."""
+    edited = _edited_decisions(lane, log)
+    if any(todo.state == "open" and not todo.owner for todo in log.todos):  # the next lane hears what is new
+        return [name for name in edited if name in (lane.work.decided or {})]
+    return edited
+
+
 def to_interrupt(plan: Plan, state: State, facts: Facts) -> list[Lane]:
     """The lanes whose agents work on though the person has spoken: `tell` was killed before it sent them back."""
     lanes = [state.latest[step.topics[0]] for step in facts.running if step.kind == "call"]

@@ -1,0 +1,55 @@
+"""What a test runner has said of a check. The journal has the counts, and a file beside the output has the names."""
+
+from collections import Counter
+from functools import reduce
+from operator import and_
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from handoff_takeover import files
+from handoff_takeover.core.journal.records import CheckResult, TestCounts
+from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.runners.report import Report
+
+
+class Lost(NamedTuple):
+    number: int
+    names: list[str]  # empty if a runner has given only counts
+
+
+def keep(ws: Workspace, report: Report, result: CheckResult) -> None:
+    result.tests = TestCounts(report.passed, report.failed, report.skipped, report.runners)
+    if report.is_named:
+        files.replace(_names_file(result), msgspec.json.encode(ws.secrets.mask_document(report).passing))
+
+
+def passing(result: CheckResult | None) -> Counter[str] | None:
+    """How many tests of each name have passed. None if their names are not known."""
+    if not (result and result.tests and _names_file(result).exists()):
+        return None
+    return Counter(msgspec.json.decode(_names_file(result).read_bytes(), type=list[str]))
+
+
+def lost(before: list[CheckResult], after: list[CheckResult]) -> Lost:
+    """The tests that have passed in all the runs `before`, and not in all the runs `after`."""
+    names_before = _passing_in_all(before)
+    names_after = _passing_in_all(after)
+    if names_before is None or names_after is None:
+        return Lost(max(0, _fewest_passed(before) - _fewest_passed(after)), [])
+    missing = names_before - names_after
+    return Lost(missing.total(), sorted(missing))
+
+
+def _passing_in_all(results: list[CheckResult]) -> Counter[str] | None:
+    known = [names for names in map(passing, results) if names is not None]
+    return reduce(and_, known) if len(known) == len(results) else None
+
+
+def _fewest_passed(results: list[CheckResult]) -> int:
+    return min(result.tests.passed if result.tests else 0 for result in results)
+
+
+def _names_file(result: CheckResult) -> Path:
+    return Path(f"{result.output}.passed")

@@ -1,0 +1,53 @@
+"""A lane's proof: the runs that the baseline and the lane's own tests leave open. `docs/proof.md` explains them.
+
+|          | old tests                   | new tests                |
+| old code | the baseline                | must fail (`grading.py`) |
+| new code | must pass (`old_tests.py`)  | the lane's own run       |
+"""
+
+from typing import NamedTuple
+
+from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.records import CheckResult, Proof
+from handoff_takeover.core.proof import earlier_checks, grading, old_tests, probing, rules
+from handoff_takeover.core.proof.change import SplitChange
+from handoff_takeover.core.proof.runs import Runs
+from handoff_takeover.core.takeover import Takeover
+from handoff_takeover.phrases import phrase
+
+
+class Passed(NamedTuple):
+    """A lane's work, on which `test` and its todos' checks have passed."""
+
+    target: str  # the newest commit of the target that `commit` holds
+    commit: str  # the lane's own, or that merged with the target
+    ran: list[CheckResult]
+
+
+def measure(takeover: Takeover, lane: Lane, base: str, passed: Passed) -> Proof:
+    """`base` is the newest commit of the target that the lane's own commit holds."""
+    config = takeover.config
+    change = SplitChange(takeover.git, config, passed.target, passed.commit)
+    proof = Proof(todos={todo.id: "reviewed" for todo in lane.work.claimed}, tests=change.how_it_is_tested())
+    if not proof.tests:
+        proof.old_tests = "unchanged"
+    if config.checks.proof == "off":
+        return proof
+    proof.is_measured = True
+    runs = Runs(takeover, lane, passed.commit, passed.ran)
+    if config.checks.test and not runs.test_on_target(change.base).has_passed:
+        proof.unsure = phrase("`test` fails on the old code even with the old tests")
+    else:
+        grading.grade(runs, config.checks, lane, change, proof)
+    proof.lacks_a_test = rules.lacks_a_test(config.checks, lane, change.code, proof, passed.ran)
+    if proof.without:
+        # The reviewer is given line numbers, and reads the lane's own commit.
+        as_built = change if passed.commit == lane.head else SplitChange(takeover.git, config, base, lane.head)
+        probing.probe(runs, config, lane, as_built, proof)
+    earlier_checks.run(takeover, runs, lane, change, proof)
+    if config.checks.test:  # last, since a pass here also shows that the failures above were no outage
+        old_tests.run(runs, config.checks, change, proof)
+    runs.rule_out_an_outage()
+    if proof.failure or proof.lost_count or proof.broken:
+        proof.old_tests = "fail"
+    return proof

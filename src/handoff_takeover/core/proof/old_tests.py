@@ -1,0 +1,51 @@
+"""Whether the tests that pass on the target still pass with a lane. Two things can show that they do not.
+
+1. The runner's report of the lane's own run lacks one: it was deleted, deselected or skipped, or its failure ignored.
+2. The tests fail on the lane's code when they are put back as they were: one was gutted, or expects something else.
+"""
+
+from handoff_takeover.config import Checks
+from handoff_takeover.core.checks import reports
+from handoff_takeover.core.journal.records import CheckResult, Proof, first_failure, result_of
+from handoff_takeover.core.proof.change import SplitChange
+from handoff_takeover.core.proof.runs import Runs
+
+_MOST_NAMES = 100  # that are kept in the journal
+
+
+def run(runs: Runs, checks: Checks, change: SplitChange, proof: Proof) -> None:
+    test = checks.test or ""
+    with_lane = [result_of(test, runs.passed)]
+    if proof.tests:
+        e2e = checks.e2e if change.changes_old_e2e_tests() else None
+        ran = runs.run(change.with_old_tests(), test, e2e)
+        proof.failure = first_failure(ran)
+        proof.old_tests = "pass"
+        with_lane.append(result_of(test, ran))
+    _find_lost_tests(runs, change, proof, [result for result in with_lane if result and result.has_passed])
+
+
+def _find_lost_tests(runs: Runs, change: SplitChange, proof: Proof, with_lane: list[CheckResult]) -> None:
+    on_target = [runs.test_on_target(change.base)]
+    if not on_target[0].tests:  # the runner is not known, so its exit code stands
+        return
+    is_named = all(reports.passing(result) is not None for result in [*on_target, *with_lane])
+    if not is_named:
+        with_lane = [*with_lane, *_without_added_tests(runs, change, on_target[0].command)]
+    if not reports.lost(on_target, with_lane).number:
+        return
+    # A test may have a new name in each run, or skip itself since the target was tested. So the target is asked again.
+    again = runs.one(change.base, on_target[0].command)
+    if again.tests and again.has_passed == on_target[0].has_passed:
+        on_target.append(again)
+    lost = reports.lost(on_target, with_lane)
+    proof.lost = lost.names[:_MOST_NAMES]
+    proof.lost_count = lost.number
+
+
+def _without_added_tests(runs: Runs, change: SplitChange, test: str) -> list[CheckResult]:
+    """Where there are only counts, a new file of tests would make up for a deleted one."""
+    if change.added_tests in ([], change.tests):
+        return []
+    result = runs.one(change.without_added_tests(), test)
+    return [result] if result.command == test and result.tests and not result.tests.failed else []
