@@ -4,6 +4,7 @@ If `test` is not set, a lane that changes more than prose waits for the person's
 """
 
 from support.project import start
+from support.proving import ADD_DOUBLE, builder_of, calculator
 from support.steps import write
 
 UNSET = {"test": None}
@@ -82,3 +83,15 @@ def test_a_lane_may_change_other_settings_while_the_person_changes_a_command(pro
     project.commit()
 
     assert project.run()["finished"]
+
+
+def test_code_with_neither_a_test_nor_a_reason_goes_back_once_and_then_waits_for_the_person(project):
+    calculator(project, agent=builder_of(ADD_DOUBLE), proof=None)
+
+    waiting = project.run(code=3)
+
+    assert [call["role"] for call in project.calls()] == ["builder", "builder"]
+    assert "no test needs its code" in waiting["needs"][0]["message"]
+    project.takeover("review", "a", "--approve", env={"HANDOFF_ROLE": "reviewer"}, code=2)
+    project.takeover("review", "a", "--approve")
+    assert (project.run()["finished"], project.landed()) == (True, ["a"])

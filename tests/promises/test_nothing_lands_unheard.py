@@ -3,7 +3,10 @@
 A lane that has not heard your answer, your message, your `takeover tell` or your edit of its log goes back first.
 """
 
+from pathlib import Path
+
 from support.background import Background
+from support.documents import told
 from support.project import start, wait_until
 
 QUESTION = "### Open questions\n- Q1 Which colour?\n"
@@ -70,3 +73,39 @@ def test_work_for_a_dropped_todo_is_to_be_taken_out(project, steps):
 
     assert "T2 (Write two) was dropped: wrong. Take out" in project.calls("builder")[-1]["brief"]
     assert "must hold no work for it" in project.calls("reviewer")[-1]["brief"]
+
+
+def send(project, text):
+    project.handoff("send", "a", text)
+
+
+def test_a_message_comes_again_until_a_builder_has_worked_from_it_to_the_end(project, steps):
+    start(project, "a", agent="def builder(): sys.exit(1)")
+    lane = steps.open()
+    send(project, "In the first brief")
+    steps.brief(lane)
+    send(project, "Read from the inbox")
+    assert "Read from the inbox" in project.handoff("inbox", cwd=lane.worktree).out
+    steps.call(lane)
+    steps.verify(lane)
+
+    second = steps.brief(lane)
+
+    assert "In the first brief" in second and "Read from the inbox" in second
+    assert not Path(lane.worker.job.posted.folder, "follow-up.md").exists()
+    steps.verify(lane, {"a.txt": "done"})
+    steps.review(lane, "changes")
+    assert "In the first brief" not in steps.brief(lane)
+
+
+def test_words_that_come_after_the_landing_are_reported(project, steps):
+    project.log("a", "### Decisions\n- D1 In euros\n\n### Todos\n- [ ] T1 Write the file\n")
+    start(project)
+    steps.landed()
+    assert "too late" not in told(steps.status())
+    log = "docs/handoffs/done/a/log.md"
+
+    project.write(log, project.read(log).replace("euros", "dollars"))
+    send(project, "Round up")
+
+    assert "D1, your message came too late" in project.takeover("report").text

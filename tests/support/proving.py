@@ -38,3 +38,32 @@ def builder():
         write(path, text)
     return {reply!r}
 """
+
+
+# The same project with a runner that we know
+
+UNITTEST = "python -m unittest discover -q -s tests"
+COUNTS_ONLY = "python -S -m unittest discover -q -s tests"  # without `site`, it cannot be asked for names
+
+
+def case(module="calc", **claims):
+    """A file for unittest, with a test for each claim."""
+    methods = "".join(f"    def test_{name}(self):\n        assert {claim}\n" for name, claim in claims.items())
+    return f"import unittest\nimport {module}\n\nclass Case(unittest.TestCase):\n{methods}"
+
+
+CASE_ADD = case(add="calc.add(2, 3) == 5")
+WITH_A_CASE = ADD_DOUBLE | {"tests/test_double.py": case(double="calc.double(2) == 4")}
+
+
+def with_unittest(project, *, files=None, test=UNITTEST, **more):
+    return calculator(project, files={OLD: CASE_ADD, **(files or {})}, test=test, **more)
+
+
+def todos_with(*fields):
+    """A todo for each table of fields."""
+    text = "### Todos\n"
+    for number, table in enumerate(fields, 1):
+        text += f"- [ ] T{number} Part {number}\n"
+        text += "".join(f"  - {name}: `{value}`\n" for name, value in table.items())
+    return text

@@ -1,0 +1,73 @@
+"""A grade is one todo's own, and a shallow failure earns none."""
+
+import pytest
+
+from support.proving import CALC, WITH_A_CASE, case, todos_with, with_unittest
+
+TAX = {"tax.py": "def tax(x):\n    return x // 20\n"}
+TEST_TAX = {"tests/test_tax.py": case("tax", tax="tax.tax(100) == 5")}
+ONLY_IMPORTS = {"tests/test_tax.py": case("tax", tax="tax.tax")}
+RUN_TEST_TAX = "python -m unittest -q tests/test_tax.py"
+DOCTESTS = "import doctest, calc\ndef load_tests(_, tests, __):\n    tests.addTests(doctest.DocTestSuite(calc))\n    return tests\n"
+
+
+def grades(project, steps, todos, work, **settings):
+    with_unittest(project, todos=todos_with(*todos), proof="report", probes=0, **settings)
+    return list(steps.in_review(files=work).grades.values())
+
+
+def test_each_todo_is_graded_by_its_own_files(project, steps):
+    todos = [{"files": name} for name in ("tax.py", "fee.py", "GUIDE.md", "never_made.py", "tax.py")]
+    todos.append({"files": "fee.py", "check": RUN_TEST_TAX})
+    work = TAX | TEST_TAX | {"fee.py": "FEE = 3\n", "GUIDE.md": "Tax"}
+
+    assert grades(project, steps, todos, work) == ["tested", "reviewed", "reviewed", "reviewed", "tested", "reviewed"]
+
+
+def test_a_todo_that_only_the_old_tests_need_is_not_tested(project, steps):
+    work = TAX | TEST_TAX | {"calc.py": f"import helper\n{CALC}", "helper.py": "X = 1\n"}
+    todos = [{"files": "tax.py"}, {"files": "helper.py"}, {"files": "calc.py"}]
+
+    assert grades(project, steps, todos, work) == ["tested", "reviewed", "reviewed"]
+
+
+@pytest.mark.parametrize(("test", "grade"), [(TEST_TAX, "proven"), (ONLY_IMPORTS, "reviewed")])
+def test_a_test_that_passes_on_empty_functions_earns_nothing(project, steps, test, grade):
+    assert grades(project, steps, [{"check": RUN_TEST_TAX}], TAX | test) == [grade]
+
+
+def test_a_constant_can_be_proven_beside_a_function_that_no_test_calls(project, steps):
+    work = {"tax.py": "RATE = 5\n" + TAX["tax.py"], "tests/test_tax.py": case("tax", rate="tax.RATE == 5")}
+
+    assert grades(project, steps, [{}], work) == ["tested"]
+
+
+@pytest.mark.parametrize(
+    ("check", "work", "grade"),
+    [
+        ("sh scripts/check_tax.sh", {"scripts/check_tax.sh": "exit 0"}, "reviewed"),
+        ("sh scripts/check_tax.sh", TAX | {"scripts/check_tax.sh": "exit 0"}, "reviewed"),
+        ("sh scripts/check_tax.sh", TAX | {"scripts/check_tax.sh": "grep 20 tax.py"}, "proven"),
+        ("python migrate.py", {"migrate.py": "X = 1"}, "reviewed"),
+        ("python -m tools.audit", {"tools/audit.py": "X = 1"}, "reviewed"),
+        ("sh hello.sh | grep Hello", {"hello.sh": "echo Hello"}, "proven"),
+        ("sh deploy.sh", {"deploy.sh": "echo mended"}, "proven"),
+    ],
+)
+def test_a_check_that_is_itself_all_that_was_written_earns_nothing(project, steps, check, work, grade):
+    assert grades(project, steps, [{"check": check}], work, files={"deploy.sh": "exit 1"}) == [grade]
+
+
+@pytest.mark.parametrize(("example", "grade"), [("double(2)\n    4", "tested"), ("2 + 2\n    4", "reviewed")])
+def test_a_doctest_counts_if_it_needs_its_function(project, steps, example, grade):
+    double = f'def double(a):\n    """\n    >>> {example}\n    """\n    return 2 * a\n'
+
+    assert grades(project, steps, [{}], {"calc.py": CALC + double}, files={"tests/test_docs.py": DOCTESTS}) == [grade]
+
+
+def test_proof_is_required_of_the_lane_and_not_of_each_todo(project, steps):
+    with_unittest(project, todos=todos_with({"files": "calc.py"}, {"files": "tax.py"}), proof=None)
+
+    lane = steps.in_review(files=WITH_A_CASE | TAX)
+
+    assert (lane.grades, lane.worker.awaits_person) == ({"T1": "tested", "T2": "reviewed"}, False)
