@@ -1,0 +1,48 @@
+"""The closing lines of pytest and unittest, for a run that left no record."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from handoff_takeover.runners.report import Report
+
+_PYTEST = re.compile(
+    r"^(?:=+ )?(no tests (?:ran|collected)|\d{1,9}(?:/\d+)? [a-z ]+(?:, \d{1,9} [a-z ]+)*)(?: \(\d+ deselected\))?"
+    r" in \d+\.\d+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$",
+    re.MULTILINE,
+)
+_PYTEST_WORDS = re.compile(r"passed|failed|skipped|error|deselected|warning|no tests|collected")
+_UNITTEST = re.compile(
+    r"(?:^([.sx]+)\n-{70}\n)?^Ran (\d{1,9}) tests? in \d+\.\d+s\n\n(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$",
+    re.MULTILINE,
+)
+
+
+def read_pytest(text: str) -> Iterator[Report]:
+    for summary in _PYTEST.findall(text):
+        if _PYTEST_WORDS.search(summary):
+            yield _of_pytest_summary(summary)
+    if "\nImportError while loading conftest '" in text:
+        yield Report(["pytest"], failed=1)
+
+
+def _of_pytest_summary(summary: str) -> Report:
+    counts = Counter({word: int(number) for number, word in re.findall(r"(\d{1,9}) ([a-z ]+)", summary)})
+    failed = counts["failed"] + counts["error"] + counts["errors"]
+    report = Report(["pytest"], counts["passed"], failed, counts["skipped"] + counts["xfailed"] + counts["xpassed"])
+    has_collected = "collected" in summary and not summary.startswith("no tests")
+    report.fails_if_empty = report.is_empty and not has_collected
+    return report
+
+
+def read_unittest(text: str) -> Iterator[Report]:
+    is_django = "\nFound 0 test(s).\n" in text  # it prints unittest's verdict, but exits with 0
+    for progress, ran, verdict, details in _UNITTEST.findall(text):
+        counts = Counter({word: int(number) for word, number in re.findall(r"(?:^|, )([a-z ]+)=(\d{1,9})", details)})
+        failed = counts["failures"] + counts["errors"] + counts["unexpected successes"]
+        skipped = counts["skipped"] + counts["expected failures"]
+        # A skipped class or subtest counts as skipped but not as run, so the dots know better.
+        passed = max(int(ran) - failed - skipped, min(progress.count("."), int(ran)))
+        yield Report(["unittest"], passed, failed, skipped, fails_if_empty=verdict == "NO TESTS RAN" and not is_django)
+    if "\nImportError: Start directory is not importable: " in text:
+        yield Report(["unittest"], fails_if_empty=True)
