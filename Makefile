@@ -14,8 +14,8 @@ test: $(VENV)/.dev
 test-install:
 	tests/install.sh $(PYTHON)
 
-# Needs Node, Go, git-crypt and gh. It installs private copies of uv, pre-commit, Husky, commitlint, lint-staged,
-# Prettier, mdformat, hatchling, MkDocs and GitHub's schema.
+# Needs Node, Go, cargo, git-crypt and gh. It installs private copies of uv, pre-commit, Husky, commitlint, lint-staged,
+# Jest, Vitest, Mocha, Prettier, mdformat, hatchling, MkDocs and GitHub's schema.
 test-tools: $(VENV)/.tools
 	$(BIN)/pytest -q -n auto --dist worksteal -o addopts= tests/real_tools
 

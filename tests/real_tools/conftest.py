@@ -22,6 +22,8 @@ NODE_PACKAGES = (
     "@commitlint/config-conventional@19.8.1",
     "lint-staged@15.5.2",
 )
+JS_RUNNERS = ("jest@30.5.2", "vitest@3.2.7", "vite@6", "mocha@12.0.3")
+CARGO = shutil.which("cargo")  # not among PROGRAMS: it needs a linker too, which the `cargo` fixture hands out
 GH = shutil.which("gh")  # not among PROGRAMS: only the `github` fixture hands it out, tied to the stand-in
 GITHUB_SCHEMA = "@octokit/graphql-schema@16.0.0"
 
@@ -52,6 +54,26 @@ def install(name, packages, tmp_path_factory, worker_id):
 def node_modules(tmp_path_factory, worker_id):
     """Husky, commitlint and lint-staged."""
     return install("node-packages", NODE_PACKAGES, tmp_path_factory, worker_id)
+
+
+@pytest.fixture(scope="session")
+def js_runners(tmp_path_factory, worker_id):
+    """A `node_modules` with Jest, Vitest and Mocha, for a project to link to."""
+    return install("js-runners", JS_RUNNERS, tmp_path_factory, worker_id)
+
+
+@pytest.fixture
+def cargo(with_tools, tmp_path, monkeypatch):
+    """Puts cargo, the compiler and a linker on the PATH."""
+    assert CARGO, "these tests need `cargo`"
+    # rustup's stand-ins look for the toolchain in HOME, which a test does not share.
+    sysroot = subprocess.check_output(["rustc", "--print", "sysroot"], env=MACHINE, text=True).strip()
+    folder = tmp_path / "rust"
+    folder.mkdir()
+    for name in ("cargo", "rustc", "rustdoc", "cc", "ld"):
+        (folder / name).symlink_to(shutil.which(name, path=f"{sysroot}/bin{os.pathsep}{MACHINE['PATH']}"))
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{folder}")
+    monkeypatch.setenv("CARGO_NET_OFFLINE", "true")
 
 
 @pytest.fixture(scope="session")

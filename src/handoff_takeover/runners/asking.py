@@ -2,6 +2,7 @@
 
 No runner gets an option, since an option can clash with the user's own. Python and Node load a helper, which watches
 the runner and leaves a record. A command that overrides these variables loses the helper, and nothing else.
+A command that sets one only if it is unset, as with `PYTHONPATH ?= src`, does lose its own value.
 """
 
 import os
@@ -9,21 +10,21 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-_HELPERS = Path(__file__).with_name("helpers")
+_HELPERS = Path(__file__).with_name("helpers")  # they are copied, since a confined command may not read our package
 
 
 def ask(folder: Path, env: Mapping[str, str]) -> dict[str, str]:
     """`folder` is new, empty, outside the worktree and writable by the command. Returns the variables to add."""
-    helpers = folder.absolute() / "helpers"
-    helpers.mkdir()
-    for name in ("sitecustomize.py", "recorder.py", "preload.cjs"):
-        shutil.copyfile(_HELPERS / name, helpers / name)  # a confined command may not be able to read our package
-    return _ask_python(helpers, env) | _ask_node(helpers, env) | _ask_go(env)
+    folder = folder.resolve()
+    return _ask_python(folder / "python", env) | _ask_node(folder / "node_modules", env) | _ask_go(env)
 
 
 def _ask_python(helpers: Path, env: Mapping[str, str]) -> dict[str, str]:
     if os.pathsep in str(helpers):
         return {}
+    helpers.mkdir()
+    for name in ("sitecustomize.py", "startup.py", "recorder.py"):
+        shutil.copyfile(_HELPERS / name, helpers / name)
     if env.get("PYTHONPATH"):
         return {"PYTHONPATH": f"{helpers}{os.pathsep}{env['PYTHONPATH']}"}
     (helpers / "path-was-empty").touch()
@@ -31,9 +32,12 @@ def _ask_python(helpers: Path, env: Mapping[str, str]) -> dict[str, str]:
 
 
 def _ask_node(helpers: Path, env: Mapping[str, str]) -> dict[str, str]:
-    preload = str(helpers / "preload.cjs")
+    """`helpers` is named node_modules, since coverage tools and transpilers leave such a folder alone."""
+    preload = str(helpers / "handoff.cjs")
     if '"' in preload or "\\" in preload:
         return {}
+    helpers.mkdir()
+    shutil.copyfile(_HELPERS / "preload.cjs", preload)
     if " " in preload:  # only then, since a script that pastes the variable into a command would trip over quotes
         preload = f'"{preload}"'
     return {"NODE_OPTIONS": f"{env.get('NODE_OPTIONS', '')} --require={preload}".strip()}

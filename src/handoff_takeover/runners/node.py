@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from handoff_takeover.runners.report import Outcome, Report, Test, of_counts
 
+_MAX_NAME = 1000  # characters. Each name repeats those of its suites
 _SUMMARY = re.compile(
     r"^([#ℹ]) tests \d+\n(?:. suites \d+\n)?. pass (\d{1,9})\n. fail (\d{1,9})\n. cancelled (\d{1,9})\n"
     r". skipped (\d{1,9})\n. todo (\d{1,9})\n. duration_ms ([\d.]+)$",
@@ -30,22 +31,19 @@ def read_node(text: str) -> Iterator[Report]:
             continue
         seen.add(tuple(figures))
         passed, failed, cancelled, skipped, todo = map(int, figures[:5])
-        if mark == "#":
-            tests = list(_tap_tests(body.rpartition("\nTAP version 13\n")[2]))
-        else:
-            tests = _spec_tests(body, passed)
+        tests = list(_tap_tests(body)) if mark == "#" else _spec_tests(body, passed)
         yield of_counts("node", passed, failed + cancelled, skipped + todo, tests)
 
 
 def _tap_tests(body: str) -> Iterator[Test]:
     path: list[str] = []
-    for indent, heading, verdict, title, is_suite in _TAP.findall(body):
+    for indent, heading, verdict, title, is_suite in _TAP.findall(body.rpartition("\nTAP version 13\n")[2]):
         path = path[: len(indent) // 4]
         if heading:
             path.append(heading)
         elif not is_suite:
             name, _, directive = title.partition(" # ")  # in a name, the sign is escaped
-            yield " > ".join([*path, name]).replace("\\#", "#"), _outcome(verdict == "ok", directive)
+            yield _name(path, name).replace("\\#", "#"), _outcome(verdict == "ok", directive)
 
 
 def _spec_tests(body: str, passed: int) -> list[Test]:
@@ -61,7 +59,7 @@ def _spec_tests(body: str, passed: int) -> list[Test]:
             if mark == "▶":
                 path.append(title)
             continue
-        test = (" > ".join([*path, title]), _outcome(mark != "✖", directive or ending.partition("#")[2]))
+        test = (_name(path, title), _outcome(mark != "✖", directive or ending.partition("#")[2]))
         if is_parent:
             parents.append(test)
         else:
@@ -69,6 +67,10 @@ def _spec_tests(body: str, passed: int) -> list[Test]:
     if sum(outcome == "passed" for _, outcome in leaves) == passed:
         return leaves
     return leaves + parents
+
+
+def _name(path: list[str], title: str) -> str:
+    return " > ".join([*path, title])[-_MAX_NAME:]
 
 
 def _outcome(is_ok: bool, directive: str) -> Outcome:

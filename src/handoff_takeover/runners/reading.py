@@ -9,6 +9,7 @@ from handoff_takeover.runners.report import Report, total
 from handoff_takeover.text import without_colours
 
 _MAX_OUTPUT = 32 * 2**20  # bytes, from the end
+_MAX_LINES = 500_000  # from the end
 _MAX_LINE = 1000  # characters. This also bounds the time that a pattern can take
 _READERS = {
     "pytest": python.read_pytest,
@@ -44,9 +45,9 @@ def _read_output(output: Path, recorded: list[Record]) -> list[Report]:
         inode = output.stat().st_ino
     except OSError:
         return []
-    direct = [record for record in recorded if record.start[0] == record.end[0] == inode]
+    direct = [record for record in recorded if record.wrote_to(inode)]
     # These wrote through a pipe, so any closing lines of their runner may be theirs.
-    piped = {record.runner for record in recorded if not record.start[0] == record.end[0] == inode}
+    piped = {record.runner for record in recorded if not record.wrote_to(inode)}
     text = _plain(_unrecorded_output(output, direct))
     return [report for runner, reader in _READERS.items() if runner not in piped for report in reader(text)]
 
@@ -59,12 +60,13 @@ def _unrecorded_output(output: Path, direct: list[Record]) -> bytes:
     for record in direct:
         parts.append(data[position : max(0, record.start[1] - offset)])
         position = max(position, record.end[1] - offset)
-    return b"\n".join([b"", *parts, data[position:]])
+    return b"\n".join([*parts, data[position:]])
 
 
 def _plain(data: bytes) -> str:
-    lines = without_colours(data.decode("utf-8", "replace")).split("\n")
-    return "\n".join(line[:_MAX_LINE].rstrip() for line in lines)
+    text = without_colours(data.decode("utf-8", "replace")).replace("\x1b(B", "")  # Rust ends a colour with this too
+    lines = text.rsplit("\n", _MAX_LINES)[-_MAX_LINES:]
+    return "\n" + "\n".join(line[:_MAX_LINE].rstrip() for line in lines)
 
 
 def _with_xml(reports: list[Report], paths: list[Path]) -> list[Report]:

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -12,7 +12,7 @@ from handoff_takeover.runners import untrusted
 from handoff_takeover.runners.report import Report, Test, of_tests
 
 _MAX_FILES = 10_000
-_MAX_BYTES = 64 * 2**20  # of all records together
+_MAX_BYTES = 32 * 2**20  # of all records together
 
 
 class Record(msgspec.Struct):
@@ -20,8 +20,11 @@ class Record(msgspec.Struct):
     tests: list[Test]
     start: tuple[int, int]  # the inode and the size of the runner's stdout
     end: tuple[int, int]
-    root: str = ""  # the folder to which the names are relative
+    root: Annotated[str, msgspec.Meta(max_length=1000)] = ""  # the folder to which the names are relative
     fails_if_empty: bool = False
+
+    def wrote_to(self, inode: int) -> bool:
+        return self.start[0] == self.end[0] == inode
 
     def report(self, worktree: str) -> Report:
         tests = [(self._placed(name, worktree), outcome) for name, outcome in self.tests]
@@ -31,7 +34,7 @@ class Record(msgspec.Struct):
 
     def _placed(self, name: str, worktree: str) -> str:
         """Two packages of a workspace may have tests of the same name."""
-        path = f"{self.root[:4096]}/{name}"
+        path = f"{self.root}/{name}"
         if path.startswith(f"{worktree}/") and self.root:
             return path
         return name

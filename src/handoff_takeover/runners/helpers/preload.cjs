@@ -23,7 +23,7 @@ function outputPosition() {
 
 // A runner that a test starts is not to be recorded.
 function hideFromChildren() {
-  const ours = /\s*--require=("[^"]*|\S*)\/helpers\/preload\.cjs"?/g;
+  const ours = /\s*--require=("[^"]*|\S*)\/node_modules\/handoff\.cjs"?/g;
   const rest = (process.env.NODE_OPTIONS || "").replace(ours, "");
   if (rest) process.env.NODE_OPTIONS = rest;
   else delete process.env.NODE_OPTIONS;

@@ -1,7 +1,7 @@
 # mypy: ignore-errors
 """Records the runs of pytest and unittest, inside the user's Python, from 3.6 on. `records.py` reads what it writes.
 
-`sitecustomize.py` runs this, and gives it FOLDER. Nothing here may raise into the runner.
+Nothing here may raise into the runner.
 """
 
 import functools
@@ -9,7 +9,7 @@ import os
 import sys
 from contextlib import contextmanager, suppress
 
-FOLDER = globals().get("FOLDER")
+FOLDER = globals()["FOLDER"]  # from startup.py
 running = []  # holds the run that is under way. Any run inside it is a test's own business
 
 
