@@ -152,6 +152,20 @@ def test_python_keeps_its_path_and_its_sitecustomize(tree):
         assert tree.output == subprocess.check_output(command, shell=True, cwd=tree.folder, text=True)
 
 
+def test_a_coverage_tool_sees_no_file_of_the_helpers(tree):
+    source = """
+import sys
+seen = set()
+sys.settrace(lambda frame, *_: seen.add(frame.f_code.co_filename))
+import unittest
+print(seen)
+"""
+    tree.write("traced.py", source)
+    tree.run("python traced.py")
+    assert "<handoff recorder>" in tree.output
+    assert "with space" not in tree.output
+
+
 JAVASCRIPT = """
 describe("cart", () => {
   it("adds", () => {});

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from handoff_takeover.runners.report import Outcome, Report, Test, of_counts
 
 _OUTCOMES: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
-_BINARY = re.compile(r" +Running (?:unittests )?(.*) \(.*/([^/]+)-[0-9a-f]{16}\)$")
+_BINARY = re.compile(r" +Running (?:unittests )?([^(]*) \(.*/([^/]+)-[0-9a-f]{16}\)$")
 _DOCTESTS = re.compile(r" +Doc-tests (\S+)$")
 _TEST = re.compile(r"test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b")
 _RESULT = re.compile(r"test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored; \d+ measured")
