@@ -49,6 +49,10 @@ class Block(Struct):
     level: int = 0  # a heading's; 1 for a numbered list
     children: "list[Block]" = []
 
+    @property
+    def last_line(self) -> int:
+        return self.line + self.source.lstrip().count("\n")
+
 
 def parse(text: str) -> list[Block]:
     tidied = tidy(text)
@@ -64,12 +68,12 @@ def parse(text: str) -> list[Block]:
     return tree.root.children
 
 
-def code_lines(blocks: list[Block]) -> Iterator[int]:
-    """The number of each line that is in a code block, at any depth."""
+def lines_in(kind: str, blocks: list[Block]) -> Iterator[int]:
+    """The number of each line that is in a block of this kind, at any depth."""
     for block in blocks:
-        if block.kind == "code":
-            yield from range(block.line, block.line + block.source.count("\n") + 1)
-        yield from code_lines(block.children)
+        if block.kind == kind:
+            yield from range(block.line, block.last_line + 1)
+        yield from lines_in(kind, block.children)
 
 
 def unclosed(blocks: list[Block]) -> str:

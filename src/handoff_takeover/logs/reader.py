@@ -76,7 +76,7 @@ def _find_hints_and_refuse_conflicts(body: str, blocks: list[Block]) -> list[int
     """Returns the lines with a hint of the template. In code, a hint or a conflict marker is only an example."""
     if not any(sign in body for sign in ("<<<<<<<", ">>>>>>>", "fill:")):  # most logs end here, which is quicker
         return []
-    in_code = set(markdown.code_lines(blocks))
+    in_code = set(markdown.lines_in("code", blocks))
     hints = []
     for number, line in enumerate(body.split("\n"), 1):
         if number in in_code:

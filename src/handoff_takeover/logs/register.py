@@ -3,6 +3,7 @@
 import re
 from typing import ClassVar, Generic, TypeVar
 
+from handoff_takeover.logs import upgrade
 from handoff_takeover.logs.items import Item
 from handoff_takeover.logs.listing import Listing
 from handoff_takeover.logs.marks import same_words
@@ -49,7 +50,7 @@ class Register(Generic[Record]):
 
     def find_or_add(self, entry: Entry, item: Item) -> tuple[Record | None, bool]:
         """The record that the item is about, and whether it is new. If that is unclear: None, and a doubt."""
-        known = self.by_id.get(item.id) if item.id else self._with_same_words(item)
+        known = self.by_id.get(item.id) if item.id else self._with_same_words(item.text)
         if known:
             return self._confirm(known, entry, item), False
         if not item.text:
@@ -68,16 +69,18 @@ class Register(Generic[Record]):
             self.log.doubts.append(Doubt(item.line, phrase("`replaces` names no earlier item of this kind")))
         return [self.by_id[name] for name in known if name != item.id]
 
-    def _with_same_words(self, item: Item) -> Record | None:
-        return self._earlier_by_words.get(same_words(item.text))
+    def _with_same_words(self, text: str) -> Record | None:
+        return self._earlier_by_words.get(same_words(text))
 
     def _confirm(self, known: Record, entry: Entry, item: Item) -> Record | None:
         """An id with other words is not believed, since two people may each have written a T3."""
         if item.text in ("", known.text) or same_words(item.text) == same_words(known.text):
             return known
         # In a list without ids, the numbers shift when somebody inserts an item after we have written ours.
-        if entry.ours and (renumbered := self._with_same_words(item)):
+        if entry.ours and (renumbered := self._with_same_words(item.text)):
             return renumbered
+        if entry.ours and (unescaped := self._with_same_words(upgrade.without_escaped_box(item.text))):
+            return unescaped
         reason = phrase("{id} has other text here than on line {line}", id=item.id, line=known.line)
         self.log.doubts.append(Doubt(item.line, reason, phrase("give it a new id")))
         return None

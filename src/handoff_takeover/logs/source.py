@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any, NamedTuple
 
+from handoff_takeover.logs.escapes import unescape_boxes
 from handoff_takeover.logs.model import FORMAT, Doubt, Unreadable
 from handoff_takeover.phrases import phrase
 from handoff_takeover.text import one_line
@@ -52,10 +53,11 @@ def decode(data: bytes) -> str:
 
 
 def normalise(text: str) -> str:
-    """One kind of line end, and one spelling of each accent."""
+    """One kind of line end, and one spelling of each accent and of each box."""
     if "\0" in text:
         raise Unreadable(phrase("the log is not UTF-8 text: it holds NUL bytes"), phrase("save it as UTF-8"))
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return unescape_boxes(unicodedata.normalize("NFC", text))
 
 
 def split(text: str) -> tuple[Frontmatter, str]:

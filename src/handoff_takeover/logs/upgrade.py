@@ -1,6 +1,8 @@
 """All that the reader does only for logs that an earlier release wrote to. Such a log is never rewritten."""
 
+from handoff_takeover.logs.escapes import unescape_boxes
 from handoff_takeover.logs.freeform import accounting
+from handoff_takeover.logs.marks import ID, split_box
 from handoff_takeover.logs.model import Log
 from handoff_takeover.logs.outline import Entry
 
@@ -10,6 +12,15 @@ _ATTRIBUTE_ADDED_LATER = {"results": "digest", "answered": "digest", "drop": "di
 
 def apply(log: Log, entries: list[Entry]) -> None:
     log.was_begun = _was_begun_by_0_1_0(entries)
+
+
+def without_escaped_box(text: str) -> str:
+    """Release 0.1.0 took an escaped box, and the id after it, for a todo's words, and repeated them in its entries."""
+    box, words = split_box(unescape_boxes(text))
+    if box is None:
+        return text
+    written_id = ID.match(words)
+    return words[written_id.end() :] if written_id else words
 
 
 def _was_begun_by_0_1_0(entries: list[Entry]) -> bool:

@@ -85,7 +85,7 @@ def _says_cancelled(remark: str) -> bool:
 
 
 def _marks_as_done(remark: str) -> bool:
-    if _TICK.search(remark) or "[x]" in remark.lower():
+    if _TICK.search(remark) or "[x]" in remark.lower().replace("\\", ""):
         return True
     return bool(cue("finished").match(remark)) and _says_finished(remark)
 
