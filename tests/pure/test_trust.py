@@ -340,8 +340,8 @@ def test_accepting_needs_a_topic_by_name_and_a_second_time_writes_nothing(projec
     assert project.read(LOG) == once
 
 
-def test_accepting_a_draft_without_todos_says_that_the_topic_is_finished(project):
-    project.log("export", "It was all done last week.\n")
+def test_accepting_a_draft_with_every_box_ticked_says_that_the_topic_is_finished(project):
+    project.log("export", DRAFT.replace("[ ]", "[x]"))
     assert "finished" in project.takeover("read", "--accept", "export").text
 
 

@@ -32,6 +32,21 @@ def test_one_quote_does_not_account_for_another_box_that_begins_alike(project):
     assert "for the import" in said
 
 
+@pytest.mark.parametrize("todos", [[], [{"id": "T1", "quote": "Add tests"}]], ids=["unmentioned", "mentioned"])
+@pytest.mark.parametrize("box", ["Add tests for the import", "tests"])
+def test_a_ticked_todo_does_not_account_for_an_open_box_with_similar_words(project, todos, box):
+    project.log("export", f"## Todos\n- [x] Add tests\n## Checklist\n- [ ] {box}\n")
+    assert f'line 4 "{box}"' in refusal(apply_reading, project, export(*todos))
+
+
+def test_a_box_that_a_scout_found_done_is_still_accounted_for_in_the_next_reading(project):
+    project.log("export", "## Todos\n- [ ] Add tests\n## Thanks\nThe tests are in.\n")
+    apply_reading(project, export({"id": "T1", "state": "done", "quote": "Add tests"}))
+    project.write(LOG, project.read(LOG) + "\nThanks again.\n")
+    apply_reading(project, export())
+    assert statuses(project) == {"export": "finished"}
+
+
 def test_leaving_out_a_box_does_not_drop_a_question_that_has_its_words(project):
     project.log("export", DRAFT.replace("Get a laptop", "Docs").replace("Why is the sky blue", "Are the docs public"))
     apply_reading(project, READING | {"left_out": [{"quote": "Docs", "reason": "a reminder"}]})

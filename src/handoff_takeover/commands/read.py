@@ -20,8 +20,9 @@ from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.logs.model import Log
-from handoff_takeover.phrases import Words, concat, joined, phrase
+from handoff_takeover.phrases import Words, concat, joined, listed, phrase
 from handoff_takeover.scout import readings
+from handoff_takeover.text import one_line, takeover_command
 from handoff_takeover.wiring import hold
 
 _MOST_REFUSALS = 5  # that an error names
@@ -157,6 +158,35 @@ def accept(ws: Workspace, typed: list[str]) -> list[Log]:
     with ws.handoffs.lock():
         logs = [ws.handoffs.require(name) for name in dict.fromkeys(lookup.topics(ws, typed))]
         for log in logs:
+            _require_acceptable(log)
+        for log in logs:
             if log.doubts or log.invalid:  # appending to an invalid log raises, and says what is wrong with it
                 readings.accept(ws, log, "accepted")
     return logs
+
+
+def _require_acceptable(log: Log) -> None:
+    if not log.doubts or log.is_acceptable:
+        return
+    scout = takeover_command("read", log.topic)
+    if log.loose_boxes:
+        boxes = [phrase('line {line} "{text}"', line=line, text=one_line(text, 60)) for line, text in log.loose_boxes]
+        message = phrase(
+            "the draft of {topic} cannot be accepted, since it leaves out open boxes: {boxes}",
+            topic=log.topic,
+            boxes=listed(boxes),
+        )
+        hint = phrase(
+            "in {path}, make each an item under `### Todos`, tick it, or delete its box; "
+            "or have a scout read it: `{scout}`",
+            path=log.path,
+            scout=scout,
+        )
+    else:
+        message = phrase("the draft of {topic} cannot be accepted, since it has no todo", topic=log.topic)
+        hint = phrase(
+            "in {path}, list the work under `### Todos`, ticked if it is done; or have a scout read it: `{scout}`",
+            path=log.path,
+            scout=scout,
+        )
+    raise UsageError(message, hint)

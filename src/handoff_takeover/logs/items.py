@@ -23,6 +23,7 @@ class Item(Struct):
     line: int
     text: str
     source: str
+    last_line: int = 0  # of all that is under it
     id: str = ""
     box: str | None = None  # what is between its brackets
     fields: dict[str, str] = {}
@@ -51,6 +52,7 @@ class ItemParser:
     def parse(self, head: Block, body: list[Block], group: str) -> Item:
         """`head` is the item's bullet or heading, and `body` what is under that."""
         item = Item(head.line, "", head.source, group=group, has_hint=bool(HINT.search(head.text)))
+        item.last_line = max(block.last_line for block in (head, *body))
         text = head.text if self._is_ours else uncommented(head.text)
         first_line, *later_lines = text.split("\n")
         if head.kind == "heading":

@@ -66,6 +66,7 @@ class Listing:
         for index, bullet in enumerate(bullets):
             if not self._parser.take_field(self.items[-1], bullet.text, bullet.children, bullet.line):
                 return bullets[index:]
+            self.items[-1].last_line = bullet.last_line
         return []
 
     def _read_prose(self, block: Block, group: str) -> None:

@@ -31,6 +31,7 @@ class Todo(Struct, kw_only=True):
     owner: str = ""  # PERSON for one that no builder gets
     is_confirmed: bool = False  # a person has said that it is done
     why: str = ""  # the reason for dropping it
+    scouted: bool = False  # a scout has written it, or written it anew
     recorded: bool = False  # its state comes from one of our entries
     fingerprint: str = ""  # changes when what is asked for does
 
@@ -94,12 +95,14 @@ class Log(Struct, kw_only=True):
     conversation: str = ""
     doubts: list[Doubt] = []  # with any, the items are only a draft
     boxes: list[tuple[int, str]] = []  # the open boxes that people have written, each with its line
+    loose_boxes: list[tuple[int, str]] = []  # those that are part of no todo, and that no scout has accounted for
     written: int = 0  # how many of its entries are not ours
     problems: list[Notice] = []
     hints: list[int] = []  # the lines of template hints that nobody filled in
     unfinished: bool = False  # the latest handoff still has such hints
     digest: str = ""  # of the entries that are not ours
     read: bool = False  # it holds a scout's reading of exactly these entries
+    is_accepted: bool = False  # a person has accepted the draft of exactly these entries
     was_restated: bool = False  # a scout or a person has at some time said what its todos are
     was_begun: bool = False  # release 0.1.0 has worked on it as it stands; see `upgrade`
     entry_ids: set[str] = field(default_factory=set)  # of the entries that we wrote
@@ -109,6 +112,11 @@ class Log(Struct, kw_only=True):
     @property
     def invalid(self) -> bool:
         return any(problem.level == "error" for problem in self.problems)
+
+    @property
+    def is_acceptable(self) -> bool:
+        """Whether its draft has all of its work. Accepting any other would finish the topic over what it lacks."""
+        return bool(self.todos) and not self.loose_boxes
 
     @property
     def depends_on(self) -> list[str]:

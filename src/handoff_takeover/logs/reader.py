@@ -2,11 +2,12 @@
 
 Two kinds of entry vouch for all that is above them: a scout's reading, and an acceptance of the draft. Each stores a
 digest of the text that it saw. It is current while that text is unchanged, and then it clears every doubt about it.
+Whatever vouches for a log, it is not finished while an open box in it is accounted for by no todo and no scout.
 """
 
 import re
 
-from handoff_takeover.logs import facts, markdown, paths, quotes, source, upgrade
+from handoff_takeover.logs import facts, markdown, paths, quotes, source, upgrade, vocabulary
 from handoff_takeover.logs.decisions import Decisions
 from handoff_takeover.logs.freeform import accounting, boxes
 from handoff_takeover.logs.listing import LETTERS, Listing
@@ -59,7 +60,9 @@ def _read(log: Log) -> Log:
 
     upgrade.apply(log, outline.entries)
     _widen_unknown_blocks(log)
-    _add_doubts_about_whole_log(log, blocks)
+    _doubt_unclosed_block(log, blocks)
+    if not log.doubts:
+        log.doubts += _doubts_about_finishing(log, is_scouted=reader.has_scout_given_todos)
     log.doubts.sort(key=lambda doubt: doubt.line)
     return log
 
@@ -94,6 +97,8 @@ class _EntryReader:
         self.lines = lines
         self.written_lines: list[str] = []  # of the entries so far that are not ours
         self.last_reading_digest = ""
+        self.last_acceptance_digest = ""
+        self.has_scout_given_todos = False  # since a person last accepted the draft
         self.finding_digests: dict[str, str] = {}  # `Entry.finding_digest`, by dependency and by question's id
         self.todos = Todos(log)
         self.decisions = Decisions(log)
@@ -104,28 +109,29 @@ class _EntryReader:
         if entry.kind == "reading":
             self._apply_reading(entry, "\n".join(self.lines[entry.line : end - 1]))
         elif entry.kind in _ACCEPTANCES:
-            self.todos.adopt_strays()
-            self._vouch(entry, is_current=self._is_current(entry))
-        self._apply_sections(entry)
+            self._apply_acceptance(entry)
+        boxes.mark_todo_sections(entry)
+        listings = [Listing(section, is_ours=entry.ours) for section in entry.sections if section.kind in LETTERS]
+        self._apply_sections(entry, listings)
         if not entry.ours:
             self._note_written(entry, end)
-            self._collect_boxes(entry)
+            self._collect_boxes(entry, listings)
 
     def finish(self) -> None:
         log = self.log
         log.digest = _digest(self.written_lines)
         log.read = self.last_reading_digest == log.digest
+        log.is_accepted = self.last_acceptance_digest == log.digest
         self.todos.adopt_strays()
+        log.loose_boxes = self._loose_boxes()
         log.todos = list(self.todos.by_id.values())
         if log.was_restated:
             log.todos.sort(key=lambda todo: int(todo.id[1:]))
         log.decisions = list(self.decisions.by_id.values())
         log.questions = list(self.questions.by_id.values())
 
-    def _apply_sections(self, entry: Entry) -> None:
+    def _apply_sections(self, entry: Entry, listings: list[Listing]) -> None:
         log = self.log
-        boxes.mark_todo_sections(entry)
-        listings = [Listing(section, is_ours=entry.ours) for section in entry.sections if section.kind in LETTERS]
         self.todos.apply_entry(entry, listings)
         self.decisions.apply_entry(entry, listings)
         self.questions.apply_entry(entry, listings)
@@ -141,14 +147,18 @@ class _EntryReader:
         if accounting.says_something(entry):
             log.written += 1
 
-    def _collect_boxes(self, entry: Entry) -> None:
+    def _collect_boxes(self, entry: Entry, listings: list[Listing]) -> None:
+        # The box of a decision or a question means "not settled", and is no work.
+        unsettled = {item.line for listing in listings if listing.letter != "T" for item in listing.items}
         for section in entry.sections:
-            if LETTERS.get(section.kind) in ("D", "Q"):  # there an open box means "not settled", and is no work
-                continue
-            found = list(open_boxes(section.blocks))
+            found = [(line, text) for line, text in open_boxes(section.blocks) if line not in unsettled]
             self.log.boxes += found
             if boxes.may_hold_stray_work(section):
                 self.todos.strays += found
+
+    def _loose_boxes(self) -> list[tuple[int, str]]:
+        accounted = self.todos.accounted_lines
+        return [(line, text) for line, text in self.log.boxes if line not in accounted and not vocabulary.is_none(text)]
 
     def _is_current(self, entry: Entry) -> bool:
         return entry.attributes.get("digest") == _digest(self.written_lines)
@@ -160,6 +170,12 @@ class _EntryReader:
         if not is_current:
             reason = phrase("the log was edited above this reading of it")
             self.log.doubts.append(Doubt(entry.line, reason, phrase("add a new entry at the end instead")))
+
+    def _apply_acceptance(self, entry: Entry) -> None:
+        self.last_acceptance_digest = entry.attributes.get("digest", "")
+        self.has_scout_given_todos = False
+        self.todos.adopt_strays()
+        self._vouch(entry, is_current=self._is_current(entry))
 
     def _apply_reading(self, reading: Entry, text: str) -> None:
         """Make room for a reading's items: it replaces earlier readings, and the lists that it restates."""
@@ -174,10 +190,20 @@ class _EntryReader:
             decisions = self.decisions.by_id.values()
             self.decisions.by_id = {d.id: d for d in decisions if d.withdrawn or d.is_told}
         if "todos" in restated:
+            self.has_scout_given_todos = True
             self._keep_only_named_todos(reading)
-            if not is_current:
-                self.todos.strays = self._boxes_missing_from(text)
+            self._account_for_boxes(reading, text, is_current=is_current)
             self._vouch(reading, is_current=is_current)
+
+    def _account_for_boxes(self, reading: Entry, text: str, *, is_current: bool) -> None:
+        """A reading is written only if it accounts for each box that its scout saw."""
+        self.todos.accounted_lines = {line for line, _ in self.log.boxes}
+        if is_current and not upgrade.is_from_0_1_0(reading):  # that release did not ask this of a scout
+            return
+        missing = self._boxes_missing_from(text)
+        self.todos.accounted_lines -= {line for line, _ in missing}
+        if not is_current:  # they were added since, and belong in the next draft
+            self.todos.strays = missing
 
     def _forget_earlier_scouts(self, reading: Entry) -> None:
         """What the scout of another log found in the very same text stays, since the two may have read side by side."""
@@ -198,7 +224,6 @@ class _EntryReader:
         self.todos.by_id = {name: todo for name, todo in self.todos.by_id.items() if name in kept}
 
     def _boxes_missing_from(self, reading_text: str) -> list[tuple[int, str]]:
-        """The boxes that were added above a reading after it was written. They belong in the next draft."""
         kept_texts = [todo.text for todo in self.todos.by_id.values()]
         known = quotes.bare("\n".join([reading_text, *kept_texts]))
         return [(line, text) for line, text in self.log.boxes if not quotes.stands_in(known, text)]
@@ -230,9 +255,18 @@ def _widen_unknown_blocks(log: Log) -> None:
         log.problems.append(Notice(message, phrase("correct the id"), log.topic, path=log.path, line=question.line))
 
 
-def _add_doubts_about_whole_log(log: Log, blocks: list[Block]) -> None:
+def _doubt_unclosed_block(log: Log, blocks: list[Block]) -> None:
     if markdown.unclosed(blocks) and "\n" in blocks[-1].source:
         reason = phrase("a code block or comment is never closed, and hides the rest")
         log.doubts.append(Doubt(blocks[-1].line, reason, phrase("close it")))
-    if not (log.todos or log.was_restated or log.hints or log.doubts):
-        log.doubts.append(Doubt(1, phrase("no list of todos was found"), phrase("list the work under `### Todos`")))
+
+
+def _doubts_about_finishing(log: Log, *, is_scouted: bool) -> list[Doubt]:
+    """These come only once no todo is open, so that work which an earlier release has begun carries on."""
+    if any(todo.state == "open" for todo in log.todos):
+        return []
+    if log.was_restated and log.loose_boxes:
+        return [accounting.loose_box(line, text) for line, text in log.loose_boxes]
+    if log.todos or log.hints or is_scouted:
+        return []
+    return [Doubt(1, phrase("no list of todos was found"), phrase("list the work under `### Todos`"))]

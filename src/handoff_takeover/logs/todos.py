@@ -25,6 +25,7 @@ class Todos(Register[Todo]):
         super().__init__(log, Todo)
         # Open boxes that may be work but are no todos yet: they are outside the list, or their id was taken.
         self.strays: list[tuple[int, str]] = []
+        self.accounted_lines: set[int] = set()  # an open box on one of these lines is not lost
         self._recorded: set[str] = set()  # kept by id, since a reading may make a todo anew
 
     def adopt_strays(self) -> None:
@@ -41,7 +42,10 @@ class Todos(Register[Todo]):
         if todo is None:
             self._keep_as_stray(entry, item)
             return
+        if is_new:
+            todo.scouted = entry.is_scouted
         self._set_state(todo, entry, item)
+        self._account_for_lines(todo, item)
         self._set_owner(todo, item)
         _set_plain_fields(todo, item)
         self._set_checks(todo, item)
@@ -70,6 +74,12 @@ class Todos(Register[Todo]):
             self._doubt(item, doubt, phrase("tick it with `[x]`, or put `- dropped: why` under it"))
         todo.state = state or todo.state
         todo.is_confirmed = todo.state == "done" and (todo.is_confirmed or entry.kind == CONFIRMED)
+
+    def _account_for_lines(self, todo: Todo, item: Item) -> None:
+        """A builder is given all that is under an open todo. What is under a ticked one, nobody is given."""
+        self.accounted_lines.add(item.line)
+        if todo.state != "done":
+            self.accounted_lines.update(range(item.line, item.last_line + 1))
 
     def _set_owner(self, todo: Todo, item: Item) -> None:
         if "owner" in item.fields:

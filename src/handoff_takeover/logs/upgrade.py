@@ -29,13 +29,13 @@ def _was_begun_by_0_1_0(entries: list[Entry]) -> bool:
     That release trusted more logs than we do. Work that it began carries on, without a new reading.
     """
     for entry in reversed(entries):
-        if _is_from_0_1_0(entry):
+        if is_from_0_1_0(entry):
             return True
         if not entry.ours and accounting.says_something(entry):
             return False
     return False
 
 
-def _is_from_0_1_0(entry: Entry) -> bool:
+def is_from_0_1_0(entry: Entry) -> bool:
     attribute = _ATTRIBUTE_ADDED_LATER.get(entry.kind)
     return attribute is not None and attribute not in entry.attributes

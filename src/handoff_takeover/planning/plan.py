@@ -138,11 +138,14 @@ def hold_warnings(plan: Plan) -> list[Notice]:
     return [replace(hold, level="warning") for hold in plan.holds.values()]
 
 
-def ways_to_read(topic: str) -> Words:
+def ways_to_read(log: Log) -> Words:
+    scout = takeover_command("read", log.topic)
+    if not log.is_acceptable:
+        return phrase("have a scout read it: `{scout}`", scout=scout)
     return phrase(
         "have a scout read it: `{scout}`; or, if the draft in `takeover plan` is right: `{accept}`",
-        scout=takeover_command("read", topic),
-        accept=takeover_command("read", topic, "--accept"),
+        scout=scout,
+        accept=takeover_command("read", log.topic, "--accept"),
     )
 
 
@@ -152,7 +155,7 @@ def doubt_warnings(log: Log, most: int = 3) -> Iterator[Notice]:
         return
     for doubt in log.doubts[:most]:
         message = phrase("needs reading: {reason}", reason=doubt.reason)
-        hint = phrase("{remedy}; or {topic}", remedy=doubt.remedy, topic=ways_to_read(log.topic))
+        hint = phrase("{remedy}; or {topic}", remedy=doubt.remedy, topic=ways_to_read(log))
         yield Notice(message, hint, log.topic, path=log.path, line=doubt.line)
 
 

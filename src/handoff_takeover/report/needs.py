@@ -74,7 +74,9 @@ def _reading(state: State, topic: Topic) -> Notice | None:
     if topic.status != "needs_reading" or any(topic.name in job.digests for job in state.scouts.jobs):
         return None
     (first_doubt,) = planning.doubt_warnings(topic.log, most=1)
-    return replace(first_doubt, hint=planning.ways_to_read(topic.name))
+    if not topic.log.is_acceptable:  # so without a scout, its remedy is the only way on
+        return first_doubt
+    return replace(first_doubt, hint=planning.ways_to_read(topic.log))
 
 
 def _of_lane(lane: Lane | None, plan: Plan) -> Notice | None:

@@ -62,10 +62,10 @@ def _restate_todos(reading: Reading, todos: list[ReadTodo], left_out: list[LeftO
         if known:
             unmentioned.remove(known)
         todo = _restate_todo(reading, told, known)
-        passages += _passages_behind(todo, known, told.quote)
+        passages += _passages_behind(log, todo, known, told.quote)
     for todo in filter(_is_settled, unmentioned):
         reading.keeps.append(todo.id)
-        passages.append(todo.text)
+        passages += _own_box(log, todo)
     _require_every_box(log, passages)
     keeps_all = len(reading.keeps) >= len(log.todos)
     if log.doubts or reading.changes_a_todo or not keeps_all:
@@ -142,13 +142,23 @@ def _todo_line(todo: Todo, quote: str) -> Line:
     return Line(todo.id, todo.text, "x" if todo.state == "done" else " ", fields)
 
 
-def _passages_behind(todo: Todo, known: Todo | None, quote: str) -> list[str]:
+def _passages_behind(log: Log, todo: Todo, known: Todo | None, quote: str) -> list[str]:
     """A todo accounts for its own box. Its quote may account for more, if that is longer or from another place."""
-    own = known.text if known else quote
+    own = _own_box(log, known) if known else [quote]
     is_from_elsewhere = known is not None and not quotes.overlap(known.text, quote)
     if is_from_elsewhere or len(quote) > len(todo.text):
-        return [own, quote]
-    return [own]
+        return [*own, quote]
+    return own
+
+
+def _own_box(log: Log, todo: Todo) -> list[str]:
+    """The words of a todo that has no open box, such as a ticked one, must not pass for those of a similar box."""
+    if todo.scouted:  # its box is not on its line
+        return [todo.text]
+    for line, text in log.boxes:
+        if line == todo.line or same_words(text.removeprefix(todo.id)) == same_words(todo.text):
+            return [todo.text]
+    return []
 
 
 def _require_every_box(log: Log, passages: list[str]) -> None:

@@ -58,6 +58,11 @@ def says_something(entry: Entry) -> bool:
     return not all(_is_header(block.source) for block in blocks if block.kind != "heading")
 
 
+def loose_box(line: int, text: str) -> Doubt:
+    reason = phrase("the open box {text} is part of no open todo", text=_quoted(text))
+    return Doubt(line, reason, phrase("make it an item under `### Todos`, tick it, or delete the box"))
+
+
 def _is_label_in_prose(section: Section, listing: Listing | None) -> bool:
     """A line such as "Options:" under Context is part of the prose, unless items stand under it."""
     if listing and listing.items:

@@ -1,5 +1,6 @@
 """Guessing which open boxes are work, in a log that does not keep them all under Todos."""
 
+from handoff_takeover.logs.listing import LETTERS
 from handoff_takeover.logs.marks import open_boxes
 from handoff_takeover.logs.outline import Entry, Section
 from handoff_takeover.logs.vocabulary import cue
@@ -18,7 +19,7 @@ def may_hold_stray_work(section: Section) -> bool:
     """Whether open boxes in this section may be todos in the wrong place. A checklist's or a backlog's are not."""
     if section.kind in ("ignored", "maybe"):
         return _is_phase(section)
-    return section.kind != "todos"
+    return section.kind not in LETTERS
 
 
 def _is_phase(section: Section) -> bool:
