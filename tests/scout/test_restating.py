@@ -32,7 +32,7 @@ def test_one_quote_does_not_account_for_another_box_that_begins_alike(project):
     assert "for the import" in said
 
 
-@pytest.mark.parametrize("todos", [[], [{"id": "T1", "quote": "Add tests"}]], ids=["unmentioned", "mentioned"])
+@pytest.mark.parametrize("todos", [[], [{"id": "T1", "quote": "- [x] Add tests"}]], ids=["unmentioned", "mentioned"])
 @pytest.mark.parametrize("box", ["Add tests for the import", "tests"])
 def test_a_ticked_todo_does_not_account_for_an_open_box_with_similar_words(project, todos, box):
     project.log("export", f"## Todos\n- [x] Add tests\n## Checklist\n- [ ] {box}\n")

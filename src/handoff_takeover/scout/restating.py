@@ -145,6 +145,8 @@ def _todo_line(todo: Todo, quote: str) -> Line:
 def _passages_behind(log: Log, todo: Todo, known: Todo | None, quote: str) -> list[str]:
     """A todo accounts for its own box. Its quote may account for more, if that is longer or from another place."""
     own = _own_box(log, known) if known else [quote]
+    if not own and todo.state == "done":  # it was written as done, which says nothing of a box under or near it
+        return []
     is_from_elsewhere = known is not None and not quotes.overlap(known.text, quote)
     if is_from_elsewhere or len(quote) > len(todo.text):
         return [*own, quote]
