@@ -1,12 +1,18 @@
 """Todos that only a person can do, and `takeover done`."""
 
+import shutil
+
 import pytest
 
 from handoff_takeover.commands import answers, read
 from handoff_takeover.commands.done import done
+from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.lane import return_events
 from handoff_takeover.errors import HandoffError
+from support.background import Background
 from support.library import planned, refusal, workspace
-from support.steps import write
+from support.project import wait_until
+from support.steps import sh, write
 
 BUILD = "### Todos\n- [ ] T1 Write the file\n  - files: `a.txt`\n  - check: `test -f a.txt`\n"
 DEPLOY = "- [ ] T2 Deploy to production\n  - owner: person\n"
@@ -127,6 +133,112 @@ def test_another_todo_is_ticked_only_when_it_is_committed_and_its_check_passes_o
     project.takeover("done", "a#T1", "--yes")
 
     assert (project.run(code=3)["confirmed"], project.calls()) == (["a#T1 Write the file"], [])
+
+
+PLAIN = "### Todos\n- [ ] T1 Write the file\n"
+BLOCKED = {"todos": [{"id": "T1", "result": "blocked", "note": "No key"}]}
+
+
+def committed_by_hand(steps):
+    sh(steps.built("a"), "git add -A && git commit -qm work")
+
+
+def on_a_detached_head(steps):
+    sh(steps.built("a"), "git switch -q --detach && git add -A && git commit -qm work")
+
+
+def failed(steps):
+    lane = steps.in_review("a")
+    steps.takeover.record(*return_events(lane, e.Returned("review", "wrong"), attempts=1))
+
+
+def submitted(steps):
+    lane = steps.approved("a")
+    pushing = e.Submitting(lane.head, lane.head, lane.head, lane.base, "", "", ["T1"], True, "", lane=lane.number)
+    steps.takeover.record(pushing, e.Submitted(1, "https://host/pull/1", lane=lane.number))
+
+
+def without_its_worktree(steps):
+    shutil.rmtree(steps.in_review("a").worktree)
+
+
+@pytest.mark.parametrize(("reach", "next_step"), [
+    pytest.param(lambda steps: steps.built("a"), "takeover run", id="uncommitted"),
+    pytest.param(committed_by_hand, "takeover run", id="committed"),
+    pytest.param(on_a_detached_head, "takeover run", id="detached"),
+    pytest.param(lambda steps: steps.in_review("a"), "takeover review a --approve", id="in-review"),
+    pytest.param(without_its_worktree, "takeover review a --approve", id="no-worktree"),
+    pytest.param(lambda steps: steps.approved("a"), "takeover run", id="approved"),
+    pytest.param(failed, "takeover retry a", id="failed"),
+    pytest.param(submitted, "https://host/pull/1", id="submitted"),
+    pytest.param(lambda steps: steps.verify(steps.built("a"), reply=BLOCKED), "takeover answer", id="blocked"),
+])  # fmt: skip
+def test_no_todo_is_ticked_over_work_that_waits_in_its_lane(project, steps, reach, next_step):
+    project.log("a", PLAIN + DEPLOY)
+    reach(steps)
+
+    said = why_not_ticked(project, "a#T1")
+
+    assert all(words in said for words in (next_step, "takeover abandon a"))
+    assert states(project) == ["open", "open"]
+
+
+def test_a_todo_is_not_ticked_under_a_running_builder_that_has_written_nothing_yet(project):
+    project.log("a", PLAIN)
+    project.configure("def builder():\n    signal('working')\n    wait_for('go')\n    write('a.txt')\n")
+    with Background(project, "run", "--yes") as run:
+        wait_until((project.shared / "working").exists)
+        assert "lane" in why_not_ticked(project, "a#T1")
+        (project.shared / "go").touch()
+        run.wait()
+    assert (project.landed(), project.done()) == (["a"], ["a"])
+
+
+def test_a_todo_that_the_lane_has_built_is_not_ticked_though_others_are_open(project, steps):
+    project.log("a", f"{PLAIN}- [ ] T2 Paint it\n")
+    steps.in_review("a")
+    assert "lane" in why_not_ticked(project, "a#T1")
+
+
+def test_the_persons_last_todo_does_not_close_the_topic_over_the_lanes_work(project, steps):
+    project.log("a", PLAIN + DEPLOY)
+    steps.in_review("a")
+    project.log("a", PLAIN.replace("[ ]", "[x]") + DEPLOY)
+    assert "lane" in why_not_ticked(project, "a#T2")
+
+
+def test_once_the_lane_is_abandoned_the_todo_can_be_ticked(project, steps):
+    project.log("a", PLAIN)
+    steps.in_review("a")
+    steps.release()
+    project.takeover("abandon", "a")
+    tick(project, "a#T1")
+    assert (project.run()["finished"], project.done()) == (True, ["a"])
+
+
+def test_work_that_the_person_has_brought_onto_the_target_waits_no_longer(project, steps):
+    project.log("a", PLAIN)
+    lane = steps.in_review("a")
+    project.git("merge", "-q", "--squash", lane.branch)
+    project.commit()
+    tick(project, "a#T1")
+    assert states(project) == ["done"]
+
+
+def test_a_blocked_todo_is_ticked_when_its_lane_holds_no_work_and_the_builders_question_goes(project, steps):
+    project.log("a", PLAIN)
+    steps.verify(steps.start("a"), reply=BLOCKED)
+    steps.release()
+    tick(project, "a#T1")
+    assert (project.run()["finished"], project.done(), project.calls()) == (True, ["a"], [])
+
+
+def test_a_blocked_todo_is_ticked_while_the_lane_goes_on_with_another(project, steps):
+    project.log("a", f"{PLAIN}- [ ] T2 Paint it\n")
+    lane = steps.in_review("a", reply={"todos": [*BLOCKED["todos"], {"id": "T2", "result": "done"}]})
+    tick(project, "a#T1")
+    steps.review_and_land(lane)
+    assert (project.landed(), project.done()) == (["a"], ["a"])
 
 
 def test_an_untracked_file_under_the_todos_files_is_uncommitted(project):

@@ -72,6 +72,12 @@ def test_a_later_entry_that_ticks_the_last_box_is_read_before_the_topic_closes()
     assert kinds([], log(state="done", written=2), scouting=True) == []
 
 
+def test_an_approved_lane_waits_for_the_scout_to_read_a_later_entry():
+    assert kinds(APPROVED, log(written=2, read=True), scouting=True) == ["land"]
+    assert kinds(APPROVED, log(written=1), log("b"), scouting=True) == ["land"]
+    assert kinds(APPROVED, log(written=2), scouting=True) == []
+
+
 def test_results_are_not_written_for_a_landing_that_is_gone():
     assert kinds(LANDED, log()) == ["log_results"]
     assert kinds(LANDED, log(), absent=["a"]) == []

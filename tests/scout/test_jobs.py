@@ -106,6 +106,54 @@ def test_after_two_refusals_a_trusted_log_goes_ahead_and_a_doubted_one_waits(pro
     assert "words never written" in project.takeover("status").text
 
 
+BROKEN = "def scout():\n    raise SystemExit(1)\n"
+
+
+def test_a_later_entry_that_no_scout_could_read_holds_only_its_topic_until_the_person_has_read_it(project):
+    scouting(project, BROKEN)
+    project.log("export", TWO_ENTRIES)
+    project.log("clear")
+
+    found = project.run(code=3)
+
+    [need] = found["needs"]
+    assert (jobs(found), need["topic"]) == ([("builder", "clear")], "export")
+    assert "takeover read export --accept" in need["hint"]
+
+    project.takeover("read", "export", "--accept")
+
+    found = project.run(code=3)
+    assert (jobs(found), found["needs"]) == ([("builder", "clear"), ("builder", "export")], [])
+    assert len(project.calls("scout")) == 2
+
+
+def test_a_topic_whose_boxes_are_all_ticked_does_not_close_over_an_entry_that_no_scout_could_read(project):
+    scouting(project, BROKEN)
+    project.log("export", TWO_ENTRIES.replace("[ ]", "[x]"))
+    assert (len(project.run(code=3)["needs"]), project.done()) == (1, [])
+
+
+def test_the_wait_for_an_unread_entry_ends_with_a_reading_or_with_the_scout_turned_off(project):
+    scouting(project, BROKEN)
+    project.log("export", TWO_ENTRIES)
+    project.takeover("read", "--yes", code=1)
+    assert planned(project, "export").status == "held"
+
+    project.configure()
+    assert planned(project, "export").status == "ready"
+
+    scouting(project, replying(export()))
+    project.takeover("read", "export", "--yes")
+    assert planned(project, "export").status == "ready"
+
+
+def test_a_draft_that_the_person_has_accepted_does_not_wait_for_a_scout_that_fails(project):
+    scouting(project, BROKEN)
+    project.log("export", f"{TWO_ENTRIES}### Thanks\nTo Dana.\n")
+    project.takeover("read", "export", "--accept")
+    assert jobs(project.run(code=3)) == [("builder", "export")]
+
+
 def test_the_brief_shows_what_each_question_blocks(project):
     scouting(project)
     project.log(

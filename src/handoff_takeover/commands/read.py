@@ -150,7 +150,7 @@ def _apply_to_job(ws: Workspace, job: Job | None, data: bytes) -> readings.Appli
 
 
 def accept(ws: Workspace, typed: list[str]) -> list[Log]:
-    """The person has looked at the drafts of these topics, and says that they are right."""
+    """The person has looked at these drafts, or at what no scout could read, and says that the todos are right."""
     caller.require_person(ws, "takeover read --accept")
     if not typed:
         message = phrase("--accept needs the topics that you have looked at")
@@ -162,6 +162,8 @@ def accept(ws: Workspace, typed: list[str]) -> list[Log]:
         for log in logs:
             if log.doubts or log.invalid:  # appending to an invalid log raises, and says what is wrong with it
                 readings.accept(ws, log, "accepted")
+            elif ws.state.scouts.has_given_up_on(log):  # like a reading that changes nothing, this needs no entry
+                ws.journal.record(e.Read({log.topic: log.digest}))
     return logs
 
 

@@ -60,7 +60,15 @@ class Workspace:
         self.landings = Landings(self.git, self.target, self.config.dir)
         self.target_logs = TargetLogs(self.git, self.handoffs)
         landed_todos = LandedTodos(self.git, self.config, self.state, self.handoffs, self.landings, self.target_logs)
-        self.planner = Planner(self.journal, self.handoffs, self.target, self.landings, self.target_logs, landed_todos)
+        self.planner = Planner(
+            self.journal,
+            self.handoffs,
+            self.target,
+            self.landings,
+            self.target_logs,
+            landed_todos,
+            has_scout=self.config.run.scout != config.NOBODY,
+        )
 
     @property
     def is_in_lane(self) -> bool:

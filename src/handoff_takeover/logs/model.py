@@ -62,6 +62,7 @@ class Question(Struct, kw_only=True):
     contradiction: str = ""  # the id that it has in each log involved
     between: list[str] = []  # the topics that contradict each other
     scouted: bool = False  # a scout has raised it
+    is_from_builder: bool = False  # it stands for a todo that a builder reported as blocked
     source: str = ""
 
 
@@ -117,6 +118,11 @@ class Log(Struct, kw_only=True):
     def is_acceptable(self) -> bool:
         """Whether its draft has all of its work. Accepting any other would finish the topic over what it lacks."""
         return bool(self.todos) and not self.loose_boxes
+
+    @property
+    def may_take_back(self) -> bool:
+        """Whether it has a later entry that no person has vouched for. The prose of one may take a todo back."""
+        return self.written > 1 and not self.is_accepted
 
     @property
     def depends_on(self) -> list[str]:

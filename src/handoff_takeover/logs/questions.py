@@ -27,6 +27,7 @@ class Questions(Register[Question]):
             return
         if is_new:
             question.scouted = entry.is_scouted
+            question.is_from_builder = entry.kind == "question"
             self._finding_digests[question.id] = entry.finding_digest
         _set_answer(question, entry, item)
         _set_fields(question, item)

@@ -47,6 +47,7 @@ class Plan(Struct):
     problems: list[Notice] = []
     holds: dict[str, Notice] = {}  # why a topic stands still until a person acts, also for one in done/
     absent: Collection[str] = ()  # the held topics that were landed, and that the target does not hold
+    unread: Collection[str] = ()  # the held topics whose logs may ask for other work than their todos say
 
     def is_absent(self, topic: str) -> bool:
         return topic in self.absent
@@ -70,8 +71,10 @@ def make(
     done: Mapping[str, Log],
     holds: Mapping[str, Notice] | None = None,
     absent: Collection[str] = (),
+    unread: Collection[str] = (),
 ) -> Plan:
-    plan = Plan({name: Topic(log) for name, log in logs.items()}, done, holds=dict(holds or {}), absent=absent)
+    topics = {name: Topic(log) for name, log in logs.items()}
+    plan = Plan(topics, done, holds=dict(holds or {}), absent=absent, unread=unread)
     for log in logs.values():
         plan.problems += _own_problems(log)
     plan.questions = _collect_questions(logs.values())
@@ -108,6 +111,7 @@ def only(plan: Plan, names: Collection[str]) -> Plan:
         problems=[problem for problem in plan.problems if problem.topic in chosen],
         holds=_with_keys(plan.holds, chosen.union(waited_for)),
         absent=plan.absent,
+        unread=plan.unread,
     )
 
 
@@ -202,7 +206,7 @@ def _status_without_work(plan: Plan, name: str, asked: set[str]) -> Status | Non
         return "invalid"
     if log.draft or _is_unfilled_template(log):
         return "draft"
-    if plan.is_absent(name):
+    if plan.is_absent(name) or name in plan.unread:
         return "held"
     if log.doubts:
         return "needs_reading"

@@ -174,9 +174,9 @@ def _sides_to_ask(sides: list[_Side], open_topics: set[str]) -> list[_Side]:
 
 
 def _is_moot(log: Log, question: Question) -> bool:
-    """Whether all the todos that the question blocks were dropped."""
+    """Whether all the todos that the question blocks were dropped. A builder's also goes once its todo is done."""
     states = {todo.state for todo in log.todos if question.blocks is None or todo.id in question.blocks}
-    return states == {"dropped"}
+    return states == {"dropped"} or (question.is_from_builder and states == {"done"})
 
 
 def _ask(name: str, sides: list[_Side]) -> Ask:

@@ -34,6 +34,9 @@ class Scouts(Struct):
         """Whether a scout has nothing to add to this log as it is."""
         return not log.doubts and (log.read or self.has_read.get(log.topic) == log.digest)
 
+    def has_given_up_on(self, log: Log) -> bool:
+        return not self.is_read(log) and self.times_refused(log.topic, log.digest) >= MOST_READINGS
+
     def times_refused(self, topic: str, digest: str) -> int:
         last = self.refusals.get(topic)
         return last.times if last and last.digest == digest else 0

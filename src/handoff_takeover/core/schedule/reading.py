@@ -1,6 +1,5 @@
 """Which logs a scout has to read. No lane opens until they are read."""
 
-from handoff_takeover.core.journal.scouts import MOST_READINGS
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.schedule import settling
 from handoff_takeover.core.schedule.steps import Facts
@@ -23,7 +22,7 @@ def unread(plan: Plan, state: State, facts: Facts) -> dict[str, str]:
     if not facts.scouting:
         return {}
     logs = wanting_a_scout(plan, state, facts)
-    return {log.topic: log.digest for log in logs if state.scouts.times_refused(log.topic, log.digest) < MOST_READINGS}
+    return {log.topic: log.digest for log in logs if not state.scouts.has_given_up_on(log)}
 
 
 def unassigned(plan: Plan, state: State, facts: Facts) -> dict[str, str]:

@@ -77,7 +77,10 @@ def _landing(lanes: list[Lane], plan: Plan, state: State, facts: Facts, under_wa
 def _may_land(lane: Lane, plan: Plan, state: State, facts: Facts) -> bool:
     if lane.phase != "approved" or obstacles.in_the_log(lane, plan) or obstacles.lane_ahead(lane, plan, state):
         return False
-    return settling.is_settled(plan.topics[lane.topic], facts)
+    topic = plan.topics[lane.topic]
+    if topic.log.may_take_back and lane.topic in reading.unread(plan, state, facts):
+        return False
+    return settling.is_settled(topic, facts)
 
 
 def _has_lanes_near_approval(under_way: list[Step], state: State) -> bool:

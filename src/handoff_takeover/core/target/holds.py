@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import chain
 
 from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.scouts import Scouts
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.target.landings import Landings
 from handoff_takeover.logs import entries
@@ -48,6 +49,12 @@ def taken_off(logs: Logs, lanes: list[Lane], landed: Mapping[int, str], state: S
     return found
 
 
+def unread(logs: Logs, scouts: Scouts) -> dict[str, Notice]:
+    """The topics with a later entry that no scout could read. A doubted log waits already, as a draft."""
+    with_later_entry = [log for log in logs.open.values() if log.may_take_back and not (log.doubts or log.draft)]
+    return {log.topic: _why_unread(log) for log in with_later_entry if scouts.has_given_up_on(log)}
+
+
 def behind_the_remote(topics: list[str], remote: str, target: str) -> dict[str, Notice]:
     message = phrase("has entries on {remote}/{target} that your copy of its log lacks", remote=remote, target=target)
     return {topic: Notice(message, phrase("pull, then run again"), topic) for topic in topics}
@@ -80,6 +87,14 @@ def _why_stopped(lane: Lane) -> Notice:
     if lane.phase == "failed":
         return Notice(phrase("failed: {summary}", summary=lane.returns[-1].summary), retry, lane.topic, "error")
     return Notice(phrase("is {phase}, and held", phase=term(lane.phase)), retry, lane.topic)
+
+
+def _why_unread(log: Log) -> Notice:
+    message = phrase(
+        "waits, since no scout could read whether a later entry of {path} changes its todos", path=log.path
+    )
+    accept = takeover_command("read", log.topic, "--accept")
+    return Notice(message, phrase("read it; if its todos are still right: `{accept}`", accept=accept), log.topic)
 
 
 def _why_elsewhere(topic: str, commit: str, target: str) -> Notice:

@@ -51,6 +51,8 @@ class Planner:
         landings: Landings,
         target_logs: TargetLogs,
         landed_todos: LandedTodos,
+        *,
+        has_scout: bool,
     ) -> None:
         self._journal = journal
         self._handoffs = handoffs
@@ -58,6 +60,7 @@ class Planner:
         self._landings = landings
         self._target_logs = target_logs
         self._landed_todos = landed_todos
+        self._has_scout = has_scout
         self._with_remote: _Latest[KnownLogs] = _Latest()
         self._plan: _Latest[Plan] = _Latest()
 
@@ -93,8 +96,9 @@ class Planner:
         absent = holds.landed_elsewhere(logs, self._landings, target, tip)
         absent |= holds.taken_off(logs, lanes, landed, self._journal.state)
         held = holds.behind_the_remote(behind, self._target.remote_name, target)
-        held |= holds.stopped(logs, lanes, landed) | absent
-        plan = self._plan.get(logs, held, lambda: planning.make(logs.open, logs.done, held, set(absent)))
+        unread = holds.unread(logs, self._journal.state.scouts) if self._has_scout else {}
+        held |= holds.stopped(logs, lanes, landed) | unread | absent
+        plan = self._plan.get(logs, held, lambda: planning.make(logs.open, logs.done, held, set(absent), set(unread)))
         return Snapshot(plan, target, tip, landed)
 
     def _tip_of(self, target: str) -> str:
