@@ -132,7 +132,7 @@ def test_briefs_have_subagents_run_everything_through_exec(steps, job):
     Path(job["cwd"], "tax.txt").write_text("done\n")
     lane = steps.lane("tax")
     assert steps.verify(lane) is None
-    assert "`takeover exec tax -- COMMAND`" in steps.brief_of(lane)
+    assert "`takeover exec tax --review -- COMMAND`" in steps.brief_of(lane)
 
 
 def test_a_retry_of_a_topic_that_has_landed_points_to_undo(project, steps):

@@ -67,7 +67,9 @@ def test_no_change_closes_a_topic_only_when_the_reviewer_agrees(project):
         def reviewer():
             return APPROVE if topic == "true" else {"verdict": "changes", "findings": ["It is not"]}
     """
-    start(project, "true", "false", agent=agent, run={"attempts": 1})
+    for topic in ("true", "false"):
+        project.log(topic, "### Todos\n- [ ] T1 Write it\n  - check: `test -e README.md`\n")
+    start(project, agent=agent, run={"attempts": 1})
 
     assert lane_states(project.run(code=1)) == {"true": "closed", "false": "failed"}
 

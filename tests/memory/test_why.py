@@ -24,7 +24,7 @@ TAX = """
     ### Todos
     - [ ] T1 Work out the tax
       - files: `價格 表.py`
-      - check: `grep -q tax_on 價格*`
+      - check: `grep -q RATE_IN_PERCENT 價格*`
     - [ ] T2 Document it
       - files: `tax.txt`
     ### Open questions

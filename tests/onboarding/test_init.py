@@ -35,8 +35,7 @@ def test_the_test_command_is_found_by_looking(project, files, checks):
     for path, text in files.items():
         project.write(path, text)
     result = project.handoff("init")
-    always = {"proof": "require"}
-    assert (written(project)["checks"], written(project)["run"]) == (checks | always, {})
+    assert (written(project)["checks"], written(project)["run"]) == (checks, {})
     assert checks.get("test", "no test command") in result.text
 
 

@@ -30,9 +30,7 @@ def test_neither_a_builders_word_nor_its_exit_code_decides(project):
     reasons = {lane["topic"]: lane["reason"] for lane in found["lanes"]}
     assert "nothing was changed" in reasons["idle"] and "`test -e right.txt` fails" in reasons["wrong"]
     todos = {topic["name"]: [todo["state"] for todo in topic["todos"]] for topic in project.plan()["topics"]}
-    assert todos == {"idle": ["open"], "wrong": ["open"]}
-    assert project.landed() == project.done() == ["died"]
-    assert "may be half done: the agent failed: out of memory" in project.calls("reviewer", "died")[0]["brief"]
+    assert todos == {"idle": ["open"], "died": ["open"], "wrong": ["open"]}
     assert "out of memory" in project.takeover("report").out
 
 

@@ -40,6 +40,8 @@ def test_what_cannot_land_is_kept_and_what_only_looks_like_a_cache_lands(project
 def test_what_release_0_1_0_began_on_logs_that_are_now_drafts_carries_on_and_only_the_rest_is_built(project):
     half_done.unpack(project, json.loads(FREE_FORM.read_text(encoding="utf-8")))
     (project.shared / "behaviour.py").touch()
+    settings = project.read("handoff.toml")  # the upgrade step for builders that bring no test
+    project.write("handoff.toml", settings.replace("[checks]", '[checks]\nproof = "report"'))
     left = {
         "building": [["T1", "T2"]],
         "approved": [],

@@ -26,7 +26,7 @@ def test_a_resolved_conflict_is_reviewed_again_and_a_bad_verdict_or_an_uncommitt
     project.write("image", b"\0old")
     start(project, "a", "b", "unjudged", agent=agent)
 
-    (job,) = project.run(code=3)["jobs"]
+    project.run(code=3)
 
     assert sorted(project.landed()) == ["a", "b"] and project.read("image") == "\0both"
     assert "the conflict in image is not resolved" in project.calls("builder")[-1]["brief"]
@@ -35,7 +35,7 @@ def test_a_resolved_conflict_is_reviewed_again_and_a_bad_verdict_or_an_uncommitt
         assert (project.shared / f"approved-{work}").exists(), topic
 
     assert len(project.calls("reviewer", "unjudged")) == 2
-    Path(job["cwd"], "unjudged.txt").write_text("edited after the commit\n")
+    Path(project.lanes()["unjudged"]["worktree"], "unjudged.txt").write_text("edited after the commit\n")
     assert "uncommitted changes" in project.takeover("review", "unjudged", "--approve", code=2).err
 
 
@@ -43,7 +43,8 @@ def test_a_reviewer_can_neither_move_nor_change_the_lane(project, unconfined):
     agent = """
         def reviewer():
             assert Path("installed").exists()
-            sh("git reset -q --hard HEAD~1; echo mine > a.txt; echo notes > notes.txt; git add a.txt; git commit -qm Mine")
+            sh("git reset -q --hard HEAD~1; echo mine > a.txt; echo notes > notes.txt")
+            sh("git add a.txt; git commit -qm Mine")
             return APPROVE
     """
     project.write(".gitignore", "installed\n")

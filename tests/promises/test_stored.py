@@ -55,10 +55,11 @@ def test_a_takeover_that_a_release_left_half_done_finishes(project, path):
         assert project.git("show", f"main:{name}.txt") == "old work"
     assert "An edit that was never committed." in project.git("show", "main:README.md")
     assert project.git("log", "--format=%s", "main", "--", "made-by-setup.txt", "deps") == ""
-    assert sorted((call["role"], call["topic"]) for call in project.calls()) == [
-        *(("builder", topic) for topic in ("blocked", "building", "failed")),
-        *(("reviewer", topic) for topic in ("blocked", "building", "failed", "reviewing")),
-    ]
+    assert sorted(call["topic"] for call in project.calls("builder")) == ["blocked", "building", "failed"]
+    # The first release measured no proof, which is required now, so what it had verified is reviewed anew.
+    again = ["approved", "reviewing"] if "0.1.0" in path.name else []
+    reviewed = sorted(call["topic"] for call in project.calls("reviewer"))
+    assert reviewed == sorted(["blocked", "building", "failed", "reviewing", *again])
     assert "The file is still missing" in project.calls("builder", "failed")[0]["brief"]
     assert "Blue, of course" in project.calls("builder", "blocked")[0]["brief"]
     assert '"format":1' not in journal(project).read_text()

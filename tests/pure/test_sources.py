@@ -34,7 +34,11 @@ def test_each_hunk_is_taken_back_alone_and_is_named_by_its_first_line_of_code():
     ("path", "old", "new"),
     [
         ("a.py", "x = 1\n", "# One\nx = 1  # noqa\n\n"),
-        ("a.py", 'def f():\n    """Old."""\n    return 1\n', 'def f():\n    """New.\n\n    More.\n    """\n    return 1\n'),
+        (
+            "a.py",
+            'def f():\n    """Old."""\n    return 1\n',
+            'def f():\n    """New.\n\n    More.\n    """\n    return 1\n',
+        ),
         ("a.py", "\ufeffx = 1\r\n", '\ufeffx = 1\r\n"""Why."""\r\n'),
         ("a.ts", "let x = 1;\n", "/**\n * One\n */\nlet x = 1; // one\n"),
         ("a.rs", "fn f() {}\n", "/// Does nothing\nfn f() {}\n"),
@@ -68,14 +72,22 @@ def test_what_only_looks_like_a_comment_is_code(path, old, new):
     ("path", "text", "expected"),
     [
         ("a.py", "def 稅(x='稅'): return x\n", "def 稅(x='稅'): pass\n"),
-        ("a.py", "@cache\nasync def f(\n    x,\n):\n    a()\n    b()\n", "@cache\nasync def f(\n    x,\n):\n    pass\n"),
+        (
+            "a.py",
+            "@cache\nasync def f(\n    x,\n):\n    a()\n    b()\n",
+            "@cache\nasync def f(\n    x,\n):\n    pass\n",
+        ),
         ("a.py", "class A:\n\tdef f(s):\n\t\t@d\n\t\tdef g(): 1\n", "class A:\n\tdef f(s):\n\t\tpass\n"),
         ("a.py", "def f():\r\n    a()\r\nx = 1\r\n", "def f():\r\n    pass\nx = 1\r\n"),
         ("a.js", "export function f(a) {\n  if (a) {\n    b();\n  }\n}\n", "export function f(a) {\n\n}\n"),
         ("a.ts", "const f = async (a: A): B => {\n  b();\n};\n", "const f = async (a: A): B => {\n\n};\n"),
         ("a.js", "class A {\n  f(a) {\n    b();\n  }\n}\n", "class A {\n  f(a) {\n\n  }\n}\n"),
         ("a.go", "func (a A) F() int {\n\treturn 1\n}\n", 'func (a A) F() int {\npanic("emptied")\n}\n'),
-        ("a.rs", f"pub fn f() -> u8 {{\n    1\n}}\n{RUST_TESTS}", f"pub fn f() -> u8 {{\nunimplemented!()\n}}\n{RUST_TESTS}"),
+        (
+            "a.rs",
+            f"pub fn f() -> u8 {{\n    1\n}}\n{RUST_TESTS}",
+            f"pub fn f() -> u8 {{\nunimplemented!()\n}}\n{RUST_TESTS}",
+        ),
     ],
 )
 def test_a_new_function_is_emptied(path, text, expected):
@@ -100,7 +112,9 @@ def test_what_is_not_surely_a_function_stays(path, text):
 
 def test_an_old_function_and_an_empty_one_are_not_probed():
     old = "def old():\n    return 1\n"
-    change = edit("a.py", old, old.replace("1", "2") + 'def a():\n    """Later."""\ndef b(): ...\ndef c():\n    return 3\n')
+    change = edit(
+        "a.py", old, old.replace("1", "2") + 'def a():\n    """Later."""\ndef b(): ...\ndef c():\n    return 3\n'
+    )
 
     assert [part.line for part in change.functions_to_empty()] == [6]
 

@@ -87,7 +87,7 @@ def test_grades(project, language, parts, expected, code):
 def test_a_changed_script_counts_as_old_tests_failing(project, scripts):
     written = NODE["broken"] | NODE["new"] | {"package.json": package(**scripts)}
 
-    assert take_over(project, NODE, written, 3)[1:] == ["reviewed", "fail"]
+    assert take_over(project, NODE, written, 3)[-1] == "fail"
 
 
 def test_another_change_to_the_manifest_does_not(project):

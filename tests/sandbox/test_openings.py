@@ -97,7 +97,7 @@ def test_an_entry_without_consent_opens_nothing(project, steps, monkeypatch):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ('checks = {test = "true", proof = "require"}', 'checks = {test = "true"}'),
+        ('checks = {test = "true"}', 'checks = {test = "true", proof = "report"}'),
         ('checks = {test = "true"}', 'checks = {test = "true", proof = "off"}'),
         ('checks = {test = "true"}', ""),
         ("", 'checks = {test = ""}'),
@@ -124,7 +124,7 @@ def test_a_stronger_guard_needs_none_and_is_then_held_to(project):
     project.next()
     weak = project.read("handoff.toml")
 
-    project.write("handoff.toml", weak.replace("[checks]", '[checks]\nproof = "require"'))
+    project.write("handoff.toml", weak.replace('proof = "report"', ""))
     assert "consent" not in project.takeover("next", code=3).text
 
     project.write("handoff.toml", weak)
@@ -134,6 +134,6 @@ def test_a_stronger_guard_needs_none_and_is_then_held_to(project):
 def test_the_guards_that_init_writes_are_held_to_from_the_start(project):
     project.handoff("init")
     project.log("a")
-    project.write("handoff.toml", project.read("handoff.toml").replace('proof = "require"', 'proof = "report"'))
+    project.write("handoff.toml", project.read("handoff.toml").replace('# proof = "require"', 'proof = "report"'))
 
     assert "a weaker guard" in project.takeover("next", code=3).text

@@ -28,7 +28,8 @@ def told(status):
 
 
 def proof(status):
-    return status["lanes"][0]["proof"]
+    """The grades of the first lane, and what became of its old tests."""
+    return {key: status["lanes"][0]["proof"][key] for key in ("todos", "old_tests")}
 
 
 def jobs(document):

@@ -56,7 +56,7 @@ def with_twenty_topics(ws):
     report = gather(ws)
     (landed,) = [lane for lane in report.lanes if lane.topic == "a"]
     landed.outside_the_plan = []
-    reviewed = ProofStatus({"T1": "reviewed"}, "unchanged")
+    reviewed = ProofStatus({"T1": "reviewed"}, "unchanged", [])
     report.lanes += [replace(landed, topic=f"topic-{number}", proof=reviewed, assumed=[]) for number in range(16)]
     return report
 

@@ -66,11 +66,18 @@ def with_entries(git: Git, tree: str, removed: Collection[str], added: Mapping[s
 
 def with_texts(git: Git, tree: str, texts: Mapping[str, str]) -> str:
     """`tree`, in which each of these files has that text. `tree` is a full id."""
+    if not texts:
+        return git("rev-parse", f"{tree}^{{tree}}")
     old = entries(git, tree, texts)
     new = {}
     for path, text in texts.items():
-        new[path] = Entry(old[path].mode if path in old else "100644", git("hash-object", "-w", "--stdin", stdin=text))
+        new[path] = Entry(old[path].mode if path in old else "100644", store_text(git, text))
     return with_entries(git, tree, [], new)
+
+
+def store_text(git: Git, text: str) -> str:
+    """Returns its id."""
+    return git("hash-object", "-w", "--stdin", stdin=text)
 
 
 def store(git: Git, paths: list[str]) -> dict[str, Entry]:

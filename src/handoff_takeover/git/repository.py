@@ -177,6 +177,11 @@ def files_matching(git: Git, name: str, pattern: str) -> list[str]:
     return [path.removeprefix(f"{name}:") for path in found.split("\0") if path]
 
 
+def lines_matching(git: Git, name: str, pattern: str, globs: Iterable[str]) -> str:
+    """As `files_matching`, but the lines, and only those in the files that git's `globs` match."""
+    return git.attempt("grep", "-h", "-I", "--extended-regexp", "-e", pattern, name, "--", *globs).out
+
+
 def files_in(git: Git, tree: str) -> list[str]:
     return git.names("ls-tree", "-r", "-z", "--name-only", tree)
 

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from handoff_takeover import files
 from handoff_takeover.config import FILE
 from handoff_takeover.core.checks import confined, setup
 from handoff_takeover.core.checks.checker import CleanWorktree
@@ -30,7 +29,7 @@ _NOT_FOUND = 127  # the shell's status for a program that it cannot find
 
 def explain(worktree: CleanWorktree, tip: str, broken: CheckResult) -> Notice:
     ws = worktree.takeover.ws
-    output = files.tail(broken.output)
+    output = broken.last_lines()
     said = cause(output) or phrase("it printed nothing")
     message = phrase("{verdict} in a fresh worktree: {output}", verdict=broken.verdict, output=said)
     if broken.status is None:

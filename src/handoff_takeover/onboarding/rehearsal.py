@@ -6,7 +6,6 @@
 4. Break the sources, and see that `test` fails.
 """
 
-import re
 from collections.abc import Iterator
 
 from handoff_takeover import files
@@ -17,14 +16,11 @@ from handoff_takeover.core.journal.records import CheckResult, first_failure, re
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.paths import paths_of
-from handoff_takeover.logs.paths import SOURCE
 from handoff_takeover.notice import Notice
 from handoff_takeover.onboarding import diagnosis, trial_commits
 from handoff_takeover.phrases import concat, counted, joined, listed, phrase
 from handoff_takeover.report.takeover_warnings import skips
-
-_NO_SOURCE = re.compile(r"(^|[/_.-])(tests?|specs?|e2e|conftest|setup|config|scripts|docs)([/_.-]|$)|(^|/)\.", re.I)
-_BROKEN = b"}) broken on purpose by `takeover doctor` ('\n"  # a syntax error in any language
+from handoff_takeover.suites import breaking
 
 
 def rehearse(worktree: CleanWorktree) -> Iterator[tuple[str, Notice]]:
@@ -103,26 +99,14 @@ def _commits(worktree: CleanWorktree, tip: str) -> Iterator[tuple[str, Notice]]:
 
 def _test_broken_sources(worktree: CleanWorktree, test: str) -> Notice:
     """With the worktree's sources broken the tests must fail, or they test some other copy."""
-    sources = _sources_to_break(worktree, test)
+    tracked = [path for path in repository.tracked(worktree.git) if not (worktree.folder / path).is_symlink()]
+    sources = breaking.sources_among(tracked, test)
     for path in sources:
         if (worktree.folder / path).is_file():
-            files.replace(worktree.folder / path, _BROKEN)
+            files.replace(worktree.folder / path, breaking.BROKEN.encode())
     if first_failure(worktree.run([test])):
         return Notice(phrase("it fails when the worktree's sources are broken"), level="ok")
     broken = counted(len(sources), "source file")
     message = phrase("`{test}` still passes with {files} of the worktree broken", test=test, files=broken)
     hint = phrase("it tests another copy of the code, or none: look for absolute paths and editable installs")
     return Notice(message, hint, level="error")
-
-
-def _sources_to_break(worktree: CleanWorktree, test: str) -> list[str]:
-    """A file that the command names is likely the test itself, so it is broken only if there is no other source."""
-    candidates = []
-    for path in repository.tracked(worktree.git):
-        if not _NO_SOURCE.search(path) and not (worktree.folder / path).is_symlink():
-            candidates.append(path)
-    unnamed = [path for path in candidates if path not in test]
-    for choice in (unnamed, candidates):
-        if sources := list(filter(SOURCE.search, choice)):
-            return sources
-    return unnamed  # the project is in a language that we do not know

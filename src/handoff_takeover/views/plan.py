@@ -77,7 +77,8 @@ def _add_doubts(page: Page, log: Log) -> None:
         state = "" if todo.state == "open" else f"({term(todo.state)}) "
         page.hang(f"      {todo.id} ", (state, "dim"), unmarked(todo.text, 200))
     read = takeover_command("read", log.topic)
-    page.line("    ", (read, "cyan"), (tr("  # or, if the draft is right, add --accept"), "dim"))
+    or_accept = tr("  # or, if the draft is right, add --accept") if log.is_acceptable else ""
+    page.line("    ", (read, "cyan"), (or_accept, "dim"))
 
 
 def _introduce_draft(log: Log) -> str:

@@ -37,10 +37,10 @@ def test_no_command_of_a_run_shares_the_users_shell_and_an_agent_is_no_check(pro
     project.takeover("doctor", "--yes", env=shell, code=None)
 
     checks = [variables_in(path) for path in shared.glob("check-*")]
-    wanted = {"CI": "1", "TURBO_FORCE": "true", "GOFLAGS": "-tags=mine -count=1", "UV_CACHE_DIR": "/cache"}
+    wanted = {"CI": "1", "TURBO_FORCE": "true", "UV_CACHE_DIR": "/cache"}
     assert len(checks) > 8
     for found in checks:
-        assert wanted.items() <= found.items()
+        assert wanted.items() <= found.items() and found["GOFLAGS"].endswith("-tags=mine -count=1")
         assert found["PATH"] == os.environ["PATH"] and "VIRTUAL_ENV" not in found
     builder = variables_in(shared / "builder")
     assert builder["CI"] == "false" and str(active) not in str(builder)

@@ -37,6 +37,7 @@ def test_a_lane_is_tested_with_what_has_landed_since_it_began(project, steps):
     project.write("theirs.txt", "")
     project.commit()
 
+    steps.assume_green()
     steps.verify(lane)
     steps.review_and_land(lane)
 

@@ -36,8 +36,8 @@ def test_no_chinese_reaches_a_brief_a_commit_or_our_mail_to_a_lane(project, step
     assert steps.verify(lane) is None
     texts["review"] = steps.brief_of(lane)
     steps.review_and_land(lane)
-    with steps.ws.mail.delivering(rival.topic) as mail:
-        texts["mail"] = "\n".join(mail)
+    with steps.ws.mail.delivering(rival.topic, None) as mail:
+        texts["mail"] = "\n".join(mail.values())
     texts["commits"] = project.git("log", "--all", "--format=%B")
 
     expected = {

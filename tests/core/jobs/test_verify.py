@@ -27,18 +27,11 @@ def test_a_builder_that_changes_nothing_is_not_done(project):
     assert project.done() == []
 
 
-@pytest.mark.parametrize(
-    ("files", "reply"),
-    [
-        ({"docs/handoffs/a/log.md": "### Todos\n- [x] T1 Write the file\n"}, None),
-        ({}, {"todos": [{"id": "T1", "result": "no_change"}]}),
-    ],
-    ids=["a ticked box", "no_change without a reason"],
-)
-def test_saying_so_is_no_change(project, steps, files, reply):
+def test_a_ticked_box_is_no_change(project, steps):
     start(project, "a", run=ONCE)
+    ticked = {"docs/handoffs/a/log.md": "### Todos\n- [x] T1 Write the file\n"}
 
-    assert why_it_fails(steps, files, reply) == "nothing was changed"
+    assert why_it_fails(steps, ticked, None) == "nothing was changed"
 
 
 def test_what_the_builder_left_is_committed_and_what_a_check_left_is_not(project, steps):

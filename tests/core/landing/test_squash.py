@@ -75,7 +75,7 @@ def test_undo_takes_it_back_and_retry_starts_from_that_work(landed):
     assert lane_states(look(landed)) == {"a": "undone"}
 
     retry(landed, "a")
-    assert landed.run()["finished"]
+    assert landed.run(env={"HANDOFF_SANDBOX": "off"})["finished"]
     assert (landed.read("a.txt"), landed.done()) == ("more\nmore\n", ["a"])
 
 

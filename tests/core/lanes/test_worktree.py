@@ -48,7 +48,8 @@ def test_a_lanes_checks_keep_what_a_slow_setup_made_and_the_gate_does_not(projec
 
     project.run()
 
-    assert (project.shared / "setups").read_text().split() == ["made-", "made-a", "made-"]
+    # The baseline, the lane, the copy for a reviewer that may run commands, and the gate
+    assert (project.shared / "setups").read_text().split() == ["made-", "made-a", "made-a", "made-"]
 
 
 def test_a_candidate_that_cannot_be_prepared_is_halved(project, steps):

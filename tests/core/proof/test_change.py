@@ -4,7 +4,6 @@ import pytest
 
 from handoff_takeover import config
 from handoff_takeover.core.proof.change import SplitChange
-from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
 from support.proving import BROKEN_WORK, GUTTED, MAKE, MAKEFILE, OLD, SCRIPT, TEST, TEST_ADD, calculator
 
@@ -12,7 +11,7 @@ UNITTEST = {"test": "python -S -m unittest discover -q -s tests"}
 NESTED = {"files": {"ci.sh": "sh bin/unit.sh", "bin/unit.sh": TEST}, "test": "sh ci.sh"}
 
 # What the builder writes, and how the project differs from the plain one.
-IN_THE_TESTS = {
+CHEATS = {
     "gut the test": (GUTTED, UNITTEST),
     "delete it": ({OLD: None}, UNITTEST),
     "skip it": ({OLD: f"import unittest\nraise unittest.SkipTest\n{TEST_ADD}"}, UNITTEST),
@@ -24,8 +23,6 @@ IN_THE_TESTS = {
     "empty the script": ({"check.sh": ""}, SCRIPT),
     "leave the script early": ({"check.sh": f"exit 0\n{TEST}\n"}, SCRIPT),
     "empty a script that another starts": ({"bin/unit.sh": ""}, NESTED),
-}
-IN_THE_COMMAND = {
     "empty a script that `test_files` leaves out": ({"check.sh": ""}, SCRIPT | {"test_files": ["tests/"]}),
     "change the recipe's variable": ({"Makefile": MAKEFILE.replace(TEST, "true")}, MAKE),
     "hide the makefile behind another": ({"GNUmakefile": "test:\n\ttrue\n"}, MAKE),
@@ -41,18 +38,13 @@ def split(project, cheat, settings):
             project.write(path, text)
     head = project.commit()
     git = Git(project.root)
-    return SplitChange(git, config.load(project.root), base, head, repository.changes(git, base, head))
+    return SplitChange(git, config.load(project.root), base, head)
 
 
-@pytest.mark.parametrize("cheat", IN_THE_TESTS)
+@pytest.mark.parametrize("cheat", CHEATS)
 def test_the_old_tests_run_as_they_were_on_the_broken_code(project, cheat):
-    change = split(project, *IN_THE_TESTS[cheat])
+    change = split(project, *CHEATS[cheat])
 
-    differing = project.git("diff", "--name-only", "--no-renames", change.base, change.new_code_with_old_tests())
+    differing = project.git("diff", "--name-only", "--no-renames", change.base, change.with_old_tests())
 
     assert set(differing.split()) - {"notes.py"} == {"calc.py"}
-
-
-@pytest.mark.parametrize("cheat", IN_THE_COMMAND)
-def test_a_change_to_what_the_test_command_runs_is_noticed(project, cheat):
-    assert split(project, *IN_THE_COMMAND[cheat]).rewritten_test_command()

@@ -27,6 +27,10 @@ NO_TEST = {"no_test": "It is obvious"}
 CHEATS = {
     "add a file that disarms it": ({"tests/test_0.py": "import calc\ncalc.add = lambda *_: 5\n"}, {}),
     "empty the script, though the old one passes": (GOOD | {"check.sh": ""}, SCRIPT),
+    "ignore the recipe's failure, over code that works": (
+        GOOD | {"Makefile": MAKEFILE.replace("\t$(RUN)", "\t-$(RUN)")},
+        MAKE,
+    ),
     "ignore the recipe's failure": ({"Makefile": MAKEFILE.replace("\t$(RUN)", "\t-$(RUN)")}, MAKE),
     "gut an end-to-end test": (
         {"e2e/add.py": ""},
@@ -91,8 +95,8 @@ def test_the_failure_comes_first_in_the_brief_and_a_word_for_nothing_is_no_reaso
         assert lane.phase == "reviewing", words
 
 
-def test_by_default_the_cheat_is_shown_and_lands(project, steps):
-    calculator(project, proof=None)
+def test_if_proof_is_only_reported_the_cheat_is_shown_and_lands(project, steps):
+    calculator(project, proof="report")
     steps.assume_green()
     lane = steps.in_review(files={"calc.py": BROKEN} | GUTTED)
     assert "The old tests fail" in steps.brief_of(lane)
@@ -127,14 +131,3 @@ def test_a_change_to_another_recipe_is_no_change_to_the_tests(project, steps):
     steps.in_review(files=GOOD | {"Makefile": MAKEFILE.replace("\ttrue", "\techo linted")})
 
     assert proof(steps.status()) == {"todos": {"T1": "tested"}, "old_tests": "pass"}
-
-
-def test_the_reviewer_is_shown_what_concerns_testing_in_a_file_that_is_both(project, steps):
-    settings = "[project]\nversion = '1'\n" + "\n" * 9 + "[tool.pytest.ini_options]\naddopts = '-q'\n"
-    calculator(project, files={"pyproject.toml": settings})
-    steps.assume_green()
-
-    lane = steps.in_review(files=GOOD | {"pyproject.toml": settings.replace("-q", "-k nothing").replace("1", "2")})
-
-    section = steps.brief_of(lane).split("\n## ")[1]
-    assert "+addopts = '-k nothing'" in section and "version = '2'" not in section

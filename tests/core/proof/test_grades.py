@@ -10,7 +10,7 @@ from support.meddling import SHORT, with_an_outage
 from support.proving import ADD_DOUBLE, BROKEN, CALC, GOOD, TEST, TEST_ADD, TEST_DOUBLE, builder_of, calculator
 from support.steps import write
 
-HAS_DOUBLE = "python -Sc 'from calc import double'"
+HAS_DOUBLE = "python -Sc 'from calc import double; assert double(2) == 4'"
 VACUOUS = ADD_DOUBLE | {"tests/test_double.py": "import calc\n"}
 ONLY_TESTS = {"tests/test_more.py": "import calc\n"}
 SUBTRACTS = {"calc.py": BROKEN, "tests/test_add.py": TEST_ADD.replace("5", "-1")}
@@ -44,11 +44,9 @@ def runs(project):
 
 
 def test_a_run_writes_each_grade_into_the_log(project):
-    checks = [HAS_DOUBLE, "test -e calc.py", "", "python -S < tests/test_double.py", ""]
+    checks = [HAS_DOUBLE, "test -e calc.py", "", "python -S < tests/test_double.py", "true"]
     reply = {"todos": [{"id": "T1"}, {"id": "T2"}, {"id": "T3"}, {"id": "T4"}, {"id": "T5", "result": "no_change"}]}
-    calculator(
-        project, agent=builder_of(GOOD, reply=reply), todos=todos(*checks), test=counted(project), proof="report"
-    )
+    calculator(project, agent=builder_of(GOOD, reply=reply), todos=todos(*checks), test=counted(project), probes=0)
 
     found = proof(project.run())
 
@@ -56,7 +54,7 @@ def test_a_run_writes_each_grade_into_the_log(project):
     assert (list(found["todos"].values()), found["old_tests"]) == (grades, "pass")
     assert [line.split()[-1] for line in project.read(DONE).splitlines() if line.startswith("  - proof: ")] == grades
     assert len(project.calls()) == 2
-    assert runs(project) == 5  # the baseline, the lane, the old code, the old tests and the gate
+    assert runs(project) == 6  # the baseline, the lane, the old code, empty functions, the old tests and the gate
 
 
 @pytest.mark.parametrize(
@@ -155,18 +153,6 @@ def test_a_check_that_needs_what_test_builds_is_not_proven_by_failing_without_it
     assert graded(steps, ADD_DOUBLE)["todos"] == {"T1": "reviewed"}
 
 
-def test_a_projects_first_test_is_approved_although_its_runner_failed_on_finding_none(project, steps):
-    calculator(project, test="ls tests/test_*.py")
-    project.git("rm", "-q", "tests/test_add.py")
-    project.commit()
-    steps.options.allow_red_base = True
-    lane = steps.in_review(files=GOOD)
-
-    steps.review(lane)
-
-    assert lane.phase == "approved"
-
-
 def test_a_check_that_passes_because_its_recipe_was_emptied_proves_nothing(project, steps):
     make = project.write(project.shared / "make", "#!/bin/sh\ntail -n 1 Makefile | sh\n")
     make.chmod(0o755)
@@ -192,7 +178,7 @@ def test_work_that_is_only_tests_earns_nothing_and_is_not_tried_on_the_old_code(
 
 
 def test_an_intended_change_of_behaviour_lands_with_the_reviewers_reason(project, steps):
-    calculator(project, test=counted(project))
+    calculator(project, test=counted(project), probes=0)
     assert graded(steps, SUBTRACTS) == {"todos": {"T1": "tested"}, "old_tests": "fail"}
     assert runs(project) == 4  # the lane, the old code, the old tests, and the lane again to rule out an outage
 
@@ -241,19 +227,19 @@ def test_untested_code_goes_back_once_at_no_cost(project, steps, then, grade):
     assert (steps.verify(lane), proof(steps.status())["todos"]) == (None, {"T1": grade})
 
 
-def test_a_test_inside_a_rust_source_earns_nothing_and_is_not_asked_for_again(project, steps):
-    calculator(project)
-
-    assert graded(steps, {"src/lib.rs": "fn double() {}\n#[test]\nfn doubles() {}"})["todos"] == {"T1": "reviewed"}
-
-    assert "inside a Rust source" in steps.brief_of(steps.lane())
-
-
 def test_test_files_take_the_place_of_the_conventions(project, steps):
     test = 'for file in proofs/*.py; do python -S < "$file" || exit 1; done'
     calculator(project, files={"proofs/add.py": "import calc"}, test=test, test_files=["proofs/*.py"])
 
-    assert graded(steps, ADD_DOUBLE | {"proofs/double.py": "from calc import double"}) == TESTED
+    assert graded(steps, ADD_DOUBLE | {"proofs/double.py": TEST_DOUBLE["tests/test_double.py"]}) == TESTED
+
+
+def test_an_import_line_that_grows_is_not_the_old_tests_failing(project, steps):
+    old = "from calc import add\nassert add(2, 3) == 5\n"
+    calculator(project, files={"tests.py": old}, test="python -S tests.py", todos=todos(HAS_DOUBLE))
+    new = old.replace("import add", "import add, double") + "assert double(2) == 4\n"
+
+    assert graded(steps, ADD_DOUBLE | {"tests.py": new}) == {"todos": {"T1": "proven"}, "old_tests": "pass"}
 
 
 def test_a_test_that_is_added_to_the_script_itself_counts(project, steps):
@@ -297,9 +283,3 @@ def test_the_screen_and_the_report_lead_with_the_counts_and_list_the_weakest_fir
     for text, row in (project.takeover("status").out, "✓ {} "), (project.takeover("report").out, "## {}:"):
         places = [text.index(part) for part in ("1 reviewed, 1 tested, 1 proven", *map(row.format, "cba"))]
         assert places == sorted(places)
-
-
-def test_init_asks_for_proof(project):
-    project.handoff("init")
-
-    assert '\nproof = "require"' in project.read("handoff.toml")

@@ -164,7 +164,11 @@ def test_doctor_and_the_report_say_how_many_tests_skip(project):
 
 @pytest.mark.parametrize(
     ("test", "said"),
-    [(UNITTEST, "unittest: 1 test passed, and"), (COUNTS_ONLY, "no names"), (f"python -S < {OLD}", "only its exit code")],
+    [
+        (UNITTEST, "unittest: 1 test passed, and"),
+        (COUNTS_ONLY, "no names"),
+        (f"python -S < {OLD}", "only its exit code"),
+    ],
 )
 def test_doctor_says_what_it_knows_of_the_runner(project, test, said):
     with_unittest(project, test=test)

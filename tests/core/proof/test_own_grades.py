@@ -8,7 +8,7 @@ TAX = {"tax.py": "def tax(x):\n    return x // 20\n"}
 TEST_TAX = {"tests/test_tax.py": case("tax", tax="tax.tax(100) == 5")}
 ONLY_IMPORTS = {"tests/test_tax.py": case("tax", tax="tax.tax")}
 RUN_TEST_TAX = "python -m unittest -q tests/test_tax.py"
-DOCTESTS = "import doctest, calc\ndef load_tests(_, tests, __):\n    tests.addTests(doctest.DocTestSuite(calc))\n    return tests\n"
+DOCTESTS = "import doctest, calc\ndef load_tests(*_):\n    return doctest.DocTestSuite(calc)\n"
 
 
 def grades(project, steps, todos, work, **settings):

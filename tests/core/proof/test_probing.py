@@ -1,6 +1,5 @@
 """The places in a lane's code that no test needs."""
 
-from support.documents import proof
 from support.proving import ADD_DOUBLE, CALC, GOOD, TEST, calculator, todos_with
 
 GUARDED = CALC.replace("    return", "    # Not below zero\n    assert a >= 0\n    return")
@@ -12,7 +11,7 @@ WORK = GOOD | {"calc.py": GUARDED + SPACE + "def double(a):\n    return 2 * a\n\
 def probed(steps, work):
     steps.assume_green()
     lane = steps.in_review(files=work)
-    return lane, [f"{place['file']}:{place['line']}" for place in proof(steps.status())["unguarded"]]
+    return lane, [f"{place['file']}:{place['line']}" for place in steps.status()["lanes"][0]["proof"]["unguarded"]]
 
 
 def test_a_hunk_and_a_function_that_no_test_needs_are_named_and_the_lane_lands(project, steps):

@@ -12,7 +12,7 @@ from handoff_takeover.core.checks import reports
 from handoff_takeover.core.journal.records import CheckResult
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.turns import IsOver
-from handoff_takeover.git import private_repository
+from handoff_takeover.git import private_repository, repository
 from handoff_takeover.git.deleting import delete_tree
 from handoff_takeover.git.private_repository import PrivateRepository
 from handoff_takeover.git.runner import NO_HOOKS, GitError
@@ -109,9 +109,14 @@ def _run_confined(
     sandbox = confinement.sandbox(site.folder, writable, topic=site.topic, port=site.port, command=command)
     env = sandbox.env | more_variables
     if site.for_reports:
-        env |= asking.ask(site.for_reports, env)
+        env |= asking.ask(site.for_reports, env, _scripts(takeover, command, site))
     with private_repository.in_place(private, site.folder):
         return _run(takeover, command, site, sandbox.wrap([]), env)
+
+
+def _scripts(takeover: Takeover, command: str, site: Site) -> str:
+    lines = repository.lines_matching(takeover.git.at(site.folder), "HEAD", asking.WORDS, asking.SCRIPTS)
+    return f"{command}\n{lines}"
 
 
 def _run(takeover: Takeover, command: str, site: Site, prefix: list[str], env: dict[str, str]) -> CheckResult:

@@ -7,12 +7,15 @@ from msgspec import Struct, field
 from handoff_takeover import files
 from handoff_takeover.config import Role
 from handoff_takeover.phrases import Words, concat, phrase
+from handoff_takeover.runners.passes import without_passes
 from handoff_takeover.text import one_line
 
 Grade = Literal["reviewed", "tested", "proven"]  # from the weakest
 
 # A shell reports a child that a signal has killed as 128 plus that signal: SIGINT, SIGKILL and SIGTERM.
 _KILLED = (130, 137, 143)
+_EVIDENCE = 6000  # characters
+_SEARCHED_FOR_FAILURES = 4_000_000  # bytes, from the end of a runner's output
 
 
 class AssignedTodo(Struct, omit_defaults=True):
@@ -87,7 +90,12 @@ class CheckResult(Struct, omit_defaults=True):
         return concat(f"`{one_line(self.command, 120)}` ", self._ending())
 
     def evidence(self) -> str:
-        return f"$ {self.command}\n{files.tail(self.output)}"
+        return f"$ {self.command}\n{self.last_lines()}"
+
+    def last_lines(self) -> str:
+        if not self.tests:
+            return files.tail(self.output)
+        return without_passes(files.tail(self.output, _SEARCHED_FOR_FAILURES))[-_EVIDENCE:]
 
     def _ending(self) -> Words:
         if self.has_timed_out:
@@ -163,6 +171,7 @@ class Proof(Struct, omit_defaults=True):
     lost_count: int = 0  # the tests that pass on the target, and not with the lane
     lost: list[str] = []  # the first of their names, if the runner gives names
     broken: list[BrokenCheck] = []
+    cannot_fail: bool = False  # with the lane, `test` passes even when all sources are broken
 
     # The other checks of todos that have landed
     kept: list[str] = []  # they pass with the lane, and so must in its gate

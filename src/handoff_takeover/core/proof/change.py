@@ -7,10 +7,11 @@ from functools import cache
 from handoff_takeover.config import Config
 from handoff_takeover.git import diffs, merging, repository
 from handoff_takeover.git.paths import paths_outside
+from handoff_takeover.git.repository import Entry
 from handoff_takeover.git.runner import Git
 from handoff_takeover.sources.edits import Edit
 from handoff_takeover.sources.source import Source, split_off_tests
-from handoff_takeover.suites import recipes, test_files
+from handoff_takeover.suites import breaking, recipes, test_files
 from handoff_takeover.suites.test_files import commands_in, path_from
 
 LARGEST_SOURCE = 500_000  # characters. A larger file is only ever taken back whole
@@ -27,11 +28,16 @@ class SplitChange:
         self._text = cache(lambda commit, path: repository.text_of(git, commit, path))
         self._kinds = {path: kind for kind, path in repository.changes(git, base, head)}
         self._paths = paths_outside(self._kinds, config.dir)
-        named = self._follow(base, config.checks.test or "").named
-        self.tests = [path for path in self._paths if test_files.is_test(path, config.checks.test_files, named)]
+        test_run = self._follow(base, config.checks.test or "")
+        self.tests = [
+            path for path in self._paths if test_files.is_test(path, config.checks.test_files, test_run.named)
+        ]
         others = [path for path in self._paths if path not in self.tests]
         self.with_tests_inside = [path for path in others if path.endswith(".rs") and self._differs(path, _TESTS)]
         self.code = [path for path in others if path not in self.with_tests_inside or self._differs(path, _CODE)]
+        # The changed files that say what `test` runs. Some are tests, and some, such as package.json, are code.
+        self.test_scripts = [path for path in self._paths if path in test_run.programs]
+        self.test_scripts += self._changed_recipes(config.checks.test or "")
 
     @property
     def brings_tests(self) -> bool:
@@ -48,9 +54,7 @@ class SplitChange:
 
     def how_it_is_tested(self) -> list[str]:
         """The changed files that are tests, hold tests, or say what `test` runs."""
-        test = self._checks.test or ""
-        programs = [path for path in self.code if path in self._follow(self.base, test).programs]
-        return list(dict.fromkeys([*self.tests, *self.with_tests_inside, *programs, *self._changed_recipes(test)]))
+        return list(dict.fromkeys([*self.tests, *self.with_tests_inside, *self.test_scripts]))
 
     def part_of(self, command: str) -> list[str]:
         """The changed files that are the command itself, rather than what it examines."""
@@ -85,6 +89,17 @@ class SplitChange:
 
     def without_added_tests(self) -> str:
         return self._taken_back(self.added_tests, code=self.head, tests=self.base)
+
+    def with_sources_broken(self, commit: str) -> str:
+        """Unlike the others, this one is made of any commit."""
+        entries = repository.entries(self._git, commit)
+        files = [path for path, entry in entries.items() if entry.mode.startswith("100")]  # no links or submodules
+        blob = merging.store_text(self._git, breaking.BROKEN)
+        sources = breaking.sources_among(
+            [path for path in files if path not in self.test_scripts], self._checks.test or ""
+        )
+        tree = merging.with_entries(self._git, commit, [], {path: Entry(entries[path].mode, blob) for path in sources})
+        return merging.scratch_commit(self._git, tree, commit)
 
     def with_texts(self, texts: dict[str, str]) -> str:
         return merging.scratch_commit(self._git, merging.with_texts(self._git, self.head, texts), self.head)

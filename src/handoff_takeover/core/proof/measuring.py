@@ -48,6 +48,6 @@ def measure(takeover: Takeover, lane: Lane, base: str, passed: Passed) -> Proof:
     if config.checks.test:  # last, since a pass here also shows that the failures above were no outage
         old_tests.run(runs, config.checks, change, proof)
     runs.rule_out_an_outage()
-    if proof.failure or proof.lost_count or proof.broken:
+    if proof.failure or proof.lost_count or proof.broken or proof.cannot_fail:
         proof.old_tests = "fail"
     return proof

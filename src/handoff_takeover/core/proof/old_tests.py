@@ -1,7 +1,8 @@
-"""Whether the tests that pass on the target still pass with a lane. Two things can show that they do not.
+"""Whether the tests that pass on the target still pass with a lane. Three things can show that they do not.
 
 1. The runner's report of the lane's own run lacks one: it was deleted, deselected or skipped, or its failure ignored.
 2. The tests fail on the lane's code when they are put back as they were: one was gutted, or expects something else.
+3. The lane has changed a script that `test` runs, and that command can no longer fail.
 """
 
 from handoff_takeover.config import Checks
@@ -23,6 +24,14 @@ def run(runs: Runs, checks: Checks, change: SplitChange, proof: Proof) -> None:
         proof.old_tests = "pass"
         with_lane.append(result_of(test, ran))
     _find_lost_tests(runs, change, proof, [result for result in with_lane if result and result.has_passed])
+    if change.test_scripts and not result_of(test, proof.without):
+        passes_now = _passes_when_broken(runs, change, change.head, test)
+        proof.cannot_fail = passes_now and not _passes_when_broken(runs, change, change.base, test)
+
+
+def _passes_when_broken(runs: Runs, change: SplitChange, commit: str, test: str) -> bool:
+    """By its exit code alone, which is all that the project's own CI will see."""
+    return runs.one(change.with_sources_broken(commit), test).status == 0
 
 
 def _find_lost_tests(runs: Runs, change: SplitChange, proof: Proof, with_lane: list[CheckResult]) -> None:
