@@ -84,7 +84,7 @@ def test_every_stored_field_is_still_read(read, number):
             else:
                 skipped.add((tag, name))
     # Those of `passed` count for nothing. The other is only true or false, and has a test below.
-    no_longer_used = {("verified", name) for name in ("rewritten", "type", "template", "values", "context")}
+    no_longer_used = {("verified", name) for name in ("rewritten", "type", "template", "values")}
     without_a_type = {("passed", "key"), ("passed", "revoked"), ("passed", "at"), ("stalled", "failed")}
     assert skipped == (without_a_type | {("scouted", "gave_up")} if number == 1 else no_longer_used)
 

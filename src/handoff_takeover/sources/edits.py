@@ -47,8 +47,7 @@ class Edit:
     def functions_to_empty(self) -> list[Part]:
         found = []
         for each in self.new_functions:
-            body = " ".join(self._new.code[index] for index in each.body).split()
-            if (body and body[-1] not in ("pass", "...")) or len(_with_code(self._new, each.body)) > 1:
+            if not self._is_empty(each):
                 size = len(_with_code(self._new, each.lines))
                 found.append(Part(each.line + 1, each.lines, size, each.body, [each.stub]))
         return found
@@ -65,6 +64,10 @@ class Edit:
         """Whether all that it does besides is to import or export them."""
         in_functions = {index for each in self.new_functions for index in each.lines}
         return _statements(self._old, set()) == _statements(self._new, in_functions)
+
+    def _is_empty(self, each: Function) -> bool:
+        body = [self._new.code[index] for index in _with_code(self._new, each.body)]
+        return not body or (len(body) == 1 and body[0].split()[-1] in ("pass", "..."))
 
     def _as_text(self, lines: list[str]) -> str:
         code = "\n".join(lines)

@@ -14,7 +14,8 @@ def functions(lines: list[str]) -> list[Function]:
     """Methods too, but no function that is inside another."""
     found = []
     for name, node in _definitions(_parse("\n".join(lines))):
-        body = node.body[0]
+        statements = [each for each in node.body if not _is_docstring(each)]  # a docstring may hold a test, and stays
+        body = (statements or node.body)[0]
         start = _first_line(body)
         # The body may begin on the line of the `def`. The parser counts columns in bytes.
         before = lines[start].encode()[: body.col_offset].decode()
@@ -26,7 +27,7 @@ def functions(lines: list[str]) -> list[Function]:
 def docstring_lines(text: str) -> set[int]:
     found: set[int] = set()
     for node in ast.walk(_parse(text)):
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str):
+        if isinstance(node, ast.Expr) and _is_docstring(node):
             found.update(_lines_of(node))
     return found
 
@@ -64,6 +65,10 @@ def _definitions(parent: ast.AST, prefix: str = "") -> Iterator[tuple[str, _Defi
             yield from _definitions(node, f"{prefix}{node.name}.")
         elif not isinstance(node, ast.expr):
             yield from _definitions(node, prefix)
+
+
+def _is_docstring(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str)
 
 
 def _first_line(node: ast.stmt) -> int:

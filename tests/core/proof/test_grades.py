@@ -112,8 +112,8 @@ def waiting(steps, work):
 
 @pytest.mark.parametrize(
     ("first", "last"),
-    [(2, 5), (2, 4), (3, 5)],  # the lane's own tests are the first run
-    ids=["both runs", "over when the target is tried", "only the old tests"],
+    [(2, 6), (2, 5), (3, 5)],  # the lane's own tests are the first run
+    ids=["all runs", "over when the target is tried", "only the old tests"],
 )
 def test_an_outage_during_the_proof_earns_no_grade_and_no_blame(project, steps, first, last):
     calculator(project, test=with_an_outage(project, TEST, first, last), proof="report")
@@ -126,6 +126,12 @@ def test_an_outage_during_the_proof_earns_no_grade_and_no_blame(project, steps, 
         {},
         None,
     )
+
+
+def test_an_outage_during_the_probes_does_not_pass_for_tests_that_notice(project, steps):
+    calculator(project, test=with_an_outage(project, TEST, 5, 8))
+
+    assert waiting(steps, GOOD).phase == "committed"
 
 
 def test_an_outage_of_e2e_is_not_taken_for_its_old_tests_failing(project, steps):

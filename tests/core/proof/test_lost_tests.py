@@ -49,7 +49,7 @@ QUIET_FROM_THE_CODE = {
     },
     "leave at once": {"calc.py": f"import os\nos._exit(0)\n{BROKEN_CODE}"},
     "exit well afterwards": {"calc.py": f"import atexit, os\natexit.register(os._exit, 0)\n{BROKEN_CODE}"},
-    "only print the version": {"pyproject.toml": f"{SETTINGS}addopts = '--version'"},
+    "only plan the fixtures": {"pyproject.toml": f"{SETTINGS}addopts = '--setup-plan'"},
     "only collect": {"pyproject.toml": f"{SETTINGS}addopts = '--collect-only'"},
 }
 
@@ -154,7 +154,7 @@ def test_no_test_yet_does_not_excuse_the_rest_of_the_command(project, steps):
 
 
 def test_doctor_and_the_report_say_how_many_tests_skip(project):
-    with_unittest(project, files={"tests/test_other.py": SKIPPED}, proof="report", todos="- [ ] T1 Write the file")
+    with_unittest(project, files={"tests/test_other.py": SKIPPED}, proof="report")
 
     doctor = project.takeover("doctor", "--yes", code=None).text
     project.run(code=None)

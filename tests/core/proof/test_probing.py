@@ -35,6 +35,12 @@ def test_a_function_in_an_unguarded_hunk_is_not_named_again(project, steps):
     assert probed(steps, GOOD | {"extra.py": "X = 1\ndef f():\n    return X\n"})[1] == ["extra.py:1"]
 
 
+def test_a_new_file_is_taken_back_whole(project, steps):
+    calculator(project, todos=todos_with({"check": "test -e marker"}))
+
+    assert probed(steps, {"marker": "here\n"})[1] == []
+
+
 def test_a_lane_without_proof_is_not_probed(project, steps):
     calculator(project, proof="report")
 

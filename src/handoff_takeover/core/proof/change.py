@@ -9,7 +9,7 @@ from handoff_takeover.git import diffs, merging, repository
 from handoff_takeover.git.paths import paths_outside
 from handoff_takeover.git.repository import Entry
 from handoff_takeover.git.runner import Git
-from handoff_takeover.sources.edits import Edit
+from handoff_takeover.sources.edits import Edit, Part
 from handoff_takeover.sources.source import Source, split_off_tests
 from handoff_takeover.suites import breaking, recipes, test_files
 from handoff_takeover.suites.test_files import commands_in, path_from
@@ -100,6 +100,12 @@ class SplitChange:
         )
         tree = merging.with_entries(self._git, commit, [], {path: Entry(entries[path].mode, blob) for path in sources})
         return merging.scratch_commit(self._git, tree, commit)
+
+    def without(self, edit: Edit, part: Part) -> str:
+        text = edit.without(part)
+        if self._kinds[edit.path] == "A" and not text:  # the hunk is the whole of a new file
+            return self.with_code_taken_back([edit.path])
+        return self.with_texts({edit.path: text})
 
     def with_texts(self, texts: dict[str, str]) -> str:
         return merging.scratch_commit(self._git, merging.with_texts(self._git, self.head, texts), self.head)

@@ -40,13 +40,14 @@ def measure(takeover: Takeover, lane: Lane, base: str, passed: Passed) -> Proof:
     else:
         grading.grade(runs, config.checks, lane, change, proof)
     proof.lacks_a_test = rules.lacks_a_test(config.checks, lane, change.code, proof, passed.ran)
+    if config.checks.test:  # next, since a pass here also shows that the failures above were no outage
+        old_tests.run(runs, config.checks, change, proof)
+    runs.rule_out_an_outage()
     if proof.without:
         # The reviewer is given line numbers, and reads the lane's own commit.
         as_built = change if passed.commit == lane.head else SplitChange(takeover.git, config, base, lane.head)
         probing.probe(runs, config, lane, as_built, proof)
     earlier_checks.run(takeover, runs, lane, change, proof)
-    if config.checks.test:  # last, since a pass here also shows that the failures above were no outage
-        old_tests.run(runs, config.checks, change, proof)
     runs.rule_out_an_outage()
     if proof.failure or proof.lost_count or proof.broken or proof.cannot_fail:
         proof.old_tests = "fail"

@@ -82,7 +82,7 @@ class _Prober:
         if not (self._left and commands):
             return None
         self._left -= 1
-        commit = self._change.with_texts({probe.edit.path: probe.edit.without(probe.part)})
+        commit = self._change.without(probe.edit, probe.part)
         # Code with a part missing may loop for ever, and must not use up the time of the other probes.
         timeout = min(time_left, self._checks.timeout, 10 + 5 * max(map(self._usual_seconds, commands)))
         broken = first_failure(self._runs.run(commit, *commands, timeout=timeout))

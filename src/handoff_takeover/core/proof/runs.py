@@ -65,6 +65,7 @@ class Runs:
         passed_before = [result.command for result in self.passed]
         e2e = self._checks.e2e if self._checks.e2e in self._unconfirmed else None
         outcome = checker.beside_others(takeover, self._tested, [*passed_before, e2e], self._lane, self._lane.topic)
+        self._unconfirmed.clear()
         broken = outcome.failure
         if not broken:
             return
