@@ -103,6 +103,14 @@ def test_a_test_with_a_new_name_in_each_run_is_not_lost(project, steps):
     assert steps.in_review(files=WITH_A_CASE).proof.old_tests == "pass"
 
 
+@pytest.mark.parametrize(("cases", "lost"), [("[0], [1], [2]", 0), ("[1]", 1)], ids=["one more", "one less"])
+def test_a_case_that_pytest_has_numbered_anew_is_not_lost(project, steps, cases, lost):
+    test = "import pytest\n@pytest.mark.parametrize('xs, x', [(xs, xs[0]) for xs in [{}]])\ndef test(xs, x): pass\n"
+    with_unittest(project, files={OLD: test.format("[1], [2]")}, test=PYTEST, probes=0)
+
+    assert steps.in_review(files={OLD: test.format(cases)}).proof.lost_count == lost
+
+
 def test_a_test_that_the_target_has_dropped_meanwhile_is_not_held_against_the_lane(project, steps):
     with_unittest(project, files={"tests/test_other.py": case(other="True")}, probes=0)
     lane = steps.built(files=WITH_A_CASE)

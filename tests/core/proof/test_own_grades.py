@@ -8,6 +8,7 @@ TAX = {"tax.py": "def tax(x):\n    return x // 20\n"}
 TEST_TAX = {"tests/test_tax.py": case("tax", tax="tax.tax(100) == 5")}
 ONLY_IMPORTS = {"tests/test_tax.py": case("tax", tax="tax.tax")}
 RUN_TEST_TAX = "python -m unittest -q tests/test_tax.py"
+NEEDS_LATVIAN = case("os", lv="os.path.exists('lv.txt') or self.skipTest('It is not translated')")
 DOCTESTS = "import doctest, calc\ndef load_tests(*_):\n    return doctest.DocTestSuite(calc)\n"
 
 
@@ -63,6 +64,23 @@ def test_a_doctest_counts_if_it_needs_its_function(project, steps, example, grad
     double = f'def double(a):\n    """\n    >>> {example}\n    """\n    return 2 * a\n'
 
     assert grades(project, steps, [{}], {"calc.py": CALC + double}, files={"tests/test_docs.py": DOCTESTS}) == [grade]
+
+
+def test_a_test_that_skips_itself_without_the_change_earns_nothing_and_holds_nothing_up(project, steps):
+    with_unittest(project, proof=None)
+
+    lane = steps.in_review(files={"lv.txt": "Sveiki\n", "tests/test_lv.py": NEEDS_LATVIAN})
+
+    assert (lane.grades, lane.worker.awaits_person) == ({"T1": "reviewed"}, False)
+    assert "skip themselves" in steps.brief_of(lane)
+
+
+def test_a_place_without_which_a_test_skips_is_not_unguarded(project, steps):
+    with_unittest(project)
+
+    lane = steps.in_review(files=WITH_A_CASE | {"lv.txt": "Sveiki\n", "tests/test_lv.py": NEEDS_LATVIAN})
+
+    assert (lane.proof.unguarded, lane.proof.probing.probed) == ([], 3)
 
 
 def test_proof_is_required_of_the_lane_and_not_of_each_todo(project, steps):

@@ -1,5 +1,6 @@
 """What a test runner has said of a check. The journal has the counts, and a file beside the output has the names."""
 
+import re
 from collections import Counter
 from functools import reduce
 from operator import and_
@@ -12,6 +13,8 @@ from handoff_takeover import files
 from handoff_takeover.core.journal.records import CheckResult, TestCounts
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.runners.report import Report
+
+_NUMBERED = re.compile(r"(?<=[^\W\d])\d+(?=[-\]])")
 
 
 class Lost(NamedTuple):
@@ -38,8 +41,19 @@ def lost(before: list[CheckResult], after: list[CheckResult]) -> Lost:
     names_after = _passing_in_all(after)
     if names_before is None or names_after is None:
         return Lost(max(0, _fewest_passed(before) - _fewest_passed(after)), [])
-    missing = names_before - names_after
-    return Lost(missing.total(), sorted(missing))
+    missing = _unnumbered(names_before) - _unnumbered(names_after)
+    names = [name for name in names_before - names_after if _without_numbers(name) in missing]
+    return Lost(missing.total(), sorted(names))
+
+
+def _unnumbered(names: Counter[str]) -> Counter[str]:
+    return Counter(map(_without_numbers, names.elements()))
+
+
+def _without_numbers(name: str) -> str:
+    """pytest names a case after its place in a list, as in `test[value3]`. A new case above it changes that name."""
+    test, bracket, case = name.partition("[")
+    return test + bracket + _NUMBERED.sub("", case)
 
 
 def _passing_in_all(results: list[CheckResult]) -> Counter[str] | None:

@@ -45,6 +45,10 @@ def _passed(result: CheckResult | None) -> int:
     return result.tests.passed if result and result.tests else 0
 
 
+def _skipped(result: CheckResult | None) -> int:
+    return result.tests.skipped if result and result.tests else 0
+
+
 class _Trial:
     """Runs commands with some of the code taken back. Each runs once, however many todos ask."""
 
@@ -116,11 +120,16 @@ class _Trial:
         return bool(result and result.has_passed)
 
     def _if_tests_went_with_the_code(self, result: CheckResult, paths: tuple[str, ...]) -> CheckResult:
-        """A test inside a new function or file goes when that does. It can still fail on an empty function."""
-        if _passed(result) >= _passed(result_of(result.command, self._runs.passed)):
+        """A test may go with the code that holds it, or skip itself. It can still fail on an empty function."""
+        with_lane = result_of(result.command, self._runs.passed)
+        if _passed(result) >= _passed(with_lane):
             return result
         emptied = self._with_functions_emptied(result.command, paths)
-        return emptied if emptied and emptied.command == result.command else result
+        if emptied and emptied.command == result.command:
+            return emptied
+        if _skipped(result) > _skipped(with_lane):
+            self._proof.unsure = phrase("its tests skip themselves without the change")
+        return result
 
     def _with_functions_emptied(self, command: str, paths: tuple[str, ...]) -> CheckResult | None:
         """None if there is no new function."""

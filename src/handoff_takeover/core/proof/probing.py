@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from handoff_takeover.config import Config
 from handoff_takeover.core.journal.lane import Lane
-from handoff_takeover.core.journal.records import Place, Probing, Proof, first_failure, result_of
+from handoff_takeover.core.journal.records import CheckResult, Place, Probing, Proof, first_failure, result_of
 from handoff_takeover.core.proof.change import SplitChange
 from handoff_takeover.core.proof.runs import Runs
 from handoff_takeover.sources.edits import Edit, Part
@@ -85,10 +85,17 @@ class _Prober:
         commit = self._change.without(probe.edit, probe.part)
         # Code with a part missing may loop for ever, and must not use up the time of the other probes.
         timeout = min(time_left, self._checks.timeout, 10 + 5 * max(map(self._usual_seconds, commands)))
-        broken = first_failure(self._runs.run(commit, *commands, timeout=timeout))
-        if broken:
+        ran = self._runs.run(commit, *commands, timeout=timeout)
+        if broken := first_failure(ran):
             return None if broken.has_timed_out else True
+        if any(map(self._skips_more, ran)):
+            return True
         return False if commands == self._commands else None
+
+    def _skips_more(self, result: CheckResult) -> bool:
+        """A test that skips itself without a place needs that place."""
+        usual = result_of(result.command, self._runs.passed)
+        return bool(result.tests and usual and usual.tests and result.tests.skipped > usual.tests.skipped)
 
     def _that_fit(self, seconds: float) -> list[str]:
         fitting = []
