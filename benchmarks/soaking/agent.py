@@ -74,6 +74,7 @@ class Round:
         Path(os.environ["HANDOFF_REPLY"]).write_text(f'{{"verdict": "{verdict}", "findings": ["look again"]}}')
 
     def build(self) -> None:
+        Path(os.environ["HANDOFF_REPLY"]).write_text('{"no_test": "These are plain files."}')
         # A lane that carries earlier work over can begin in a merge, where git refuses most of the misdeeds.
         if self.attempt == 1 and self.chance.random() < 0.8 and not self.is_in("MERGE_HEAD"):
             self.branch = git("branch", "--show-current")

@@ -18,6 +18,8 @@ def test_the_demo_meets_each_kind_of_trouble_and_lands_everything(project, tmp_p
         "together",
     ]
     assert "thousands: the old tests fail on its code" in said and "was gutted" in said
+    assert "coupons No test needs 3 of 8 changed lines, at `shop/coupons.py:9`" in said
+    assert (shop / "shop/coupons.py").read_text().splitlines()[8].startswith("def require_valid")
     assert report["status"]["grades"] == {"reviewed": 0, "tested": 5, "proven": 2}
     assert (shop / "docs/handoffs/done/運費/log.md").exists()
     assert project.git("status", "--porcelain", cwd=shop) == ""

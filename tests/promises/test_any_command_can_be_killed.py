@@ -63,7 +63,7 @@ def waiting_landing_and_undoing_in_a_dirty_checkout(project, do):
 
 @story("Generated Noted Returned Moved")
 def a_rejection_and_a_late_commit(project, do):
-    project.opened = (".git",)  # the reviewer stands in for the person
+    project.opened = (".git",)  # the reviewer stands in for the person, who commits in the lane
     project.write(".gitignore", "*.out\n")
     agent = """
         def builder():
@@ -72,7 +72,7 @@ def a_rejection_and_a_late_commit(project, do):
             if attempt == 1:
                 return {"verdict": "changes", "findings": ["once more"]}
             if first("late"):
-                sh("git commit -q --allow-empty -m Late")
+                sh("git -C ../a commit -q --allow-empty -m Late")
             return APPROVE
     """
     start(project, "a", agent=agent, checks={"setup": "touch setup.out", "test": "true"})

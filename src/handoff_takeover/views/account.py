@@ -40,6 +40,12 @@ def cautions(lane: LaneReport, limit: int = 0) -> list[str]:
     return lines + [tr("Note: {note}", note=unmarked(translate(note), 2 * limit)) for note in notes]
 
 
+def unguarded(lane: LaneReport, most: int) -> str:
+    places = listed([code(f"{place.file}:{place.line}") for place in lane.proof.unguarded], most)
+    lines = counted(lane.probing.lines, "changed line")
+    return tr("No test needs {number} of {lines}, at {places}", number=lane.unguarded_lines, lines=lines, places=places)
+
+
 def answers(lane: LaneReport) -> list[str]:
     return [
         tr("You answered: {answer} ({question})", answer=answer, question=question)
@@ -99,17 +105,11 @@ def _cautions_about_tests(lane: LaneReport, limit: int) -> list[str]:
     if lane.broken_checks:
         lines.append(tr("It breaks the check of {todos}", todos=listed(lane.broken_checks)))
     if lane.proof.unguarded:
-        lines.append(_unguarded(lane, 6 if limit else 100))
+        lines.append(unguarded(lane, 6 if limit else 100))
     if lane.no_test_reason:
         reason = unmarked(lane.no_test_reason, limit)
         lines.append(tr("No test fails without it. The builder's reason: {reason}", reason=reason))
     return lines
-
-
-def _unguarded(lane: LaneReport, most: int) -> str:
-    places = listed([code(f"{place.file}:{place.line}") for place in lane.proof.unguarded], most)
-    lines = counted(lane.probing.lines, "changed line")
-    return tr("No test needs {number} of {lines}, at {places}", number=lane.unguarded_lines, lines=lines, places=places)
 
 
 def _probed(lane: LaneReport) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import reduce
 from operator import and_
 from pathlib import Path
@@ -37,13 +38,17 @@ def passing(result: CheckResult | None) -> Counter[str] | None:
 
 def lost(before: list[CheckResult], after: list[CheckResult]) -> Lost:
     """The tests that have passed in all the runs `before`, and not in all the runs `after`."""
-    names_before = _passing_in_all(before)
-    names_after = _passing_in_all(after)
-    if names_before is None or names_after is None:
+    runs_before = [names for names in map(passing, before) if names is not None]
+    runs_after = [names for names in map(passing, after) if names is not None]
+    if len(runs_before) < len(before) or len(runs_after) < len(after):
         return Lost(max(0, _fewest_passed(before) - _fewest_passed(after)), [])
-    missing = _unnumbered(names_before) - _unnumbered(names_after)
-    names = [name for name in names_before - names_after if _without_numbers(name) in missing]
+    missing = _in_all(map(_unnumbered, runs_before)) - _in_all(map(_unnumbered, runs_after))
+    names = [name for name in _in_all(runs_before) - _in_all(runs_after) if _without_numbers(name) in missing]
     return Lost(missing.total(), sorted(names))
+
+
+def _in_all(runs: Iterable[Counter[str]]) -> Counter[str]:
+    return reduce(and_, runs)
 
 
 def _unnumbered(names: Counter[str]) -> Counter[str]:
@@ -54,11 +59,6 @@ def _without_numbers(name: str) -> str:
     """pytest names a case after its place in a list, as in `test[value3]`. A new case above it changes that name."""
     test, bracket, case = name.partition("[")
     return test + bracket + _NUMBERED.sub("", case)
-
-
-def _passing_in_all(results: list[CheckResult]) -> Counter[str] | None:
-    known = [names for names in map(passing, results) if names is not None]
-    return reduce(and_, known) if len(known) == len(results) else None
 
 
 def _fewest_passed(results: list[CheckResult]) -> int:
