@@ -61,6 +61,15 @@ def test_a_pull_request_carries_the_work_and_the_closed_log_and_nothing_of_the_u
     assert (request.state, github.merges_and_approvals) == ("OPEN", [])
 
 
+def test_the_body_names_the_places_that_no_test_needs(project, github):
+    project.log("a", LOG)
+    share(github, agent="def builder(): write('a.txt'); write('spare.py', 'X = 1')")
+
+    project.run(code=3)
+
+    assert "No test needs 1 of 2 changed lines, at `spare.py:1`" in github.pull(1).body
+
+
 def test_the_body_stays_short_however_long_the_log_is(project, github):
     todos = "".join(f"- [ ] T{number} Do {'much ' * 100}\n" for number in range(1, 60))
     project.log("a", f"### Context\n{'Because. ' * 9000}\n\n### Todos\n{todos}")
