@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 import pytest
 
 from handoff_takeover.sources.edits import Edit
-from handoff_takeover.sources.source import Source, split_off_tests
+from handoff_takeover.sources.source import Source
 
 RUST_TESTS = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn it() {\n        assert!(true);\n    }\n}\n"
 
@@ -138,4 +138,26 @@ def test_the_tests_at_the_end_of_a_rust_source_are_no_code():
     change = edit("a.rs", old, f"{old}const B: u8 = 2;\n{RUST_TESTS}")
 
     assert [change.without(part) for part in change.hunks_of_code()] == [old + RUST_TESTS]
-    assert split_off_tests("a.rs", "#[cfg(test)]\nmod tests;\nfn f() {}\n")[1] == ""
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", 'def f():\n    """{prose}\n\n    >>> f()\n    {example}\n    """\n    return {code}\n'),
+        ("a.rs", "/// {prose}\n///\n/// ```\n/// f() == {example};\n/// ```\nfn f() -> u8 {{\n    {code}\n}}\n"),
+    ],
+)
+def test_an_example_in_a_comment_is_put_back_as_it_was(path, text):
+    old = text.format(prose="One", example=1, code=1)
+    change = edit(path, old, text.format(prose="Two", example=2, code=2))
+
+    assert change.with_old_examples() == text.format(prose="Two", example=1, code=2)
+    assert not edit(path, old, text.format(prose="Two", example=1, code=2)).changes_examples()
+
+
+def test_an_example_is_not_put_back_if_that_would_tear_its_docstring():
+    old = 'def f():\n    """\n    >>> f()\n    1\n    """\n    x = 1\n    return x\n'
+    hunks = [(range(1, 4), range(1, 2)), (range(4, 6), range(2, 3))]
+    new = 'def f():\n    """Two."""\n    x = 2\n    return x\n'
+
+    assert Edit(Source("a.py", old), Source("a.py", new), hunks).with_old_examples() == new

@@ -88,8 +88,7 @@ RUNNERS = {
 }
 
 
-@pytest.mark.parametrize("name", RUNNERS)
-def test_a_lost_test_and_an_unguarded_line_are_named(project, steps, request, name):
+def start(project, request, name, tests, besides):
     runner = RUNNERS[name]
     setup = ""
     if name in ("jest", "vitest", "mocha"):
@@ -98,9 +97,15 @@ def test_a_lost_test_and_an_unguarded_line_are_named(project, steps, request, na
         request.getfixturevalue("cargo")
     project.configure(None, checks={"test": runner["test"], "setup": setup, "proof": None})
     project.write(".gitignore", "node_modules\ntarget\nCargo.lock\nout\n.pytest_cache\n")
-    for path, text in runner["files"](False, False, ["adds", "spare"]).items():
+    for path, text in (runner["files"](False, False, tests) | besides).items():
         project.write(path, text)
     project.commit()
+
+
+@pytest.mark.parametrize("name", RUNNERS)
+def test_a_lost_test_and_an_unguarded_line_are_named(project, steps, request, name):
+    runner = RUNNERS[name]
+    start(project, request, name, ["adds", "spare"], {})
     steps.run_baseline()
 
     proof = steps.in_review(files=runner["files"](True, True, ["adds", "doubles"])).proof
@@ -108,6 +113,64 @@ def test_a_lost_test_and_an_unguarded_line_are_named(project, steps, request, na
     assert (proof.todos, proof.old_tests, proof.failure) == ({"T1": "tested"}, "fail", None)
     assert ["spare" in lost for lost in proof.lost] == [True]
     assert ([place.line for place in proof.unguarded], proof.probing.probed) == ([runner["line"]], 3)
+
+
+def with_a_key(runner, **settings):
+    return json.dumps({"scripts": {"test": runner}, runner: settings})
+
+
+BARE_RUST_TEST = "pub fn add(a: i32, b: i32) -> i32 {{ a {} b }}\n#[test]\nfn adds() {{ assert!(add(2, 3) == {}) }}\n"
+VITEST_IN_SOURCE = (
+    "const add = (a, b) => a {} b;\nif (import.meta.vitest) {{\n  it('adds', () => expect(add(2, 3)).toBe({}));\n}}\n"
+)
+SUBTRACTS = {"calc.js": "exports.add = (a, b) => a - b;\n"}
+# What the project has besides, and what the builder writes. No file of tests changes.
+FROM_INSIDE_THE_CODE = {
+    "cargo": ({"src/lib.rs": BARE_RUST_TEST.format("+", 5)}, {"src/lib.rs": BARE_RUST_TEST.format("-", -1)}),
+    "vitest": (
+        {
+            "vitest.config.mjs": "export default { test: { includeSource: ['*.mjs'] } };",
+            "sum.mjs": VITEST_IN_SOURCE.format("+", 5),
+        },
+        {"sum.mjs": VITEST_IN_SOURCE.format("-", -1)},
+    ),
+    "jest": (
+        {},
+        {
+            **SUBTRACTS,
+            "package.json": with_a_key("jest", setupFilesAfterEnv=["./stubs.js"]),
+            "stubs.js": "jest.mock('./calc', () => ({ add: (a, b) => a + b }));",
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FROM_INSIDE_THE_CODE)
+def test_tests_and_their_settings_are_put_back_inside_a_file_of_code(project, steps, request, name):
+    besides, work = FROM_INSIDE_THE_CODE[name]
+    start(project, request, name, ["adds"], besides)
+
+    assert steps.in_review(files=work, reply={"no_test": "It is obvious"}).proof.failure.tests.failed == 1
+
+
+@pytest.mark.parametrize("path", ["src/tests.rs", "src/tests/mod.rs"])
+def test_rusts_tests_in_a_file_of_their_own_are_no_code(project, steps, request, path):
+    start(project, request, "cargo", [], {"src/lib.rs": "pub fn one() {}\n"})
+    code = "pub fn one() {}\npub fn two() -> u8 {\n    2\n}\n\n#[cfg(test)]\nmod tests;\n"
+    tests = "use super::*;\n#[test]\nfn is_two() { assert!(two() == 2) }\n"
+
+    proof = steps.in_review(files={"src/lib.rs": code, path: tests}).proof
+
+    assert (proof.todos, proof.old_tests, proof.unguarded) == ({"T1": "tested"}, "pass", [])
+    assert path in proof.tests
+
+
+def test_mochas_dry_run_is_no_pass(project, steps, request):
+    start(project, request, "mocha", ["adds"], {})
+
+    back = steps.verify(steps.built(files=SUBTRACTS | {"package.json": with_a_key("mocha", dryRun=True)}))
+
+    assert "skips all of its tests" in str(back.summary)
 
 
 def test_a_variable_that_a_script_sets_only_if_it_is_unset_keeps_its_value(project, steps):

@@ -31,11 +31,6 @@ def patch(git: Git, old: str, new: str, folder: str, paths: Collection[str] = ()
     return git("diff-tree", "-p", "-M", "--no-ext-diff", "--ignore-submodules=none", old, new, "--", *only)
 
 
-def removes_lines(git: Git, old: str, new: str, paths: Collection[str]) -> bool:
-    counts = git.names("diff-tree", "-r", "-z", "--numstat", "--no-renames", old, new)
-    return any(removed != "0" and path in paths for _, removed, path in (line.split("\t", 2) for line in counts))
-
-
 def hunks(git: Git, old: str, new: str, path: str) -> list[tuple[range, range]]:
     """Each run of changed lines in a file, as it was and as it is. Lines count from 0."""
     patch = git("diff-tree", "-r", "-p", "--unified=0", "--text", "--no-ext-diff", old, new, "--", literal(path))

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from handoff_takeover.sources import braces, python
+from handoff_takeover.sources import braces, inner_tests, python
 from handoff_takeover.sources.function import Function
 
 # Each pattern matches strings too, so that what looks like a comment inside one is passed over.
@@ -20,34 +20,43 @@ _KINDS = {
     _MARKUP: "html xml svg vue svelte",
 }
 _COMMENTS = {kind: pattern for pattern, kinds in _KINDS.items() for kind in kinds.split()}
-_RUST_TESTS = re.compile(r"^#\[cfg\((all\()?test\b.*\n(#\[.*\n)*(pub )?mod \w+ *\{", re.M)
-
-
-def split_off_tests(path: str, text: str) -> tuple[str, str]:
-    """The code, and the tests that follow it in the same file, as Rust's do."""
-    tests = _RUST_TESTS.search(text) if path.endswith(".rs") else None
-    start = tests.start() if tests else len(text)
-    return text[:start], text[start:]
+# The examples in a comment or a docstring, which a runner may run as tests
+_EXAMPLES = {
+    ".py": re.compile(r"^[ \t]*>>> .*(\n[ \t]*\S.*)*", re.M),
+    ".rs": re.compile(r"^[ \t]*//[/!] *```.*(\n[ \t]*//[/!].*)*?\n[ \t]*//[/!] *```", re.M),
+}
 
 
 class Source:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
-        self.text, self.tests = split_off_tests(path, text)
-        self.lines = self.text.split("\n")
+        self.text = text
+        self.lines = text.split("\n")
+        self.test_lines = {index for block in inner_tests.blocks(path, self.lines) for index in block}
         self._is_python = path.endswith(".py")
 
     @cached_property
     def code(self) -> list[str]:
-        """The same lines, without their comments and docstrings."""
+        """The same lines, without their comments, docstrings and tests."""
         comments = _COMMENTS.get(PurePosixPath(self.path).name.rpartition(".")[2])
-        text = comments.sub(_without_comment, self.text) if comments else self.text
+        text = "\n".join("" if index in self.test_lines else line for index, line in enumerate(self.lines))
+        if comments:
+            text = comments.sub(_without_comment, text)
         lines = [line.rstrip() for line in text.split("\n")]
         if self._is_python:
             for index in python.docstring_lines(self.text):
                 if lines[index].lstrip().partition(" ")[0] not in ("def", "async", "class"):
                     lines[index] = ""
         return lines
+
+    @cached_property
+    def example_lines(self) -> set[int]:
+        pattern = _EXAMPLES.get(PurePosixPath(self.path).suffix)
+        found: set[int] = set()
+        for example in pattern.finditer(self.text) if pattern else []:
+            first = self.text.count("\n", 0, example.start())
+            found.update(range(first, first + example[0].count("\n") + 1))
+        return {index for index in found if not self.code[index]}
 
     @cached_property
     def functions(self) -> list[Function]:

@@ -16,7 +16,7 @@ _NAMES = (
     "*.{snap,snapshot} {jest,vitest,playwright,cypress,ava}.{config,setup,workspace}.*",
     "setupTests.* .mocharc.* karma.conf.*",
     "*_test.go *.golden",
-    "nextest.toml",
+    "nextest.toml tests.rs",
     "*{Test,Tests,IT}.{java,kt} junit-platform.properties testng.xml",
     "*_{spec,test}.rb test_*.rb .rspec *.feature",
 )
@@ -28,7 +28,7 @@ CONVENTIONS = (
 # These hold code and the settings of tests, or code and the tests themselves. They count as code.
 _BOTH = re.compile(
     r"(.*/)?(package\.json|pyproject\.toml|setup\.cfg|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|vite\.config\.\w+"
-    r"|(GNUm|M|m)akefile|[Jj]ustfile|Rakefile|go\.mod|\.npmrc|src/.*\.rs)"
+    r"|(GNUm|M|m)akefile|[Jj]ustfile|Rakefile|go\.mod|\.npmrc|src/(?!(.*/)?tests[./]).*\.rs)"
 )
 _LOCK_FILE = re.compile(r".*([.-]lock(\.json|\.yaml|b)?|go\.sum|npm-shrinkwrap\.json)")
 # How a test begins, for the runners that we know. It is for `git grep`, so it has only what POSIX has.

@@ -67,6 +67,18 @@ def test_a_quieted_test_keeps_the_lane_off_the_target(project, steps, way):
     assert (lane.phase, lane.proof.lost_count) == ("reviewing", 1)
 
 
+def test_the_old_tests_run_with_the_runners_old_settings(project, steps):
+    with_unittest(project, files={"pyproject.toml": "[project]\nname = 'a'\n"}, test=PYTEST, probes=0)
+    mocking = {
+        "pyproject.toml": f"[project]\nname = 'b'\n\n{SETTINGS}addopts = '-p mocks'\n",
+        "mocks.py": "import calc\ncalc.add = lambda a, b: a + b\n",
+    }
+
+    lane = steps.in_review(files=WITH_A_CASE | {"calc.py": BROKEN_CODE} | mocking)
+
+    assert "test_add" in lane.proof.failure.evidence()
+
+
 @pytest.mark.parametrize(
     "work", [{OLD: None}, {OLD: SKIPPED}, {OLD: case(other="True")}], ids=["deleted", "skipped", "replaced"]
 )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.proving import CALC, WITH_A_CASE, case, todos_with, with_unittest
+from support.proving import CALC, OLD, WITH_A_CASE, case, todos_with, with_unittest
 
 TAX = {"tax.py": "def tax(x):\n    return x // 20\n"}
 TEST_TAX = {"tests/test_tax.py": case("tax", tax="tax.tax(100) == 5")}
@@ -30,6 +30,15 @@ def test_a_todo_that_only_the_old_tests_need_is_not_tested(project, steps):
     todos = [{"files": "tax.py"}, {"files": "helper.py"}, {"files": "calc.py"}]
 
     assert grades(project, steps, todos, work) == ["tested", "reviewed", "reviewed"]
+
+
+def test_a_row_that_is_added_to_an_old_test_is_a_new_test(project, steps):
+    rows = "import unittest, calc\nROWS = [\n{}]\nclass Case(unittest.TestCase):\n"
+    rows += "    def test(self):\n        assert all(calc.add(a, b) == total for a, b, total in ROWS)\n"
+    work = TAX | TEST_TAX | {"calc.py": CALC.replace("+ b", "+ (b or 0)"), OLD: rows.format("(1, None, 1),\n")}
+    todos = [{"files": "calc.py"}, {"files": "tax.py"}]
+
+    assert grades(project, steps, todos, work, files={OLD: rows.format("")}) == ["tested", "tested"]
 
 
 @pytest.mark.parametrize(("test", "grade"), [(TEST_TAX, "proven"), (ONLY_IMPORTS, "reviewed")])
@@ -64,6 +73,15 @@ def test_a_doctest_counts_if_it_needs_its_function(project, steps, example, grad
     double = f'def double(a):\n    """\n    >>> {example}\n    """\n    return 2 * a\n'
 
     assert grades(project, steps, [{}], {"calc.py": CALC + double}, files={"tests/test_docs.py": DOCTESTS}) == [grade]
+
+
+def test_a_doctest_that_expects_something_else_now_is_an_old_test_that_fails(project, steps):
+    half = 'def half(a):\n    """\n    >>> half(3)\n    {}\n    """\n    return a {} 2\n'
+    with_unittest(project, files={"calc.py": CALC + half.format(1.5, "/"), "tests/test_docs.py": DOCTESTS}, probes=0)
+
+    lane = steps.in_review(files=WITH_A_CASE | {"calc.py": WITH_A_CASE["calc.py"] + half.format(1, "//")})
+
+    assert "half(3)" in lane.proof.failure.evidence()
 
 
 def test_a_test_that_skips_itself_without_the_change_earns_nothing_and_holds_nothing_up(project, steps):

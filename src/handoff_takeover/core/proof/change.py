@@ -1,7 +1,7 @@
 """A lane's change, split into its tests and its code, and the commits that lack one part of it. No command is run."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cache
 
 from handoff_takeover.config import Config
@@ -9,13 +9,13 @@ from handoff_takeover.git import diffs, merging, repository
 from handoff_takeover.git.paths import paths_outside
 from handoff_takeover.git.repository import Entry
 from handoff_takeover.git.runner import Git
+from handoff_takeover.sources import inner_tests
 from handoff_takeover.sources.edits import Edit, Part
-from handoff_takeover.sources.source import Source, split_off_tests
+from handoff_takeover.sources.source import Source
 from handoff_takeover.suites import breaking, recipes, test_files
 from handoff_takeover.suites.test_files import commands_in, path_from
 
 LARGEST_SOURCE = 500_000  # characters. A larger file is only ever taken back whole
-_CODE, _TESTS = 0, 1  # the two parts of a file that has tests inside
 _E2E = re.compile(r"e2e|cypress|playwright|\.cy\.|\.feature$")
 
 
@@ -33,8 +33,11 @@ class SplitChange:
             path for path in self._paths if test_files.is_test(path, config.checks.test_files, test_run.named)
         ]
         others = [path for path in self._paths if path not in self.tests]
-        self.with_tests_inside = [path for path in others if path.endswith(".rs") and self._differs(path, _TESTS)]
-        self.code = [path for path in others if path not in self.with_tests_inside or self._differs(path, _CODE)]
+        self.with_tests_inside = list(filter(self._changes_tests_inside, others))
+        self.code = [
+            path for path in others if path not in self.with_tests_inside or self._differs(path, inner_tests.all_but)
+        ]
+        self._with_examples = list(filter(self._changes_examples, self.code))
         # The changed files that say what `test` runs. Some are tests, and some, such as package.json, are code.
         self.test_scripts = [path for path in self._paths if path in test_run.programs]
         self.test_scripts += self._changed_recipes(config.checks.test or "")
@@ -48,13 +51,9 @@ class SplitChange:
     def added_tests(self) -> list[str]:
         return [path for path in self.tests if self._kinds[path] == "A"]
 
-    def only_adds_to_tests(self) -> bool:
-        edited = [path for path in self.tests if self._kinds[path] != "A"]
-        return not self.with_tests_inside and not diffs.removes_lines(self._git, self.base, self.head, edited)
-
     def how_it_is_tested(self) -> list[str]:
         """The changed files that are tests, hold tests, or say what `test` runs."""
-        return list(dict.fromkeys([*self.tests, *self.with_tests_inside, *self.test_scripts]))
+        return list(dict.fromkeys([*self.tests, *self.with_tests_inside, *self._with_examples, *self.test_scripts]))
 
     def part_of(self, command: str) -> list[str]:
         """The changed files that are the command itself, rather than what it examines."""
@@ -82,13 +81,21 @@ class SplitChange:
     # Each of these gives a commit that is `head` but for one thing.
 
     def with_code_taken_back(self, paths: Collection[str]) -> str:
-        return self._taken_back(paths, code=self.base, tests=self.head)
+        texts = {}
+        for path in self.with_tests_inside:
+            if path in paths and (old := self._text(self.base, path)):
+                texts[path] = inner_tests.with_those_of(path, old, self._text(self.head, path))
+        return self._taken_back(paths, texts)
 
-    def with_old_tests(self) -> str:
-        return self._taken_back(self.how_it_is_tested(), code=self.head, tests=self.base)
+    def with_old_tests(self, *, without_code: Collection[str] = ()) -> str:
+        """The files `without_code` are taken back too."""
+        whole = {*self.tests, *self.test_scripts, *without_code}
+        inside = [path for path in self.how_it_is_tested() if path not in whole and self._kinds[path] != "D"]
+        texts = {path: self._with_old_tests_inside(path) for path in inside}
+        return self._taken_back(whole, texts)
 
     def without_added_tests(self) -> str:
-        return self._taken_back(self.added_tests, code=self.head, tests=self.base)
+        return self._taken_back(self.added_tests, {})
 
     def with_sources_broken(self, commit: str) -> str:
         """Unlike the others, this one is made of any commit."""
@@ -110,13 +117,13 @@ class SplitChange:
     def with_texts(self, texts: dict[str, str]) -> str:
         return merging.scratch_commit(self._git, merging.with_texts(self._git, self.head, texts), self.head)
 
-    def _taken_back(self, paths: Collection[str], code: str, tests: str) -> str:
-        """`paths` are as `base` has them. Where one has tests inside, only its code or only those tests are."""
-        texts = {}
-        for path in self.with_tests_inside:
-            code_part = self._parts(code, path)[_CODE]
-            if path in paths and code_part:
-                texts[path] = code_part + self._parts(tests, path)[_TESTS]
+    def _with_old_tests_inside(self, path: str) -> str:
+        edit = self.edit(path)
+        text = edit.with_old_examples() if edit else self._text(self.head, path)
+        return inner_tests.with_those_of(path, text, self._text(self.base, path))
+
+    def _taken_back(self, paths: Collection[str], texts: dict[str, str]) -> str:
+        """`paths` are as `base` has them, unless `texts` has them."""
         tree = merging.with_files(self._git, self.head, self.base, [path for path in paths if path not in texts])
         return merging.scratch_commit(self._git, merging.with_texts(self._git, tree, texts), self.head)
 
@@ -131,11 +138,16 @@ class SplitChange:
         manifests = [path for path in self._paths if path.endswith("package.json")]
         return recipes.follow(command, lambda path: self._text(commit, path), manifests)
 
-    def _parts(self, commit: str, path: str) -> tuple[str, str]:
-        return split_off_tests(path, self._text(commit, path))
+    def _changes_tests_inside(self, path: str) -> bool:
+        return inner_tests.may_be_in(path) and self._differs(path, inner_tests.of)
 
-    def _differs(self, path: str, part: int) -> bool:
-        return self._parts(self.base, path)[part].strip() != self._parts(self.head, path)[part].strip()
+    def _changes_examples(self, path: str) -> bool:
+        may_have_some = self._kinds[path] == "M" and Source(path, self._text(self.base, path)).example_lines
+        edit = self.edit(path) if may_have_some else None
+        return bool(edit and edit.changes_examples())
+
+    def _differs(self, path: str, part: Callable[[str, str], object]) -> bool:
+        return part(path, self._text(self.base, path)) != part(path, self._text(self.head, path))
 
 
 def _is_inside_any(path: str, places: Collection[str]) -> bool:

@@ -4,6 +4,7 @@ A todo is `proven` if one of its own checks then fails, and `tested` if the new 
 `reviewed`.
 """
 
+from collections import Counter
 from functools import cache
 
 from handoff_takeover.config import Checks
@@ -74,17 +75,21 @@ class _Trial:
         if set(paths) >= set(filter(_is_no_prose, self._change.code)):
             return True
         failure = self.needs(test, paths)
-        return bool(failure and not self._do_new_tests_pass(failure))
+        return bool(failure and not self._fails_only_old_tests(failure, paths))
 
-    def _do_new_tests_pass(self, failure: CheckResult) -> bool:
-        """False unless it is certain. An edited test keeps its name, so it cannot be told from an old one."""
+    def _fails_only_old_tests(self, failure: CheckResult, paths: list[str]) -> bool:
+        """False unless the runner gives names."""
         before = reports.passing(self._runs.test_on_target(self._change.base))
         with_lane = reports.passing(result_of(failure.command, self._runs.passed))
         taken_back = reports.passing(failure)
-        if before is None or with_lane is None or taken_back is None or not self._change.only_adds_to_tests():
+        if before is None or with_lane is None or taken_back is None:
             return False
-        new = with_lane - before
-        return bool(new) and new <= taken_back
+        failing = with_lane - taken_back
+        if failing - before:
+            return False
+        # An edited test keeps its name. It is the edit that fails if the test passes as it was.
+        as_they_were = self._runs.one(self._change.with_old_tests(without_code=paths), failure.command)
+        return not as_they_were.has_passed and not failing & (reports.passing(as_they_were) or Counter())
 
     def _examined(self, command: str, paths: list[str]) -> tuple[str, ...]:
         """A check would fail without the script that it starts, whatever that script says. So the script stays."""

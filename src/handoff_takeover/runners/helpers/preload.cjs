@@ -95,7 +95,8 @@ function watchMocha() {
       hideFromChildren(); // no sooner: Mocha starts itself again to pass options to Node
       recordAtExit("mocha", () => [...tests.values()]);
     } else if (runner === outermost && outcomes[event]) {
-      tests.set(test, [`${test.file || ""} > ${test.fullTitle()}`, outcomes[event]]);
+      const isDryRun = runner._opts && runner._opts.dryRun; // every test then passes without being run
+      tests.set(test, [`${test.file || ""} > ${test.fullTitle()}`, isDryRun ? "skipped" : outcomes[event]]);
     }
   }
   onRequire((request, loaded) => {
