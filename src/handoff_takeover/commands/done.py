@@ -101,7 +101,7 @@ def _how_to_land(ws: Workspace, lane: Lane) -> Words:
         return phrase("have {url} merged, then `takeover run`", url=lane.pull.url)
     if lane.phase == "reviewing":
         look = takeover_command("show", lane.topic, "--diff")
-        approve = takeover_command("review", lane.topic, "--approve")
+        approve = takeover_command("review", lane.topic, *lane.approval_flags)
         return phrase("see `{look}`, then `{command}`", look=look, command=approve)
     for ask in ws.planner.plan().questions:
         if lane.topic in ask.topics and ask.blocks:

@@ -12,6 +12,7 @@ from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.journal.worker import OpenJob, Worker
 from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import Words, phrase, term
+from handoff_takeover.report.lane_status import LaneStatus
 from handoff_takeover.text import command_line, takeover_command
 
 
@@ -39,12 +40,18 @@ def open_jobs(state: State, is_selected: Callable[[str], bool]) -> list[JobStatu
     ]
 
 
-def as_need(job: JobStatus) -> Notice:
+def approve_command(job: JobStatus, lanes: list[LaneStatus]) -> str:
+    fails_old_tests = any(lane.topic == job.topic and lane.proof.old_tests == "fail" for lane in lanes)
+    return command_line(*job.then, "--approve") + (" --old-tests WHY" if fails_old_tests else "")
+
+
+def as_need(job: JobStatus, lanes: list[LaneStatus]) -> Notice:
     """For a job that no running process will do."""
     hint: Words = command_line(*job.then)
     if job.role == "reviewer":
         look = takeover_command("show", job.topic, "--diff")
-        hint = phrase("see `{look}`, then `{command} --approve`, or --changes TEXT", look=look, command=hint)
+        approve = approve_command(job, lanes)
+        hint = phrase("see `{look}`, then `{command}`, or --changes TEXT", look=look, command=approve)
     message = phrase(
         "waits for a {role}, in the job {id}, with the brief {brief}", role=term(job.role), id=job.id, brief=job.brief
     )
@@ -66,7 +73,7 @@ def _status(worker: Worker, job: OpenJob) -> JobStatus:
         new=not job.shown,
         running=bool(worker.call),
         then=["takeover", *_hand_in(posted), "--job", posted.id],
-        for_person=posted.for_person,
+        for_person=job.awaits_person,
     )
 
 

@@ -97,7 +97,7 @@ def _of_lane(lane: Lane | None, plan: Plan) -> Notice | None:
 def _review(lane: Lane, job: OpenJob) -> Notice:
     """For a review that waits for the person, in one of three ways."""
     look = takeover_command("show", lane.topic, "--diff")
-    approve = takeover_command("review", lane.topic, "--approve")
+    approve = takeover_command("review", lane.topic, *lane.approval_flags)
     if job.posted.for_person:
         return _review_for_the_person(lane, look, approve)
     if job.misses >= MOST_MISSES:
@@ -107,9 +107,8 @@ def _review(lane: Lane, job: OpenJob) -> Notice:
             "see `{look}`, then `{command}`; or `{again}` asks again", look=look, command=approve, again=retry
         )
         return Notice(phrase("waits for a review, since its reviewer twice gave no verdict: {why}", why=why), hint)
-    verdict = takeover_command("review", lane.topic, "--approve", "--old-tests", "WHY")
     brief = Path(job.posted.folder, BRIEF)
-    hint = phrase("read {path}, then `{verdict}`, or --changes TEXT", path=brief, verdict=verdict)
+    hint = phrase("read {path}, then `{verdict}`, or --changes TEXT", path=brief, verdict=approve)
     return Notice(phrase("fails the old tests, and its reviewer twice gave no reason why that is right"), hint)
 
 

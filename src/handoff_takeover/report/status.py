@@ -131,7 +131,7 @@ def for_the_person(status: Status) -> list[Notice]:
     found += status.needs
     for error in status.errors_in_logs:
         found.append(Notice(concat(f"{error.path}:{error.line}: ", error.message), error.hint, error.topic, "error"))
-    found += map(job_status.as_need, status.unattended_jobs)
+    found += [job_status.as_need(job, status.lanes) for job in status.unattended_jobs]
     return found
 
 

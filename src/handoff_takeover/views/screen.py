@@ -9,8 +9,7 @@ from handoff_takeover.core.journal.state import State
 from handoff_takeover.language import tr, translate
 from handoff_takeover.memory.noticed import Noticed
 from handoff_takeover.notice import Notice
-from handoff_takeover.report.job_status import JobStatus
-from handoff_takeover.report.lane_status import LaneStatus
+from handoff_takeover.report.job_status import JobStatus, approve_command
 from handoff_takeover.report.status import Status
 from handoff_takeover.text import command_line, takeover_command, unmarked
 from handoff_takeover.views import grades, items, rows, table
@@ -75,7 +74,7 @@ def _add_job(page: Page, job: JobStatus, status: Status) -> None:
     page.line(_label("in"), job.cwd)
     page.line(_label("brief"), job.brief)
     if job.role == "reviewer":
-        _add_how_to_review(page, job, lane)
+        _add_how_to_review(page, job, approve_command(job, status.lanes))
     else:
         page.line(_label("then"), (command_line(*job.then), "cyan"))
     if job.role == "scout":
@@ -83,10 +82,7 @@ def _add_job(page: Page, job: JobStatus, status: Status) -> None:
         page.line((tr("    or, with nothing to report: "), "dim"), (empty_reply, "cyan"))
 
 
-def _add_how_to_review(page: Page, job: JobStatus, lane: LaneStatus | None) -> None:
-    approve = command_line(*job.then, "--approve")
-    if lane and lane.proof.old_tests == "fail":
-        approve += " --old-tests WHY"
+def _add_how_to_review(page: Page, job: JobStatus, approve: str) -> None:
     page.line(_label("see"), (takeover_command("show", job.topic, "--diff"), "cyan"))
     page.line(_label("then"), (approve, "cyan"), (tr("  # or --changes TEXT"), "dim"))
 

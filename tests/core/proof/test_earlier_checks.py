@@ -31,6 +31,17 @@ def test_the_reviewer_sees_the_decision_and_must_give_a_reason(project, steps, v
     assert lane.phase == "reviewing"
 
 
+@pytest.mark.parametrize("approvals", [0, 2])
+def test_the_person_is_told_once_of_a_review_that_needs_a_reason_and_how_to_give_it(project, steps, vat, approvals):
+    lane = steps.in_review("b", OVERWRITES, REASON)
+    for _ in range(approvals):
+        steps.review(lane)
+
+    for command in ("status", "report"):
+        said = project.takeover(command, code=None).text
+        assert said.count("--approve") == said.count("--approve --old-tests WHY") == 1
+
+
 def test_a_reason_retires_the_check_even_if_it_passes_again(project, steps, vat):
     steps.review_and_land(steps.in_review("b", OVERWRITES, REASON), old_tests="T1 abolishes VAT")
     steps.review_and_land(steps.in_review("c", {"rate.py": "VAT = 20\n"}, REASON))

@@ -43,7 +43,7 @@ def make(takeover: Takeover, lane: Lane, verified: e.Verified) -> Job:
     job.for_person = for_person
     proof = verified.proof
     tests = fix = None
-    if proof.old_tests == "fail" and proof.tests:
+    if proof.tests and (proof.failure or proof.lost_count or proof.cannot_fail):
         tests = _write_patch(ws, job, "tests", verified.base, lane.head, proof.tests)
     if lane.review.judged_head:
         fix = _write_patch(ws, job, "fix", lane.review.judged_head, lane.head)
