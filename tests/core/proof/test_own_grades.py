@@ -2,7 +2,9 @@
 
 import pytest
 
-from support.proving import CALC, OLD, WITH_A_CASE, case, todos_with, with_unittest
+from handoff_takeover.core.jobs import verify
+from handoff_takeover.core.takeover import CheckOutage
+from support.proving import ADD_DOUBLE, CALC, OLD, WITH_A_CASE, case, todos_with, with_unittest
 
 TAX = {"tax.py": "def tax(x):\n    return x // 20\n"}
 TEST_TAX = {"tests/test_tax.py": case("tax", tax="tax.tax(100) == 5")}
@@ -99,6 +101,42 @@ def test_a_place_without_which_a_test_skips_is_not_unguarded(project, steps):
     lane = steps.in_review(files=WITH_A_CASE | {"lv.txt": "Sveiki\n", "tests/test_lv.py": NEEDS_LATVIAN})
 
     assert (lane.proof.unguarded, lane.proof.probing.probed) == ([], 3)
+
+
+def passing_at(project, *turns):
+    """A claim that is true in those of its runs, counted from 1."""
+    tally = project.shared / "tally"
+    tally.touch()
+    return f"calc.double and open('{tally}', 'a').write('x') and len(open('{tally}').read()) in {turns}"
+
+
+def test_a_new_test_that_comes_and_goes_sends_the_lane_back(project, steps):
+    with_unittest(project)
+    lane = steps.built(files=ADD_DOUBLE | {"tests/test_new.py": case(new=passing_at(project, 2))})
+
+    back = steps.verify(lane)
+
+    assert "only some of the time" in str(back.summary) and "test_new" in back.evidence
+
+
+def test_a_new_test_that_stops_passing_first_waits_as_in_an_outage(project, steps):
+    with_unittest(project)
+    lane = steps.built(files=ADD_DOUBLE | {"tests/test_new.py": case(new=passing_at(project, 1))})
+
+    with pytest.raises(CheckOutage):
+        steps.verify(lane)
+    (project.shared / "tally").write_text("")
+    verify.verify(steps.takeover, lane)
+
+    assert "only some of the time" in str(lane.returns[-1].summary)
+
+
+def test_an_old_test_that_comes_and_goes_is_not_held_against_the_lane(project, steps):
+    comes_and_goes = case(old=f"not hasattr(calc, 'double') or {passing_at(project, 2)}")
+    with_unittest(project, files={OLD: comes_and_goes})
+
+    with pytest.raises(CheckOutage):
+        steps.verify(steps.built(files=WITH_A_CASE))
 
 
 def test_proof_is_required_of_the_lane_and_not_of_each_todo(project, steps):

@@ -21,6 +21,7 @@ from handoff_takeover.core.lanes import checkout_watch, intake, scope
 from handoff_takeover.core.lanes.staging import Refused
 from handoff_takeover.core.lanes.worktree import ensure_worktree, set_up_again
 from handoff_takeover.core.proof import measuring, rules
+from handoff_takeover.core.proof.runs import FlakyNewTest
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import diffs, repository, working_tree
@@ -114,7 +115,10 @@ def _check_commit(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None
     tested = testing.run(takeover, lane, base, tip, changes)
     if isinstance(tested, testing.Failed):
         return _after_failure(takeover, lane, tip, tested)
-    proof = measuring.measure(takeover, lane, base, tested)
+    try:
+        proof = measuring.measure(takeover, lane, base, tested)
+    except FlakyNewTest as flaky:
+        return e.Returned("verify", phrase("a new test passes only some of the time"), flaky.broken.evidence())
     if not ws.worktrees.owns(lane.worktree):
         return None  # it was deleted meanwhile. The next step makes it again
     if rules.goes_back_for_a_test(ws.config.checks, lane, proof):

@@ -4,6 +4,7 @@ Here and elsewhere, "a reset" means that the user has moved the target back, as 
 That can take away a landing, its log or its revert, so a few events lead back to an earlier phase.
 """
 
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -134,6 +135,10 @@ class Lane(Struct, kw_only=True):
     def proof(self) -> Proof:
         """That of the work as it is now. It is empty until that is verified."""
         return self.review.proof if self.grades else Proof()
+
+    def has_flaked_in_this_round(self, command: str) -> bool:
+        this_round = takewhile(lambda event: not isinstance(event, e.Returned), reversed(self.history))
+        return any(isinstance(event, e.Flaked) and event.command == command for event in this_round)
 
     @property
     def approval_flags(self) -> list[str]:

@@ -4,13 +4,21 @@ It is believed only if it happened alone, or repeats alone, and if the same comm
 afterwards: in an outage everything fails. Only commands that have consent already are run.
 """
 
-from handoff_takeover.core.checks import baseline, checker
+from handoff_takeover.core.checks import baseline, checker, flaky, reports
 from handoff_takeover.core.checks.checker import Outcome
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import CheckResult, result_of
 from handoff_takeover.core.takeover import CheckOutage, Takeover
 from handoff_takeover.phrases import phrase
+
+
+class FlakyNewTest(Exception):
+    """A test that the lane brings has failed, passed and failed again on the same code."""
+
+    def __init__(self, broken: CheckResult) -> None:
+        super().__init__(broken.command)
+        self.broken = broken
 
 
 class Runs:
@@ -72,10 +80,25 @@ class Runs:
         baseline.require_passing(takeover, takeover.tip(), broken)
         if broken.command == self._checks.e2e and broken.command not in passed_before:
             return  # this may be the lane's own fault, which is for the gate to judge
+        if self._fails_only_new_tests(broken):
+            if self._lane.has_flaked_in_this_round(broken.command):
+                raise FlakyNewTest(broken)
+            flaky.note(takeover, self._tested, outcome, [self._lane])  # once may be a service that only they need
         raise CheckOutage(
             phrase("waits, since its work has just passed and now fails: {verdict}", verdict=broken.verdict),
             phrase("read {output}. A run keeps trying for `run.wait`. After that, run again", output=broken.output),
         )
+
+    def _fails_only_new_tests(self, broken: CheckResult) -> bool:
+        """False unless the runner gives names."""
+        if broken.command != self._checks.test or not broken.has_failed_by_itself:
+            return False
+        runs = [self.test_on_target(self._takeover.tip()), result_of(broken.command, self.passed), broken]
+        on_target, before, now = map(reports.passing, runs)
+        if on_target is None or before is None or now is None:
+            return False
+        failing = before - now
+        return bool(failing) and not failing & on_target
 
     def _believable(self, commit: str, wanted: checker.Commands, timeout: float | None) -> Outcome:
         """What fails beside other checks may only have met them at a port or in a database."""
