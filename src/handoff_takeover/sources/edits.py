@@ -74,6 +74,9 @@ class Edit:
     def changes_examples(self) -> bool:
         return bool(self._old.example_lines) and self.with_old_examples() != self._new.text
 
+    def changes_only_comments(self) -> bool:
+        return self._old.text != self._new.text and not any(map(self._changes_code, self._hunks))
+
     def adds_only_functions(self) -> bool:
         """Whether all that it does besides is to import or export them."""
         in_functions = {index for each in self.new_functions for index in each.lines}

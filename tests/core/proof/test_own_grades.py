@@ -103,6 +103,13 @@ def test_a_place_without_which_a_test_skips_is_not_unguarded(project, steps):
     assert (lane.proof.unguarded, lane.proof.probing.probed) == ([], 3)
 
 
+@pytest.mark.parametrize(("line", "is_asked"), [("# Sums", False), ("ZERO = 0  # Sums", True)])
+def test_no_test_is_asked_for_a_comment(project, steps, line, is_asked):
+    with_unittest(project)
+
+    assert bool(steps.verify(steps.built(files={"calc.py": f"{line}\n{CALC}"}))) is is_asked
+
+
 def passing_at(project, *turns):
     """A claim that is true in those of its runs, counted from 1."""
     tally = project.shared / "tally"

@@ -55,6 +55,13 @@ class SplitChange:
         """The changed files that are tests, hold tests, or say what `test` runs."""
         return list(dict.fromkeys([*self.tests, *self.with_tests_inside, *self._with_examples, *self.test_scripts]))
 
+    def is_only_prose(self, path: str) -> bool:
+        """Whether the file is prose, or only its comments have changed."""
+        if test_files.is_prose(path):
+            return True
+        edit = self.edit(path)
+        return bool(edit and edit.changes_only_comments())
+
     def part_of(self, command: str) -> list[str]:
         """The changed files that are the command itself, rather than what it examines."""
         is_one_command = len(commands_in(command)) == 1

@@ -39,7 +39,8 @@ def measure(takeover: Takeover, lane: Lane, base: str, passed: Passed) -> Proof:
         proof.unsure = phrase("`test` fails on the old code even with the old tests")
     else:
         grading.grade(runs, config.checks, lane, change, proof)
-    proof.lacks_a_test = rules.lacks_a_test(config.checks, lane, change.code, proof, passed.ran)
+    changes_code = not all(map(change.is_only_prose, change.code))
+    proof.lacks_a_test = rules.lacks_a_test(config.checks, lane, changes_code, proof, passed.ran)
     if config.checks.test:  # next, since a pass here also shows that the failures above were no outage
         old_tests.run(runs, config.checks, change, proof)
     runs.rule_out_an_outage()

@@ -21,13 +21,13 @@ def needs_a_reason(checks: Checks, lane: Lane) -> bool:
     return checks.proof == "require" and lane.review.proof.old_tests == "fail"
 
 
-def lacks_a_test(checks: Checks, lane: Lane, code: list[str], proof: Proof, ran: list[CheckResult]) -> bool:
+def lacks_a_test(checks: Checks, lane: Lane, changes_code: bool, proof: Proof, ran: list[CheckResult]) -> bool:
     """Whether the lane changes code with neither proof nor a reason, where a test could have shown something."""
     if proof.without or is_reason(lane.work.no_test):
         return False
     if not checks.test or has_no_tests(ran) or proof.unsure:
         return False
-    return not all(map(test_files.is_prose, code))
+    return changes_code
 
 
 def goes_back_for_a_test(checks: Checks, lane: Lane, proof: Proof) -> bool:
