@@ -8,6 +8,7 @@ from handoff_takeover.core.lanes import shared_files
 from support.decoys import PASSWORD
 from support.meddling import hook
 from support.project import start
+from support.proving import CASE_ADD, OLD, WITH_A_CASE, with_unittest
 from support.sloppy import COMMIT, WORK, begin, shell
 
 TOKEN = "made/up&Token<77>_x"
@@ -24,6 +25,13 @@ def secrets(project, monkeypatch):
 
 def history(project):
     return project.git("log", "--all", "--patch", "--format=%B")
+
+
+def test_the_name_of_a_test_does_not_carry_one(project, steps):
+    named = CASE_ADD + "setattr(Case, 'test_' + open('config/db.env').read().split()[0], Case.test_add)\n"
+    with_unittest(project, files={OLD: named}, probes=0)
+
+    assert "DB_PASS=[secret]" in steps.in_review(files=WITH_A_CASE | {OLD: CASE_ADD}).proof.lost[0]
 
 
 def test_neither_the_code_nor_a_note_nor_a_failing_test_carries_one(project):

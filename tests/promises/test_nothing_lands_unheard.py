@@ -5,6 +5,7 @@ A lane that has not heard your answer, your message, your `takeover tell` or you
 
 from pathlib import Path
 
+from handoff_takeover.core.journal import events as e
 from support.background import Background
 from support.documents import told
 from support.project import start, wait_until
@@ -96,6 +97,18 @@ def test_a_message_comes_again_until_a_builder_has_worked_from_it_to_the_end(pro
     steps.verify(lane, {"a.txt": "done"})
     steps.review(lane, "changes")
     assert "In the first brief" not in steps.brief(lane)
+
+
+def test_a_round_that_a_rewound_target_has_cut_short_is_built_again(project, steps):
+    start(project, "a")
+    lane = steps.in_review()
+    steps.review(lane, "changes")
+    send(project, "Round up")
+    steps.brief(lane)
+
+    steps.takeover.send_back(lane, e.Returned("rewound", "main was reset"))
+
+    assert "Round up" in steps.brief(lane)
 
 
 def test_words_that_come_after_the_landing_are_reported(project, steps):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from handoff_takeover.core.proof import earlier_checks
 from support.proving import calculator, todos_with
 
 VAT = "grep -q 'VAT = 20' rate.py"
@@ -64,6 +65,17 @@ def test_after_its_takeover_a_check_is_run_only_for_a_lane_that_changes_its_topi
         ([VAT], 0),
         ([], 1),
     ]
+
+
+def test_only_the_latest_finished_topics_count(project, steps, vat, monkeypatch):
+    monkeypatch.setattr(earlier_checks, "MOST_TOPICS", 1)
+    fee = "grep -q FEE rate.py"
+    project.log("b", todos_with({"files": "rate.py", "check": fee}))
+    project.commit()
+    steps.review_and_land(steps.in_review("b", {"rate.py": "VAT = 20\nFEE = 3\n"}))
+    steps.end()
+
+    assert steps.in_review("c", {"rate.py": "FEE = 4\nVAT = 20\n"}, REASON).proof.kept == [fee]
 
 
 def test_a_check_without_consent_is_not_run(project, steps, vat):

@@ -1,5 +1,6 @@
 """The places in a lane's code that no test needs."""
 
+from handoff_takeover.core.proof import measuring
 from support.proving import ADD_DOUBLE, CALC, GOOD, TEST, calculator, todos_with
 
 GUARDED = CALC.replace("    return", "    # Not below zero\n    assert a >= 0\n    return")
@@ -82,6 +83,17 @@ def test_a_probe_that_hangs_is_ended_in_time_and_shows_nothing(project, steps):
     lane, places = probed(steps, WORK)
 
     assert (places, lane.proof.probing.probed, lane.grades) == ([], 0, {"T1": "tested"})
+
+
+def test_a_place_is_not_called_unguarded_if_there_was_no_time_for_test(project, steps):
+    check = "python -Sc 'import calc; assert calc.double(2) == 4'"
+    calculator(project, files=OLD_CODE, todos=todos_with({"check": check}), probe_seconds=60)
+    lane = steps.in_review(files=WORK)
+    lane.review.ran[0].seconds = 61  # as if `test` were that slow
+
+    proof = measuring.measure(steps.takeover, lane, lane.base, measuring.Passed(lane.base, lane.head, lane.review.ran))
+
+    assert (proof.unguarded, proof.probing.probed) == ([], 2)
 
 
 def test_lines_count_as_in_the_reviewers_copy_when_the_target_has_moved(project, steps):
