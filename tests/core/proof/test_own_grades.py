@@ -77,6 +77,14 @@ def test_a_doctest_counts_if_it_needs_its_function(project, steps, example, grad
     assert grades(project, steps, [{}], {"calc.py": CALC + double}, files={"tests/test_docs.py": DOCTESTS}) == [grade]
 
 
+def test_a_function_that_its_doctest_needs_is_not_unguarded(project, steps):
+    with_unittest(project, files={"tests/test_docs.py": DOCTESTS})
+    double = 'def double(a):\n    """\n    >>> double(2)\n    4\n    """\n    return 2 * a\n'
+    half = 'def half(a):\n    """\n    >>> 4 // 2\n    2\n    """\n    return a // 2\n'
+
+    assert list(map(str, steps.in_review(files={"calc.py": CALC + double + half}).proof.unguarded)) == ["calc.py:9"]
+
+
 def test_a_doctest_that_expects_something_else_now_is_an_old_test_that_fails(project, steps):
     half = 'def half(a):\n    """\n    >>> half(3)\n    {}\n    """\n    return a {} 2\n'
     with_unittest(project, files={"calc.py": CALC + half.format(1.5, "/"), "tests/test_docs.py": DOCTESTS}, probes=0)

@@ -88,14 +88,14 @@ class _Prober:
         ran = self._runs.run(commit, *commands, timeout=timeout)
         if broken := first_failure(ran):
             return None if broken.has_timed_out else True
-        if any(map(self._skips_more, ran)):
+        if any(map(self._passes_fewer, ran)):
             return True
         return False if commands == self._commands else None
 
-    def _skips_more(self, result: CheckResult) -> bool:
-        """A test that skips itself without a place needs that place."""
+    def _passes_fewer(self, result: CheckResult) -> bool:
+        """A test needs a place if it skips itself without it, or goes with it as a doctest does."""
         usual = result_of(result.command, self._runs.passed)
-        return bool(result.tests and usual and usual.tests and result.tests.skipped > usual.tests.skipped)
+        return bool(result.tests and usual and usual.tests and result.tests.passed < usual.tests.passed)
 
     def _that_fit(self, seconds: float) -> list[str]:
         fitting = []
