@@ -114,7 +114,7 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[N
             unconfined=state.was_unconfined or kernel.is_off(),
             needs=needs.gather(ws, plan, snapshot.plan, selected),
             questions=_questions(ws, snapshot.plan, selected),
-            problems=[*plan.problems, *takeover_warnings.gather(ws, lanes), *warnings],
+            problems=[*plan.problems, *takeover_warnings.gather(ws, snapshot.plan, lanes), *warnings],
             topics=_topics(state, plan, snapshot, lanes),
             lanes=[lane_status.of_lane(ws, snapshot, lane, is_running=bool(owner)) for lane in lanes],
             jobs=jobs,

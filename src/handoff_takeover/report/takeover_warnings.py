@@ -16,11 +16,12 @@ from handoff_takeover.git import repository
 from handoff_takeover.git.paths import paths_of
 from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import Words, counted, listed, phrase
+from handoff_takeover.planning.plan import Plan
 from handoff_takeover.report import conflicts, lane_status
 from handoff_takeover.text import one_line
 
 
-def gather(ws: Workspace, lanes: list[Lane]) -> Iterator[Notice]:
+def gather(ws: Workspace, plan: Plan, lanes: list[Lane]) -> Iterator[Notice]:
     """Those about these lanes, and those about no lane."""
     state = ws.state
     topics = {lane.topic for lane in lanes}
@@ -28,7 +29,7 @@ def gather(ws: Workspace, lanes: list[Lane]) -> Iterator[Notice]:
     yield from flaky_commands(state, topics)
     yield from _about_checkout(ws)
     for lane in lanes:
-        yield from _too_late(ws, lane)
+        yield from _too_late(ws, plan, lane)
         if kept := lane_status.kept_worktree(lane):
             message = phrase("its worktree {worktree} is kept: {kept}", worktree=lane.worktree, kept=kept)
             yield Notice(message, phrase("look at it, then `git worktree remove` it"), lane.topic)
@@ -85,11 +86,10 @@ def skips(result: CheckResult) -> Notice | None:
     return Notice(message, hint)
 
 
-def _too_late(ws: Workspace, lane: Lane) -> Iterator[Notice]:
+def _too_late(ws: Workspace, plan: Plan, lane: Lane) -> Iterator[Notice]:
     """What the person has said of a lane's work after its last builder was briefed, once that work has landed."""
     if lane.phase not in LANDED or ws.state.latest[lane.topic] is not lane:
         return
-    plan = ws.planner.plan()
     topic = plan.topics.get(lane.topic)
     log = plan.done.get(lane.landing.closed_as) if lane.landing.closed_as else topic and topic.log
     words: list[Words] = list(unheard.too_late(lane, log)) if log else []
