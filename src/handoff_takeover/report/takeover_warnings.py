@@ -20,6 +20,8 @@ from handoff_takeover.planning.plan import Plan
 from handoff_takeover.report import conflicts, lane_status
 from handoff_takeover.text import one_line
 
+_MOST_LOGS_READ = 30  # of the latest landings, for words that came too late. To parse all would slow every screen
+
 
 def gather(ws: Workspace, plan: Plan, lanes: list[Lane]) -> Iterator[Notice]:
     """Those about these lanes, and those about no lane."""
@@ -28,8 +30,8 @@ def gather(ws: Workspace, plan: Plan, lanes: list[Lane]) -> Iterator[Notice]:
     yield from notes(state, topics)
     yield from flaky_commands(state, topics)
     yield from _about_checkout(ws)
+    yield from _too_late(ws, plan, lanes)
     for lane in lanes:
-        yield from _too_late(ws, plan, lane)
         if kept := lane_status.kept_worktree(lane):
             message = phrase("its worktree {worktree} is kept: {kept}", worktree=lane.worktree, kept=kept)
             yield Notice(message, phrase("look at it, then `git worktree remove` it"), lane.topic)
@@ -86,20 +88,25 @@ def skips(result: CheckResult) -> Notice | None:
     return Notice(message, hint)
 
 
-def _too_late(ws: Workspace, plan: Plan, lane: Lane) -> Iterator[Notice]:
+def _too_late(ws: Workspace, plan: Plan, lanes: list[Lane]) -> Iterator[Notice]:
     """What the person has said of a lane's work after its last builder was briefed, once that work has landed."""
-    if lane.phase not in LANDED or ws.state.latest[lane.topic] is not lane:
-        return
+    landed = [lane for lane in lanes if lane.phase in LANDED and ws.state.latest[lane.topic] is lane]
+    landed.sort(key=lambda lane: lane.history[-1].at, reverse=True)
+    for position, lane in enumerate(landed):
+        words = _edited_too_late(plan, lane) if position < _MOST_LOGS_READ else []
+        if lane.topic not in plan.topics and ws.mail.has_word_from_person(lane.topic):
+            words.append(phrase("your message"))
+        if words:
+            message = phrase(
+                "{words} came too late: its work had landed, and no builder has read that", words=listed(words)
+            )
+            yield Notice(message, phrase("if it still matters, write a new handoff"), lane.topic)
+
+
+def _edited_too_late(plan: Plan, lane: Lane) -> list[Words]:
     topic = plan.topics.get(lane.topic)
     log = plan.done.get(lane.landing.closed_as) if lane.landing.closed_as else topic and topic.log
-    words: list[Words] = list(unheard.too_late(lane, log)) if log else []
-    if not topic and ws.mail.has_word_from_person(lane.topic):
-        words.append(phrase("your message"))
-    if words:
-        message = phrase(
-            "{words} came too late: its work had landed, and no builder has read that", words=listed(words)
-        )
-        yield Notice(message, phrase("if it still matters, write a new handoff"), lane.topic)
+    return list(unheard.too_late(lane, log)) if log else []
 
 
 def _topic_of(state: State, event: e.Event) -> str:
