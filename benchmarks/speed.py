@@ -24,7 +24,7 @@ from handoff_takeover import wiring
 from handoff_takeover.core.checks import commands
 
 with wiring.hold(wiring.open_workspace(Path.cwd()), "main") as takeover:
-    site = commands.Site(takeover.state.latest["a"].worktree, 20000, "a", lambda: False)
+    site = commands.Site(takeover.state.latest["a"].worktree, 20000, "a", lambda: False, timeout=60)
     commands.run(takeover, "true", site)
     began = time.perf_counter()
     assert all(commands.run(takeover, "true", site).status == 0 for _ in range(50))
