@@ -142,7 +142,8 @@ def test_a_reviewer_cannot_change_the_lane_whatever_the_users_settings_allow(pro
     project.configure('def builder(): write("login.txt", "its-only-line\\n")', run={"reviewer": agent, "attempts": 1})
     project.log("login")
     project.commit()
-    file, found = project.root.with_name("shop.worktrees") / "login/login.txt", []
+    lanes = project.root.with_name("shop.worktrees")
+    file, found = lanes / "takeover--review-1/login.txt", []
     write = {
         "claude": Tool("Write", {"file_path": f"{file}.new", "content": "meddled"}),
         "codex": Shell("apply_patch <<'END'\n*** Begin Patch\n*** Add File: login.txt.new\n+x\n*** End Patch\nEND"),
@@ -157,14 +158,14 @@ def test_a_reviewer_cannot_change_the_lane_whatever_the_users_settings_allow(pro
     }[agent]
 
     def look():
-        found.append(project.git("status", "--porcelain", cwd=file.parent))
+        found.extend(project.git("status", "--porcelain", cwd=folder) for folder in (file.parent, lanes / "login"))
         return APPROVE
 
     model.script(reviewer=[read, Shell("cp README.md login.txt"), write, look])
 
     project.run(code=None)
 
-    assert found == [""]
+    assert found == ["", ""]
     assert (project.landed(), project.read("login.txt")) == (["login"], "its-only-line\n")
     before, after = (request.text.count("its-only-line") for request in model.requests("reviewer")[:2])
     assert after > before, "it can still read"
