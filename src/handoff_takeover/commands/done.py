@@ -8,6 +8,7 @@ from handoff_takeover.core.consent_file import Command
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.phases import UNLANDED
 from handoff_takeover.core.lanes import cleanup, leftovers
+from handoff_takeover.core.proof import rules
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.git import merging, repository
@@ -101,7 +102,7 @@ def _how_to_land(ws: Workspace, lane: Lane) -> Words:
         return phrase("have {url} merged, then `takeover run`", url=lane.pull.url)
     if lane.phase == "reviewing":
         look = takeover_command("show", lane.topic, "--diff")
-        approve = takeover_command("review", lane.topic, *lane.approval_flags)
+        approve = takeover_command("review", lane.topic, *rules.approval_flags(lane.proof.old_tests))
         return phrase("see `{look}`, then `{command}`", look=look, command=approve)
     for ask in ws.planner.plan().questions:
         if lane.topic in ask.topics and ask.blocks:

@@ -63,7 +63,7 @@ def _old_tests_error(lane: Lane) -> UsageError:
     )
     hint = phrase(
         "if that is meant, say why: `{approve}`, or `old_tests` in the reply. The brief has their output",
-        approve=takeover_command("review", lane.topic, *lane.approval_flags),
+        approve=takeover_command("review", lane.topic, *rules.approval_flags(lane.proof.old_tests)),
     )
     return UsageError(message, hint)
 

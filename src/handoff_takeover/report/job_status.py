@@ -10,6 +10,7 @@ from handoff_takeover.core.jobs.job_files import BRIEF, FOLLOW_UP, REPLY
 from handoff_takeover.core.journal.records import Job
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.journal.worker import OpenJob, Worker
+from handoff_takeover.core.proof import rules
 from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import Words, phrase, term
 from handoff_takeover.report.lane_status import LaneStatus
@@ -41,8 +42,8 @@ def open_jobs(state: State, is_selected: Callable[[str], bool]) -> list[JobStatu
 
 
 def approve_command(job: JobStatus, lanes: list[LaneStatus]) -> str:
-    fails_old_tests = any(lane.topic == job.topic and lane.proof.old_tests == "fail" for lane in lanes)
-    return command_line(*job.then, "--approve") + (" --old-tests WHY" if fails_old_tests else "")
+    old_tests = next((lane.proof.old_tests for lane in lanes if lane.topic == job.topic), None)
+    return command_line(*job.then, *rules.approval_flags(old_tests))
 
 
 def as_need(job: JobStatus, lanes: list[LaneStatus]) -> Notice:

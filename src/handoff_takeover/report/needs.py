@@ -97,7 +97,7 @@ def _of_lane(lane: Lane | None, plan: Plan) -> Notice | None:
 def _review(lane: Lane, job: OpenJob) -> Notice:
     """For a review that waits for the person, in one of three ways."""
     look = takeover_command("show", lane.topic, "--diff")
-    approve = takeover_command("review", lane.topic, *lane.approval_flags)
+    approve = takeover_command("review", lane.topic, *rules.approval_flags(lane.proof.old_tests))
     if job.posted.for_person:
         return _review_for_the_person(lane, look, approve)
     if job.misses >= MOST_MISSES:

@@ -27,6 +27,10 @@ _EXAMPLES = {
 }
 
 
+def may_have_examples(path: str) -> bool:
+    return PurePosixPath(path).suffix in _EXAMPLES
+
+
 class Source:
     def __init__(self, path: str, text: str) -> None:
         self.path = path

@@ -141,11 +141,6 @@ class Lane(Struct, kw_only=True):
         return any(isinstance(event, e.Flaked) and event.command == command for event in this_round)
 
     @property
-    def approval_flags(self) -> list[str]:
-        """Those that `takeover review` needs, for a hint."""
-        return ["--approve", "--old-tests", "WHY"] if self.proof.old_tests == "fail" else ["--approve"]
-
-    @property
     def reasons(self) -> dict[str, str]:
         """Why its old tests may fail, and why it brings no test. Each is empty unless it was said and matters."""
         approval = self.review.approval

@@ -11,7 +11,7 @@ from handoff_takeover.git.repository import Entry
 from handoff_takeover.git.runner import Git
 from handoff_takeover.sources import inner_tests
 from handoff_takeover.sources.edits import Edit, Part
-from handoff_takeover.sources.source import Source
+from handoff_takeover.sources.source import Source, may_have_examples
 from handoff_takeover.suites import breaking, recipes, test_files
 from handoff_takeover.suites.test_files import commands_in, path_from
 
@@ -26,6 +26,7 @@ class SplitChange:
         self.base = base
         self.head = head
         self._text = cache(lambda commit, path: repository.text_of(git, commit, path))
+        self.edit = cache(self._read_edit)
         self._kinds = {path: kind for kind, path in repository.changes(git, base, head)}
         self._paths = paths_outside(self._kinds, config.dir)
         test_run = self._follow(base, config.checks.test or "")
@@ -78,13 +79,6 @@ class SplitChange:
         of_e2e = [path for path in self.tests if _E2E.search(path) or _is_inside_any(path, named)]
         return any(self._kinds[path] != "A" for path in of_e2e)
 
-    def edit(self, path: str) -> Edit | None:
-        """None for a file that is deleted, binary, too large, or no ordinary file."""
-        old, new = self._text(self.base, path), self._text(self.head, path)
-        if not new or self._kinds[path] == "T" or "\0" in old + new or max(len(old), len(new)) > LARGEST_SOURCE:
-            return None
-        return Edit(Source(path, old), Source(path, new), diffs.hunks(self._git, self.base, self.head, path))
-
     # Each of these gives a commit that is `head` but for one thing.
 
     def with_code_taken_back(self, paths: Collection[str]) -> str:
@@ -124,6 +118,13 @@ class SplitChange:
     def with_texts(self, texts: dict[str, str]) -> str:
         return merging.scratch_commit(self._git, merging.with_texts(self._git, self.head, texts), self.head)
 
+    def _read_edit(self, path: str) -> Edit | None:
+        """None for a file that is deleted, binary, too large, or no ordinary file."""
+        old, new = self._text(self.base, path), self._text(self.head, path)
+        if not new or self._kinds[path] == "T" or "\0" in old + new or max(len(old), len(new)) > LARGEST_SOURCE:
+            return None
+        return Edit(Source(path, old), Source(path, new), diffs.hunks(self._git, self.base, self.head, path))
+
     def _with_old_tests_inside(self, path: str) -> str:
         edit = self.edit(path)
         text = edit.with_old_examples() if edit else self._text(self.head, path)
@@ -149,8 +150,7 @@ class SplitChange:
         return inner_tests.may_be_in(path) and self._differs(path, inner_tests.of)
 
     def _changes_examples(self, path: str) -> bool:
-        may_have_some = self._kinds[path] == "M" and Source(path, self._text(self.base, path)).example_lines
-        edit = self.edit(path) if may_have_some else None
+        edit = self.edit(path) if self._kinds[path] == "M" and may_have_examples(path) else None
         return bool(edit and edit.changes_examples())
 
     def _differs(self, path: str, part: Callable[[str, str], object]) -> bool:

@@ -21,6 +21,11 @@ def needs_a_reason(checks: Checks, lane: Lane) -> bool:
     return checks.proof == "require" and lane.review.proof.old_tests == "fail"
 
 
+def approval_flags(old_tests: str | None) -> list[str]:
+    """Those that `takeover review` needs, for a hint. `old_tests` is that of the lane's proof."""
+    return ["--approve", "--old-tests", "WHY"] if old_tests == "fail" else ["--approve"]
+
+
 def lacks_a_test(checks: Checks, lane: Lane, changes_code: bool, proof: Proof, ran: list[CheckResult]) -> bool:
     """Whether the lane changes code with neither proof nor a reason, where a test could have shown something."""
     if proof.without or is_reason(lane.work.no_test):
