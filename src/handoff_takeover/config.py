@@ -71,11 +71,18 @@ class Checks(Table, frozen=True):
 
 class Merge(Table, frozen=True):
     union: Annotated[
-        tuple[str, ...], _doc("Changelogs: where both sides only add lines to one, both are kept, with no agent.")
+        tuple[str, ...], _doc("Changelogs: lines that both sides add to one are kept under one heading, with no agent.")
     ] = (
         "{CHANGELOG,CHANGES,HISTORY,NEWS,RELEASE_NOTES,RELEASES,ChangeLog}{,.md,.rst,.txt}",
         "{Changelog,changelog,History}.{md,rst}",
     )
+    serial: Annotated[
+        tuple[str, ...] | None,
+        _doc(
+            "Folders, or globs of folders, whose files form a [sequence](conflicts.md#sequences-take-turns). "
+            "Default: those of migrations and ADRs, and those with numbered files."
+        ),
+    ] = None
     regenerate: Annotated[
         dict[str, str], _doc("For each lock file, the shell command that makes it again, run in the repository's root.")
     ] = field(default_factory=dict)
@@ -91,6 +98,10 @@ class Land(Table, frozen=True):
 
 class Run(Table, frozen=True):
     agent: Annotated[str, _doc("`claude`, `codex`, `gemini`, `opencode`, or a name under `[agents]`.")] = ""
+    fallback: Annotated[
+        tuple[str, ...],
+        _doc("Other agents, in order. One takes the jobs while those before it wait for their service."),
+    ] = ()
     reviewer: Annotated[str, _doc("Default: as `agent`. `person` waits for `takeover review`.")] = ""
     scout: Annotated[str, _doc("Default: as `agent`. `none` never asks one.")] = ""
     jobs: Annotated[int | None, _doc("Agents at once. Unset: 4 for `run`, no limit for `next`.")] = None
@@ -195,7 +206,8 @@ def parse(source: str, *, is_ours: bool = False) -> Config:
         raise _explain(str(error)) from None
     _require_sensible_values(config)
     regenerate = {_with_slashes(path): command for path, command in config.merge.regenerate.items()}
-    return msgspec.structs.replace(config, dir=_with_slashes(config.dir), merge=Merge(config.merge.union, regenerate))
+    merge = msgspec.structs.replace(config.merge, regenerate=regenerate)
+    return msgspec.structs.replace(config, dir=_with_slashes(config.dir), merge=merge)
 
 
 def _read_toml(source: str) -> dict[str, Any]:
@@ -232,6 +244,13 @@ def _require_sensible_values(config: Config) -> None:
         if not path.strip() or re.search(r"[*?\0]", path):
             message = phrase("{file}: `{path}` under [sandbox] is no path", file=FILE, path=path)
             raise UsageError(message, phrase('name one file or folder, such as "~/.shop"; only `env` takes globs'))
+    for name in config.merge.serial or ():
+        folder = PurePosixPath(_with_slashes(name))
+        if folder.is_absolute() or not folder.parts or ".." in folder.parts:
+            message = phrase(
+                "{file}: `{name}` in `merge.serial` is no folder inside the repository", file=FILE, name=name
+            )
+            raise UsageError(message, phrase('for example serial = ["db/changes"]'))
     if not config.run.wait >= 0:
         message = phrase("{file}: `run.wait` cannot be below 0", file=FILE)
         raise UsageError(message, phrase("give seconds; 0 means not to wait"))

@@ -53,8 +53,20 @@ def test_paragraphs_stay_apart():
     assert union("Old.\n", "One.\n\nOld.\n", "Two.\n\nOld.\n") == "One.\n\nTwo.\n\nOld.\n"
 
 
-def test_two_sides_that_each_began_the_file_share_its_title():
-    assert union("", TOP + "- a\n", TOP + "- b\n") == TOP + "- a\n- b\n"
+@pytest.mark.parametrize("fence", ["```", "~~~", "````"])
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [("## Next\n\n", "- old\n"), ("## Next\n\n", "{old}"), ("## Next\n\n{old}", "## 1.0\n"), ("{new}", "## 1.0\n")],
+    ids=["above a line", "above an example", "below an example", "under a new heading"],
+)
+def test_entries_with_examples_stay_whole(fence, above, below):
+    old, a, b = (f"- Add {name}:\n\n{fence}sh\n# use it\n\nrun {name}\n{fence}\n\n" for name in ("old", "a", "b"))
+
+    def with_entries(entries):
+        return TOP + (above + entries + below).format(old=old, new="## Next\n\n" if entries else "")
+
+    assert union(with_entries(""), with_entries(a), with_entries(b)) == with_entries(a + b)
+    assert without(with_entries(a + b), with_entries(""), with_entries(a)) == with_entries(b)
 
 
 def test_an_entry_does_not_slip_into_a_release_that_was_made_meanwhile():

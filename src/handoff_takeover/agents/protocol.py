@@ -103,6 +103,11 @@ class Outcome(Struct, kw_only=True):
     resets_at: float = 0.0  # when a limit ends, in epoch seconds, if the service has said
     has_worked: bool = False  # its stream shows a step, so its conversation holds the brief
 
+    @property
+    def may_have_worked(self) -> bool:
+        """A program that prints no steps has done so, unless its service has turned it away."""
+        return self.has_worked or self.ending in ("finished", "crashed")
+
 
 class Adapter(Protocol):
     program: str

@@ -9,7 +9,7 @@ from handoff_takeover.agents.command import Command
 from handoff_takeover.agents.gemini import Gemini
 from handoff_takeover.agents.opencode import OpenCode
 from handoff_takeover.agents.protocol import Adapter
-from handoff_takeover.config import FILE, NOBODY, PERSON, Config, Role
+from handoff_takeover.config import FILE, NOBODY, PERSON, Config, Role, RoleOptions
 from handoff_takeover.errors import UsageError, nearest
 from handoff_takeover.phrases import phrase
 
@@ -22,6 +22,16 @@ def names(config: Config, agent: str = "") -> dict[Role, str]:
     agent = agent or run.agent
     chosen: dict[Role, str] = {"scout": run.scout or agent, "builder": agent, "reviewer": run.reviewer or agent}
     return {role: name for role, name in chosen.items() if name not in ("", NOBODY, PERSON)}
+
+
+def with_fallbacks(config: Config, agent: str) -> list[str]:
+    """The agents that may get a job of this one, in the order in which they are asked."""
+    return list(dict.fromkeys([agent, *config.run.fallback]))
+
+
+def options(config: Config, role: Role, agent: str, own_agent: str) -> RoleOptions:
+    """A role's model and arguments are meant for its own agent. Another program would refuse them."""
+    return config.options(role) if agent == own_agent else RoleOptions()
 
 
 def adapter(name: str, config: Config, root: Path) -> Adapter:
@@ -41,7 +51,7 @@ def adapter(name: str, config: Config, root: Path) -> Adapter:
 
 
 def require(agents: dict[Role, str], config: Config, root: Path) -> None:
-    for name in dict.fromkeys(agents.values()):
+    for name in dict.fromkeys(name for agent in agents.values() for name in with_fallbacks(config, agent)):
         found = adapter(name, config, root)
         if not shutil.which(found.program):
             hint = phrase("install it, or name another agent in {file}; `takeover next` needs none", file=FILE)

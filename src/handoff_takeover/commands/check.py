@@ -70,6 +70,6 @@ def _contradictions(plan: planning.Plan) -> Iterator[Notice]:
         if ask.kind != "contradiction":
             continue
         message = phrase("{id} is a contradiction: {text}", id=ask.id, text=ask.text)
-        hint = phrase("the log needs no change; the person settles it with: {command}", command=ask.command)
+        hint = phrase("the log needs no change; the person settles it with: {command}", command=ask.ways_on)
         for source in ask.sources:
             yield Notice(message, hint, source.topic, path=source.path, line=source.line)

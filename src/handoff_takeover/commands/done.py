@@ -106,7 +106,7 @@ def _how_to_land(ws: Workspace, lane: Lane) -> Words:
         return phrase("see `{look}`, then `{command}`", look=look, command=approve)
     for ask in ws.planner.plan().questions:
         if lane.topic in ask.topics and ask.blocks:
-            return phrase("let it go on with `{command}`", command=ask.command)
+            return phrase("let it go on with {command}", command=ask.ways_on)
     return phrase("`takeover run` carries on with it")
 
 

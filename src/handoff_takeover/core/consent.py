@@ -5,6 +5,7 @@ from itertools import chain
 
 from msgspec.structs import replace
 
+from handoff_takeover.agents import roles
 from handoff_takeover.config import COMMANDS, FILE, Config, Role
 from handoff_takeover.core import caller, confinement, guards
 from handoff_takeover.core.consent_file import Command
@@ -30,10 +31,11 @@ def in_config(config: Config, agents: Mapping[Role, str]) -> list[Command]:
 
 def of_agents(config: Config, agents: Mapping[Role, str]) -> list[Command]:
     commands = []
-    for role, name in agents.items():
-        program = config.agents[name].command if name in config.agents else (name,)
-        source = phrase("{file}, agent {name}", file=FILE, name=name)
-        commands.append(Command(source, command_line(*program, *config.options(role).args)))
+    for role, agent in agents.items():
+        for name in roles.with_fallbacks(config, agent):
+            program = config.agents[name].command if name in config.agents else (name,)
+            source = phrase("{file}, agent {name}", file=FILE, name=name)
+            commands.append(Command(source, command_line(*program, *roles.options(config, role, name, agent).args)))
     return list(dict.fromkeys(commands))
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from handoff_takeover.core.takeover import Takeover
     from handoff_takeover.core.workspace import Workspace
     from handoff_takeover.logs.model import Log
-    from handoff_takeover.planning.plan import Topic
+    from handoff_takeover.planning.plan import Plan, Topic
 
 
 class Mail(Protocol):
@@ -69,6 +69,9 @@ class Memory(Protocol):
 
     def finished_logs(self, ws: "Workspace", lane: "Lane", paths: list[str]) -> "list[Log]":
         """Those of the finished topics that have changed any of these files, newest first."""
+
+    def predecessors(self, ws: "Workspace", plan: "Plan", log: "Log") -> Sequence[object]:
+        """The finished topics that this one follows."""
 
     def commits_since_handoff(self, ws: "Workspace", lane: "Lane", topic: "Topic") -> Sequence[object]: ...
 

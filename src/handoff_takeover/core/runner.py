@@ -13,7 +13,7 @@ from typing import assert_never
 from msgspec.structs import replace
 
 from handoff_takeover.awake import Awake
-from handoff_takeover.config import NOBODY
+from handoff_takeover.config import NOBODY, PERSON
 from handoff_takeover.core import consent
 from handoff_takeover.core.checks import baseline
 from handoff_takeover.core.jobs import builder_job, calls, lost_jobs, refresh, verify
@@ -82,7 +82,7 @@ class Runner:
             state = self.ws.journal.refresh()
             snapshot = self.ws.planner.snapshot()
             plan = snapshot.plan
-            facts = self._observe(plan, snapshot.tip)
+            facts = self.takeover.facts = self._observe(plan, snapshot.tip)
             has_new_config = self._has_new_config()
             steps = [] if has_new_config else due(plan, state, facts)
             overtaken = unheard.to_interrupt(plan, state, facts)
@@ -229,6 +229,7 @@ class Runner:
             case "brief":
                 builder_job.post(takeover, lane, plan)
             case "call":
+                verify.send_back_if_overtaken(takeover, lane)
                 calls.call(takeover, lane.worker, lane)
             case "verify":
                 verify.verify(takeover, lane)
@@ -264,6 +265,7 @@ def _first_facts(takeover: Takeover, now: float) -> Facts:
         scouting=takeover.config.run.scout != NOBODY,
         watching=options.watch,
         allow_red_base=options.allow_red_base,
+        is_reviewed_by_the_person=takeover.config.run.reviewer == PERSON,
         by_pull_request=bool(takeover.ws.target.remote),
         waits=waits(),
         started=now,

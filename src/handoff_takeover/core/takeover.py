@@ -9,12 +9,14 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from handoff_takeover.agents import roles
+from handoff_takeover.agents.protocol import Outcome
 from handoff_takeover.config import Role
 from handoff_takeover.core.config_watch import ConfigWatch
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane, return_events
 from handoff_takeover.core.leaves import Memory, PullRequests, Scout
-from handoff_takeover.core.schedule.steps import Setback
+from handoff_takeover.core.schedule.steps import Facts, Setback
 from handoff_takeover.core.turns import IsOver, Turns
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError, WaitingError
@@ -44,6 +46,14 @@ class Failure(Struct):
 
     output: str
     had_leftovers: bool  # see `checker.Outcome`
+
+
+class Rest(Struct):
+    """An agent's service is out, so other agents get its jobs: see `jobs/fallback.py`."""
+
+    until: float  # on the wall's clock
+    pause: float  # it doubles while the service stays out
+    outcome: Outcome
 
 
 class CheckOutage(WaitingError):
@@ -79,11 +89,14 @@ class Takeover:
         self.git.limit = Limit(ws.config.checks.timeout, self.stopping.is_set)
         self.check_processes = checks  # marks every check, so that the next run can end those that outlive a kill
         self.turns = Turns(ws.config.checks.at_once)
+        self.review_line = threading.Lock()  # see `lanes/review_line.py`
         self.config_watch = ConfigWatch(ws, is_on=options.watch)
 
         # What this run remembers, and the next need not
         self.failures: dict[tuple[str, str], Failure] = {}  # by code and command
         self.regenerated: dict[tuple[str, ...], str] = {}  # trees with their lock files made again
+        self.facts = Facts(selected=options.topics)  # as the scheduler last saw them
+        self.rests: dict[str, Rest] = {}  # by agent
         self.setbacks: dict[str, Setback] = {}
 
     def tip(self) -> str:
@@ -97,6 +110,10 @@ class Takeover:
         if remote := self.ws.target.remote:
             remote.fetch(self.target)
         return self.tip()
+
+    def programs(self, role: Role) -> list[str]:
+        """The agents that may get a job of this role. Its own comes first."""
+        return roles.with_fallbacks(self.config, self.agents[role]) if role in self.agents else []
 
     def code_id(self, commit: str) -> str:
         """The same for two commits that differ only in their logs."""

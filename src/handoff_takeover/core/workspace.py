@@ -17,6 +17,7 @@ from handoff_takeover.core.target.health import Health
 from handoff_takeover.core.target.landed_todos import LandedTodos
 from handoff_takeover.core.target.landings import Landings
 from handoff_takeover.core.target.planner import Planner
+from handoff_takeover.core.target.sequences import TargetSequences
 from handoff_takeover.core.target.target_logs import TargetLogs
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository
@@ -60,6 +61,7 @@ class Workspace:
         self.landings = Landings(self.git, self.target, self.config.dir)
         self.target_logs = TargetLogs(self.git, self.handoffs)
         landed_todos = LandedTodos(self.git, self.config, self.state, self.handoffs, self.landings, self.target_logs)
+        self.sequences = TargetSequences(self.git, self.config)
         self.planner = Planner(
             self.journal,
             self.handoffs,
@@ -67,6 +69,7 @@ class Workspace:
             self.landings,
             self.target_logs,
             landed_todos,
+            self.sequences,
             has_scout=self.config.run.scout != config.NOBODY,
         )
 

@@ -1,18 +1,19 @@
 """Merging a changelog in which both sides only add lines. Pure.
 
-Git's own `merge=union` keeps both sides too, but doubles a heading that both have added.
+The additions are the same whole blocks as in any file (`blocks.py`). A changelog has one more rule: a heading that
+both sides have added stands once, with the entries of both under it. Git's own `merge=union` would double it.
 
-Headings are found line by line, and not by a Markdown parser: a changelog may as well be reStructuredText, where a
-line of tildes underlines a heading, and opens no code block.
+Headings are found line by line, and not by a Markdown parser, since a changelog may as well be reStructuredText.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from msgspec import Struct
+
+from handoff_takeover.git.blocks import fenced, hunks, line_end, lines_of
 
 _HASHES = re.compile(r"(#{1,6}) +\S")  # "## Unreleased"
 _UNDERLINE = re.compile(r"([=~^*+#-])\1{2,}\s*")  # "-----"
@@ -40,8 +41,8 @@ Additions = dict[int, list[Chunk]]  # by the index of the old line that they sta
 
 def union(base: str, ours: str, theirs: str) -> str | None:
     """None unless both sides only add lines, and each can stay under its own headings."""
-    old = _lines(base)
-    sides = [_lines(ours), _lines(theirs)]
+    old = lines_of(base)
+    sides = [lines_of(ours), lines_of(theirs)]
     our_additions = _find_additions(old, sides[0])
     their_additions = _find_additions(old, sides[1])
     if our_additions is None or their_additions is None:
@@ -58,9 +59,9 @@ def union(base: str, ours: str, theirs: str) -> str | None:
 
 def without(text: str, before: str, after: str) -> str | None:
     """`text` without the entries that were added from `before` to `after`. Headings stay: others may be under them."""
-    lines = _lines(text)
-    old = _lines(before)
-    additions = _find_additions(old, _lines(after))
+    lines = lines_of(text)
+    old = lines_of(before)
+    additions = _find_additions(old, lines_of(after))
     if additions is None:
         return None
     for chunk in _all_chunks(additions):
@@ -71,40 +72,33 @@ def without(text: str, before: str, after: str) -> str | None:
         if start is None:
             return None
         del lines[start : start + len(entry)]
+        if entry and 0 < start < len(lines) and not "".join(lines[start - 1 : start + 1]).strip():
+            del lines[start]  # it had a blank line on either side
     return "".join(lines)
 
 
 def _find_additions(old: list[str], new: list[str]) -> Additions | None:
     """None if any line was changed or removed."""
-    # Taking the common end off first puts each addition as high as it can stand, so that both sides agree on its place.
-    common = _count_common_end(old, new)
-    matcher = SequenceMatcher(None, old[: len(old) - common], new[: len(new) - common], autojunk=False)
     additions: Additions = defaultdict(list)
-    paths = _paths(new)
-    for change, place, _, start, end in matcher.get_opcodes():
-        if change in ("replace", "delete"):
+    added = 0
+    for hunk in hunks(old, new):
+        if not hunk.only_adds:
             return None
-        if change == "insert":
-            additions[place] = _split_at_headings(new, paths, start, end)
+        start = hunk.start + added
+        added += len(hunk.lines)
+        additions[hunk.start] = _split_at_headings(new, start, start + len(hunk.lines))
     return additions
 
 
-def _count_common_end(old: list[str], new: list[str]) -> int:
-    count = 0
-    for old_line, new_line in zip(reversed(old), reversed(new), strict=False):
-        if old_line != new_line:
-            break
-        count += 1
-    return count
-
-
-def _split_at_headings(lines: list[str], paths: list[Path], start: int, end: int) -> list[Chunk]:
+def _split_at_headings(lines: list[str], start: int, end: int) -> list[Chunk]:
+    headings = _headings(lines)
+    paths = _paths(lines)
     chunks = []
     index = start
     while index < end:
         filled = _skip_blank_lines(lines, index, end)
-        if filled < end and (heading := _heading_at(lines, filled)):
-            heading_end = min(end, filled + heading.height)
+        if filled < end and filled in headings:
+            heading_end = min(end, filled + headings[filled].height)
             chunks.append(Chunk(paths[filled], lines[index:heading_end], []))
             index = heading_end
             continue
@@ -177,11 +171,15 @@ def _extend(chunk: Chunk, body: list[str]) -> None:
     blank_lines_above = body[: body.index(entry[0])]
     if not end:
         gap = blank_lines_above
-    elif _BULLET.match(entry[0]):  # it continues the list
+    elif _BULLET.match(entry[0]) and _is_tight(entry) and _is_tight(_trimmed(chunk.body)):  # it continues the list
         gap = []
     else:  # paragraphs stay apart, if need be by the blank line that was below this one
         gap = blank_lines_above or body[len(entry) :][:1]
     chunk.body[end:end] = gap + entry
+
+
+def _is_tight(entry: list[str]) -> bool:
+    return all(line.strip() for line in entry) and not fenced(entry)
 
 
 def _insert_additions(old: list[str], additions: Additions) -> list[str]:
@@ -199,7 +197,7 @@ def _insert_additions(old: list[str], additions: Additions) -> list[str]:
 
 def _space_headings(lines: list[str]) -> None:
     for index in reversed(_cramped_headings(lines)):
-        lines.insert(index, _line_end(lines[index]))
+        lines.insert(index, line_end(lines[index]))
 
 
 def _cramped_headings(lines: list[str]) -> list[int]:
@@ -238,21 +236,28 @@ def _heading_at(lines: list[str], index: int) -> Heading | None:
     return None
 
 
+def _headings(lines: list[str]) -> dict[int, Heading]:
+    """By index. In a code block, `# install it` is a comment."""
+    in_code = fenced(lines)
+    found = {}
+    for index in range(len(lines)):
+        if index not in in_code and (heading := _heading_at(lines, index)):
+            found[index] = heading
+    return found
+
+
 def _heading_indexes(lines: list[str]) -> set[int]:
     """Of every line that is a heading, or underlines one."""
-    indexes: set[int] = set()
-    for index in range(len(lines)):
-        if heading := _heading_at(lines, index):
-            indexes.update(range(index, index + heading.height))
-    return indexes
+    return {index + row for index, heading in _headings(lines).items() for row in range(heading.height)}
 
 
 def _paths(lines: list[str]) -> list[Path]:
     """For each line, the headings that it stands under. A heading stands under itself."""
+    headings = _headings(lines)
     paths = []
     above: list[Heading] = []
     for index in range(len(lines)):
-        if heading := _heading_at(lines, index):
+        if heading := headings.get(index):
             above = [*_left_open_by(heading, above), heading]
         paths.append(tuple(each.title for each in above))
     return paths
@@ -264,19 +269,6 @@ def _left_open_by(heading: Heading, above: list[Heading]) -> list[Heading]:
         if other.mark.startswith(heading.mark):
             return above[:depth]
     return above
-
-
-def _lines(text: str) -> list[str]:
-    """Each with its own ending. If the last has none, it gets that of the line above."""
-    *ended, last = text.split("\n")
-    lines = [f"{line}\n" for line in ended]
-    if last:
-        lines.append(last + _line_end(text.removesuffix(last)))
-    return lines
-
-
-def _line_end(text: str) -> str:
-    return "\r\n" if text.endswith("\r\n") else "\n"
 
 
 def _trimmed(lines: list[str]) -> list[str]:

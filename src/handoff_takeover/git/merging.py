@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from handoff_takeover.git import changelogs
+from handoff_takeover.git import additions, changelogs, diffs
 from handoff_takeover.git.repository import Entry, entries, inside, merge_base, text_of
 from handoff_takeover.git.runner import NO_HOOKS, Git, GitError, each_with, literal, nul_terminated
 
@@ -16,6 +16,13 @@ _SCRATCH = ("-c", "user.name=handoff", "-c", "user.email=handoff@localhost")
 class Merged(NamedTuple):
     tree: str
     conflicts: list[str]
+
+
+class Joint(NamedTuple):
+    """Where both sides have added lines, and both were kept."""
+
+    path: str
+    line: int
 
 
 def merge(git: Git, onto: str, other: str, keep: str, union: Collection[str] = ()) -> Merged:
@@ -33,9 +40,29 @@ def merge(git: Git, onto: str, other: str, keep: str, union: Collection[str] = (
     for path in union:
         old, ours, theirs = (text_of(git, side, path) for side in (base, onto, other))
         both_changed_it = len({old, ours, theirs}) == 3
-        if both_changed_it and ours and theirs:
+        if both_changed_it and old and ours and theirs:
             merged = resolve_file(git, merged, path, changelogs.union(old, ours, theirs))
     return merged
+
+
+def keep_both(git: Git, onto: str, other: str, merged: Merged, paths: list[str]) -> tuple[Merged, list[Joint]]:
+    """Resolve those conflicts at `paths` in which both sides only add lines, to a file that was there before."""
+    joints: list[Joint] = []
+    if not paths:
+        return merged, joints
+    base = merge_base(git, onto, other)
+    for path in paths:
+        versions = [text_of(git, side, path) for side in (base, onto, other)]
+        joined = additions.keep_both(*versions) if all(versions) and has_markers(git, merged, path) else None
+        if joined:
+            merged = resolve_file(git, merged, path, joined.text)
+            joints += [Joint(path, line) for line in joined.joints or [1]]
+    return merged, joints
+
+
+def has_markers(git: Git, merged: Merged, path: str) -> bool:
+    """Git writes none into a file that must not be merged by line: a binary one, a link, or one with `-merge`."""
+    return bool(diffs.MARKER.search(text_of(git, merged.tree, path)))
 
 
 def plain_merge(git: Git, onto: str, other: str) -> Merged:

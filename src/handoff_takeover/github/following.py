@@ -7,9 +7,9 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane, return_events
 from handoff_takeover.core.landing import announcing
 from handoff_takeover.core.takeover import Takeover
+from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import merging, repository
-from handoff_takeover.git.runner import Git
 from handoff_takeover.github import failed_checks, lane_pull, pulls
 from handoff_takeover.github.gh import Gh
 from handoff_takeover.github.pulls import Check, Pull, Remark
@@ -51,7 +51,7 @@ def _feedback(takeover: Takeover, gh: Gh, lane: Lane, pull: Pull) -> list[e.Even
     if remarks or blame.on_lane:
         back = _returned(gh, pull, remarks, blame.on_lane)
         return [*notes, *return_events(lane, back, takeover.config.run.attempts)]
-    if is_current and _needs_the_target(takeover.git, lane, pull, tip, blame.mended):
+    if is_current and _needs_the_target(takeover.ws, lane, pull, tip, blame.mended):
         return [e.Requeued(lane=lane.number)]
     return notes
 
@@ -62,14 +62,17 @@ def _shows_latest_push(lane: Lane, pull: Pull) -> bool:
     return pull.head not in pushes - {lane.pull.pushed}
 
 
-def _needs_the_target(git: Git, lane: Lane, pull: Pull, tip: str, mended: list[Check]) -> bool:
-    """Whether the target has moved on in a way that matters: it conflicts, or it mends a check that fails here."""
+def _needs_the_target(ws: Workspace, lane: Lane, pull: Pull, tip: str, mended: list[Check]) -> bool:
+    """Whether the target has moved on in a way that matters: it conflicts, adds to a sequence, or mends a check."""
+    git = ws.git
     head = pull.head
     if not repository.commit(git, head):  # it was pushed after our last fetch
         head = lane.pull.pushed or tip
     if repository.contains(git, head, tip):
         return False
-    return bool(mended or pull.conflicts or merging.plain_merge(git, head, tip).conflicts)
+    if mended or pull.conflicts or merging.plain_merge(git, head, tip).conflicts:
+        return True
+    return bool(ws.sequences.overtaken(tip, lane.base, lane.head, tip))
 
 
 def _returned(gh: Gh, pull: Pull, remarks: list[Remark], failed: list[Check]) -> e.Returned:

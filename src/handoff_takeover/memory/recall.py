@@ -7,16 +7,16 @@ from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.lanes import shared_files
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import authorship, repository
-from handoff_takeover.logs.model import Decision, Log
+from handoff_takeover.logs.model import Log
 from handoff_takeover.memory import same_files
+from handoff_takeover.memory.decisions import decisions_and_answers
+from handoff_takeover.memory.predecessors import Predecessor, find_predecessors
 from handoff_takeover.planning import globs, questions
-from handoff_takeover.planning.plan import Topic
-from handoff_takeover.text import one_line
+from handoff_takeover.planning.plan import Plan, Topic
 
 ROOM = 4000  # characters of one brief
 _AROUND_A_TOPIC = 30  # characters that the brief's template adds
 _AROUND_A_LINE = 5
-_LONGEST_LINE = 400
 _MOST_PATHS = 3
 _MOST_COMMITS = 15
 
@@ -35,7 +35,7 @@ def earlier_decisions(ws: Workspace, lane: Lane, patterns: list[str]) -> list[Me
     for log, paths in same_files.finished_topics(ws, lane, shared_files.for_a_builder(ws.config, patterns)):
         memory = Memory(log.topic, paths[:_MOST_PATHS], [])
         room -= len(memory.topic) + sum(map(len, memory.paths)) + _AROUND_A_TOPIC
-        for line in _decisions_and_answers(log, later_keys):
+        for line in decisions_and_answers(log, later_keys):
             room -= len(line) + _AROUND_A_LINE
             if room >= 0:
                 memory.lines.append(line)
@@ -51,27 +51,8 @@ def finished_logs(ws: Workspace, lane: Lane, paths: list[str]) -> list[Log]:
     return [log for log, _ in same_files.finished_topics(ws, lane, shared_files.for_a_builder(ws.config, paths))]
 
 
-def _decisions_and_answers(log: Log, later_keys: set[str]) -> list[str]:
-    """A line for each."""
-    lines = [_describe(decision) for decision in log.decisions if _is_in_force(decision, later_keys)]
-    for question in log.questions:
-        if question.answer:
-            lines.append(f"Asked: {one_line(question.text, 150)} The person: {question.answer}")
-    return [one_line(line, _LONGEST_LINE) for line in lines]
-
-
-def _is_in_force(decision: Decision, later_keys: set[str]) -> bool:
-    """It is not once it is withdrawn, or a later topic has set all of its keys again."""
-    keys = dict(questions.keyed(decision))
-    is_superseded = bool(keys) and later_keys.issuperset(keys)
-    return not decision.withdrawn and not is_superseded
-
-
-def _describe(decision: Decision) -> str:
-    assumed = "" if decision.approved else "(assumed, never confirmed) "
-    overruled = "".join(f" (no longer: {part})" for part in decision.overruled)
-    reason = f" Reason: {decision.reason}" if decision.reason else ""
-    return f"{assumed}{decision.text}{overruled}{reason}"
+def predecessors(ws: Workspace, plan: Plan, log: Log) -> list[Predecessor]:
+    return find_predecessors(ws, plan, log)
 
 
 def commits_since_handoff(ws: Workspace, lane: Lane, topic: Topic) -> list[tuple[authorship.Commit, list[str]]]:

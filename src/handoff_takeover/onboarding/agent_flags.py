@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from handoff_takeover import processes
 from handoff_takeover.agents import roles
 from handoff_takeover.agents.protocol import Request
-from handoff_takeover.config import FILE, Role
+from handoff_takeover.config import FILE, Config, Role, RoleOptions
 from handoff_takeover.core import consent
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import WaitingError
@@ -24,24 +24,31 @@ _STARTS_WITHIN = 60  # seconds
 
 def try_all(ws: Workspace, scratch: Path, ask: consent.Asker, *, yes: bool) -> Iterator[Notice]:
     """Only the programs that we have an adapter for. `scratch` is a worktree to start them in."""
-    for role, name in roles.names(ws.config).items():
+    own_agents = roles.names(ws.config)
+    for role, name in _roles_and_programs(ws.config, own_agents):
+        options = roles.options(ws.config, role, name, own_agents[role])
         if name in ws.config.agents or name not in roles.NAMED or not shutil.which(name):
             continue
         try:
-            if ws.config.options(role).args:  # they can make a program run anything
+            if options.args:  # they can make a program run anything
                 consent.require(ws, consent.of_agents(ws.config, {role: name}), [], ask, yes=yes)
         except WaitingError as error:
             message = phrase("the {role}'s flags were not tried: {message}", role=term(role), message=error.message)
             yield Notice(message, error.hint)
             continue
-        status, output = _start_without_prompt(ws, scratch, role, name)
+        status, output = _start_without_prompt(ws, scratch, role, name, options)
         if status and not _NO_PROMPT.search(output):  # a slow start has no status, and is no objection
             yield _rejection(role, name, _complaint(status, output))
 
 
-def _start_without_prompt(ws: Workspace, scratch: Path, role: Role, name: str) -> tuple[int | None, str]:
+def _roles_and_programs(config: Config, own_agents: dict[Role, str]) -> list[tuple[Role, str]]:
+    return [(role, name) for role, agent in own_agents.items() for name in roles.with_fallbacks(config, agent)]
+
+
+def _start_without_prompt(
+    ws: Workspace, scratch: Path, role: Role, name: str, options: RoleOptions
+) -> tuple[int | None, str]:
     """With no prompt, a program checks its flags and stops short of the model. With `--help` it checks nothing."""
-    options = ws.config.options(role)
     budget = ws.config.run.budget_usd
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)

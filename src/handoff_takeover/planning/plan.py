@@ -1,5 +1,6 @@
 """All the logs, taken together."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, pairwise
 from typing import Literal, TypeVar
@@ -15,6 +16,7 @@ from handoff_takeover.phrases import Words, phrase
 from handoff_takeover.planning import graph, overlaps, questions
 from handoff_takeover.planning.overlaps import Overlap
 from handoff_takeover.planning.questions import Ask
+from handoff_takeover.planning.sequences import Sequences
 from handoff_takeover.text import takeover_command
 
 Status = Literal["ready", "waiting", "blocked", "held", "needs_reading", "draft", "invalid", "finished"]
@@ -30,6 +32,7 @@ class Topic(Struct):
     files: list[str] = []  # of its open todos
     workable: list[Todo] = []  # open, not the person's, and blocked by no question
     waits_for: list[str] = []
+    sequences: list[str] = []  # the folders in which it takes turns with other topics
     chain: int = 0  # the length of the longest chain that it begins
 
     @property
@@ -43,6 +46,7 @@ class Plan(Struct):
     waves: list[list[str]] = []
     critical_path: list[str] = []
     overlaps: list[Overlap] = []
+    sequences: list[Overlap] = []  # each with its topics, in the order of their turns
     questions: list[Ask] = []
     problems: list[Notice] = []
     holds: dict[str, Notice] = {}  # why a topic stands still until a person acts, also for one in done/
@@ -72,6 +76,7 @@ def make(
     holds: Mapping[str, Notice] | None = None,
     absent: Collection[str] = (),
     unread: Collection[str] = (),
+    sequences: Sequences | None = None,
 ) -> Plan:
     topics = {name: Topic(log) for name, log in logs.items()}
     plan = Plan(topics, done, holds=dict(holds or {}), absent=absent, unread=unread)
@@ -85,7 +90,7 @@ def make(
         _resolve_dependencies(plan, topic, unfinished)
     needs = {name: topic.waits_for for name, topic in unfinished.items()}
     _invalidate_cycles(plan, needs)
-    _order_topics(plan, needs)
+    _order_topics(plan, needs, sequences)
     _order_questions(plan, needs)
 
     _find_overlaps(plan)
@@ -107,6 +112,7 @@ def only(plan: Plan, names: Collection[str]) -> Plan:
         waves=list(filter(None, waves)),
         critical_path=_among(plan.critical_path, chosen),
         overlaps=_about_any(plan.overlaps, chosen),
+        sequences=_about_any(plan.sequences, chosen),
         questions=_about_any(plan.questions, chosen),
         problems=[problem for problem in plan.problems if problem.topic in chosen],
         holds=_with_keys(plan.holds, chosen.union(waited_for)),
@@ -258,14 +264,35 @@ def _invalidate_cycles(plan: Plan, needs: graph.Graph) -> None:
             _invalidate(plan, plan.topics[name], need, message, phrase("remove one of these dependencies"))
 
 
-def _order_topics(plan: Plan, needs: graph.Graph) -> None:
-    usable = {name: needs[name] for name in needs if plan.topics[name].status not in _UNUSABLE}
-    plan.waves = graph.waves(usable)
-    dependents = graph.dependents(needs)
+def _order_topics(plan: Plan, needs: graph.Graph, sequences: Sequences | None) -> None:
+    after = {name: list(needs[name]) for name in needs if plan.topics[name].status not in _UNUSABLE}
+    plan.waves = graph.waves(after)
+    if sequences and len(after) > 1:
+        _find_sequences(plan, sequences)
+    for sequence in plan.sequences:
+        # A turn is no dependency. A topic that waits for the person gives it up, so nothing is shown behind that one.
+        able = [name for name in sequence.topics if plan.topics[name].status in ("ready", "waiting")]
+        for earlier, later in pairwise(able):
+            after[later].append(earlier)
+    if plan.sequences:
+        plan.waves = graph.waves(after)
+    dependents = graph.dependents(after)
     lengths = graph.chain_lengths(dependents, plan.waves)
     plan.critical_path = graph.longest_chain(dependents, lengths)
     for name, length in lengths.items():
         plan.topics[name].chain = length
+
+
+def _find_sequences(plan: Plan, sequences: Sequences) -> None:
+    """Turns follow the waves, so that no topic has its turn before one that it depends on."""
+    topics_of = defaultdict(list)
+    for name in chain.from_iterable(plan.waves):
+        for folder in sequences.added_to_by(plan.topics[name].files):
+            topics_of[folder].append(name)
+    plan.sequences = [Overlap(folder, names) for folder, names in sorted(topics_of.items()) if len(names) > 1]
+    for sequence in plan.sequences:
+        for name in sequence.topics:
+            plan.topics[name].sequences.append(sequence.path)
 
 
 def _order_questions(plan: Plan, needs: graph.Graph) -> None:

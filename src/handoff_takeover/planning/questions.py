@@ -14,6 +14,7 @@ from handoff_takeover.phrases import Words, listed, phrase
 from handoff_takeover.text import digest, takeover_command
 
 _SETTING = re.compile(r"([^\W\d][\w-]*(?:\.[\w-]+)+)\s*[=＝](?!=)\s*(\S.*)", re.S)
+_MOST_DROPS = 3
 
 
 class Source(Struct):
@@ -37,10 +38,26 @@ class Ask(Struct, kw_only=True):
     decider: str = ""
     waiting: int = 0  # todos that wait for the answer, in dependent topics too
     command: str = ""
+    drop: list[str] = []  # for each todo that it blocks, the command that cancels that instead
 
     def __post_init__(self) -> None:
         keep = ("--keep", "TOPIC") if self.kind == "contradiction" else ()
         self.command = takeover_command("answer", self.id, *keep) + " '<answer>'"
+        self.drop = [takeover_command("drop", todo, "--why", "<reason>") for todo in self.blocks]
+
+    @property
+    def drops_to_show(self) -> list[str]:
+        """A contradiction blocks whole topics, and is settled by its answer."""
+        return self.drop[:_MOST_DROPS] if self.kind == "open" else []
+
+    @property
+    def ways_on(self) -> Words:
+        """For a hint, which is one line."""
+        if not self.drops_to_show:
+            return self.command
+        return phrase(
+            "{answer}; or, to cancel the todo: {drop}", answer=self.command, drop="; ".join(self.drops_to_show)
+        )
 
 
 class Setting(NamedTuple):
@@ -181,19 +198,21 @@ def _is_moot(log: Log, question: Question) -> bool:
 
 def _ask(name: str, sides: list[_Side]) -> Ask:
     first = sides[0].question
-    ask = Ask(
+    return Ask(
         id=name,
         kind="contradiction" if first.contradiction else "open",
         text=first.text,
         leaning=first.leaning,
         grade=first.grade,
         decider=first.decider,
+        topics=[log.topic for log, _ in sides],
+        blocks=[todo for log, question in sides for todo in _blocked_todos(log, question.blocks)],
+        sources=[_source(log, question) for log, question in sides],
     )
-    for log, question in sides:
-        ask.topics.append(log.topic)
-        ask.blocks += _blocked_todos(log, question.blocks)
-        ask.sources.append(Source(log.path, _source_line(log, question), question.quote or question.text, log.topic))
-    return ask
+
+
+def _source(log: Log, question: Question) -> Source:
+    return Source(log.path, _source_line(log, question), question.quote or question.text, log.topic)
 
 
 def _source_line(log: Log, question: Question) -> int:

@@ -89,6 +89,7 @@ class LaneReport(Struct, kw_only=True):
     unguarded_lines: int
     no_test_reason: str
     flaky: str
+    built_by: list[str]  # the agents that we have started for it
     approved_by: str
     reviewer_says: list[str]
     agent_says: dict[str, str]
@@ -134,6 +135,7 @@ def of_lane(ws: Workspace, snapshot: Snapshot, lane: Lane) -> LaneReport:
         unguarded_lines=sum(place.lines for place in proof.unguarded),
         no_test_reason=lane.reasons["no_test"],
         flaky=_first_flaky_command(lane),
+        built_by=_builders(lane),
         approved_by=approval.by,
         reviewer_says=approval.remarks,
         agent_says=lane.work.said,
@@ -150,11 +152,27 @@ def of_lane(ws: Workspace, snapshot: Snapshot, lane: Lane) -> LaneReport:
 
 
 def returns(state: State, lane: Lane) -> list[Return]:
-    """Oldest first."""
-    return [
-        Return(back.cause, back.summary, back.evidence, [state.lanes[number].topic for number in back.others])
-        for back in lane.returns
-    ]
+    """Oldest first. A joint is none, since no builder hears of it."""
+    return [as_return(state, back) for back in lane.returns if back.cause != "joint"]
+
+
+def as_return(state: State, back: e.Returned) -> Return:
+    return Return(back.cause, back.summary, back.evidence, [state.lanes[number].topic for number in back.others])
+
+
+def _builders(lane: Lane) -> list[str]:
+    """An agent whose service refused the call has built nothing."""
+    builders_jobs = {
+        event.job.id for event in lane.history if isinstance(event, e.Posted) and event.job.role == "builder"
+    }
+    found = []
+    agent = ""
+    for event in lane.history:
+        if isinstance(event, e.Calling):
+            agent = event.agent
+        elif isinstance(event, e.Called) and event.job in builders_jobs and event.outcome.may_have_worked:
+            found.append(agent)
+    return list(dict.fromkeys(found))
 
 
 def _latest_pass(lane: Lane) -> tuple[str, list[CheckResult]]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from handoff_takeover.agents import activity, roles
+from handoff_takeover.config import PERSON
 from handoff_takeover.core.jobs import job_files
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
@@ -13,10 +14,12 @@ from handoff_takeover.core.journal.records import Grade
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.journal.worker import Worker
 from handoff_takeover.core.schedule import obstacles
+from handoff_takeover.core.schedule.lane_order import LaneOrder, Wait
+from handoff_takeover.core.schedule.steps import Facts
 from handoff_takeover.core.target.planner import Snapshot
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
-from handoff_takeover.phrases import Words, clock_time, phrase
+from handoff_takeover.phrases import Words, clock_time, listed, phrase
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.report import conflicts
 
@@ -62,7 +65,7 @@ def of_lane(ws: Workspace, snapshot: Snapshot, lane: Lane, *, is_running: bool) 
         worktree=str(lane.worktree),
         head=lane.head or lane.opened.start,
         attempt=max(1, lane.work.round),
-        reason=_reason(ws.state, snapshot, lane),
+        reason=_reason(ws, snapshot, lane),
         commit=snapshot.commit(lane),
         cost_usd=round(lane.worker.cost, 6),
         tokens=lane.worker.tokens,
@@ -92,16 +95,19 @@ def is_return_the_reason(state: State, lane: Lane) -> bool:
 
 
 def waiting_for_service(called: e.Called) -> Words:
-    if called.outcome.resets_at:
+    if 0 < called.outcome.resets_at <= called.waits_until:  # otherwise it waits for another agent's service
         return phrase("usage limit; it resets at {time}", time=clock_time(called.outcome.resets_at))
     return phrase("trying again at {time}: rate limited or down", time=clock_time(called.waits_until))
 
 
-def _reason(state: State, snapshot: Snapshot, lane: Lane) -> Words:
+def _reason(ws: Workspace, snapshot: Snapshot, lane: Lane) -> Words:
+    state = ws.state
     if lane.topic in state.stalls:
         return state.stalls[lane.topic].message
     if lane.phase == "approved":
-        return _why_not_landing(state, snapshot.plan, lane)
+        return obstacles.in_the_log(lane, snapshot.plan)
+    if wait := lane_order(ws, snapshot.plan).wait_of(lane):
+        return in_words(wait)
     if snapshot.is_missing(lane):
         return phrase("no longer on {target}", target=lane.began.target)
     if kept := kept_worktree(lane):
@@ -109,12 +115,17 @@ def _reason(state: State, snapshot: Snapshot, lane: Lane) -> Words:
     return lane.returns[-1].summary if is_return_the_reason(state, lane) else ""
 
 
-def _why_not_landing(state: State, plan: Plan, lane: Lane) -> Words:
-    if obstacle := obstacles.in_the_log(lane, plan):
-        return obstacle
-    if ahead := obstacles.lane_ahead(lane, plan, state):
-        return phrase("waits for {topic} to resolve a conflict", topic=ahead.topic)
-    return ""
+def lane_order(ws: Workspace, plan: Plan) -> LaneOrder:
+    return LaneOrder(plan, ws.state, Facts(is_reviewed_by_the_person=ws.config.run.reviewer == PERSON))
+
+
+def in_words(wait: Wait) -> Words:
+    topic = wait.ahead.topic
+    if wait.why == "clash":
+        return phrase("waits for {topic} to resolve a conflict", topic=topic)
+    if wait.why == "sequence":
+        return phrase("waits for its turn in {paths}, after {topic}", paths=listed(wait.paths), topic=topic)
+    return phrase("waits for {topic} to land, since they meet in {paths}", topic=topic, paths=listed(wait.paths))
 
 
 def _last_active(ws: Workspace, lane: Lane) -> float:

@@ -11,7 +11,6 @@ from handoff_takeover.core import run_lock
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import Grade
-from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.target.health import Color
 from handoff_takeover.core.target.planner import Snapshot
 from handoff_takeover.core.workspace import Workspace
@@ -20,7 +19,7 @@ from handoff_takeover.logs.model import Log
 from handoff_takeover.memory import noticed
 from handoff_takeover.memory.noticed import Noticed
 from handoff_takeover.notice import Notice
-from handoff_takeover.phrases import concat, phrase
+from handoff_takeover.phrases import Words, concat, phrase
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.planning.questions import Ask
@@ -39,6 +38,7 @@ class TopicStatus(Struct):
     done: int
     todos: int
     waits_for: list[str]
+    reason: Words = ""  # why it has no lane yet, though it is ready
 
 
 class Status(Struct, kw_only=True):
@@ -115,7 +115,7 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[N
             needs=needs.gather(ws, plan, snapshot.plan, selected),
             questions=_questions(ws, snapshot.plan, selected),
             problems=[*plan.problems, *takeover_warnings.gather(ws, snapshot.plan, lanes), *warnings],
-            topics=_topics(state, plan, snapshot, lanes),
+            topics=_topics(ws, plan, snapshot, lanes),
             lanes=[lane_status.of_lane(ws, snapshot, lane, is_running=bool(owner)) for lane in lanes],
             jobs=jobs,
             noticed=[item for item in noticed.open_items(ws) if is_selected(item.topic)],
@@ -127,7 +127,7 @@ def gather(ws: Workspace, selected: Collection[str] = (), warnings: Collection[N
 
 def for_the_person(status: Status) -> list[Notice]:
     """All that waits for the person, whatever its kind. A question's notice has the question's id for a topic."""
-    found = [Notice(phrase("asks: {text}", text=ask.text), ask.command, ask.id) for ask in status.questions]
+    found = [Notice(phrase("asks: {text}", text=ask.text), ask.ways_on, ask.id) for ask in status.questions]
     found += status.needs
     for error in status.errors_in_logs:
         found.append(Notice(concat(f"{error.path}:{error.line}: ", error.message), error.hint, error.topic, "error"))
@@ -180,8 +180,10 @@ def _questions(ws: Workspace, plan: Plan, selected: Collection[str]) -> list[Ask
     return [ask for ask in questions if not selected or set(ask.topics).intersection(selected)]
 
 
-def _topics(state: State, plan: Plan, snapshot: Snapshot, lanes: list[Lane]) -> list[TopicStatus]:
+def _topics(ws: Workspace, plan: Plan, snapshot: Snapshot, lanes: list[Lane]) -> list[TopicStatus]:
     """The open topics, and those that the latest takeover has closed."""
+    state = ws.state
+    order = lane_status.lane_order(ws, snapshot.plan)
     found = {}
     for lane in lanes:
         if lane.landing.closed_as in plan.done and state.is_current(lane):
@@ -189,4 +191,6 @@ def _topics(state: State, plan: Plan, snapshot: Snapshot, lanes: list[Lane]) -> 
             found[lane.topic] = TopicStatus(lane.topic, status, *plan.done[lane.landing.closed_as].progress, [])
     for name, topic in plan.topics.items():
         found[name] = TopicStatus(name, topic.status, *topic.log.progress, topic.waits_for)
+        if topic.status == "ready" and name not in state.unended and (wait := order.wait_to_open(topic)):
+            found[name].reason = lane_status.in_words(wait)
     return [found[name] for name in sorted(found)]

@@ -15,6 +15,8 @@ def short(lane: LaneReport) -> list[str]:
     if lane.tested:
         probed = tr("; ") + _probed(lane) if lane.probing.places else ""
         lines.append(_what_passed(lane) + probed)
+    if lane.built_by:
+        lines.append(who(lane))
     if lane.rejections:
         times = counted(len(lane.rejections), "time")
         last = unmarked(translate(lane.rejections[-1].summary), _SHORT)
@@ -38,6 +40,13 @@ def cautions(lane: LaneReport, limit: int = 0) -> list[str]:
         lines.append(tr("It is flaky: {flaky} failed once, then passed on the same code", flaky=code(lane.flaky)))
     notes = lane.notes[-2:] if limit else lane.notes
     return lines + [tr("Note: {note}", note=unmarked(translate(note), 2 * limit)) for note in notes]
+
+
+def who(lane: LaneReport) -> str:
+    built = tr("Built by {agents}", agents=listed(lane.built_by))
+    return (
+        built + tr("; ") + tr("approved by {approved_by}", approved_by=lane.approved_by) if lane.approved_by else built
+    )
 
 
 def unguarded(lane: LaneReport, most: int) -> str:
@@ -74,7 +83,9 @@ def we_ran(lane: LaneReport) -> list[str]:
 def agents_say(lane: LaneReport) -> list[str]:
     lines = [f"{todo.id} {todo.note}" for todo in lane.todos if todo.note]
     lines += [f"{term(name)}: {words}" for name, words in lane.agent_says.items()]
-    if lane.approved_by:
+    if lane.built_by:
+        lines.append(who(lane))
+    elif lane.approved_by:
         lines.append(tr("approved by {approved_by}", approved_by=lane.approved_by))
     return list(map(unmarked, lines + lane.reviewer_says))
 

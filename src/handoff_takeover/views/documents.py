@@ -53,6 +53,7 @@ def plan(found: Plan, target: str, not_scouted: list[str]) -> dict[str, object]:
         "waves": found.waves,
         "critical_path": found.critical_path,
         "overlaps": _WithoutPhrases(found.overlaps),
+        "sequences": _WithoutPhrases(found.sequences),
         "questions": found.questions,
         "problems": found.problems,
         "not_scouted": not_scouted,

@@ -6,11 +6,12 @@ from functools import singledispatch
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.records import first_failure
 from handoff_takeover.core.journal.state import State, is_topic
+from handoff_takeover.core.schedule.lane_order import Wait
 from handoff_takeover.language import tr, translate
 from handoff_takeover.phrases import Words, concat, joined, listed, phrase, term
 from handoff_takeover.report.conflicts import is_in_a_new_file
 from handoff_takeover.report.lane_report import Return
-from handoff_takeover.report.lane_status import waiting_for_service
+from handoff_takeover.report.lane_status import in_words, waiting_for_service
 from handoff_takeover.report.status import Status, for_the_person
 from handoff_takeover.report.takeover_warnings import checkout_changes, flakiness
 from handoff_takeover.text import one_line
@@ -97,6 +98,8 @@ def _posted(event: e.Posted, state: State) -> Words:
 
 @describe.register
 def _called(event: e.Called, state: State) -> Words:
+    if event.handed_to:
+        return phrase("its agent cannot work now, so {agent} takes the job", agent=event.handed_to)
     if event.waits_until:
         return waiting_for_service(event)
     return phrase("the agent gave no usable reply") if event.missed else ""
@@ -120,6 +123,11 @@ def _opened(event: e.Opened, state: State) -> Words:
 
 
 @describe.register
+def _in_line(event: e.InLine, state: State) -> Words:
+    return in_words(Wait(state.lanes[event.behind], "review", event.paths)) if event.behind else ""
+
+
+@describe.register
 def _verified(event: e.Verified, state: State) -> Words:
     return phrase("the old tests fail on its code") if event.proof.old_tests == "fail" else ""
 
@@ -131,6 +139,8 @@ def _approved(event: e.Approved, state: State) -> Words:
 
 @describe.register
 def _returned(event: e.Returned, state: State) -> Words:
+    if event.cause == "joint":
+        return phrase("{summary}; keeping both", summary=event.summary)
     return phrase("sent back: {summary}", summary=event.summary)
 
 

@@ -20,12 +20,12 @@ def add_question(page: Page, ask: Ask) -> None:
         grade = "" if ask.grade in ask.leaning else f" {ask.grade}"
         page.hang("    ", (tr("leaning: "), "dim"), unmarked(ask.leaning, 400) + grade)
     page.hang("    ", (_what_is_at_stake(ask), "dim"))
-    page.line("    ", (ask.command, "cyan"))
+    _add_commands(page, ask)
 
 
 def add_question_in_brief(page: Page, ask: Ask) -> None:
     _add_text(page, ask, 300)
-    page.line("    ", (ask.command, "cyan"))
+    _add_commands(page, ask)
 
 
 def add_notice(page: Page, notice: Notice) -> None:
@@ -34,6 +34,12 @@ def add_notice(page: Page, notice: Notice) -> None:
     page.hang(mark, (f"{place}: " if place else "", "bold"), notice.message)
     if notice.hint:
         page.hang("    ", (notice.hint, "cyan"))
+
+
+def _add_commands(page: Page, ask: Ask) -> None:
+    page.line("    ", (ask.command, "cyan"))
+    for command in ask.drops_to_show:
+        page.line("    ", (command, "cyan"), (tr("  # or cancel it"), "dim"))
 
 
 def _add_text(page: Page, ask: Ask, limit: int) -> None:

@@ -3,6 +3,7 @@
 from handoff_takeover.language import tr
 from handoff_takeover.logs.model import Log, Todo
 from handoff_takeover.notice import Notice
+from handoff_takeover.planning import globs
 from handoff_takeover.planning.overlaps import Overlap
 from handoff_takeover.planning.plan import Plan, Topic, doubt_warnings, hold_warnings
 from handoff_takeover.text import takeover_command, unmarked
@@ -30,7 +31,8 @@ def render(plan: Plan, target: str, not_scouted: list[str], warnings: list[Notic
     _add_order(page, plan)
     if not_scouted:
         page.hang("  ", (_not_scouted(plan, not_scouted), "dim"))
-    _add_overlaps(page, plan.overlaps)
+    _add_sequences(page, plan.sequences)
+    _add_overlaps(page, _outside_sequences(plan))
     if len(plan.critical_path) > 1:
         page.heading(tr("Critical path"))
         page.hang("  ", " → ".join(plan.critical_path))
@@ -134,6 +136,8 @@ def _remark(topic: Topic) -> str:
         todos += tr(" in its draft")
     if topic.waits_for:
         return tr("{todos}, after {waits_for}", todos=todos, waits_for=listed(topic.waits_for))
+    if topic.sequences:
+        return tr("{todos}, takes turns in {folders}", todos=todos, folders=listed(topic.sequences))
     return todos
 
 
@@ -146,6 +150,15 @@ def _not_scouted(plan: Plan, names: list[str]) -> str:
     )
 
 
+def _add_sequences(page: Page, sequences: list[Overlap]) -> None:
+    if sequences:
+        page.heading(tr("Sequences"), aside=tr("each new file must follow the last, so these topics take turns"))
+    width = widest([sequence.path for sequence in sequences], 4, page.width // 2)
+    for sequence in sequences[:_MOST]:
+        page.hang(f"  {fit(sequence.path, width)}  ", listed(sequence.topics, 8))
+    _add_count_of_the_rest(page, len(sequences))
+
+
 def _add_overlaps(page: Page, overlaps: list[Overlap]) -> None:
     if overlaps:
         page.heading(tr("Overlaps"), aside=tr("these make no topic wait"))
@@ -154,6 +167,11 @@ def _add_overlaps(page: Page, overlaps: list[Overlap]) -> None:
     for overlap in shown:
         page.hang(f"  {fit(overlap.path, width)}  ", listed(overlap.topics, 8))
     _add_count_of_the_rest(page, len(overlaps))
+
+
+def _outside_sequences(plan: Plan) -> list[Overlap]:
+    folders = [sequence.path for sequence in plan.sequences]
+    return [overlap for overlap in plan.overlaps if not globs.any_covers(folders, overlap.path)]
 
 
 def _own_warnings(plan: Plan) -> list[Notice]:

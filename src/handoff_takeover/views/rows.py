@@ -8,7 +8,7 @@ from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.language import tr, translate
 from handoff_takeover.phrases import Words, phrase
-from handoff_takeover.report.lane_report import returns
+from handoff_takeover.report.lane_report import as_return
 from handoff_takeover.report.lane_status import LaneStatus, is_return_the_reason
 from handoff_takeover.report.status import Status, TopicStatus
 from handoff_takeover.views import events, grades
@@ -51,7 +51,7 @@ def _without_a_lane(topic: TopicStatus, status: Status) -> Row:
     waits = topic.waits_for
     if topic.status == "blocked":
         waits = [ask.id for ask in status.questions if topic.name in ask.topics] + waits
-    after = tr("after {waits}", waits=listed(waits)) if waits else ""
+    after = tr("after {waits}", waits=listed(waits)) if waits else translate(topic.reason)
     return Row(topic.name, topic.status, f"{topic.done}/{topic.todos}", activity=after)
 
 
@@ -84,8 +84,8 @@ def _activity(shown: LaneStatus, lane: Lane, state: State) -> str:
 
 
 def _reason(shown: LaneStatus, lane: Lane, state: State) -> Words:
-    if is_return_the_reason(state, lane):
-        return events.in_short(returns(state, lane)[-1])
+    if is_return_the_reason(state, lane) and shown.reason == lane.returns[-1].summary:
+        return events.in_short(as_return(state, lane.returns[-1]))
     return shown.reason
 
 

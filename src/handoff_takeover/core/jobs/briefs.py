@@ -11,13 +11,15 @@ from pathlib import Path
 
 from handoff_takeover import files, resources
 from handoff_takeover.core.jobs.job_files import BRIEF, REPLY
+from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import Job
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git.worktrees import is_scratch
-from handoff_takeover.logs.model import Log
+from handoff_takeover.logs import excerpts
+from handoff_takeover.logs.model import Log, Todo
 from handoff_takeover.text import takeover_command
 
 _INLINE_EACH = 50_000  # bytes of one attachment that stand in the brief itself
@@ -39,7 +41,7 @@ def write(takeover: Takeover, job: Job, template: str, name: str = BRIEF, /, **v
         reply=os.path.relpath(f"{job.folder}/{REPLY}", job.cwd),
         config=takeover.config,
         target=takeover.target,
-        program=takeover.agents.get(job.role, ""),
+        programs=takeover.programs(job.role),
         prefix=_command_prefix(takeover, job),
         exact=exact,
         **values,
@@ -62,9 +64,14 @@ def attachments(ws: Workspace, job: Job, log: Log, under: str = "", room: int = 
     return found
 
 
-def lanes_it_clashed_with(state: State, lane: Lane) -> list[Lane]:
-    """The lanes that this one has conflicted or failed with."""
-    numbers = dict.fromkeys(number for back in lane.returns for number in back.others)
+def rest_of_log(log: Log, todos: list[Todo]) -> str:
+    """What the log says besides these todos, its decisions and its answers, which a brief lists by themselves."""
+    answered = [question for question in log.questions if question.answer]
+    return excerpts.without_items(log.text, [*todos, *log.decisions, *answered])
+
+
+def lanes_it_clashed_with(state: State, returns: list[e.Returned]) -> list[Lane]:
+    numbers = dict.fromkeys(number for back in returns for number in back.others)
     return [state.lanes[number] for number in numbers]
 
 

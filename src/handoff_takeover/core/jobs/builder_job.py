@@ -8,14 +8,15 @@ from handoff_takeover.core.jobs import briefs, job_files
 from handoff_takeover.core.jobs.job_files import FOLLOW_UP
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.phases import LANDED
 from handoff_takeover.core.journal.records import AssignedTodo, Job
 from handoff_takeover.core.journal.store import Journal
 from handoff_takeover.core.lanes import round_start, setup_edits, sync
 from handoff_takeover.core.lanes.worktree import ensure_worktree
+from handoff_takeover.core.schedule import unheard
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
-from handoff_takeover.logs import results
-from handoff_takeover.logs.model import Log, Todo
+from handoff_takeover.logs.model import Todo
 from handoff_takeover.phrases import Words
 from handoff_takeover.planning import globs
 from handoff_takeover.planning.plan import Plan, Topic
@@ -39,12 +40,13 @@ def post(takeover: Takeover, lane: Lane, plan: Plan) -> None:
     ensure_worktree(takeover, lane)
     if lane.is_behind:
         sync.catch_up(takeover, lane)
-    if _has_nothing_to_build(lane):
+    topic = plan.topics[lane.topic]
+    if _has_nothing_to_build(ws, lane, topic):
         round_start.remember(ws, lane)
         same_reply = BuilderReply(list(lane.work.results.values()))
-        takeover.record(*takeover.beginning(), e.Built(same_reply, lane=lane.number))
+        takeover.record(*takeover.beginning(), e.Built(same_reply, lane.work.built.trouble, lane=lane.number))
         return
-    job = _new_job(ws, lane, plan.topics[lane.topic])
+    job = _new_job(ws, lane, topic)
     with ws.mail.delivering(lane.topic, lane.work.unheard) as mail:
         job.mail = list(mail)
         _write_briefs(takeover, lane, plan, job, list(mail.values()))
@@ -52,11 +54,26 @@ def post(takeover: Takeover, lane: Lane, plan: Plan) -> None:
         takeover.record(*takeover.beginning(), e.Posted(job, lane=lane.number))
 
 
-def _has_nothing_to_build(lane: Lane) -> bool:
-    """Whether it came back only to have its work carried over to other commits, and that went without a conflict."""
-    if not lane.returns or lane.returns[-1].cause not in ("rewound", "pushed") or lane.work.unheard:
+def _has_nothing_to_build(ws: Workspace, lane: Lane, topic: Topic) -> bool:
+    """Whether it came back only to be brought up to other commits, and that has left nothing to decide."""
+    if (
+        not lane.returns
+        or lane.returns[-1].cause not in ("rewound", "pushed", "joint", "conflict")
+        or lane.work.unheard
+    ):
+        return False
+    if _overtaken(lane) or unheard.changes(lane, topic) or ws.mail.has_word_from_person(lane.topic):
         return False
     return bool(lane.work.claimed) and not lane.files.conflicts and not lane.is_behind
+
+
+def _overtaken(lane: Lane) -> dict[str, list[str]]:
+    """What the target has added to the lane's sequences since its builder was last briefed."""
+    found: dict[str, list[str]] = {}
+    for event in lane.this_round:
+        if isinstance(event, e.Synced):
+            found |= event.overtaken
+    return found
 
 
 def _new_job(ws: Workspace, lane: Lane, topic: Topic) -> Job:
@@ -79,7 +96,8 @@ def _write_briefs(takeover: Takeover, lane: Lane, plan: Plan, job: Job, mail: li
         "log": topic.log,
         "todos": topic.workable,
         "left_out": _left_out(plan, topic),
-        "others": briefs.lanes_it_clashed_with(takeover.state, lane),
+        "others": briefs.lanes_it_clashed_with(takeover.state, lane.returns[-1:]),
+        "overtaken": _overtaken(lane),
         "mail": mail,
     }
     briefs.write(
@@ -88,8 +106,9 @@ def _write_briefs(takeover: Takeover, lane: Lane, plan: Plan, job: Job, mail: li
         "builder",
         **in_both,
         rewritten=[path for path in topic.files if setup_edits.has_edited(ws, lane, path)],
-        neighbours=_open_neighbours(plan, topic) + _landed_neighbours(ws.journal, topic),
-        learned=_results_of_dependencies(plan, topic.log),
+        neighbours=_open_neighbours(plan, topic) + _landed_neighbours(ws.journal, plan, topic),
+        predecessors=takeover.memory.predecessors(ws, plan, topic.log),
+        rest_of_log=briefs.rest_of_log(topic.log, topic.workable),
         attachments=briefs.attachments(ws, job, topic.log),
         remembered=takeover.memory.earlier_decisions(ws, lane, [*topic.files, *lane.changed_paths]),
         moved_on=takeover.memory.commits_since_handoff(ws, lane, topic),
@@ -128,9 +147,10 @@ def _open_neighbours(plan: Plan, topic: Topic) -> list[Neighbour]:
     return found
 
 
-def _landed_neighbours(journal: Journal, topic: Topic) -> list[Neighbour]:
-    """Those that have landed in this takeover."""
-    landed = [lane for lane in journal.lanes() if lane.landing.done and journal.state.is_current(lane)]
+def _landed_neighbours(journal: Journal, plan: Plan, topic: Topic) -> list[Neighbour]:
+    """Those that have landed in this takeover, and are on the target still."""
+    current = filter(journal.state.is_current, journal.lanes_in(LANDED))
+    landed = [lane for lane in current if lane.topic != topic.name and not plan.is_absent(lane.topic)]
     found = []
     for lane in landed[-_MOST_NEIGHBOURS:]:
         if paths := _shared_paths(lane.changed_paths, topic):
@@ -140,14 +160,3 @@ def _landed_neighbours(journal: Journal, topic: Topic) -> list[Neighbour]:
 
 def _shared_paths(paths: list[str], topic: Topic) -> list[str]:
     return [path for path in paths if globs.any_overlap([path], topic.files)]
-
-
-def _results_of_dependencies(plan: Plan, log: Log) -> dict[str, str]:
-    found = {}
-    for name in log.depends_on:
-        dependency = plan.topics[name].log if name in plan.topics else plan.done.get(name)
-        if dependency:
-            # The first and the last line of an entry are our markers.
-            lines = [line for entry in results.every(dependency.text) for line in entry.text.split("\n")[1:-1]]
-            found[name] = "\n".join(lines).strip()
-    return found

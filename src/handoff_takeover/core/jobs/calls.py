@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from handoff_takeover import processes
+from handoff_takeover import files, processes
 from handoff_takeover.agents import roles
 from handoff_takeover.agents.command import Command
 from handoff_takeover.agents.protocol import Adapter, Bounds, Request
 from handoff_takeover.core.checks import commands, confined
 from handoff_takeover.core.jobs import job_files, lost_jobs, outcomes, replies, survivors
+from handoff_takeover.core.jobs.fallback import Choice
 from handoff_takeover.core.jobs.job_files import BRIEF, FOLLOW_UP, REPLY
 from handoff_takeover.core.jobs.outages import Patience, Paused
 from handoff_takeover.core.journal import events as e
@@ -27,20 +28,27 @@ from handoff_takeover.phrases import phrase
 from handoff_takeover.processes import Cancelled, Tree
 from handoff_takeover.sandbox.sandbox import Sandbox
 
+_TAKEN_OVER = (
+    "\nAnother agent began this job, and was cut off. Look at `git status` first, and carry on what it left.\n"
+)
+
 
 def call(takeover: Takeover, worker: Worker, lane: Lane | None = None) -> None:
     """Work on the open job until it is done, or a call has been used up. A scout has no lane."""
     job = worker.job
     patience = Patience(takeover.config.run)
+    choice = Choice(takeover, job.posted.role if job else None)
     while True:
         if calling := worker.call:  # it has outlived the run that started it
             with _recorded_if_cut_short(takeover, calling):
                 status = survivors.wait_for(takeover, calling, lambda: _is_unwanted(takeover, lane))
         elif job and _may_start(takeover, worker, job, lane):
-            calling, status = _start(takeover, job.posted, lane)
+            calling, status = _start(takeover, job.posted, lane, choice.agent())
         else:
             return
-        called = _conclude(takeover, worker, calling, job, status, patience)
+        called = _conclude(takeover, worker, calling, job, status, patience, choice)
+        if called.handed_to:
+            continue
         if called.outcome.ending == "over_budget":
             raise _over_budget(takeover)
         if not patience.sit_out(called, takeover.stopping, lambda: takeover.is_over(lane) or job is not worker.job):
@@ -71,17 +79,18 @@ def _recorded_if_cut_short(takeover: Takeover, calling: e.Calling) -> Iterator[N
         raise
 
 
-def _start(takeover: Takeover, job: Job, lane: Lane | None) -> tuple[e.Calling, int | None]:
+def _start(takeover: Takeover, job: Job, lane: Lane | None, agent: str) -> tuple[e.Calling, int | None]:
     """Returns the call and its exit status, which is None after a timeout."""
     ws = takeover.ws
-    agent = takeover.agents[job.role]
     adapter = roles.adapter(agent, ws.config, ws.root)
     resume = _conversation_to_continue(job, lane, agent)
     budget = _remaining_budget(takeover)
     calling = e.Calling(job.id, agent, Tree.new(), resume, time.monotonic(), lane=lane.number if lane else None)
     sandbox = _sandbox(takeover, job, lane, adapter)
     transcript = _prepare_files(ws, job, calling)
-    launch = adapter.launch(_request(ws, job, sandbox.bounds(transcript), resume, budget))
+    if lane and _was_begun_by_another(lane, job, agent):
+        files.append(transcript / BRIEF, _TAKEN_OVER.encode())
+    launch = adapter.launch(_request(takeover, job, calling, sandbox.bounds(transcript), budget))
     takeover.record(calling)
     with _recorded_if_cut_short(takeover, calling):
         status = processes.run(
@@ -104,6 +113,11 @@ def _conversation_to_continue(job: Job, lane: Lane | None, agent: str) -> str:
     return earlier.last_call.conversation if earlier and earlier.agent == agent else ""
 
 
+def _was_begun_by_another(lane: Lane, job: Job, agent: str) -> bool:
+    calls = [event for event in lane.this_round if isinstance(event, e.Calling) and event.job == job.id]
+    return job.role == "builder" and any(call.agent != agent for call in calls)
+
+
 def _remaining_budget(takeover: Takeover) -> float | None:
     """Raises if it is spent."""
     budget = takeover.config.run.budget_usd
@@ -114,14 +128,15 @@ def _remaining_budget(takeover: Takeover) -> float | None:
     return budget - takeover.state.cost
 
 
-def _request(ws: Workspace, job: Job, bounds: Bounds, resume: str, budget: float | None) -> Request:
+def _request(takeover: Takeover, job: Job, calling: e.Calling, bounds: Bounds, budget: float | None) -> Request:
+    ws = takeover.ws
     return Request(
         role=job.role,
         name=f"<{job.role}>{job.topic or 'handoffs'}",
         shared=Path(job.folder),
         bounds=bounds,
-        options=ws.config.options(job.role),
-        resume=resume,
+        options=roles.options(ws.config, job.role, calling.agent, takeover.agents[job.role]),
+        resume=calling.resume,
         budget=budget,
         hook=ws.mail.hook,
         mail=ws.mail.folder,
@@ -167,7 +182,13 @@ def _variables(job: Job, lane: Lane | None, sandbox: Sandbox) -> dict[str, str]:
 
 
 def _conclude(
-    takeover: Takeover, worker: Worker, calling: e.Calling, job: OpenJob | None, status: int | None, patience: Patience
+    takeover: Takeover,
+    worker: Worker,
+    calling: e.Calling,
+    job: OpenJob | None,
+    status: int | None,
+    patience: Patience,
+    choice: Choice,
 ) -> e.Called:
     """`job` is the one that the call was for. It may have been taken away since, and then nothing follows."""
     called = outcomes.read(takeover.ws, calling, status)
@@ -175,7 +196,9 @@ def _conclude(
     if status is None and not called.outcome.has_worked:  # the program spent that time on retries of its own
         patience.left -= takeover.config.run.timeout
     if job:
-        called.waits_until = patience.until(called.outcome)
+        called.handed_to = choice.successor(calling.agent, called.outcome)
+        if not called.handed_to:
+            called.waits_until = patience.until(choice.to_wait_for(calling.agent, called.outcome))
         consequences = replies.consequences(takeover, job.posted, called, calling.agent, status)
     if called.outcome.ending in ("crashed", "refused", "logged_out"):
         _note_if_confinement_is_the_cause(takeover.ws, calling, called)

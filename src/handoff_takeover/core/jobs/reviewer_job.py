@@ -11,12 +11,12 @@ from handoff_takeover.core.jobs import briefs, job_files
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import Job
-from handoff_takeover.core.lanes import review_copy, scope
+from handoff_takeover.core.lanes import review_copy, scope, shared_files
 from handoff_takeover.core.proof import rules
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import WaitingError
-from handoff_takeover.git import diffs
+from handoff_takeover.git import diffs, merging, repository
 from handoff_takeover.git.paths import paths_of
 from handoff_takeover.phrases import phrase
 
@@ -28,6 +28,7 @@ class Patch(NamedTuple):
 
     path: str
     text: str  # empty if it is too long for the brief
+    is_empty: bool
 
 
 def make(takeover: Takeover, lane: Lane, verified: e.Verified) -> Job:
@@ -36,6 +37,7 @@ def make(takeover: Takeover, lane: Lane, verified: e.Verified) -> Job:
     if log is None or log.invalid:
         hint = phrase("restore the log, or `takeover abandon` the lane")
         raise WaitingError(phrase("its log is gone or cannot be read"), hint)
+    notes = list(dict.fromkeys(event.notice for event in lane.this_round if isinstance(event, e.Noted)))
     for_person = rules.needs_the_person(takeover.config, verified)
     is_the_persons = for_person or takeover.config.run.reviewer == PERSON  # who may want to commit a fix there
     folder = lane.worktree if is_the_persons else review_copy.make(takeover, lane, verified)
@@ -46,7 +48,8 @@ def make(takeover: Takeover, lane: Lane, verified: e.Verified) -> Job:
     if proof.tests and (proof.failure or proof.lost_count or proof.cannot_fail):
         tests = _write_patch(ws, job, "tests", verified.base, lane.head, proof.tests)
     if lane.review.judged_head:
-        fix = _write_patch(ws, job, "fix", lane.review.judged_head, lane.head)
+        fix = _write_patch(ws, job, "fix", _as_last_judged(ws, lane, verified.base), lane.head)
+    returns = _returns_since_verdict(lane)
     briefs.write(
         takeover,
         job,
@@ -57,17 +60,42 @@ def make(takeover: Takeover, lane: Lane, verified: e.Verified) -> Job:
         change=_write_patch(ws, job, "change", verified.base, lane.head),
         fix=fix,
         tests=tests,
-        notes=[event.notice for event in lane.history if isinstance(event, e.Noted)],
+        notes=notes,
+        returns=returns,
+        rest_of_log=briefs.rest_of_log(log, [todo for todo in log.todos if todo.id in lane.work.claimed_ids]),
         surprises=scope.surprises(lane, verified.changes, takeover.config.dir),
-        others=briefs.lanes_it_clashed_with(takeover.state, lane),
+        others=briefs.lanes_it_clashed_with(takeover.state, returns),
         remembered=takeover.memory.earlier_decisions(ws, lane, [*lane.work.declared, *paths_of(verified.changes)]),
         attachments=briefs.attachments(ws, job, log),
     )
     return job
 
 
+def _as_last_judged(ws: Workspace, lane: Lane, base: str) -> str:
+    """The work that was last reviewed, on top of the lane's present `base`, with markers where that conflicts.
+
+    So what has landed meanwhile is no part of the difference to the lane's head, and how a conflict was resolved is.
+    """
+    review = lane.review
+    if review.judged_base == base or not repository.commit(ws.git, review.judged_base):
+        return review.judged_head
+    changelogs = shared_files.changelogs(ws.config, lane.changed_paths)
+    return merging.apply_diff(ws.git, review.judged_base, review.judged_head, base, ws.config.dir, changelogs).tree
+
+
+def _returns_since_verdict(lane: Lane) -> list[e.Returned]:
+    """With the verdict itself, if that sent the work back. All before it has been dealt with."""
+    found: list[e.Returned] = []
+    for event in lane.history:
+        if isinstance(event, e.Approved) or (isinstance(event, e.Returned) and event.cause == "review"):
+            found = []
+        if isinstance(event, e.Returned):
+            found.append(event)
+    return found
+
+
 def _write_patch(ws: Workspace, job: Job, name: str, old: str, new: str, paths: Collection[str] = ()) -> Patch:
     text = diffs.patch(ws.git, old, new, ws.config.dir, paths)
     file = Path(job.folder, f"{name}.patch")
     files.replace(file, text.encode(errors="surrogateescape"))
-    return Patch(os.path.relpath(file, job.cwd), text if len(text) <= _LONGEST_PATCH else "")
+    return Patch(os.path.relpath(file, job.cwd), text if len(text) <= _LONGEST_PATCH else "", not text)

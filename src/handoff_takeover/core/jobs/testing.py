@@ -10,12 +10,12 @@ from handoff_takeover.core.checks.checker import Outcome
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import CheckResult
-from handoff_takeover.core.lanes import blame, shared_files
+from handoff_takeover.core.lanes import blame, joined_tests
+from handoff_takeover.core.lanes.trial_merge import Clean
 from handoff_takeover.core.proof.measuring import Passed
 from handoff_takeover.core.takeover import Takeover
-from handoff_takeover.git import merging, repository
-from handoff_takeover.git.repository import Change
-from handoff_takeover.phrases import Words, concat, listed, phrase
+from handoff_takeover.git import merging
+from handoff_takeover.phrases import Words, concat, listed
 
 
 class Failed(NamedTuple):
@@ -23,37 +23,31 @@ class Failed(NamedTuple):
     back: e.Returned
 
 
-def run(takeover: Takeover, lane: Lane, base: str, tip: str, changes: list[Change]) -> Passed | Failed:
+def run(takeover: Takeover, lane: Lane, base: str, tip: str, merged: Clean | None) -> Passed | Failed:
+    """`merged` is None if the lane holds `tip` already."""
     wanted = checker.to_run([takeover.config.checks.test, *lane.work.checks])
     if not wanted:
         return Passed(base, lane.head, [])
-    commit = _as_it_would_land(takeover, lane, base, tip, changes)
+    commit = merging.scratch_commit(takeover.git, merged.tree, tip, lane.head) if merged else lane.head
     outcome = checker.beside_others(takeover, commit, wanted, lane, lane.topic)
     flaky.note(takeover, commit, outcome, [lane])
     if outcome.failure:
         baseline.require_passing(takeover, tip, outcome.failure)
         outcome = _repeat(takeover, lane, commit, tip, wanted, outcome, outcome.failure)
-    if not outcome.failure:
-        return Passed(base if commit == lane.head else tip, commit, outcome.ran)
-    if commit == lane.head:
-        back = _built_on_a_red_commit(takeover, lane, base, tip, outcome.failure)
-    else:
-        back = blame.together(takeover, lane, base, tip, outcome.failure, lane.topic)
-    return Failed(outcome.failure, back or _own_fault(lane, outcome.failure))
+    if outcome.failure:
+        back = blame.together(takeover, lane, lane.unjoined or (base, lane.head), tip, outcome.failure, lane.topic)
+        return Failed(outcome.failure, back or _own_fault(lane, outcome.failure))
+    if merged and merged.joints:
+        alone = checker.beside_others(takeover, lane.head, [takeover.config.checks.test], lane, lane.topic)
+        if back := joined_tests.lost(takeover, tip, [joined_tests.Side(base, alone.ran)], outcome.ran, merged.joints):
+            return Failed(outcome.ran[0], back)
+    return Passed(tip, commit, outcome.ran)
 
 
 def with_trouble(summary: Words, lane: Lane) -> Words:
     """If the builder's call went wrong, that may be why its work is at fault."""
     trouble = lane.work.built.trouble
     return concat(summary, " (", trouble, ")") if trouble else summary
-
-
-def _as_it_would_land(takeover: Takeover, lane: Lane, base: str, tip: str, changes: list[Change]) -> str:
-    """The lane's own commit, if the target has not moved or cannot be merged with it."""
-    if base == tip or not repository.contains(takeover.git, tip, base):
-        return lane.head
-    tree, conflicts = shared_files.merge(takeover, lane, tip, lane.head, changes)
-    return lane.head if conflicts else merging.scratch_commit(takeover.git, tree, tip, lane.head)
 
 
 def _repeat(
@@ -70,19 +64,6 @@ def _repeat(
     if again.failure and again.failure.command != broken.command:
         baseline.require_passing(takeover, tip, again.failure)
     return again
-
-
-def _built_on_a_red_commit(
-    takeover: Takeover, lane: Lane, base: str, tip: str, broken: CheckResult
-) -> e.Returned | None:
-    """The lane could not be merged, and was tested on the older commit that it is built on. That may be what is red."""
-    wanted = baseline.commands_up_to(takeover.config.checks, broken.command)
-    if base == tip or wanted is None or broken.has_timed_out or takeover.options.allow_red_base:
-        return None
-    if not checker.from_nothing(takeover, base, wanted, lane).failure:
-        return None
-    summary = phrase("it is built on a red commit of {target}, which has been mended since", target=takeover.target)
-    return e.Returned("outdated", summary, merge=True)
 
 
 def _own_fault(lane: Lane, broken: CheckResult) -> e.Returned:

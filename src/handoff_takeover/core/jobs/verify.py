@@ -2,9 +2,10 @@
 
 1. Take the work: commit it on the lane's branch (`lanes/intake.py`).
 2. Look for the faults that git alone can show, such as conflict markers.
-3. Run `test` and the todos' checks (`testing.py`).
-4. Measure its proof (`proof/measuring.py`).
-5. Post the reviewer's job (`reviewer_job.py`).
+3. Wait for a lane that must land first (`lanes/review_line.py`), and merge with the target (`lanes/trial_merge.py`).
+4. Run `test` and the todos' checks (`testing.py`).
+5. Measure its proof (`proof/measuring.py`).
+6. Post the reviewer's job (`reviewer_job.py`).
 
 A step that finds a fault gives the `Returned` event that sends the lane back.
 """
@@ -17,7 +18,7 @@ from handoff_takeover.core.jobs import blocked_todos, reviewer_job, testing
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import Proof
-from handoff_takeover.core.lanes import checkout_watch, intake, scope
+from handoff_takeover.core.lanes import checkout_watch, intake, review_line, scope, trial_merge
 from handoff_takeover.core.lanes.staging import Refused
 from handoff_takeover.core.lanes.worktree import ensure_worktree, set_up_again
 from handoff_takeover.core.proof import measuring, rules
@@ -26,8 +27,10 @@ from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import diffs, repository, working_tree
 from handoff_takeover.git.paths import paths_inside, paths_of, paths_outside
+from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import Git
 from handoff_takeover.phrases import Words, listed, phrase
+from handoff_takeover.planning.sequences import number_of
 
 
 def verify(takeover: Takeover, lane: Lane) -> None:
@@ -35,6 +38,17 @@ def verify(takeover: Takeover, lane: Lane) -> None:
     back = take_work(takeover, lane, tip) or _check_claims(takeover, lane, tip)
     if back:
         takeover.send_back(lane, back)
+
+
+def send_back_if_overtaken(takeover: Takeover, lane: Lane) -> None:
+    """For a lane whose review has not begun: the target may have moved since, so that it would be repeated."""
+    tip = takeover.tip()
+    if lane.phase != "reviewing" or lane.worker.call or tip == lane.review.target:
+        return
+    merged = trial_merge.attempt(takeover, lane, lane.base, lane.changed_paths, tip, tip)
+    with takeover.ws.journal.transaction():
+        if isinstance(merged, e.Returned) and lane.phase == "reviewing":
+            takeover.send_back(lane, merged)
 
 
 def take_work(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
@@ -100,7 +114,7 @@ def _check_claims(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None
 
 
 def _check_commit(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None:
-    """Posts the review, unless the lane is to go back."""
+    """Steps 2 and 3. With None, the review is posted, or the lane waits for another."""
     ws = takeover.ws
     base = intake.base_of(ws.git, lane, lane.head, tip)
     if not repository.contains(ws.git, base, lane.base):
@@ -110,9 +124,23 @@ def _check_commit(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None
     code = paths_outside(paths_of(changes), ws.config.dir)
     if fault := _fault_in_changes(ws, lane, base, code):
         return e.Returned("verify", testing.with_trouble(fault, lane))
+    if not review_line.enter(takeover, lane, base, code):
+        return None
+    tip = takeover.tip()  # a lane that was ahead may have landed just now
+    merged = trial_merge.attempt(takeover, lane, base, code, tip, tip) if base != tip else None
+    if isinstance(merged, e.Returned):
+        return merged
+    return _test_and_post(takeover, lane, base, tip, changes, merged)
+
+
+def _test_and_post(
+    takeover: Takeover, lane: Lane, base: str, tip: str, changes: list[Change], merged: trial_merge.Clean | None
+) -> e.Returned | None:
+    """Steps 4 to 6."""
+    ws = takeover.ws
     if ws.config.checks.setup and setup.depends_on(ws, paths_of(changes)):
         set_up_again(takeover, lane)  # a builder in a sandbox can name a new dependency, but cannot install it
-    tested = testing.run(takeover, lane, base, tip, changes)
+    tested = testing.run(takeover, lane, base, tip, merged)
     if isinstance(tested, testing.Failed):
         return _after_failure(takeover, lane, tip, tested)
     try:
@@ -123,7 +151,8 @@ def _check_commit(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None
         return None  # it was deleted meanwhile. The next step makes it again
     if rules.goes_back_for_a_test(ws.config.checks, lane, proof):
         return _untested(proof)
-    verified = e.Verified(base, changes, tested.ran, proof, lane=lane.number)
+    verified = e.Verified(base, changes, tested.ran, proof, tested.target, lane=lane.number)
+    _note_taken_numbers(ws, lane, base, tip)
     takeover.record(verified, e.Posted(reviewer_job.make(takeover, lane, verified), lane=lane.number))
     _note_oddities(ws, lane)
     return None
@@ -165,6 +194,18 @@ def _untested(proof: Proof) -> e.Returned:
     for broken in proof.broken:
         evidence += [f"Your change breaks the check of {broken.topic}#{broken.todo}:", broken.result.evidence()]
     return e.Returned("untested", phrase("no test fails without this change"), "\n".join(evidence))
+
+
+def _note_taken_numbers(ws: Workspace, lane: Lane, base: str, tip: str) -> None:
+    """For the reviewer to judge: Django, for one, can join two migrations of one number with a third."""
+    if not lane.files.overtaken:
+        return
+    for folder, names in ws.sequences.added(tip, base, lane.head).items():
+        taken = {number_of(name): name for name in lane.files.overtaken.get(folder, ()) if number_of(name)}
+        for name in names:
+            if other := taken.get(number_of(name)):
+                message = phrase("{name} has the number of {other}, in {folder}", name=name, other=other, folder=folder)
+                ws.journal.note(message, phrase("renumber it, unless that is meant"), lane)
 
 
 def _note_oddities(ws: Workspace, lane: Lane) -> None:

@@ -28,6 +28,8 @@ Cause = Literal[
     "timeout",  # its builder ran out of time
     "host",  # a check or a person on its pull request objects
     "conflict",  # it cannot be merged with the target
+    "joint",  # it and the target add code at the same place. Both are kept, and no builder is needed
+    "sequence",  # it adds a file to a sequence, and the target has gained one that its builder has not seen
     "rewound",  # the target no longer holds the commit that it is built on
     "blocked",  # the builder calls every todo blocked
     "outdated",  # its log, or its folders, changed under it
@@ -35,7 +37,8 @@ Cause = Literal[
     "told",  # the person has told it something
     "pushed",  # somebody else has pushed to its pull request
 ]
-_FREE_CAUSES = ("conflict", "rewound", "blocked", "outdated", "untested", "told", "pushed")
+CLASHES = ("conflict", "joint", "sequence", "together")  # with work that has landed
+_FREE_CAUSES = ("conflict", "joint", "sequence", "rewound", "blocked", "outdated", "untested", "told", "pushed")
 
 
 class Event(Struct, tag_field="event", tag=str.lower, kw_only=True, omit_defaults=True):
@@ -133,6 +136,7 @@ class Called(Event):
     missed: bool = False  # it ended with no usable reply
     why: Words = ""  # that reply was not usable
     waits_until: float = 0.0  # after a limit or an outage: when the agent is called again
+    handed_to: str = ""  # or else the agent that takes the job over
 
 
 class Scouted(Event):
@@ -187,6 +191,8 @@ class Synced(Event):
     conflicts: list[str] = []
     unmarked: dict[str, str] = {}  # the conflicts that markers cannot show, with each file's signature
     head: str = ""
+    joints: list[str] = []  # as PATH:LINE
+    overtaken: dict[str, list[str]] = {}  # by sequence that the lane adds to, the files that the target has brought
 
 
 class Built(Event):
@@ -201,11 +207,19 @@ class Committed(Event):
     ignored: list[str] = []  # what the builder left that git ignores
 
 
+class InLine(Event):
+    """Its commit may go on to be checked and reviewed, unless another lane must land first."""
+
+    behind: int = 0  # the number of that lane
+    paths: list[str] = []  # where they meet
+
+
 class Verified(Event):
     base: str
     changes: list[Change]
     ran: list[CheckResult]
     proof: Proof = field(default_factory=Proof)
+    target: str = ""  # the newest commit of the target that `ran` had in it. `base` may be older
 
 
 class Approved(Event):
@@ -236,16 +250,17 @@ class Returned(Event):
     paths: list[str] = []  # where it conflicts
     noticed: list[str] = []  # by the reviewer
     heard: list[str] = []  # the ids of the reviews, comments and checks on its pull request that this answers
+    is_forgiven: bool = False  # it costs no attempt this once, though its cause usually does
 
     @property
     def is_free(self) -> bool:
         """Whether it is no fault of the work, and so costs no attempt."""
-        return self.cause in _FREE_CAUSES
+        return self.is_forgiven or self.cause in _FREE_CAUSES
 
     @property
     def needs_the_target(self) -> bool:
         """Whether the target is merged into the lane before its next round."""
-        return self.merge or self.cause in ("conflict", "together", "rewound", "blocked")
+        return self.merge or self.cause in (*CLASHES, "rewound", "blocked")
 
 
 class Failed(Event):

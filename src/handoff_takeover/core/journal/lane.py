@@ -40,6 +40,8 @@ class Lane(Struct, kw_only=True):
     start: str  # its commit before its builder's latest round
     head: str = ""  # the commit that was last taken from its builder
     is_behind: bool = False  # the target is to be merged in before the next round
+    in_line: e.InLine | None = None  # for `head`
+    unjoined: tuple[str, str] | None = None  # its base and its head before a joint that no builder has seen
 
     returns: list[e.Returned] = []
     failures: int = 0  # the attempts that it has used up
@@ -115,13 +117,21 @@ class Lane(Struct, kw_only=True):
         return self.phase in BEFORE_APPROVAL or self.phase == "approved"
 
     @property
-    def conflict_being_resolved(self) -> e.Returned | None:
-        """Its latest return for a conflict, until it has landed."""
+    def clash(self) -> e.Returned | None:
+        """Its latest return for a clash with work that has landed, until it has landed itself."""
         if self.phase in UNLANDED:
             for back in reversed(self.returns):
-                if back.paths:
+                if back.cause in e.CLASHES:
                     return back
         return None
+
+    @property
+    def this_round(self) -> list[e.Event]:
+        """What has happened since its builder was last briefed."""
+        for index, event in reversed(list(enumerate(self.history))):
+            if isinstance(event, e.Posted) and event.job.role == "builder":
+                return self.history[index:]
+        return self.history[:]
 
     @property
     def grades(self) -> dict[str, Grade]:
@@ -191,6 +201,7 @@ class Lane(Struct, kw_only=True):
         match event:
             case e.Posted():
                 self.phase = "building" if event.job.role == "builder" else "reviewing"
+                self.unjoined = None
             case e.Synced():
                 self.base = event.base
                 self.branch = event.branch
@@ -198,11 +209,16 @@ class Lane(Struct, kw_only=True):
                 self.is_behind = False
             case e.Committed():
                 self.start = self.head = event.head
+                self.in_line = None
+            case e.InLine():
+                self.in_line = event
             case e.Verified():
                 self.base = event.base
             case e.Returned():
                 self.returns.append(event)
                 self.is_behind = event.needs_the_target
+                if event.cause == "joint" and not self.unjoined:
+                    self.unjoined = self.base, self.head
                 if not event.is_free:
                     self.failures += 1
             case e.Submitting():
@@ -210,7 +226,7 @@ class Lane(Struct, kw_only=True):
         self.worker.apply(event)
         self.files.apply(event)
         self.work.apply(event)
-        self.review.apply(event, self.head)
+        self.review.apply(event, self.base, self.head)
         self.landing.apply(event)
 
     def _follow_pull_request(self, event: e.Pushed | e.Submitted | e.Merged) -> None:
@@ -260,6 +276,8 @@ class Lane(Struct, kw_only=True):
 def return_events(lane: Lane, back: e.Returned, attempts: int) -> list[e.Event]:
     """The events that return a lane to its builder, and that fail it if this uses up its `attempts`."""
     back.lane = lane.number
+    # Its builder could not know what would land meanwhile. After that it has been told.
+    back.is_forgiven = back.cause == "together" and not any(each.cause == "together" for each in lane.returns)
     if not back.is_free and lane.failures + 1 >= attempts:
         return [back, e.Failed(lane=lane.number)]
     return [back]

@@ -17,6 +17,8 @@ class Files(Struct):
     ignored: list[str] = []  # what the builder left that git ignores
     conflicts: list[str] = []  # left by the latest merge of the target
     unmarked: dict[str, str] = {}  # see `Synced`
+    joints: list[str] = []  # as in `Synced`, until a reviewer has seen them
+    overtaken: dict[str, list[str]] = {}  # as in `Synced`, until the work is approved
 
     def apply(self, event: e.Event) -> None:
         match event:
@@ -27,6 +29,13 @@ class Files(Struct):
             case e.Synced():
                 self.conflicts = event.conflicts
                 self.unmarked = event.unmarked
+                self.joints = self.joints + event.joints
+                self.overtaken = self.overtaken | event.overtaken
+            case e.Approved():
+                self.joints = []
+                self.overtaken = {}
+            case e.Returned(cause="review"):
+                self.joints = []
             case e.Committed():
                 self.conflicts = []
                 self.ignored = event.ignored
@@ -43,6 +52,7 @@ class Work(Struct):
     results: dict[str, TodoResult] = {}  # by todo
     built: e.Built = field(default_factory=lambda: e.Built(BuilderReply()))  # the latest reply
     said: dict[str, str] = {}  # the latest of each field in `_SAID`, from any round
+    said_in: dict[str, int] = {}  # the round in which each was said
     no_test: str = ""  # the builder's reason for adding none
     noticed: list[str] = []  # outside its todos, by its builder and its reviewers, in any round
 
@@ -101,7 +111,9 @@ class Work(Struct):
             return
         self.unheard = None
         self.no_test = reply.no_test or self.no_test
-        self.said |= {name: getattr(reply, name) for name in _SAID if getattr(reply, name)}
+        said = {name: getattr(reply, name) for name in _SAID if getattr(reply, name)}
+        self.said |= said
+        self.said_in |= dict.fromkeys(said, self.round)
         if not event.malformed:
             # A reply that names no todo claims them all.
             claims = reply.todos or map(TodoResult, self.todos)
@@ -118,11 +130,13 @@ class Review(Struct):
     ran: list[CheckResult] = []
     proof: Proof = field(default_factory=Proof)
     verified_head: str = ""  # the commit that those three are about
+    target: str = ""  # see `Verified`
     judged_head: str = ""  # the commit that was last given a verdict
+    judged_base: str = ""  # the lane's base at that time
     approval: e.Approved | None = None
     late_commits: int = 0  # how often, in this round, a commit was added after the review began
 
-    def apply(self, event: e.Event, head: str) -> None:
+    def apply(self, event: e.Event, base: str, head: str) -> None:
         match event:
             case e.Posted() if event.job.role == "builder":
                 self.late_commits = 0
@@ -131,15 +145,18 @@ class Review(Struct):
                 self.ran = event.ran
                 self.proof = event.proof
                 self.verified_head = head
+                self.target = event.target or event.base
             case e.Approved():
                 self.approval = event
                 self.judged_head = head
+                self.judged_base = base
             case e.Moved():
                 self.approval = None
                 self.late_commits += 1
             case e.Returned(cause="review"):
                 self.approval = None
                 self.judged_head = head
+                self.judged_base = base
             case e.Returned() | e.Committed():
                 self.approval = None
 

@@ -33,6 +33,7 @@ LANDED: Phases = frozenset({"landed", "logged", "finished", "undoing"})
 LIVE: Phases = UNLANDED | {"submitting", "submitted", "landed", "logged"}  # the runner has more to do for it
 STOPPED: Phases = frozenset({"failed", "abandoned", "undone"})  # only `retry` leads on from these
 ABANDONABLE: Phases = BEFORE_APPROVAL | {"approved", "submitting", "submitted", "failed", "abandoned"}
+IN_REVIEW_OR_QUEUED: Phases = QUEUED | {"reviewing"}
 AT_ITS_HEAD: Phases = frozenset({"committed", "reviewing", "approved"})  # `head` holds all of its work
 
 # The phase that an event leads to, in a lane that is live. `Lane.apply` has the events for which that depends on more.

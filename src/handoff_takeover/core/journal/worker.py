@@ -69,10 +69,16 @@ class Worker(Struct):
         if event.missed and self.job and self.job.posted.id == event.job:
             self.job.misses += 1
 
+    def _has_another_agent_built(self, outcome: Outcome) -> bool:
+        """The conversation has then missed a brief, or does not know the worktree."""
+        if not (self.call and self.is_calling_builder and self.conversation):
+            return False
+        return self.call.agent != self.conversation.agent and outcome.may_have_worked
+
     def _remember_conversation(self, outcome: Outcome) -> None:
-        if outcome.ending == "forgotten":
+        if outcome.ending == "forgotten" or self._has_another_agent_built(outcome):
             self.conversation = None
-        elif self.call and self.is_calling_builder and outcome.conversation:
+        if outcome.ending != "forgotten" and self.call and self.is_calling_builder and outcome.conversation:
             # If the service refused a first call, the conversation may not hold the brief, and is not continued.
             has_the_brief = self.call.resume or outcome.has_worked or outcome.ending in ("finished", "over_budget")
             if has_the_brief:

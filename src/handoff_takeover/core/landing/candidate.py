@@ -11,13 +11,12 @@ from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import CheckResult
 from handoff_takeover.core.landing import approvals, commit_message, log_commit, log_folders, log_updates
 from handoff_takeover.core.landing.log_commit import LogCommit
-from handoff_takeover.core.lanes import blame, scope, shared_files
-from handoff_takeover.core.schedule import obstacles
+from handoff_takeover.core.lanes import trial_merge
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.target import results_entry
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import merging, repository, target
-from handoff_takeover.phrases import phrase
+from handoff_takeover.git.merging import Joint
 from handoff_takeover.planning.plan import Plan
 
 
@@ -28,10 +27,17 @@ class Candidate(NamedTuple):
     logs: LogCommit
     commit: str  # the last of all, which the gate tests
     asked: dict[str, object]  # see `approvals.what_is_asked`
+    joints: list[Joint]  # all in files of tests
 
     @property
     def has_logs(self) -> bool:
         return self.logs.commit != self.logs.parent
+
+
+class _Merge(NamedTuple):
+    lane: Lane
+    commit: str
+    joints: list[Joint]
 
 
 def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate | None:
@@ -41,16 +47,19 @@ def build(takeover: Takeover, batch: list[Lane], tip: str) -> Candidate | None:
     # Read before the plan, so that an edit between the two counts as one that the candidate lacks.
     asked = approvals.what_is_asked(ws.handoffs, [lane.topic for lane in batch])
     plan = ws.planner.plan()
-    lanes, merges = _merge_each(takeover, batch, plan, tip)
-    if not lanes:
+    merged = _merge_each(takeover, batch, plan, tip)
+    if not merged:
         return None
+    lanes = [each.lane for each in merged]
+    merges = [each.commit for each in merged]
+    joints = [joint for each in merged for joint in each.joints]
     code = merges[-1]
     if ws.target.remote:
         merges = [takeover.pull_requests.commit_to_push(ws, lanes[0], code, tip)]
     updates = _plan_log_updates(ws, lanes, merges, plan, tip)
     logs = log_commit.build(takeover, merges[-1], updates, code=code)
     commit = _with_notes(ws, lanes, logs)
-    return Candidate(tip, lanes, merges, logs, commit, {lane.topic: asked[lane.topic] for lane in lanes})
+    return Candidate(tip, lanes, merges, logs, commit, {lane.topic: asked[lane.topic] for lane in lanes}, joints)
 
 
 def without_logs(ws: Workspace, candidate: Candidate, broken: CheckResult) -> Candidate:
@@ -76,45 +85,30 @@ def still_holds(takeover: Takeover, candidate: Candidate) -> bool:
     return candidate.asked == approvals.what_is_asked(ws.handoffs, candidate.asked)
 
 
-def _merge_each(takeover: Takeover, batch: list[Lane], plan: Plan, tip: str) -> tuple[list[Lane], list[str]]:
-    """The lanes that could be merged, one on top of the other, and the commit of each."""
+def _merge_each(takeover: Takeover, batch: list[Lane], plan: Plan, tip: str) -> list[_Merge]:
+    """The lanes that could be merged, one on top of the other."""
     ws = takeover.ws
     edits = _LocalEdits(takeover)
-    lanes: list[Lane] = []
-    merges: list[str] = []
+    merges: list[_Merge] = []
     for lane in batch:
-        if _has_to_wait(ws, lane, plan):  # perhaps for one that this loop has just sent back
+        if _has_to_wait(ws, lane, plan):
             continue
-        onto = merges[-1] if merges else tip
-        tree = _merged_tree(takeover, lane, onto, tip)
-        if tree and edits.allow(lane, onto, tree):
+        onto = merges[-1].commit if merges else tip
+        merged = trial_merge.attempt(takeover, lane, lane.base, lane.changed_paths, tip, onto)
+        if isinstance(merged, e.Returned):
+            # Unless it is the first, the cause may be another lane of the batch. It then waits for that one's fate.
+            if onto == tip:
+                takeover.send_back(lane, merged)
+        elif edits.allow(lane, onto, merged.tree):
             parents = [onto, lane.head] if ws.config.land.how == "merge" else [onto]
-            merges.append(merging.commit_tree(ws.git, tree, parents, commit_message.for_landing(ws, lane)))
-            lanes.append(lane)
-    return lanes, merges
+            commit = merging.commit_tree(ws.git, merged.tree, parents, commit_message.for_landing(ws, lane))
+            merges.append(_Merge(lane, commit, merged.joints))
+    return merges
 
 
 def _has_to_wait(ws: Workspace, lane: Lane, plan: Plan) -> bool:
     with ws.journal.guard:
-        return approvals.is_held_back(ws, lane, plan) or bool(obstacles.lane_ahead(lane, plan, ws.state))
-
-
-def _merged_tree(takeover: Takeover, lane: Lane, onto: str, tip: str) -> str:
-    """Empty if the lane cannot be merged. It is then sent back, if the cause is surely its own."""
-    if not repository.contains(takeover.git, tip, lane.base):
-        summary = phrase("{target} was rewound past this lane's start", target=takeover.target)
-        takeover.send_back(lane, e.Returned("rewound", summary))
-        return ""
-    tree, conflicts = shared_files.merge(takeover, lane, onto, lane.head)
-    if conflicts:
-        back = blame.conflict(takeover, lane, tip, conflicts)
-    elif fault := scope.config_fault(takeover.git, takeover.config.checks, tip, tree, lane.changed_paths):
-        back = e.Returned("together", phrase("merged with {target}, {fault}", target=takeover.target, fault=fault))
-    else:
-        return tree
-    if onto == tip:  # otherwise the cause may be another lane of the batch, and this one waits for its fate
-        takeover.send_back(lane, back)
-    return ""
+        return approvals.is_held_back(ws, lane, plan)
 
 
 class _LocalEdits:

@@ -7,15 +7,17 @@
    `blame` says why, and it goes back.
 4. A lane that conflicts only with others in the candidate waits for their fate.
 5. If the target has moved when a candidate is to land, nothing lands, and the queue starts over.
-6. Where work lands by pull request, a candidate has one lane, and is submitted in place of moving the target.
+6. A candidate that passes, but in which a joint has hidden a test, counts as one that fails.
+7. Where work lands by pull request, a candidate has one lane, and is submitted in place of moving the target.
 """
 
 from handoff_takeover.core.checks import baseline, flaky, gate
+from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import CheckResult
 from handoff_takeover.core.landing import batches, local
 from handoff_takeover.core.landing.candidate import Candidate, build, without_logs
-from handoff_takeover.core.lanes import blame
+from handoff_takeover.core.lanes import blame, joined_tests
 from handoff_takeover.core.takeover import CheckOutage, Takeover
 
 
@@ -26,7 +28,7 @@ def land(takeover: Takeover, lanes: list[Lane]) -> None:
     failed_batches: list[list[int]] = []
     while candidate := _next_candidate(takeover, lanes, failed_batches):
         broken = _gate(takeover, candidate)
-        if broken and len(candidate.lanes) > 1:  # rule 2
+        if len(candidate.lanes) > 1 and (broken or _hidden_tests(takeover, candidate)):  # rule 2
             failed_batches.append([lane.number for lane in candidate.lanes])
             continue
         has_target_moved = _settle(takeover, candidate, broken)
@@ -49,7 +51,10 @@ def _settle(takeover: Takeover, gated: Candidate, broken: CheckResult | None) ->
     green = _after_failing_alone(takeover, gated, broken) if broken else gated
     if green is None:
         return False
-    if takeover.ws.target.remote:  # rule 6
+    if len(green.lanes) == 1 and (back := _hidden_tests(takeover, green)):
+        takeover.send_back(green.lanes[0], back)
+        return False
+    if takeover.ws.target.remote:  # rule 7
         takeover.pull_requests.submit(takeover, green)
         return False
     return local.advance(takeover, green)
@@ -59,6 +64,15 @@ def _gate(takeover: Takeover, candidate: Candidate) -> CheckResult | None:
     outcome = gate.run(takeover, candidate.commit, candidate.lanes)
     flaky.note(takeover, candidate.commit, outcome, candidate.lanes)
     return outcome.failure
+
+
+def _hidden_tests(takeover: Takeover, green: Candidate) -> e.Returned | None:
+    """Rule 6."""
+    passed = green.lanes[0].landing.gate
+    if not green.joints or not passed:
+        return None
+    sides = [joined_tests.Side(lane.review.target, lane.review.ran) for lane in green.lanes]
+    return joined_tests.lost(takeover, green.tip, sides, passed.ran, green.joints)
 
 
 def _after_failing_alone(takeover: Takeover, candidate: Candidate, broken: CheckResult) -> Candidate | None:

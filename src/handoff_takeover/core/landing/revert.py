@@ -13,7 +13,7 @@ from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.target import trailers
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
-from handoff_takeover.git import changelogs, merging, repository
+from handoff_takeover.git import additions, changelogs, merging, repository
 from handoff_takeover.git.merging import Merged
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
@@ -146,11 +146,15 @@ def _without_merge(takeover: Takeover, tree: str, merge: str) -> str:
 
 
 def _resolve_shared_files(takeover: Takeover, merge: str, before: str, reverted: Merged) -> Merged:
-    """Later landings have their changelog lines and their dependencies right beside this one's."""
+    """Later landings have their changelog lines, their tests and their dependencies right beside this one's."""
     git = takeover.git
     for path in shared_files.changelogs(takeover.config, reverted.conflicts):
-        texts = (repository.text_of(git, tree, path) for tree in (before, f"{merge}^1", merge))
+        texts = [repository.text_of(git, tree, path) for tree in (before, f"{merge}^1", merge)]
         reverted = merging.resolve_file(git, reverted, path, changelogs.without(*texts))
+    for path in shared_files.may_be_joined(takeover.config, reverted.conflicts):
+        texts = [repository.text_of(git, tree, path) for tree in (before, f"{merge}^1", merge)]
+        if all(texts) and merging.has_markers(git, reverted, path):
+            reverted = merging.resolve_file(git, reverted, path, additions.without(*texts))
     if shared_files.are_lock_files(takeover.config, reverted.conflicts):
         start = merging.scratch_commit(git, before, merge)
         if tree := shared_files.regenerate(takeover, None, reverted.tree, start, reverted.conflicts):

@@ -10,7 +10,8 @@ from handoff_takeover.core.journal.records import CheckResult
 from handoff_takeover.core.lanes import shared_files
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.git import merging, repository
-from handoff_takeover.phrases import listed, phrase
+from handoff_takeover.git.paths import paths_of
+from handoff_takeover.phrases import phrase
 
 
 def may_repeat_alone(takeover: Takeover, lane: Lane, broken: CheckResult) -> bool:
@@ -29,17 +30,22 @@ def in_the_gate(takeover: Takeover, lane: Lane, tip: str, broken: CheckResult) -
         owners = [other for other in takeover.ws.journal.lanes_in(LANDED) if broken.command in other.work.checks]
         return _fails_together(owners, tip, broken)
     summary = phrase("it fails alone in the gate: {verdict}", verdict=broken.verdict)
-    return together(takeover, lane, lane.base, tip, broken) or e.Returned("gate", summary, broken.evidence())
+    return together(takeover, lane, (lane.base, lane.head), tip, broken) or e.Returned(
+        "gate", summary, broken.evidence()
+    )
 
 
 def together(
-    takeover: Takeover, lane: Lane, base: str, tip: str, broken: CheckResult, topic: str = ""
+    takeover: Takeover, lane: Lane, built: tuple[str, str], tip: str, broken: CheckResult, topic: str = ""
 ) -> e.Returned | None:
-    """It has failed when merged with `tip`. If it passes as it was built on `base`, name the commit that it fails with.
+    """It has failed when merged with `tip`. If it passes as it was built, name the commit that it fails with.
 
-    That is a binary search through the commits since `base`. It takes several runs, so none is made for a timeout.
+    `built` is the base and the head that its builder had. This is a binary search through the commits since that base.
+    It takes several runs, so none is made for a timeout.
     """
     git = takeover.git
+    base, head = built
+    paths = paths_of(repository.changes(git, base, head))
     since = repository.commits_outside(git, base, tip, takeover.config.dir)[::-1]
     wanted = baseline.commands_up_to(takeover.config.checks, broken.command)
     if wanted is None:
@@ -49,24 +55,14 @@ def together(
         return bool(checker.from_nothing(takeover, commit, wanted, lane, topic).failure)
 
     def fails_with(commit: str) -> bool:
-        tree, conflicts = shared_files.merge(takeover, lane, commit, lane.head)
-        return not conflicts and fails(merging.scratch_commit(git, tree, commit))
+        merged = shared_files.merge(takeover, lane, commit, head, paths)
+        return not merged.conflicts and fails(merging.scratch_commit(git, merged.tree, commit))
 
-    if not since or broken.has_timed_out or fails(lane.head):
+    if not since or broken.has_timed_out or fails(head):
         return None
     culprit = since[bisect_left(since, True, hi=len(since) - 1, key=fails_with)]  # the last is known to fail
     owners = [other for other in takeover.ws.journal.lanes_in(LANDED) if other.landing.merge == culprit]
     return _fails_together(owners, culprit, broken)
-
-
-def conflict(takeover: Takeover, lane: Lane, tip: str, paths: list[str]) -> e.Returned:
-    """It names the lanes that this one does not hold yet, and that changed any of `paths`."""
-    since = set(repository.commits_outside(takeover.git, lane.base, tip, takeover.config.dir))
-    landed_since = [other for other in takeover.ws.journal.lanes_in(LANDED) if other.landing.merge in since]
-    others = [other for other in landed_since if set(paths).intersection(other.changed_paths)]
-    whom = listed([other.topic for other in others]) or takeover.target
-    summary = phrase("it conflicts with {whom} in {conflicts}", whom=whom, conflicts=listed(paths))
-    return e.Returned("conflict", summary, others=[other.number for other in others], paths=paths)
 
 
 def _fails_together(others: list[Lane], commit: str, broken: CheckResult) -> e.Returned:

@@ -33,7 +33,7 @@ def predict(ws: Workspace) -> None:
         is_known = (one.lane.number, other.lane.number) in ws.state.predicted_conflicts
         if is_known or one.paths.isdisjoint(other.paths):
             continue
-        conflicts = merging.merge(ws.git, one.commit, other.commit, ws.config.dir).conflicts
+        conflicts = shared_files.merge_texts(ws, one.commit, other.commit, ()).conflicts
         if paths := shared_files.for_a_builder(ws.config, conflicts):
             _warn(ws, one.lane, other.lane, paths)
 

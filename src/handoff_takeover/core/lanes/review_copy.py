@@ -63,5 +63,5 @@ def _name(lane: Lane) -> str:
 
 def _may_run_commands(takeover: Takeover) -> bool:
     """The person's own program or subagent may. The programs that we know are only allowed to read."""
-    agent = takeover.agents.get("reviewer")
-    return not agent or isinstance(roles.adapter(agent, takeover.config, takeover.ws.root), Command)
+    adapters = [roles.adapter(agent, takeover.config, takeover.ws.root) for agent in takeover.programs("reviewer")]
+    return not adapters or any(isinstance(adapter, Command) for adapter in adapters)

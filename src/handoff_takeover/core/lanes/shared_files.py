@@ -1,22 +1,29 @@
-"""Merging the files that every lane touches, with no agent: changelogs by line, lock files by their own tools."""
+"""Merging with no builder: changelogs by their headings, lock files by their own tools, and additions side by side."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from handoff_takeover.config import Config
 from handoff_takeover.core.checks import checker, commands, setup
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.takeover import Takeover
+from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import diffs, merging, repository
-from handoff_takeover.git.merging import Merged
-from handoff_takeover.git.paths import paths_of
-from handoff_takeover.git.repository import Change
+from handoff_takeover.git.merging import Joint
 from handoff_takeover.planning import globs
+from handoff_takeover.suites import test_files
+
+
+class Joined(NamedTuple):
+    tree: str
+    conflicts: list[str]  # these need a builder
+    joints: list[Joint]
 
 
 def changelogs(config: Config, paths: Iterable[str]) -> list[str]:
     """The paths that `merge.union` lists. A name with no folder counts in any folder."""
     patterns = [*config.merge.union, *(f"**/{name}" for name in config.merge.union if "/" not in name)]
-    return [path for path in paths if globs.any_covers(patterns, path)]
+    return may_be_joined(config, [path for path in paths if globs.any_covers(patterns, path)])
 
 
 def are_lock_files(config: Config, paths: list[str]) -> bool:
@@ -30,12 +37,23 @@ def for_a_builder(config: Config, conflicts: list[str]) -> list[str]:
     return [path for path in conflicts if path not in shared and path not in config.merge.regenerate]
 
 
-def merge(takeover: Takeover, lane: Lane, onto: str, head: str, changes: Iterable[Change] = ()) -> Merged:
-    """Merge the lane's commit `head` into `onto`. What is left as a conflict needs its builder."""
+def may_be_joined(config: Config, paths: Iterable[str]) -> list[str]:
+    """Two additions to a lock file need not be what its tool would make of both."""
+    return [path for path in paths if path not in config.merge.regenerate and not test_files.is_lock_file(path)]
+
+
+def merge_texts(ws: Workspace, onto: str, head: str, paths: Iterable[str]) -> Joined:
+    """As `merge`, but it runs no command, and so leaves a lock file as a conflict."""
+    merged = merging.merge(ws.git, onto, head, ws.config.dir, changelogs(ws.config, paths))
+    merged, joints = merging.keep_both(ws.git, onto, head, merged, may_be_joined(ws.config, merged.conflicts))
+    return Joined(merged.tree, merged.conflicts, joints)
+
+
+def merge(takeover: Takeover, lane: Lane, onto: str, head: str, paths: Iterable[str]) -> Joined:
+    """Merge the lane's commit `head`, which changes `paths`, into `onto`."""
     git = takeover.git
-    config = takeover.config
-    merged = merging.merge(git, onto, head, config.dir, changelogs(config, paths_of(changes or lane.review.changes)))
-    if not are_lock_files(config, merged.conflicts):
+    merged = merge_texts(takeover.ws, onto, head, paths)
+    if not are_lock_files(takeover.config, merged.conflicts):
         return merged
     # Made again, a lock file holds only what follows from the manifests. An upgrade in the lock alone would be erased.
     # So we first see whether the lane's own lock file comes out the same.
@@ -43,7 +61,7 @@ def merge(takeover: Takeover, lane: Lane, onto: str, head: str, changes: Iterabl
     if not lanes_own or repository.changes(git, head, lanes_own):
         return merged
     tree = regenerate(takeover, lane, merged.tree, onto, merged.conflicts)
-    return Merged(tree, []) if tree else merged
+    return Joined(tree, [], merged.joints) if tree else merged
 
 
 def regenerate(takeover: Takeover, lane: Lane | None, tree: str, start: str, paths: list[str]) -> str:

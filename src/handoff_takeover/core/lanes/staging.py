@@ -68,7 +68,8 @@ class Staging:
         found = working_tree.uncommitted(self._git)
         self._refuse_edits_in_submodules(found)
         self._stage_work(list(filter(can_be_committed, found)))
-        return [path for kind, path in found if kind == IGNORED and not leftovers.is_generated(self._lane, path)]
+        ignored = [path for kind, path in found if kind == IGNORED and not working_tree.is_cache(path)]
+        return [path for path in ignored if not leftovers.is_generated(self._lane, path)]
 
     def look_again_since(self, tree: str) -> None:
         """The index was `tree`, and then a hook has run. What that has staged must pass too."""

@@ -11,6 +11,8 @@ from handoff_takeover.core.lanes.staging import Refused, Staging
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import diffs, repository, working_tree
+from handoff_takeover.git.merging import Joint
+from handoff_takeover.git.paths import paths_of
 from handoff_takeover.git.runner import Git
 
 # Notes in the worktree's own part of .git. They say what to take back if a kill comes before the journal hears of it,
@@ -39,14 +41,20 @@ def catch_up(takeover: Takeover, lane: Lane) -> None:
 
     branch = lane.branch
     head = repository.commit(git, "HEAD")
+    overtaken = _overtaken(takeover.ws, lane, head, tip)
+    joints: list[Joint] = []
     if not repository.contains(git, tip, lane.base):
         branch, new_conflicts = _carry_to_a_new_branch(takeover.ws, git, lane, tip, notes / _CARRYING)
         conflicts += new_conflicts
     elif not repository.contains(git, head, tip):
         files.replace(notes / _MERGING, f"{head} {tip}".encode())
-        conflicts += _merge_target(takeover, git, lane, tip, was_begun=bool(merging_in))
+        new_conflicts, joints = _merge_target(takeover, git, lane, tip, was_begun=bool(merging_in))
+        conflicts += new_conflicts
 
-    takeover.record(_synced(git, lane, tip, branch, list(dict.fromkeys(conflicts))))
+    synced = _synced(git, lane, tip, branch, list(dict.fromkeys(conflicts)))
+    synced.joints = [f"{joint.path}:{joint.line}" for joint in joints]
+    synced.overtaken = overtaken
+    takeover.record(synced)
     (notes / _CARRYING).unlink(missing_ok=True)
     (notes / _MERGING).unlink(missing_ok=True)
     worktree.set_up_again(takeover, lane)
@@ -70,26 +78,43 @@ def _carry_to_a_new_branch(ws: Workspace, git: Git, lane: Lane, tip: str, note: 
     return branch, conflicts
 
 
-def _merge_target(takeover: Takeover, git: Git, lane: Lane, tip: str, *, was_begun: bool) -> list[str]:
-    """Returns the conflicts that are left for the builder. With none, the merge is committed."""
+def _overtaken(ws: Workspace, lane: Lane, head: str, tip: str) -> dict[str, list[str]]:
+    """What the target has added to the lane's sequences, and no builder of this work has seen."""
+    base = intake.base_of(ws.git, lane, head, tip)
+    own = ws.sequences.added(tip, base, head) if base else {}
+    earlier_lanes = ws.state.of_topic[lane.topic][:-1]
+    if own and earlier_lanes and not lane.work.round:  # their work was put on the tip when this lane opened
+        base = repository.commit(ws.git, earlier_lanes[-1].base) or base
+    gained = ws.sequences.added(tip, base, tip) if own else {}
+    return {folder: names for folder, names in gained.items() if folder in own}
+
+
+def _merge_target(
+    takeover: Takeover, git: Git, lane: Lane, tip: str, *, was_begun: bool
+) -> tuple[list[str], list[Joint]]:
+    """Returns the conflicts that are left for the builder, and the joints. With no conflict, the merge is committed."""
     config = takeover.config
     head = repository.commit(git, "HEAD")
+    paths = paths_of(repository.changes(git, repository.merge_base(git, tip, head), head))
     conflicts = working_tree.merge_in(git, tip, config.dir)
-    shared = set(conflicts).difference(shared_files.for_a_builder(config, conflicts))
-    if not was_begun:  # git sees no conflict where both sides add one heading in different places
-        shared.update(shared_files.changelogs(config, lane.changed_paths))
-    if shared:
-        tree, unresolved = shared_files.merge(takeover, lane, tip, head)
-        resolved = shared.difference(unresolved)
-        working_tree.check_out(git, tree, repository.existing(git, tree, resolved))
+    if was_begun:  # a builder may have worked on the others
+        ours = set(conflicts).difference(shared_files.for_a_builder(config, conflicts))
+    else:  # git sees no conflict where both sides add one heading to a changelog in different places
+        ours = {*conflicts, *shared_files.changelogs(config, paths)}
+    joints = []
+    if ours:
+        merged = shared_files.merge(takeover, lane, tip, head, paths)
+        resolved = repository.existing(git, merged.tree, ours.difference(merged.conflicts))
+        working_tree.check_out(git, merged.tree, resolved)
         conflicts = [path for path in conflicts if path not in resolved]
+        joints = [joint for joint in merged.joints if joint.path in resolved]
     if not conflicts:
         staging = Staging(takeover.ws, lane, git("write-tree"))
         with suppress(Refused):  # the commit of the builder's work concludes the merge, and shows the refusal
             intake.commit(
                 takeover.ws, lane, staging, takeover.ws.subjects.line(f"Merge {takeover.target} into {lane.branch}")
             )
-    return conflicts
+    return conflicts, joints
 
 
 def _synced(git: Git, lane: Lane, tip: str, branch: str, conflicts: list[str]) -> e.Synced:

@@ -5,6 +5,7 @@ from handoff_takeover.core.journal.phases import Phase
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.journal.worker import Worker
 from handoff_takeover.core.schedule import remote, settling, unheard
+from handoff_takeover.core.schedule.lane_order import LaneOrder
 from handoff_takeover.core.schedule.steps import Facts, LaneKind, Step
 from handoff_takeover.planning.plan import Plan, Topic
 
@@ -18,6 +19,7 @@ _WITHOUT_CONDITION: dict[Phase, LaneKind] = {
 
 def due(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list[Lane]) -> list[Step]:
     pull_requests = remote.count_pull_requests(lanes)
+    order = LaneOrder(plan, state, facts)
     steps = []
     for lane in lanes:
         if lane.topic in taken or lane.topic in state.log_updates:
@@ -25,7 +27,9 @@ def due(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list[Lan
         if remote.is_time_to_follow(lane, pull_requests, facts):
             steps.append(Step("follow", (lane.topic,)))
         elif kind := _next_step(lane, plan, facts):
-            steps.append(Step(kind, (lane.topic,)))
+            is_waiting = kind in ("brief", "verify") and order.wait_of(lane)
+            if not is_waiting:
+                steps.append(Step(kind, (lane.topic,)))
     return steps
 
 

@@ -6,6 +6,7 @@ from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.phases import BEFORE_APPROVAL
 from handoff_takeover.core.journal.state import Resource, State, scout_key
 from handoff_takeover.core.schedule import lane_steps, reading, retries, settling
+from handoff_takeover.core.schedule.lane_order import LaneOrder
 from handoff_takeover.core.schedule.steps import Facts, Step
 from handoff_takeover.planning import globs
 from handoff_takeover.planning.plan import Plan, Topic
@@ -72,6 +73,8 @@ def _for_posted_scouts(
 
 def _opening(ready: list[Topic], plan: Plan, state: State, facts: Facts, lanes: list[Lane]) -> list[Step]:
     """One lane opens at a time, so that numbers and names are no matter of chance."""
+    order = LaneOrder(plan, state, facts)
+    ready = [topic for topic in ready if not order.wait_to_open(topic)]
     if not ready or facts.paused or any(step.kind == "open" for step in facts.running):
         return []
     active = _with_a_slot(lanes, plan, state, facts)
@@ -100,7 +103,9 @@ def _files_of(topics: list[str], plan: Plan) -> list[str]:
 def _with_a_slot(lanes: list[Lane], plan: Plan, state: State, facts: Facts) -> list[str]:
     """The topics whose lanes keep an agent busy, or are about to."""
     resting = retries.resting(state, facts)
-    return [lane.topic for lane in lanes if lane.topic not in resting and _takes_a_slot(lane, plan, facts)]
+    order = LaneOrder(plan, state, facts)
+    going_on = [lane for lane in lanes if lane.topic not in resting and not order.wait_of(lane)]
+    return [lane.topic for lane in going_on if _takes_a_slot(lane, plan, facts)]
 
 
 def _takes_a_slot(lane: Lane, plan: Plan, facts: Facts) -> bool:

@@ -85,6 +85,7 @@ class Facts(Struct, kw_only=True):
     scouting: bool = True
     watching: bool = False
     allow_red_base: bool = False
+    is_reviewed_by_the_person: bool = False
     by_pull_request: bool = False
 
     # Time

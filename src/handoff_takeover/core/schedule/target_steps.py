@@ -75,7 +75,7 @@ def _landing(lanes: list[Lane], plan: Plan, state: State, facts: Facts, under_wa
 
 
 def _may_land(lane: Lane, plan: Plan, state: State, facts: Facts) -> bool:
-    if lane.phase != "approved" or obstacles.in_the_log(lane, plan) or obstacles.lane_ahead(lane, plan, state):
+    if lane.phase != "approved" or obstacles.in_the_log(lane, plan):
         return False
     topic = plan.topics[lane.topic]
     if topic.log.may_take_back and lane.topic in reading.unread(plan, state, facts):

@@ -11,6 +11,7 @@ from handoff_takeover.core.target.branch import Target
 from handoff_takeover.core.target.landed_todos import LandedTodos
 from handoff_takeover.core.target.landings import Landings
 from handoff_takeover.core.target.remote_results import KnownLogs
+from handoff_takeover.core.target.sequences import TargetSequences
 from handoff_takeover.core.target.target_logs import TargetLogs
 from handoff_takeover.logs.folder import Folder, Logs
 from handoff_takeover.planning import plan as planning
@@ -51,6 +52,7 @@ class Planner:
         landings: Landings,
         target_logs: TargetLogs,
         landed_todos: LandedTodos,
+        sequences: TargetSequences,
         *,
         has_scout: bool,
     ) -> None:
@@ -60,6 +62,7 @@ class Planner:
         self._landings = landings
         self._target_logs = target_logs
         self._landed_todos = landed_todos
+        self._sequences = sequences
         self._has_scout = has_scout
         self._with_remote: _Latest[KnownLogs] = _Latest()
         self._plan: _Latest[Plan] = _Latest()
@@ -98,8 +101,11 @@ class Planner:
         held = holds.behind_the_remote(behind, self._target.remote_name, target)
         unread = holds.unread(logs, self._journal.state.scouts) if self._has_scout else {}
         held |= holds.stopped(logs, lanes, landed) | unread | absent
-        plan = self._plan.get(logs, held, lambda: planning.make(logs.open, logs.done, held, set(absent), set(unread)))
-        return Snapshot(plan, target, tip, landed)
+
+        def make() -> Plan:
+            return planning.make(logs.open, logs.done, held, set(absent), set(unread), self._sequences.at(tip))
+
+        return Snapshot(self._plan.get(logs, (held, tip), make), target, tip, landed)
 
     def _tip_of(self, target: str) -> str:
         return self._target.tip(target) if target else ""

@@ -1,0 +1,38 @@
+"""The sequences of the target, and what commits add to them. `planning/sequences.py` says which folders those are."""
+
+from functools import lru_cache
+
+from handoff_takeover.config import Config
+from handoff_takeover.git import repository
+from handoff_takeover.git.paths import paths_outside
+from handoff_takeover.git.runner import Git
+from handoff_takeover.planning.sequences import Sequences
+
+Members = dict[str, list[str]]  # by a sequence's folder, names in it
+
+
+class TargetSequences:
+    def __init__(self, git: Git, config: Config) -> None:
+        self._git = git
+        self._config = config
+        self.at = lru_cache(maxsize=2)(self._read)
+
+    def added(self, tip: str, old: str, new: str) -> Members:
+        """The members that `new` has and `old` lacks. `tip` is the target's, and says what a sequence is."""
+        paths = [path for kind, path in repository.changes(self._git, old, new) if kind == "A"]
+        found = {}
+        for folder, names in self.at(tip).members(paths_outside(paths, self._config.dir)).items():
+            known = repository.existing(self._git, old, (f"{folder}/{name}" for name in names))
+            if new_names := [name for name in sorted(names) if f"{folder}/{name}" not in known]:
+                found[folder] = new_names
+        return found
+
+    def overtaken(self, tip: str, base: str, head: str, onto: str) -> Members:
+        """What `onto` has gained since `base`, in the sequences that a lane adds to from `base` to `head`."""
+        own = self.added(tip, base, head) if base != onto else {}
+        if not own:
+            return {}
+        return {folder: names for folder, names in self.added(tip, base, onto).items() if folder in own}
+
+    def _read(self, tip: str) -> Sequences:
+        return Sequences(self._config.merge.serial, lambda: repository.files_in(self._git, tip) if tip else [])
