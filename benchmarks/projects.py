@@ -46,13 +46,14 @@ class Project:
         head = f"---\ndepends_on: {json.dumps(list(depends_on))}\n---\n"
         self.write(f"docs/handoffs/{name}/log.md", f"{head}### Todos\n- [ ] T1 Write it\n  - files: `{name}.txt`\n")
 
-    def agent(self, builds_for=0, reviews_for=0, test="true", e2e="", adds_a_test=False, jobs=None):
-        """A builder sleeps and writes one file. The script lies outside the project, as an agent program does."""
+    def agent(self, builds_for=0, reviews_for=0, test="true", e2e="", adds_a_test=False, jobs=None, work=""):
+        """A builder sleeps and writes one file, or else does `work`. The script lies outside the project, as an agent program does."""
         new_test = 'mkdir -p tests; echo "test -e $HANDOFF_TOPIC.txt" > tests/$HANDOFF_TOPIC.sh'
         no_test = """echo '{"no_test": "It is a plain file."}' > "$HANDOFF_REPLY" """
+        work = work or f'echo done > "$HANDOFF_TOPIC.txt"; {new_test if adds_a_test else no_test}'
         script = f"""echo $HANDOFF_ROLE >> {self.root.with_name("calls")}
         case $HANDOFF_ROLE in
-            builder) sleep {builds_for}; echo done > "$HANDOFF_TOPIC.txt"; {new_test if adds_a_test else no_test};;
+            builder) sleep {builds_for}; {work};;
             reviewer) sleep {reviews_for}; echo '{{"verdict": "approve"}}' > "$HANDOFF_REPLY";;
             scout) echo '{{}}' > "$HANDOFF_REPLY";;
         esac"""

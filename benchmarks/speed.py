@@ -1,6 +1,6 @@
 """What the tool itself costs. Each figure is a ratio to something measured beside it, in the same run.
 
-python benchmarks/speed.py [chain] [checks] [history] [plan] [logs] [lanes] [start] [confinement] [gate]
+python benchmarks/speed.py [chain] [checks] [calls] [history] [plan] [logs] [lanes] [start] [confinement] [gate]
 """
 
 import json
@@ -36,6 +36,14 @@ for topic in "$@"; do
     (cd ../serial; sleep 5; echo done > $topic.txt; git add -A; git commit -qm $topic; true)
     git merge -q --no-ff -m $topic $topic; git worktree remove ../serial
 done"""
+ONE_FILE_OF_TESTS = "import unittest\n\n\nclass Shop(unittest.TestCase):\n    def test_old(self):\n        pass\n"
+# A migration holds the name of its parent. A builder that is called again takes conflict markers out.
+APPENDS_A_TEST = r"""name=$HANDOFF_TOPIC; echo 'RATE = 5' > $name.py
+    grep -vE '^(<<<<<<<|=======|>>>>>>>)' tests.py > next; mv next tests.py
+    grep -q test_$name tests.py || printf '\n    def test_%s(self):\n        import %s\n' $name $name >> tests.py
+    case $name in t[012])
+        cd migrations/versions; rm -f $name.py; head=$(ls | grep -vxF "$(cat *.py)"); echo $head > $name.py;;
+    esac"""
 
 
 def row(what, figure, beside, ratio, goal):
@@ -108,13 +116,32 @@ def checks(folder):
         None,
     )
     runs = [with_slow_checks(folder / f"wide{number}", 16, is_chain=False) for number in range(3)]
-    seconds, calls = median(seconds for _, seconds in runs), runs[0][0].count("calls")
+    seconds, called = median(seconds for _, seconds in runs), runs[0][0].count("calls")
     yield row(
         "slow checks: 16 independent topics, 16 jobs", f"{seconds:.1f} s", "critical path, 14 s", seconds / 14, 1.5
     )
     tests = max(project.count("tests") for project, _ in runs)
     yield row("its runs of `test`", tests, "20", tests / 20, 1)
-    yield row("its agent calls, with the scout's", calls, "topics, 16", calls / 16, None)
+    yield row("its agent calls, with the scout's", called, "topics, 16", called / 16, None)
+
+
+def calls(folder):
+    """Eight topics all append to one file of tests, and three of them add a migration."""
+    project = Project(folder)
+    project.write("tests.py", ONE_FILE_OF_TESTS)
+    project.write("migrations/versions/first.py", "none\n")
+    for number in range(8):
+        migration = ", `migrations/versions/*.py`" if number < 3 else ""
+        todo = f"- [ ] T1 Add it\n  - files: `t{number}.py`, `tests.py`{migration}\n"
+        project.write(f"docs/handoffs/t{number}/log.md", f"### Todos\n{todo}")
+    project.agent(builds_for=1, test=f"{sys.executable} -B -m unittest -q tests", work=APPENDS_A_TEST)
+    project.commit()
+    whole_run(project, 8, "--jobs", "8")
+    parents = {file.read_text() for file in project.root.glob("migrations/versions/*")}
+    if len(parents) != 4 or (project.root / "tests.py").read_text().count("def test_") != 9:
+        raise SystemExit("a test is missing, or two migrations have one parent")
+    called = project.count("calls")
+    yield row("agent calls: 8 topics in one test file", called, "two a topic and the scout's, 17", called / 17, 1)
 
 
 def with_history(folder, closed):
@@ -274,7 +301,8 @@ def gate(folder):
 
 def main():
     known = {
-        measure.__name__: measure for measure in (chain, checks, history, plan, logs, lanes, start, confinement, gate)
+        measure.__name__: measure
+        for measure in (chain, checks, calls, history, plan, logs, lanes, start, confinement, gate)
     }
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| what | figure | beside | ratio | goal |\n|---|---|---|---|---|")

@@ -123,3 +123,25 @@ def test_a_builder_cannot_speak_for_the_person(project):
     for args in ["answer", "db#Q1", "Yes"], ["drop", "db#T1", "--why", "Too hard"]:
         assert "an agent of a takeover may not" in project.takeover(*args, code=2, env={"HANDOFF_ROLE": "builder"}).text
     assert project.read(LOG) == ASKING
+
+
+def test_drop_is_offered_beside_answer_and_finishes_the_topic_with_no_further_call(project):
+    agent = """
+        def builder():
+            write("a.txt")
+            return {"todos": [{"id": "T1", "result": "done"}, {"id": "T2", "result": "blocked", "note": "Which?"}]}
+    """
+    project.configure(agent, checks={}, run={"notify": f"cat >> {project.shared}/notified"})
+    project.log("a", "### Todos\n- [ ] T1 Write it\n- [ ] T2 Send it\n")
+    project.commit()
+    command = "takeover drop a#T2 --why '<reason>'"
+
+    said = [project.takeover("run", "--yes", code=3).text]
+    said += [project.takeover(name, code=None).text for name in ("plan", "status", "report")]
+    said.append((project.shared / "notified").read_text())
+
+    assert [command in text.replace("\\", "") for text in said] == [True] * 5
+    assert project.status()["questions"][0]["drop"] == [command]
+    project.sh(command)
+    assert project.run()["finished"]
+    assert (project.done(), len(project.calls())) == (["a"], 2)

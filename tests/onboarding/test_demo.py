@@ -12,11 +12,11 @@ def test_the_demo_meets_each_kind_of_trouble_and_lands_everything(project, tmp_p
     assert "replays prepared edits" in said and "handoff init" in said
     assert {lane["state"] for lane in report["lanes"]} == {"closed"}
     assert sorted(back["cause"] for lane in report["lanes"] for back in lane["rejections"]) == [
-        "conflict",
         "review",
         "review",
         "together",
     ]
+    assert "add lines at one place in shop/settings.py; keeping both" in said
     assert "thousands: the old tests fail on its code" in said and "was gutted" in said
     assert "coupons No test needs 3 of 8 changed lines, at `shop/coupons.py:9`" in said
     assert (shop / "shop/coupons.py").read_text().splitlines()[8].startswith("def require_valid")

@@ -95,6 +95,25 @@ def a_conflict(project, do):
     assert project.read("both.txt") == "a and b"
 
 
+@story("InLine Returned Synced Built")
+def a_joint_behind_another_lane(project, do):
+    agent = f"""
+        def has_happened(event):
+            return event in Path({str(journal(project))!r}).read_text()
+        def builder():
+            write("README.md", f"# shop\\n{{topic}}\\n")
+            while topic == "b" and not has_happened('"verified"'):
+                time.sleep(0.05)
+        def reviewer():
+            while not has_happened('"behind"'):
+                time.sleep(0.05)
+            return APPROVE
+    """
+    start(project, "a", "b", agent=agent, run={"timeout": 60})
+    do(*RUN)
+    assert project.read("README.md") == "# shop\na\nb\n"
+
+
 @story("Failed Retried Abandoned Cleaned")
 def failing_retrying_and_abandoning(project, do):
     agent = "def builder(): sh('echo more >> a.txt')"

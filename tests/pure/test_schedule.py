@@ -13,18 +13,22 @@ import pytest
 from handoff_takeover.agents.protocol import Outcome
 from handoff_takeover.agents.replies import BuilderReply, TodoResult
 from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.lane import return_events
 from handoff_takeover.core.journal.records import AssignedTodo, Job
 from handoff_takeover.core.journal.state import Resource, State
 from handoff_takeover.core.schedule.due import due, is_idle
+from handoff_takeover.core.schedule.lane_order import LaneOrder
 from handoff_takeover.core.schedule.reading import unassigned, unread
 from handoff_takeover.core.schedule.steps import Facts, Kind, Setback
 from handoff_takeover.logs.model import Dependency, Doubt, Log, Question, Todo
 from handoff_takeover.notice import Notice
 from handoff_takeover.planning import plan as planning
+from handoff_takeover.planning.sequences import Sequences
 from handoff_takeover.processes import Tree
 from handoff_takeover.waits import Waits
 
 ATTEMPTS, MOST_TURNS, SETTLE = 2, 8000, Waits().settle
+FILES = ["1.py", "2.py", "3.py", "4.py", "shop/migrations/", "docs/adr/"]
 
 
 class World:
@@ -72,11 +76,17 @@ class World:
         assert not self.logs[topic].doubts, "building what was not understood"
         assert all(map(self.is_finished, self.logs[topic].depends_on)), "started before its dependencies"
 
+    def assert_no_common_sequence(self, topic, lane):
+        plan = self.looked_at[0]
+        other = plan.topics.get(lane.topic)
+        if other and other.status == "ready" and not any(lane.topic in ask.topics for ask in plan.questions):
+            assert not set(other.files) & set(plan.topics[topic].files) & set(FILES[-2:]), "opened out of turn"
+
     def happens(self, chance):
         return self.random.random() < chance
 
     def add_todo(self, log):
-        log.todos.append(Todo(id=f"T{len(log.todos) + 1}", text="", files=[f"{self.random.randrange(6)}.py"]))
+        log.todos.append(Todo(id=f"T{len(log.todos) + 1}", text="", files=[self.random.choice(FILES)]))
         log.digest, log.read, self.changed_at[log.topic] = str(len(log.todos)), False, self.now
         if self.happens(0.15):  # it comes with a new check
             self.unconsented.add(log.topic)
@@ -111,12 +121,13 @@ class World:
 
     def start_what_is_due(self):
         """Returns whether the scheduler waits for time to pass."""
-        plan = planning.make(self.logs, self.done)
+        plan = planning.make(self.logs, self.done, sequences=Sequences(None, list))
         facts = Facts(
             running=list(self.running), slots=self.slots, agents=self.agents, scouting=self.scouting, tip="tip",
             watching=self.watching, started=self.started, now=self.now, paused=self.paused, setbacks=self.setbacks,
             unconsented=self.unconsented, changed_at=self.changed_at,
             last_conflict_scan=self.last_conflict_scan, has_baseline=self.baseline_passed,
+            is_reviewed_by_the_person="reviewer" not in self.agents,
             by_pull_request=self.by_pull_request, fetched=self.fetched, followed=self.followed,
         )  # fmt: skip
         self.looked_at = plan, self.state, facts
@@ -189,8 +200,7 @@ class World:
         return True
 
     def send_back(self, lane, cause):
-        back = e.Returned(cause, "", lane=lane.number)
-        self.emit(back, *[e.Failed(lane=lane.number)] * (not back.is_free and lane.failures + 1 >= ATTEMPTS))
+        self.emit(*return_events(lane, e.Returned(cause, "", paths=[self.random.choice(FILES[:2])]), ATTEMPTS))
 
     def judge(self, lane):
         if self.happens(0.2):
@@ -259,6 +269,9 @@ class World:
         assert not self.paused
         assert not unread(*self.looked_at), "started before the scout had read"
         assert not any(lane.live for lane in self.state.lanes.values() if lane.topic == topic), "a second lane"
+        for lane in self.state.lanes.values():
+            if lane.phase == "building" and lane.topic not in {*self.state.stalls, *self.unconsented}:
+                self.assert_no_common_sequence(topic, lane)
         yield
         began = [e.Began("main", "")] * self.state.ended
         self.emit(*began, e.Opened(topic, "", "", 0, "", "", **fields, lane=len(self.state.lanes) + 1))
@@ -301,9 +314,14 @@ class World:
             for name in filter(lane.work.is_blocked, lane.work.todos):
                 self.ask(self.logs[topic], [name])
             self.emit(e.Committed(self.heads[lane.number], lane=lane.number))
+        ahead = filter(LaneOrder(*self.looked_at).is_on_its_way, self.state.unended.values())
+        met = [other.number for other in ahead if other is not lane and self.happens(0.5)]
+        self.emit(e.InLine(met[0] if met else 0, lane=lane.number))
         yield
-        if not lane.work.claimed or self.happens(0.2):
-            self.send_back(lane, "verify" if lane.work.claimed else "blocked")
+        if met:
+            return
+        if not lane.work.claimed or self.happens(0.3):
+            self.send_back(lane, self.random.choice(["verify", *e.CLASHES]) if lane.work.claimed else "blocked")
         else:
             self.emit(e.Verified("", [], [], lane=lane.number))
             self.post(lane, "reviewer")

@@ -236,3 +236,19 @@ def test_what_the_person_tells_a_submitted_lane_goes_onto_its_pull_request(proje
     assert "Use plain words" in github.pull(1).body
     github.merge(1)
     assert project.run()["finished"]
+
+
+def test_a_pull_request_goes_back_once_when_the_target_gains_a_file_of_its_sequence(project, github):
+    agent = """
+        def builder():
+            sh("rm -f docs/adr/*-a.md")
+            write(f"docs/adr/000{attempt}-a.md")
+    """
+    submit(github, agent=agent)
+    github.push("main", {"docs/adr/0001-theirs.md": "theirs\n"})
+
+    assert lane_states(project.run(code=3)) == lane_states(project.run(code=3)) == {"a": "submitted"}
+
+    _, brief = briefs(project)
+    assert "has added `0001-theirs.md`" in brief
+    assert github.show("handoff/a", "docs/adr/0002-a.md") == "done\n"

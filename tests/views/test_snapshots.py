@@ -185,7 +185,7 @@ def building(project, say):
     say.note("db and export change the same line, cache breaks the test, and 付款 cannot go on.")
     write(project, "db", "db.txt")
     write(project, "db", "menu.txt", "home\ntenants\n")
-    write(project, "export", "menu.txt", "home\nexport\n")
+    write(project, "export", "menu.txt", "start\nexport\n")
     write(project, "cache", "cache.txt")
     broken = write(project, "cache", "broken")
     say("takeover submit cache")
@@ -194,7 +194,7 @@ def building(project, say):
     say("takeover next")
     broken.unlink()
     say("takeover submit --job J2.1")
-    for topic in "cache", "export", "db":
+    for topic in "cache", "db":
         say(f"takeover submit {topic}")
     say("takeover next")
     say("takeover review db --changes 'Old rows have no tenant'")
@@ -206,6 +206,9 @@ def building(project, say):
     say("takeover submit db --reply -", {"todos": [{"id": "T1", "note": "Backfilled"}], "learned": "Ids are text now"})
     say("takeover next db")
     say.keep_brief("brief-reviewer", "J1.4")
+    say("takeover submit export")
+    say("takeover next db export")
+    say("takeover review export --approve")
 
 
 def landing(project, say):
@@ -219,9 +222,10 @@ def landing(project, say):
     say("takeover next db")
     say.keep("log-finished", project.root / "docs/handoffs/done/db/log.md")
     say("handoff inbox export")
-    say("takeover review export --approve")
     say("takeover review cache --approve --json")
     say("takeover next export cache")
+    say("takeover submit cache")
+    say("takeover next cache")
     say("takeover retry cache")
     say("takeover abandon cache")
     say("takeover answer 付款#Q1 要含運費")

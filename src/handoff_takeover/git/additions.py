@@ -11,7 +11,7 @@ import heapq
 import re
 from typing import NamedTuple
 
-from handoff_takeover.git.blocks import Hunk, depth, hunks, lines_of, outline
+from handoff_takeover.git.blocks import Hunk, depth, hunks, lines_of, moved_down, outline
 
 _LARGEST = 2_000_000  # characters of one version of a file
 _MODIFIERS = r"(?:(?:export|default|async|pub(?:\(\w+\))?|public|private|static|final|abstract) +)*"
@@ -63,8 +63,9 @@ def without(text: str, before: str, after: str) -> str | None:
     since = hunks(old, lines_of(text))
     merged: list[str] = []
     done = 0
-    for group in _touching(since + [hunk for hunk in hunks(old, lines_of(before)) if hunk not in since]):
-        if len(group) > 1 and not _only_borders_on_a_deletion(group, old):
+    for touching in _touching(since + [hunk for hunk in hunks(old, lines_of(before)) if hunk not in since]):
+        group = touching if len(touching) == 1 else _around_a_deletion(touching, old)
+        if not group:
             return None
         merged += old[done : group[0].start]
         merged += [line for hunk in group for line in hunk.lines]
@@ -140,15 +141,15 @@ def _names_at_the_margin(of_one_side: list[Hunk]) -> set[str]:
     return _names([line for line in added if not depth(line)])
 
 
-def _only_borders_on_a_deletion(group: list[Hunk], old: list[str]) -> bool:
-    """An addition that begins deeper than the deleted block has extended that, and cannot stay without it."""
+def _around_a_deletion(group: list[Hunk], old: list[str]) -> list[Hunk]:
+    """The group, if it is one deletion with additions right above and below it. Otherwise nothing."""
     changes = [hunk for hunk in group if not hunk.only_adds]
     if len(changes) != 1 or changes[0].lines:
-        return False
+        return []
     gone = changes[0]
-    for hunk in group:
-        if gone.start < hunk.start < gone.end:
-            return False
-        if hunk.start == gone.end and not _may_precede(old[gone.start : gone.end], hunk.lines):
-            return False
-    return True
+    above = [hunk for hunk in group if hunk.end == gone.start]
+    below = [moved_down(old, hunk, gone.end) for hunk in group if hunk.start > gone.start]
+    # An addition that begins deeper than the deleted block has extended that, and cannot stay without it.
+    if all(hunk.start == gone.end and _may_precede(old[gone.start : gone.end], hunk.lines) for hunk in below):
+        return [*above, gone, *below]
+    return []

@@ -57,6 +57,14 @@ def hunks(old: list[str], new: list[str]) -> list[Hunk]:
     return found
 
 
+def moved_down(old: list[str], addition: Hunk, place: int) -> Hunk:
+    """The same addition at a lower place, if that gives the same text."""
+    for start, block in _cuts(old, addition.start, addition.lines, addition.start, place):
+        if start == place:
+            return Hunk(place, place, block)
+    return addition
+
+
 def depth(line: str) -> int:
     return len(line) - len(line.lstrip(" \t"))
 

@@ -11,7 +11,7 @@ from handoff_takeover.logs.model import Decision, Log, Question
 from handoff_takeover.logs.paths import spans
 from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import Words, listed, phrase
-from handoff_takeover.text import digest, takeover_command
+from handoff_takeover.text import code, digest, takeover_command
 
 _SETTING = re.compile(r"([^\W\d][\w-]*(?:\.[\w-]+)+)\s*[=＝](?!=)\s*(\S.*)", re.S)
 _MOST_DROPS = 3
@@ -55,9 +55,8 @@ class Ask(Struct, kw_only=True):
         """For a hint, which is one line."""
         if not self.drops_to_show:
             return self.command
-        return phrase(
-            "{answer}; or, to cancel the todo: {drop}", answer=self.command, drop="; ".join(self.drops_to_show)
-        )
+        drops = listed([code(command) for command in self.drops_to_show])
+        return phrase("{answer}, or cancel the work with {drops}", answer=code(self.command), drops=drops)
 
 
 class Setting(NamedTuple):

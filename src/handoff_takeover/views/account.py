@@ -15,8 +15,6 @@ def short(lane: LaneReport) -> list[str]:
     if lane.tested:
         probed = tr("; ") + _probed(lane) if lane.probing.places else ""
         lines.append(_what_passed(lane) + probed)
-    if lane.built_by:
-        lines.append(who(lane))
     if lane.rejections:
         times = counted(len(lane.rejections), "time")
         last = unmarked(translate(lane.rejections[-1].summary), _SHORT)
@@ -42,11 +40,8 @@ def cautions(lane: LaneReport, limit: int = 0) -> list[str]:
     return lines + [tr("Note: {note}", note=unmarked(translate(note), 2 * limit)) for note in notes]
 
 
-def who(lane: LaneReport) -> str:
-    built = tr("Built by {agents}", agents=listed(lane.built_by))
-    return (
-        built + tr("; ") + tr("approved by {approved_by}", approved_by=lane.approved_by) if lane.approved_by else built
-    )
+def built_by(lane: LaneReport) -> str:
+    return tr("built by {agents}", agents=listed(lane.built_by))
 
 
 def unguarded(lane: LaneReport, most: int) -> str:
@@ -84,8 +79,8 @@ def agents_say(lane: LaneReport) -> list[str]:
     lines = [f"{todo.id} {todo.note}" for todo in lane.todos if todo.note]
     lines += [f"{term(name)}: {words}" for name, words in lane.agent_says.items()]
     if lane.built_by:
-        lines.append(who(lane))
-    elif lane.approved_by:
+        lines.append(built_by(lane))
+    if lane.approved_by:
         lines.append(tr("approved by {approved_by}", approved_by=lane.approved_by))
     return list(map(unmarked, lines + lane.reviewer_says))
 

@@ -157,7 +157,7 @@ def test_a_lane_on_a_red_commit_that_has_been_mended_loses_nothing(project, step
     project.write("both.txt", "mended\n")
     project.commit()
 
-    assert "has been mended since" in str(steps.verify(lane).summary)
+    assert steps.verify(lane).cause == "conflict"
 
     steps.brief(lane)
     write(lane, {"both.txt": "mended, and changed\n"})

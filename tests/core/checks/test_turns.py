@@ -73,9 +73,10 @@ def test_waiting_for_a_turn_is_not_counted_against_the_timeout(project, steps, t
 
 
 def test_two_e2e_never_run_at_once(project, steps, threads):
-    project.write("e2e/old", "")
+    project.write("e2e/a", "")
+    project.write("e2e/b", "")
     start(project, "a", "b", checks={"test": "true", "e2e": overlapping(project, "sleep 0.2")})
-    lanes = [steps.built(topic, {"e2e/old": topic}) for topic in "ab"]  # so that each one's proof runs the old `e2e`
+    lanes = [steps.built(topic, {f"e2e/{topic}": "1"}) for topic in "ab"]  # so that each one's proof runs the old `e2e`
 
     assert list(threads.map(steps.verify, lanes)) == [None, None]
 

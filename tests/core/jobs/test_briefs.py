@@ -40,7 +40,7 @@ LOG = """
 
 
 def section(brief, title):
-    """The log is quoted whole further down, so a fact must be looked for where it is meant to stand."""
+    """A fact must be looked for where it is meant to stand."""
     found = re.search(rf"\n## {title}\n((?:\n(`{{3,}})\n.*?\n\2|(?!\n## ).)*)", brief, re.S)
     assert found, f"the brief has no section {title}"
     return found[1]
@@ -115,7 +115,7 @@ def test_a_reviewer_is_told_what_to_judge_and_the_second_time_what_was_fixed(pro
     steps.verify(lane)
     again = section(steps.brief_of(lane), "This was reviewed before")
 
-    assert f"git diff {first} {project.git('rev-parse', 'HEAD', cwd=lane.worktree)}" in again
+    assert "-first_try = 1\n+second_try = 2" in again
     assert "the export query is not filtered" in again
 
 
@@ -150,7 +150,7 @@ def test_a_dependent_is_told_what_its_dependency_learned_in_an_earlier_takeover(
     project.log("api", depends_on=["db"])
     project.commit()
 
-    learned = section(steps.brief(steps.open("api")), "What it depends on")
+    learned = section(steps.brief(steps.open("api")), "What it follows")
 
     for words in ("db.txt", *said.values()):
         assert words in learned

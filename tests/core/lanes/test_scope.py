@@ -46,9 +46,9 @@ def test_two_configs_that_are_valid_only_apart_do_not_both_land(project, steps):
 
     steps.land_all(a, b)
 
-    assert project.landed() == ["a"] and b.phase == "failed"
+    assert project.landed() == ["a"] and b.returns[-1].cause == "together"
     steps.release()
-    assert "handoff.toml" in told(project.status())
+    assert "handoff.toml" in project.lanes()["b"]["reason"]
 
 
 def avoiding(steps, avoid, named):

@@ -102,15 +102,14 @@ def test_the_config_says_which_files_are_merged_by_line(project, steps, union, p
     assert project.read(path) == "- a\n- b\n- Old\n"
 
 
-def test_a_changelog_that_the_config_no_longer_lists_goes_to_the_builder(project, steps):
+def test_a_changelog_that_the_config_no_longer_lists_is_a_file_like_any_other(project, steps):
     project.write("CHANGELOG.md", "- Old\n")
     union = '[merge]\nunion = ["docs/*.list"]'
     a, b = side_by_side(steps, "ab", lambda topic: {"CHANGELOG.md": f"- {topic}\n- Old\n"}, union)
 
-    assert second_round(steps, a, b) == ["CHANGELOG.md"]
+    steps.land_all(a, b)
 
-    resolve_and_land(steps, b)
-    assert sorted(project.read("CHANGELOG.md").splitlines()) == ["- Old", "- a", "- b"]
+    assert [back.cause for back in b.returns] == ["joint"]
 
 
 def test_a_builder_that_resolves_a_real_conflict_is_spared_the_changelog_though_post_checkout_fails(project, steps):

@@ -58,13 +58,11 @@ def test_after_its_takeover_a_check_is_run_only_for_a_lane_that_changes_its_topi
 
     elsewhere = steps.in_review("b", {"b.py": "B = 1\n"}, REASON)
     beside = steps.in_review("c", {"rate.py": "VAT = 20\nFEE = 3\n"}, REASON)
-    over = steps.in_review("d", OVERWRITES, REASON)
+    assert [(lane.proof.kept, lane.proof.broken) for lane in (elsewhere, beside)] == [([], []), ([VAT], [])]
 
-    assert [(lane.proof.kept, len(lane.proof.broken)) for lane in (elsewhere, beside, over)] == [
-        ([], 0),
-        ([VAT], 0),
-        ([], 1),
-    ]
+    steps.review(beside, "changes")  # or the next would wait for it to land
+    over = steps.in_review("d", OVERWRITES, REASON)
+    assert (over.proof.kept, len(over.proof.broken)) == ([], 1)
 
 
 def test_only_the_latest_finished_topics_count(project, steps, vat, monkeypatch):

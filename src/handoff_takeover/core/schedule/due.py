@@ -3,8 +3,7 @@
 from collections.abc import Collection
 
 from handoff_takeover.core.journal.lane import Lane
-from handoff_takeover.core.journal.state import Resource, State
-from handoff_takeover.core.journal.worker import Worker
+from handoff_takeover.core.journal.state import Resource, State, scout_key
 from handoff_takeover.core.schedule import lane_steps, remote, retries, settling, starts, target_steps
 from handoff_takeover.core.schedule.steps import Facts, Step
 from handoff_takeover.planning.plan import Plan
@@ -53,21 +52,14 @@ def _within_slots(steps: list[Step], state: State, facts: Facts) -> list[Step]:
     """Leave out the calls for which there is no slot."""
     if not facts.slots:
         return steps
-    free = facts.slots - sum(step.calls_an_agent for step in facts.running)
-    new_calls = []
-    for step in steps:
-        if not step.calls_an_agent:
-            continue
-        if _worker_of(step, state).call:  # it outlived a killed run, and is at work already
-            free -= 1
-        else:
-            new_calls.append(step)
+    # An agent may have outlived a killed run. It takes a slot, whether or not a step waits for it yet.
+    at_work = {scout_key(job) for job, worker in state.scouts.workers.items() if worker.call}
+    at_work.update(topic for topic, lane in state.unended.items() if lane.worker.call)
+    at_work.update(_keys([step for step in facts.running if step.calls_an_agent]))
+    free = facts.slots - len(at_work)
+    new_calls = [step for step in steps if step.calls_an_agent and at_work.isdisjoint(step.keys)]
     postponed = new_calls[max(0, free) :]
     return [step for step in steps if step not in postponed]
-
-
-def _worker_of(call: Step, state: State) -> Worker:
-    return state.latest[call.topics[0]].worker if call.topics else state.scouts.workers[call.job]
 
 
 def _conflict_watch(facts: Facts) -> list[Step]:
