@@ -47,7 +47,7 @@ class Project:
         self.write(f"docs/handoffs/{name}/log.md", f"{head}### Todos\n- [ ] T1 Write it\n  - files: `{name}.txt`\n")
 
     def agent(self, builds_for=0, reviews_for=0, test="true", e2e="", adds_a_test=False, jobs=None, work=""):
-        """A builder sleeps and writes one file, or else does `work`. The script lies outside the project, as an agent program does."""
+        """A builder sleeps and writes one file, or does `work`. Like an agent program, it lies outside the project."""
         new_test = 'mkdir -p tests; echo "test -e $HANDOFF_TOPIC.txt" > tests/$HANDOFF_TOPIC.sh'
         no_test = """echo '{"no_test": "It is a plain file."}' > "$HANDOFF_REPLY" """
         work = work or f'echo done > "$HANDOFF_TOPIC.txt"; {new_test if adds_a_test else no_test}'

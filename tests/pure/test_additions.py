@@ -76,6 +76,20 @@ def test_other_edits_in_the_file_are_merged_as_git_would():
     assert joined.text == "A\nb\nd\ne\nours\ntheirs\n"
 
 
+def test_in_a_large_file_a_common_line_between_two_additions_is_still_seen_to_have_stayed():
+    def around(middle, end=""):
+        functions = [f"def f{number}():\n    pass\n" for number in range(1200)]
+        return end + "".join(functions[:600]) + middle + "".join(functions[600:]) + end
+
+    joined = keep_both(
+        around("def g():\n    pass\n"),
+        around("def g():\n    a()\n    pass\n    z()\n", "# end\n"),
+        around("def g():\n    b()\n    pass\n"),
+    )
+
+    assert joined.text == around("def g():\n    a()\n    b()\n    pass\n    z()\n", "# end\n")
+
+
 def test_a_last_line_with_no_newline_counts_as_unchanged():
     assert keep_both("a", "a\nours", "a\ntheirs").text == "a\nours\ntheirs\n"
 

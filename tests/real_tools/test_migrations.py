@@ -1,4 +1,4 @@
-"""Projects with the real Alembic and the real Django. No test of theirs looks at the chain, and it ends with one head."""
+"""Projects with the real Alembic and Django. No test of theirs looks at the chain, and it ends with one head."""
 
 import pytest
 

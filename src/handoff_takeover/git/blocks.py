@@ -44,7 +44,7 @@ def line_end(text: str) -> str:
 
 def hunks(old: list[str], new: list[str]) -> list[Hunk]:
     found: list[Hunk] = []
-    for hunk in _raw_hunks(old, new):
+    for hunk in _split(old, Hunk(0, len(old), new)):
         # A diff may split one addition in two, around a blank line that it takes for an old one.
         while found and (whole := _as_one_addition(old, found[-1], hunk)):
             found.pop()
@@ -105,13 +105,17 @@ def fenced(lines: Sequence[str]) -> set[int]:
     return found
 
 
-def _raw_hunks(old: list[str], new: list[str]) -> Iterator[Hunk]:
-    changed = _trimmed(old, Hunk(0, len(old), new))
+def _split(old: list[str], hunk: Hunk) -> Iterator[Hunk]:
+    """Into smaller hunks, around the lines that have stayed."""
+    changed = _trimmed(old, hunk)
     before = old[changed.start : changed.end]
-    matcher = SequenceMatcher(None, before, changed.lines, autojunk=len(before) > _LARGE)
-    for change, start, end, first, last in matcher.get_opcodes():
-        if change != "equal":
-            yield _trimmed(old, Hunk(changed.start + start, changed.start + end, changed.lines[first:last]))
+    is_large = len(before) > _LARGE
+    for change, start, end, first, last in SequenceMatcher(None, before, changed.lines, is_large).get_opcodes():
+        part = Hunk(changed.start + start, changed.start + end, changed.lines[first:last])
+        if change == "replace" and is_large and end - start <= _LARGE:
+            yield from _split(old, part)
+        elif change != "equal":
+            yield _trimmed(old, part)
 
 
 def _trimmed(old: list[str], hunk: Hunk) -> Hunk:

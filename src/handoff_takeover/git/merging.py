@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_takeover.git import additions, changelogs, diffs
-from handoff_takeover.git.repository import Entry, entries, inside, merge_base, text_of
+from handoff_takeover.git.repository import Entry, entries, existing, inside, merge_base, text_of
 from handoff_takeover.git.runner import NO_HOOKS, Git, GitError, each_with, literal, nul_terminated
 
 _SCRATCH = ("-c", "user.name=handoff", "-c", "user.email=handoff@localhost")
@@ -37,10 +37,10 @@ def merge(git: Git, onto: str, other: str, keep: str, union: Collection[str] = (
     base = merge_base(git, onto, other)
     if base == onto:  # only `other` has changed anything
         return merged
-    for path in union:
+    for path in sorted(existing(git, base, union)):
         old, ours, theirs = (text_of(git, side, path) for side in (base, onto, other))
         both_changed_it = len({old, ours, theirs}) == 3
-        if both_changed_it and old and ours and theirs:
+        if both_changed_it and ours and theirs:
             merged = resolve_file(git, merged, path, changelogs.union(old, ours, theirs))
     return merged
 
@@ -51,9 +51,9 @@ def keep_both(git: Git, onto: str, other: str, merged: Merged, paths: list[str])
     if not paths:
         return merged, joints
     base = merge_base(git, onto, other)
-    for path in paths:
-        versions = [text_of(git, side, path) for side in (base, onto, other)]
-        joined = additions.keep_both(*versions) if all(versions) and has_markers(git, merged, path) else None
+    for path in sorted(existing(git, base, paths)):
+        old, ours, theirs = (text_of(git, side, path) for side in (base, onto, other))
+        joined = additions.keep_both(old, ours, theirs) if ours and theirs and has_markers(git, merged, path) else None
         if joined:
             merged = resolve_file(git, merged, path, joined.text)
             joints += [Joint(path, line) for line in joined.joints or [1]]

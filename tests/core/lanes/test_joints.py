@@ -160,6 +160,16 @@ def test_a_lock_file_a_new_file_and_one_that_git_may_not_merge_go_to_the_builder
     assert f"There are conflicts in `{path}`" in steps.brief(b)
 
 
+def test_a_file_that_was_there_and_empty_is_not_one_that_both_created(project, steps):
+    begin(steps, files={"CHANGELOG.md": "", "names.txt": ""})
+    b = steps.built("b", {"CHANGELOG.md": "- b\n", "names.txt": "b\n"})
+    steps.landed("a", {"CHANGELOG.md": "- a\n", "names.txt": "a\n"})
+
+    back = steps.verify(b)
+
+    assert (back.cause, back.paths) == ("joint", ["names.txt"])
+
+
 def test_what_the_person_has_said_meanwhile_reaches_a_builder_before_the_review(project, steps):
     begin(steps)
     b = steps.built("b", {"calc.py": CALC + function("b")})
