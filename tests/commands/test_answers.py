@@ -145,3 +145,5 @@ def test_drop_is_offered_beside_answer_and_finishes_the_topic_with_no_further_ca
     project.sh(command)
     assert project.run()["finished"]
     assert (project.done(), len(project.calls())) == (["a"], 2)
+    assert "T2 Send it: dropped" in project.takeover("report").text
+    assert "T2 is blocked, and stays open" in project.calls("reviewer")[0]["brief"]

@@ -1,10 +1,11 @@
 """Keeping both sides' additions, each as a whole block."""
 
+import json
 import random
 
 import pytest
 
-from handoff_takeover.git.additions import keep_both, without
+from handoff_takeover.git import additions
 
 # How a block is written in each language, what stands between two, and what stands around them all.
 # The blocks of a language begin and end alike, as real tests do.
@@ -34,6 +35,14 @@ STYLES = {
     "yaml": ("  - name: {0}\n    on: true\n", "", "jobs:\n", ""),
     "中文": ("## {0} 結帳\n\n```sh\n# 執行\nrun {0}\n```\n", "\n", "# 說明\n\n", ""),
 }
+
+
+def keep_both(*texts, path="shop.py"):
+    return additions.keep_both(path, *texts)
+
+
+def without(*texts):
+    return additions.without("shop.py", *texts)
 
 
 def written(style, names, ending="\n"):
@@ -158,9 +167,81 @@ def test_what_needs_judgement_is_not_merged(base, ours, theirs):
     assert keep_both(base, theirs, ours) is None
 
 
-def test_two_new_classes_may_have_methods_of_one_name():
-    ours, theirs = (f"class {name}:\n    def setUp(self): pass\n" for name in "AB")
-    assert keep_both("a\n", f"a\n{ours}", f"a\n{theirs}").text == f"a\n{ours}{theirs}"
+@pytest.mark.parametrize(
+    ("path", "ours", "theirs"),
+    [
+        ("zh.json", '  "儲存 檔案": "a",', '  "儲存 檔案": "b",'),
+        ("api.yaml", "  /users/{id}:\n    get: a", "  /users/{id}:\n    put: b"),
+        ("a.toml", "[dev]\na = 1", "[dev]\nb = 1"),
+        ("A.java", "  public String toString() { a(); }", "  public String toString() { b(); }"),
+        ("zh.po", 'msgid "Save"\nmsgstr "a"', 'msgid "Save"\nmsgstr "b"'),
+        ("requirements.txt", "redis==5.0", "redis[hiredis]>=4.6"),
+        ("a.py", "from json import dumps, loads", "from pickle import loads"),
+        ("a.md", "## Tax\n\nOne.", "## Tax\n\nTwo."),
+    ],
+)
+def test_one_name_is_known_in_many_kinds_of_file(path, ours, theirs):
+    assert keep_both("top\n", f"top\n{ours}\n", f"top\n{theirs}\n", path=path) is None
+
+
+@pytest.mark.parametrize(
+    ("path", "block"),
+    [
+        ("a.py", "class {0}:\n    def setUp(self): pass\n"),
+        ("a.py", "@show.register\ndef _(value: {0}): pass\n"),
+        ("a.toml", "[{0}]\nenabled = true\n"),
+        ("Cargo.toml", "[[bin]]\nname = '{0}'\n"),
+        ("a.md", "## {0}\n\nNote: it is new.\n"),
+        ("A.java", "  public void pay({0} how) {{}}\n"),
+    ],
+)
+def test_names_that_hide_nothing_may_repeat(path, block):
+    ours, theirs = map(block.format, "AB")
+    assert keep_both("a\n", f"a\n{ours}", f"a\n{theirs}", path=path).text == f"a\n{ours}{theirs}"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "entry", "section"),
+    [
+        ("a.toml", "[ruff]\nwidth = 1\n", "fix = true\n", "\n[mypy]\nfix = true\n"),
+        ("a.md", "## A\n\n- one\n", "- two\n", "\n## B\n"),
+    ],
+)
+def test_an_entry_stays_in_its_section_when_the_other_side_begins_another(path, old, entry, section):
+    for ours, theirs in ((entry, section), (section, entry)):
+        assert keep_both(old, old + ours, old + theirs, path=path).text == old + entry + section
+
+
+@pytest.mark.parametrize("layout", ["a\n\n\n{}", "{}\n\na\n"], ids=["at the end", "at the top"])
+def test_a_definition_that_both_add_alike_stands_once(layout):
+    def with_fixture(*names):
+        parts = ["@fixture\ndef cart():\n    a()\n\n    b()\n", *(f"def {name}(): pass\n" for name in names)]
+        return layout.format("\n\n".join(parts))
+
+    assert keep_both("a\n", with_fixture("ours"), with_fixture("theirs")).text == with_fixture("ours", "theirs")
+
+
+def test_two_last_items_of_json_get_their_commas():
+    def written(**items):
+        return json.dumps({"old": 1, **items}, indent=2) + "\n"
+
+    assert keep_both(written(), written(a=2), written(b=3, c=4)).text == written(a=2, b=3, c=4)
+    assert keep_both(written(), written(a=2), written(a=3)) is None
+
+
+@pytest.mark.parametrize(
+    ("old", "ours", "theirs", "both"),
+    [
+        ("a {|}|", "a {|}|b {|}|", "a {|}|c {|}|", "a {|}|b {|}|c {|}|"),
+        ("a {|}|", "a {|}|b {|}|", "a {| more|}|", "a {| more|}|b {|}|"),
+        ("a|end.||z|", "a|end.||b|end.||z|", "a|more|end.||z|", "a|more|end.||b|end.||z|"),
+        ("a||z|", "a||b||a||z|", "a||c||z|", "a||b||a||c||z|"),
+    ],
+    ids=["two blocks", "a block that ends as the one above", "a paragraph that does", "a block that repeats old lines"],
+)
+def test_a_block_is_cut_where_a_person_would(old, ours, theirs, both):
+    *texts, merged = (text.replace("|", "\n") for text in (old, ours, theirs, both))
+    assert keep_both(*texts).text == merged
 
 
 @pytest.mark.parametrize(

@@ -11,16 +11,12 @@ import heapq
 import re
 from typing import NamedTuple
 
-from handoff_takeover.git.blocks import Hunk, depth, hunks, lines_of, moved_down, outline
+from handoff_takeover.git.blocks import Hunk, hunks, lines_of, moved_down
+from handoff_takeover.git.structure import Structure
 
 _LARGEST = 2_000_000  # characters of one version of a file
-_MODIFIERS = r"(?:(?:export|default|async|pub(?:\(\w+\))?|public|private|static|final|abstract) +)*"
-_DEFINITION = re.compile(
-    rf"\s*{_MODIFIERS}(?:def|class|func|fn|function|struct|enum|interface|type|const|let|var|void) +(\w+)"
-    r"""|\s*["']?(?!try\b|finally\b)(\w[\w./@-]*)["']? *(?::(?!:)|=(?![=>]))"""  # an assignment, or a key
-)
 _IMPORT = re.compile(r"""\s*((import|from|use|#include) [^({]*(\{.*\}.*)?|(\w+ )?"[\w./-]+")\s*""")
-_DECORATOR = re.compile(r"\s*(@\w|#\[)")
+_FROM = re.compile(r"\s*from (\S+) import (.*)")
 
 
 class Joined(NamedTuple):
@@ -28,16 +24,15 @@ class Joined(NamedTuple):
     joints: list[int]  # for each, the number of the line at which the second addition begins
 
 
-def keep_both(base: str, ours: str, theirs: str) -> Joined | None:
+def keep_both(path: str, base: str, ours: str, theirs: str) -> Joined | None:
     """At a joint, ours come first unless only the other order is right."""
     if max(map(len, (base, ours, theirs))) > _LARGEST:
         return None
+    structure = Structure(path)
     old = lines_of(base)
     our_hunks = hunks(old, lines_of(ours))
-    their_hunks = hunks(old, lines_of(theirs))
-    shared = [hunk for hunk in their_hunks if hunk in our_hunks]
-    their_hunks = [hunk for hunk in their_hunks if hunk not in shared]
-    if _names_at_the_margin([hunk for hunk in our_hunks if hunk not in shared]) & _names_at_the_margin(their_hunks):
+    their_hunks = _without_repeats(structure, hunks(old, lines_of(theirs)), our_hunks)
+    if _global_names(structure, our_hunks) & _global_names(structure, their_hunks):
         return None
     merged: list[str] = []
     joints = []
@@ -46,16 +41,18 @@ def keep_both(base: str, ours: str, theirs: str) -> Joined | None:
         merged += old[done : group[0].start]
         if len(group) == 1:
             merged += group[0].lines
-        elif blocks := _join(group, old):
-            joints.append(len(merged) + len(blocks[0]) + 1)
-            merged += blocks[0] + blocks[1]
+        elif blocks := _join(structure, group, old):
+            first, second = blocks
+            gap = next((index for index, line in enumerate(second) if line.strip()), 0)
+            joints.append(len(merged) + len(first) + gap + 1)
+            merged += first + second
         else:
             return None
         done = group[-1].end
     return Joined("".join(merged + old[done:]), joints)
 
 
-def without(text: str, before: str, after: str) -> str | None:
+def without(path: str, text: str, before: str, after: str) -> str | None:
     """`text` with the change from `before` to `after` taken back, though blocks were added right beside it since."""
     if max(map(len, (text, before, after))) > _LARGEST:
         return None
@@ -64,13 +61,38 @@ def without(text: str, before: str, after: str) -> str | None:
     merged: list[str] = []
     done = 0
     for touching in _touching(since + [hunk for hunk in hunks(old, lines_of(before)) if hunk not in since]):
-        group = touching if len(touching) == 1 else _around_a_deletion(touching, old)
+        group = touching if len(touching) == 1 else _around_a_deletion(Structure(path), touching, old)
         if not group:
             return None
         merged += old[done : group[0].start]
         merged += [line for hunk in group for line in hunk.lines]
         done = max(hunk.end for hunk in group)
     return "".join(merged + old[done:])
+
+
+def _without_repeats(structure: Structure, theirs: list[Hunk], ours: list[Hunk]) -> list[Hunk]:
+    """What both sides have done alike stands once: a whole hunk, or a definition that both add at one place."""
+    our_additions = {hunk.start: hunk.lines for hunk in ours if hunk.only_adds}
+    found = []
+    for hunk in theirs:
+        if hunk in ours:
+            continue
+        if not hunk.only_adds or hunk.start not in our_additions:
+            found.append(hunk)
+            continue
+        defined = {
+            "".join(part).strip() for part in structure.paragraphs(our_additions[hunk.start]) if structure.names(part)
+        }
+        new = [
+            line for part in structure.paragraphs(hunk.lines) if "".join(part).strip() not in defined for line in part
+        ]
+        if new:
+            found.append(hunk._replace(lines=new))
+    return found
+
+
+def _global_names(structure: Structure, of_one_side: list[Hunk]) -> set[str]:
+    return {name for hunk in of_one_side if hunk.only_adds for name in structure.global_names(hunk.lines)}
 
 
 def _touching(both: list[Hunk]) -> list[list[Hunk]]:
@@ -85,63 +107,61 @@ def _touching(both: list[Hunk]) -> list[list[Hunk]]:
     return groups
 
 
-def _join(group: list[Hunk], old: list[str]) -> tuple[list[str], list[str]] | None:
+def _join(structure: Structure, group: list[Hunk], old: list[str]) -> tuple[list[str], list[str]] | None:
     """The two blocks of a joint, in their order."""
-    if len(group) != 2 or not all(hunk.only_adds for hunk in group):
+    if len(group) != 2:
         return None
     ours, theirs = (hunk.lines for hunk in group)
-    if all(map(_IMPORT.fullmatch, ours + theirs)):
-        return [], _merge_imports(ours, theirs)
-    below = next((line for line in old[group[0].start :] if line.strip()), "")
-    if _names(ours) & _names(theirs) or _encloses(ours, below) or _encloses(theirs, below):
+    if all(_appends_to_a_list(hunk, old) for hunk in group) and group[0].start == group[1].start:
+        is_clear = structure.names(ours[1:]).isdisjoint(structure.names(theirs[1:]))
+        return ([*ours[:-1], _with_comma(ours[-1])], theirs[1:]) if is_clear else None
+    if not all(hunk.only_adds for hunk in group):
         return None
-    if _may_precede(ours, theirs):
+    if all(map(_IMPORT.fullmatch, ours + theirs)):
+        return _join_imports(ours, theirs)
+    below = next((line for line in old[group[0].start :] if line.strip()), "")
+    if structure.names(ours) & structure.names(theirs):
+        return None
+    if structure.encloses(ours, below) or structure.encloses(theirs, below):
+        return None
+    if structure.may_precede(ours, theirs):
         return ours, theirs
-    if _may_precede(theirs, ours):
+    if structure.may_precede(theirs, ours):
         return theirs, ours
     return None
 
 
-def _merge_imports(ours: list[str], theirs: list[str]) -> list[str]:
+def _appends_to_a_list(hunk: Hunk, old: list[str]) -> bool:
+    """In JSON, adding a last item also puts a comma after the one that was last."""
+    if hunk.end != hunk.start + 1 or len(hunk.lines) < 2:
+        return False
+    return hunk.lines[0] == _with_comma(old[hunk.start]) and not hunk.lines[-1].rstrip().endswith(",")
+
+
+def _with_comma(line: str) -> str:
+    words = line.rstrip()
+    return f"{words},{line[len(words) :]}"
+
+
+def _join_imports(ours: list[str], theirs: list[str]) -> tuple[list[str], list[str]] | None:
     """Each line is a block of its own. Some languages refuse one that stands twice, and linters want them sorted."""
+    modules = _modules_by_name(ours)
+    if any(modules.get(name, module) != module for name, module in _modules_by_name(theirs).items()):
+        return None
     new = [line for line in theirs if line not in ours]
-    return list(heapq.merge(ours, new, key=lambda line: (line.lstrip().startswith("from "), line.casefold())))
+    return [], list(heapq.merge(ours, new, key=lambda line: (line.lstrip().startswith("from "), line.casefold())))
 
 
-def _encloses(block: list[str], line: str) -> bool:
-    """Whether a line below the block would count as part of it, as the body of a new `if` does."""
-    return any(depth(line) > depth(own) for own in outline(block))
+def _modules_by_name(imports: list[str]) -> dict[str, str]:
+    """Python says nothing when a second import takes the name of the first."""
+    found = {}
+    for statement in filter(None, map(_FROM.match, imports)):
+        for name in re.findall(r"(\w+|\*) *(?:,|$)", statement[2].partition("#")[0].strip()):
+            found[name] = statement[1]
+    return found
 
 
-def _may_precede(first: list[str], second: list[str]) -> bool:
-    """A block that begins deeper than the other belongs to the old lines above, and a decorator to those below."""
-    upper = outline(first)
-    lower = outline(second)
-    if not upper or not lower:
-        return True
-    is_cut_off = _DECORATOR.match(upper[-1]) and not all(map(_DECORATOR.match, lower))
-    return not is_cut_off and not _encloses(first, lower[0])
-
-
-def _names(block: list[str]) -> set[str]:
-    """Those that it defines, other than inside its own definitions. A second definition would hide the first."""
-    lines = outline(block)
-    names = set()
-    outermost = depth(lines[0]) if lines else 0
-    for line in lines:
-        outermost = min(outermost, depth(line))
-        if depth(line) == outermost and (found := _DEFINITION.match(line)):
-            names.add(found[1] or found[2])
-    return names
-
-
-def _names_at_the_margin(of_one_side: list[Hunk]) -> set[str]:
-    """These clash wherever in the file they are."""
-    added = [line for hunk in of_one_side if hunk.only_adds for line in outline(hunk.lines)]
-    return _names([line for line in added if not depth(line)])
-
-
-def _around_a_deletion(group: list[Hunk], old: list[str]) -> list[Hunk]:
+def _around_a_deletion(structure: Structure, group: list[Hunk], old: list[str]) -> list[Hunk]:
     """The group, if it is one deletion with additions right above and below it. Otherwise nothing."""
     changes = [hunk for hunk in group if not hunk.only_adds]
     if len(changes) != 1 or changes[0].lines:
@@ -150,6 +170,6 @@ def _around_a_deletion(group: list[Hunk], old: list[str]) -> list[Hunk]:
     above = [hunk for hunk in group if hunk.end == gone.start]
     below = [moved_down(old, hunk, gone.end) for hunk in group if hunk.start > gone.start]
     # An addition that begins deeper than the deleted block has extended that, and cannot stay without it.
-    if all(hunk.start == gone.end and _may_precede(old[gone.start : gone.end], hunk.lines) for hunk in below):
+    if all(hunk.start == gone.end and structure.may_precede(old[gone.start : gone.end], hunk.lines) for hunk in below):
         return [*above, gone, *below]
     return []

@@ -65,12 +65,12 @@ def moved_down(old: list[str], addition: Hunk, place: int) -> Hunk:
     return addition
 
 
-def depth(line: str) -> int:
+def indent(line: str) -> int:
     return len(line) - len(line.lstrip(" \t"))
 
 
 def outline(lines: Sequence[str]) -> list[str]:
-    """The lines whose depth means something: not the blank ones, nor those inside a long string or a code block."""
+    """The lines whose indentation means something: not the blank ones, nor those in a long string or code block."""
     hidden = fenced(lines)
     found = []
     is_in_a_string = False
@@ -171,6 +171,6 @@ def _flaws(block: list[str]) -> tuple[bool, bool, bool]:
     if not filled:
         return False, False, False
     begins_by_closing = bool(_CLOSER.match(filled[0]))
-    begins_inside = depth(filled[0]) > min(map(depth, filled))
+    begins_inside = indent(filled[0]) > min(map(indent, filled))
     has_no_gap = bool(block[0].strip() and block[-1].strip())
     return begins_by_closing, begins_inside, has_no_gap

@@ -53,7 +53,9 @@ def keep_both(git: Git, onto: str, other: str, merged: Merged, paths: list[str])
     base = merge_base(git, onto, other)
     for path in sorted(existing(git, base, paths)):
         old, ours, theirs = (text_of(git, side, path) for side in (base, onto, other))
-        joined = additions.keep_both(old, ours, theirs) if ours and theirs and has_markers(git, merged, path) else None
+        joined = (
+            additions.keep_both(path, old, ours, theirs) if ours and theirs and has_markers(git, merged, path) else None
+        )
         if joined:
             merged = resolve_file(git, merged, path, joined.text)
             joints += [Joint(path, line) for line in joined.joints or [1]]

@@ -72,7 +72,7 @@ def _needs_the_target(ws: Workspace, lane: Lane, pull: Pull, tip: str, mended: l
         return False
     if mended or pull.conflicts or merging.plain_merge(git, head, tip).conflicts:
         return True
-    return bool(ws.sequences.overtaken(tip, lane.base, lane.head, tip))
+    return bool(ws.sequences.overtaken(tip, (lane.base, lane.head), (lane.base, tip)))
 
 
 def _returned(gh: Gh, pull: Pull, remarks: list[Remark], failed: list[Check]) -> e.Returned:

@@ -15,7 +15,7 @@ from handoff_takeover.planning import globs
 
 _USUAL = re.compile(
     r"(.*/)?("
-    r"migrations"  # Django, Prisma and many others
+    r"(?<!doc/)(?<!docs/)migrations"  # Django, Prisma and many others. In the docs, those are guides
     r"|(alembic|migrations)/versions"
     r"|db/migrate"  # Rails
     r"|db/migration"  # Flyway
@@ -55,6 +55,15 @@ class Sequences:
                         found[folder].add(name)
                     break
         return dict(found)
+
+    def with_the_number_of(self, folder: str, name: str) -> str:
+        """Another member that has this one's number. `0003-tax.down.sql` only accompanies `0003-tax.up.sql`."""
+        number = _number_of(name)
+        stem = _without_endings(name)
+        for other in sorted(self._names.get(folder, ())):
+            if number and _number_of(other) == number and _without_endings(other) != stem:
+                return other
+        return ""
 
     def _named_by(self, pattern: str) -> Iterable[str]:
         is_glob = globs.is_glob(pattern)
@@ -102,7 +111,16 @@ class Sequences:
         return dict(found)
 
 
-def number_of(name: str) -> str:
+def is_renumbered(path: str, named: str) -> bool:
+    """Whether `path` is the file that a todo has named, with another number."""
+    return re.sub(r"(?<=/)[Vv]?\d+", "", path) == re.sub(r"(?<=/)[Vv]?\d+", "", named)
+
+
+def _without_endings(name: str) -> str:
+    return re.sub(r"(\.[^\d.][\w-]*)+$", "", name)
+
+
+def _number_of(name: str) -> str:
     """The running number that a name begins with, without leading zeros. Empty if it has none, or has a date."""
     found = _NUMBER.match(name)
     if not found or _DATE.match(name):
@@ -112,13 +130,13 @@ def number_of(name: str) -> str:
 
 def _is_numbered(names: Collection[str]) -> bool:
     members = [name for name in names if not _NO_MEMBER.fullmatch(name)]
-    numbered = list(filter(number_of, members))
+    numbered = list(filter(_number_of, members))
     if 2 * len(numbered) <= len(members):
         return False
     if any(name[0] in "0VvAa" for name in numbered):
         return True
     # Plain numbers must run on. Those of tickets, or `404.html` and `500.html`, do not.
-    numbers = sorted({int(number_of(name)) for name in numbered})
+    numbers = sorted({int(_number_of(name)) for name in numbered})
     steps = [later - earlier for earlier, later in pairwise(numbers)]
     return numbers == [1] or 2 * steps.count(1) > len(steps)
 

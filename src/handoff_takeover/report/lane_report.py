@@ -33,7 +33,9 @@ _ACTIVITIES: dict[type, str] = {
 class TodoOutcome(Struct, kw_only=True):
     id: str
     text: str
-    result: str  # done, open, blocked, undone, missing, or "changed since": the log asks for something else by now
+    result: (
+        str  # done, open, blocked, dropped, undone, missing, or "changed since": the log asks for something else by now
+    )
     commit: str
     checks_we_ran: list[str]
     grade: str  # empty unless its work is verified
@@ -224,6 +226,9 @@ def _result(snapshot: Snapshot, lane: Lane, todo: AssignedTodo) -> str:
         return "missing" if snapshot.is_missing(lane) else "done"
     if lane.phase in ("logged", "finished", "undoing") and todo in lane.work.claimed:
         return "changed since"
+    log = status.log_of(snapshot.plan, lane)
+    if log and any(each.id == todo.id and each.state == "dropped" for each in log.todos):
+        return "dropped"
     return "blocked" if lane.work.is_blocked(todo.id) else "open"
 
 

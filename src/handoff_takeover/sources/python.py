@@ -2,6 +2,7 @@
 
 import ast
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -21,6 +22,19 @@ def functions(lines: list[str]) -> list[Function]:
         before = lines[start].encode()[: body.col_offset].decode()
         end = _lines_of(node).stop
         found.append(Function(name, node.lineno - 1, range(_first_line(node), end), range(start, end), f"{before}pass"))
+    return found
+
+
+def repeated_names(text: str) -> set[str]:
+    """The functions and classes that are defined twice in a row of statements, so that the second hides the first."""
+    module = _parse(text)
+    scopes = [("", module.body)] + [
+        (f"{node.name}.", node.body) for node in module.body if isinstance(node, ast.ClassDef)
+    ]
+    found: set[str] = set()
+    for prefix, body in scopes:
+        names = Counter(node.name for node in body if isinstance(node, _Definition | ast.ClassDef))
+        found.update(prefix + name for name, count in names.items() if count > 1)
     return found
 
 

@@ -78,8 +78,6 @@ def we_ran(lane: LaneReport) -> list[str]:
 def agents_say(lane: LaneReport) -> list[str]:
     lines = [f"{todo.id} {todo.note}" for todo in lane.todos if todo.note]
     lines += [f"{term(name)}: {words}" for name, words in lane.agent_says.items()]
-    if lane.built_by:
-        lines.append(built_by(lane))
     if lane.approved_by:
         lines.append(tr("approved by {approved_by}", approved_by=lane.approved_by))
     return list(map(unmarked, lines + lane.reviewer_says))

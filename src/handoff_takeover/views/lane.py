@@ -33,7 +33,10 @@ def render(detail: Detail) -> Page:
 
 def _add_facts(page: Page, detail: Detail) -> None:
     lane = detail.lane
-    page.hang("", (lane.topic, "bold"), f"  {term(lane.state)}", (tr("  round {attempt}", attempt=lane.attempt), "dim"))
+    rounds = tr("  round {attempt}", attempt=lane.attempt)
+    if detail.report.built_by:
+        rounds += f" · {account.built_by(detail.report)}"
+    page.hang("", (lane.topic, "bold"), f"  {term(lane.state)}", (rounds, "dim"))
     facts: dict[str, str | int] = {"now": translate(lane.activity or lane.reason)}
     if lane.state != "closed":
         facts |= {"branch": lane.branch, "folder": lane.worktree, "port": detail.port}

@@ -73,6 +73,28 @@ def test_a_joint_that_hides_a_test_goes_to_the_builder_at_no_cost(project, steps
     assert ("Case.test_a" in brief) == (test == UNITTEST)
 
 
+@pytest.mark.parametrize("has_a_joint", [False, True], ids=["a clean merge", "beside a joint in code"])
+def test_two_tests_of_one_name_do_not_land_though_git_sees_no_conflict(project, steps, has_a_joint):
+    begin(steps, files={OLD: case(one=1, two=2)})
+    code = {topic: {"calc.py": CALC + function(topic)} if has_a_joint else {} for topic in "ab"}
+    b = steps.built("b", {OLD: case(one=1, two=2, new=4)} | code["b"])
+    steps.landed("a", {OLD: case(one=1, new=3, two=2)} | code["a"])
+
+    back = steps.verify(b)
+    if has_a_joint:
+        back = join(steps, b)
+
+    assert (str(back.summary), b.failures) == (f"merged with main, {OLD} defines Case.test_new twice", 0)
+
+
+def test_a_changelog_that_one_side_has_released_goes_to_the_builder(steps):
+    begin(steps, files={"CHANGELOG.md": "## Next\n\n- old\n"})
+    b = steps.built("b", {"CHANGELOG.md": "## Next\n\n- b\n- old\n"})
+    steps.landed("a", {"CHANGELOG.md": "## 1.0\n\n- a\n- old\n"})
+
+    assert steps.verify(b).cause == "conflict"
+
+
 def test_with_a_runner_that_gives_no_counts_a_reviewer_sees_the_joint_in_the_tests(project, steps):
     begin(steps, TEST)
     b = steps.built("b", own_module_and_a_test("b"))
@@ -92,7 +114,7 @@ def test_a_joint_in_code_is_made_before_the_one_review_and_that_names_it(project
     steps.verify(b)
     assert join(steps, b) is None
 
-    assert "- `calc.py:7`" in steps.brief_of(b)
+    assert "- `calc.py:9`" in steps.brief_of(b)
     steps.review_and_land(b)
     assert project.read("calc.py") == CALC + function("a") + function("b")
     assert (b.work.round, b.failures) == (1, 0)
@@ -107,7 +129,7 @@ def test_a_joint_in_code_never_lands_on_an_approval_from_before_it(project, step
 
     assert project.done() == ["a"]
     assert join(steps, b) is None
-    assert "- `calc.py:7`" in steps.brief_of(b)
+    assert "- `calc.py:9`" in steps.brief_of(b)
     steps.review(b, "changes", findings=["Name it better"])
     steps.verify(b, "echo >> calc.py")
     assert "joint" not in steps.brief_of(b)
@@ -123,7 +145,7 @@ def test_a_joint_that_fails_the_tests_is_no_fault_of_the_lane(project, steps):
 
     assert "fails together with a" in str(back.summary)
     assert b.failures == 0
-    assert "both added lines at `calc.py:7`" in steps.brief(b)
+    assert "both added lines at `calc.py:9`" in steps.brief(b)
 
 
 def test_a_builder_gets_only_the_files_that_truly_conflict(project, steps):
@@ -136,7 +158,7 @@ def test_a_builder_gets_only_the_files_that_truly_conflict(project, steps):
 
     assert sh(b, "git diff --name-only --diff-filter=U").split() == ["README.md"]
     assert steps.verify(b, "echo a and b > README.md") is None
-    assert "- `calc.py:7`" in steps.brief_of(b)
+    assert "- `calc.py:9`" in steps.brief_of(b)
 
 
 @pytest.mark.parametrize(
@@ -179,6 +201,18 @@ def test_what_the_person_has_said_meanwhile_reaches_a_builder_before_the_review(
     project.log("b", "### Todos\n- [ ] T1 Write something else\n")
 
     assert "Write something else" in steps.brief(b)
+
+
+def test_a_run_does_not_call_the_reviewer_of_a_lane_that_has_come_to_conflict(project, steps):
+    project.configure("def builder(): write('README.md', 'both')")
+    steps.in_review("a", {"README.md": "the lane\n"})
+    steps.release()
+    project.write("README.md", "the user\n")
+    project.commit()
+
+    project.run()
+
+    assert [call["role"] for call in project.calls()] == ["builder", "reviewer"]
 
 
 def test_a_review_that_has_not_begun_is_called_off_when_the_target_gains_a_conflict(project, steps):

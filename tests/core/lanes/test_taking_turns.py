@@ -113,6 +113,44 @@ def test_an_approved_lane_goes_back_when_the_person_adds_to_its_sequence_and_a_t
     assert "0002-a.md has the number of 0002-mine.md" in told(steps.status())
 
 
+def test_a_todo_that_names_a_number_that_is_taken_by_now(project, steps):
+    with_adrs(project, "a", files=f"{ADR}/0001-a.md")
+    lane = steps.start("a")
+    assert "even if a todo names another number" in steps.brief_of(lane)
+
+    steps.verify(lane, {f"{ADR}/0001-a.md": "a\n", f"{ADR}/0001-first.zh-TW.md": "一\n"})
+    assert steps.brief_of(lane).count("has the number of 0001-first.md") == 1
+
+    steps.review(lane, "changes")
+    steps.verify(lane, f"cd {ADR}; mv 0001-a.md 0002-a.md; rm *TW.md")
+    assert "has the number" not in steps.brief_of(lane) and "no todo names it" not in steps.brief_of(lane)
+
+
+@pytest.mark.parametrize(("ending", "is_refused"), [("py", True), ("md", False)])
+def test_a_migration_is_not_undone_from_under_a_later_one(project, steps, ending, is_refused):
+    for number, topic in enumerate("ab", 1):
+        steps.landed(topic, {f"steps/000{number}-{topic}.{ending}": ""})
+    steps.release()
+
+    said = project.takeover("undo", "a", "--yes", code=1 if is_refused else 0).text
+
+    assert ("later work has put 0002-b.py after its own in steps" in said) == is_refused
+    project.takeover("undo", "b", "--yes")
+    if is_refused:
+        project.takeover("undo", "a", "--yes")
+
+
+def test_a_builder_is_told_of_all_that_has_landed_in_its_conflict_while_it_waited(steps):
+    lane = steps.built("a", {"README.md": "a\n"})
+    steps.landed("b", {"README.md": "b\n"})
+    steps.verify(lane)
+    steps.landed("c", {"README.md": "c\n"})
+
+    brief = steps.brief(lane)
+
+    assert "What `b` was for" in brief and "What `c` was for" in brief
+
+
 def test_a_merge_that_needs_no_builder_does_not_hide_what_a_sequence_has_gained(project, steps):
     with_adrs(project, "a")
     lane = steps.built("a", {f"{ADR}/0002-a.md": "a\n", "README.md": "# shop\nthe lane\n"})

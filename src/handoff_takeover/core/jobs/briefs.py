@@ -11,10 +11,7 @@ from pathlib import Path
 
 from handoff_takeover import files, resources
 from handoff_takeover.core.jobs.job_files import BRIEF, REPLY
-from handoff_takeover.core.journal import events as e
-from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import Job
-from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git.worktrees import is_scratch
@@ -68,11 +65,6 @@ def rest_of_log(log: Log, todos: list[Todo]) -> str:
     """What the log says besides these todos, its decisions and its answers, which a brief lists by themselves."""
     answered = [question for question in log.questions if question.answer]
     return excerpts.without_items(log.text, [*todos, *log.decisions, *answered])
-
-
-def lanes_it_clashed_with(state: State, returns: list[e.Returned]) -> list[Lane]:
-    numbers = dict.fromkeys(number for back in returns for number in back.others)
-    return [state.lanes[number] for number in numbers]
 
 
 def _command_prefix(takeover: Takeover, job: Job) -> str:

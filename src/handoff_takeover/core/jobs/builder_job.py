@@ -11,11 +11,12 @@ from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.phases import LANDED
 from handoff_takeover.core.journal.records import AssignedTodo, Job
 from handoff_takeover.core.journal.store import Journal
-from handoff_takeover.core.lanes import round_start, setup_edits, sync
+from handoff_takeover.core.lanes import round_start, setup_edits, sync, trial_merge
 from handoff_takeover.core.lanes.worktree import ensure_worktree
 from handoff_takeover.core.schedule import unheard
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.git import repository
 from handoff_takeover.logs.model import Todo
 from handoff_takeover.phrases import Words
 from handoff_takeover.planning import globs
@@ -91,13 +92,15 @@ def _new_job(ws: Workspace, lane: Lane, topic: Topic) -> Job:
 def _write_briefs(takeover: Takeover, lane: Lane, plan: Plan, job: Job, mail: list[str]) -> None:
     ws = takeover.ws
     topic = plan.topics[lane.topic]
+    overtaken = _overtaken(lane)
+    others = _lanes_it_clashes_with(takeover, lane, [*lane.files.conflicts, *overtaken])
     in_both = {
         "lane": lane,
         "log": topic.log,
         "todos": topic.workable,
         "left_out": _left_out(plan, topic),
-        "others": briefs.lanes_it_clashed_with(takeover.state, lane.returns[-1:]),
-        "overtaken": _overtaken(lane),
+        "others": others,
+        "overtaken": overtaken,
         "mail": mail,
     }
     briefs.write(
@@ -106,7 +109,8 @@ def _write_briefs(takeover: Takeover, lane: Lane, plan: Plan, job: Job, mail: li
         "builder",
         **in_both,
         rewritten=[path for path in topic.files if setup_edits.has_edited(ws, lane, path)],
-        neighbours=_open_neighbours(plan, topic) + _landed_neighbours(ws.journal, plan, topic),
+        sequences=sorted(ws.sequences.at(lane.base).added_to_by(topic.files).difference(overtaken)),
+        neighbours=_open_neighbours(plan, topic) + _landed_neighbours(ws.journal, plan, topic, others),
         predecessors=takeover.memory.predecessors(ws, plan, topic.log),
         rest_of_log=briefs.rest_of_log(topic.log, topic.workable),
         attachments=briefs.attachments(ws, job, topic.log),
@@ -115,6 +119,15 @@ def _write_briefs(takeover: Takeover, lane: Lane, plan: Plan, job: Job, mail: li
     )
     if _knows_the_log(lane, job):
         briefs.write(takeover, job, "follow-up", FOLLOW_UP, **in_both)
+
+
+def _lanes_it_clashes_with(takeover: Takeover, lane: Lane, places: list[str]) -> list[Lane]:
+    """More may have landed in these places while it waited for this round."""
+    numbers = list(lane.returns[-1].others) if lane.returns else []
+    if places and lane.head:
+        old_base = repository.merge_base(takeover.git, lane.head, lane.base)
+        numbers += trial_merge.landed_in(takeover, old_base, lane.base, places)[1]
+    return [takeover.state.lanes[number] for number in dict.fromkeys(numbers)]
 
 
 def _knows_the_log(lane: Lane, job: Job) -> bool:
@@ -147,10 +160,11 @@ def _open_neighbours(plan: Plan, topic: Topic) -> list[Neighbour]:
     return found
 
 
-def _landed_neighbours(journal: Journal, plan: Plan, topic: Topic) -> list[Neighbour]:
-    """Those that have landed in this takeover, and are on the target still."""
+def _landed_neighbours(journal: Journal, plan: Plan, topic: Topic, known: list[Lane]) -> list[Neighbour]:
+    """Those that have landed in this takeover, and are on the target still. The brief has the `known` ones already."""
+    left_out = {topic.name, *plan.absent, *(lane.topic for lane in known)}
     current = filter(journal.state.is_current, journal.lanes_in(LANDED))
-    landed = [lane for lane in current if lane.topic != topic.name and not plan.is_absent(lane.topic)]
+    landed = [lane for lane in current if lane.topic not in left_out]
     found = []
     for lane in landed[-_MOST_NEIGHBOURS:]:
         if paths := _shared_paths(lane.changed_paths, topic):

@@ -64,7 +64,10 @@ def make(takeover: Takeover, lane: Lane, verified: e.Verified) -> Job:
         returns=returns,
         rest_of_log=briefs.rest_of_log(log, [todo for todo in log.todos if todo.id in lane.work.claimed_ids]),
         surprises=scope.surprises(lane, verified.changes, takeover.config.dir),
-        others=briefs.lanes_it_clashed_with(takeover.state, returns),
+        others=[
+            takeover.state.lanes[number]
+            for number in dict.fromkeys(number for back in returns for number in back.others)
+        ],
         remembered=takeover.memory.earlier_decisions(ws, lane, [*lane.work.declared, *paths_of(verified.changes)]),
         attachments=briefs.attachments(ws, job, log),
     )

@@ -18,7 +18,7 @@ from handoff_takeover.core.jobs import blocked_todos, reviewer_job, testing
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import Proof
-from handoff_takeover.core.lanes import checkout_watch, intake, review_line, scope, trial_merge
+from handoff_takeover.core.lanes import checkout_watch, intake, joined_tests, review_line, scope, trial_merge
 from handoff_takeover.core.lanes.staging import Refused
 from handoff_takeover.core.lanes.worktree import ensure_worktree, set_up_again
 from handoff_takeover.core.proof import measuring, rules
@@ -30,7 +30,6 @@ from handoff_takeover.git.paths import paths_inside, paths_of, paths_outside
 from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import Git
 from handoff_takeover.phrases import Words, listed, phrase
-from handoff_takeover.planning.sequences import number_of
 
 
 def verify(takeover: Takeover, lane: Lane) -> None:
@@ -130,6 +129,8 @@ def _check_commit(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None
     merged = trial_merge.attempt(takeover, lane, base, code, tip, tip) if base != tip else None
     if isinstance(merged, e.Returned):
         return merged
+    if lane.clash and (back := joined_tests.defined_twice(takeover, base, lane.head, code)):  # since that merge
+        return back
     return _test_and_post(takeover, lane, base, tip, changes, merged)
 
 
@@ -152,7 +153,8 @@ def _test_and_post(
     if rules.goes_back_for_a_test(ws.config.checks, lane, proof):
         return _untested(proof)
     verified = e.Verified(base, changes, tested.ran, proof, tested.target, lane=lane.number)
-    _note_taken_numbers(ws, lane, base, tip)
+    if any(kind == "A" for kind, _ in changes):
+        _note_taken_numbers(ws, lane, base, tip)
     takeover.record(verified, e.Posted(reviewer_job.make(takeover, lane, verified), lane=lane.number))
     _note_oddities(ws, lane)
     return None
@@ -198,12 +200,9 @@ def _untested(proof: Proof) -> e.Returned:
 
 def _note_taken_numbers(ws: Workspace, lane: Lane, base: str, tip: str) -> None:
     """For the reviewer to judge: Django, for one, can join two migrations of one number with a third."""
-    if not lane.files.overtaken:
-        return
     for folder, names in ws.sequences.added(tip, base, lane.head).items():
-        taken = {number_of(name): name for name in lane.files.overtaken.get(folder, ()) if number_of(name)}
         for name in names:
-            if other := taken.get(number_of(name)):
+            if other := ws.sequences.at(tip).with_the_number_of(folder, name):
                 message = phrase("{name} has the number of {other}, in {folder}", name=name, other=other, folder=folder)
                 ws.journal.note(message, phrase("renumber it, unless that is meant"), lane)
 

@@ -20,6 +20,7 @@ from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import Log
 from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import Words, listed, phrase
+from handoff_takeover.suites import test_files
 from handoff_takeover.text import takeover_command
 
 
@@ -118,6 +119,7 @@ def _commit_revert(takeover: Takeover, lane: Lane, tip: str) -> str:
     tree = f"{tip}^{{tree}}"
     for merge in merges:
         _require_on_target(takeover, lane, merge, tip)
+        _require_last_in_its_sequences(takeover, merge, tree, tip)
         tree = _without_merge(takeover, tree, merge)
     subject = takeover.ws.subjects.line(f"Revert {lane.topic}")
     body = "\n".join(f"This reverts {merge}." for merge in merges)
@@ -132,6 +134,15 @@ def _require_on_target(takeover: Takeover, lane: Lane, merge: str, tip: str) -> 
         message = phrase("{target} no longer holds {merge}", target=takeover.target, merge=merge[:7])
         abandon = takeover_command("abandon", lane.topic)
         raise UsageError(message, phrase("there is nothing to revert; `{command}` reopens it", command=abandon))
+
+
+def _require_last_in_its_sequences(takeover: Takeover, merge: str, tree: str, tip: str) -> None:
+    """A later migration would lose its parent, and few tests would notice. A gap among ADRs does no harm."""
+    for folder, names in takeover.ws.sequences.overtaken(tip, (f"{merge}^1", merge), (merge, tree)).items():
+        if later := [name for name in names if not test_files.is_prose(name)]:
+            message = phrase("later work has put {names} after its own in {folder}", names=listed(later), folder=folder)
+            hint = phrase("undo those first, or revert by hand: git revert -m 1 {merge}", merge=merge[:12])
+            raise HandoffError(message, hint)
 
 
 def _without_merge(takeover: Takeover, tree: str, merge: str) -> str:
@@ -154,7 +165,7 @@ def _resolve_shared_files(takeover: Takeover, merge: str, before: str, reverted:
     for path in shared_files.may_be_joined(takeover.config, reverted.conflicts):
         texts = [repository.text_of(git, tree, path) for tree in (before, f"{merge}^1", merge)]
         if all(texts) and merging.has_markers(git, reverted, path):
-            reverted = merging.resolve_file(git, reverted, path, additions.without(*texts))
+            reverted = merging.resolve_file(git, reverted, path, additions.without(path, *texts))
     if shared_files.are_lock_files(takeover.config, reverted.conflicts):
         start = merging.scratch_commit(git, before, merge)
         if tree := shared_files.regenerate(takeover, None, reverted.tree, start, reverted.conflicts):

@@ -12,8 +12,10 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.records import CheckResult, result_of
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.git import repository
 from handoff_takeover.git.merging import Joint
 from handoff_takeover.phrases import listed, phrase
+from handoff_takeover.sources import python
 from handoff_takeover.suites import test_files
 
 _MOST_NAMES = 50
@@ -56,6 +58,28 @@ def lost(
     )
     evidence = [f"Both sides have added tests there, and both were kept. Together they run {count} fewer than apart."]
     return e.Returned("together", summary, "\n".join([*evidence, *sorted(+names)[:_MOST_NAMES]]), paths=paths)
+
+
+def defined_twice(takeover: Takeover, onto: str, merged: str, paths: list[str]) -> e.Returned | None:
+    """Git merges two tests of one name without a conflict, if they stand apart. Python then runs only the second."""
+    for path in paths:
+        if not path.endswith(".py") or not test_files.is_test(path, takeover.config.checks.test_files, ()):
+            continue
+        before, after = (_repeated_tests(repository.text_of(takeover.git, tree, path)) for tree in (onto, merged))
+        if names := sorted(after - before):
+            summary = phrase(
+                "merged with {target}, {path} defines {names} twice",
+                target=takeover.target,
+                path=path,
+                names=listed(names),
+            )
+            return e.Returned("together", summary, "Only the later one runs. Give yours another name.", paths=[path])
+    return None
+
+
+def _repeated_tests(text: str) -> set[str]:
+    """With the classes of tests, whose names may as well end in `Test` or `Tests`."""
+    return {name for name in python.repeated_names(text) if "test" in name.rpartition(".")[2].lower()}
 
 
 def _runner_counts(ws: Workspace) -> bool:

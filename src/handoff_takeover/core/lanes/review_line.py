@@ -3,7 +3,6 @@
 That is so if the two conflict, add code at the same place, or add to the same sequence.
 """
 
-from handoff_takeover.config import PERSON
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.lanes import joined_tests, shared_files
@@ -16,7 +15,7 @@ from handoff_takeover.git.paths import paths_of
 def enter(takeover: Takeover, lane: Lane, base: str, paths: list[str]) -> bool:
     """Returns whether the lane may go on. `paths` are those that it changes."""
     ws = takeover.ws
-    if ws.target.remote or ws.config.run.reviewer == PERSON:
+    if ws.target.remote:
         return True  # the lane ahead would wait for a person before it lands
     with takeover.review_line:  # or two lanes that come at the same moment would not see each other
         place = e.InLine(lane=lane.number)
@@ -53,9 +52,4 @@ def _common_files(takeover: Takeover, lane: Lane, paths: list[str], other: Lane)
 
 
 def _common_sequences(takeover: Takeover, lane: Lane, base: str, other: Lane) -> list[str]:
-    sequences = takeover.ws.sequences
-    tip = takeover.tip()
-    own = sequences.added(tip, base, lane.head)
-    if not own:
-        return []
-    return [folder for folder in sequences.added(tip, other.base, other.head) if folder in own]
+    return list(takeover.ws.sequences.overtaken(takeover.tip(), (base, lane.head), (other.base, other.head)))

@@ -9,7 +9,7 @@ from handoff_takeover.git import repository
 from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import Git
 from handoff_takeover.phrases import Words, phrase
-from handoff_takeover.planning import globs
+from handoff_takeover.planning import globs, sequences
 
 # The files and folders that agent programs take orders from.
 STEERING = frozenset(
@@ -35,9 +35,13 @@ def surprises(lane: Lane, changes: list[Change], handoffs: str) -> list[tuple[st
             steering.append((path, odd))
         elif steers(path) or path == FILE:
             steering.append((path, phrase("{verb}; it steers agents or the takeover", verb=verb)))
-        elif not globs.any_covers(declared, path):
+        elif not globs.any_covers(declared, path) and not _is_named_by_another_number(declared, kind, path):
             unasked.append((path, phrase("{verb}; no todo names it", verb=verb)))
     return steering + unasked
+
+
+def _is_named_by_another_number(declared: list[str], kind: str, path: str) -> bool:
+    return kind == "A" and any(sequences.is_renumbered(path, named) for named in declared)
 
 
 def forbidden(lane: Lane, todo: AssignedTodo, paths: list[str]) -> list[str]:

@@ -23,7 +23,7 @@ class Joined(NamedTuple):
 def changelogs(config: Config, paths: Iterable[str]) -> list[str]:
     """The paths that `merge.union` lists. A name with no folder counts in any folder."""
     patterns = [*config.merge.union, *(f"**/{name}" for name in config.merge.union if "/" not in name)]
-    return may_be_joined(config, [path for path in paths if globs.any_covers(patterns, path)])
+    return [path for path in paths if globs.any_covers(patterns, path) and not _is_lock_file(config, path)]
 
 
 def are_lock_files(config: Config, paths: list[str]) -> bool:
@@ -37,9 +37,14 @@ def for_a_builder(config: Config, conflicts: list[str]) -> list[str]:
     return [path for path in conflicts if path not in shared and path not in config.merge.regenerate]
 
 
-def may_be_joined(config: Config, paths: Iterable[str]) -> list[str]:
-    """Two additions to a lock file need not be what its tool would make of both."""
-    return [path for path in paths if path not in config.merge.regenerate and not test_files.is_lock_file(path)]
+def may_be_joined(config: Config, conflicts: list[str]) -> list[str]:
+    """Not a changelog that its own rules have refused, as when one side has made a release."""
+    return [path for path in for_a_builder(config, conflicts) if not _is_lock_file(config, path)]
+
+
+def _is_lock_file(config: Config, path: str) -> bool:
+    """Two additions to one need not be what its tool would make of both."""
+    return path in config.merge.regenerate or test_files.is_lock_file(path)
 
 
 def merge_texts(ws: Workspace, onto: str, head: str, paths: Iterable[str]) -> Joined:

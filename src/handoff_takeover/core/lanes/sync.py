@@ -81,12 +81,13 @@ def _carry_to_a_new_branch(ws: Workspace, git: Git, lane: Lane, tip: str, note: 
 def _overtaken(ws: Workspace, lane: Lane, head: str, tip: str) -> dict[str, list[str]]:
     """What the target has added to the lane's sequences, and no builder of this work has seen."""
     base = intake.base_of(ws.git, lane, head, tip)
-    own = ws.sequences.added(tip, base, head) if base else {}
+    if not base:
+        return {}
+    seen = base
     earlier_lanes = ws.state.of_topic[lane.topic][:-1]
-    if own and earlier_lanes and not lane.work.round:  # their work was put on the tip when this lane opened
-        base = repository.commit(ws.git, earlier_lanes[-1].base) or base
-    gained = ws.sequences.added(tip, base, tip) if own else {}
-    return {folder: names for folder, names in gained.items() if folder in own}
+    if earlier_lanes and not lane.work.round:  # their work was put on the tip when this lane opened
+        seen = repository.commit(ws.git, earlier_lanes[-1].base) or base
+    return ws.sequences.overtaken(tip, (base, head), (seen, tip))
 
 
 def _merge_target(

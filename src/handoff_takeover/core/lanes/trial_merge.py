@@ -27,23 +27,27 @@ def attempt(takeover: Takeover, lane: Lane, base: str, paths: list[str], tip: st
         return e.Returned("rewound", phrase("{target} was rewound past this lane's start", target=takeover.target))
     merged = shared_files.merge(takeover, lane, onto, lane.head, paths)
     if merged.conflicts:
-        whom, others = _landed_in(takeover, base, tip, merged.conflicts)
+        whom, others = landed_in(takeover, base, tip, merged.conflicts)
         summary = phrase("it conflicts with {whom} in {conflicts}", whom=whom, conflicts=listed(merged.conflicts))
         return e.Returned("conflict", summary, others=others, paths=merged.conflicts)
-    if folders := list(ws.sequences.overtaken(tip, base, lane.head, onto)):
-        whom, others = _landed_in(takeover, base, tip, folders)
-        summary = phrase("{whom} has added to {folders} first", whom=whom, folders=listed(folders))
+    if folders := list(ws.sequences.overtaken(tip, (base, lane.head), (base, onto))):
+        whom, others = landed_in(takeover, base, tip, folders)
+        summary = phrase(
+            "{folders} has gained files from {whom}, which it must follow", whom=whom, folders=listed(folders)
+        )
         return e.Returned("sequence", summary, others=others, paths=folders)
     if joined := joined_tests.for_a_reviewer(ws, merged.joints):
-        whom, others = _landed_in(takeover, base, tip, joined)
+        whom, others = landed_in(takeover, base, tip, joined)
         summary = phrase("it and {whom} add lines at one place in {paths}", whom=whom, paths=listed(joined))
         return e.Returned("joint", summary, others=others, paths=joined)
     if fault := scope.config_fault(ws.git, ws.config.checks, tip, merged.tree, paths):
         return e.Returned("together", phrase("merged with {target}, {fault}", target=takeover.target, fault=fault))
+    if back := joined_tests.defined_twice(takeover, onto, merged.tree, paths):
+        return back
     return Clean(merged.tree, merged.joints)
 
 
-def _landed_in(takeover: Takeover, base: str, tip: str, places: list[str]) -> tuple[Words, list[int]]:
+def landed_in(takeover: Takeover, base: str, tip: str, places: list[str]) -> tuple[Words, list[int]]:
     """The names and the numbers of the lanes that have landed since `base`, and have changed any of these places."""
     since = set(repository.commits_outside(takeover.git, base, tip, takeover.config.dir))
     others = []

@@ -27,12 +27,12 @@ class TargetSequences:
                 found[folder] = new_names
         return found
 
-    def overtaken(self, tip: str, base: str, head: str, onto: str) -> Members:
-        """What `onto` has gained since `base`, in the sequences that a lane adds to from `base` to `head`."""
-        own = self.added(tip, base, head) if base != onto else {}
+    def overtaken(self, tip: str, lane: tuple[str, str], others: tuple[str, str]) -> Members:
+        """What `others` add to the sequences that `lane` adds to. Each is an older and a newer commit."""
+        own = self.added(tip, *lane) if others[0] != others[1] else {}
         if not own:
             return {}
-        return {folder: names for folder, names in self.added(tip, base, onto).items() if folder in own}
+        return {folder: names for folder, names in self.added(tip, *others).items() if folder in own}
 
     def _read(self, tip: str) -> Sequences:
         return Sequences(self._config.merge.serial, lambda: repository.files_in(self._git, tip) if tip else [])
