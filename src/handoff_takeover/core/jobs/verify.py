@@ -154,7 +154,7 @@ def _test_and_post(
         return _untested(proof)
     verified = e.Verified(base, changes, tested.ran, proof, tested.target, lane=lane.number)
     if any(kind == "A" for kind, _ in changes):
-        _note_taken_numbers(ws, lane, base, tip)
+        verified.taken_numbers = ws.sequences.taken_numbers(tip, base, lane.head)
     takeover.record(verified, e.Posted(reviewer_job.make(takeover, lane, verified), lane=lane.number))
     _note_oddities(ws, lane)
     return None
@@ -196,15 +196,6 @@ def _untested(proof: Proof) -> e.Returned:
     for broken in proof.broken:
         evidence += [f"Your change breaks the check of {broken.topic}#{broken.todo}:", broken.result.evidence()]
     return e.Returned("untested", phrase("no test fails without this change"), "\n".join(evidence))
-
-
-def _note_taken_numbers(ws: Workspace, lane: Lane, base: str, tip: str) -> None:
-    """For the reviewer to judge: Django, for one, can join two migrations of one number with a third."""
-    for folder, names in ws.sequences.added(tip, base, lane.head).items():
-        for name in names:
-            if other := ws.sequences.at(tip).with_the_number_of(folder, name):
-                message = phrase("{name} has the number of {other}, in {folder}", name=name, other=other, folder=folder)
-                ws.journal.note(message, phrase("renumber it, unless that is meant"), lane)
 
 
 def _note_oddities(ws: Workspace, lane: Lane) -> None:

@@ -220,6 +220,7 @@ class Verified(Event):
     ran: list[CheckResult]
     proof: Proof = field(default_factory=Proof)
     target: str = ""  # the newest commit of the target that `ran` had in it. `base` may be older
+    taken_numbers: dict[str, str] = {}  # see `TargetSequences.taken_numbers`
 
 
 class Approved(Event):

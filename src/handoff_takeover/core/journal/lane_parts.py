@@ -131,6 +131,7 @@ class Review(Struct):
     proof: Proof = field(default_factory=Proof)
     verified_head: str = ""  # the commit that those three are about
     target: str = ""  # see `Verified`
+    taken_numbers: dict[str, str] = {}  # the same
     judged_head: str = ""  # the commit that was last given a verdict
     judged_base: str = ""  # the lane's base at that time
     approval: e.Approved | None = None
@@ -146,6 +147,7 @@ class Review(Struct):
                 self.proof = event.proof
                 self.verified_head = head
                 self.target = event.target or event.base
+                self.taken_numbers = event.taken_numbers
             case e.Approved():
                 self.approval = event
                 self.judged_head = head

@@ -34,5 +34,17 @@ class TargetSequences:
             return {}
         return {folder: names for folder, names in self.added(tip, *others).items() if folder in own}
 
+    def taken_numbers(self, tip: str, base: str, head: str) -> dict[str, str]:
+        """By its path, each new member whose number the target has used, with the name of the member that has it.
+
+        That is for a reviewer to judge: Django, for one, can join two migrations of one number with a third.
+        """
+        found = {}
+        for folder, names in self.added(tip, base, head).items():
+            for name in names:
+                if other := self.at(tip).with_the_number_of(folder, name):
+                    found[f"{folder}/{name}"] = other
+        return found
+
     def _read(self, tip: str) -> Sequences:
         return Sequences(self._config.merge.serial, lambda: repository.files_in(self._git, tip) if tip else [])
