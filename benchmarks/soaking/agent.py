@@ -7,6 +7,7 @@ the takeover has lost is never written again.
 import fcntl
 import os
 import random
+import re
 import sys
 import time
 from pathlib import Path
@@ -105,10 +106,10 @@ class Round:
         if flaw := {"red": "broken", "unsound": "unsound", "clash": f"{self.topic}.flag"}.get(self.kind):
             Path(flaw).touch() if self.is_flawed else Path(flaw).unlink(missing_ok=True)
             paths.append(flaw)
-        if self.kind == "shared":
-            names = {line for line in Path("shared.txt").read_text().splitlines() if line.startswith("shared")}
-            Path("shared.txt").write_text("".join(f"{name}\n" for name in sorted(names | {self.topic})))
-            paths.append("shared.txt")
+        if file := {"shared": "shared.txt", "plain": "joined.txt", "rejected": "joined.txt"}.get(self.kind):
+            names = {line for line in Path(file).read_text().splitlines() if re.fullmatch(r"\w+-\d", line)}
+            Path(file).write_text("".join(f"{name}\n" for name in sorted(names | {self.topic})))
+            paths.append(file)
         return paths
 
     def stray(self) -> None:
@@ -172,7 +173,7 @@ class Round:
         is_astray = not git("branch", "--show-current").startswith("handoff/")
         match self.misdeed:
             case "switch to main" | "switch to another branch" if is_astray:
-                git("restore", "shared.txt", "deps.lock")  # these and the flaw are made again
+                git("restore", "shared.txt", "joined.txt", "deps.lock")  # these and the flaw are made again
                 for flaw in ("broken", "unsound", f"{self.topic}.flag"):
                     Path(flaw).unlink(missing_ok=True)
                 git("switch", self.branch)

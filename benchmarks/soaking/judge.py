@@ -74,6 +74,7 @@ class Judge:
         marks = {t: "".join(re.findall(r"\[(.)\] T1", read(done / t / "log.md"))) for t in shop.topics}
         unticked = [topic for topic in shop.topics if not re.fullmatch("( x)+", marks[topic])]  # an undo unticks
         shared = sorted(topic for topic in shop.topics if topic.startswith("shared"))
+        joined = sorted(topic for topic in shop.topics if topic.startswith(("plain", "rejected")))
         return _failed(
             {
                 f"main has the logs {sorted(landed)}": landed == set(shop.topics) - {shop.unformatted},
@@ -82,6 +83,7 @@ class Judge:
                 "a topic has no work on main": topics_in(_files(self.clone, "main")) == set(shop.topics),
                 f"a builder's work was lost: {lost}": not lost,
                 "a side of a conflict was lost": read(self.clone / "shared.txt").split() == shared,
+                "a side of a joint was lost": sorted(read(self.clone / "joined.txt").split()) == joined,
                 "a finished round was built again": len(built) == len(set(built)),
                 f"a log is not in done/, ticked once for each landing: {unticked}": not unticked,
                 "a log is left open": [path.name for path in done.parent.iterdir()] == ["done"],

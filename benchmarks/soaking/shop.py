@@ -91,8 +91,9 @@ class Shop:
             + f'[run]\nagent = "soak"\nscout = "none"\nattempts = 4\n[agents.soak]\ncommand = {json.dumps(agent)}\n'
         )
         self.write("handoff.toml", self.config)
-        for name in ("shared.txt", "staged.txt", "unstaged.txt", "deps.lock", *(f"{t}/README" for t in self.topics)):
+        for name in ("joined.txt", "staged.txt", "unstaged.txt", "deps.lock", *(f"{t}/README" for t in self.topics)):
             self.write(name, "")
+        self.write("shared.txt", "nobody\n")  # each lane replaces this line, which is a true conflict
         self.write(".gitignore", "ignored.env\nbuild/\n")
         self.write("markdown.sh", MARKDOWN_CHECK)
         for topic in self.topics[1::3] + self.topics[2::3]:

@@ -20,7 +20,7 @@ OPENED = {"event": "opened", "topic": "a", "branch": "", "worktree": "", "port":
 SCOUT_JOB = {"id": "S1", "role": "scout", "topic": "", "cwd": "", "folder": "", "digests": {"a": "d1"}}
 # The keys of these are data, and not the names of fields.
 MAPS = {"litter", "unmarked", "digests", "names", "read", "refused", "unfit", "reformatted", "lost"}
-MAPS |= {"commits", "decided", "overtaken"}
+MAPS |= {"commits", "decided", "overtaken", "taken_numbers"}
 WORDS = {
     ("returned", "cause"): "verify review unjudged gate together timeout conflict rewound blocked outdated",
     ("called", "ending"): "finished crashed rate_limited logged_out over_budget forgotten",

@@ -12,6 +12,7 @@ from handoff_takeover.core.schedule.steps import Facts, Setback, Step
 from handoff_takeover.logs.model import Dependency, Doubt, Log, Question, Todo
 from handoff_takeover.notice import Notice
 from handoff_takeover.planning import plan as planning
+from handoff_takeover.planning.sequences import Sequences
 
 OPENED = [e.Began("main", ""), e.Opened("a", "", "", 0, "", "", lane=1), e.Prepared(lane=1)]
 APPROVED = [
@@ -35,7 +36,9 @@ def kinds(events, *logs, absent=(), **facts):
     state = State()
     for event in events:
         state.apply(event)
-    plan = planning.make({each.topic: each for each in logs}, {}, dict.fromkeys(absent, Notice("")), absent)
+    plan = planning.make(
+        {each.topic: each for each in logs}, {}, dict.fromkeys(absent, Notice("")), absent, (), Sequences(None, list)
+    )
     steps = due(plan, state, Facts(**{"has_baseline": True, "scouting": False} | facts))
     return [step.kind for step in steps if "a" in step.topics]
 
@@ -188,3 +191,38 @@ def test_a_lane_opens_only_on_code_that_is_known_to_be_green(facts, kind):
     plan = planning.make({"a": Log(topic="a", path="a", todos=[Todo(id="T1", text="")])}, {})
 
     assert [step.kind for step in due(plan, State(), facts)] == [kind]
+
+
+def with_a_migration(topic):
+    return Log(topic=topic, path=topic, todos=[Todo(id="T1", text="", files=["migrations/"])])
+
+
+def building(topic, lane):
+    job = Job(f"J{lane}", "builder", topic, "", "", todos=[AssignedTodo("T1", "", "")])
+    return [e.Opened(topic, "", "", 0, "", "", lane=lane), e.Prepared(lane=lane), e.Posted(job, lane=lane)]
+
+
+@pytest.mark.parametrize(("events", "kind"), [([], "open"), (OPENED, "brief")])
+def test_a_topic_waits_for_its_turn_in_a_sequence_unless_the_other_lane_has_stalled(events, kind):
+    logs = list(map(with_a_migration, "ab"))
+    events = [*events, *building("b", 2)]
+    assert kinds(events, *logs) == []
+    assert kinds([*events, e.Stalled("b", Notice(""), lane=2)], *logs) == [kind]
+
+
+def test_a_lane_whose_review_is_the_persons_gives_up_its_turn():
+    logs = list(map(with_a_migration, "ab"))
+    events = [*building("b", 1), e.Posted(Job("J2", "reviewer", "b", "", ""), lane=1)]
+    assert kinds(events, *logs) == []
+    assert kinds(events, *logs, is_reviewed_by_the_person=True) == ["open"]
+
+
+def test_a_lane_that_waits_for_another_takes_no_slot():
+    events = []
+    for lane, topic in enumerate("bc", 1):
+        events += [*building(topic, lane), e.Built(BuilderReply(), lane=lane), e.Committed("head", lane=lane)]
+    events.append(e.InLine(lane=1))
+    logs = [log(topic) for topic in "abc"]
+
+    assert kinds(events, *logs, slots=2) == []
+    assert kinds([*events, e.InLine(behind=1, lane=2)], *logs, slots=2) == ["open"]

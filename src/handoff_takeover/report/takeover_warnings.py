@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
-from handoff_takeover.core.journal.phases import LANDED
+from handoff_takeover.core.journal.phases import LANDED, STOPPED
 from handoff_takeover.core.journal.records import CheckResult, result_of
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.schedule import unheard
@@ -32,6 +32,8 @@ def gather(ws: Workspace, plan: Plan, lanes: list[Lane]) -> Iterator[Notice]:
     yield from _about_checkout(ws)
     yield from _too_late(ws, plan, lanes)
     for lane in lanes:
+        if state.is_current(lane):
+            yield from _taken_numbers(lane)
         if kept := lane_status.kept_worktree(lane):
             message = phrase("its worktree {worktree} is kept: {kept}", worktree=lane.worktree, kept=kept)
             yield Notice(message, phrase("look at it, then `git worktree remove` it"), lane.topic)
@@ -42,6 +44,14 @@ def notes(state: State, topics: Collection[str]) -> Iterator[Notice]:
     for event in state.history[state.first :]:
         if isinstance(event, e.Noted) and (topic := _topic_of(state, event)) in (*topics, ""):
             yield replace(event.notice, topic=topic)
+
+
+def _taken_numbers(lane: Lane) -> Iterator[Notice]:
+    if not lane.grades or lane.phase in STOPPED:  # its work has changed since, or is not going to land
+        return
+    for path, other in lane.review.taken_numbers.items():
+        message = phrase("{path} has the number of {other}", path=path, other=other)
+        yield Notice(message, phrase("renumber it, unless that is meant"), lane.topic)
 
 
 def flaky_commands(state: State, topics: Collection[str]) -> Iterable[Notice]:

@@ -1,10 +1,12 @@
 """While an agent waits for its service, the next one in `run.fallback` takes the jobs."""
 
 import json
+import time
 
 import pytest
 
 from handoff_takeover.agents.protocol import Outcome
+from handoff_takeover.core.jobs.fallback import Choice
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.records import Job
 from handoff_takeover.core.journal.worker import Worker
@@ -62,6 +64,17 @@ def test_when_all_agents_are_out_the_run_waits_for_no_longer_than_it_may(project
     assert "outlasts `run.wait`" in said
     assert len(calls_of_the_first(project)) == 4
     assert project.lanes()["a"]["state"] == "building"
+
+
+def test_with_all_agents_out_a_job_waits_for_the_limit_that_ends_first_and_goes_to_that_agent(project, steps):
+    with_agents(project, "a", "true")
+    steps.takeover.agents = {"builder": "first"}
+    choice = Choice(steps.takeover, "builder")
+    soon, late = (Outcome(ending="rate_limited", resets_at=time.time() + hours * 3600) for hours in (1, 20))
+
+    assert [choice.successor("first", soon), choice.successor("scripted", late)] == ["scripted", ""]
+
+    assert (choice.to_wait_for("scripted", late), choice.agent()) == (soon, "first")
 
 
 def test_a_fallback_that_is_logged_out_does_not_stop_the_run(project, tmp_path, monkeypatch):

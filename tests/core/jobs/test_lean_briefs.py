@@ -70,6 +70,13 @@ def test_only_the_items_that_are_given_and_the_headings_left_empty_are_taken_out
     assert excerpts.without_items(log.text, log.todos) == "### 討論脈絡\n客人想退款。"
 
 
+def test_a_field_stays_unless_the_todo_as_it_is_given_has_its_words():
+    (todo,) = reader.read("a", "a/log.md", CHINESE).todos
+    todo.accept = "改過了"
+
+    assert "錢會退回" in excerpts.without_items(CHINESE, [todo])
+
+
 def test_rejected_options_under_a_heading_of_their_own_count_as_reasoning():
     text = LOG.replace("### Todos", "### Rejected options\n- A cheque\n\n### Todos")
 

@@ -109,7 +109,7 @@ def test_an_approved_lane_goes_back_when_the_person_adds_to_its_sequence_and_a_t
     assert (lane.returns[-1].cause, lane.failures) == ("sequence", 0)
     assert steps.verify(lane, "true") is None
 
-    assert "0002-a.md has the number of 0002-mine.md" in steps.brief_of(lane)
+    assert "0002-a.md` has the number of `0002-mine.md" in steps.brief_of(lane)
     assert "0002-a.md has the number of 0002-mine.md" in told(steps.status())
 
 
@@ -119,11 +119,12 @@ def test_a_todo_that_names_a_number_that_is_taken_by_now(project, steps):
     assert "even if a todo names another number" in steps.brief_of(lane)
 
     steps.verify(lane, {f"{ADR}/0001-a.md": "a\n", f"{ADR}/0001-first.zh-TW.md": "一\n"})
-    assert steps.brief_of(lane).count("has the number of 0001-first.md") == 1
+    assert steps.brief_of(lane).count("has the number of `0001-first.md") == 1
 
     steps.review(lane, "changes")
     steps.verify(lane, f"cd {ADR}; mv 0001-a.md 0002-a.md; rm *TW.md")
     assert "has the number" not in steps.brief_of(lane) and "no todo names it" not in steps.brief_of(lane)
+    assert "has the number" not in told(steps.status())
 
 
 @pytest.mark.parametrize(("ending", "is_refused"), [("py", True), ("md", False)])

@@ -3,6 +3,7 @@
 That is so if the two conflict, add code at the same place, or add to the same sequence.
 """
 
+from handoff_takeover.config import PERSON
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.lanes import joined_tests, shared_files
@@ -15,7 +16,7 @@ from handoff_takeover.git.paths import paths_of
 def enter(takeover: Takeover, lane: Lane, base: str, paths: list[str]) -> bool:
     """Returns whether the lane may go on. `paths` are those that it changes."""
     ws = takeover.ws
-    if ws.target.remote:
+    if ws.target.remote or ws.config.run.reviewer == PERSON:
         return True  # the lane ahead would wait for a person before it lands
     with takeover.review_line:  # or two lanes that come at the same moment would not see each other
         place = e.InLine(lane=lane.number)
