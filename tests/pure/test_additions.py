@@ -235,9 +235,10 @@ def test_two_last_items_of_json_get_their_commas():
         ("a {|}|", "a {|}|b {|}|", "a {|}|c {|}|", "a {|}|b {|}|c {|}|"),
         ("a {|}|", "a {|}|b {|}|", "a {| more|}|", "a {| more|}|b {|}|"),
         ("a|end.||z|", "a|end.||b|end.||z|", "a|more|end.||z|", "a|more|end.||b|end.||z|"),
+        ("a {| x|}|", "a {| x|}|b {|}|", "a {| X|}|", "a {| X|}|b {|}|"),
+        ("a|end.||z|", "a|end.||b|end.||z|", "A|end.||z|", "A|end.||b|end.||z|"),
         ("a||z|", "a||b||a||z|", "a||c||z|", "a||b||a||c||z|"),
     ],
-    ids=["two blocks", "a block that ends as the one above", "a paragraph that does", "a block that repeats old lines"],
 )
 def test_a_block_is_cut_where_a_person_would(old, ours, theirs, both):
     *texts, merged = (text.replace("|", "\n") for text in (old, ours, theirs, both))

@@ -43,13 +43,7 @@ def line_end(text: str) -> str:
 
 
 def hunks(old: list[str], new: list[str]) -> list[Hunk]:
-    found: list[Hunk] = []
-    for hunk in _split(old, Hunk(0, len(old), new)):
-        # A diff may split one addition in two, around a blank line that it takes for an old one.
-        while found and (whole := _as_one_addition(old, found[-1], hunk)):
-            found.pop()
-            hunk = whole
-        found.append(hunk)
+    found = list(_split(old, Hunk(0, len(old), new)))
     for index, hunk in enumerate(found):
         lowest = found[index - 1].end + 1 if index else 0
         highest = found[index + 1].start - 1 if index + 1 < len(found) else len(old)
@@ -130,12 +124,6 @@ def _trimmed(old: list[str], hunk: Hunk) -> Hunk:
         end -= 1
         last -= 1
     return Hunk(start, end, lines[first:last])
-
-
-def _as_one_addition(old: list[str], upper: Hunk, lower: Hunk) -> Hunk | None:
-    lines = [*upper.lines, *old[upper.end : lower.start], *lower.lines]
-    whole = _trimmed(old, Hunk(upper.start, lower.end, lines))
-    return whole if whole.only_adds else None
 
 
 def _best_cut(old: list[str], hunk: Hunk, lowest: int, highest: int) -> Hunk:
