@@ -234,9 +234,9 @@ def test_two_last_items_of_json_get_their_commas():
     [
         ("a {|}|", "a {|}|b {|}|", "a {|}|c {|}|", "a {|}|b {|}|c {|}|"),
         ("a {|}|", "a {|}|b {|}|", "a {| more|}|", "a {| more|}|b {|}|"),
-        ("a|end.||z|", "a|end.||b|end.||z|", "a|more|end.||z|", "a|more|end.||b|end.||z|"),
+        ("a|stop||z|", "a|stop||b|stop||z|", "a|more|stop||z|", "a|more|stop||b|stop||z|"),
         ("a {| x|}|", "a {| x|}|b {|}|", "a {| X|}|", "a {| X|}|b {|}|"),
-        ("a|end.||z|", "a|end.||b|end.||z|", "A|end.||z|", "A|end.||b|end.||z|"),
+        ("a|stop||z|", "a|stop||b|stop||z|", "A|stop||z|", "A|stop||b|stop||z|"),
         ("a||z|", "a||b||a||z|", "a||c||z|", "a||b||a||c||z|"),
     ],
 )
