@@ -112,6 +112,26 @@ def test_our_merge_of_commits_that_a_reset_drops_just_after_a_kill_is_taken_back
     assert texts == {"a.txt": "done\n", "again.txt": "done\n"}
 
 
+@pytest.mark.parametrize("has_its_index", [True, False], ids=["before MERGE_HEAD", "before the index"])
+def test_files_from_a_merge_that_git_was_killed_in_do_not_become_the_lanes_work(project, steps, has_its_index):
+    start(project, "a", agent="def builder(): write('again.txt')", run={"attempts": 1})
+    before = rev(project)
+    due_for_another_round(project, steps)
+    project.write("regretted.txt", "regretted\n")
+    project.write("a.txt", "regretted\n")
+    project.commit()
+    project.killed(["Synced"], *RUN, code=-9)
+    worktree = project.lanes()["a"]["worktree"]
+    project.git(*(["merge", "--quit"] if has_its_index else ["reset", "-q"]), cwd=worktree)
+    project.git("reset", "-q", "--hard", before)
+
+    assert project.run()["finished"]
+
+    texts = {path.name: path.read_text() for path in project.root.glob("*.txt")}
+    assert texts == {"a.txt": "done\n", "again.txt": "done\n"}
+    assert len(list(project.root.glob(".git/handoff/aside/*/regretted.txt"))) == 1
+
+
 @pytest.mark.usefixtures("unconfined")
 def test_a_merge_that_the_journal_has_heard_of_is_not_taken_back_from_under_its_builder(project, steps):
     agent = """

@@ -148,6 +148,18 @@ def test_a_joint_that_fails_the_tests_is_no_fault_of_the_lane(project, steps):
     assert "both added lines at `calc.py:9`" in steps.brief(b)
 
 
+def test_nor_is_a_joint_that_fails_only_in_the_gate(steps):
+    begin(steps, e2e="test $(grep -c '^def' calc.py) -lt 3")
+    b = steps.built("b", {"calc.py": CALC + function("b")})
+    steps.landed("a", {"calc.py": CALC + function("a")})
+    steps.verify(b)
+    join(steps, b)
+
+    steps.review_and_land(b)
+
+    assert (b.returns[-1].cause, b.failures) == ("together", 0)
+
+
 def test_a_builder_gets_only_the_files_that_truly_conflict(project, steps):
     begin(steps)
     b = steps.built("b", {"calc.py": CALC + function("b"), "README.md": "b\n"})

@@ -23,6 +23,7 @@ from handoff_takeover.planning import globs
 from handoff_takeover.planning.plan import Plan, Topic
 
 _MOST_NEIGHBOURS = 20  # open ones, and as many that have landed
+_MAY_NEED_NO_BUILDER = ("rewound", "pushed", "joint", "conflict")
 
 
 class Neighbour(NamedTuple):
@@ -57,11 +58,7 @@ def post(takeover: Takeover, lane: Lane, plan: Plan) -> None:
 
 def _has_nothing_to_build(ws: Workspace, lane: Lane, topic: Topic) -> bool:
     """Whether it came back only to be brought up to other commits, and that has left nothing to decide."""
-    if (
-        not lane.returns
-        or lane.returns[-1].cause not in ("rewound", "pushed", "joint", "conflict")
-        or lane.work.unheard
-    ):
+    if not lane.returns or lane.returns[-1].cause not in _MAY_NEED_NO_BUILDER or lane.work.unheard:
         return False
     if _overtaken(lane) or unheard.changes(lane, topic) or ws.mail.has_word_from_person(lane.topic):
         return False

@@ -50,6 +50,7 @@ def make(takeover: Takeover, lane: Lane, verified: e.Verified) -> Job:
     if lane.review.judged_head:
         fix = _write_patch(ws, job, "fix", _as_last_judged(ws, lane, verified.base), lane.head)
     returns = _returns_since_verdict(lane)
+    clashed_with = dict.fromkeys(number for back in returns for number in back.others)
     briefs.write(
         takeover,
         job,
@@ -64,10 +65,7 @@ def make(takeover: Takeover, lane: Lane, verified: e.Verified) -> Job:
         returns=returns,
         rest_of_log=briefs.rest_of_log(log, [todo for todo in log.todos if todo.id in lane.work.claimed_ids]),
         surprises=scope.surprises(lane, verified.changes, takeover.config.dir),
-        others=[
-            takeover.state.lanes[number]
-            for number in dict.fromkeys(number for back in returns for number in back.others)
-        ],
+        others=[takeover.state.lanes[number] for number in clashed_with],
         remembered=takeover.memory.earlier_decisions(ws, lane, [*lane.work.declared, *paths_of(verified.changes)]),
         attachments=briefs.attachments(ws, job, log),
     )

@@ -199,9 +199,11 @@ class Lane(Struct, kw_only=True):
     def _apply_while_live(self, event: e.Event) -> None:
         self.phase = PHASE_AFTER.get(type(event), self.phase)
         match event:
-            case e.Posted():
-                self.phase = "building" if event.job.role == "builder" else "reviewing"
+            case e.Posted() if event.job.role == "builder":
+                self.phase = "building"
                 self.unjoined = None
+            case e.Posted():
+                self.phase = "reviewing"
             case e.Synced():
                 self.base = event.base
                 self.branch = event.branch

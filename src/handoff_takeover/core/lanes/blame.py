@@ -30,9 +30,8 @@ def in_the_gate(takeover: Takeover, lane: Lane, tip: str, broken: CheckResult) -
         owners = [other for other in takeover.ws.journal.lanes_in(LANDED) if broken.command in other.work.checks]
         return _fails_together(owners, tip, broken)
     summary = phrase("it fails alone in the gate: {verdict}", verdict=broken.verdict)
-    return together(takeover, lane, (lane.base, lane.head), tip, broken) or e.Returned(
-        "gate", summary, broken.evidence()
-    )
+    back = together(takeover, lane, lane.unjoined or (lane.base, lane.head), tip, broken)
+    return back or e.Returned("gate", summary, broken.evidence())
 
 
 def together(

@@ -14,6 +14,7 @@ from handoff_takeover.git import diffs, repository, working_tree
 from handoff_takeover.git.merging import Joint
 from handoff_takeover.git.paths import paths_of
 from handoff_takeover.git.runner import Git
+from handoff_takeover.phrases import phrase
 
 # Notes in the worktree's own part of .git. They say what to take back if a kill comes before the journal hears of it,
 # since by the next run the target may have lost the commits that were being brought in.
@@ -27,7 +28,7 @@ def catch_up(takeover: Takeover, lane: Lane) -> None:
     tip = takeover.tip()
     notes = repository.git_path(git, _CARRYING).parent
     _take_back_carrying(takeover.ws, git, lane, notes / _CARRYING)
-    _take_back_merging(git, lane, notes / _MERGING)
+    _take_back_merging(takeover.ws, git, lane, notes / _MERGING)
 
     conflicts: list[str] = []
     merging_in = repository.commit(git, "MERGE_HEAD")
@@ -137,12 +138,27 @@ def _take_back_carrying(ws: Workspace, git: Git, lane: Lane, note: Path) -> None
         ws.worktrees.delete_branch(branch)
 
 
-def _take_back_merging(git: Git, lane: Lane, note: Path) -> None:
+def _take_back_merging(ws: Workspace, git: Git, lane: Lane, note: Path) -> None:
     """No builder has had the worktree since a merge that the journal has not heard of, so it holds no new work."""
     if not note.exists():
         return
     head, merged = note.read_bytes().decode().split()
     sides = ("HEAD", "MERGE_HEAD") if repository.commit(git, "MERGE_HEAD") else ("HEAD^1", "HEAD^2")
-    if merged != lane.base and [repository.commit(git, side) for side in sides] == [head, merged]:
-        git("reset", "--quiet", "--merge", head)
+    if merged != lane.base:
+        if [repository.commit(git, side) for side in sides] == [head, merged]:
+            git("reset", "--quiet", "--merge", head)
+        elif repository.commit(git, "HEAD") == head:
+            _take_back_files(ws, git, lane, merged)
     note.unlink()
+
+
+def _take_back_files(ws: Workspace, git: Git, lane: Lane, merged: str) -> None:
+    """Git writes the files first and MERGE_HEAD last. After a kill in between, they would pass for the lane's work."""
+    of_the_merge = set(paths_of(repository.changes(git, "HEAD", merged)))
+    written = of_the_merge.intersection(paths_of(repository.dirty(git)))
+    if written:  # they are kept, in case somebody has edited one since
+        leftovers.move_aside(
+            ws, lane, sorted(written), phrase("a merge was cut short in its worktree, and is taken back")
+        )
+        working_tree.unstage(git, written, "HEAD")
+        working_tree.restore(git, repository.existing(git, "HEAD", written))
