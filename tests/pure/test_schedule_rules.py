@@ -226,3 +226,17 @@ def test_a_lane_that_waits_for_another_takes_no_slot():
 
     assert kinds(events, *logs, slots=2) == []
     assert kinds([*events, e.InLine(behind=1, lane=2)], *logs, slots=2) == ["open"]
+
+
+@pytest.mark.parametrize(
+    ("events", "kind"),
+    [
+        ([], "open"),
+        (OPENED, "brief"),
+        ([*APPROVED[:6], e.InLine(behind=2, lane=1)], "verify"),
+    ],
+)
+def test_nothing_goes_ahead_of_a_landing_whose_log_has_moved_before_the_target(events, kind):
+    landing = [*building("b", 2), e.Landing("merge", lane=2)]
+    assert kinds([*landing, *events], log()) == []
+    assert kinds([*landing, *events, e.Landed(lane=2)], log()) == [kind]

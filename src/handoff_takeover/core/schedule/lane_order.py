@@ -46,6 +46,12 @@ class LaneOrder(NamedTuple):
                 return Wait(other, "sequence", shared)
         return None
 
+    def is_target_moving(self) -> bool:
+        """A landing moves its logs to done/ a moment before the target. What began then would lack that landing."""
+        return any(
+            lane.phase == "landing" and lane.topic not in self.state.stalls for lane in self.state.unended.values()
+        )
+
     def is_on_its_way(self, lane: Lane) -> bool:
         """Whether it has had its turn under rule 1, and will land unless a fault is found."""
         is_being_checked = lane.phase == "committed" and lane.in_line and not lane.in_line.behind
@@ -65,7 +71,8 @@ class LaneOrder(NamedTuple):
         return None
 
     def _shared_sequences(self, topic: Topic, other: Lane) -> list[str]:
-        return [folder for folder in topic.sequences if folder in self.plan.topics[other.topic].sequences]
+        theirs = self.plan.topics.get(other.topic)
+        return [folder for folder in topic.sequences if theirs and folder in theirs.sequences]
 
     def _moving(self) -> Iterator[Lane]:
         return filter(self._is_moving, self.state.unended.values())
@@ -73,7 +80,11 @@ class LaneOrder(NamedTuple):
     def _is_moving(self, lane: Lane) -> bool:
         """Whether it can land with no word from the person."""
         facts = self.facts
-        if lane.phase not in UNLANDED or lane.topic in self.state.stalls or obstacles.in_the_log(lane, self.plan):
+        if lane.phase not in UNLANDED or lane.topic in self.state.stalls:
+            return False
+        if lane.phase == "landing":  # whatever its log seems to say: see `is_target_moving`
+            return True
+        if obstacles.in_the_log(lane, self.plan):
             return False
         if lane.worker.awaits_person or (lane.phase == "reviewing" and facts.is_reviewed_by_the_person):
             return False

@@ -27,8 +27,7 @@ def due(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list[Lan
         if remote.is_time_to_follow(lane, pull_requests, facts):
             steps.append(Step("follow", (lane.topic,)))
         elif kind := _next_step(lane, plan, facts):
-            is_waiting = kind in ("brief", "verify") and order.wait_of(lane)
-            if not is_waiting:
+            if not _has_to_wait(order, lane, kind):
                 steps.append(Step(kind, (lane.topic,)))
     return steps
 
@@ -36,6 +35,12 @@ def due(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list[Lan
 def may_call(worker: Worker, facts: Facts) -> bool:
     job = worker.job
     return bool(job and job.posted.role in facts.agents and not job.awaits_person and not facts.paused)
+
+
+def _has_to_wait(order: LaneOrder, lane: Lane, kind: LaneKind) -> bool:
+    if kind == "brief" and order.is_target_moving():
+        return True
+    return kind in ("brief", "verify") and bool(order.wait_of(lane))
 
 
 def _next_step(lane: Lane, plan: Plan, facts: Facts) -> LaneKind | None:

@@ -75,7 +75,7 @@ def _opening(ready: list[Topic], plan: Plan, state: State, facts: Facts, lanes: 
     """One lane opens at a time, so that numbers and names are no matter of chance."""
     order = LaneOrder(plan, state, facts)
     ready = [topic for topic in ready if not order.wait_to_open(topic)]
-    if not ready or facts.paused or any(step.kind == "open" for step in facts.running):
+    if not ready or facts.paused or order.is_target_moving() or any(step.kind == "open" for step in facts.running):
         return []
     active = _with_a_slot(lanes, plan, state, facts)
     free = len(ready) if facts.slots is None else facts.slots - len(active)
