@@ -29,6 +29,7 @@ from handoff_takeover.waits import Waits
 
 ATTEMPTS, MOST_TURNS, SETTLE = 2, 8000, Waits().settle
 FILES = ["1.py", "2.py", "3.py", "4.py", "shop/migrations/", "docs/adr/"]
+SEQUENCES = Sequences(None, list)
 
 
 class World:
@@ -121,7 +122,7 @@ class World:
 
     def start_what_is_due(self):
         """Returns whether the scheduler waits for time to pass."""
-        plan = planning.make(self.logs, self.done, sequences=Sequences(None, list))
+        plan = planning.make(self.logs, self.done, sequences=SEQUENCES)
         facts = Facts(
             running=list(self.running), slots=self.slots, agents=self.agents, scouting=self.scouting, tip="tip",
             watching=self.watching, started=self.started, now=self.now, paused=self.paused, setbacks=self.setbacks,

@@ -7,7 +7,7 @@ or two migrations have one parent.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import PurePosixPath
 
@@ -34,6 +34,7 @@ class Sequences:
         """`listed` is `merge.serial`. `files` gives those of the target, and is called only if they matter."""
         self._listed = None if listed is None else list(map(_as_folder, listed))
         self._files = files
+        self._is_sequence = cache(self._judge)  # a thousand topics may name one large folder
 
     def added_to_by(self, patterns: Iterable[str]) -> set[str]:
         """The sequences that a topic with these `files` is likely to add to.
@@ -50,7 +51,8 @@ class Sequences:
         found = defaultdict(set)
         for path in paths:
             for folder, name in _folders_above(path):
-                if self._is_sequence(folder, name):
+                begins_one = self._listed is None and folder not in self._names and _is_numbered([name])
+                if begins_one or self._is_sequence(folder):
                     if not _NO_MEMBER.fullmatch(name):
                         found[folder].add(name)
                     break
@@ -70,7 +72,7 @@ class Sequences:
         place = globs.fixed_folder(pattern) if is_glob else pattern.rstrip("/")
         if is_glob and (named := self._matching(pattern)):
             return named
-        if self._is_sequence(f"{place}/versions") and f"{place}/versions" in self._names:
+        if f"{place}/versions" in self._names and self._is_sequence(f"{place}/versions"):
             return [f"{place}/versions"]
         if self._is_sequence(place):
             return [place]
@@ -84,13 +86,13 @@ class Sequences:
         named = [folder for folder in self._existing if folder.rpartition("/")[2] in parts]
         return [folder for folder in named if globs.overlap(glob, f"{folder}/")]
 
-    def _is_sequence(self, folder: str, new_name: str = "") -> bool:
+    def _judge(self, folder: str) -> bool:
         if self._listed is not None:
             return any(_is_folder(pattern, folder) for pattern in self._listed)
         parent, _, name = folder.rpartition("/")
         if _USUAL.fullmatch(folder) or (name == "versions" and _ALEMBIC_TEMPLATE in self._names.get(parent, ())):
             return True
-        return _is_numbered(self._names.get(folder) or {new_name})
+        return _is_numbered(self._names.get(folder, ()))
 
     @cached_property
     def _existing(self) -> list[str]:

@@ -26,9 +26,10 @@ def due(plan: Plan, state: State, facts: Facts, taken: set[str], lanes: list[Lan
             continue
         if remote.is_time_to_follow(lane, pull_requests, facts):
             steps.append(Step("follow", (lane.topic,)))
-        elif kind := _next_step(lane, plan, facts):
-            if not _has_to_wait(order, lane, kind):
-                steps.append(Step(kind, (lane.topic,)))
+            continue
+        kind = _next_step(lane, plan, facts)
+        if kind and not _has_to_wait(order, lane, kind):
+            steps.append(Step(kind, (lane.topic,)))
     return steps
 
 
