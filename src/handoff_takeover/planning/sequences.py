@@ -51,7 +51,7 @@ class Sequences:
         found = defaultdict(set)
         for path in paths:
             for folder, name in _folders_above(path):
-                begins_one = self._listed is None and folder not in self._names and _is_numbered([name])
+                begins_one = self._listed is None and folder not in self._names and _begins_a_numbering(name)
                 if begins_one or self._is_sequence(folder):
                     if not _NO_MEMBER.fullmatch(name):
                         found[folder].add(name)
@@ -92,7 +92,7 @@ class Sequences:
         parent, _, name = folder.rpartition("/")
         if _USUAL.fullmatch(folder) or (name == "versions" and _ALEMBIC_TEMPLATE in self._names.get(parent, ())):
             return True
-        return _is_numbered(self._names.get(folder, ()))
+        return folder in self._names and _is_numbered(self._names[folder])
 
     @cached_property
     def _existing(self) -> list[str]:
@@ -128,6 +128,10 @@ def _number_of(name: str) -> str:
     if not found or _DATE.match(name):
         return ""
     return (found[1] or found[2]).lstrip("0") or "0"
+
+
+def _begins_a_numbering(name: str) -> bool:
+    return bool(_NUMBER.match(name)) and _is_numbered([name])
 
 
 def _is_numbered(names: Collection[str]) -> bool:
