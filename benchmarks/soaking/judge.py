@@ -83,7 +83,7 @@ class Judge:
                 "a topic has no work on main": topics_in(_files(self.clone, "main")) == set(shop.topics),
                 f"a builder's work was lost: {lost}": not lost,
                 "a side of a conflict was lost": read(self.clone / "shared.txt").split() == shared,
-                "a side of a joint was lost": sorted(read(self.clone / "joined.txt").split()) == joined,
+                "a side of a joint was lost or doubled": sorted(read(self.clone / "joined.txt").split()) == joined,
                 "a finished round was built again": len(built) == len(set(built)),
                 f"a log is not in done/, ticked once for each landing: {unticked}": not unticked,
                 "a log is left open": [path.name for path in done.parent.iterdir()] == ["done"],

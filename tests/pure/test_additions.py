@@ -221,6 +221,20 @@ def test_a_definition_that_both_add_alike_stands_once(layout):
     assert keep_both("a\n", with_fixture("ours"), with_fixture("theirs")).text == with_fixture("ours", "theirs")
 
 
+@pytest.mark.parametrize(
+    ("shorter", "longer", "both"),
+    [
+        ("b\n", "a\nb\nc\n", "a\nb\nc\n"),
+        ("  log()\n", "new:\n  log()\n", "  log()\nnew:\n  log()\n"),
+        ("if a:\n  b()\n", "if a:\n  b()\n  c()\n", None),
+    ],
+    ids=["as it is", "inside something else", "extended"],
+)
+def test_an_addition_that_the_other_side_has_made_too_stands_once(shorter, longer, both):
+    joined = keep_both("old:\n", f"old:\n{shorter}", f"old:\n{longer}")
+    assert joined.text == f"old:\n{both or shorter + longer}"
+
+
 def test_two_last_items_of_json_get_their_commas():
     def written(**items):
         return json.dumps({"old": 1, **items}, indent=2) + "\n"

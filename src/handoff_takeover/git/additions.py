@@ -117,9 +117,12 @@ def _join(structure: Structure, group: list[Hunk], old: list[str]) -> tuple[list
         return ([*ours[:-1], _with_comma(ours[-1])], theirs[1:]) if is_clear else None
     if not all(hunk.only_adds for hunk in group):
         return None
+    for longer, shorter in ((ours, theirs), (theirs, ours)):
+        if _holds(structure, longer, shorter):
+            return [], longer
     if all(map(_IMPORT.fullmatch, ours + theirs)):
         return _join_imports(ours, theirs)
-    below = next((line for line in old[group[0].start :] if line.strip()), "")
+    below = _first_filled(old[group[0].start :])
     if structure.names(ours) & structure.names(theirs):
         return None
     if structure.encloses(ours, below) or structure.encloses(theirs, below):
@@ -129,6 +132,22 @@ def _join(structure: Structure, group: list[Hunk], old: list[str]) -> tuple[list
     if structure.may_precede(theirs, ours):
         return theirs, ours
     return None
+
+
+def _holds(structure: Structure, longer: list[str], shorter: list[str]) -> bool:
+    """Whether one side's whole addition is among the other's, and is no mere part of something else there."""
+    first = _first_filled(shorter)
+    for start in range(len(longer) - len(shorter) + 1):
+        end = start + len(shorter)
+        if longer[start:end] != shorter or structure.encloses(longer[:start], first):
+            continue
+        if not structure.encloses(shorter, _first_filled(longer[end:])):
+            return True
+    return False
+
+
+def _first_filled(lines: list[str]) -> str:
+    return next((line for line in lines if line.strip()), "")
 
 
 def _appends_to_a_list(hunk: Hunk, old: list[str]) -> bool:

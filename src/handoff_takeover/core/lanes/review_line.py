@@ -3,6 +3,8 @@
 That is so if the two conflict, add code at the same place, or add to the same sequence.
 """
 
+from collections.abc import Collection
+
 from handoff_takeover.config import PERSON
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
@@ -18,10 +20,11 @@ def enter(takeover: Takeover, lane: Lane, base: str, paths: list[str]) -> bool:
     ws = takeover.ws
     if ws.target.remote or ws.config.run.reviewer == PERSON:
         return True  # the lane ahead would wait for a person before it lands
+    sequences = ws.sequences.added(takeover.tip(), base, lane.head)
     with takeover.review_line:  # or two lanes that come at the same moment would not see each other
         place = e.InLine(lane=lane.number)
         for other in _on_their_way(takeover, lane):
-            if met := _common_files(takeover, lane, paths, other) or _common_sequences(takeover, lane, base, other):
+            if met := _common_files(takeover, lane, paths, other) or _common_sequences(takeover, sequences, other):
                 place = e.InLine(other.number, met, lane=lane.number)
                 break
         takeover.record(place)
@@ -52,5 +55,6 @@ def _common_files(takeover: Takeover, lane: Lane, paths: list[str], other: Lane)
     return [path for path in for_an_agent if path in common]
 
 
-def _common_sequences(takeover: Takeover, lane: Lane, base: str, other: Lane) -> list[str]:
-    return list(takeover.ws.sequences.overtaken(takeover.tip(), (base, lane.head), (other.base, other.head)))
+def _common_sequences(takeover: Takeover, own: Collection[str], other: Lane) -> list[str]:
+    theirs = takeover.ws.sequences.added(takeover.tip(), other.base, other.head) if own else {}
+    return [folder for folder in theirs if folder in own]
