@@ -228,8 +228,7 @@ def _require_known_format(found: object) -> None:
 
 def _require_sensible_values(config: Config) -> None:
     """Each comparison is written so that `nan`, which TOML allows, fails it."""
-    folder = PurePosixPath(_with_slashes(config.dir))
-    if folder.is_absolute() or not folder.parts or {"..", ".git"} & set(folder.parts):
+    if not _is_inside_the_repository(config.dir) or ".git" in _with_slashes(config.dir).split("/"):
         message = phrase("{file}: `dir` must be a folder inside the repository", file=FILE)
         raise UsageError(message, phrase('for example dir = "docs/handoffs"'))
     limits = {"run.jobs": config.run.jobs, "run.budget_usd": config.run.budget_usd, "checks.jobs": config.checks.jobs}
@@ -245,8 +244,7 @@ def _require_sensible_values(config: Config) -> None:
             message = phrase("{file}: `{path}` under [sandbox] is no path", file=FILE, path=path)
             raise UsageError(message, phrase('name one file or folder, such as "~/.shop"; only `env` takes globs'))
     for name in config.merge.serial or ():
-        folder = PurePosixPath(_with_slashes(name))
-        if folder.is_absolute() or not folder.parts or ".." in folder.parts:
+        if not _is_inside_the_repository(name):
             message = phrase(
                 "{file}: `{name}` in `merge.serial` is no folder inside the repository", file=FILE, name=name
             )
@@ -254,6 +252,11 @@ def _require_sensible_values(config: Config) -> None:
     if not config.run.wait >= 0:
         message = phrase("{file}: `run.wait` cannot be below 0", file=FILE)
         raise UsageError(message, phrase("give seconds; 0 means not to wait"))
+
+
+def _is_inside_the_repository(name: str) -> bool:
+    folder = PurePosixPath(_with_slashes(name))
+    return bool(folder.parts) and not folder.is_absolute() and ".." not in folder.parts
 
 
 def _with_slashes(path: str) -> str:

@@ -18,6 +18,8 @@ _LARGEST = 2_000_000  # characters of one version of a file
 _IMPORT = re.compile(r"""\s*((import|from|use|#include) [^({]*(\{.*\}.*)?|(\w+ )?"[\w./-]+")\s*""")
 _FROM = re.compile(r"\s*from (\S+) import (.*)")
 
+_Blocks = tuple[list[str], list[str]]  # the two sides of a joint, in their order
+
 
 class Joined(NamedTuple):
     text: str
@@ -107,14 +109,12 @@ def _touching(both: list[Hunk]) -> list[list[Hunk]]:
     return groups
 
 
-def _join(structure: Structure, group: list[Hunk], old: list[str]) -> tuple[list[str], list[str]] | None:
-    """The two blocks of a joint, in their order."""
+def _join(structure: Structure, group: list[Hunk], old: list[str]) -> _Blocks | None:
     if len(group) != 2:
         return None
     ours, theirs = (hunk.lines for hunk in group)
     if all(_appends_to_a_list(hunk, old) for hunk in group) and group[0].start == group[1].start:
-        is_clear = structure.names(ours[1:]).isdisjoint(structure.names(theirs[1:]))
-        return ([*ours[:-1], _with_comma(ours[-1])], theirs[1:]) if is_clear else None
+        return _join_last_items(structure, ours, theirs)
     if not all(hunk.only_adds for hunk in group):
         return None
     for longer, shorter in ((ours, theirs), (theirs, ours)):
@@ -122,7 +122,11 @@ def _join(structure: Structure, group: list[Hunk], old: list[str]) -> tuple[list
             return [], longer
     if all(map(_IMPORT.fullmatch, ours + theirs)):
         return _join_imports(ours, theirs)
-    below = _first_filled(old[group[0].start :])
+    return _put_in_order(structure, ours, theirs, below=_first_filled(old[group[0].start :]))
+
+
+def _put_in_order(structure: Structure, ours: list[str], theirs: list[str], below: str) -> _Blocks | None:
+    """Rules 2 and 3. `below` is the first old line under the two blocks."""
     if structure.names(ours) & structure.names(theirs):
         return None
     if structure.encloses(ours, below) or structure.encloses(theirs, below):
@@ -157,12 +161,19 @@ def _appends_to_a_list(hunk: Hunk, old: list[str]) -> bool:
     return hunk.lines[0] == _with_comma(old[hunk.start]) and not hunk.lines[-1].rstrip().endswith(",")
 
 
+def _join_last_items(structure: Structure, ours: list[str], theirs: list[str]) -> _Blocks | None:
+    """Both begin with the item that was last, which has its comma now."""
+    if structure.names(ours[1:]) & structure.names(theirs[1:]):
+        return None
+    return [*ours[:-1], _with_comma(ours[-1])], theirs[1:]
+
+
 def _with_comma(line: str) -> str:
     words = line.rstrip()
     return f"{words},{line[len(words) :]}"
 
 
-def _join_imports(ours: list[str], theirs: list[str]) -> tuple[list[str], list[str]] | None:
+def _join_imports(ours: list[str], theirs: list[str]) -> _Blocks | None:
     """Each line is a block of its own. Some languages refuse one that stands twice, and linters want them sorted."""
     modules = _modules_by_name(ours)
     if any(modules.get(name, module) != module for name, module in _modules_by_name(theirs).items()):
