@@ -28,7 +28,8 @@ MO = PO.with_suffix(".mo")
 TYPES = (Role, Grade, Phase, Color, TodoState, Status)
 TERMS = """verifying closed missing queued confirmed no_change error warning none live away accept hold refuse accepted
 refused released discarded wrote updated unchanged kept why in brief see then now branch folder port learned needs risk
-untouched git identity target agent skills leftovers docs baseline commits merge test worktree host sandbox runner"""
+untouched git identity target agent skills leftovers docs baseline commits merge test worktree host sandbox runner
+check show"""
 
 
 def both_numbers(noun):

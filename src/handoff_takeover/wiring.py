@@ -39,7 +39,8 @@ def hold(
     from handoff_takeover.scout import jobs
 
     agents = agents or {}
-    with run_lock.acquire(ws.home, list(agents)) as owner:
+    options = options or Options()
+    with run_lock.acquire(ws.home, list(agents), options.topics) as owner:
         ws.git.env[MARKS] = owner.git.marked(os.environ)[MARKS]
         ws.journal.store_upgraded()
         ws.hooks.confine_those_of_the_checkout()
@@ -50,7 +51,7 @@ def hold(
                 ws,
                 target,
                 agents,
-                options or Options(),
+                options,
                 owner.checks,
                 scout=jobs,
                 memory=recall,

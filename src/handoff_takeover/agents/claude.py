@@ -17,8 +17,9 @@ _HEADLESS = ["-p", "--output-format", "stream-json", "--verbose"]
 _BUILDING = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,WebFetch"]  # acceptEdits alone runs no command
 _BUILDING += ["--disallowedTools", "EnterWorktree"]  # it would go on working in the user's checkout
 # Project settings may allow writes or run hooks, and a lane can change them, so scouts and reviewers skip them.
-_READ_ONLY = ["--permission-mode", "dontAsk", "--setting-sources", "user", "--strict-mcp-config"]
-_READ_ONLY += ["--tools", "Read,Grep,Glob"]  # with Bash, any command that the user has allowed could change the lane
+_JUDGING = ["--permission-mode", "dontAsk", "--setting-sources", "user", "--strict-mcp-config"]
+_READ_ONLY = [*_JUDGING, "--tools", "Read,Grep,Glob"]  # with Bash, it could run any command that the user has allowed
+_TESTING = [*_JUDGING, "--tools", "Read,Grep,Glob,Bash", "--allowedTools", "Bash"]
 _TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _ERRORS: dict[str, Ending] = {
     "rate_limit": "rate_limited",
@@ -60,7 +61,8 @@ class Claude:
             argv += _BUILDING
             settings = {"hooks": claude_settings.hooks(request.hook)} if request.hook else {}
         else:
-            argv += [*_READ_ONLY, "--json-schema", json.dumps(replies.schema(request.role))]
+            argv += _TESTING if request.runs_commands else _READ_ONLY
+            argv += ["--json-schema", json.dumps(replies.schema(request.role))]
             settings, env = claude_settings.login(request.checkout)
         users_own, args = claude_settings.taken_out_of(request.options.args, request.checkout)
         confining = claude_settings.confining(request.bounds)

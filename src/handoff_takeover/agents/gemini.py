@@ -14,9 +14,15 @@ from handoff_takeover.agents.wording import describe_speech, describe_tool_call
 from handoff_takeover.phrases import Words
 
 # Headless, the default mode leaves out the tools that need a confirmation, but not those that a setting allows.
-_READ_ONLY = """
+_POLICY = """
 [[rule]]
-toolName = ["run_shell_command", "write_file", "replace"]
+toolName = "run_shell_command"
+decision = "{shell}"
+allowRedirection = true
+priority = 999
+
+[[rule]]
+toolName = ["write_file", "replace"]
 decision = "deny"
 priority = 999
 
@@ -54,8 +60,8 @@ class Gemini:
         mode = "yolo" if request.writes else "default"
         argv = ["gemini", "-o", "stream-json", "--skip-trust", "--approval-mode", mode]
         if not request.writes:
-            policy = request.shared / "read-only.toml"
-            policy.write_text(_READ_ONLY, "utf-8")
+            policy = request.bounds.folder / "policy.toml"
+            policy.write_text(_POLICY.format(shell="allow" if request.runs_commands else "deny"), "utf-8")
             argv += ["--admin-policy", str(policy)]
         argv += ["--include-directories", str(request.shared), *option("--resume", request.resume)]
         return Launch(confined(request, [*argv, *option("-m", request.options.model), *request.options.args]))

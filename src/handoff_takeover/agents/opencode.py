@@ -113,8 +113,11 @@ def _command_line(request: Request) -> list[str]:
 def _permissions(request: Request) -> dict[str, Any]:
     if request.writes:  # by default it asks before it leaves the worktree, and an unanswered question ends the turn
         return dict.fromkeys(("edit", "bash", "external_directory"), "allow")
+    denied = dict.fromkeys(_NOT_FOR_READERS, "deny")
+    if request.runs_commands:  # a command that names a temporary file counts as leaving the worktree
+        return denied | dict.fromkeys(("bash", "shell", "external_directory"), "allow")
     outside = {"*": "deny", f"{request.shared}/*": "allow"}  # the last rule that matches wins
-    return {**dict.fromkeys(_NOT_FOR_READERS, "deny"), "external_directory": outside}
+    return {**denied, "external_directory": outside}
 
 
 def _config_with_reader(permissions: dict[str, Any]) -> str:

@@ -54,6 +54,11 @@ class Request(Struct, kw_only=True):
     def writes(self) -> bool:
         return self.role == "builder"
 
+    @property
+    def runs_commands(self) -> bool:
+        """Only the kernel can keep a reviewer's commands out of the lane."""
+        return self.writes or (self.role == "reviewer" and bool(self.bounds.prefix))
+
 
 class Launch(Struct):
     argv: list[str]

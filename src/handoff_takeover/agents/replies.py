@@ -14,9 +14,9 @@ from handoff_takeover.phrases import Words, phrase
 from handoff_takeover.text import one_line
 
 LARGEST = 2_000_000  # bytes
-MOST_NOTICED = 20  # in one reply
-LONGEST_NOTICED = 2000  # characters
-_NOTHING_NOTICED = ("", "none", "nothing", "n/a", "無")
+MOST_ITEMS = 20  # of what one reply has noticed, or has tried
+LONGEST_ITEM = 2000  # characters
+_NOTHING = ("", "none", "nothing", "n/a", "無")
 _OBJECT_START = re.compile(r'\{\s*["}]')
 # The brief asks for a list of sentences. Other shapes are accepted too, since a malformed reply costs an attempt.
 Noticed = list[str | dict[str, Any] | None] | str | None
@@ -43,6 +43,15 @@ class ReviewerReply(Struct):
     findings: list[str] = []
     old_tests: str | None = None  # why it is right that old tests fail on the new code
     noticed: Noticed = None
+    tried: dict[str, Any] | list[Any] | str | None = None
+
+
+class Tried(Struct, omit_defaults=True):
+    """What a reviewer says of using the work."""
+
+    ran: list[str] = []  # each with what it saw
+    unchecked: list[str] = []
+    unsorted: list[str] = []  # what came in another shape than the brief asks for, and so may be either
 
 
 class Quoted(Struct):
@@ -108,18 +117,30 @@ _TYPES: dict[Role, type] = {"builder": BuilderReply, "reviewer": ReviewerReply, 
 
 def noticed_in(reply: BuilderReply | ReviewerReply) -> list[str]:
     """What the agent noticed beside its job, one line for each item."""
-    items = reply.noticed or []
-    if isinstance(items, str):
-        items = [items]
-    lines = [one_line(_as_text(item), LONGEST_NOTICED) for item in items]
-    remarks = [line for line in lines if line.casefold().strip(".。") not in _NOTHING_NOTICED]
-    return remarks[:MOST_NOTICED]
+    return _as_lines(reply.noticed)
 
 
-def _as_text(item: str | dict[str, Any] | None) -> str:
+def tried_in(reply: ReviewerReply) -> Tried | None:
+    if not reply.tried:
+        return None
+    if not isinstance(reply.tried, dict):
+        return Tried(unsorted=_as_lines(reply.tried))
+    by_key = {key: _as_lines(value) for key, value in reply.tried.items()}
+    tried = Tried(by_key.pop("ran", []), by_key.pop("unchecked", []))
+    tried.unsorted = _as_lines([f"{key}: {line}" for key, lines in by_key.items() for line in lines])
+    return tried
+
+
+def _as_lines(said: object) -> list[str]:
+    items = said if isinstance(said, list) else [said]
+    lines = [one_line(_as_text(item), LONGEST_ITEM) for item in items]
+    return [line for line in lines if line.casefold().strip(".。") not in _NOTHING][:MOST_ITEMS]
+
+
+def _as_text(item: object) -> str:
     if isinstance(item, dict):
-        return ": ".join(map(str, item.values()))
-    return item or ""
+        return "; ".join(f"{key}: {value}" for key, value in item.items() if value)
+    return str(item or "")
 
 
 def parse(data: bytes, kind: type[Reply]) -> Reply:

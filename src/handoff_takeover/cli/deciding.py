@@ -1,18 +1,20 @@
-"""`takeover submit`, `review`, `answer`, `tell`, `drop`, `done`, `retry`, `abandon` and `undo`."""
+"""`takeover submit`, `review`, `answer`, `tell`, `drop` and `done`."""
 
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from handoff_takeover.cli.common import Job, Json, Topic, Yes, asker, complete_topic, read_input, workspace
-from handoff_takeover.cli.output import say
+from handoff_takeover.cli.output import say, say_of_lane, what_follows
 from handoff_takeover.errors import UsageError
 from handoff_takeover.language import tr
-from handoff_takeover.text import takeover_command
+from handoff_takeover.text import command_line, slug, takeover_command
 from handoff_takeover.views.words import term
 
 if TYPE_CHECKING:
+    from handoff_takeover.commands.assumptions import Settled
     from handoff_takeover.core.journal.lane import Lane
+    from handoff_takeover.core.workspace import Workspace
 
 JobTopic = Annotated[str, Argument(metavar="TOPIC", help="May be left out with --job.", autocompletion=complete_topic)]
 Reply = Annotated[str, Option(metavar="FILE|-", help="The JSON reply. Default: the job's reply file, if it is there.")]
@@ -22,8 +24,9 @@ def submit(topic: JobTopic = "", reply: Reply = "", job: Job = "", as_json: Json
     """A builder is finished. With no reply, it claims all its todos."""
     from handoff_takeover.commands import submit as jobs
 
-    lane = jobs.submit(workspace(), topic, job, read_input(reply) if reply else None)
-    _say_of_lane(as_json, lane, tr("Submitted {topic}. {then}", topic=lane.topic, then=_then()))
+    ws = workspace()
+    lane = jobs.submit(ws, topic, job, read_input(reply) if reply else None)
+    say_of_lane(as_json, lane, tr("Submitted {topic}. {then}", topic=lane.topic, then=what_follows(ws, lane.topic)))
 
 
 def review(
@@ -51,8 +54,9 @@ def review(
         verdict = ReviewerReply("approve", [], old_tests)
     elif changes:
         verdict = ReviewerReply("changes", changes)
-    lane = jobs.review(workspace(), topic, job, verdict)
-    _say_of_lane(as_json, lane, f"{_outcome_of_review(lane)} {_then()}")
+    ws = workspace()
+    lane = jobs.review(ws, topic, job, verdict)
+    say_of_lane(as_json, lane, f"{_outcome_of_review(lane)} {what_follows(ws, lane.topic)}")
 
 
 def _require_one_verdict(approve: bool, changes: list[str], old_tests: str, reply: str) -> None:
@@ -73,17 +77,38 @@ def _outcome_of_review(lane: "Lane") -> str:
 
 
 def answer(
-    name: Annotated[str, Argument(metavar="ID", help="As `takeover plan` shows it, such as 'login#Q1'.")],
+    name: Annotated[str, Argument(metavar="ID", help="A question, or a pending decision: 'login#Q1', 'login#D2'.")],
     text: Annotated[str, Argument(metavar="TEXT", help="Goes into the log, and every later brief, as typed.")],
     keep: Annotated[str, Option(metavar="TOPIC", help="In a contradiction: whose decision stands.")] = "",
     as_json: Json = False,
 ) -> None:
-    """Settle a question or a contradiction."""
-    from handoff_takeover.commands import answers
+    """Settle a question, a contradiction, or a decision that was assumed."""
+    from handoff_takeover.commands import answers, assumptions
 
-    ask, problems = answers.answer(workspace(), name, text, keep)
-    said = tr("Answered {id}. {then}", id=ask.id, then=_then())
+    ws = workspace()
+    if assumptions.is_name(name) and not keep:
+        _say_settled(as_json, ws, assumptions.answer(ws, name, text))
+        return
+    ask, problems = answers.answer(ws, name, text, keep)
+    said = tr("Answered {id}. {then}", id=ask.id, then=what_follows(ws, *ask.topics))
     say(as_json, {"format": 1, "id": ask.id, "topics": ask.topics, "problems": problems}, said, problems)
+
+
+def _say_settled(as_json: bool, ws: "Workspace", settled: "Settled") -> None:
+    log = settled.log
+    then = (
+        what_follows(ws, log.topic)
+        if settled.is_open
+        else tr("The answer is in {path}, for you to commit.", path=log.path)
+    )
+    said = tr("Answered {id}. {then}", id=settled.name, then=then)
+    follow_up = ""
+    if settled.may_need_a_follow_up:
+        topic = slug(settled.name).lower()
+        follow_up = command_line("handoff", "new", topic, f"--overruled={settled.name}")
+        said += tr("\nIts work has landed. If that must change, this drafts a follow-up: {command}", command=follow_up)
+    document = {"format": 1, "id": settled.name, "topics": [log.topic], "problems": [], "follow_up": follow_up}
+    say(as_json, document, said)
 
 
 def tell(
@@ -97,7 +122,8 @@ def tell(
     """
     from handoff_takeover.commands.tell import tell as record
 
-    name, lane = record(workspace(), topic, text)
+    ws = workspace()
+    name, lane = record(ws, topic, text)
     said = tr("Recorded {name}. {then}", name=name, then=_who_hears_it(lane))
     say(as_json, {"format": 1, "id": name, "state": lane.state if lane else ""}, said)
 
@@ -126,9 +152,10 @@ def drop(
     """Drop a todo, or dismiss what an agent noticed."""
     from handoff_takeover.commands import answers
 
-    dropped = answers.drop(workspace(), name, why)
-    is_todo = "#" in dropped
-    said = tr("Dropped {todo}. {then}", todo=dropped, then=_then() if is_todo else "")
+    ws = workspace()
+    dropped = answers.drop(ws, name, why)
+    topic, is_todo, _ = dropped.rpartition("#")
+    said = tr("Dropped {todo}. {then}", todo=dropped, then=what_follows(ws, topic) if is_todo else "")
     say(as_json, {"format": 1, "id": dropped}, said.strip())
 
 
@@ -141,65 +168,7 @@ def done(
     """Tick a todo that you have finished yourself."""
     from handoff_takeover.commands.done import done as tick
 
-    todo = tick(workspace(), name, note, asker(as_json), yes=yes)
-    said = tr("Ticked {todo}, as confirmed by you. {then}", todo=todo, then=_then())
+    ws = workspace()
+    todo = tick(ws, name, note, asker(as_json), yes=yes)
+    said = tr("Ticked {todo}, as confirmed by you. {then}", todo=todo, then=what_follows(ws, todo.rpartition("#")[0]))
     say(as_json, {"format": 1, "id": todo, "grade": "confirmed"}, said)
-
-
-def retry(topic: Topic, as_json: Json = False) -> None:
-    """Give a failed, abandoned, undone or missing topic fresh attempts, with its old work."""
-    from handoff_takeover.commands import lanes
-
-    lane = lanes.retry(workspace(), topic)
-    _say_of_lane(as_json, lane, tr("{topic} has fresh attempts. {then}", topic=lane.topic, then=_then()))
-
-
-def abandon(topic: Topic, as_json: Json = False) -> None:
-    """Give a lane up. Its work stays on its branch."""
-    from handoff_takeover.commands import lanes
-
-    lane = lanes.abandon(workspace(), topic)
-    said = tr(
-        "Abandoned {topic}; its work is on {branch}.{kept}\n{held}",
-        topic=lane.topic,
-        branch=lane.branch,
-        kept=_left_behind(lane),
-        held=_held(lane),
-    )
-    _say_of_lane(as_json, lane, said)
-
-
-def _left_behind(lane: "Lane") -> str:
-    said = ""
-    if lane.cleaned and lane.cleaned.kept:
-        said += tr(" Its worktree is kept: {kept}.", kept=lane.cleaned.kept)
-    was_closed = lane.abandoned and lane.abandoned.was_closed
-    if lane.pull.submitted and not was_closed:
-        said += tr(" Its pull request stays open until you close it: {url}", url=lane.pull.url)
-    return said
-
-
-def undo(topic: Topic, yes: Yes = False, as_json: Json = False) -> None:
-    """Land a revert through the gate, and reopen the topic."""
-    from handoff_takeover.commands import lanes
-
-    lane = lanes.undo(workspace(), topic, asker(as_json), yes=yes)
-    said = tr(
-        "Reverted {topic} in {revert}, and reopened its todos.\n{held}",
-        topic=lane.topic,
-        revert=lane.landing.revert[:7],
-        held=_held(lane),
-    )
-    _say_of_lane(as_json, lane, said)
-
-
-def _held(lane: "Lane") -> str:
-    return tr("It is held until: {command}", command=takeover_command("retry", lane.topic))
-
-
-def _say_of_lane(as_json: bool, lane: "Lane", said: str) -> None:
-    say(as_json, {"format": 1, "topic": lane.topic, "state": lane.state, "branch": lane.branch}, said)
-
-
-def _then() -> str:
-    return tr("`takeover next` or `takeover run` carries on.")

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from handoff_takeover.cli.common import Json, Topic, Topics, read_input, workspace
 from handoff_takeover.cli.output import say, show
-from handoff_takeover.errors import Exit
+from handoff_takeover.errors import Exit, UsageError
 from handoff_takeover.language import tr
 from handoff_takeover.text import command_line
 from handoff_takeover.views.words import listed, term
@@ -49,6 +49,7 @@ def new(
     depends_on: Annotated[list[str] | None, Option(metavar="TOPIC", help="Must land first. Repeatable.")] = None,
     session: Annotated[str, Option(metavar="NAME", help="The name of this conversation.")] = "",
     noticed: Annotated[str, Option(metavar="ID", help="Make a draft of what an agent noticed.")] = "",
+    overruled: Annotated[str, Option(metavar="TOPIC#ID", help="Make a draft from your answer to that decision.")] = "",
     language: Language = None,
     as_json: Json = False,
 ) -> None:
@@ -61,11 +62,15 @@ def new(
     from handoff_takeover.commands import check as checking
     from handoff_takeover.commands import new as writing
 
+    if overruled and (source or noticed):
+        raise UsageError(tr("--overruled writes the text itself"), tr("leave --from and --noticed out"))
     ws = workspace(follow=False)
     data = read_input(source) if source else None
     needs = depends_on or []
     if noticed:
         log, created = writing.from_noticed(ws, noticed, topic, data, needs, session, language)
+    elif overruled:
+        log, created = writing.from_overruled(ws, overruled, topic, needs, session, language or ws.config.language)
     else:
         log, created = writing.write(ws, topic, data, needs, session, language or ws.config.language)
     plan = ws.planner.plan()
@@ -74,7 +79,7 @@ def new(
     if source:
         problems = checking.check(ws, [log.topic])
         said += f" ({_status_in_words(plan, log.topic)})"
-    elif noticed:
+    elif noticed or overruled:
         said += tr("\nIt is a draft. Name its files and its check, then delete `draft: true` to have it built.")
     else:
         said += tr("\nFill it in, then run: {command}", command=command_line("handoff", "check", log.topic))

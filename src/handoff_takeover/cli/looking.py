@@ -95,11 +95,11 @@ def _watch(ws: "Workspace", following: AbstractContextManager[Callable[[], None]
 
 
 def report(
-    html: Annotated[Path | None, Option(metavar="FILE", help="Write one page, with each topic's diff.")] = None,
-    last: Annotated[bool, Option("--last", help="Only the latest takeover.")] = False,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write one page, with the pictures and diffs.")] = None,
+    last: Annotated[bool, Option("--last", help="Only the latest run, and what still waits.")] = False,
     as_json: Json = False,
 ) -> None:
-    """What needs you, what landed and how well it is proven, and what was assumed or noticed."""
+    """What needs you, what to look at, what landed and how well it is proven, and what was assumed."""
     from handoff_takeover.commands import targets
     from handoff_takeover.report.report import gather
     from handoff_takeover.views import documents

@@ -45,7 +45,7 @@ def handoff_app() -> typer.Typer:
 
 
 def takeover_app() -> typer.Typer:
-    from handoff_takeover.cli import deciding, looking, one_lane, working
+    from handoff_takeover.cli import deciding, looking, one_lane, turning_back, working
 
     groups: Groups = {
         "Start here": [looking.plan, working.run, looking.report],
@@ -53,7 +53,7 @@ def takeover_app() -> typer.Typer:
         "While it runs": [looking.status, one_lane.show_, deciding.tell, one_lane.exec_],
         "When you are asked": [deciding.answer, deciding.drop, deciding.done, working.read],
         "By hand, or with your own subagents": [working.next_, deciding.submit, deciding.review],
-        "When something went wrong": [deciding.retry, deciding.abandon, deciding.undo],
+        "When something went wrong": [turning_back.retry, turning_back.abandon, turning_back.undo],
     }
     examples = ["takeover plan", "takeover run --jobs 4", "takeover answer 'login#Q1' 'Keep the old column'"]
     return _app("Take over the open handoffs: build, review, test and land them.", groups, examples)

@@ -91,16 +91,22 @@ def exec_(
     import signal
 
     from handoff_takeover.commands import lane_command, lookup
+    from handoff_takeover.core.checks.commands import SHOW
     from handoff_takeover.core.lanes import review_copy
 
     ws = workspace()
     lane = lookup.lane(ws, topic)
-    folder = review_copy.folder(ws, lane) if review else lane.worktree
-    if not ws.worktrees.owns(folder):
+    folder = review_copy.folder(lane) if review else lane.worktree
+    if not folder or not ws.worktrees.owns(folder):
         hint = tr("`{command}` shows its work", command=takeover_command("show", lane.topic, "--diff"))
         raise UsageError(tr("{topic} is {state}, and has no worktree", topic=lane.topic, state=term(lane.state)), hint)
     argv = command or [os.environ.get("SHELL") or "/bin/sh"]
     launch, env = lane_command.prepare(ws, lane, folder, argv)
+    if not command:
+        from handoff_takeover.views import lane as view
+
+        view.how_to_try(lane, env[SHOW]).print()
+        sys.stdout.flush()
     os.chdir(folder)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the command would inherit that
     try:

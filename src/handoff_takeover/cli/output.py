@@ -9,9 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from handoff_takeover.language import tr
 from handoff_takeover.text import visible
 
 if TYPE_CHECKING:
+    from handoff_takeover.core.journal.lane import Lane
     from handoff_takeover.core.workspace import Workspace
     from handoff_takeover.notice import Notice
     from handoff_takeover.report.report import Report
@@ -45,6 +47,20 @@ def say(as_json: bool, document: object, text: str, problems: "Sequence[Notice]"
         from handoff_takeover.views import problems as view
 
         print_page(view.render(problems))
+
+
+def say_of_lane(as_json: bool, lane: "Lane", said: str) -> None:
+    say(as_json, {"format": 1, "topic": lane.topic, "state": lane.state, "branch": lane.branch}, said)
+
+
+def what_follows(ws: "Workspace", *topics: str) -> str:
+    """For a command that lets work on these topics go on."""
+    from handoff_takeover.core import run_lock
+
+    running = run_lock.owner(ws.home)
+    if running and running.roles and set(topics) <= set(running.topics or topics):
+        return tr("The run that is under way carries on with it.")
+    return tr("`takeover next` or `takeover run` carries on.")
 
 
 def show(as_json: bool, document: object, render: "Callable[[], Page]") -> None:

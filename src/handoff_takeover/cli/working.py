@@ -138,10 +138,16 @@ def demo(
 
 
 def _take_over(ws: "Workspace", options: "Options", as_json: bool) -> Exit:
-    """Show the takeover's progress, and then how things stand."""
-    from handoff_takeover.commands.run import take_over
+    found = take_over(ws, options, as_json)
+    print_status(ws, found, as_json)
+    return found.exit
+
+
+def take_over(ws: "Workspace", options: "Options", as_json: bool) -> "Status":
+    """With its progress shown."""
+    from handoff_takeover.commands import run as running
     from handoff_takeover.report import status
-    from handoff_takeover.views import documents, progress
+    from handoff_takeover.views import progress
 
     def gather() -> "Status":
         return status.gather(ws, options.topics)
@@ -152,16 +158,21 @@ def _take_over(ws: "Workspace", options: "Options", as_json: bool) -> Exit:
     else:
         following = progress.in_lines(ws.state, _stream_for_progress(as_json), gather if options.watch else None)
     with following as update:
-        found = take_over(ws, options, asker(as_json), update)
-    if as_json:
-        print_document(documents.status(found))
-        return found.exit
-    from handoff_takeover.views import screen
-
-    if not is_live:
+        found = running.take_over(ws, options, asker(as_json), update)
+    if not (as_json or is_live):
         print_line()
-    print_page(screen.render(found, ws.state))
-    return found.exit
+    return found
+
+
+def print_status(ws: "Workspace", found: "Status", as_json: bool) -> None:
+    if as_json:
+        from handoff_takeover.views import documents
+
+        print_document(documents.status(found))
+    else:
+        from handoff_takeover.views import screen
+
+        print_page(screen.render(found, ws.state))
 
 
 def _stream_for_progress(as_json: bool) -> TextIO:

@@ -1,11 +1,13 @@
 """`handoff check`: what one log says of itself, what the plan says of it, and what git says of its files."""
 
+import os
+import posixpath
 from collections.abc import Iterator
 
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import repository
 from handoff_takeover.git.repository import Change
-from handoff_takeover.logs import lint
+from handoff_takeover.logs import attachments, lint
 from handoff_takeover.logs.model import Log, Todo
 from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import phrase
@@ -25,13 +27,14 @@ def check(ws: Workspace, topics: list[str]) -> list[Notice]:
         found += _check_log(ws, plan, log)
     across_logs = [*planning.archive_warnings(plan, ws.handoffs.logs().done), *_contradictions(plan)]
     found += [problem for problem in across_logs if problem.topic in logs]
+    found += [warning for warning, others in plan.trespasses if warning.topic not in logs and others & logs.keys()]
     if not topics:
         found += flat_files(ws.handoffs)
     return sorted(found, key=lambda problem: (problem.path, problem.line))
 
 
 def _check_log(ws: Workspace, plan: planning.Plan, log: Log) -> list[Notice]:
-    found = [*lint.check(log), *_changed_files(ws, log)]
+    found = [*lint.check(log), *_changed_files(ws, log), *_missing_attachments(ws, log)]
     in_plan = [problem for problem in plan.problems if problem.topic == log.topic]
     said = found + in_plan
     doubts = [doubt for doubt in planning.doubt_warnings(log, _MOST_DOUBTS) if doubt not in said]
@@ -42,6 +45,20 @@ def _without_repeats(problems: list[Notice], said: list[Notice]) -> list[Notice]
     """A line that has an error needs no warning too. Line 1 is the exception, since it stands for the whole log."""
     has_error = {(problem.path, problem.line) for problem in said if problem.is_error and problem.line > 1}
     return [problem for problem in problems if problem.is_error or (problem.path, problem.line) not in has_error]
+
+
+def _missing_attachments(ws: Workspace, log: Log) -> Iterator[Notice]:
+    """A link may count from the log or from the repository's root. One that leads out of that reaches no builder."""
+    folder = posixpath.dirname(log.path)
+    to_be_written = [pattern for todo in log.todos for pattern in todo.files]
+    lines = dict(reversed([(name, line) for line, name in attachments.named_in(log)]))
+    for name, line in lines.items():
+        places = [posixpath.normpath(posixpath.join(start, name.lstrip("/"))) for start in (folder, "")]
+        places = [place for place in places if not place.startswith("../")]
+        if not any(os.path.exists(ws.root / place) or globs.any_covers(to_be_written, place) for place in places):
+            message = phrase("it points to {name}, which is not beside the log", name=name)
+            hint = phrase("put the file into {folder}/ and link to it there, or take the link out", folder=folder)
+            yield Notice(message, hint, log.topic, path=log.path, line=line)
 
 
 def _changed_files(ws: Workspace, log: Log) -> Iterator[Notice]:

@@ -25,6 +25,7 @@ def prepare(ws: Workspace, lane: Lane, folder: Path, argv: list[str]) -> tuple[l
     sandbox = ws.confinement.sandbox(folder, writable, topic=lane.topic, port=lane.opened.port, command=" ".join(argv))
     env = {name: value for name, value in os.environ.items() if name.startswith("HANDOFF_")}  # an agent stays one
     env |= sandbox.env | commands.AS_IN_CI | {"PWD": str(folder), caller.INSIDE: str(ws.common)}
+    env[commands.SHOW] = lane.worker.job.posted.folder if lane.worker.job else env["TMPDIR"]
     _require_program(lane, folder, argv[0], env.get("PATH", os.defpath))
     return sandbox.wrap(argv), env
 

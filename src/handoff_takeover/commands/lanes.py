@@ -9,13 +9,14 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.phases import ABANDONABLE, STOPPED, UNLANDED
 from handoff_takeover.core.landing import log_updates, revert
-from handoff_takeover.core.lanes import cleanup
+from handoff_takeover.core.lanes import cleanup, reverting
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import LockedError, UsageError
 from handoff_takeover.git import repository
 from handoff_takeover.github import claims
-from handoff_takeover.logs.model import DONE
+from handoff_takeover.logs import entries
+from handoff_takeover.logs.model import DONE, REVERTING
 from handoff_takeover.phrases import Phrase, phrase, term
 from handoff_takeover.report.warnings import lost_logs
 from handoff_takeover.text import takeover_command
@@ -89,7 +90,7 @@ def _reopen_missing(ws: Workspace, lane: Lane) -> bool:
         with ws.handoffs.lock():
             ws.journal.refresh()
             log_updates.finish(ws, lane.began.target, [lane.topic])
-    landings = revert.landings(ws.state, lane)
+    landings = reverting.landings(ws.state, lane)
     on_target = ws.landings.of_lanes(landings)
     missing = [each for each in landings if not on_target[each.number]]
     if not missing:
@@ -102,11 +103,16 @@ def _reopen_missing(ws: Workspace, lane: Lane) -> bool:
 
 
 def undo(ws: Workspace, topic: str, ask: consent.Asker, *, yes: bool) -> Lane:
+    """Unless the lane is then undone, the revert has conflicts, and waits for a builder."""
     caller.require_person(ws, "takeover undo")
     lane = lookup.lane(ws, topic)
     _refuse_pull_requests(ws, lane)
+    if _is_left_to_a_builder(ws, lane):
+        return lane
+    if lane.is_undo:
+        lane = ws.state.lanes[lane.opened.undoes[0]]
     if lane.phase == "abandoned":  # an earlier lane of the topic may have landed
-        lane = next(iter(revert.landings(ws.state, lane)), lane)
+        lane = next(iter(reverting.landings(ws.state, lane)), lane)
     with hold(ws, lane.began.target) as takeover:
         try:
             if not _resume_undo(takeover, lane):
@@ -117,6 +123,13 @@ def undo(ws: Workspace, topic: str, ask: consent.Asker, *, yes: bool) -> Lane:
         finally:
             cleanup.end(ws)
     return lane
+
+
+def _is_left_to_a_builder(ws: Workspace, lane: Lane) -> bool:
+    """After a kill, only the journal may say so."""
+    log = ws.handoffs.get(lane.topic)
+    update = ws.state.log_updates.get(lane.topic)
+    return bool(log and log.undo) or bool(update and entries.is_of_kind(update.entry, REVERTING))
 
 
 def _refuse_pull_requests(ws: Workspace, lane: Lane) -> None:

@@ -6,19 +6,19 @@ import re
 from typing import NamedTuple
 
 from handoff_takeover import files, resources
-from handoff_takeover.commands import new_entry, renumbering
+from handoff_takeover.commands import assumptions, new_entry, renumbering
 from handoff_takeover.commands.new_entry import Text
 from handoff_takeover.core import caller, consent
 from handoff_takeover.core.consent_file import Command
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository
-from handoff_takeover.logs import entries, folder, reader, vocabulary
+from handoff_takeover.logs import entries, folder, reader, results, vocabulary
 from handoff_takeover.logs.model import FORMAT, LOG, Log
 from handoff_takeover.memory import noticed
 from handoff_takeover.memory.noticed import Noticed
 from handoff_takeover.phrases import phrase
-from handoff_takeover.text import code, one_line, unmarked
+from handoff_takeover.text import code, one_line, takeover_command, unmarked
 from handoff_takeover.wiring import open_post
 
 
@@ -61,6 +61,29 @@ def from_noticed(
     return written
 
 
+def from_overruled(ws: Workspace, name: str, typed: str, depends_on: list[str], session: str, language: str) -> Written:
+    """The draft of the work that the person's answer to an assumed decision calls for."""
+    caller.require_person(ws, "handoff new --overruled")
+    log, decision = assumptions.require(ws, name)
+    if not decision.answer:
+        hint = phrase("first say what holds instead: {command}", command=takeover_command("answer", name, "TEXT"))
+        raise UsageError(phrase("{name} has not been overruled", name=name), hint)
+    request = _Request(folder.topic_name(typed), depends_on, session, language)
+    if old := ws.handoffs.get(request.topic):
+        raise _name_taken(old)
+    draft = resources.render(
+        "log/follow-up.md.j2",
+        log=log,
+        decision=decision,
+        answer=entries.inert(decision.answer),
+        title=unmarked(decision.answer, 70),
+        files=list(dict.fromkeys(path for entry in results.since_reopening(log.text) for path in entry.changed)),
+        words=vocabulary.words_for(language),
+    )
+    written, _ = _write_entry(ws, request, new_entry.take_apart(draft.encode()))
+    return written
+
+
 def _write_draft(ws: Workspace, request: _Request, item: Noticed) -> Written:
     """No consent is given, since the words are an agent's."""
     old = ws.handoffs.get(request.topic)
@@ -71,8 +94,12 @@ def _write_draft(ws: Workspace, request: _Request, item: Noticed) -> Written:
         return written
     if old.draft and item.id in old.text:
         return Written(old, True)  # we wrote it, and were killed before the item's own log said so
+    raise _name_taken(old)
+
+
+def _name_taken(old: Log) -> UsageError:
     message = phrase("there is a topic `{topic}` already", topic=old.topic)
-    raise UsageError(message, phrase("give the draft a name of its own"))
+    return UsageError(message, phrase("give the draft a name of its own"))
 
 
 def _write_entry(ws: Workspace, request: _Request, text: Text) -> tuple[Written, list[Command]]:
@@ -123,6 +150,7 @@ def _render(ws: Workspace, request: _Request, old: Log | None, text: Text, commi
         depends_yaml=json.dumps(request.depends_on, ensure_ascii=False),
         draft=text.head.draft,
         subject=text.head.subject,
+        needs_final_review=text.head.needs_final_review,
         attributes={"commit": commit[:12], "conversation": _conversation_id()},
         time=entries.now(),
         session=entries.inert(request.session or open_post(ws).caller(ws.here)),
@@ -166,5 +194,5 @@ def _require_readable(log: Log, text: str) -> None:
 
 def _checks_given(before: Log, after: Log, body: str) -> list[Command]:
     """A check that was in the log already may be somebody else's, unless the entry repeats it."""
-    old = {check for todo in before.todos for check in todo.checks}
+    old = {command for todo in before.todos for command in todo.commands}
     return [command for command in consent.in_log(after) if command.text not in old or command.text in body]

@@ -9,7 +9,7 @@ from handoff_takeover.logs.paths import CODE_SPAN
 
 # A code span is matched so that an id inside it is passed over. `other#T1` is another topic's.
 _SPAN_OR_ID = re.compile(rf"{CODE_SPAN.pattern}|(?a:(?<![#\w])[TDQ]\d+\b)")
-_VERBATIM_FIELDS = ("replaces", "check", "files", "avoid")  # `replaces` means the old item, and the rest are code
+_VERBATIM_FIELDS = ("replaces", "check", "show", "files", "avoid")  # `replaces` means the old item; the rest are code
 
 
 def renumber(body: str, log: Log) -> str:

@@ -3,7 +3,7 @@
 from handoff_takeover.agents import replies
 from handoff_takeover.agents.replies import ReviewerReply
 from handoff_takeover.commands import lookup
-from handoff_takeover.config import Role
+from handoff_takeover.config import PERSON, Role
 from handoff_takeover.core import caller
 from handoff_takeover.core.jobs.job_files import written_reply
 from handoff_takeover.core.jobs.replies import builder_reply, verdict_events
@@ -13,11 +13,12 @@ from handoff_takeover.core.journal.phases import BETWEEN_ROUNDS
 from handoff_takeover.core.journal.records import Job
 from handoff_takeover.core.lanes import leftovers, review_copy
 from handoff_takeover.core.proof import rules
+from handoff_takeover.core.schedule import obstacles
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git.paths import IGNORED
 from handoff_takeover.phrases import listed, phrase, term
-from handoff_takeover.text import takeover_command
+from handoff_takeover.text import takeover_command, unmarked
 
 _SEE_NEXT = phrase("`takeover next` prints the jobs that are open")
 
@@ -37,6 +38,9 @@ def review(ws: Workspace, topic: str, job_id: str, verdict: ReviewerReply | None
     caller.refuse_builder("review")
     with ws.journal.transaction():
         lane = _find_lane(ws, topic, job_id)
+        if not job_id and obstacles.awaits_final_review(lane, ws.planner.plan()):
+            _review_finally(ws, lane, verdict)
+            return lane
         job = _require_job(lane, "reviewer", job_id)
         if job.for_person:
             caller.require_person(ws, "takeover review")
@@ -46,15 +50,37 @@ def review(ws: Workspace, topic: str, job_id: str, verdict: ReviewerReply | None
         events = verdict_events(ws.config, lane, verdict, rules.BY_HAND)
         if isinstance(events[0], e.Unexplained):
             raise _old_tests_error(lane)
+        is_the_persons = (job.for_person or ws.config.run.reviewer == PERSON) and not caller.is_agent(ws)
+        if verdict.verdict == "approve" and is_the_persons:  # they need not look twice
+            events.append(e.Accepted(lane=lane.number))
         ws.journal.record(*events)
     return lane
+
+
+def _review_finally(ws: Workspace, lane: Lane, verdict: ReviewerReply | None) -> None:
+    """The work has passed its review, so what the person wants changed is no fault of it, and costs no attempt."""
+    caller.require_person(ws, "takeover review")
+    if verdict is None:
+        raise _no_verdict_error()
+    if verdict.verdict == "approve":
+        _require_committed(ws, lane)
+        ws.journal.record(e.Accepted(lane=lane.number))
+        return
+    findings = ws.secrets.mask_document(verdict.findings)
+    summary = phrase("the person asks for changes: {findings}", findings=unmarked("; ".join(findings), 200))
+    evidence = "\n".join(f"- {finding}" for finding in findings)
+    ws.journal.record(e.Returned("review", summary, evidence, is_forgiven=True, lane=lane.number))
 
 
 def _written_verdict(job: Job) -> ReviewerReply:
     data = written_reply(job)
     if not data:
-        raise UsageError(phrase("there is no verdict"), phrase("give --approve, or --changes with what must change"))
+        raise _no_verdict_error()
     return replies.parse(data, ReviewerReply)
+
+
+def _no_verdict_error() -> UsageError:
+    return UsageError(phrase("there is no verdict"), phrase("give --approve, or --changes with what must change"))
 
 
 def _old_tests_error(lane: Lane) -> UsageError:
@@ -70,8 +96,8 @@ def _old_tests_error(lane: Lane) -> UsageError:
 
 def _require_committed(ws: Workspace, lane: Lane) -> None:
     """An approval is of a commit. Whoever has edited the worktree since would expect the edit to land."""
-    copy = review_copy.folder(ws, lane)
-    if in_copy := review_copy.edits(ws, lane):
+    copy = review_copy.folder(lane)
+    if copy and (in_copy := review_copy.edits(ws, copy)):
         message = phrase(
             "{topic} is not approved: {edits} was changed in {copy}, which is only a copy for its review",
             topic=lane.topic,

@@ -41,7 +41,7 @@ def of_agents(config: Config, agents: Mapping[Role, str]) -> list[Command]:
 
 def in_log(log: Log) -> list[Command]:
     todos = (todo for todo in log.todos if todo.state == "open")
-    return [Command(f"{log.path}:{todo.line}", check) for todo in todos for check in todo.checks]
+    return [Command(f"{log.path}:{todo.line}", command) for todo in todos for command in todo.commands]
 
 
 def require(ws: Workspace, needed: list[Command], logs: list[Log], ask: Asker, *, yes: bool) -> None:

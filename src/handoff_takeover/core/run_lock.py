@@ -33,10 +33,11 @@ class Owner(Struct):
     roles: list[Role] = []  # those that it calls programs for
     format: int = 1
     home: str = ""  # a copy of the repository has a copy of the note
+    topics: list[str] = []  # those that the user has limited it to
 
 
 @contextmanager
-def acquire(home: Path, roles: Collection[Role]) -> Iterator[Owner]:
+def acquire(home: Path, roles: Collection[Role], topics: Collection[str]) -> Iterator[Owner]:
     with ExitStack() as held:
         try:
             held.enter_context(files.Lock(home / "run.lock", waits=False))
@@ -46,6 +47,7 @@ def acquire(home: Path, roles: Collection[Role]) -> Iterator[Owner]:
         killed = _read_note(home)
         ours = Owner(os.getpid(), command_line("takeover", *sys.argv[1:]), Tree.new(), Tree.new(), list(roles))
         ours.home = str(home)
+        ours.topics = list(topics)
         if killed:  # with its marks, its children can still be found if we are killed in turn
             ours.git = killed.git
             ours.checks = killed.checks

@@ -75,6 +75,14 @@ class Runner:
         if not self.takeover.agents:  # the builders work between two `next` commands, when nothing watches
             conflict_watch.predict(self.ws)
         cleanup.end(self.ws)
+        self._note_standstill()
+
+    def _note_standstill(self) -> None:
+        """Under `next`, work goes on for as long as an agent has a job."""
+        state = self.ws.state
+        goes_on = not self.takeover.agents and any(not job.awaits_person for _, job in state.open_jobs())
+        if not (state.ended or state.stands_still or goes_on):
+            self.takeover.record(e.StoodStill())
 
     def _start_steps(self) -> bool:
         """Returns whether the run goes on."""
@@ -104,6 +112,7 @@ class Runner:
             return False
         if not self.ws.state.ended or self.ws.lanes_folder.clean_worktrees():
             cleanup.end(self.ws)
+            self._note_standstill()
         return True
 
     def _collect_steps(self) -> None:
@@ -236,7 +245,7 @@ class Runner:
             case "refresh":
                 refresh.send_back(self.ws, lane, plan.topics[lane.topic])
             case "give_up":
-                takeover.record(e.Abandoned(phrase("its log has no open todo left"), lane=lane.number))
+                takeover.record(e.Abandoned(phrase("its log has no todo left for it"), lane=lane.number))
             case "log_results":
                 log_updates.log_results(self.ws, lane)
             case "reopen":

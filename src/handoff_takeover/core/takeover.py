@@ -6,6 +6,7 @@ A `Takeover` exists only while the run lock is held, so a function that takes on
 import threading
 import time
 from collections.abc import Mapping
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -96,6 +97,7 @@ class Takeover:
         self.failures: dict[tuple[str, str], Failure] = {}  # by code and command
         self.regenerated: dict[tuple[str, ...], str] = {}  # trees with their lock files made again
         self.facts = Facts(selected=options.topics)  # as the scheduler last saw them
+        self.review_copies: dict[int, Path] = {}  # the one that each lane was last given
         self.rests: dict[str, Rest] = {}  # by agent
         self.setbacks: dict[str, Setback] = {}
 

@@ -201,7 +201,7 @@ def commit(git: Git, message: str) -> None:
 
 
 def merge_in(git: Git, commit: str, keep: str) -> list[str]:
-    """Begin to merge `commit`, taking the folder `keep` from it. Returns the files left with conflicts."""
+    """Begin to merge `commit`, which wins each conflict in the folder `keep`. Returns the other conflicts."""
     if repository.commit(git, "MERGE_HEAD") != commit:
         no_user_options = f"branch.{repository.current_branch(git)}.mergeoptions="
         flags = ["--quiet", "--no-ff", "--no-commit", "--no-squash", "--no-verify-signatures"]
@@ -209,10 +209,11 @@ def merge_in(git: Git, commit: str, keep: str) -> list[str]:
         if result.status and not repository.commit(git, "MERGE_HEAD"):
             raise GitError("merge", result.err or result.out)
     conflicts = unmerged(git)
-    if any(repository.inside(path, keep) for path in conflicts):
-        git("rm", "-rqf", "--ignore-unmatch", "--", literal(keep))
-        git.attempt("checkout", commit, "--", literal(keep))
-    return [path for path in conflicts if not repository.inside(path, keep)]
+    inside = [path for path in conflicts if repository.inside(path, keep)]
+    if inside:
+        git("rm", "-rqf", "--ignore-unmatch", *_FROM_STDIN, stdin=_pathspecs(inside))
+        check_out(git, commit, repository.existing(git, commit, inside))
+    return [path for path in conflicts if path not in inside]
 
 
 def restore(git: Git, paths: Collection[str]) -> None:

@@ -1,6 +1,8 @@
 """What a pull request holds: the candidate that has passed the gate, and a few words on it."""
 
 import re
+from functools import partial
+from pathlib import Path
 
 from handoff_takeover import resources
 from handoff_takeover.core.journal import events as e
@@ -8,6 +10,7 @@ from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.landing import approvals, commit_message, log_updates
 from handoff_takeover.core.landing.candidate import Candidate, still_holds
 from handoff_takeover.core.takeover import Takeover
+from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.logs import outline
 from handoff_takeover.logs.model import Log
 from handoff_takeover.phrases import phrase
@@ -26,12 +29,12 @@ def submit(takeover: Takeover, candidate: Candidate) -> None:
             return
         log = ws.planner.plan().topics[lane.topic].log
         if candidate.has_logs:
-            body = _body(lane, log, update.place)
+            body = _body(ws, lane, log, update.place)
             closed_as = log_updates.name_in_done(update)
         else:
             message = phrase("its pull request does not carry its log: {private}", private=update.uncommitted)
             ws.journal.note(message, phrase("when it is merged, the results go into your own copy"), lane)
-            body = _body(lane)
+            body = _body(ws, lane)
             closed_as = ""
         submitting = e.Submitting(
             commit=candidate.commit,
@@ -48,10 +51,27 @@ def submit(takeover: Takeover, candidate: Candidate) -> None:
         takeover.record(submitting)
 
 
-def _body(lane: Lane, log: Log | None = None, place: str = "") -> str:
+def _body(ws: Workspace, lane: Lane, log: Log | None = None, place: str = "") -> str:
     """Without a log, it quotes neither the person nor an agent."""
     context = outline.context(log.text) if log else ""
-    return resources.render("pull-request.md.j2", lane=lane, log=log, place=place, context=context, said=_said)
+    unchecked = [words for verdict in lane.verdicts if verdict.tried for words in verdict.tried.unchecked]
+    return resources.render(
+        "pull-request.md.j2",
+        lane=lane,
+        log=log,
+        place=place,
+        context=context,
+        unchecked=[words for words in dict.fromkeys(unchecked) if not ws.secrets.may_hold_a_credential(words)],
+        said=_said,
+        output=partial(_output, ws),
+    )
+
+
+def _output(ws: Workspace, text: str) -> str:
+    """A program may print a token of its own making, or the paths of this machine."""
+    if ws.secrets.may_hold_a_credential(text):
+        return "(left out, since it seems to hold a credential)"
+    return text.replace(str(Path.home()), "~") if Path.home().name else text
 
 
 def _said(words: str, limit: int) -> str:

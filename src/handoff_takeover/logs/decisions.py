@@ -37,6 +37,9 @@ class Decisions(Register[Decision]):
         is_struck_out = not entry.ours and item.text.startswith("~~")
         decision.withdrawn |= "withdrawn" in fields or is_struck_out
         decision.is_told |= entry.kind == TOLD
+        if entry.kind == "answered" and "answer" in fields:
+            decision.is_answered = decision.approved = True
+            decision.answer = "" if vocabulary.is_yes(fields["answer"]) else fields["answer"]
         if entry.ours and "overruled" in fields:
             self._overruled[decision.id].append(fields["overruled"])
         decision.overruled = self._overruled[decision.id]
@@ -46,7 +49,7 @@ class Decisions(Register[Decision]):
 
 def _set_approval(decision: Decision, status: str, item: Item) -> None:
     has_unticked_box = item.box == " "
-    if not decision.is_told:  # the person's own word stays approved
+    if not (decision.is_told or decision.is_answered):  # the person's own word stays approved
         decision.approved = status != "pending" and not has_unticked_box
 
 

@@ -62,6 +62,10 @@ def render(
     )
 
 
+def is_of_kind(entry: str, kind: str) -> bool:
+    return entry.startswith(f"<!-- handoff entry kind={kind} ")
+
+
 def grade(name: str) -> str:
     """A translated grade keeps its own name beside it, for whoever reads the log back."""
     translated = translate(term(name))
@@ -81,8 +85,8 @@ def spans(names: Sequence[str]) -> str:
     return ", ".join(map(code, names))
 
 
-def check_fields(commands: Sequence[str]) -> list[tuple[str, str]]:
-    return [("check", command if "\n" in command else code(command)) for command in commands]
+def command_fields(name: str, commands: Sequence[str]) -> list[tuple[str, str]]:
+    return [(name, command if "\n" in command else code(command)) for command in commands]
 
 
 def _field(label: str, value: str, indent: str, colon: str, *, is_prose: bool) -> str:

@@ -12,7 +12,7 @@ from handoff_takeover.logs.vocabulary import plain
 
 _ITEM_SECTIONS = ("todos", "decisions", "approved", "pending", "questions")
 _REASONING = ("context", "ignored", "")  # options that were rejected stand under a heading that we ignore, or any other
-_GIVEN_FIELDS = ("files", "avoid", "accept", "check", "answer")
+_GIVEN_FIELDS = ("files", "avoid", "accept", "check", "show", "answer")
 _ID = re.compile(r"(?:\[.?\] *)?\W*([TDQ]\d+\b)?")
 _MARKER = re.compile(r"<!-- *handoff (entry|end)\b[^>]*-->")
 
@@ -52,8 +52,8 @@ def reasoning(text: str) -> str:
 
 def _words_of(item: Item) -> str:
     if isinstance(item, Todo):
-        return plain(" ".join([*item.files, *item.avoid, item.accept, *item.checks]))
-    return plain(item.answer) if isinstance(item, Question) else ""
+        return plain(" ".join([*item.files, *item.avoid, item.accept, *item.commands]))
+    return plain(item.answer)
 
 
 def _sections(blocks: list[Block]) -> Iterator[Section]:

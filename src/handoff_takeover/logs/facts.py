@@ -1,4 +1,4 @@
-"""What an entry says outside its items: dependencies, the branch, the commit and its subject."""
+"""What an entry says outside its items: dependencies, the branch, the commit, its subject and its review."""
 
 import re
 from collections.abc import Iterator
@@ -29,6 +29,8 @@ def apply_entry(log: Log, entry: Entry, finding_digests: dict[str, str]) -> None
             _add_dependencies(log, entry, line, value, finding_digests)
         elif field == "subject" and not section.title:  # under a heading, "commit:" is about something else
             log.subject = one_line(value)
+        elif field == "review" and not section.title:
+            log.needs_final_review = bool(meanings.owner(value)[0])
         elif field == "branch" and section.kind in ("", "state"):  # "" is a section of no known kind
             branches += _branch_in(value)
             log.commit = _commit_in(value) or log.commit

@@ -14,6 +14,7 @@ from handoff_takeover.logs.paths import CODE_SPAN
 
 _LEADING_NUMBER = re.compile(r"\d{1,3}[.)、]\s+")  # the "1. " of "### 1. Export"
 _PROSE_FIELDS = ("accept", "reason", "note", "leaning", "answer", "dropped", "withdrawn")  # their values may wrap
+COMMAND_FIELDS = ("check", "show")
 _DESCRIPTIVE = ("", "note", "origin")  # no field, or one that only says more about the item
 
 
@@ -27,7 +28,7 @@ class Item(Struct):
     id: str = ""
     box: str | None = None  # what is between its brackets
     fields: dict[str, str] = {}
-    scripts: list[str] = []  # the code blocks under `check`
+    scripts: dict[str, list[str]] = {}  # the code blocks under each of the `COMMAND_FIELDS`
     detail: str = ""  # the description under it; see `is_detail`
     non_fields: list[tuple[int, str]] = []  # what is under it and is no field, each with its line
     run_ons: list[tuple[int, str]] = []  # lines that Markdown joins to the one above, where they would be lost
@@ -40,7 +41,7 @@ def is_detail(field: str, label: str) -> bool:
 
     Fingerprints are stored, so this rule must not change, odd as it is that `負責:` counts and `owner:` does not.
     """
-    return field in _DESCRIPTIVE or (field == "owner" and "owner" not in label.casefold())
+    return field in (*_DESCRIPTIVE, "show") or (field == "owner" and "owner" not in label.casefold())
 
 
 class ItemParser:
@@ -140,12 +141,12 @@ class ItemParser:
         return detail
 
     def _take_field_body(self, item: Item, name: str, body: list[Block]) -> list[str]:
-        """Returns the further values that stand under a field. A code block under `check` is a script instead."""
+        """Returns the further values that stand under a field. A code block of commands is a script instead."""
         values = []
         for block in body:
             item.non_fields += [(part.line, part.text) for part in self._doubtful_parts(name, block)]
-            if name == "check" and block.kind == "code":
-                item.scripts.append(block.text)
+            if name in COMMAND_FIELDS and block.kind == "code":
+                item.scripts.setdefault(name, []).append(block.text)
             elif name in _PROSE_FIELDS:
                 values += _all_words(block)
             else:
@@ -159,7 +160,7 @@ class ItemParser:
         """
         if field == "accept" or block.kind == "own":
             return []
-        if block.kind == "code" and (field == "check" or self._is_ours):  # we fence a value of several lines
+        if block.kind == "code" and (field in COMMAND_FIELDS or self._is_ours):  # we fence a long value
             return []
         if field in _PROSE_FIELDS and not has_boxes(block):
             return []

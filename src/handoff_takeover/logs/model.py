@@ -13,6 +13,7 @@ LOG = "log.md"
 DONE = "done"
 PERSON = "person"
 TOLD = "told"  # the kind of entry that `takeover tell` writes
+REVERTING = "reverting"  # the kind of entry with which `takeover undo` asks for a builder
 CONFIRMED = "confirmed"  # the grade of a todo that a person has finished
 
 TodoState = Literal["open", "done", "dropped"]
@@ -27,13 +28,20 @@ class Todo(Struct, kw_only=True):
     avoid: list[str] = []
     accept: str = ""
     checks: list[str] = []
+    shows: list[str] = []  # the commands that show it to a person
     source: str = ""  # the item as written, with all that is under it
     owner: str = ""  # PERSON for one that no builder gets
     is_confirmed: bool = False  # a person has said that it is done
+    is_undo: bool = False  # it is to take back what the topic has landed
     why: str = ""  # the reason for dropping it
     scouted: bool = False  # a scout has written it, or written it anew
     recorded: bool = False  # its state comes from one of our entries
     fingerprint: str = ""  # changes when what is asked for does
+
+    @property
+    def commands(self) -> list[str]:
+        """All that we would run for it."""
+        return [*self.checks, *self.shows]
 
 
 class Decision(Struct, kw_only=True):
@@ -43,6 +51,8 @@ class Decision(Struct, kw_only=True):
     approved: bool = True
     withdrawn: bool = False
     is_told: bool = False  # by the person, with `takeover tell`
+    answer: str = ""  # what the person has said of it while it was pending, unless that was a plain yes
+    is_answered: bool = False  # with `takeover answer`
     overruled: list[str] = []  # the parts of it that are withdrawn, though the rest stands
     grade: str = ""
     reason: str = ""  # if it is in a field, and not in the text
@@ -86,6 +96,7 @@ class Log(Struct, kw_only=True):
     text: str = ""
     title: str = ""
     draft: bool = False
+    needs_final_review: bool = False  # by the person, after the usual one
     dependencies: list[Dependency] = []
     todos: list[Todo] = []
     decisions: list[Decision] = []
@@ -129,6 +140,11 @@ class Log(Struct, kw_only=True):
         return list(dict.fromkeys(dependency.topic for dependency in self.dependencies))
 
     @property
+    def undo(self) -> Todo | None:
+        """The open todo that is to take its landings back, if there is one."""
+        return next((todo for todo in self.todos if todo.is_undo and todo.state == "open"), None)
+
+    @property
     def progress(self) -> tuple[int, int]:
         """How many todos are done, and of how many. Dropped ones do not count."""
         states = [todo.state for todo in self.todos if todo.state != "dropped"]
@@ -137,7 +153,8 @@ class Log(Struct, kw_only=True):
     @property
     def decided(self) -> dict[str, str]:
         """By id, a digest of each decision that stands and of each answer."""
-        found = {d.id: digest(d.text, *d.overruled) for d in self.decisions if not d.withdrawn}
+        standing = [decision for decision in self.decisions if not decision.withdrawn]
+        found = {d.id: digest(d.text + d.answer, *d.overruled) for d in standing}
         return found | {q.id: digest(q.answer) for q in self.questions if q.answer}
 
     def next_id(self, letter: str, skip: int = 0) -> str:

@@ -69,6 +69,7 @@ def _read(log: Log) -> Log:
 
 def _apply_frontmatter(log: Log, frontmatter: source.Frontmatter) -> None:
     log.draft = frontmatter.draft
+    log.needs_final_review = frontmatter.needs_final_review
     log.branch = frontmatter.branch
     log.subject = frontmatter.subject
     log.dependencies = [Dependency(topic, frontmatter.depends_line) for topic in frontmatter.depends_on]
@@ -188,7 +189,7 @@ class _EntryReader:
                 self.questions.by_id.pop(name, None)
         if "decisions" in restated:
             decisions = self.decisions.by_id.values()
-            self.decisions.by_id = {d.id: d for d in decisions if d.withdrawn or d.is_told}
+            self.decisions.by_id = {d.id: d for d in decisions if d.withdrawn or d.is_told or d.is_answered}
         if "todos" in restated:
             self.has_scout_given_todos = True
             self._keep_only_named_todos(reading)

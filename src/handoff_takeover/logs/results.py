@@ -51,6 +51,11 @@ def every(text: str) -> list[Results]:
     return [Results(found[2], found[0]) for found in _ENTRY.finditer(text) if found[1] == "results"]
 
 
+def last_id(text: str) -> str:
+    """That of the last entry which gives results, or takes them back."""
+    return str(_ENTRY.findall(text)[-1][1])
+
+
 @lru_cache(maxsize=4096)
 def since_reopening(text: str) -> tuple[Results, ...]:
     """The results entries since the log was last reopened by an undo."""

@@ -22,8 +22,9 @@ _HEADING_OR_BOX = re.compile(r"^#{2,6} |^[-*+] \[[ xX]\] ", re.M)
 _KEY_LINE = re.compile(r"([\w-]+(?: on)?)[ \t]*[:：][ \t]*(.*?)[ \t]*")  # "title: Export" or "depends on: a"
 _BRACKETED_TITLE = re.compile(r"\[.*\] *\S|\[.*\]$")  # "[WIP] Export", which YAML would take for a list
 _COMMIT_ID = re.compile(r"`?[0-9a-f]{7,64}\b.*")  # "b7aa524 Add the export"
-_KEYS = ("format", "title", "draft", "branch", "depends_on", "commit")
+_KEYS = ("format", "title", "draft", "branch", "depends_on", "commit", "review")
 _SPELLINGS_OF_DEPENDS_ON = ("dependson", "depends", "dependencies", "依賴", "依赖")
+_SPELLINGS_OF_REVIEW = ("reviewer", "審查", "审查")
 _IGNORED_KEYS = ("date", "created", "updated", "author", "session", "tags", "topic", "description", "content")
 _TRUE = ("true", "yes", "on", "1")
 _FALSE = ("", "false", "no", "off", "0")
@@ -36,6 +37,7 @@ class Frontmatter(NamedTuple):
     depends_line: int = 1
     branch: str = ""
     subject: str = ""
+    needs_final_review: bool = False
     doubts: tuple[Doubt, ...] = ()
 
 
@@ -88,6 +90,7 @@ class _FrontmatterReader:
             depends_line=self._line_of("depends"),
             branch=self._values.get("branch", ""),
             subject=self._read_subject(),
+            needs_final_review=self._read_review(),
             doubts=self._doubt_unknown_keys(),
         )
 
@@ -123,6 +126,10 @@ class _FrontmatterReader:
             raise Unreadable(message, phrase("write `depends_on: [a, b]`"), self._line_of("depends"))
         return tuple(name.strip(" `") for name in names if name.strip() not in ("", "null", "~"))
 
+    def _read_review(self) -> bool:
+        """Any value but these asks for the person, so that a misspelt one lets nothing land unseen."""
+        return str(self._values.get("review", "")).strip(" `").lower() not in (*_FALSE, "agent", "none")
+
     def _read_subject(self) -> str:
         subject = one_line(self._values.get("commit", ""))
         if _COMMIT_ID.fullmatch(subject):  # some writers use this key for the commit that they were at
@@ -137,6 +144,8 @@ class _FrontmatterReader:
 def _standard_key(key: str) -> str:
     if re.sub("[-_ ]", "", key.lower()) in _SPELLINGS_OF_DEPENDS_ON:
         return "depends_on"
+    if key.lower() in _SPELLINGS_OF_REVIEW:
+        return "review"
     return key.lower()
 
 

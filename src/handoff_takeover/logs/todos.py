@@ -6,12 +6,12 @@ from handoff_takeover.logs import paths, vocabulary
 from handoff_takeover.logs.freeform import meanings
 from handoff_takeover.logs.items import Item
 from handoff_takeover.logs.marks import same_words
-from handoff_takeover.logs.model import CONFIRMED, Doubt, Log, Todo, TodoState
+from handoff_takeover.logs.model import CONFIRMED, REVERTING, Doubt, Log, Todo, TodoState
 from handoff_takeover.logs.outline import Entry
 from handoff_takeover.logs.register import Register
 from handoff_takeover.logs.vocabulary import cue
 from handoff_takeover.notice import Notice
-from handoff_takeover.phrases import Words, phrase
+from handoff_takeover.phrases import Words, phrase, term
 from handoff_takeover.text import digest, one_line
 
 _STATE_BY_BOX: dict[str | None, TodoState] = {"x": "done", " ": "open"}  # the boxes that we write
@@ -27,6 +27,7 @@ class Todos(Register[Todo]):
         self.strays: list[tuple[int, str]] = []
         self.accounted_lines: set[int] = set()  # an open box on one of these lines is not lost
         self._recorded: set[str] = set()  # kept by id, since a reading may make a todo anew
+        self._undos: set[str] = set()  # the same
 
     def adopt_strays(self) -> None:
         """Make todos of the stray boxes. This comes last, so that they never change the ids of the other todos."""
@@ -48,7 +49,10 @@ class Todos(Register[Todo]):
         self._account_for_lines(todo, item)
         self._set_owner(todo, item)
         _set_plain_fields(todo, item)
-        self._set_checks(todo, item)
+        self._set_commands(todo, item)
+        if entry.kind == REVERTING:
+            self._undos.add(todo.id)
+        todo.is_undo = todo.id in self._undos
         if is_new and not entry.ours:
             meanings.infer_todo(todo, item, self.by_id)
         if is_new or not entry.ours:
@@ -86,19 +90,27 @@ class Todos(Register[Todo]):
             todo.owner, doubt = meanings.owner(item.fields["owner"])
             self._doubt(item, doubt, phrase("write one of the two"))
 
-    def _set_checks(self, todo: Todo, item: Item) -> None:
-        """A `check` that is no command is never run. It stands in for `accept`, with a warning."""
-        if "check" not in item.fields:
-            return
-        todo.checks, prose = _split_check(item.fields["check"])
-        todo.checks += item.scripts
-        if prose:
+    def _set_commands(self, todo: Todo, item: Item) -> None:
+        """A `check` that is no command stands in for `accept`."""
+        if "check" in item.fields:
+            todo.checks, prose = self._commands_under(todo, item, "check")
             todo.accept = todo.accept or prose
+        if "show" in item.fields:
+            todo.shows, _ = self._commands_under(todo, item, "show")
+
+    def _commands_under(self, todo: Todo, item: Item, field: str) -> tuple[list[str], str]:
+        """Also returns the words that are no command. Those are never run, and get a warning."""
+        commands, prose = _split_commands(item.fields[field])
+        if prose:
             message = phrase(
-                "the check of {id} is not a command, so it is not run: {prose}", id=todo.id, prose=one_line(prose, 60)
+                "the {field} of {id} is not a command, so it is not run: {prose}",
+                field=term(field),
+                id=todo.id,
+                prose=one_line(prose, 60),
             )
             hint = phrase("put only a command there, in backticks")
             self.log.problems.append(Notice(message, hint, self.log.topic, path=self.log.path, line=item.line))
+        return [*commands, *item.scripts.get(field, [])], prose
 
     def _doubt(self, item: Item, reason: Words, remedy: Words) -> None:
         if reason:
@@ -123,8 +135,8 @@ def _paths_in(value: str) -> list[str]:
     return [] if vocabulary.is_none(value) else paths.in_field(value)
 
 
-def _split_check(value: str) -> tuple[list[str], str]:
-    """The commands in a `check` field, and the words of its lines that hold none."""
+def _split_commands(value: str) -> tuple[list[str], str]:
+    """The commands in a field, and the words of its lines that hold none."""
     commands = []
     prose = []
     for line in value.split("\n"):

@@ -146,6 +146,11 @@ def nearest_field(label: str, fields: Collection[str]) -> str:
     return known[matches[0]] if matches else "note"
 
 
+def is_yes(text: str) -> bool:
+    """Whether it agrees, and says nothing more. "Right?" and "ok ❌" say more."""
+    return bool(cue("yes").fullmatch(text.strip().rstrip(".!。！")))
+
+
 def is_none(text: str) -> bool:
     """Whether it is empty, a dash, or a word for none such as "N/A"."""
     return len(text) < 60 and _says_none(text)

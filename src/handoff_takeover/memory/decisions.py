@@ -24,6 +24,8 @@ def _is_in_force(decision: Decision, later_keys: set[str]) -> bool:
 
 
 def _describe(decision: Decision) -> str:
+    if decision.answer:
+        return f"Assumed: {one_line(decision.text, 150)} The person: {decision.answer}"
     assumed = "" if decision.approved else "(assumed, never confirmed) "
     overruled = "".join(f" (no longer: {part})" for part in decision.overruled)
     reason = f" Reason: {decision.reason}" if decision.reason else ""

@@ -34,6 +34,7 @@ class DecisionBehind(Struct):
     reason: str
     approved: bool
     overruled: list[str]
+    answer: str  # the person's, while it was pending. It holds where the two differ
 
 
 class Answer(Struct):
@@ -173,7 +174,9 @@ def _todos_behind(recorded: Recorded, paths: set[str]) -> list[TodoBehind]:
 
 def _decisions_behind(log: Log) -> list[DecisionBehind]:
     return [
-        DecisionBehind(decision.id, decision.text, decision.reason, decision.approved, decision.overruled)
+        DecisionBehind(
+            decision.id, decision.text, decision.reason, decision.approved, decision.overruled, decision.answer
+        )
         for decision in log.decisions
         if not decision.withdrawn
     ]

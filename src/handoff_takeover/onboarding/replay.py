@@ -31,7 +31,7 @@ def review(topic: dict[str, Any], brief: str) -> dict[str, Any]:
     if '"old_tests"' in brief and "if_old_tests_fail" in topic:  # the reply has that key only when they fail
         findings.append(topic["if_old_tests_fail"])
     verdict = {"verdict": "changes" if findings else "approve", "findings": findings}
-    return verdict | {"old_tests": topic.get("old_tests"), "noticed": topic.get("noticed")}
+    return verdict | {key: topic.get(key) for key in ("old_tests", "noticed", "tried")}
 
 
 def main() -> None:

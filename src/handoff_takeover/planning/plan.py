@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 from typing import Literal, TypeVar
 
 from msgspec import Struct
@@ -12,8 +12,8 @@ from handoff_takeover.errors import nearest
 from handoff_takeover.logs.archive import Archive, may_have_open_todo
 from handoff_takeover.logs.model import Log, Todo
 from handoff_takeover.notice import Notice
-from handoff_takeover.phrases import Words, phrase
-from handoff_takeover.planning import graph, overlaps, questions
+from handoff_takeover.phrases import Words, listed, phrase
+from handoff_takeover.planning import globs, graph, overlaps, questions
 from handoff_takeover.planning.overlaps import Overlap
 from handoff_takeover.planning.questions import Ask
 from handoff_takeover.planning.sequences import Sequences
@@ -39,6 +39,13 @@ class Topic(Struct):
     def name(self) -> str:
         return self.log.topic
 
+    @property
+    def due_for_the_person(self) -> list[Todo]:
+        """The person's todos that wait for no other topic, and for no builder's todo above them in the log."""
+        if self.status in ("draft", "invalid", "needs_reading") or self.waits_for or self.log.undo:
+            return []
+        return list(takewhile(lambda todo: todo.owner, _open_todos(self.log)))
+
 
 class Plan(Struct):
     topics: dict[str, Topic] = {}
@@ -49,6 +56,7 @@ class Plan(Struct):
     sequences: list[Overlap] = []  # each with its topics, in the order of their turns
     questions: list[Ask] = []
     problems: list[Notice] = []
+    trespasses: list[tuple[Notice, set[str]]] = []  # the problems about an `avoid`, each with the topics that go there
     holds: dict[str, Notice] = {}  # why a topic stands still until a person acts, also for one in done/
     absent: Collection[str] = ()  # the held topics that were landed, and that the target does not hold
     unread: Collection[str] = ()  # the held topics whose logs may ask for other work than their todos say
@@ -201,7 +209,8 @@ def _set_statuses(plan: Plan) -> None:
         if status := _status_without_work(plan, name, asked):
             topic.status = status
         else:
-            topic.workable = _workable(name, open_todos, blocked)
+            undo = topic.log.undo  # it goes alone, since its lane lands as a revert
+            topic.workable = _workable(name, [undo] if undo else open_todos, blocked)
             topic.status = _status_with_work(plan, name)
 
 
@@ -314,7 +323,7 @@ def _invalidate(plan: Plan, topic: Topic, need: str, message: Words, hint: Words
 
 
 def _find_overlaps(plan: Plan) -> None:
-    """Note the files that several topics name, and warn of each that one changes and another says to avoid."""
+    """Note the files that several topics name, and warn where one says to avoid what others change."""
     files = {}
     avoid = {}
     for name, topic in plan.topics.items():
@@ -322,15 +331,23 @@ def _find_overlaps(plan: Plan) -> None:
             files[name] = topic.files
             avoid[name] = [path for todo in _open_todos(topic.log) for path in todo.avoid]
     plan.overlaps = overlaps.find(files)
-    for name, path, other in overlaps.trespasses(files, avoid):
-        plan.problems.append(_trespass_warning(name, plan.topics[name].log, path, other))
+    by_avoider: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for name, path, avoider in overlaps.trespasses(files, avoid):
+        by_avoider[avoider].append((name, path))
+    for avoider, found in by_avoider.items():
+        warning = _trespass_warning(plan.topics[avoider].log, found)
+        plan.problems.append(warning)
+        plan.trespasses.append((warning, {name for name, _ in found}))
 
 
-def _trespass_warning(name: str, log: Log, path: str, other: str) -> Notice:
-    line = next(todo.line for todo in log.todos if path in todo.files)
-    message = phrase("changes {path}, which {other} says to avoid", path=path, other=other)
-    hint = phrase("only {other} is bound by that; if it should hold for all, change this todo", other=other)
-    return Notice(message, hint, name, path=log.path, line=line)
+def _trespass_warning(log: Log, found: list[tuple[str, str]]) -> Notice:
+    """`found` are the other topics, each with a path that this log says to avoid."""
+    paths = list(dict.fromkeys(path for _, path in found))
+    line = next(todo.line for todo in _open_todos(log) if globs.any_overlap(paths, todo.avoid))
+    others = listed(sorted({name for name, _ in found}))
+    message = phrase("says to avoid {paths}, which is to be changed by {others}", paths=listed(paths), others=others)
+    hint = phrase("only {topic} is bound by that; if it should hold for all, change their todos", topic=log.topic)
+    return Notice(message, hint, log.topic, path=log.path, line=line)
 
 
 def _reopened(done: list[Log]) -> Iterator[Notice]:

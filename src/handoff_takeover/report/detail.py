@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from handoff_takeover.agents import activity, roles
+from handoff_takeover.core import findings
 from handoff_takeover.core.jobs import job_files
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
@@ -10,7 +11,7 @@ from handoff_takeover.core.journal.phases import LANDED
 from handoff_takeover.core.lanes import intake, leftovers
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
-from handoff_takeover.git import diffs, merging, repository
+from handoff_takeover.git import merging, repository
 from handoff_takeover.git.paths import paths_of
 from handoff_takeover.memory.noticed import Noticed
 from handoff_takeover.phrases import Words
@@ -84,7 +85,7 @@ def _diff_of_commits(ws: Workspace, lane: Lane, head: str) -> str:
     merge = lane.landing.merge
     for old, new in ((lane.base, head), (f"{merge}^1", merge)):
         if repository.commit(ws.git, old) and repository.commit(ws.git, new):
-            return diffs.patch(ws.git, old, new, ws.config.dir)
+            return findings.patch(ws, lane.topic, old, new)
     return ""
 
 
@@ -97,4 +98,4 @@ def _diff_of_worktree(ws: Workspace, lane: Lane) -> str:
     if head and tip and not lane.files.conflicts:
         base = intake.base_of(git, lane, head, tip) or lane.base
     tree = merging.snapshot(git, paths_of(leftovers.committable(git, lane)))
-    return diffs.patch(git, base, tree, ws.config.dir)
+    return findings.patch(ws, lane.topic, base, tree)

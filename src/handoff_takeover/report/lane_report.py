@@ -14,8 +14,9 @@ from handoff_takeover.core.target.planner import Snapshot
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.logs.model import Log
 from handoff_takeover.phrases import Words, joined
-from handoff_takeover.report import lane_status, status
+from handoff_takeover.report import lane_status, shown, status
 from handoff_takeover.report.lane_status import ProofStatus
+from handoff_takeover.report.shown import ReviewerSays, Shown
 from handoff_takeover.text import takeover_command
 
 # What a lane does after an event, for its timeline. An empty one ends the timeline.
@@ -93,7 +94,11 @@ class LaneReport(Struct, kw_only=True):
     flaky: str
     built_by: list[str]  # the agents that we have started for it
     approved_by: str
-    reviewer_says: list[str]
+    reviewer_says: list[str]  # beside an approval, in any round
+    reviews: list[ReviewerSays]
+    shows: list[Shown]
+    mockups: list[str]
+    findings: list[str]
     agent_says: dict[str, str]
     answers: dict[str, str]  # the questions that the person settled
     assumed: list[str]
@@ -111,11 +116,12 @@ def of_lane(ws: Workspace, snapshot: Snapshot, lane: Lane) -> LaneReport:
     tested, ran = _latest_pass(lane)
     proof = lane.proof
     approval = lane.review.approval or e.Approved(by="")
+    reviews = shown.reviews(lane)
     return LaneReport(
         number=lane.number,
         topic=lane.topic,
         title=log.title,
-        state=snapshot.state(lane),
+        state=_state(snapshot, lane),
         target=lane.began.target,
         depends_on=log.depends_on,
         branch=lane.branch,
@@ -139,13 +145,17 @@ def of_lane(ws: Workspace, snapshot: Snapshot, lane: Lane) -> LaneReport:
         flaky=_first_flaky_command(lane),
         built_by=_builders(lane),
         approved_by=approval.by,
-        reviewer_says=approval.remarks,
+        reviewer_says=list(dict.fromkeys(remark for review in reviews for remark in review.remarks)),
+        reviews=reviews,
+        shows=shown.shows(lane),
+        mockups=shown.mockups(ws, lane, log),
+        findings=shown.findings_of(ws, lane, log),
         agent_says=lane.work.said,
         answers={question.text: question.answer for question in log.questions if question.id in lane.work.answers},
         assumed=status.assumed(snapshot.plan, [lane]),
         rejections=returns(ws.state, lane),
         changed=lane.changed_paths,
-        outside_the_plan=scope.surprises(lane, lane.review.changes, ws.config.dir),
+        outside_the_plan=scope.surprises(ws, lane, lane.review.changes),
         notes=_notes(lane),
         undo=_undo_command(snapshot, lane),
         url=lane.pull.url,
@@ -160,6 +170,20 @@ def returns(state: State, lane: Lane) -> list[Return]:
 
 def as_return(state: State, back: e.Returned) -> Return:
     return Return(back.cause, back.summary, back.evidence, [state.lanes[number].topic for number in back.others])
+
+
+def _state(snapshot: Snapshot, lane: Lane) -> str:
+    """A lane that no builder can be given is not being built, whatever its phase."""
+    topic = snapshot.plan.topics.get(lane.topic)
+    if lane.phase == "returned" and topic and topic.status != "ready":
+        return "dropped" if _is_all_dropped(snapshot, lane) else topic.status
+    if lane.phase == "abandoned" and _is_all_dropped(snapshot, lane):
+        return "dropped"
+    return snapshot.state(lane)
+
+
+def _is_all_dropped(snapshot: Snapshot, lane: Lane) -> bool:
+    return {_result(snapshot, lane, todo) for todo in lane.work.todos.values()} == {"dropped"}
 
 
 def _builders(lane: Lane) -> list[str]:
@@ -221,7 +245,7 @@ def _outcome(snapshot: Snapshot, lane: Lane, todo: AssignedTodo, ran: list[Check
 
 def _result(snapshot: Snapshot, lane: Lane, todo: AssignedTodo) -> str:
     if todo.id in lane.landing.done:
-        if lane.phase == "undone":
+        if lane.phase == "undone" and not lane.is_undo:
             return "undone"
         return "missing" if snapshot.is_missing(lane) else "done"
     if lane.phase in ("logged", "finished", "undoing") and todo in lane.work.claimed:

@@ -62,13 +62,10 @@ def _stalls(state: State, plan: Plan, selected: Collection[str]) -> Iterator[Not
 
 
 def _todos_of_the_person(topic: Topic) -> Iterator[Notice]:
-    if topic.status in ("draft", "invalid", "needs_reading"):
-        return
-    for todo in topic.log.todos:
-        if todo.owner and todo.state == "open":
-            message = phrase("{id} is yours: {text}", id=todo.id, text=unmarked(todo.text, 300))
-            hint = phrase("when it is done: {command}", command=takeover_command("done", f"{topic.name}#{todo.id}"))
-            yield Notice(message, hint, topic.name)
+    for todo in topic.due_for_the_person:
+        message = phrase("{id} is yours: {text}", id=todo.id, text=unmarked(todo.text, 300))
+        hint = phrase("when it is done: {command}", command=takeover_command("done", f"{topic.name}#{todo.id}"))
+        yield Notice(message, hint, topic.name)
 
 
 def _reading(state: State, topic: Topic) -> Notice | None:
@@ -88,10 +85,25 @@ def _of_lane(lane: Lane | None, plan: Plan) -> Notice | None:
         return Notice(message, phrase("have it reviewed and merged, then run again"))
     if lane.worker.job and lane.worker.job.awaits_person:
         return _review(lane, lane.worker.job)
+    if obstacles.awaits_final_review(lane, plan):
+        return _final_review(lane)
     if lane.phase == "approved" and (obstacle := obstacles.in_the_log(lane, plan)):
         message = phrase("is approved, but {obstacle}", obstacle=obstacle)
         return Notice(message, phrase("`takeover plan` shows what is open"))
     return None
+
+
+def _final_review(lane: Lane) -> Notice:
+    hint = phrase(
+        "try it with `{try_it}`; then `{approve}`, or --changes TEXT",
+        try_it=takeover_command("exec", lane.topic),
+        approve=takeover_command("review", lane.topic, "--approve"),
+    )
+    message = phrase("has passed its review, and waits for yours")
+    if lane.shows:
+        look = takeover_command("show", lane.topic)
+        message = phrase("has passed its review, and waits for yours; `{look}` has its before and after", look=look)
+    return Notice(message, hint)
 
 
 def _review(lane: Lane, job: OpenJob) -> Notice:

@@ -26,7 +26,7 @@ class Report(Struct, kw_only=True):
 
 
 def gather(ws: Workspace, *, last: bool = False) -> Report:
-    """Of every takeover, or of the `last`."""
+    """Of every takeover, or of the `last` stretch of work, and of the lanes that still wait."""
     state = ws.state
     plan = ws.planner.plan()
     now = status.gather(ws, warnings=[*archive_warnings(plan, ws.handoffs.logs().done), *lost_logs(ws, plan)])
@@ -34,10 +34,12 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
     lanes = ws.journal.lanes()
     history = state.history
     if last:
-        lanes = list(filter(state.is_current, lanes))
-        history = history[state.first :]
-    else:
-        now.confirmed = status.confirmed(snapshot.plan, history)
+        history = history[state.stretch :]
+        at_work = {event.lane for event in history if not isinstance(event, e.Cleaned)}
+        lanes = [lane for lane in lanes if lane.live or lane.number in at_work]
+        topics = {name for lane in lanes for name in (lane.topic, lane.landing.closed_as)}
+        now.noticed = [item for item in now.noticed if item.topic in topics]
+    now.confirmed = status.confirmed(snapshot.plan, history)
     now.assumed = status.assumed(snapshot.plan, lanes)
     now.grades = status.count_grades(snapshot, lanes)
     now.unconfined |= any(isinstance(event, (e.Began, e.Resumed)) and event.is_unconfined for event in history)

@@ -133,7 +133,8 @@ def _todo_line(todo: Todo, quote: str) -> Line:
         ("files", entries.spans(todo.files)),
         ("avoid", entries.spans(todo.avoid)),
         ("accept", todo.accept),
-        *entries.check_fields(todo.checks),
+        *entries.command_fields("check", todo.checks),
+        *entries.command_fields("show", todo.shows),
         ("owner", todo.owner),
         ("quote", quote),
     ]
@@ -181,7 +182,7 @@ def _restate_decisions(reading: Reading, decisions: list[ReadDecision]) -> None:
             unmentioned.remove(known)
         restated.append((told.approved, _decision_line(reading, told, known)))
     for decision in unmentioned:
-        if decision.is_told or not log.doubts:  # in a doubted log, any other was only the parser's guess
+        if decision.is_told or decision.is_answered or not log.doubts:  # else it was only the parser's guess
             restated.append((decision.approved, Line(decision.id, decision.text)))
     if _differ(restated, log.decisions):
         reading.restates.append("decisions")
@@ -203,7 +204,7 @@ def _decision_line(reading: Reading, told: ReadDecision, known: Decision | None)
 def _may_be_reworded(decision: Decision) -> bool:
     """Not if the person has spoken of it, or if it sets a key, since those depend on its very words."""
     sets_a_key = any(questions.keyed(decision))
-    return not any((decision.withdrawn, decision.is_told, decision.overruled, sets_a_key))
+    return not any((decision.withdrawn, decision.is_told, decision.is_answered, decision.overruled, sets_a_key))
 
 
 def _differ(restated: list[tuple[bool, Line]], decisions: list[Decision]) -> bool:

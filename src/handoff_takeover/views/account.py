@@ -21,6 +21,8 @@ def short(lane: LaneReport) -> list[str]:
         lines.append(tr("Sent back {times}, last because {last}", times=times, last=last))
     if lane.answers:
         lines.append(_first_of(lane, answers(lane)[::-1]))
+    if ran := _reviewer_ran(lane):
+        lines.append(_first_of(lane, ran))
     if lane.agent_says:
         name = "risk" if "risk" in lane.agent_says else next(iter(lane.agent_says))
         said = unmarked(f"({term(name)}) {lane.agent_says[name]}", _SHORT)
@@ -80,12 +82,17 @@ def agents_say(lane: LaneReport) -> list[str]:
     lines += [f"{term(name)}: {words}" for name, words in lane.agent_says.items()]
     if lane.approved_by:
         lines.append(tr("approved by {approved_by}", approved_by=lane.approved_by))
-    return list(map(unmarked, lines + lane.reviewer_says))
+    return list(map(unmarked, lines + _reviewer_ran(lane)))
 
 
 def findings(evidence: str) -> list[str]:
     """Those of a review that sent the work back."""
     return [unmarked(finding) for finding in evidence.removeprefix("- ").split("\n- ") if finding]
+
+
+def _reviewer_ran(lane: LaneReport) -> list[str]:
+    """An earlier review was of other code."""
+    return [tr("The reviewer tried: {words}", words=words) for review in lane.reviews[:1] for words in review.ran]
 
 
 def _first_todos(lane: LaneReport) -> list[str]:
@@ -108,8 +115,6 @@ def _cautions_about_tests(lane: LaneReport, limit: int) -> list[str]:
         lines.append(f"{lost} ({names})" if names else lost)
     if lane.broken_checks:
         lines.append(tr("It breaks the check of {todos}", todos=listed(lane.broken_checks)))
-    if lane.proof.unguarded:
-        lines.append(unguarded(lane, 6 if limit else 100))
     if lane.no_test_reason:
         reason = unmarked(lane.no_test_reason, limit)
         lines.append(tr("No test fails without it. The builder's reason: {reason}", reason=reason))

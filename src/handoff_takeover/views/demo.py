@@ -6,7 +6,7 @@ from handoff_takeover.language import tr
 from handoff_takeover.phrases import phrase
 from handoff_takeover.report.report import Report
 from handoff_takeover.text import command_line
-from handoff_takeover.views import account
+from handoff_takeover.views import to_look_at
 from handoff_takeover.views.events import in_short
 from handoff_takeover.views.page import Page
 
@@ -26,10 +26,14 @@ def render(report: Report, root: Path) -> Page:
     for lane in report.lanes:
         for back in lane.rejections:
             page.hang(("  ↩ ", "yellow"), (f"{lane.topic} ", "bold"), in_short(back))
-    page.heading(tr("Left for you to read"))
+    page.heading(tr("Before and after"))
     for lane in report.lanes:
-        if lane.proof.unguarded:
-            page.hang(("  ! ", "yellow"), (f"{lane.topic} ", "bold"), account.unguarded(lane, most=6))
+        for show in lane.shows:
+            page.hang("  ", (f"{lane.topic} ", "bold"), (show.before.text, "dim"), " → ", (show.after.text, "green"))
+    page.heading(tr("Look at these"))
+    for lane in report.lanes:
+        for line in to_look_at.in_full(lane):
+            page.hang(("  ! ", "yellow"), (f"{lane.topic} ", "bold"), line)
     page.heading(tr("Where to look"))
     page.line("  ", (command_line("cd", str(root)), "cyan"))
     for place, what in _PLACES.items():

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 _NOTICE_KEYS = ("topic", "level", "message", "path", "line", "hint")
-_TODO_KEYS = ("id", "text", "state", "files", "avoid", "accept", "checks", "owner", "line")
+_TODO_KEYS = ("id", "text", "state", "files", "avoid", "accept", "checks", "shows", "owner", "line")
 _DECISION_KEYS = ("id", "text", "approved", "grade", "overruled", "line")
 
 

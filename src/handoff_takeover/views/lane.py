@@ -1,10 +1,12 @@
 """One lane, as `takeover show` prints it."""
 
+from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.language import tr, translate
 from handoff_takeover.report.detail import Detail, TodoDetail
-from handoff_takeover.report.lane_report import Return
+from handoff_takeover.report.lane_report import LaneReport, Return
+from handoff_takeover.report.shown import Side
 from handoff_takeover.text import one_line, unmarked
-from handoff_takeover.views import account, grades
+from handoff_takeover.views import account, grades, to_look_at
 from handoff_takeover.views.page import Page, fit
 from handoff_takeover.views.words import term
 
@@ -15,7 +17,8 @@ def render(detail: Detail) -> Page:
     page = Page()
     _add_facts(page, detail)
     _add_todos(page, detail.todos)
-    _add_list(page, tr("Look twice"), account.cautions(detail.report))
+    _add_list(page, tr("Look twice"), [*to_look_at.in_full(detail.report), *account.cautions(detail.report)])
+    _add_shows(page, detail.report)
     _add_list(page, tr("Answers"), account.answers(detail.report))
     _add_list(page, tr("Assumed"), detail.report.assumed)
     _add_list(page, tr("We ran"), account.we_ran(detail.report))
@@ -31,12 +34,33 @@ def render(detail: Detail) -> Page:
     return page
 
 
+def how_to_try(lane: Lane, pictures: str) -> Page:
+    """For the person who opens a shell in the lane. `pictures` is the folder in which a `show` leaves them."""
+    page = Page()
+    said = tr(
+        "This shell is in the worktree of {topic}, with the port {port}. `exit` leaves it.",
+        topic=lane.topic,
+        port=lane.opened.port,
+    )
+    page.hang("", said)
+    for todo in lane.work.todos.values():
+        page.hang(f"  {todo.id} ", unmarked(todo.text))
+        if todo.accept:
+            page.hang(("     ", "dim"), (unmarked(todo.accept), "dim"))
+        for line in "\n".join(todo.shows).splitlines():
+            page.line("     ", (line, "cyan"))
+    if any(todo.shows for todo in lane.work.todos.values()):
+        page.hang("", (tr("A `show` leaves its pictures in {folder}.", folder=pictures), "dim"))
+    return page
+
+
 def _add_facts(page: Page, detail: Detail) -> None:
     lane = detail.lane
     rounds = tr("  round {attempt}", attempt=lane.attempt)
     if detail.report.built_by:
         rounds += f" · {account.built_by(detail.report)}"
-    page.hang("", (lane.topic, "bold"), f"  {term(lane.state)}", (rounds, "dim"))
+    state = "landing" if lane.state == "landing" else detail.report.state  # only the status knows of the gate
+    page.hang("", (lane.topic, "bold"), f"  {term(state)}", (rounds, "dim"))
     facts: dict[str, str | int] = {"now": translate(lane.activity or lane.reason)}
     if lane.state != "closed":
         facts |= {"branch": lane.branch, "folder": lane.worktree, "port": detail.port}
@@ -50,6 +74,29 @@ def _add_todos(page: Page, todos: list[TodoDetail]) -> None:
         page.heading(tr("Todos"))
     for todo in todos:
         page.hang(f"  {todo.id} ", unmarked(todo.text), (f"  {term(todo.grade)}".rstrip(), grades.style(todo.grade)))
+
+
+def _add_shows(page: Page, lane: LaneReport) -> None:
+    if lane.shows:
+        page.heading(tr("Before and after"))
+    for show in lane.shows:
+        page.hang(f"  {show.todo} ", (one_line(show.command, 200), "dim"))
+        _add_side(page, tr("Before"), show.before)
+        _add_side(page, tr("After"), show.after)
+    if lane.mockups:
+        page.line("    ", (tr("Mockup"), "bold"))
+    for path in lane.mockups:
+        page.line("      ", (path, "cyan"))
+
+
+def _add_side(page: Page, title: str, side: Side) -> None:
+    page.line("    ", (title, "bold"), (f"  {to_look_at.ending(side)}".rstrip(), "yellow"))
+    for line in side.text.expandtabs().splitlines():
+        page.line(f"      {line}")
+    for path in side.pictures:
+        page.line("      ", (path, "cyan"))
+    if side.left_out:
+        page.hang("      ", (to_look_at.left_out(side), "dim"))
 
 
 def _add_list(page: Page, title: str, lines: list[str]) -> None:

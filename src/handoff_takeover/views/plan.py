@@ -93,10 +93,14 @@ def _introduce_draft(log: Log) -> str:
 
 def _add_todos_of_the_person(page: Page, topic: Topic) -> None:
     for todo in _open_todos(topic):
-        if todo.owner:
-            name = f"{topic.name}#{todo.id}"
-            page.hang(("  ! ", "yellow"), (f"{name} ", "bold"), tr("is yours: {text}", text=unmarked(todo.text, 300)))
+        lead = ("  ! ", "yellow")
+        name = f"{topic.name}#{todo.id}"
+        text = unmarked(todo.text, 300)
+        if todo in topic.due_for_the_person:
+            page.hang(lead, (f"{name} ", "bold"), tr("is yours: {text}", text=text))
             page.line("    ", (takeover_command("done", name), "cyan"))
+        elif todo.owner:
+            page.hang(lead, (f"{name} ", "bold"), tr("is yours once the work before it has landed: {text}", text=text))
 
 
 def _add_order(page: Page, plan: Plan) -> None:

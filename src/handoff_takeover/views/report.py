@@ -14,12 +14,14 @@ from handoff_takeover.report.lane_report import LaneReport
 from handoff_takeover.report.report import Report
 from handoff_takeover.report.status import for_the_person
 from handoff_takeover.text import code, takeover_command, unmarked, visible
-from handoff_takeover.views import account, charts, grades
+from handoff_takeover.views import account, charts, grades, to_look_at
+from handoff_takeover.views.embedding import Embedder
 from handoff_takeover.views.page import Page
 from handoff_takeover.views.words import counted, listed, term
 
 LONGEST_DIFF = 200_000  # characters of one lane in the page
 _LONGEST_NEEDS = (400, 200, 140, 100, 70, 40, 20)  # characters of one, less and less until all fit a terminal
+_STOPPED = ("undone", "abandoned", "dropped")  # such a lane says nothing once its topic has another
 _CODE_SPAN = r"(?<![`\\])(`[^`]+`)(?!`)"
 _MARK = r"([\\`*|]|\](?=[(:]))"  # other brackets make no link, and most people read the report unrendered
 
@@ -45,6 +47,7 @@ def html(report: Report, patches: Mapping[int, str], language: str) -> str:
         **_shared_values(report),
         needs=_needs(report),
         unmarked=unmarked,
+        embed=Embedder().address,
         weakest=grades.weakest,
         diff=lambda lane: _diff_lines(lane, patches[lane.number]),
         language=language,
@@ -56,7 +59,9 @@ def html(report: Report, patches: Mapping[int, str], language: str) -> str:
 
 def _shared_values(report: Report) -> dict[str, object]:
     """What both templates need."""
-    lanes = sorted(report.lanes, key=lambda lane: grades.rank(lane.proof))
+    latest = {lane.topic: lane for lane in report.lanes}
+    standing = [lane for lane in report.lanes if lane.state not in _STOPPED or lane is latest[lane.topic]]
+    lanes = sorted(standing, key=lambda lane: grades.rank(lane.proof))
     landed = [lane for lane in lanes if lane.state in ("landed", "closed")]
     return {
         "report": report,
@@ -65,6 +70,8 @@ def _shared_values(report: Report) -> dict[str, object]:
         "summary": _summary(report, lanes, len(landed)),
         "counts": grades.counts(report.status),
         "account": account,
+        "to_look_at": to_look_at,
+        "newest_first": [lane for lane in reversed(standing) if lane.state not in _STOPPED],
     }
 
 

@@ -150,7 +150,7 @@ def _footer(console: Console, status: Status, most: int) -> Page:
 def _add_assumed(page: Page, decisions: list[str], most: int) -> int:
     """Returns how many are left out."""
     if decisions:
-        page.heading(tr("Assumed"), aside=tr("pending decisions that work went ahead on"))
+        page.heading(tr("Assumed"), aside=tr("work went ahead on these; `takeover answer ID TEXT` settles one"))
     for decision in decisions[:most]:
         page.hang(("  ~ ", "yellow"), unmarked(decision, 120))
     return len(decisions[most:])

@@ -66,6 +66,8 @@ def _add_decision(page: Page, decision: DecisionBehind) -> None:
     page.hang(f"  {decision.id} ", unmarked(decision.text), (assumed, "yellow"))
     if decision.reason:
         page.hang("     ", (tr("reason: "), "dim"), unmarked(decision.reason))
+    if decision.answer:
+        page.hang("     ", (tr("the answer: "), "dim"), unmarked(decision.answer))
     for part in decision.overruled:
         page.hang("     ", (tr("no longer: {part}", part=part), "yellow"))
 

@@ -6,7 +6,6 @@ pass in a fresh clone. `beside_others` is quicker: its worktree keeps what `setu
 No result is ever reused.
 """
 
-import json
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -14,19 +13,18 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from handoff_takeover import files
-from handoff_takeover.core.checks import build_products, commands, setup
+from handoff_takeover.core.checks import build_products, commands
+from handoff_takeover.core.checks.reused_worktree import ReusedWorktree
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import CheckResult, first_failure
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.turns import Turn
 from handoff_takeover.git import repository, worktrees
-from handoff_takeover.git.paths import IGNORED
 from handoff_takeover.git.runner import GitError
 from handoff_takeover.runners.report import Report
 from handoff_takeover.suites import test_files
 
 CHECK_OUT = " ".join(["git", *worktrees.CHECK_OUT])
-_MOST_KEPT = 2000  # each is an argument to git
 
 Commands = Sequence[str | None]  # one that is not configured is left out
 
@@ -49,34 +47,21 @@ class CleanWorktree:
         ws = takeover.ws
         self.takeover = takeover
         self.turn = turn
-        self.name = f"checks-{turn.number}"
-        self.folder = ws.lanes_folder.scratch(self.name)
-        self.git = ws.git.at(self.folder)
+        self._files = ReusedWorktree(takeover, f"checks-{turn.number}")
+        self.folder = self._files.folder
+        self.git = self._files.git
         with ws.journal.guard:
             turn.port = commands.free_port(self.folder, commands.ports_in_use(takeover))
         port = lane.opened.port if lane and topic else turn.port  # a lane's checks have the port that its builder had
         self.site = commands.Site(
             self.folder, port, topic, takeover.ends_with(lane), timeout or ws.config.checks.timeout
         )
-        self._made_by_setup = ws.home / f"{self.name}.json"
-        self._has_leftovers = False
 
     def check_out(self, commit: str) -> None:
-        """What an earlier check has built always goes, since it could hide a missing source."""
-        keep = None
-        if not self.turn.is_alone:
-            keep = json.loads(self._made_by_setup.read_bytes()) if self._made_by_setup.exists() else []
-        self._has_leftovers = bool(keep)
-        self._made_by_setup.unlink(missing_ok=True)
-        setup.scratch_worktree(self.takeover.ws, self.name, commit, keep)
+        self._files.check_out(commit, anew=self.turn.is_alone)
 
     def set_up(self) -> CheckResult | None:
-        if not setup.is_needed(self.takeover.ws, self.folder):
-            return None
-        broken = setup.set_up(self.takeover, self.site)
-        if self.takeover.config.checks.setup and not broken:
-            files.replace(self._made_by_setup, json.dumps(self._ignored()[:_MOST_KEPT]).encode())
-        return broken
+        return self._files.set_up(self.site)
 
     def prepare(self, commit: str) -> CheckResult | None:
         """Returns what failed. A commit that cannot be checked out may be one lane's fault, so that counts too."""
@@ -106,13 +91,13 @@ class CleanWorktree:
         ran = self._check_once(commit, wanted)
         if not self.folder.is_dir():
             ran = self._check_once(commit, wanted)
-        return Outcome(ran, self.turn.had_company, self._has_leftovers, time.monotonic() - began)
+        return Outcome(ran, self.turn.had_company, self._files.has_leftovers, time.monotonic() - began)
 
     def _check_once(self, commit: str, wanted: Commands) -> list[CheckResult]:
         if broken := self.prepare(commit):
             return [broken]
         ran = self.run(wanted)
-        build_products.remember(self.takeover.ws, self.folder, self._ignored())
+        build_products.remember(self.takeover.ws, self.folder, self._files.ignored())
         return ran
 
     def _has_no_tests(self, result: CheckResult, report: Report) -> bool:
@@ -124,12 +109,6 @@ class CleanWorktree:
             return False
         with_a_test = repository.files_matching(self.git, "HEAD", test_files.A_TEST)
         return not any(path.endswith(".rs") or test_files.is_test(path, checks.test_files, ()) for path in with_a_test)
-
-    def _ignored(self) -> list[str]:
-        try:
-            return [path for kind, path in repository.dirty(self.git, ignored=True) if kind == IGNORED]
-        except GitError:  # a command has broken its worktree, which is made anew the next time
-            return []
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from handoff_takeover.text import digest
 
 _PORTS = range(20000, 30000)  # below the range that the system hands out by itself
 AS_IN_CI = {"CI": "1"}  # test runners then neither watch files nor attach to a server that is running already
+SHOW = "HANDOFF_SHOW"  # the variable with the folder for pictures
 
 
 class Site(NamedTuple):
@@ -33,6 +34,7 @@ class Site(NamedTuple):
     is_over: IsOver
     timeout: float  # seconds, for each command
     for_reports: Path | None = None  # the folder in which test runners are asked to report
+    for_pictures: Path | None = None  # the folder that a todo's `show` may write
 
 
 def free_port(seed: Path, taken: Collection[int]) -> int:
@@ -104,10 +106,11 @@ def _run_confined(
 ) -> CheckResult:
     confinement = takeover.ws.confinement
     writable = [*confinement.worktree_with_entry(site.folder), private.folder]
-    if site.for_reports:
-        writable.append(site.for_reports)
+    writable += filter(None, [site.for_reports, site.for_pictures])
     sandbox = confinement.sandbox(site.folder, writable, topic=site.topic, port=site.port, command=command)
     env = sandbox.env | more_variables
+    if site.for_pictures:
+        env[SHOW] = str(site.for_pictures)
     if site.for_reports:
         env |= asking.ask(site.for_reports, env, _scripts(takeover, command, site))
     with private_repository.in_place(private, site.folder):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from handoff_takeover.core import findings
 from handoff_takeover.core.checks import checker, landed_checks
 from handoff_takeover.core.checks.checker import Outcome
 from handoff_takeover.core.journal import events as e
@@ -26,7 +27,9 @@ def run(takeover: Takeover, commit: str, lanes: Sequence[Lane] = ()) -> Outcome:
 
 
 def commands(ws: Workspace, lanes: Sequence[Lane], earlier: Sequence[str] = ()) -> list[str]:
-    own = [check for lane in lanes for check in lane.work.checks]
+    own = []
+    for lane in lanes:
+        own += [check for check in lane.work.checks if not findings.are_read_by(ws, lane.topic, check)]
     return checker.to_run([ws.config.checks.test, *own, *earlier, ws.config.checks.e2e])
 
 
@@ -34,7 +37,7 @@ def _earlier_checks(ws: Workspace, lanes: Sequence[Lane]) -> list[str]:
     """Those that the lanes have passed already, and those of the todos that have landed since."""
     if not lanes:
         return []
-    landed = list(landed_checks.in_force(ws, landed_checks.of_takeover(ws)))
+    landed = list(landed_checks.in_force(ws, landed_checks.of_takeover(ws), lanes))
     if ws.config.checks.proof == "off":
         # What has failed in a batch must stay even so, or halving could land, piece by piece, the code that failed.
         failed = {command for lane in lanes for command in lane.landing.failed_commands}

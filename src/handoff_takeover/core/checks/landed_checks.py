@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from handoff_takeover.core import findings
 from handoff_takeover.core.consent_file import Command
+from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.phases import LANDED
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.logs.model import Log
@@ -30,14 +32,16 @@ def in_logs(logs: Iterable[Log]) -> Iterator[LandedCheck]:
                 yield from (LandedCheck(log.topic, todo.id, todo.text, command) for command in todo.checks)
 
 
-def in_force(ws: Workspace, checks: Iterable[LandedCheck]) -> dict[str, LandedCheck]:
-    """By command, those that have consent, and that no landed lane has broken with a reason."""
+def in_force(ws: Workspace, checks: Iterable[LandedCheck], lanes: Iterable[Lane]) -> dict[str, LandedCheck]:
+    """By command, those that bind these lanes: they have consent, and no landed lane has broken them with a reason."""
+    being_undone = {lane.topic for lane in lanes if lane.is_undo}
     retired = set()
     for lane in ws.journal.lanes_in(LANDED):
         if lane.reasons["old_tests"]:
             retired |= {(broken.topic, broken.result.command) for broken in lane.review.proof.broken}
-    return {
-        check.command: check
-        for check in checks
-        if (check.topic, check.command) not in retired and not ws.consent.missing([Command("", check.command)])
-    }
+    found = {}
+    for check in checks:
+        is_over = (check.topic, check.command) in retired or findings.are_read_by(ws, check.topic, check.command)
+        if not (is_over or check.topic in being_undone or ws.consent.missing([Command("", check.command)])):
+            found[check.command] = check
+    return found

@@ -76,14 +76,17 @@ def _overtaken(lane: Lane) -> dict[str, list[str]]:
 
 def _new_job(ws: Workspace, lane: Lane, topic: Topic) -> Job:
     job = job_files.new_lane_job(ws, "builder", lane, lane.worktree)
-    job.todos = [
-        AssignedTodo(todo.id, todo.text, todo.fingerprint, todo.files, todo.avoid, todo.accept, todo.checks)
-        for todo in topic.workable
-    ]
+    job.todos = list(map(_assigned, topic.workable))
     job.answers = [question.id for question in topic.log.questions if question.answer]
     job.answers += [decision.id for decision in topic.log.decisions if decision.is_told]
     job.decided = topic.log.decided
     return job
+
+
+def _assigned(todo: Todo) -> AssignedTodo:
+    return AssignedTodo(
+        todo.id, todo.text, todo.fingerprint, todo.files, todo.avoid, todo.accept, todo.checks, todo.shows
+    )
 
 
 def _write_briefs(takeover: Takeover, lane: Lane, plan: Plan, job: Job, mail: list[str]) -> None:

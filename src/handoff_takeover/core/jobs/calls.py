@@ -24,6 +24,7 @@ from handoff_takeover.core.journal.worker import OpenJob, Worker
 from handoff_takeover.core.lanes.checkout_watch import GIT_TRACE
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.git.worktrees import is_scratch
 from handoff_takeover.phrases import phrase
 from handoff_takeover.processes import Cancelled, Tree
 from handoff_takeover.sandbox.sandbox import Sandbox
@@ -157,11 +158,12 @@ def _prepare_files(ws: Workspace, job: Job, calling: e.Calling) -> Path:
 
 
 def _sandbox(takeover: Takeover, job: Job, lane: Lane | None, adapter: Adapter) -> Sandbox:
-    """A reviewer or a scout only reads its worktree, unless it is the user's own program, which may run the tests."""
+    """Commands need to write their worktree. A reviewer's is only a copy of the lane."""
     ws = takeover.ws
     cwd = Path(job.cwd)
     writable = [Path(job.folder), *ws.mail.writable()]
-    if job.role == "builder" or isinstance(adapter, Command):
+    runs_commands = job.role == "reviewer" or isinstance(adapter, Command)
+    if job.role == "builder" or (runs_commands and is_scratch(cwd)):
         writable += ws.confinement.worktree_with_entry(cwd)
     port = lane.opened.port if lane else commands.free_port(cwd, commands.ports_in_use(takeover))
     return ws.confinement.sandbox(cwd, writable, topic=job.topic, port=port, access=adapter.access(ws.root))
@@ -178,6 +180,7 @@ def _variables(job: Job, lane: Lane | None, sandbox: Sandbox) -> dict[str, str]:
         "HANDOFF_TODOS": ",".join(todo.id for todo in todos),
         "HANDOFF_ATTEMPT": str(attempt),
         "HANDOFF_REPLY": str(Path(job.folder, REPLY)),
+        commands.SHOW: job.folder,  # so that it can try a todo's `show`
     }
 
 

@@ -46,17 +46,19 @@ def builder_reply(job: Job, data: bytes) -> BuilderReply:
 
 def verdict_events(config: Config, lane: Lane, verdict: ReviewerReply, by: str) -> list[e.Event]:
     noticed = replies.noticed_in(verdict)
+    tried = replies.tried_in(verdict)
     if verdict.verdict != "approve":
         findings = unmarked("; ".join(verdict.findings), 200) or phrase("it gave no finding")
         summary = phrase("the reviewer asks for changes: {findings}", findings=findings)
         evidence = "\n".join(f"- {finding}" for finding in verdict.findings)
-        return return_events(lane, e.Returned("review", summary, evidence, noticed=noticed), config.run.attempts)
+        back = e.Returned("review", summary, evidence, noticed=noticed, tried=tried)
+        return return_events(lane, back, config.run.attempts)
     reason = (verdict.old_tests or "").strip()
     if lane.review.proof.old_tests != "fail" or not rules.is_reason(reason):
         reason = ""
     if rules.needs_a_reason(config.checks, lane) and not reason:
         return [e.Unexplained(noticed, lane=lane.number)]
-    return [e.Approved(by, verdict.findings, reason, noticed, lane=lane.number)]
+    return [e.Approved(by, verdict.findings, reason, noticed, tried, lane=lane.number)]
 
 
 def _reply(job: Job, called: e.Called) -> bytes:

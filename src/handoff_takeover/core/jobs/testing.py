@@ -5,6 +5,7 @@ A failure counts against the lane only if the target passes, and the lane then f
 
 from typing import NamedTuple
 
+from handoff_takeover.core import findings
 from handoff_takeover.core.checks import baseline, checker, flaky
 from handoff_takeover.core.checks.checker import Outcome
 from handoff_takeover.core.journal import events as e
@@ -28,7 +29,10 @@ def run(takeover: Takeover, lane: Lane, base: str, tip: str, merged: Clean | Non
     wanted = checker.to_run([takeover.config.checks.test, *lane.work.checks])
     if not wanted:
         return Passed(base, lane.head, [])
-    commit = merging.scratch_commit(takeover.git, merged.tree, tip, lane.head) if merged else lane.head
+    commit = lane.head
+    if merged:
+        tree = findings.add_to(takeover.ws, merged.tree, lane.topic, base, lane.head)
+        commit = merging.scratch_commit(takeover.git, tree, tip, lane.head)
     outcome = checker.beside_others(takeover, commit, wanted, lane, lane.topic)
     flaky.note(takeover, commit, outcome, [lane])
     if outcome.failure:

@@ -4,7 +4,7 @@
 2. Look for the faults that git alone can show, such as conflict markers.
 3. Wait for a lane that must land first (`lanes/review_line.py`), and merge with the target (`lanes/trial_merge.py`).
 4. Run `test` and the todos' checks (`testing.py`).
-5. Measure its proof (`proof/measuring.py`).
+5. Measure its proof (`proof/measuring.py`), and run its `show` commands (`proof/showing.py`).
 6. Post the reviewer's job (`reviewer_job.py`).
 
 A step that finds a fault gives the `Returned` event that sends the lane back.
@@ -13,6 +13,7 @@ A step that finds a fault gives the `Returned` event that sends the lane back.
 from contextlib import AbstractContextManager, nullcontext
 
 from handoff_takeover import files
+from handoff_takeover.core import findings
 from handoff_takeover.core.checks import setup
 from handoff_takeover.core.jobs import blocked_todos, reviewer_job, testing
 from handoff_takeover.core.journal import events as e
@@ -21,7 +22,7 @@ from handoff_takeover.core.journal.records import Proof
 from handoff_takeover.core.lanes import checkout_watch, intake, joined_tests, review_line, scope, trial_merge
 from handoff_takeover.core.lanes.staging import Refused
 from handoff_takeover.core.lanes.worktree import ensure_worktree, set_up_again
-from handoff_takeover.core.proof import measuring, rules
+from handoff_takeover.core.proof import measuring, rules, showing
 from handoff_takeover.core.proof.runs import FlakyNewTest
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
@@ -121,7 +122,7 @@ def _check_commit(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None
         return e.Returned("verify", summary, merge=True)
     changes = repository.changes(ws.git, base, lane.head)
     code = paths_outside(paths_of(changes), ws.config.dir)
-    if fault := _fault_in_changes(ws, lane, base, code):
+    if fault := _fault_in_changes(ws, lane, base, [*code, *findings.among(ws, lane.topic, changes)]):
         return e.Returned("verify", testing.with_trouble(fault, lane))
     if not review_line.enter(takeover, lane, base, code):
         return None
@@ -148,11 +149,12 @@ def _test_and_post(
         proof = measuring.measure(takeover, lane, base, tested)
     except FlakyNewTest as flaky:
         return e.Returned("verify", phrase("a new test passes only some of the time"), flaky.broken.evidence())
-    if not ws.worktrees.owns(lane.worktree):
-        return None  # it was deleted meanwhile. The next step makes it again
     if rules.goes_back_for_a_test(ws.config.checks, lane, proof):
         return _untested(proof)
     verified = e.Verified(base, changes, tested.ran, proof, tested.target, lane=lane.number)
+    verified.shows = showing.run(takeover, lane, tested)
+    if not ws.worktrees.owns(lane.worktree):
+        return None  # it was deleted meanwhile. The next step makes it again
     if any(kind == "A" for kind, _ in changes):
         verified.taken_numbers = ws.sequences.taken_numbers(tip, base, lane.head)
     takeover.record(verified, e.Posted(reviewer_job.make(takeover, lane, verified), lane=lane.number))
@@ -203,7 +205,8 @@ def _note_oddities(ws: Workspace, lane: Lane) -> None:
     if trouble := lane.work.built.trouble:
         message = phrase("its builder did not end well ({trouble})", trouble=trouble)
         ws.journal.note(message, phrase("the reviewer is told"), lane)
-    if lost := paths_inside(lane.changed_paths, ws.config.dir):
+    in_handoffs = paths_inside(lane.changed_paths, ws.config.dir)
+    if lost := [path for path in in_handoffs if path not in findings.of_lane(ws, lane)]:
         hint = phrase(
             "{handoffs} is taken from the target; the change is in the commit {head}",
             handoffs=ws.config.dir,

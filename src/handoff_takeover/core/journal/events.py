@@ -11,9 +11,9 @@ from typing import Literal
 from msgspec import Struct, field
 
 from handoff_takeover.agents.protocol import Outcome
-from handoff_takeover.agents.replies import BuilderReply
+from handoff_takeover.agents.replies import BuilderReply, Tried
 from handoff_takeover.config import Checks
-from handoff_takeover.core.journal.records import CheckResult, Job, Proof, Style
+from handoff_takeover.core.journal.records import BeforeAndAfter, CheckResult, Job, Proof, Style
 from handoff_takeover.git.repository import Change
 from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import Words
@@ -61,6 +61,10 @@ class Began(Event):
 
 class Ended(Event):
     pass
+
+
+class StoodStill(Event):
+    """A run has done all that it could, and the takeover goes on only once the person has acted."""
 
 
 class Resumed(Event):
@@ -168,6 +172,7 @@ class Opened(Event):
     digest: str = ""  # of its log
     remote_branch: str = ""  # where work lands by pull request
     claim: str = ""  # the commit that reserves that branch for this clone: see `github/claims.py`
+    undoes: list[int] = []  # the lanes whose landings it is to take back: see `landing/revert.py`
 
 
 class Prepared(Event):
@@ -221,6 +226,7 @@ class Verified(Event):
     proof: Proof = field(default_factory=Proof)
     target: str = ""  # the newest commit of the target that `ran` had in it. `base` may be older
     taken_numbers: dict[str, str] = {}  # see `TargetSequences.taken_numbers`
+    shows: list[BeforeAndAfter] = []
 
 
 class Approved(Event):
@@ -228,6 +234,11 @@ class Approved(Event):
     remarks: list[str] = []
     old_tests: str = ""  # the reason why the project's old tests may fail on this code: see `proof/old_tests.py`
     noticed: list[str] = []
+    tried: Tried | None = None
+
+
+class Accepted(Event):
+    """The person has given the final review that its log asks for."""
 
 
 class Unexplained(Event):
@@ -250,6 +261,7 @@ class Returned(Event):
     merge: bool = False  # the target is to be merged in first, whatever the cause
     paths: list[str] = []  # where it conflicts
     noticed: list[str] = []  # by the reviewer
+    tried: Tried | None = None  # the same
     heard: list[str] = []  # the ids of the reviews, comments and checks on its pull request that this answers
     is_forgiven: bool = False  # it costs no attempt this once, though its cause usually does
 
@@ -381,6 +393,8 @@ class LogUpdate(Event, tag="writing"):
     private: list[str] = []  # the files that git ignores or encrypts at `source`, by their names in it
     unfit: dict[str, Words] = {}  # the other files that stay out of git, each with why
     reformatted: dict[str, str] = {}  # the files that a hook has rewritten, each with its signature on disk
+    findings: list[str] = []  # the files that its builder has written for the folder, by their names in it
+    work: str = ""  # the lane's commit, which holds those
 
     @property
     def folders(self) -> set[str]:
@@ -429,6 +443,10 @@ class Retried(Event):
 class Abandoned(Event):
     why: Words = ""  # empty when a person asked for it
     was_closed: bool = False  # that person closed its pull request
+
+
+class Reopened(Event):
+    """Its topic leaves `done/`, so that a builder can undo it."""
 
 
 class Undoing(Event):

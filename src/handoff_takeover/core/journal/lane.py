@@ -22,7 +22,7 @@ from handoff_takeover.core.journal.phases import (
     UNLANDED,
     Phase,
 )
-from handoff_takeover.core.journal.records import Grade, Proof
+from handoff_takeover.core.journal.records import BeforeAndAfter, Grade, Proof
 from handoff_takeover.core.journal.worker import Worker
 from handoff_takeover.git.paths import paths_of
 
@@ -63,6 +63,11 @@ class Lane(Struct, kw_only=True):
     @property
     def live(self) -> bool:
         return self.phase in LIVE
+
+    @property
+    def is_undo(self) -> bool:
+        """Whether its work is to take earlier landings of its topic back."""
+        return bool(self.opened.undoes)
 
     @property
     def state(self) -> str:
@@ -146,6 +151,17 @@ class Lane(Struct, kw_only=True):
         """That of the work as it is now. It is empty until that is verified."""
         return self.review.proof if self.grades else Proof()
 
+    @property
+    def shows(self) -> list[BeforeAndAfter]:
+        """Those of the work as it is now."""
+        return self.review.shows if self.grades else []
+
+    @property
+    def verdicts(self) -> list[e.Approved | e.Returned]:
+        """Those of its reviewers, oldest first."""
+        reviews = [event for event in self.history if isinstance(event, (e.Approved, e.Returned))]
+        return [event for event in reviews if isinstance(event, e.Approved) or event.cause == "review"]
+
     def has_flaked_in_this_round(self, command: str) -> bool:
         this_round = takewhile(lambda event: not isinstance(event, e.Returned), reversed(self.history))
         return any(isinstance(event, e.Flaked) and event.command == command for event in this_round)
@@ -193,6 +209,8 @@ class Lane(Struct, kw_only=True):
                 self.worker.job = None
                 self.abandoned = event
                 self.frees_its_topic = bool(event.why)  # only a lane that the person gave up holds its topic
+            case e.Reopened():
+                self.landing.closed_as = ""
             case e.Undoing() | e.Undone():
                 self._undo(event)
 

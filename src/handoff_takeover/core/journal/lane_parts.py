@@ -4,7 +4,7 @@ from msgspec import Struct, field
 
 from handoff_takeover.agents.replies import BuilderReply, TodoResult, noticed_in
 from handoff_takeover.core.journal import events as e
-from handoff_takeover.core.journal.records import AssignedTodo, CheckResult, Job, Proof
+from handoff_takeover.core.journal.records import AssignedTodo, BeforeAndAfter, CheckResult, Job, Proof
 from handoff_takeover.git.repository import Change
 
 _SAID = ("learned", "needs", "risk", "untouched")
@@ -132,15 +132,18 @@ class Review(Struct):
     verified_head: str = ""  # the commit that those three are about
     target: str = ""  # see `Verified`
     taken_numbers: dict[str, str] = {}  # the same
+    shows: list[BeforeAndAfter] = []  # the same
     judged_head: str = ""  # the commit that was last given a verdict
     judged_base: str = ""  # the lane's base at that time
     approval: e.Approved | None = None
+    is_accepted: bool = False  # see `Accepted`. It holds until somebody works on the lane again
     late_commits: int = 0  # how often, in this round, a commit was added after the review began
 
     def apply(self, event: e.Event, base: str, head: str) -> None:
         match event:
             case e.Posted() if event.job.role == "builder":
                 self.late_commits = 0
+                self.is_accepted = False
             case e.Verified():
                 self.changes = event.changes
                 self.ran = event.ran
@@ -148,12 +151,16 @@ class Review(Struct):
                 self.verified_head = head
                 self.target = event.target or event.base
                 self.taken_numbers = event.taken_numbers
+                self.shows = event.shows
             case e.Approved():
                 self.approval = event
                 self.judged_head = head
                 self.judged_base = base
+            case e.Accepted():
+                self.is_accepted = True
             case e.Moved():
                 self.approval = None
+                self.is_accepted = False
                 self.late_commits += 1
             case e.Returned(cause="review"):
                 self.approval = None

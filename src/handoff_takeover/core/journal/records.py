@@ -28,6 +28,7 @@ class AssignedTodo(Struct, omit_defaults=True):
     avoid: list[str] = []
     accept: str = ""
     checks: list[str] = []
+    shows: list[str] = []
 
 
 class Job(Struct, omit_defaults=True):
@@ -176,6 +177,30 @@ class Proof(Struct, omit_defaults=True):
     # The other checks of todos that have landed
     kept: list[str] = []  # they pass with the lane, and so must in its gate
     lapsed: list[str] = []  # they fail on the target already
+
+
+class Shot(Struct, omit_defaults=True):
+    """What one run of a todo's `show` has given."""
+
+    status: int | None = 0  # None after a timeout
+    text: str = ""  # its output, or the part of it that differs
+    folder: str = ""  # holds the pictures, until they are pruned
+    pictures: list[str] = []  # their names in it
+    left_out: list[str] = []  # the first of the files that are no pictures, or are over a limit
+
+    @property
+    def has_failed(self) -> bool:
+        return self.status != 0
+
+
+class BeforeAndAfter(Struct, omit_defaults=True):
+    """A todo's `show`, on the old code and on the new."""
+
+    todo: str
+    command: str
+    before: Shot
+    after: Shot
+    is_same: bool = False  # in its whole output, its pictures and its exit status
 
 
 class Style(Struct, frozen=True):

@@ -15,6 +15,8 @@ from handoff_takeover.notice import Notice
 
 # These can be recorded for a lane while one of its steps keeps failing, so they do not end its stall.
 _NO_PROGRESS = (e.Noted, e.Flaked, e.ConflictPredicted, e.Stalled, e.Called)
+# These show that a takeover is at work. Others can be recorded by a run that finds nothing to do.
+_WORK = (e.Opened, e.Posted, e.Calling, e.Built, e.Gated, e.Landed, e.Merged, e.Closing, e.Undone)
 
 
 class Resource(StrEnum):
@@ -46,6 +48,9 @@ class State(Struct):
     began: e.Began = field(default_factory=lambda: e.Began("", ""))
     first: int = 0  # where its events begin in `history`
     ended: bool = True
+    stands_still: bool = True  # it has ended, or waits for the person, and no work was done since
+    stretch: int = 0  # where in `history` it last stood still before it went on
+    stood_still_at: int = 0
     cost: float = 0.0
     was_unconfined: bool = False  # in any of its runs
     stalls: dict[str, Notice] = {}  # by topic or `Resource`
@@ -104,12 +109,21 @@ class State(Struct):
             raise UnknownLane(event.lane)
         self.history.append(event)
         self._apply_to_takeover(event)
+        self._apply_to_stretch(event)
         self._apply_to_jobs(event)
         self._apply_to_checks(event)
         self._apply_to_logs(event)
         self.scouts.drop_idle_workers()
         if event.lane:
             self._apply_to_lane(event.lane, event)
+
+    def _apply_to_stretch(self, event: e.Event) -> None:
+        if isinstance(event, (e.Ended, e.StoodStill)):
+            self.stands_still = True
+            self.stood_still_at = len(self.history)
+        elif self.stands_still and isinstance(event, _WORK):
+            self.stands_still = False
+            self.stretch = self.stood_still_at
 
     def _apply_to_takeover(self, event: e.Event) -> None:
         match event:

@@ -5,6 +5,7 @@ No branch points at it yet. The gate tests its last commit, and the target moves
 
 from typing import NamedTuple
 
+from handoff_takeover.core import findings
 from handoff_takeover.core.checks import gate
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
@@ -13,7 +14,7 @@ from handoff_takeover.core.landing import approvals, commit_message, log_commit,
 from handoff_takeover.core.landing.log_commit import LogCommit
 from handoff_takeover.core.lanes import trial_merge
 from handoff_takeover.core.takeover import Takeover
-from handoff_takeover.core.target import results_entry
+from handoff_takeover.core.target import results_entry, undo_entry
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import merging, repository, target
 from handoff_takeover.git.merging import Joint
@@ -100,7 +101,7 @@ def _merge_each(takeover: Takeover, batch: list[Lane], plan: Plan, tip: str) -> 
             if onto == tip:
                 takeover.send_back(lane, merged)
         elif edits.allow(lane, onto, merged.tree):
-            parents = [onto, lane.head] if ws.config.land.how == "merge" else [onto]
+            parents = [onto, lane.head] if commit_message.is_merged(ws, lane) else [onto]
             commit = merging.commit_tree(ws.git, merged.tree, parents, commit_message.for_landing(ws, lane))
             merges.append(_Merge(lane, commit, merged.joints))
     return merges
@@ -137,10 +138,17 @@ def _plan_log_updates(ws: Workspace, lanes: list[Lane], merges: list[str], plan:
     updates: list[e.LogUpdate] = []
     for lane, merge in zip(lanes, merges, strict=True):
         log = plan.topics[lane.topic].log
-        entry = results_entry.render(ws.config, lane, log, merge[:12], commands)
+        if lane.is_undo:
+            entry = undo_entry.render(
+                ws.config, log, [ws.state.lanes[number] for number in lane.opened.undoes], merge[:12]
+            )
+        else:
+            entry = results_entry.render(ws.config, lane, log, merge[:12], commands)
         is_finished = plan.is_finished_as(ws.handoffs.extended(log, [entry]))
         update = log_updates.plan(ws, log, entry, is_finished=is_finished, tip=tip, others=updates)
         update.after = merge
+        update.findings = findings.names(ws, lane)
+        update.work = lane.head
         update.done = [todo.id for todo in results_entry.ticked(lane, log)]
         updates.append(update)
     return updates
@@ -152,11 +160,11 @@ def _with_notes(ws: Workspace, lanes: list[Lane], logs: LogCommit) -> str:
     The merge names them too, but `git pull --rebase` drops merges, and other clones would then build them again.
     """
     commit = logs.commit
-    if ws.config.land.how != "merge":
-        return commit
     for lane, update in zip(lanes, logs.updates, strict=True):
+        if update.commit or not commit_message.is_merged(ws, lane):
+            continue
         log = ws.handoffs.get(lane.topic)
-        if log and not update.commit and repository.existing(ws.git, commit, [log.path]):
+        if log and repository.existing(ws.git, commit, [log.path]):
             message = commit_message.for_note(ws, lane, log, update.after)
             commit = merging.commit_tree(ws.git, f"{commit}^{{tree}}", [commit], message)
     return commit

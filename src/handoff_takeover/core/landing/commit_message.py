@@ -2,6 +2,7 @@
 
 import textwrap
 
+from handoff_takeover.core import findings
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.target import results_entry, trailers
 from handoff_takeover.core.workspace import Workspace
@@ -10,9 +11,23 @@ from handoff_takeover.logs.model import Log
 from handoff_takeover.text import one_line, unmarked
 
 
+def is_merged(ws: Workspace, lane: Lane) -> bool:
+    """Whether the lane's own commits land. Those of an undo hold conflict markers, and findings may be private."""
+    return ws.config.land.how == "merge" and not lane.is_undo and not findings.of_lane(ws, lane)
+
+
+def for_revert(ws: Workspace, lanes: list[Lane]) -> str:
+    """For the commit that takes back these landings of one topic."""
+    topic = lanes[0].topic
+    body = "\n".join(f"This reverts {lane.landing.merge}." for lane in lanes)
+    return f"{ws.subjects.line(f'Revert {topic}')}\n\n{body}\n\n{trailers.for_undo(topic)}\n"
+
+
 def for_landing(ws: Workspace, lane: Lane) -> str:
+    if lane.is_undo:
+        return for_revert(ws, [ws.state.lanes[number] for number in lane.opened.undoes])
     log = ws.handoffs.get(lane.topic)
-    if ws.config.land.how == "merge":
+    if is_merged(ws, lane):
         subject = _of_a_merge(ws, lane, log)
         grades = {}
     else:

@@ -146,8 +146,11 @@ def _carried_along(ws: Workspace, update: e.LogUpdate, found: FolderFiles, old: 
 
 
 def _from_disk(ws: Workspace, update: e.LogUpdate, found: FolderFiles, old: dict[str, Entry]) -> dict[str, Entry]:
-    """Store the attachments, and the log with its new entry."""
-    attachments = merging.store(ws.git, [f"{update.source}/{name}" for name in found.fit if name != LOG])
+    """Store the attachments, and the log with its new entry. The findings are not on disk yet."""
+    on_disk = [f"{update.source}/{name}" for name in found.fit if name not in (LOG, *update.findings)]
+    attachments = merging.store(ws.git, on_disk)
+    if findings := [f"{update.source}/{name}" for name in found.fit if name in update.findings]:
+        attachments |= repository.entries(ws.git, update.work, findings)
     contents = {os.path.relpath(path, update.source): entry for path, entry in attachments.items()}
     log = ws.handoffs.at(update.source)
     data = b"".join(ws.handoffs.with_entry(log, update.entry)) if update.entry else (ws.root / log.path).read_bytes()

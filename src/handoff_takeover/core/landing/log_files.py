@@ -31,7 +31,7 @@ class _GitRules(NamedTuple):
 
 
 def classify(ws: Workspace, updates: list[e.LogUpdate]) -> list[FolderFiles]:
-    names = {update.topic: _names_in(ws.root / update.source) for update in updates}
+    names = {update.topic: sorted({*_names_in(ws.root / update.source), *update.findings}) for update in updates}
     rules = _ask_git(ws.git, updates, names)
     return [_classify(ws, update, names[update.topic], rules) for update in updates]
 
@@ -42,8 +42,9 @@ def _ask_git(git: Git, updates: list[e.LogUpdate], names: dict[str, list[str]]) 
     new_paths = {f"{update.place}/{name}" for update in updates for name in names[update.topic]}
     sources = [literal(update.source) for update in updates]
     seen_by_git = git.names("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *sources)
-    ignored = set(old_paths).difference(seen_by_git)
-    ignored.update(repository.ignored(git, new_paths.difference(old_paths)))
+    to_come = {f"{update.source}/{name}" for update in updates for name in update.findings}
+    ignored = set(old_paths).difference(seen_by_git, to_come)
+    ignored.update(repository.ignored(git, new_paths.difference(old_paths) | to_come))
     return _GitRules(ignored, set(repository.encrypted(git, old_paths)))
 
 
@@ -57,7 +58,7 @@ def _classify(ws: Workspace, update: e.LogUpdate, names: list[str], rules: _GitR
             continue
         if rules.keep_private(path, f"{update.place}/{name}"):
             private.append(name)
-        elif flaw := _flaw_of(ws, path):
+        elif flaw := _flaw_of_finding(ws, update.work, path) if name in update.findings else _flaw_of(ws, path):
             unfit_names[name] = unfit.IN_WORDS[flaw]
         else:
             fit.append(name)
@@ -96,6 +97,11 @@ def _flaw_of(ws: Workspace, path: str) -> unfit.Flaw | None:
     if file.is_symlink() or not file.is_file():
         return None
     return "secret" if ws.secrets.may_hold_a_credential(file.read_text("utf-8-sig", "replace")) else None
+
+
+def _flaw_of_finding(ws: Workspace, work: str, path: str) -> unfit.Flaw | None:
+    """It has passed the filters for code already, which let a made-up password through."""
+    return "secret" if ws.secrets.may_hold_a_credential(repository.text_of(ws.git, work, path)) else None
 
 
 def _is_behind_a_link(root: Path, path: str) -> bool:

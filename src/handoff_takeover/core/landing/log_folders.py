@@ -16,7 +16,7 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import repository, target, working_tree
 from handoff_takeover.git.runner import Git, literal
-from handoff_takeover.phrases import phrase
+from handoff_takeover.phrases import Words, phrase
 
 _OUR_COMMENT = "# takeover: private in the folder that this has moved from"
 
@@ -39,9 +39,25 @@ def append(ws: Workspace, update: e.LogUpdate) -> None:
     if not ws.handoffs.has_log(update.source):  # it has moved already
         return
     _take_reformatted(ws, update)
+    write_findings(ws, update)
     log = ws.handoffs.at(update.source)
     if update.entry and update.entry_id not in log.entry_ids:
         ws.handoffs.append(log, update.entry)
+
+
+def write_findings(ws: Workspace, update: e.LogUpdate) -> None:
+    """The person may have a file of the same name. It is set aside, unless the target had it as it is."""
+    for name in update.findings:
+        path = f"{update.source}/{name}"
+        file = ws.root / path
+        is_committed = update.commit and name not in (*update.private, *update.unfit)
+        content = _content(ws, f"{update.commit}:{update.place}/{name}" if is_committed else f"{update.work}:{path}")
+        if content is None or _holds(file, content):
+            continue
+        for obstacle in _obstacles(ws.root, update.source, name):
+            if not _holds(ws.root / obstacle, _content(ws, f"{update.after}:{obstacle}")):
+                _set_aside(ws, obstacle, phrase("{place} was in the way of a builder's findings", place=obstacle))
+        files.replace(file, content)
 
 
 def has_room(root: Path, source: str, place: str) -> bool:
@@ -82,11 +98,24 @@ def _take_reformatted(ws: Workspace, update: e.LogUpdate) -> None:
     """A file that a hook has rewritten for the commit gets that text on disk too, unless it was edited since."""
     for name, signature in update.reformatted.items():
         file = ws.root / update.source / name
-        if files.signature(file) != signature:
+        if files.signature(file) != signature or name in update.findings:
             continue
-        landed = ws.git.attempt("cat-file", "--filters", f"{update.commit}:{update.place}/{name}", is_exact=True)
-        if not landed.status:
-            files.replace(file, landed.out.encode(errors="surrogateescape"))
+        landed = _content(ws, f"{update.commit}:{update.place}/{name}")
+        if landed is not None:
+            files.replace(file, landed)
+
+
+def _content(ws: Workspace, name: str) -> bytes | None:
+    """That of COMMIT:PATH, as it would be checked out."""
+    found = ws.git.attempt("cat-file", "--filters", name, is_exact=True)
+    return None if found.status else found.out.encode(errors="surrogateescape")
+
+
+def _obstacles(root: Path, folder: str, name: str) -> list[str]:
+    """What stands where that file is to be, or where a folder above it is to be."""
+    above = [f"{folder}/{parent}" for parent in Path(name).parents[:-1]]
+    places = [*(place for place in above if not _is_folder(root / place)), f"{folder}/{name}"]
+    return [place for place in places if os.path.lexists(root / place)]
 
 
 def _in_the_way(source: Path, place: Path, name: str = ".") -> list[str]:
@@ -106,9 +135,12 @@ def _make_room(ws: Workspace, folder: str, name: str) -> None:
     place = os.path.normpath(f"{folder}/{name}")
     if not _is_folder(ws.root / place) and (working_tree.is_cache(name) or _is_committed(ws.git, place)):
         (ws.root / place).unlink()
-        return
+    else:
+        _set_aside(ws, place, phrase("{place} was in the way of a log's folder", place=place))
+
+
+def _set_aside(ws: Workspace, place: str, message: Words) -> None:
     aside = ws.home / "aside" / f"{os.path.basename(place)}-{time.time_ns()}"
-    message = phrase("{place} was in the way of a log's folder", place=place)
     ws.journal.note(message, phrase("it is kept in {aside}", aside=aside))
     aside.parent.mkdir(exist_ok=True)
     shutil.move(ws.root / place, aside)
@@ -126,6 +158,10 @@ def _move_into(source: Path, place: Path) -> None:
         _move_into(child, place / child.name)
     with suppress(OSError):  # Finder may have put a new file there
         source.rmdir()
+
+
+def _holds(path: Path, content: bytes | None) -> bool:
+    return path.is_file() and not path.is_symlink() and path.read_bytes() == content
 
 
 def _is_folder(path: Path) -> bool:

@@ -9,6 +9,9 @@
 import os
 from itertools import count
 
+from msgspec.structs import replace
+
+from handoff_takeover.core import findings
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.state import State
@@ -28,7 +31,7 @@ def plan(ws: Workspace, log: Log, entry: str, *, is_finished: bool, tip: str, ot
     source = os.path.dirname(log.path)
     update = e.LogUpdate(log.topic, source, source, _with_missing_entries(ws, log, entry), replaces=[source])
     if update.entry:
-        update.entry_id = results.every(update.entry)[-1].id
+        update.entry_id = results.last_id(update.entry)
     own_results = {each.id for each in results.every(log.text)}
     taken = {os.path.basename(other.place) for other in others if other.is_move}
     for namesake in ws.target_logs.namesakes(tip, log.topic):
@@ -80,6 +83,9 @@ def log_results(ws: Workspace, lane: Lane) -> None:
         log = handoffs.require(lane.topic)
         if lane.results_id not in log.entry_ids:
             announcing.announce(ws, lane)
+            folder = os.path.dirname(log.path)
+            update = e.LogUpdate(lane.topic, folder, folder, after=lane.landing.merge)
+            log_folders.write_findings(ws, replace(update, findings=findings.names(ws, lane), work=lane.head))
             handoffs.append(log, results_entry.after_landing(ws.config, lane, log))
     ws.journal.record(e.Logged([todo.id for todo in results_entry.ticked(lane, log)], lane=lane.number))
 
@@ -136,7 +142,11 @@ def _carry_out(ws: Workspace, update: e.LogUpdate, why_uncommitted: Words) -> li
     if update.unfit and not update.uncommitted:
         events.append(e.Noted(_about_unfit_files(update), lane=lane.number if lane else None))
     closed = e.Closed(update.uncommitted or why_uncommitted, update.commit, folder=update.place, output=update.output)
-    return [*events, e.Closing({update.topic: name}), closed, e.LogUpdateEnded(update.topic)]
+    events += [e.Closing({update.topic: name}), closed, e.LogUpdateEnded(update.topic)]
+    if lane and lane.is_undo:
+        for number in (*lane.opened.undoes, lane.number):
+            events += [e.Undoing(lane.landing.merge, lane=number), e.Undone(update.commit, lane=number)]
+    return events
 
 
 def _about_unfit_files(update: e.LogUpdate) -> Notice:

@@ -1,39 +1,37 @@
-"""Taking a landing back: a revert goes through the gate, and the topic opens again."""
+"""Taking a landing back: a revert goes through the gate, and the topic opens again.
 
-from handoff_takeover.config import Config
+A revert that conflicts becomes a todo in the topic's own log. Its lane is built, reviewed and gated like any other,
+and starts from that revert: see `lanes/earlier_work.py`.
+"""
+
 from handoff_takeover.core.checks import gate
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
-from handoff_takeover.core.journal.phases import LANDED
-from handoff_takeover.core.journal.state import State
-from handoff_takeover.core.landing import local, log_commit, log_files, log_folders
+from handoff_takeover.core.landing import commit_message, local, log_commit, log_files, log_folders, log_updates
 from handoff_takeover.core.landing.log_commit import LogCommit
-from handoff_takeover.core.lanes import shared_files
+from handoff_takeover.core.lanes import reverting
 from handoff_takeover.core.takeover import Takeover
-from handoff_takeover.core.target import trailers
+from handoff_takeover.core.target import undo_entry
 from handoff_takeover.core.workspace import Workspace
-from handoff_takeover.errors import HandoffError, UsageError
-from handoff_takeover.git import additions, changelogs, merging, repository
-from handoff_takeover.git.merging import Merged
+from handoff_takeover.errors import HandoffError
+from handoff_takeover.git import merging, repository
+from handoff_takeover.git.paths import paths_outside
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.entries import Line
-from handoff_takeover.logs.model import Log
+from handoff_takeover.logs.model import REVERTING, Log
 from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import Words, listed, phrase
-from handoff_takeover.suites import test_files
-from handoff_takeover.text import takeover_command
-
-
-def landings(state: State, latest: Lane) -> list[Lane]:
-    """Every landing of this handoff, newest first."""
-    lanes = reversed(state.of_topic[latest.topic])
-    return [lane for lane in lanes if lane.phase in LANDED and lane.landing.closed_as == latest.landing.closed_as]
 
 
 def land(takeover: Takeover, lane: Lane) -> bool:
-    """False if the target has moved during the gate."""
+    """Or leave it to a builder. False if the target has moved during the gate."""
     tip = takeover.tip()
-    revert = _commit_revert(takeover, lane, tip)
+    lanes = reverting.landings(takeover.state, lane)
+    reverted = reverting.without(takeover, lanes, tip)
+    if reverted.conflicts:
+        _leave_to_a_builder(takeover, lanes)
+        return True
+    revert = merging.commit_tree(takeover.git, reverted.tree, [tip], commit_message.for_revert(takeover.ws, lanes))
     logs = _gated(takeover, lane, revert)
     takeover.record(e.Undoing(revert, lane=lane.number), *logs.updates)
     try:
@@ -50,7 +48,7 @@ def reopen(takeover: Takeover, lane: Lane) -> None:
     ws = takeover.ws
     revert = lane.landing.revert
     if ws.landings.among(takeover.target, [revert]):
-        reopen_log(ws, landings(ws.state, lane), revert[:12], phrase("its commit has not passed the gate"))
+        reopen_log(ws, reverting.landings(ws.state, lane), revert[:12], phrase("its commit has not passed the gate"))
     else:
         takeover.record(e.Undoing("", lane=lane.number), e.LogUpdateEnded(lane.topic))
 
@@ -75,6 +73,37 @@ def reopen_log(ws: Workspace, lanes: list[Lane], entry_id: str, why_uncommitted:
     ws.journal.record(*events, e.LogUpdateEnded(latest.topic))
 
 
+def _leave_to_a_builder(takeover: Takeover, lanes: list[Lane]) -> None:
+    """The folder leaves `done/` on disk, with the new todo. The target learns of both when the revert lands."""
+    ws = takeover.ws
+    topic = lanes[0].topic
+    with ws.handoffs.lock():
+        update = _plan_move(ws, lanes[0])
+        log = ws.handoffs.at(update.source)
+        todo = _todo_to_undo(ws, log, lanes)
+        update.entry_id = f"{lanes[0].results_id}-{todo.id}"
+        update.entry = entries.render(REVERTING, ws.config.language, attributes={"id": update.entry_id}, todos=[todo])
+        update.private = log_files.classify(ws, [update])[0].private
+        events: list[e.Event] = [e.Reopened(lane=lane.number) for lane in lanes]
+        latest = ws.state.latest[topic]
+        if latest.awaits_retry:  # it would hold the topic
+            events.append(e.Retried(lane=latest.number))
+        if update.is_move:
+            log_folders.stage(ws, [update], "HEAD")
+        takeover.record(*events, update)
+        log_updates.finish(ws, takeover.target, [topic])
+
+
+def _todo_to_undo(ws: Workspace, log: Log, lanes: list[Lane]) -> Line:
+    todos = listed(sorted({todo for lane in lanes for todo in lane.landing.done}), 20)
+    text = entries.inert(phrase("Take back the work of {todos}, and keep all later work", todos=todos))
+    changed = paths_outside([path for lane in lanes for path in lane.changed_paths], ws.config.dir)
+    accept = entries.inert(phrase("nothing of that work is left, and all that has landed since still works"))
+    return Line(
+        log.next_id("T"), text, " ", [("files", entries.spans(list(dict.fromkeys(changed)))), ("accept", accept)]
+    )
+
+
 def _reopen_on_disk(ws: Workspace, update: e.LogUpdate, branch: str) -> str:
     """Returns the commit that holds the reopened log, if one does."""
     if update.commit and ws.landings.among(branch, [update.commit]):
@@ -88,94 +117,30 @@ def _reopen_on_disk(ws: Workspace, update: e.LogUpdate, branch: str) -> str:
     return repository.last_to_change(ws.git, update.place)  # after a kill and a reset, only git knows where it is
 
 
-def _plan_reopening(ws: Workspace, lanes: list[Lane], entry_id: str) -> e.LogUpdate:
-    topic = lanes[0].topic
-    closed_as = lanes[0].landing.closed_as
+def _plan_move(ws: Workspace, lane: Lane) -> e.LogUpdate:
+    """Out of `done/`, if the folder is there."""
+    topic = lane.topic
+    closed_as = lane.landing.closed_as
     in_done = ws.handoffs.place_of(topic, closed_as)
     source = place = ws.handoffs.place_of(topic)
     if closed_as and ws.handoffs.has_log(in_done) and not ws.handoffs.has_log(place):
         source = in_done
-    update = e.LogUpdate(topic, source, place, entry_id=entry_id, replaces=list({source, place}))
-    log = ws.handoffs.at(source)
+    return e.LogUpdate(topic, source, place, replaces=list({source, place}))
+
+
+def _plan_reopening(ws: Workspace, lanes: list[Lane], entry_id: str) -> e.LogUpdate:
+    update = _plan_move(ws, lanes[0])
+    update.entry_id = entry_id
+    log = ws.handoffs.at(update.source)
     has_results = any(lane.results_id in log.entry_ids for lane in lanes)  # a reset may have taken them out
     if has_results and entry_id not in log.entry_ids:
-        update.entry = _undo_entry(ws.config, log, lanes, entry_id)
+        update.entry = undo_entry.render(ws.config, log, lanes, entry_id)
     return update
-
-
-def _undo_entry(config: Config, log: Log, lanes: list[Lane], entry_id: str) -> str:
-    ticked: set[str] = set()
-    for lane in lanes:
-        # A kill may have come after a live lane's results were written, and before the journal heard of them.
-        ticked |= lane.work.claimed_ids if lane.live else lane.work.claimed_ids.intersection(lane.landing.done)
-    todos = [Line(todo.id, todo.text, " ") for todo in log.todos if todo.id in ticked]
-    facts = [("commit", entries.spans([entry_id[:12]]))]
-    return entries.render("undo", config.language, attributes={"id": entry_id}, facts=facts, todos=todos)
-
-
-def _commit_revert(takeover: Takeover, lane: Lane, tip: str) -> str:
-    """One commit on `tip` that takes back every landing of the handoff."""
-    merges = [each.landing.merge for each in landings(takeover.state, lane)]
-    tree = f"{tip}^{{tree}}"
-    for merge in merges:
-        _require_on_target(takeover, lane, merge, tip)
-        _require_last_in_its_sequences(takeover, merge, tree, tip)
-        tree = _without_merge(takeover, tree, merge)
-    subject = takeover.ws.subjects.line(f"Revert {lane.topic}")
-    body = "\n".join(f"This reverts {merge}." for merge in merges)
-    return merging.commit_tree(takeover.git, tree, [tip], f"{subject}\n\n{body}\n\n{trailers.for_undo(lane.topic)}\n")
-
-
-def _require_on_target(takeover: Takeover, lane: Lane, merge: str, tip: str) -> None:
-    if not repository.commit(takeover.git, merge):
-        message = phrase("this clone no longer has the commit {merge}", merge=merge[:7])
-        raise UsageError(message, phrase("revert its changes by hand"))
-    if not takeover.ws.landings.find(takeover.target, [merge], tip)[merge]:
-        message = phrase("{target} no longer holds {merge}", target=takeover.target, merge=merge[:7])
-        abandon = takeover_command("abandon", lane.topic)
-        raise UsageError(message, phrase("there is nothing to revert; `{command}` reopens it", command=abandon))
-
-
-def _require_last_in_its_sequences(takeover: Takeover, merge: str, tree: str, tip: str) -> None:
-    """A later migration would lose its parent, and few tests would notice. A gap among ADRs does no harm."""
-    for folder, names in takeover.ws.sequences.overtaken(tip, (f"{merge}^1", merge), (merge, tree)).items():
-        if later := [name for name in names if not test_files.is_prose(name)]:
-            message = phrase("later work has put {names} after its own in {folder}", names=listed(later), folder=folder)
-            hint = phrase("undo those first, or revert by hand: git revert -m 1 {merge}", merge=merge[:12])
-            raise HandoffError(message, hint)
-
-
-def _without_merge(takeover: Takeover, tree: str, merge: str) -> str:
-    reverted = merging.apply_diff(takeover.git, merge, f"{merge}^1", tree, takeover.config.dir)
-    reverted = _resolve_shared_files(takeover, merge, tree, reverted)
-    if reverted.conflicts:
-        conflicts = listed(reverted.conflicts)
-        message = phrase("later commits changed {conflicts}, so the revert conflicts", conflicts=conflicts)
-        hint = phrase("undo those first, or revert by hand: git revert -m 1 {merge}", merge=merge[:12])
-        raise HandoffError(message, hint)
-    return reverted.tree
-
-
-def _resolve_shared_files(takeover: Takeover, merge: str, before: str, reverted: Merged) -> Merged:
-    """Later landings have their changelog lines, their tests and their dependencies right beside this one's."""
-    git = takeover.git
-    for path in shared_files.changelogs(takeover.config, reverted.conflicts):
-        texts = [repository.text_of(git, tree, path) for tree in (before, f"{merge}^1", merge)]
-        reverted = merging.resolve_file(git, reverted, path, changelogs.without(*texts))
-    for path in shared_files.may_be_joined(takeover.config, reverted.conflicts):
-        texts = [repository.text_of(git, tree, path) for tree in (before, f"{merge}^1", merge)]
-        if all(texts) and merging.has_markers(git, reverted, path):
-            reverted = merging.resolve_file(git, reverted, path, additions.without(path, *texts))
-    if shared_files.are_lock_files(takeover.config, reverted.conflicts):
-        start = merging.scratch_commit(git, before, merge)
-        if tree := shared_files.regenerate(takeover, None, reverted.tree, start, reverted.conflicts):
-            return Merged(tree, [])
-    return reverted
 
 
 def _gated(takeover: Takeover, lane: Lane, revert: str) -> LogCommit:
     """The revert with the reopened log, or without it if only that passes."""
-    update = _plan_reopening(takeover.ws, landings(takeover.state, lane), revert[:12])
+    update = _plan_reopening(takeover.ws, reverting.landings(takeover.state, lane), revert[:12])
     logs = log_commit.build(takeover, revert, [update], f"Reopen {lane.topic}")
     broken = gate.run(takeover, logs.commit).failure
     if broken and logs.commit != revert:

@@ -25,7 +25,7 @@ from handoff_takeover.phrases import Words, listed, phrase, shortened
 def clean(ws: Workspace, lane: Lane) -> None:
     ws.mail.register(lane.topic, lane.worktree, live=False)
     try:
-        review_copy.remove(ws, lane)
+        review_copy.set_aside(ws, lane)
         kept = _remove_if_safe(ws, lane)
     except Refused as refusal:
         kept = refusal.summary
@@ -47,8 +47,7 @@ def end(ws: Workspace) -> None:
     """When no lane is live the takeover is over, and its scratch folders go."""
     if ws.state.busy:
         return
-    for lane in list(ws.state.unended.values()):
-        review_copy.remove(ws, lane)
+    review_copy.set_aside(ws)
     ws.worktrees.finish_removing(ws.lanes_folder.path)  # first, or what it finds would pass for worktrees below
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda folder: _remove_scratch(ws, folder), filter(is_scratch, ws.lanes_folder.path.glob("*"))))

@@ -1,11 +1,12 @@
-"""The work that a lane starts from, when there is some: an earlier lane's, or a branch that its log names."""
+"""The work that a lane starts from, when there is some: an earlier lane's, a revert, or a branch that its log names."""
 
 from contextlib import suppress
 from typing import NamedTuple
 
+from handoff_takeover.core import findings
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
-from handoff_takeover.core.lanes import shared_files, unfit
+from handoff_takeover.core.lanes import reverting, shared_files, unfit
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError, WaitingError
@@ -14,9 +15,10 @@ from handoff_takeover.git.paths import paths_of, paths_outside
 from handoff_takeover.git.remotes import Remote
 from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import Git
-from handoff_takeover.logs.model import Log
+from handoff_takeover.logs.model import Log, Todo
 from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import Words, listed, phrase, term
+from handoff_takeover.text import takeover_command
 
 _WRITTEN_BY_INIT = ("handoff.toml", ".claude", ".agents")  # that is nobody's started work
 
@@ -24,9 +26,13 @@ _WRITTEN_BY_INIT = ("handoff.toml", ".claude", ".agents")  # that is nobody's st
 class Start(NamedTuple):
     commit: str
     origin: Words = ""  # where the work in it comes from
+    undoes: tuple[int, ...] = ()  # see `Opened`
 
 
 def find(takeover: Takeover, topic: str, tip: str) -> Start:
+    log = takeover.ws.handoffs.get(topic)
+    if log and log.undo:
+        return _from_revert(takeover, log, log.undo, tip)
     return _from_earlier_lane(takeover.ws, topic, tip) or _from_started_branch(takeover, topic, tip) or Start(tip)
 
 
@@ -34,6 +40,7 @@ def carry_over(ws: Workspace, old: str, new: str, tip: str, topic: str) -> tuple
     """A commit on `tip` with what has changed from `old` to `new`, and the files in which that conflicts."""
     changelogs = shared_files.changelogs(ws.config, paths_of(repository.changes(ws.git, old, new)))
     tree, conflicts = merging.apply_diff(ws.git, old, new, tip, ws.config.dir, changelogs)
+    tree = findings.add_to(ws, tree, topic, old, new)
     return merging.commit_tree(ws.git, tree, [tip], ws.subjects.of_work(topic, "carry earlier work over")), conflicts
 
 
@@ -50,6 +57,22 @@ def about_missing_branch(takeover: Takeover, log: Log, opened: e.Opened) -> list
         "if a remote has it, a fetch is needed: run `git fetch`, then `takeover tell` the topic to merge that branch"
     )
     return [e.Noted(Notice(message, hint), lane=opened.lane)]
+
+
+def _from_revert(takeover: Takeover, log: Log, todo: Todo, tip: str) -> Start:
+    ws = takeover.ws
+    latest = ws.state.latest.get(log.topic)
+    lanes = reverting.landings(ws.state, latest) if latest else []
+    if not lanes:
+        drop = takeover_command("drop", f"{log.topic}#{todo.id}", "--why", "TEXT")
+        hint = phrase("run the takeover where it was landed, or give the undo up with `{command}`", command=drop)
+        raise WaitingError(phrase("{id} is to undo a landing that this clone has not made", id=todo.id), hint)
+    tree, conflicts = reverting.without(takeover, lanes, tip)
+    start = merging.commit_tree(ws.git, tree, [tip], ws.subjects.of_work(log.topic, "revert"))
+    origin = phrase("a revert of its landing")
+    if conflicts:
+        origin = phrase("a revert of its landing, which conflicts in {conflicts}", conflicts=listed(conflicts, 20))
+    return Start(start, origin, tuple(lane.number for lane in lanes))
 
 
 def _from_earlier_lane(ws: Workspace, topic: str, tip: str) -> Start | None:
@@ -77,7 +100,7 @@ def _work_of(git: Git, lane: Lane) -> tuple[str, str] | None:
         return landing.revert, f"{landing.revert}^"
     if lane.phase == "undone":
         return f"{landing.merge}^1", landing.merge
-    if lane.phase == "abandoned" and (tip := repository.tip(git, lane.branch)):
+    if lane.phase == "abandoned" and not lane.is_undo and (tip := repository.tip(git, lane.branch)):
         return repository.merge_base(git, lane.base, tip), tip
     return None
 

@@ -125,11 +125,14 @@ def discard_generated(git: Git, lane: Lane) -> None:
 def move_aside(
     ws: Workspace, lane: Lane, paths: Collection[str], message: Words, folder: str = "", worktree: Path | None = None
 ) -> None:
-    """They keep their paths, counted from `folder`, which must hold them all. `worktree` is the lane's by default."""
+    """They keep their paths, counted from `folder`, which must hold them all. `worktree` is the lane's by default.
+
+    With no `message`, the person is not told.
+    """
     worktree = worktree or lane.worktree
     aside = ws.home / "aside" / f"{lane.worktree.name}-{time.time_ns()}"
-    # The note comes first, so that a kill cannot leave a file moved and unnamed.
-    ws.journal.note(message, phrase("it is kept in {aside}", aside=aside), lane)
+    if message:  # first, so that a kill cannot leave a file moved and unnamed
+        ws.journal.note(message, phrase("it is kept in {aside}", aside=aside), lane)
     for path in paths:
         if os.path.lexists(worktree / path):
             kept = aside / Path(path).relative_to(folder)

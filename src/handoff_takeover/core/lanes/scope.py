@@ -2,8 +2,10 @@
 
 from handoff_takeover import config
 from handoff_takeover.config import COMMANDS, FILE, Checks
+from handoff_takeover.core import findings
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import AssignedTodo
+from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository
 from handoff_takeover.git.repository import Change
@@ -23,14 +25,17 @@ def steers(path: str) -> bool:
     return not STEERING.isdisjoint(path.split("/"))
 
 
-def surprises(lane: Lane, changes: list[Change], handoffs: str) -> list[tuple[str, Words]]:
+def surprises(ws: Workspace, lane: Lane, changes: list[Change]) -> list[tuple[str, Words]]:
     """The changes that could bend the lane's own checking, then those that nobody asked for, each with why."""
     declared = lane.work.declared
     steering: list[tuple[str, Words]] = []
     unasked: list[tuple[str, Words]] = []
+    its_findings = findings.among(ws, lane.topic, changes)
     for kind, path in changes:
+        if path in its_findings:
+            continue
         verb = _VERBS.get(kind, phrase("changed"))
-        if repository.inside(path, handoffs):
+        if repository.inside(path, ws.config.dir):
             odd = phrase("{verb}; the handoffs folder is taken from the target, so this does not land", verb=verb)
             steering.append((path, odd))
         elif steers(path) or path == FILE:

@@ -7,18 +7,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from handoff_takeover.core import findings
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.lanes import leftovers, setup_edits, unfit
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import diffs, repository, working_tree
 from handoff_takeover.git.diffs import Written
-from handoff_takeover.git.paths import IGNORED, can_be_committed, has_staged_edits, has_unstaged_edits, paths_of
+from handoff_takeover.git.paths import (
+    IGNORED,
+    UNTRACKED,
+    can_be_committed,
+    has_staged_edits,
+    has_unstaged_edits,
+    paths_inside,
+    paths_of,
+)
 from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import literal
 from handoff_takeover.git.working_tree import IN_SUBMODULE, is_cache
 from handoff_takeover.logs.paths import SOURCE
 from handoff_takeover.phrases import Words, listed, phrase
+from handoff_takeover.planning import globs
 from handoff_takeover.text import one_line
 
 # What becomes of a changed file: it is committed, it is left where it is, or it is moved aside for that flaw.
@@ -67,9 +77,22 @@ class Staging:
         self._update_stale_submodules()
         found = working_tree.uncommitted(self._git)
         self._refuse_edits_in_submodules(found)
-        self._stage_work(list(filter(can_be_committed, found)))
         ignored = [path for kind, path in found if kind == IGNORED and not working_tree.is_cache(path)]
-        return [path for path in ignored if not leftovers.is_generated(self._lane, path)]
+        ignored = [path for path in ignored if not leftovers.is_generated(self._lane, path)]
+        asked_for = self._ignored_findings(ignored)
+        self._stage_work([*filter(can_be_committed, found), *(Change(UNTRACKED, path) for path in asked_for)])
+        return [path for path in ignored if not paths_inside(asked_for, path.rstrip("/"))]
+
+    def _ignored_findings(self, ignored: list[str]) -> list[str]:
+        """Git may ignore all handoffs. Findings are committed even so, since a lane with any lands as one commit."""
+        folder = self._ws.handoffs.place_of(self._lane.topic)
+        if not any(repository.inside(path, folder) or repository.inside(folder, path.rstrip("/")) for path in ignored):
+            return []
+        written = [Change("A", path) for path in working_tree.files_below(self._git.folder, f"{folder}/")]
+        paths = findings.among(self._ws, self._lane.topic, written)
+        return [
+            path for path in repository.ignored(self._git, paths) if globs.any_covers(self._lane.work.declared, path)
+        ]
 
     def look_again_since(self, tree: str) -> None:
         """The index was `tree`, and then a hook has run. What that has staged must pass too."""

@@ -21,7 +21,7 @@ _MOST_DECISIONS = 10  # of one topic, for the reviewer
 def run(takeover: Takeover, runs: Runs, lane: Lane, change: SplitChange, proof: Proof) -> None:
     ws = takeover.ws
     finished = takeover.memory.finished_logs(ws, lane, [*change.code, *change.tests])[:MOST_TOPICS]
-    earlier = landed_checks.in_force(ws, [*landed_checks.of_takeover(ws), *landed_checks.in_logs(finished)])
+    earlier = landed_checks.in_force(ws, [*landed_checks.of_takeover(ws), *landed_checks.in_logs(finished)], [lane])
     has_passed = [result.command for result in runs.passed]
     waiting = [command for command in earlier if command not in has_passed]
     test = takeover.config.checks.test

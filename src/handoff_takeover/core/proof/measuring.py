@@ -35,21 +35,30 @@ def measure(takeover: Takeover, lane: Lane, base: str, passed: Passed) -> Proof:
         return proof
     proof.is_measured = True
     runs = Runs(takeover, lane, passed.commit, passed.ran)
-    if config.checks.test and not runs.test_on_target(change.base).has_passed:
-        proof.unsure = phrase("`test` fails on the old code even with the old tests")
+    if lane.is_undo:  # no test can need it, and the tests of what it takes back are meant to go
+        undone = [takeover.state.lanes[number].landing.merge for number in lane.opened.undoes]
+        old_tests.find_lost_by_undo(runs, config.checks, change, proof, undone)
     else:
-        grading.grade(runs, config.checks, lane, change, proof)
-    changes_code = not all(map(change.is_only_prose, change.code))
-    proof.lacks_a_test = rules.lacks_a_test(config.checks, lane, changes_code, proof, passed.ran)
-    if config.checks.test:  # next, since a pass here also shows that the failures above were no outage
-        old_tests.run(runs, config.checks, change, proof)
-    runs.rule_out_an_outage()
-    if proof.without:
-        # The reviewer is given line numbers, and reads the lane's own commit.
-        as_built = change if passed.commit == lane.head else SplitChange(takeover.git, config, base, lane.head)
-        probing.probe(runs, config, lane, as_built, proof)
+        _measure_change(takeover, lane, base, runs, change, proof)
     earlier_checks.run(takeover, runs, lane, change, proof)
     runs.rule_out_an_outage()
     if proof.failure or proof.lost_count or proof.broken or proof.cannot_fail:
         proof.old_tests = "fail"
     return proof
+
+
+def _measure_change(takeover: Takeover, lane: Lane, base: str, runs: Runs, change: SplitChange, proof: Proof) -> None:
+    config = takeover.config
+    if config.checks.test and not runs.test_on_target(change.base).has_passed:
+        proof.unsure = phrase("`test` fails on the old code even with the old tests")
+    else:
+        grading.grade(runs, config.checks, lane, change, proof)
+    changes_code = not all(map(change.is_only_prose, change.code))
+    proof.lacks_a_test = rules.lacks_a_test(config.checks, lane, changes_code, proof, runs.passed)
+    if config.checks.test:  # next, since a pass here also shows that the failures above were no outage
+        old_tests.run(runs, config.checks, change, proof)
+    runs.rule_out_an_outage()
+    if proof.without:
+        # The reviewer is given line numbers, and reads the lane's own commit.
+        as_built = change if change.head == lane.head else SplitChange(takeover.git, config, base, lane.head)
+        probing.probe(runs, config, lane, as_built, proof)

@@ -29,6 +29,20 @@ def run(runs: Runs, checks: Checks, change: SplitChange, proof: Proof) -> None:
         proof.cannot_fail = passes_now and not _passes_when_broken(runs, change, change.base, test)
 
 
+def find_lost_by_undo(runs: Runs, checks: Checks, change: SplitChange, proof: Proof, undone: list[str]) -> None:
+    """Only the tests that the landings `undone` have brought may go with them."""
+    with_lane = result_of(checks.test, runs.passed)
+    if not (with_lane and with_lane.tests):
+        return
+    lost = reports.lost([runs.test_on_target(change.base)], [with_lane])
+    for merge in undone if lost.number else []:
+        brought = reports.lost([runs.test_on_target(merge)], [runs.test_on_target(f"{merge}^1")])
+        names = [name for name in lost.names if name not in brought.names]
+        lost = reports.Lost(len(names) if lost.names else max(0, lost.number - brought.number), names)
+    proof.lost = lost.names[:_MOST_NAMES]
+    proof.lost_count = lost.number
+
+
 def _passes_when_broken(runs: Runs, change: SplitChange, commit: str, test: str) -> bool:
     """By its exit code alone, which is all that the project's own CI will see."""
     return runs.one(change.with_sources_broken(commit), test).status == 0

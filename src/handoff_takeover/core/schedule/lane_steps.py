@@ -56,13 +56,23 @@ def _next_step(lane: Lane, plan: Plan, facts: Facts) -> LaneKind | None:
 
 
 def _asked_for_by_the_log(lane: Lane, topic: Topic, facts: Facts) -> LaneKind | None:
-    if topic.status == "finished" and settling.is_settled(topic, facts) and lane.can_be_given_up:
+    if lane.can_be_given_up and _has_lost_its_purpose(lane, topic) and settling.is_settled(topic, facts):
         return "give_up"
     if lane.phase == "returned" and settling.may_build(topic, facts):
         return "brief"
     if _has_not_heard_the_person(lane, topic, facts):
         return "refresh"
     return None
+
+
+def _has_lost_its_purpose(lane: Lane, topic: Topic) -> bool:
+    """A todo that the person has taken from the lane keeps it, since they may give that back."""
+    if topic.status not in ("ready", "waiting", "blocked", "held"):  # or else its todos are not known
+        return topic.status == "finished"
+    if lane.is_undo:
+        return not topic.log.undo
+    open_todos = [todo for todo in topic.log.todos if todo.state == "open"]
+    return all(todo.owner and todo.id not in lane.work.todos for todo in open_todos)
 
 
 def _has_not_heard_the_person(lane: Lane, topic: Topic, facts: Facts) -> bool:

@@ -18,4 +18,9 @@ def in_the_log(lane: Lane, plan: Plan) -> Words:
     for question in plan.questions:
         if claimed.intersection(question.blocks):
             return phrase("{id} is open", id=question.id)
-    return ""
+    return phrase("waits for your review") if awaits_final_review(lane, plan) else ""
+
+
+def awaits_final_review(lane: Lane, plan: Plan) -> bool:
+    topic = plan.topics.get(lane.topic)
+    return bool(topic and topic.log.needs_final_review and lane.phase == "approved" and not lane.review.is_accepted)

@@ -22,12 +22,17 @@ def changes(lane: Lane, topic: Topic) -> list[Words]:
     if topic.status in ("invalid", "draft", "needs_reading"):
         return []  # what such a log says is not known yet
     edited = [*_edited_todos(lane, topic.log), *_edited_decisions(lane, topic.log)]
-    return [phrase("{id} was edited", id=name) for name in edited]
+    answered = {decision.id for decision in topic.log.decisions if decision.answer}
+    return [
+        phrase("{id} was answered", id=name) if name in answered else phrase("{id} was edited", id=name)
+        for name in edited
+    ]
 
 
 def too_late(lane: Lane, log: Log) -> list[str]:
     """For a lane that has landed: the decisions and answers that its builder did not have, and no other will."""
-    edited = _edited_decisions(lane, log)
+    answered = {decision.id for decision in log.decisions if decision.is_answered}  # `answer` has said so itself
+    edited = [name for name in _edited_decisions(lane, log) if name not in answered]
     if any(todo.state == "open" and not todo.owner for todo in log.todos):  # the next lane hears what is new
         return [name for name in edited if name in (lane.work.decided or {})]
     return edited

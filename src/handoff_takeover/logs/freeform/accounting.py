@@ -22,12 +22,12 @@ from handoff_takeover.text import one_line
 _PROSE_KINDS = ("context", "state")
 # By the letter of an item's id. The order matters: the first few are the main ones, which messages name.
 _FIELDS = {
-    "T": ("files", "avoid", "accept", "check", "owner", "dropped", "replaces", "reason", "note", "rank"),
+    "T": ("files", "avoid", "accept", "check", "owner", "show", "dropped", "replaces", "reason", "note", "rank"),
     "D": ("reason", "withdrawn", "replaces", "decider", "note"),
     "Q": ("leaning", "decider", "blocks", "answer", "replaces", "reason", "note"),
 }
 _UNTYPED_FIELDS = ("text", "id")  # these come from a table's columns
-_HEADER_FIELDS = ("depends", "branch", "origin", "subject")  # these may stand above an entry's sections
+_HEADER_FIELDS = ("depends", "branch", "origin", "subject", "review")  # these may stand above an entry's sections
 _TO_PROSE = phrase("move it under Context or State")
 
 
