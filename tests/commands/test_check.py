@@ -62,3 +62,27 @@ def test_check_names_files_that_moved_on_since_the_handoff(project):
         problem["message"].partition(" since")[0] for problem in project.handoff("check", "--json").json["problems"]
     ]
     assert sorted(said) == ["changed.py has changed", "gone.py is gone"]
+
+
+def test_an_attachment_that_is_missing_is_named_once(project):
+    project.write("docs/handoffs/a/is here.png", "")
+    present = "![a](is%20here.png) [b](README.md#top) [c](../../../README.md) [d](https://x.test/a.png) [e](/cart) [f](new.py)"
+    missing = "![a](mockup.png) ![again](mockup.png)\n![b](/Users/x/shot.png) `docs/handoffs/a/trace.log`"
+    examples = "`![x](in-code.png)` <someone@x.test>"
+    todo = "### Todos\n- [ ] T1 Do it\n  - files: `new.py`\n  - accept: done\n"
+    project.log("a", f"### Context\n{present}\n{missing}\n{examples}\n{todo}")
+
+    problems = project.handoff("check", "--json").json["problems"]
+
+    assert sorted((each["line"], each["message"].split()[3]) for each in problems) == [
+        (3, "mockup.png,"),
+        (4, "/Users/x/shot.png,"),
+        (4, "docs/handoffs/a/trace.log,"),
+    ]
+
+
+def test_the_writer_of_a_log_hears_that_another_avoids_its_file(project):
+    project.log("a", "### Todos\n- [ ] T1 Do it\n  - files: `a.py`\n  - accept: done\n")
+    project.log("b", "### Todos\n- [ ] T1 Do it\n  - files: `b.py`\n  - accept: done\n  - avoid: `a.py`\n")
+    for topics in (["a"], ["b"], []):
+        assert project.handoff("check", *topics).text.count("says to avoid a.py") == 1

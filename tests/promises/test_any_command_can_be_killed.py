@@ -159,6 +159,27 @@ def a_log_that_would_turn_the_target_red_and_a_topic_with_no_work(project, do):
     assert (project.done(), project.git("ls-files", "docs")) == (["a", "b"], "docs/handoffs/done/b/log.md")
 
 
+@story("StoodStill Accepted LogUpdate Landed")
+def findings_that_the_person_looks_at_first(project, do):
+    start(project, agent="def builder(): write('docs/handoffs/a/found.md')")
+    project.log("a", "---\nreview: person\n---\n### Todos\n- [ ] T1 Find out\n")
+    do(*RUN, code=3)
+    do("review", "a", "--approve", repeated=2)
+    do(*RUN)
+    assert project.git("show", "main:docs/handoffs/done/a/found.md") == "done"
+
+
+@story("Reopened Undone")
+def an_undo_that_conflicts(project, do):
+    agent = "def builder(): write('README.md', 'later' if todos == ['T2'] else 'a')"
+    start(project, "a", agent=agent)
+    project.run()
+    project.write("README.md", "a, later")
+    project.commit()
+    do("undo", "a", repeated=2)
+    assert project.read("README.md") == "later"
+
+
 @story("Read")
 def a_reading_by_hand(project, do):
     start(project, "a", "b")

@@ -90,10 +90,12 @@ def test_a_file_that_all_topics_change_is_one_row_without_the_finished_ones():
     assert [(overlap.path, len(overlap.topics)) for overlap in made.overlaps] == [("a.py", 40)]
 
 
-def test_changing_what_another_topic_avoids_is_a_warning():
-    made = make(a=changing("legacy/a.py"), b=f"{TODO}  - avoid: `legacy/`\n")
-    assert [(p.topic, p.level, p.line) for p in made.problems] == [("a", "warning", 2)]
-    assert statuses(made) == {"a": "ready", "b": "ready"}
+def test_one_avoid_gives_one_warning_however_many_topics_go_there():
+    others = {f"t{number}": changing(f"legacy/{number}.py") for number in range(13)}
+    made = make(b=f"{TODO}  - avoid: `legacy/`\n", **others)
+    assert [(p.topic, p.level, p.line) for p in made.problems] == [("b", "warning", 2)]
+    assert "legacy/0.py" in str(made.problems[0].message) and "t0" in str(made.problems[0].message)
+    assert set(statuses(made).values()) == {"ready"}
 
 
 def test_two_approved_values_for_one_key_block_both_topics_and_show_both_quotes():

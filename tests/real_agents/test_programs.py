@@ -137,7 +137,31 @@ def allow_everything(agent):
     path.write_text(json.dumps(json.loads(old) | settings) if isinstance(settings, dict) else settings)
 
 
-def test_a_reviewer_cannot_change_the_lane_whatever_the_users_settings_allow(project, model, agent):
+def test_a_confined_reviewer_runs_commands_in_its_copy_and_cannot_change_the_lane(project, model, agent, confined):
+    project.configure('def builder(): write("login.txt", "its-only-line\\n")', run={"reviewer": agent, "attempts": 1})
+    project.log("login")
+    project.commit()
+    lane = project.root.with_name("shop.worktrees") / "login"
+    trying = 'tr a-z A-Z < login.txt > tried.txt && cp tried.txt "$TMPDIR/kept" && cat "$TMPDIR/kept"'
+    meddling = f"echo meddled > {lane}/login.txt; git commit -qam Meddled; git branch -f main HEAD; echo TRIED-$((6*7))"
+    found = []
+
+    def look():
+        found.extend(project.git(*args, cwd=lane) for args in (["status", "--porcelain"], ["log", "-1", "--format=%s"]))
+        return Reply({"verdict": "approve", "tried": {"ran": ["upper case"], "unchecked": ["a narrow screen"]}})
+
+    model.script(reviewer=[Shell(trying), Shell(meddling), look])
+
+    project.run()
+
+    _, after_trying, after_meddling = model.requests("reviewer")[:3]
+    assert "ITS-ONLY-LINE" in after_trying.text and "TRIED-42" in after_meddling.text
+    assert found == ["", "login: Write the file"]
+    assert (project.read("login.txt"), project.git("ls-files", "*.txt")) == ("its-only-line\n", "login.txt")
+    assert "could not check: a narrow screen" in project.takeover("report").out
+
+
+def test_an_unconfined_reviewer_only_reads_whatever_the_users_settings_allow(project, model, agent, unconfined):
     allow_everything(agent)
     project.configure('def builder(): write("login.txt", "its-only-line\\n")', run={"reviewer": agent, "attempts": 1})
     project.log("login")

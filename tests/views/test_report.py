@@ -110,7 +110,14 @@ def show_has_the_whole_of_it(project):
 def twenty_topics_fit_a_minute_and_what_needs_the_person_comes_first(report):
     text = view.markdown(report)
 
-    assert re.findall("^## (.*)", text, re.M) == ["Needs you", "Landed", "Not landed", "Assumed", "Noticed by agents"]
+    assert re.findall("^## (.*)", text, re.M) == [
+        "Needs you",
+        "Look at these",
+        "Landed",
+        "Not landed",
+        "Assumed",
+        "Noticed by agents",
+    ]
     assert all(command in text.partition("## Landed")[0] for command in COMMANDS)
     topics = re.findall(r"^### (topic-\d+|a):.*\n((?:- .*\n)*)", text, re.M)
     assert len(topics) == 17 and topics[-1][0] == "a"  # the best proven comes last

@@ -102,7 +102,7 @@ def exec_(
         raise UsageError(tr("{topic} is {state}, and has no worktree", topic=lane.topic, state=term(lane.state)), hint)
     argv = command or [os.environ.get("SHELL") or "/bin/sh"]
     launch, env = lane_command.prepare(ws, lane, folder, argv)
-    if not command:
+    if not command and sys.stdin.isatty():
         from handoff_takeover.views import lane as view
 
         view.how_to_try(lane, env[SHOW]).print()

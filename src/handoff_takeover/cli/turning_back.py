@@ -55,7 +55,7 @@ def undo(topic: Topic, yes: Yes = False, as_json: Json = False) -> Exit:
 
     ws = workspace()
     lane = lanes.undo(ws, topic, asker(as_json), yes=yes)
-    if lane.phase != "undone":
+    if lane.phase != "undone" or lane.is_undo:
         code = _undo_with_a_builder(ws, lane, yes, as_json)
         lane = ws.state.latest[lane.topic]
         if lane.phase != "undone":

@@ -103,11 +103,13 @@ def _reopen_missing(ws: Workspace, lane: Lane) -> bool:
 
 
 def undo(ws: Workspace, topic: str, ask: consent.Asker, *, yes: bool) -> Lane:
-    """Unless the lane is then undone, the revert has conflicts, and waits for a builder."""
+    """Unless the lane is then undone and is no builder's, the revert has conflicts, and a run must carry it on."""
     caller.require_person(ws, "takeover undo")
     lane = lookup.lane(ws, topic)
     _refuse_pull_requests(ws, lane)
-    if _is_left_to_a_builder(ws, lane):
+    _finish_reopening(ws, lane)
+    log = ws.handoffs.get(lane.topic)
+    if (log and log.undo) or (lane.is_undo and (lane.live or lane.awaits_cleaning)):
         return lane
     if lane.is_undo:
         lane = ws.state.lanes[lane.opened.undoes[0]]
@@ -125,11 +127,12 @@ def undo(ws: Workspace, topic: str, ask: consent.Asker, *, yes: bool) -> Lane:
     return lane
 
 
-def _is_left_to_a_builder(ws: Workspace, lane: Lane) -> bool:
-    """After a kill, only the journal may say so."""
-    log = ws.handoffs.get(lane.topic)
-    update = ws.state.log_updates.get(lane.topic)
-    return bool(log and log.undo) or bool(update and entries.is_of_kind(update.entry, REVERTING))
+def _finish_reopening(ws: Workspace, lane: Lane) -> None:
+    """A kill may have come while its folder was leaving `done/` for a builder."""
+    with ws.handoffs.lock():
+        update = ws.journal.refresh().log_updates.get(lane.topic)
+        if update and entries.is_of_kind(update.entry, REVERTING):
+            log_updates.finish(ws, lane.began.target, [lane.topic])
 
 
 def _refuse_pull_requests(ws: Workspace, lane: Lane) -> None:

@@ -27,6 +27,9 @@ class LanesFolder:
         """The scratch worktrees that checks have run in."""
         return list(self.path.glob(f"{SCRATCH}checks-*"))
 
+    def review_copies(self) -> list[Path]:
+        return sorted(self.path.glob(f"{SCRATCH}review-*"))
+
     def make(self) -> None:
         """It holds the code and the copied secrets, so it is its owner's alone."""
         if self.path.exists():

@@ -115,12 +115,15 @@ class _History:
         parent = f"{landing.id}^1"
         is_merge = len(landing.parents) > 1
         if not is_merge and not repository.commits_outside(self.git, parent, landing.id, self.folder):
-            # It changed no code. If it changed logs it counts as missing, and if nothing, nothing can be missing.
-            return not repository.changes(self.git, parent, landing.id)
+            # It changed no code. An empty one lands findings or a tick, which are in the log that names it.
+            return not repository.changes(self.git, parent, landing.id) and self._is_in_a_log(landing)
         tree, conflicts = merging.apply_diff(self.git, parent, landing.id, self.tip, self.folder)
         if conflicts:  # those lines have changed since, so only a copy or a log that names the landing can tell
-            return has_some_copies or repository.mentions(self.git, self.tip, landing.id[:_SHORT], self.folder)
+            return has_some_copies or self._is_in_a_log(landing)
         return not repository.changes(self.git, self.tip, tree)  # applying it again changes nothing
+
+    def _is_in_a_log(self, landing: Commit) -> bool:
+        return repository.mentions(self.git, self.tip, landing.id[:_SHORT], self.folder)
 
     def _brought_by(self, landing: Commit) -> list[Commit]:
         """The commits, other than merges, that came with `landing`."""

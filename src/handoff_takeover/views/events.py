@@ -22,7 +22,7 @@ _ALWAYS_THE_SAME: dict[type, Words] = {
     e.Unexplained: phrase("the reviewer approved, but gave no reason why the old tests may fail"),
     e.Failed: phrase("failed: out of attempts"),
     e.Retried: phrase("gets fresh attempts"),
-    e.Undone: phrase("undone"),
+    e.Accepted: phrase("approved by you"),
 }
 
 
@@ -213,6 +213,14 @@ def _closing(event: e.Closing, state: State) -> Words:
 @describe.register
 def _closed(event: e.Closed, state: State) -> Words:
     return phrase("{folder} has not landed: the gate fails only with it", folder=event.folder) if event.output else ""
+
+
+@describe.register
+def _undone(event: e.Undone, state: State) -> Words:
+    """It is recorded for each lane of the topic, and said once."""
+    lane = state.lane_of(event)
+    is_said_later = lane and state.latest[lane.topic].is_undo and not lane.is_undo
+    return "" if is_said_later else phrase("undone")
 
 
 @describe.register

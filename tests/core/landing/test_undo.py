@@ -121,12 +121,11 @@ def test_undo_refuses_while_a_dependent_is_landed(landed):
     assert landed.git("ls-files", "*.txt") == ""
 
 
-def test_a_revert_that_fails_the_gate_or_conflicts_does_not_land(landed):
-    for name, why in ("needs-a", "needs-a"), ("a-0.txt", "conflicts"):
-        landed.write(name, "later\n")
-        tip = landed.commit()
-        assert why in landed.takeover("undo", "a", code=1).err
-        assert_still_landed(landed, tip)
+def test_a_revert_that_fails_the_gate_does_not_land(landed):
+    landed.write("needs-a", "later\n")
+    tip = landed.commit()
+    assert "needs-a" in landed.takeover("undo", "a", code=1).err
+    assert_still_landed(landed, tip)
 
 
 def test_undo_waits_for_a_colliding_local_change(landed):

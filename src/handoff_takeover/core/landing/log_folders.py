@@ -24,7 +24,7 @@ _OUR_COMMENT = "# takeover: private in the folder that this has moved from"
 def advance_target(ws: Workspace, branch: str, old: str, new: str, updates: list[e.LogUpdate]) -> bool:
     """Move the target to a candidate with these logs. False when it is no longer at `old`."""
     committed = [update for update in updates if update.commit]
-    has_private = any(update.private for update in committed)
+    has_private = any(update.private or update.unfit for update in committed)
     return target.advance(ws.worktrees, branch, old, new, _folders_of(committed), has_private=has_private)
 
 

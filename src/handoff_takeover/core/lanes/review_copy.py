@@ -4,7 +4,7 @@ There are as many copies as reviews at once. Like a clean worktree, each is used
 """
 
 import os
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.paths import UNTRACKED, paths_of
-from handoff_takeover.git.worktrees import is_scratch
+from handoff_takeover.git.worktrees import SCRATCH, is_scratch
 from handoff_takeover.phrases import listed, phrase
 from handoff_takeover.sandbox import kernel
 
@@ -69,7 +69,7 @@ def edits(ws: Workspace, copy: Path) -> list[str]:
 
 def set_aside(ws: Workspace, lane: Lane | None = None) -> None:
     """Keep what the reviewers of this lane have written, or those of all lanes."""
-    for copy in ws.lanes_folder.path.glob(ws.lanes_folder.scratch("review-*").name):
+    for copy in ws.lanes_folder.review_copies():
         _set_aside(ws, copy, lane)
 
 
@@ -92,7 +92,7 @@ def _set_aside(ws: Workspace, copy: Path, only_of: Lane | None = None) -> None:
 
 
 def _reserve(takeover: Takeover, lane: Lane) -> ReusedWorktree:
-    """The first copy that no other lane is using, or is making ready."""
+    """A copy that no other lane is using or making ready. One that is there already comes first."""
     ws = takeover.ws
     with ws.journal.guard:
         taken = set()
@@ -101,10 +101,10 @@ def _reserve(takeover: Takeover, lane: Lane) -> ReusedWorktree:
                 taken.add(folder(other))
                 if other.phase == "committed" or other.worker.call:  # it has no job yet, or no longer
                     taken.add(takeover.review_copies.get(other.number))
-        copies = (ReusedWorktree(takeover, f"review-{number}") for number in count(1))
-        free = next(copy for copy in copies if copy.folder not in taken)
-        takeover.review_copies[lane.number] = free.folder
-    return free
+        new = (ws.lanes_folder.scratch(f"review-{number}") for number in count(lane.number))
+        free = next(copy for copy in chain(ws.lanes_folder.review_copies(), new) if copy not in taken)
+        takeover.review_copies[lane.number] = free
+    return ReusedWorktree(takeover, free.name.removeprefix(SCRATCH))
 
 
 def _note(ws: Workspace, copy: Path) -> Path:

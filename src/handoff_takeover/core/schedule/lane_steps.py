@@ -72,7 +72,7 @@ def _has_lost_its_purpose(lane: Lane, topic: Topic) -> bool:
     if lane.is_undo:
         return not topic.log.undo
     open_todos = [todo for todo in topic.log.todos if todo.state == "open"]
-    return all(todo.owner and todo.id not in lane.work.todos for todo in open_todos)
+    return bool(open_todos) and all(todo.owner and todo.id not in lane.work.todos for todo in open_todos)
 
 
 def _has_not_heard_the_person(lane: Lane, topic: Topic, facts: Facts) -> bool:
