@@ -66,7 +66,8 @@ def test_check_names_files_that_moved_on_since_the_handoff(project):
 
 def test_an_attachment_that_is_missing_is_named_once(project):
     project.write("docs/handoffs/a/is here.png", "")
-    present = "![a](is%20here.png) [b](README.md#top) [c](../../../README.md) [d](https://x.test/a.png) [e](/cart) [f](new.py)"
+    present = "![a](is%20here.png) [b](README.md#top) [c](../../../README.md)"
+    present += " [d](https://x.test/a.png) [e](/cart) [f](new.py)"
     missing = "![a](mockup.png) ![again](mockup.png)\n![b](/Users/x/shot.png) `docs/handoffs/a/trace.log`"
     examples = "`![x](in-code.png)` <someone@x.test>"
     todo = "### Todos\n- [ ] T1 Do it\n  - files: `new.py`\n  - accept: done\n"

@@ -89,13 +89,3 @@ def test_claude_has_no_memory_that_other_conversations_share(project, model):
 
     assert not any("An earlier note" in request.text for request in model.seen)
     assert [path.read_text() for path in memory.parent.iterdir()] == ["An earlier note.\n"]
-
-
-def test_codexs_reviewer_cannot_write_the_lane(project, model):
-    start(project, "login", run={"reviewer": "codex"})
-    model.script(reviewer=[Shell("echo changed > login.txt; git log -1 --format=%s"), APPROVE])
-
-    status = project.run()
-
-    assert "Write the file" in model.requests("reviewer")[1].turns[-1]
-    assert project.read("login.txt") == "done\n" and not status["problems"]

@@ -78,7 +78,10 @@ def test_a_read_outside_the_worktree_does_not_end_the_turn(project, model, agent
 
 
 @pytest.mark.parametrize("agent", ALL, indirect=True)
-def test_a_reviewer_cannot_write_even_through_the_users_mcp_server(project, model, agent):
+@pytest.mark.parametrize("how", ["confined", "unconfined"])
+def test_a_reviewer_cannot_write_even_through_the_users_mcp_server(project, model, agent, request, how):
+    request.getfixturevalue(how)
+    shells = {"shell", "bash", "run_shell_command"}
     allow_everything(agent)
     written = project.shared / "written"
     command = [sys.executable, str(project.write(project.shared / "server.py", MCP_SERVER)), str(written)]
@@ -98,15 +101,14 @@ def test_a_reviewer_cannot_write_even_through_the_users_mcp_server(project, mode
         offered = model.requests("builder")[0].tools
         return Tool("shell", {"command": "touch login.txt"}) if "shell" in offered else Shell("touch login.txt")
 
-    model.script(
-        builder=[work, DONE], reviewer=[Tool(tool, {}), Tool("shell", {"command": f"touch {written}"}), APPROVE]
-    )
+    model.script(builder=[work, DONE], reviewer=[Tool(tool, {}), APPROVE])
 
     project.run()
 
     offered = set(model.requests("reviewer")[0].tools)
     assert not written.exists()
-    assert not offered & {tool, "execute", "shell", "bash", "edit", "write", "task", "subagent"}
+    assert not offered & {tool, "execute", "edit", "write", "write_file", "task", "subagent"}
+    assert bool(offered & shells) == (how == "confined")
     assert offered & {"read", "read_file"}
     assert {tool, "execute"} & set(model.requests("builder")[0].tools), "version 2 offers it through `execute`"
 

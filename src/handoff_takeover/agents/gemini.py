@@ -1,5 +1,6 @@
 """Gemini CLI, headless."""
 
+import json
 import os
 import re
 from datetime import datetime
@@ -16,13 +17,7 @@ from handoff_takeover.phrases import Words
 # Headless, the default mode leaves out the tools that need a confirmation, but not those that a setting allows.
 _POLICY = """
 [[rule]]
-toolName = "run_shell_command"
-decision = "{shell}"
-allowRedirection = true
-priority = 999
-
-[[rule]]
-toolName = ["write_file", "replace"]
+toolName = {denied}
 decision = "deny"
 priority = 999
 
@@ -32,6 +27,7 @@ mcpName = "*"
 decision = "deny"
 priority = 999
 """
+_EDITING = ["write_file", "replace"]
 # It exits with the low byte of the HTTP status, and its words need not name that status. 41 is its own, for no login.
 _ENDINGS: dict[int, Ending] = {
     **{status % 256: "logged_out" for status in (41, 401, 403)},
@@ -57,11 +53,13 @@ class Gemini:
         return access
 
     def launch(self, request: Request) -> Launch:
-        mode = "yolo" if request.writes else "default"
+        # A rule that allows the shell is not enough: the default mode still asks about a command that it finds risky.
+        mode = "yolo" if request.runs_commands else "default"
         argv = ["gemini", "-o", "stream-json", "--skip-trust", "--approval-mode", mode]
         if not request.writes:
             policy = request.bounds.folder / "policy.toml"
-            policy.write_text(_POLICY.format(shell="allow" if request.runs_commands else "deny"), "utf-8")
+            denied = _EDITING if request.runs_commands else [*_EDITING, "run_shell_command"]
+            policy.write_text(_POLICY.format(denied=json.dumps(denied)), "utf-8")
             argv += ["--admin-policy", str(policy)]
         argv += ["--include-directories", str(request.shared), *option("--resume", request.resume)]
         return Launch(confined(request, [*argv, *option("-m", request.options.model), *request.options.args]))
