@@ -19,6 +19,8 @@ def test_the_demo_meets_each_kind_of_trouble_and_lands_everything(project, tmp_p
     assert "add lines at one place in shop/settings.py; keeping both" in said
     assert "thousands: the old tests fail on its code" in said and "was gutted" in said
     assert "coupons No test needs 3 of 8 changed lines, at `shop/coupons.py:9`" in said
+    assert "thousands $1234567.89 → $1,234,567.89" in said and "could not check: a price below zero" in said
+    assert "<pre>$1,234,567.89</pre>" in (shop / "report.html").read_text()
     assert (shop / "shop/coupons.py").read_text().splitlines()[8].startswith("def require_valid")
     assert report["status"]["grades"] == {"reviewed": 0, "tested": 5, "proven": 2}
     assert (shop / "docs/handoffs/done/運費/log.md").exists()

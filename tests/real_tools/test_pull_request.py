@@ -70,6 +70,31 @@ def test_the_body_names_the_places_that_no_test_needs(project, github):
     assert "No test needs 1 of 2 changed lines, at `spare.py:1`" in github.pull(1).body
 
 
+def test_the_body_has_the_text_before_and_after_but_no_credential(project, github):
+    token = "printf 'token: %s%s' abcd1234 efgh5678"
+    project.log("a", f"{LOG}      - show: `cat a.txt README.md || true`\n      - show: `{token}`\n")
+    reviewer = "def reviewer(): return {**APPROVE, 'tried': {'unchecked': ['a narrow screen']}}"
+    share(github, agent=f"def builder(): write('a.txt', 'THE-CART ')\n{reviewer}")
+
+    project.run(code=3)
+
+    body = github.pull(1).body
+    assert body.index("No such file") < body.index("THE-CART # shop") and "could not check: a narrow screen" in body
+    assert "abcd1234efgh5678" not in body
+
+
+def test_findings_go_with_the_log_and_one_that_git_ignores_reaches_the_disk(project, github):
+    project.write(".gitignore", "*.csv\n")
+    project.log("a", "### Todos\n- [ ] T1 Find out\n  - files: `docs/handoffs/a/`\n")
+    share(github, agent="def builder(): write('docs/handoffs/a/found.md'); write('docs/handoffs/a/rows.csv')")
+
+    project.run(code=3)
+
+    assert github.show("handoff/a", "docs/handoffs/done/a/found.md") == "done\n"
+    assert "rows.csv" not in github.git("log", "--name-only", "--all")
+    assert project.read("docs/handoffs/a/rows.csv") == "done\n"
+
+
 def test_the_body_stays_short_however_long_the_log_is(project, github):
     todos = "".join(f"- [ ] T{number} Do {'much ' * 100}\n" for number in range(1, 60))
     project.log("a", f"### Context\n{'Because. ' * 9000}\n\n### Todos\n{todos}")

@@ -4,10 +4,12 @@ import re
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from handoff_takeover import resources
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
-from handoff_takeover.core.landing import approvals, commit_message, log_updates
+from handoff_takeover.core.landing import approvals, commit_message, log_folders, log_updates
 from handoff_takeover.core.landing.candidate import Candidate, still_holds
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
@@ -29,6 +31,8 @@ def submit(takeover: Takeover, candidate: Candidate) -> None:
             return
         log = ws.planner.plan().topics[lane.topic].log
         if candidate.has_logs:
+            kept_out = [name for name in update.findings if name in (*update.private, *update.unfit)]
+            log_folders.write_findings(ws, replace(update, findings=kept_out))  # no pull would bring these
             body = _body(ws, lane, log, update.place)
             closed_as = log_updates.name_in_done(update)
         else:

@@ -71,6 +71,7 @@ class LaneReport(Struct, kw_only=True):
     topic: str
     title: str
     state: str
+    is_undo: bool  # its work is a revert
     target: str
     depends_on: list[str]
     branch: str
@@ -122,6 +123,7 @@ def of_lane(ws: Workspace, snapshot: Snapshot, lane: Lane) -> LaneReport:
         topic=lane.topic,
         title=log.title,
         state=_state(snapshot, lane),
+        is_undo=lane.is_undo,
         target=lane.began.target,
         depends_on=log.depends_on,
         branch=lane.branch,

@@ -21,7 +21,7 @@ from handoff_takeover.views.words import counted, listed, term
 
 LONGEST_DIFF = 200_000  # characters of one lane in the page
 _LONGEST_NEEDS = (400, 200, 140, 100, 70, 40, 20)  # characters of one, less and less until all fit a terminal
-_STOPPED = ("undone", "abandoned", "dropped")  # such a lane says nothing once its topic has another
+_STOPPED = ("undone", "abandoned", "dropped")
 _CODE_SPAN = r"(?<![`\\])(`[^`]+`)(?!`)"
 _MARK = r"([\\`*|]|\](?=[(:]))"  # other brackets make no link, and most people read the report unrendered
 
@@ -59,9 +59,7 @@ def html(report: Report, patches: Mapping[int, str], language: str) -> str:
 
 def _shared_values(report: Report) -> dict[str, object]:
     """What both templates need."""
-    latest = {lane.topic: lane for lane in report.lanes}
-    standing = [lane for lane in report.lanes if lane.state not in _STOPPED or lane is latest[lane.topic]]
-    lanes = sorted(standing, key=lambda lane: grades.rank(lane.proof))
+    lanes = sorted(_standing(report.lanes), key=lambda lane: grades.rank(lane.proof))
     landed = [lane for lane in lanes if lane.state in ("landed", "closed")]
     return {
         "report": report,
@@ -71,8 +69,15 @@ def _shared_values(report: Report) -> dict[str, object]:
         "counts": grades.counts(report.status),
         "account": account,
         "to_look_at": to_look_at,
-        "newest_first": [lane for lane in reversed(standing) if lane.state not in _STOPPED],
+        "most_doubtful_first": sorted((lane for lane in lanes if lane.state not in _STOPPED), key=to_look_at.rank),
     }
+
+
+def _standing(lanes: list[LaneReport]) -> list[LaneReport]:
+    """A lane that has stopped says nothing once its topic has another. Nor does an undo that the person has dropped."""
+    lanes = [lane for lane in lanes if not (lane.is_undo and lane.state == "dropped")]
+    latest = {lane.topic: lane for lane in lanes}
+    return [lane for lane in lanes if lane.state not in _STOPPED or lane is latest[lane.topic]]
 
 
 def _summary(report: Report, lanes: list[LaneReport], landed: int) -> str:

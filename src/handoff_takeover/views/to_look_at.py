@@ -27,6 +27,12 @@ def in_short(lane: LaneReport) -> list[str]:
     return lines
 
 
+def rank(lane: LaneReport) -> tuple[bool, bool, int]:
+    """Sorts first the lanes that somebody has a doubt about, and among equals the newest."""
+    is_doubted = bool(_of_reviewers(lane, 0) or any(map(_about_a_show, lane.shows)))
+    return not is_doubted, not lane.proof.unguarded, -lane.number
+
+
 def ending(side: Side) -> str:
     """Empty for a `show` that has ended well."""
     if side.status is None:

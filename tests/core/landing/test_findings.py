@@ -107,3 +107,12 @@ def test_findings_that_a_reset_has_taken_away_are_missing(project, steps):
     steps.review_and_land(steps.in_review("a", WORK))
     project.git("reset", "--hard", before)
     assert steps.status()["lanes"][0]["state"] == "missing"
+
+
+def test_a_check_that_better_findings_pass_is_not_flaky(project, steps):
+    project.log("a", f"{TODO}  - check: `grep -q second {FOUND}`\n")
+    start(project)
+    lane = steps.built("a", {FOUND: "Take the first\n"})
+    assert steps.verify(lane).cause == "verify"
+    steps.approve(lane, WORK)
+    assert steps.status()["problems"] == []

@@ -124,3 +124,15 @@ def test_a_long_output_keeps_the_place_where_it_differs():
 
     before, after = shown_text.excerpts("x" * 9000 + "OLD" + "y" * 9000, "x" * 9000 + "NEW" + "y" * 9000)
     assert "OLD" in before and "NEW" in after and len(after) == shown_text.LONGEST
+
+
+def test_stderr_is_shown_unless_all_went_well_and_there_is_a_picture(project, steps):
+    lane = shown(project, steps, "echo SAID; echo NOISE >&2; grep -q OLD price.txt || touch $HANDOFF_SHOW/page.png")
+    assert (lane.shows[0].before.text, lane.shows[0].after.text) == ("SAID\nNOISE", "SAID")
+
+
+def test_it_does_not_meet_a_server_that_was_left_on_the_lanes_port(project, steps):
+    project.log("a", todos_with({"show": "echo $HANDOFF_PORT"}))
+    start(project)
+    lane = steps.in_review()
+    assert str(lane.opened.port) not in (lane.shows[0].before.text, lane.shows[0].after.text)

@@ -35,6 +35,7 @@ class Site(NamedTuple):
     timeout: float  # seconds, for each command
     for_reports: Path | None = None  # the folder in which test runners are asked to report
     for_pictures: Path | None = None  # the folder that a todo's `show` may write
+    errors: Path | None = None  # the file for stderr, if that is to be kept apart
 
 
 def free_port(seed: Path, taken: Collection[int]) -> int:
@@ -133,9 +134,11 @@ def _run(takeover: Takeover, command: str, site: Site, prefix: list[str], env: d
             cwd=site.folder,
             env=takeover.check_processes.marked(env),
             output=output,
+            errors=site.errors,
             timeout=site.timeout,
             cancelled=site.is_over,
         )
     finally:
-        takeover.ws.secrets.mask_file(output)
+        for file in filter(None, [output, site.errors]):
+            takeover.ws.secrets.mask_file(file)
     return CheckResult(command, status, round(time.monotonic() - started, 2), str(output))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from handoff_takeover.core import findings
 from handoff_takeover.core.checks.checker import Outcome
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
@@ -19,7 +20,9 @@ def note(takeover: Takeover, commit: str, outcome: Outcome, lanes: Sequence[Lane
         if earlier and not _is_explained_by_leftovers(earlier, outcome):
             takeover.failures.pop((code, command), None)
             _report(takeover, command, earlier, lanes)
-    if broken and not _fails_on_the_target(takeover, broken.command):
+    if not broken or any(findings.are_read_by(takeover.ws, lane.topic, broken.command) for lane in lanes):
+        return  # findings can change while the code stays the same
+    if not _fails_on_the_target(takeover, broken.command):
         takeover.failures[code, broken.command] = Failure(broken.output, outcome.had_leftovers)
 
 

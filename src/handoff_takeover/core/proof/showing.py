@@ -1,13 +1,12 @@
 """Running each todo's `show` on the old code and on the new. It proves nothing, and is there to be looked at."""
 
-import os
 from pathlib import Path
 
 from handoff_takeover import files, pictures, processes
 from handoff_takeover.core.checks import checker, commands
 from handoff_takeover.core.checks.checker import CleanWorktree
 from handoff_takeover.core.journal.lane import Lane
-from handoff_takeover.core.journal.records import BeforeAndAfter, CheckResult, Shot
+from handoff_takeover.core.journal.records import BeforeAndAfter, Shot
 from handoff_takeover.core.proof import shown_text
 from handoff_takeover.core.proof.measuring import Passed
 from handoff_takeover.core.takeover import Takeover
@@ -41,25 +40,35 @@ def _shots(worktree: CleanWorktree, commit: str, shows: list[str]) -> dict[str, 
 
 
 def _shoot(worktree: CleanWorktree, command: str) -> Shot:
-    ws = worktree.takeover.ws
-    mark = processes.Tree.new().mark
-    written = ws.home / "output" / f"{mark}.written"
+    """It gets a port that is free now. On the lane's own, a server that somebody has left running would answer."""
+    takeover = worktree.takeover
+    written = takeover.ws.home / "output" / f"{processes.Tree.new().mark}.written"
     written.mkdir(parents=True)
+    errors = written.with_suffix(".errors")
+    port = commands.free_port(worktree.folder, commands.ports_in_use(takeover))
     try:
-        result = commands.run(worktree.takeover, command, worktree.site._replace(for_pictures=written))
-        text = _take_output(result).replace(str(written), f"${commands.SHOW}").replace(str(worktree.folder), ".")
-        shot = Shot(result.status, text)
-        _take_pictures(ws, written, written.with_suffix(".pictures"), shot)
+        result = commands.run(takeover, command, worktree.site._replace(port=port, for_pictures=written, errors=errors))
+        shot = Shot(result.status, _take_text(Path(result.output)))
+        _take_pictures(takeover.ws, written, written.with_suffix(".pictures"), shot)
+        if shot.has_failed or not shot.pictures:  # a browser complains of much, even when all goes well
+            shot.text += _take_text(errors)
     finally:
         delete_tree(written)
+        errors.unlink(missing_ok=True)
+    for ours, name in (written, f"${commands.SHOW}"), (worktree.folder, "."), (f":{port}", ":$HANDOFF_PORT"):
+        shot.text = shot.text.replace(str(ours), name)
+    shot.text = shot.text.rstrip()
     return shot
 
 
-def _take_output(result: CheckResult) -> str:
-    with open(result.output, "rb") as file:
-        data = file.read(_LARGEST_OUTPUT)
-    os.unlink(result.output)
-    return without_colours(data.decode("utf-8-sig", "replace")).rstrip()
+def _take_text(file: Path) -> str:
+    if not file.exists():  # the command has not started
+        return ""
+    with file.open("rb") as content:
+        data = content.read(_LARGEST_OUTPUT)
+    file.unlink()
+    text = without_colours(data.decode("utf-8-sig", "replace")).rstrip()
+    return f"{text}\n" if text else ""
 
 
 def _take_pictures(ws: Workspace, written: Path, kept: Path, shot: Shot) -> None:
