@@ -1,10 +1,13 @@
 """`review: person`: the topic is built and reviewed as usual, and then waits for the person."""
 
+import shutil
+
 import pytest
 
 from handoff_takeover.logs import reader
 from support.landings import TODO, during_the_gate, prepared
 from support.project import start
+from support.terminal import on_a_terminal
 
 ASKS = "---\nreview: person\n---\n"
 
@@ -88,3 +91,8 @@ def test_it_holds_even_if_it_is_written_during_the_gate(project, as_the_person):
     start(project, checks=during_the_gate(project, "cp ../asks.md docs/handoffs/a/log.md"))
     project.run(code=3)
     assert project.landed() == []
+
+
+def test_the_shell_in_its_lane_says_what_to_try(waiting):
+    said = on_a_terminal(waiting, "takeover", "exec", "look", SHELL=shutil.which("true"))
+    assert "T1 Write the file" in said and "cat look.txt" in said
