@@ -18,4 +18,4 @@ def is_picture(file: Path) -> bool:
 
 
 def is_usable(file: Path) -> bool:
-    return is_picture(file) and file.is_file() and file.stat().st_size <= LARGEST
+    return is_picture(file) and file.is_file() and 0 < file.stat().st_size <= LARGEST

@@ -70,3 +70,12 @@ def test_a_lane_in_the_queue_goes_back_unless_the_answer_is_a_plain_yes(project,
 
     briefs = [call["brief"] for call in project.calls("builder")]
     assert len(briefs) == rounds and all(f"this holds: {answer}" in brief for brief in briefs)
+
+
+@pytest.mark.parametrize(("answer", "contradictions"), [("yes", 1), ("No, 2000", 0)])
+def test_a_value_counts_only_once_it_is_confirmed(project, answer, contradictions):
+    project.log("a", f"### Decisions\n#### Pending\n- D1 Free from `ship.free = 1000`\n{TODO}")
+    project.log("b", f"### Decisions\n#### Approved\n- D1 Free from `ship.free = 2000`\n{TODO}")
+    start(project)
+    project.takeover("answer", "a#D1", answer)
+    assert len(project.plan()["questions"]) == contradictions

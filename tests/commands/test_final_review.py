@@ -96,3 +96,10 @@ def test_it_holds_even_if_it_is_written_during_the_gate(project, as_the_person):
 def test_the_shell_in_its_lane_says_what_to_try(waiting):
     said = on_a_terminal(waiting, "takeover", "exec", "look", SHELL=shutil.which("true"))
     assert "T1 Write the file" in said and "cat look.txt" in said
+
+
+def test_no_lane_waits_for_its_turn_behind_it(project, steps):
+    project.log("a", ASKS + TODO)
+    start(project, "b")
+    steps.in_review("a", {"README.md": "a"})
+    assert steps.in_review("b", {"README.md": "b"}).phase == "reviewing"

@@ -131,3 +131,15 @@ def test_a_reading_neither_ticks_the_persons_todo_nor_rewords_it_into_a_builders
     theirs = {"id": "T2", "quote": "Deploy to production"} | change
     apply_reading(project, export({"id": "T1", "quote": "Write the file"}, theirs))
     assert [todo.owner for todo in planned(project, "export").log.todos if todo.state == "open"] == ["", "person"]
+
+
+def test_a_reading_keeps_a_show_and_the_persons_answer_to_a_decision(project):
+    project.log("export", "### Decisions\n#### Pending\n- D1 Use CSV\n### Todos\n- [ ] T1 Export\n  - show: `cat a`\n")
+    project.takeover("answer", "export#D1", "No, JSON")
+    decisions = [{"id": "D1", "approved": False}, {"text": "Export it", "quote": "Export"}]
+
+    apply_reading(project, export({"id": "T1", "files": ["a.py"]}) | {"decisions": decisions})
+
+    log = planned(project, "export").log
+    assert (log.todos[0].files, log.todos[0].shows) == (["a.py"], ["cat a"])
+    assert (len(log.decisions), log.decisions[0].approved, log.decisions[0].answer) == (2, True, "No, JSON")

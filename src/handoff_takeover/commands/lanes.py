@@ -111,10 +111,10 @@ def undo(ws: Workspace, topic: str, ask: consent.Asker, *, yes: bool) -> Lane:
     log = ws.handoffs.get(lane.topic)
     if (log and log.undo) or (lane.is_undo and (lane.live or lane.awaits_cleaning)):
         return lane
-    if lane.is_undo:
-        lane = ws.state.lanes[lane.opened.undoes[0]]
     if lane.phase == "abandoned":  # an earlier lane of the topic may have landed
         lane = next(iter(reverting.landings(ws.state, lane)), lane)
+    elif lane.is_undo:
+        lane = ws.state.lanes[lane.opened.undoes[0]]
     with hold(ws, lane.began.target) as takeover:
         try:
             if not _resume_undo(takeover, lane):

@@ -76,7 +76,7 @@ def from_overruled(ws: Workspace, name: str, typed: str, depends_on: list[str], 
         log=log,
         decision=decision,
         answer=entries.inert(decision.answer),
-        title=unmarked(decision.answer, 70),
+        title=f"{unmarked(log.title, 50)}: {unmarked(decision.answer, 50)}",
         files=list(dict.fromkeys(path for entry in results.since_reopening(log.text) for path in entry.changed)),
         words=vocabulary.words_for(language),
     )

@@ -1,5 +1,7 @@
 """`takeover submit` and `review`. They only write to the journal, so they work beside a live run."""
 
+from msgspec.structs import replace
+
 from handoff_takeover.agents import replies
 from handoff_takeover.agents.replies import ReviewerReply
 from handoff_takeover.commands import lookup
@@ -44,7 +46,7 @@ def review(ws: Workspace, topic: str, job_id: str, verdict: ReviewerReply | None
         job = _require_job(lane, "reviewer", job_id)
         if job.for_person:
             caller.require_person(ws, "takeover review")
-        verdict = ws.secrets.mask_document(verdict or _written_verdict(job))
+        verdict = ws.secrets.mask_document(_with_written_words(job, verdict) if verdict else _written_verdict(job))
         if verdict.verdict == "approve":
             _require_committed(ws, lane)
         events = verdict_events(ws.config, lane, verdict, rules.BY_HAND)
@@ -77,6 +79,21 @@ def _written_verdict(job: Job) -> ReviewerReply:
     if not data:
         raise _no_verdict_error()
     return replies.parse(data, ReviewerReply)
+
+
+def _with_written_words(job: Job, verdict: ReviewerReply) -> ReviewerReply:
+    """A reviewer may write its reply, and then give the verdict with a flag. What else it wrote still counts."""
+    try:
+        written = _written_verdict(job)
+    except UsageError:
+        return verdict
+    return replace(
+        verdict,
+        findings=verdict.findings or written.findings,
+        old_tests=verdict.old_tests or written.old_tests,
+        noticed=verdict.noticed or written.noticed,
+        tried=verdict.tried or written.tried,
+    )
 
 
 def _no_verdict_error() -> UsageError:

@@ -72,7 +72,13 @@ def _take_out(bullet: Block, words: dict[str, str], lines: dict[int, str]) -> No
         return
     for field in _bullets(bullet.children):
         value = labelled(field.text)
-        if value and field_in(field.text) in _GIVEN_FIELDS and not field.children and plain(value.value) in words[own]:
+        if (
+            not value
+            or field_in(field.text) not in _GIVEN_FIELDS
+            or any(part.kind != "code" for part in field.children)
+        ):
+            continue
+        if all(plain(text) in words[own] for text in (value.value, *(part.text for part in field.children))):
             _delete(lines, field.line, field.last_line)
     below = range(bullet.line + bullet.text.count("\n") + 1, bullet.last_line + 1)
     if not any(lines.get(number, "").strip() for number in below):

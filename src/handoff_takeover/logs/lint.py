@@ -102,6 +102,9 @@ def _check_todo(todo: Todo) -> Iterator[_Fault]:
     if not todo.files:
         hint = phrase("add `- files: ...` under it, so that overlaps are found")
         yield _Fault(todo.line, phrase("{id} names no files", id=todo.id), hint)
+    if both := [path for path in todo.files if path in todo.avoid]:
+        message = phrase("{id} has {paths} under both `files` and `avoid`", id=todo.id, paths=listed(both))
+        yield _Fault(todo.line, message, phrase("correct or delete it"))
     if not (todo.accept or todo.checks):
         hint = phrase("add `- accept: ...` or `- check: ...` under it")
         yield _Fault(todo.line, phrase("{id} has no acceptance", id=todo.id), hint)

@@ -146,8 +146,8 @@ class Log(Struct, kw_only=True):
 
     @property
     def progress(self) -> tuple[int, int]:
-        """How many todos are done, and of how many. Dropped ones do not count."""
-        states = [todo.state for todo in self.todos if todo.state != "dropped"]
+        """How many todos are done, and of how many. Dropped ones do not count, and nor does an undo."""
+        states = [todo.state for todo in self.todos if todo.state != "dropped" and not todo.is_undo]
         return states.count("done"), len(states)
 
     @property

@@ -83,7 +83,7 @@ def settings(logs: Iterable[Log]) -> dict[str, list[Setting]]:
     found: dict[str, dict[str, Setting]] = defaultdict(dict)
     for log in logs:
         for decision in log.decisions:
-            if decision.approved and not decision.withdrawn:
+            if decision.approved and not (decision.withdrawn or decision.answer):  # an answer may overrule it
                 for key, value in keyed(decision):
                     found[key][log.topic] = Setting(log, decision, value)
     return {key: list(by_topic.values()) for key, by_topic in found.items()}

@@ -157,7 +157,8 @@ def confirmed(plan: Plan, history: list[e.Event]) -> list[str]:
 def assumed(plan: Plan, lanes: Iterable[Lane]) -> list[str]:
     """The pending decisions that work has gone ahead on."""
     found = []
-    for log in filter(None, (log_of(plan, lane) for lane in lanes)):
+    standing = [lane for lane in lanes if lane.phase not in ("abandoned", "undone")]
+    for log in filter(None, (log_of(plan, lane) for lane in standing)):
         for decision in log.decisions:
             if not decision.approved and not decision.withdrawn:
                 found.append(f"{log.topic}#{decision.id} {decision.text}")

@@ -62,7 +62,7 @@ def _add_facts(page: Page, detail: Detail) -> None:
     state = "landing" if lane.state == "landing" else detail.report.state  # only the status knows of the gate
     page.hang("", (lane.topic, "bold"), f"  {term(state)}", (rounds, "dim"))
     facts: dict[str, str | int] = {"now": translate(lane.activity or lane.reason)}
-    if lane.state != "closed":
+    if lane.state not in ("landed", "closed"):
         facts |= {"branch": lane.branch, "folder": lane.worktree, "port": detail.port}
     for name, value in facts.items():
         if value:

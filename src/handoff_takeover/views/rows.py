@@ -44,7 +44,7 @@ def of_topics(status: Status, state: State) -> list[Row]:
 
 def _speaks_for(lane: Lane, topic: TopicStatus) -> bool:
     """A lane that has ended says nothing about a topic that has more work to do. Nor does one that we gave up."""
-    if lane.abandoned and lane.abandoned.why:
+    if lane.was_given_up_by_us:
         return False
     return lane.live or lane.awaits_retry or topic.status in ("closed", "held")
 

@@ -75,6 +75,8 @@ def _of_our_own(lane: LaneReport, most: int) -> list[str]:
 
 def _about_a_show(show: Shown) -> str:
     if how := ending(show.after):
+        if show.before.status == show.after.status:
+            return tr("On the old code and on the new, the `show` of {id} {how}", id=show.todo, how=how)
         return tr("On the new code, the `show` of {id} {how}", id=show.todo, how=how)
     if show.same:
         return tr("The `show` of {id} gives the same before and after", id=show.todo)

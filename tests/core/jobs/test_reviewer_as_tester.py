@@ -64,6 +64,7 @@ def test_a_copy_is_used_again_with_what_setup_made_and_with_nothing_else(project
     steps.review(first)
 
     assert review_folder(steps.in_review("c")) == copy
+    (copy / "c.txt").write_text("being tried")
     steps.land_and_clean(first)
 
     assert sorted(path.name for path in copy.glob("[!.]*")) == ["README.md", "c.txt", "deps", "docs", "handoff.toml"]
@@ -88,3 +89,15 @@ def test_what_no_review_has_checked_and_each_remark_lead_the_report(project, ste
         "- The reviewer could not check: NARROW (in an earlier review)",
     ]
     assert "CLICKED" in rest and "OLD-RUN" not in rest
+
+
+def test_a_written_reply_still_counts_when_the_verdict_comes_as_a_flag(project, steps):
+    start(project, "a")
+    job = steps.in_review().worker.job.posted
+    steps.release()
+    project.write(f"{job.folder}/reply.json", '{"verdict": "approve", "findings": ["DARK"], "tried": "NARROW"}')
+
+    project.takeover("review", "a", "--approve")
+
+    report = project.takeover("report").out
+    assert "DARK" in report and "NARROW" in report

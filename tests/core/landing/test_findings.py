@@ -26,6 +26,7 @@ def test_they_are_checked_reviewed_landed_moved_and_named(project, steps, is_com
     lane = steps.built("a", WORK)
     project.git("commit", "--allow-empty", "-m", "The target moves on")
     assert steps.verify(lane) is None
+    assert lane.grades == {"T1": "proven"}
     assert "+Take the second" in steps.brief_of(lane) and "does not land" not in steps.brief_of(lane)
 
     steps.review(lane)
@@ -116,3 +117,11 @@ def test_a_check_that_better_findings_pass_is_not_flaky(project, steps):
     assert steps.verify(lane).cause == "verify"
     steps.approve(lane, WORK)
     assert steps.status()["problems"] == []
+
+
+def test_what_git_ignores_stays_out_while_the_topic_is_open_too(project, steps):
+    project.write(".gitignore", "found.md")
+    project.log("a", f"{TODO}- [ ] T2 Decide\n  - owner: person\n")
+    start(project)
+    steps.review_and_land(steps.in_review("a", WORK))
+    assert project.read(FOUND) == WORK[FOUND] and not in_history(project, "Take the second")

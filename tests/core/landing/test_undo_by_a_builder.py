@@ -13,7 +13,7 @@ TESTS = {name: case("menu", **{name: f"'{name}' in menu.ITEMS"}) for name in ("h
 RESOLVED = {"menu.py": "ITEMS = ['home', 'b']\n"}
 
 
-def land_a_and_then_b(project):
+def land_a_and_then_b(project, goes_on=False):
     project.write("menu.py", "ITEMS = ['home']\n")
     project.write("tests/test_home.py", TESTS["home"])
     for name in "ab":
@@ -24,6 +24,8 @@ def land_a_and_then_b(project):
             lane = steps.in_review(name, {"menu.py": f"ITEMS = {items}\n", f"tests/test_{name}.py": TESTS[name]})
             steps.review(lane)
             steps.land_and_clean(lane)
+        if goes_on:
+            steps.start("c")
         steps.end()
 
 
@@ -89,6 +91,44 @@ def test_dropping_its_todo_leaves_the_topic_as_it_was(undoing):
 
     undoing.takeover("undo", "a", code=3)
     assert [todo["state"] for todo in undoing.plan()["topics"][0]["todos"]] == ["done", "dropped", "open"]
+    assert [job["role"] for job in undoing.status()["jobs"]] == ["builder"]
+
+
+def test_a_plain_undo_after_one_that_was_dropped_holds_the_topic_until_retry(undoing):
+    undoing.takeover("drop", "a#T2", "--why", "First b")
+    undoing.next(code=0)
+    undoing.takeover("undo", "b")
+
+    undoing.takeover("undo", "a")
+
+    assert undoing.next()["jobs"] == []
+    undoing.takeover("retry", "a")
+    with Steps(undoing) as steps:
+        assert "'a'" in (steps.start().worktree / "menu.py").read_text()
+
+
+def test_its_own_check_does_not_bind_it_in_the_takeover_that_landed_it(project):
+    land_a_and_then_b(project, goes_on=True)
+    project.takeover("undo", "a", "--yes", code=3)
+    with Steps(project) as steps:
+        lane = steps.lane("a")
+        steps.approve(lane, RESOLVED)
+        steps.land(lane)
+        assert lane.phase == "undone"
+
+
+def test_another_todo_of_the_topic_never_shares_its_lane(undoing):
+    undoing.handoff("new", "a", "--from", "-", stdin="### Todos\n- [ ] T3 Something else\n")
+    undoing.takeover("tell", "a", "Keep b")
+    undoing.next()
+    with Steps(undoing) as steps:
+        assert list(steps.lane("a").work.todos) == ["T2"]
+
+    undoing.takeover("drop", "a#T2", "--why", "It can stay")
+    undoing.next()
+
+    with Steps(undoing) as steps:
+        assert (list(steps.lane("a").work.todos), steps.lane("a").is_undo) == (["T3"], False)
 
 
 def test_after_abandon_and_retry_it_is_still_an_undo(undoing):

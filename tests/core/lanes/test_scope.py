@@ -84,3 +84,10 @@ def test_a_todos_own_avoid_narrows_what_it_names(steps):
     assert steps.verify(lane, "mkdir db && touch db/1.sql db/schema.sql")
 
     assert "db/schema.sql" in told(steps.status())
+
+
+def test_a_file_that_the_todo_names_is_an_exception_to_its_avoid(project, steps):
+    project.log("a", "### Todos\n- [ ] T1 Do it\n  - files: `api/x.txt`\n  - avoid: `api/`, `api/x.txt`\n")
+    lane = steps.built("a", {"api/x.txt": "asked for", "api/y.txt": "not"})
+    assert "changes api/y.txt, which" in str(steps.verify(lane).summary)
+    assert "under both `files` and `avoid`" in project.handoff("check").text

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from handoff_takeover.core.proof import showing, shown_text
+from handoff_takeover.logs import reader
 from handoff_takeover.report import detail
 from handoff_takeover.report.report import gather
 from handoff_takeover.views import lane as lane_view
@@ -93,11 +94,11 @@ def test_only_a_few_real_pictures_are_kept(project, steps):
 def test_its_words_stay_text_and_a_secret_is_masked(project, steps):
     project.write(".gitignore", ".env\n")
     project.write(".env", "API_TOKEN=made-up-Horse-41-value\n")
-    command = "cat .env price.txt; cp .env $HANDOFF_SHOW/env.svg"
+    command = "cat .env price.txt; cat .env >&2; cp .env $HANDOFF_SHOW/env.svg; false"
     lane = shown(project, steps, command, {"price.txt": "<script>\x07```\n"}, extra='[worktrees]\ncopy = [".env"]')
 
     after = lane.shows[0].after
-    assert "API_TOKEN=[secret]" in after.text
+    assert "API_TOKEN=[secret]" in after.text and "Horse" not in after.text
     assert Path(after.folder, "env.svg").read_text() == "API_TOKEN=[secret]\n"
     assert "<script>" not in page_of(steps) and "\x07" not in page_of(steps) + steps.brief_of(lane)
 
@@ -127,7 +128,7 @@ def test_a_long_output_keeps_the_place_where_it_differs():
 
 
 def test_stderr_is_shown_unless_all_went_well_and_there_is_a_picture(project, steps):
-    lane = shown(project, steps, "echo SAID; echo NOISE >&2; grep -q OLD price.txt || touch $HANDOFF_SHOW/page.png")
+    lane = shown(project, steps, "echo SAID; echo NOISE >&2; grep -q OLD price.txt || echo > $HANDOFF_SHOW/page.png")
     assert (lane.shows[0].before.text, lane.shows[0].after.text) == ("SAID\nNOISE", "SAID")
 
 
@@ -136,3 +137,20 @@ def test_it_does_not_meet_a_server_that_was_left_on_the_lanes_port(project, step
     start(project)
     lane = steps.in_review()
     assert str(lane.opened.port) not in (lane.shows[0].before.text, lane.shows[0].after.text)
+
+
+def test_outputs_that_differ_only_past_the_limit_are_not_the_same(project, steps):
+    lane = shown(project, steps, "head -c 1100000 /dev/zero | tr -c '' '\\\\n' | sed s/^/x/; cat price.txt")
+    (show,) = lane.shows
+    assert not show.is_same and show.after.text.count("\n") < shown_text.MOST_LINES
+
+
+def test_it_runs_alone_in_a_new_worktree(project, steps):
+    project.write(".gitignore", "deps\n")
+    lane = shown(project, steps, "cat deps", checks={"setup": "echo once >> deps", "test": "true"})
+    assert (lane.shows[0].before.text, lane.shows[0].after.text) == ("once", "once")
+
+
+def test_a_log_with_a_show_has_the_fingerprint_that_releases_without_that_field_gave_it():
+    (todo,) = reader.read("a", "log.md", todos_with({"show": "cat a"})).todos
+    assert (todo.shows, todo.fingerprint) == (["cat a"], "f775daf1d8b0280434d07d64")

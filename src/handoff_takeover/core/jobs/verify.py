@@ -123,7 +123,8 @@ def _check_commit(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None
     changes = repository.changes(ws.git, base, lane.head)
     code = paths_outside(paths_of(changes), ws.config.dir)
     if fault := _fault_in_changes(ws, lane, base, [*code, *findings.among(ws, lane.topic, changes)]):
-        return e.Returned("verify", testing.with_trouble(fault, lane))
+        advice = f"Your work is committed. `git restore --source={base[:12]} FILE` puts a file back as it was."
+        return e.Returned("verify", testing.with_trouble(fault, lane), advice if changes else "")
     if not review_line.enter(takeover, lane, base, code):
         return None
     tip = takeover.tip()  # a lane that was ahead may have landed just now

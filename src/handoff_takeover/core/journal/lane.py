@@ -92,6 +92,11 @@ class Lane(Struct, kw_only=True):
         return any(isinstance(event, e.Generated) and event.is_remade for event in self.history)
 
     @property
+    def was_given_up_by_us(self) -> bool:
+        """Its log had nothing left for it, or another clone had its topic."""
+        return self.phase == "abandoned" and bool(self.abandoned and self.abandoned.why)
+
+    @property
     def awaits_retry(self) -> bool:
         return self.phase in STOPPED and not self.frees_its_topic and not self.landing.closed_as
 
@@ -282,6 +287,7 @@ class Lane(Struct, kw_only=True):
         landing = self.landing
         if isinstance(event, e.Undone):
             self.phase = "undone"
+            self.frees_its_topic = False
             landing.was_closed_as = landing.closed_as
             landing.closed_as = ""
         elif self.phase == "undone":  # a reset took its revert away, so it is a landed lane again

@@ -49,7 +49,7 @@ def what_is_asked(handoffs: Folder, topics: Iterable[str]) -> dict[str, object]:
 def _asked_in(log: Log) -> object:
     todos = [(todo.id, todo.state, todo.fingerprint, todo.owner) for todo in log.todos]
     questions = [question.id for question in log.questions]
-    return todos, questions, log.decided, log.draft, log.needs_final_review, bool(log.doubts)
+    return todos, questions, log.decided, log.draft, bool(log.doubts)
 
 
 def _has_a_late_commit(takeover: Takeover, lane: Lane) -> bool:

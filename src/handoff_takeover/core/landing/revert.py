@@ -67,6 +67,9 @@ def reopen_log(ws: Workspace, lanes: list[Lane], entry_id: str, why_uncommitted:
             update.uncommitted = why_uncommitted if update.entry else ""
         commit = _reopen_on_disk(ws, update, latest.began.target)
     events: list[e.Event] = [e.Undone(commit, lane=lane.number) for lane in lanes]
+    later = ws.state.latest[latest.topic]
+    if later.was_given_up_by_us and latest.landing.revert:  # it is the latest lane that holds a topic until `retry`
+        events += [e.Undoing(latest.landing.revert, lane=later.number), e.Undone(commit, lane=later.number)]
     if update.uncommitted:
         message = phrase("the reopened log is uncommitted: {why}", why=update.uncommitted)
         events.append(e.Noted(Notice(message, phrase("commit it yourself")), lane=latest.number))
@@ -84,7 +87,9 @@ def _leave_to_a_builder(takeover: Takeover, lanes: list[Lane]) -> None:
         update.entry_id = f"{lanes[0].results_id}-{todo.id}"
         update.entry = entries.render(REVERTING, ws.config.language, attributes={"id": update.entry_id}, todos=[todo])
         update.private = log_files.classify(ws, [update])[0].private
-        events: list[e.Event] = [e.Reopened(lane=lane.number) for lane in lanes]
+        closed_as = lanes[0].landing.closed_as
+        of_handoff = [lane for lane in ws.state.of_topic[topic] if lane.landing.closed_as == closed_as]
+        events: list[e.Event] = [e.Reopened(lane=lane.number) for lane in of_handoff]
         latest = ws.state.latest[topic]
         if latest.awaits_retry:  # it would hold the topic
             events.append(e.Retried(lane=latest.number))

@@ -93,8 +93,7 @@ def _from_earlier_lane(ws: Workspace, topic: str, tip: str) -> Start | None:
 def _work_of(git: Git, lane: Lane) -> tuple[str, str] | None:
     """Two commits, whose difference is the work of a lane that has stopped. None if that work is not wanted again."""
     landing = lane.landing
-    was_given_up_by_us = lane.abandoned and lane.abandoned.why
-    if landing.closed_as or was_given_up_by_us:
+    if landing.closed_as or lane.was_given_up_by_us:
         return None
     if lane.phase == "undone" and landing.revert:
         return landing.revert, f"{landing.revert}^"

@@ -50,9 +50,10 @@ def _is_named_by_another_number(declared: list[str], kind: str, path: str) -> bo
 
 
 def forbidden(lane: Lane, todo: AssignedTodo, paths: list[str]) -> list[str]:
-    """The paths that `todo` says to avoid. It cannot forbid what another todo of the lane is to change."""
+    """The paths that `todo` says to avoid. It cannot forbid what another todo is to change, or a file that it names."""
     of_others = [pattern for other in lane.work.todos.values() if other is not todo for pattern in other.files]
-    return [path for path in paths if globs.any_covers(todo.avoid, path) and not globs.any_covers(of_others, path)]
+    avoided = [path for path in paths if globs.any_covers(todo.avoid, path) and path not in todo.files]
+    return [path for path in avoided if not globs.any_covers(of_others, path)]
 
 
 def config_fault(git: Git, checks: Checks, before: str, tree: str, paths: list[str]) -> Words:

@@ -7,6 +7,7 @@
 
 from typing import NamedTuple
 
+from handoff_takeover.core import findings
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import CheckResult, Proof
 from handoff_takeover.core.proof import earlier_checks, grading, old_tests, probing, rules
@@ -47,12 +48,23 @@ def measure(takeover: Takeover, lane: Lane, base: str, passed: Passed) -> Proof:
     return proof
 
 
+def _grade_findings(takeover: Takeover, lane: Lane, runs: Runs, change: SplitChange, proof: Proof) -> None:
+    """A check that reads them proves its todo if it fails on the target. That says nothing of the lane's code."""
+    for todo in lane.work.claimed:
+        for check in todo.checks:
+            if findings.are_read_by(takeover.ws, lane.topic, check):
+                result = runs.one(change.base, check)
+                if result.command == check and result.has_failed_by_itself:
+                    proof.todos[todo.id] = "proven"
+
+
 def _measure_change(takeover: Takeover, lane: Lane, base: str, runs: Runs, change: SplitChange, proof: Proof) -> None:
     config = takeover.config
     if config.checks.test and not runs.test_on_target(change.base).has_passed:
         proof.unsure = phrase("`test` fails on the old code even with the old tests")
     else:
         grading.grade(runs, config.checks, lane, change, proof)
+    _grade_findings(takeover, lane, runs, change, proof)
     changes_code = not all(map(change.is_only_prose, change.code))
     proof.lacks_a_test = rules.lacks_a_test(config.checks, lane, changes_code, proof, runs.passed)
     if config.checks.test:  # next, since a pass here also shows that the failures above were no outage

@@ -1,5 +1,6 @@
 """Running each todo's `show` on the old code and on the new. It proves nothing, and is there to be looked at."""
 
+from hashlib import file_digest
 from pathlib import Path
 
 from handoff_takeover import files, pictures, processes
@@ -15,7 +16,7 @@ from handoff_takeover.git.deleting import delete_tree
 from handoff_takeover.text import visible, without_colours
 
 MOST_PICTURES = 6  # of one run
-_LARGEST_OUTPUT = 1_000_000  # bytes that are compared
+_LARGEST_OUTPUT = 1_000_000  # bytes that are read
 _MOST_LEFT_OUT = 5  # that are named
 
 
@@ -66,6 +67,8 @@ def _take_text(file: Path) -> str:
         return ""
     with file.open("rb") as content:
         data = content.read(_LARGEST_OUTPUT)
+        if file.stat().st_size > _LARGEST_OUTPUT:  # two outputs may differ only in the rest
+            data += f"\n[… and more, with the checksum {file_digest(content, 'sha256').hexdigest()[:12]}]".encode()
     file.unlink()
     text = without_colours(data.decode("utf-8-sig", "replace")).rstrip()
     return f"{text}\n" if text else ""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 LONGEST = 3000  # characters of one
+MOST_LINES = 60
 _LINES_AROUND = 2
 _CHARACTERS_BEFORE = 200
 _MOST_LINES_COMPARED = 2000  # from the first difference on, since comparing is slow
@@ -11,11 +12,15 @@ _CUT = "[…]"
 
 
 def excerpts(before: str, after: str) -> tuple[str, str]:
-    if max(len(before), len(after)) > LONGEST and before != after:
+    if (_is_long(before) or _is_long(after)) and before != after:
         before, after = _changed_lines(before, after)
         if max(len(before), len(after)) > LONGEST:  # a page may be one long line
             before, after = _from_first_difference(before, after)
     return _shortened(before), _shortened(after)
+
+
+def _is_long(text: str) -> bool:
+    return len(text) > LONGEST or text.count("\n") >= MOST_LINES
 
 
 def _changed_lines(before: str, after: str) -> tuple[str, str]:
@@ -57,6 +62,10 @@ def _first_difference(old: Sequence[str], new: Sequence[str]) -> int:
 
 def _shortened(text: str) -> str:
     """The end stays too, since an error stands there."""
+    lines = text.split("\n")
+    if len(lines) > MOST_LINES:
+        last = MOST_LINES // 3
+        text = "\n".join([*lines[: MOST_LINES - last - 1], _CUT, *lines[-last:]])
     if len(text) <= LONGEST:
         return text
     end = LONGEST // 3

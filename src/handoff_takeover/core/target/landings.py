@@ -84,4 +84,4 @@ class Landings:
 
 
 def _may_be_back(lane: Lane) -> bool:
-    return lane.phase == "undone" and bool(lane.landing.revert) and not lane.frees_its_topic
+    return lane.phase == "undone" and bool(lane.landing.merge and lane.landing.revert) and not lane.frees_its_topic
