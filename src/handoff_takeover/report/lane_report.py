@@ -181,6 +181,8 @@ def _state(snapshot: Snapshot, lane: Lane) -> str:
         return "dropped" if _is_all_dropped(snapshot, lane) else topic.status
     if lane.phase == "abandoned" and _is_all_dropped(snapshot, lane):
         return "dropped"
+    if lane.phase == "undone" and any(map(snapshot.landed.get, lane.opened.undoes)):  # a reset has taken its revert
+        return "dropped"
     return snapshot.state(lane)
 
 

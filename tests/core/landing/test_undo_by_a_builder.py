@@ -150,3 +150,36 @@ def test_with_an_agent_it_takes_one_command(project):
     assert project.takeover("undo", "a", "--json").json["state"] == "undone"
 
     assert (project.read("README.md"), len(project.calls())) == ("later", 4)
+
+
+@pytest.mark.parametrize("how", ["ignored logs", "another branch", "squash"])
+def test_it_works_however_the_topic_has_landed(project, how):
+    if how == "ignored logs":
+        project.write(".gitignore", "docs/handoffs/\n")
+    agent = "def builder(): write('README.md', 'later' if todos == ['T2'] else 'a')"
+    start(project, "a", agent=agent, extra='[land]\nhow = "squash"' if how == "squash" else "")
+    project.run()
+    project.write("README.md", "a, later")
+    project.commit()
+    if how == "another branch":
+        project.git("switch", "-qc", "mine")
+
+    project.takeover("undo", "a")
+
+    project.git("switch", "-q", "main")
+    assert (project.read("README.md"), project.done(), project.git("status", "--porcelain")) == ("later", [], "")
+    assert lane_states(project.run(code=3)) == {"a": "undone"}
+
+
+def test_after_a_reset_takes_it_away_it_can_be_asked_for_again(project):
+    start(project, "a", agent="def builder(): write('README.md', 'a' if todos == ['T1'] else 'later')")
+    project.run()
+    project.write("README.md", "a, later")
+    tip = project.commit()
+    project.takeover("undo", "a")
+    project.git("reset", "-q", "--hard", tip)
+    assert project.run()["finished"] and "Not landed" not in project.takeover("report").out
+
+    project.takeover("undo", "a")
+
+    assert project.read("README.md") == "later"

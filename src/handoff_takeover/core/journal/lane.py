@@ -215,7 +215,7 @@ class Lane(Struct, kw_only=True):
                 self.abandoned = event
                 self.frees_its_topic = bool(event.why)  # only a lane that the person gave up holds its topic
             case e.Reopened():
-                self.landing.closed_as = ""
+                self.landing.reopen()
             case e.Undoing() | e.Undone():
                 self._undo(event)
 
@@ -288,8 +288,7 @@ class Lane(Struct, kw_only=True):
         if isinstance(event, e.Undone):
             self.phase = "undone"
             self.frees_its_topic = False
-            landing.was_closed_as = landing.closed_as
-            landing.closed_as = ""
+            landing.reopen()
         elif self.phase == "undone":  # a reset took its revert away, so it is a landed lane again
             self.phase = "finished"
             landing.revert = ""

@@ -181,6 +181,10 @@ class Landing(Struct):
     was_closed_as: str = ""  # the same, before it was undone
     revert: str = ""  # the commit that undoes it
 
+    def reopen(self) -> None:
+        self.was_closed_as = self.closed_as or self.was_closed_as
+        self.closed_as = ""
+
     def apply(self, event: e.Event) -> None:
         match event:
             case e.Landing():
