@@ -81,7 +81,7 @@ def picture():
 
         def capture():
             now = status.gather(ws)
-            if not frames and any("together" in lane.reason and lane.attempt > 1 for lane in now.lanes):
+            if not frames and any("together" in str(lane.reason) and lane.attempt > 1 for lane in now.lanes):
                 frames.append(screen.render(now, ws.state, console, live=True))
 
         take_over(ws, Options(with_agents=True, yes=True), lambda commands: False, capture)

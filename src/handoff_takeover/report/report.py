@@ -3,8 +3,10 @@
 from msgspec import Struct
 
 from handoff_takeover.core.journal import events as e
+from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.memory.noticed import Noticed
 from handoff_takeover.notice import Notice
 from handoff_takeover.planning.plan import archive_warnings
 from handoff_takeover.report import lane_report, status, takeover_warnings
@@ -35,10 +37,8 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
     history = state.history
     if last:
         history = history[state.stretch :]
-        at_work = {event.lane for event in history if not isinstance(event, e.Cleaned)}
-        lanes = [lane for lane in lanes if lane.live or lane.number in at_work]
-        topics = {name for lane in lanes for name in (lane.topic, lane.landing.closed_as)}
-        now.noticed = [item for item in now.noticed if item.topic in topics]
+        lanes = _at_work_in(history, lanes)
+        now.noticed = _noticed_in(lanes, now.noticed)
     now.confirmed = status.confirmed(snapshot.plan, history)
     now.assumed = status.assumed(snapshot.plan, lanes)
     now.grades = status.count_grades(snapshot, lanes)
@@ -55,6 +55,16 @@ def gather(ws: Workspace, *, last: bool = False) -> Report:
         unstarted={name: topic.log.depends_on for name, topic in plan.topics.items() if name not in state.latest},
     )
     return ws.secrets.mask_document(found)  # people pass a report on, and their own logs may hold a secret
+
+
+def _at_work_in(history: list[e.Event], lanes: list[Lane]) -> list[Lane]:
+    numbers = {event.lane for event in history if not isinstance(event, e.Cleaned)}  # any run tries to clean up
+    return [lane for lane in lanes if lane.live or lane.number in numbers]
+
+
+def _noticed_in(lanes: list[Lane], noticed: list[Noticed]) -> list[Noticed]:
+    topics = {name for lane in lanes for name in (lane.topic, lane.landing.closed_as)}
+    return [item for item in noticed if item.topic in topics]
 
 
 def _not_in_a_lanes_report(state: State, problems: list[Notice]) -> list[Notice]:
