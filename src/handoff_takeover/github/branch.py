@@ -40,7 +40,7 @@ def take_pushed_commits(takeover: Takeover, lane: Lane, tip: str) -> list[str]:
     if fork and not repository.contains(git, head, fork):  # they have merged the target
         parents.append(fork)
     tree = merging.with_folder(git, tree, parents[-1], ws.config.dir)
-    tree = findings.add_to(ws, tree, lane.topic, lane.base, head)
+    tree = findings.add_to(ws, tree, lane, lane.base, head)
     subject = ws.subjects.of_work(lane.topic, "carry earlier work over")
     working_tree.start_branch(git, lane.branch, merging.commit_tree(git, tree, parents, subject))
     _note_edits_to_logs(ws, lane, ours, theirs, fork or tip)

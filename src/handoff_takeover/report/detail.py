@@ -85,7 +85,7 @@ def _diff_of_commits(ws: Workspace, lane: Lane, head: str) -> str:
     merge = lane.landing.merge
     for old, new in ((lane.base, head), (f"{merge}^1", merge)):
         if repository.commit(ws.git, old) and repository.commit(ws.git, new):
-            return findings.patch(ws, lane.topic, old, new)
+            return findings.patch(ws, lane, old, new)
     return ""
 
 
@@ -98,4 +98,4 @@ def _diff_of_worktree(ws: Workspace, lane: Lane) -> str:
     if head and tip and not lane.files.conflicts:
         base = intake.base_of(git, lane, head, tip) or lane.base
     tree = merging.snapshot(git, paths_of(leftovers.committable(git, lane)))
-    return findings.patch(ws, lane.topic, base, tree)
+    return findings.patch(ws, lane, base, tree)

@@ -125,3 +125,28 @@ def test_what_git_ignores_stays_out_while_the_topic_is_open_too(project, steps):
     start(project)
     steps.review_and_land(steps.in_review("a", WORK))
     assert project.read(FOUND) == WORK[FOUND] and not in_history(project, "Take the second")
+
+
+def test_ignored_ones_that_were_deleted_again_do_not_land_with_the_lanes_history(project, steps):
+    project.write(".gitignore", "docs/handoffs/")
+    project.log("a", TODO)
+    start(project)
+    lane = steps.in_review("a", WORK)
+    steps.review(lane, "changes")
+    steps.finish(lane, {FOUND: None, "code.txt": "lands"})
+    assert not in_history(project, "Take the second")
+
+
+def test_the_attachments_on_a_started_branch_are_no_findings_and_its_commits_land(project, steps):
+    start(project)
+    project.git("switch", "-qc", "started")
+    project.log("a", "### Todos\n- [ ] T1 Go on\n### State\n- branch: `started`\n")
+    project.write("docs/handoffs/a/mockup.png", "old")
+    project.write("begun.txt", "begun")
+    begun = project.commit()
+    project.sh("git switch -q main; git restore --source=started docs; echo new > docs/handoffs/a/mockup.png")
+
+    steps.finish(steps.start(), {"a.txt": "done"})
+
+    assert begun in project.git("rev-list", "main") and gather(steps.ws).lanes[0].findings == []
+    assert project.read("docs/handoffs/done/a/mockup.png") == "new\n"

@@ -77,7 +77,7 @@ def make(takeover: Takeover, lane: Lane, verified: e.Verified) -> Job:
 
 def _write_patches(ws: Workspace, job: Job, lane: Lane, verified: e.Verified) -> Patches:
     def since(name: str, old: str) -> Patch:
-        return _write_patch(job, name, findings.patch(ws, lane.topic, old, lane.head))
+        return _write_patch(job, name, findings.patch(ws, lane, old, lane.head))
 
     proof = verified.proof
     tests = fix = resolution = None
@@ -112,7 +112,7 @@ def _as_last_judged(ws: Workspace, lane: Lane, base: str) -> str:
         return review.judged_head
     changelogs = shared_files.changelogs(ws.config, lane.changed_paths)
     tree = merging.apply_diff(ws.git, review.judged_base, review.judged_head, base, ws.config.dir, changelogs).tree
-    return findings.add_to(ws, tree, lane.topic, review.judged_base, review.judged_head)
+    return findings.add_to(ws, tree, lane, review.judged_base, review.judged_head)
 
 
 def _returns_since_verdict(lane: Lane) -> list[e.Returned]:

@@ -31,7 +31,7 @@ def run(takeover: Takeover, lane: Lane, base: str, tip: str, merged: Clean | Non
         return Passed(base, lane.head, [])
     commit = lane.head
     if merged:
-        tree = findings.add_to(takeover.ws, merged.tree, lane.topic, base, lane.head)
+        tree = findings.add_to(takeover.ws, merged.tree, lane, base, lane.head)
         commit = merging.scratch_commit(takeover.git, tree, tip, lane.head)
     outcome = checker.beside_others(takeover, commit, wanted, lane, lane.topic)
     flaky.note(takeover, commit, outcome, [lane])

@@ -122,7 +122,7 @@ def _check_commit(takeover: Takeover, lane: Lane, tip: str) -> e.Returned | None
         return e.Returned("verify", summary, merge=True)
     changes = repository.changes(ws.git, base, lane.head)
     code = paths_outside(paths_of(changes), ws.config.dir)
-    if fault := _fault_in_changes(ws, lane, base, [*code, *findings.among(ws, lane.topic, changes)]):
+    if fault := _fault_in_changes(ws, lane, base, [*code, *findings.among(ws, lane, changes)]):
         advice = f"Your work is committed. `git restore --source={base[:12]} FILE` puts a file back as it was."
         return e.Returned("verify", testing.with_trouble(fault, lane), advice if changes else "")
     if not review_line.enter(takeover, lane, base, code):

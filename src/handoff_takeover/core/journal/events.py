@@ -173,6 +173,7 @@ class Opened(Event):
     remote_branch: str = ""  # where work lands by pull request
     claim: str = ""  # the commit that reserves that branch for this clone: see `github/claims.py`
     undoes: list[int] = []  # the lanes whose landings it is to take back: see `landing/revert.py`
+    attachments: list[str] = []  # the files of its folder that a started branch has. They are no findings
 
 
 class Prepared(Event):

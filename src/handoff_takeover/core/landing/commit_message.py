@@ -13,7 +13,8 @@ from handoff_takeover.text import one_line, unmarked
 
 def is_merged(ws: Workspace, lane: Lane) -> bool:
     """Whether the lane's own commits land. Those of an undo hold conflict markers, and findings may be private."""
-    return ws.config.land.how == "merge" and not lane.is_undo and not findings.of_lane(ws, lane)
+    may_hold_findings = findings.of_lane(ws, lane) or findings.asked_for(ws, lane)  # if only in an earlier commit
+    return ws.config.land.how == "merge" and not (lane.is_undo or may_hold_findings)
 
 
 def for_revert(ws: Workspace, lanes: list[Lane]) -> str:

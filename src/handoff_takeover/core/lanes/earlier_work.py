@@ -27,6 +27,7 @@ class Start(NamedTuple):
     commit: str
     origin: Words = ""  # where the work in it comes from
     undoes: tuple[int, ...] = ()  # see `Opened`
+    attachments: tuple[str, ...] = ()  # the same
 
 
 def find(takeover: Takeover, topic: str, tip: str) -> Start:
@@ -36,12 +37,13 @@ def find(takeover: Takeover, topic: str, tip: str) -> Start:
     return _from_earlier_lane(takeover.ws, topic, tip) or _from_started_branch(takeover, topic, tip) or Start(tip)
 
 
-def carry_over(ws: Workspace, old: str, new: str, tip: str, topic: str) -> tuple[str, list[str]]:
+def carry_over(ws: Workspace, old: str, new: str, tip: str, lane: Lane) -> tuple[str, list[str]]:
     """A commit on `tip` with what has changed from `old` to `new`, and the files in which that conflicts."""
     changelogs = shared_files.changelogs(ws.config, paths_of(repository.changes(ws.git, old, new)))
     tree, conflicts = merging.apply_diff(ws.git, old, new, tip, ws.config.dir, changelogs)
-    tree = findings.add_to(ws, tree, topic, old, new)
-    return merging.commit_tree(ws.git, tree, [tip], ws.subjects.of_work(topic, "carry earlier work over")), conflicts
+    tree = findings.add_to(ws, tree, lane, old, new)
+    subject = ws.subjects.of_work(lane.topic, "carry earlier work over")
+    return merging.commit_tree(ws.git, tree, [tip], subject), conflicts
 
 
 def about_missing_branch(takeover: Takeover, log: Log, opened: e.Opened) -> list[e.Noted]:
@@ -81,7 +83,7 @@ def _from_earlier_lane(ws: Workspace, topic: str, tip: str) -> Start | None:
     work = _work_of(ws.git, lane) if lane else None
     if not lane or not work or not repository.commit(ws.git, work[0]):  # git may have pruned it
         return None
-    start, conflicts = carry_over(ws, *work, tip, topic)
+    start, conflicts = carry_over(ws, *work, tip, lane)
     conflicts = sorted({*conflicts, *diffs.Added(ws.git, tip, start).files_with(diffs.MARKER.search)})
     marked = phrase("; conflict markers are left in {conflicts}", conflicts=listed(conflicts, 20)) if conflicts else ""
     how = term(lane.phase)
@@ -116,11 +118,13 @@ def _from_started_branch(takeover: Takeover, topic: str, tip: str) -> Start | No
     if not start:
         _require_no_fetch(git, log, is_fetched=bool(remote))
         return None
+    attachments = tuple(repository.entries(git, start, [takeover.ws.handoffs.place_of(topic)]))
     if adopted := _adopt_edits(takeover, log, start):
-        return Start(adopted, phrase("the branch {branch}, with its uncommitted edits", branch=name))
+        origin = phrase("the branch {branch}, with its uncommitted edits", branch=name)
+        return Start(adopted, origin, attachments=attachments)
     if repository.contains(git, tip, start):
         return None
-    return Start(start, phrase("the branch {branch}", branch=name))
+    return Start(start, phrase("the branch {branch}", branch=name), attachments=attachments)
 
 
 def _names_started_work(takeover: Takeover, log: Log) -> bool:

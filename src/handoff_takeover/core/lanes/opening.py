@@ -23,7 +23,7 @@ def open_lane(takeover: Takeover, topic: str) -> None:
         if takeover.fetch() != tip:
             return  # what is due is decided again, on the new tip
         remote_branch, claim = takeover.pull_requests.prepare_claim(ws, remote, topic, tip)
-    start, origin, undoes = earlier_work.find(takeover, topic, tip)
+    start = earlier_work.find(takeover, topic, tip)
     branches = repository.branches(ws.git)
     log = ws.handoffs.require(topic)
     if log.subject and (why := ws.subjects.refusal(log.subject)):
@@ -37,12 +37,13 @@ def open_lane(takeover: Takeover, topic: str) -> None:
             worktree=str(folder),
             port=commands.free_port(folder, commands.ports_in_use(takeover)),
             base=tip,
-            start=start,
-            origin=origin,
+            start=start.commit,
+            origin=start.origin,
             digest=log.digest,
             remote_branch=remote_branch,
             claim=claim,
-            undoes=list(undoes),
+            undoes=list(start.undoes),
+            attachments=list(start.attachments),
             lane=len(state.lanes) + 1,
         )
         takeover.record(*takeover.beginning(), opened, *earlier_work.about_missing_branch(takeover, log, opened))

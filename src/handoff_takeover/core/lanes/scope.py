@@ -30,7 +30,7 @@ def surprises(ws: Workspace, lane: Lane, changes: list[Change]) -> list[tuple[st
     declared = lane.work.declared
     steering: list[tuple[str, Words]] = []
     unasked: list[tuple[str, Words]] = []
-    its_findings = findings.among(ws, lane.topic, changes)
+    its_findings = findings.among(ws, lane, changes)
     for kind, path in changes:
         if path in its_findings:
             continue

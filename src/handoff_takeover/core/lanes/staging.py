@@ -84,15 +84,14 @@ class Staging:
         return [path for path in ignored if not paths_inside(asked_for, path.rstrip("/"))]
 
     def _ignored_findings(self, ignored: list[str]) -> list[str]:
-        """Git may ignore all handoffs. Findings are committed even so, since a lane with any lands as one commit."""
-        folder = self._ws.handoffs.place_of(self._lane.topic)
-        if not any(repository.inside(path, folder) or repository.inside(folder, path.rstrip("/")) for path in ignored):
+        """Git may ignore all handoffs. Findings are committed even so, since such a lane lands as one commit."""
+        patterns = findings.asked_for(self._ws, self._lane)
+        if not (ignored and patterns):
             return []
+        folder = self._ws.handoffs.place_of(self._lane.topic)
         written = [Change("A", path) for path in working_tree.files_below(self._git.folder, f"{folder}/")]
-        paths = findings.among(self._ws, self._lane.topic, written)
-        return [
-            path for path in repository.ignored(self._git, paths) if globs.any_covers(self._lane.work.declared, path)
-        ]
+        paths = findings.among(self._ws, self._lane, written)
+        return [path for path in repository.ignored(self._git, paths) if globs.any_covers(patterns, path)]
 
     def look_again_since(self, tree: str) -> None:
         """The index was `tree`, and then a hook has run. What that has staged must pass too."""

@@ -73,7 +73,7 @@ def _carry_to_a_new_branch(ws: Workspace, git: Git, lane: Lane, tip: str, note: 
     """The target was rewound, so a merge would bring back the commits that the user dropped. The old branch stays."""
     with ws.journal.guard:
         branch, _ = opening.free_names(ws, lane.topic, repository.branches(git))
-    start, conflicts = earlier_work.carry_over(ws, lane.base, repository.commit(git, "HEAD"), tip, lane.topic)
+    start, conflicts = earlier_work.carry_over(ws, lane.base, repository.commit(git, "HEAD"), tip, lane)
     files.replace(note, f"{branch} {start}".encode(errors="surrogateescape"))
     working_tree.start_branch(git, branch, start)
     return branch, conflicts
