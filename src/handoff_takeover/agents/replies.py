@@ -117,7 +117,8 @@ _TYPES: dict[Role, type] = {"builder": BuilderReply, "reviewer": ReviewerReply, 
 
 def noticed_in(reply: BuilderReply | ReviewerReply) -> list[str]:
     """What the agent noticed beside its job, one line for each item."""
-    return _as_lines(reply.noticed)
+    items = reply.noticed if isinstance(reply.noticed, list) else [reply.noticed]
+    return _as_lines([": ".join(map(str, item.values())) if isinstance(item, dict) else item for item in items])
 
 
 def tried_in(reply: ReviewerReply) -> Tried | None:
