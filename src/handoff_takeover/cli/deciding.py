@@ -96,11 +96,10 @@ def answer(
 
 def _say_settled(as_json: bool, ws: "Workspace", settled: "Settled") -> None:
     log = settled.log
-    then = (
-        what_follows(ws, log.topic)
-        if settled.is_open
-        else tr("The answer is in {path}, for you to commit.", path=log.path)
-    )
+    if settled.is_open:
+        then = what_follows(ws, log.topic)
+    else:
+        then = tr("The answer is in {path}, for you to commit.", path=log.path)
     said = tr("Answered {id}. {then}", id=settled.name, then=then)
     follow_up = ""
     if settled.may_need_a_follow_up:
@@ -122,8 +121,7 @@ def tell(
     """
     from handoff_takeover.commands.tell import tell as record
 
-    ws = workspace()
-    name, lane = record(ws, topic, text)
+    name, lane = record(workspace(), topic, text)
     said = tr("Recorded {name}. {then}", name=name, then=_who_hears_it(lane))
     say(as_json, {"format": 1, "id": name, "state": lane.state if lane else ""}, said)
 

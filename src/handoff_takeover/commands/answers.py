@@ -20,9 +20,7 @@ from handoff_takeover.wiring import open_post
 
 def answer(ws: Workspace, name: str, text: str, keep: str = "") -> tuple[Ask, list[Notice]]:
     """Also returns the checks that the answer may have made wrong."""
-    caller.require_person(ws, "takeover answer")
-    if not text.strip():
-        raise UsageError(phrase("the answer is empty"), phrase("say what was decided"))
+    require_answer(ws, text)
     warnings = []
     with ws.handoffs.lock():
         ask = _require_question(ws, name)
@@ -35,6 +33,12 @@ def answer(ws: Workspace, name: str, text: str, keep: str = "") -> tuple[Ask, li
                 warnings += _warnings_about_checks(log)
     _answer_by_mail(ws, ask, text)
     return ask, warnings
+
+
+def require_answer(ws: Workspace, text: str) -> None:
+    caller.require_person(ws, "takeover answer")
+    if not text.strip():
+        raise UsageError(phrase("the answer is empty"), phrase("say what was decided"))
 
 
 def _require_question(ws: Workspace, name: str) -> Ask:

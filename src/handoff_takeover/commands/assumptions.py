@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from handoff_takeover.core import caller
+from handoff_takeover.commands.answers import require_answer
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError, nearest
 from handoff_takeover.logs import entries, vocabulary
@@ -28,9 +28,7 @@ def is_name(name: str) -> bool:
 
 def answer(ws: Workspace, name: str, text: str) -> Settled:
     """Only a plain yes is known to agree. A lane that has not landed goes back to hear any other answer."""
-    caller.require_person(ws, "takeover answer")
-    if not text.strip():
-        raise UsageError(phrase("the answer is empty"), phrase("say what was decided"))
+    require_answer(ws, text)
     with ws.handoffs.lock():
         log, decision = require(ws, name)
         line = Line(decision.id, fields=[("answer", text)])

@@ -40,7 +40,8 @@ def review(ws: Workspace, topic: str, job_id: str, verdict: ReviewerReply | None
     caller.refuse_builder("review")
     with ws.journal.transaction():
         lane = _find_lane(ws, topic, job_id)
-        if not job_id and obstacles.awaits_final_review(lane, ws.planner.plan()):
+        has_passed_review = not job_id and lane.phase == "approved"  # only then is it worth reading the logs
+        if has_passed_review and obstacles.awaits_final_review(lane, ws.planner.plan()):
             _review_finally(ws, lane, verdict)
             return lane
         job = _require_job(lane, "reviewer", job_id)

@@ -81,7 +81,7 @@ class Runner:
         """Under `next`, work goes on for as long as an agent has a job."""
         state = self.ws.state
         goes_on = not self.takeover.agents and any(not job.awaits_person for _, job in state.open_jobs())
-        if not (state.ended or state.stands_still or goes_on):
+        if state.still_since is None and not (state.ended or goes_on):
             self.takeover.record(e.StoodStill())
 
     def _start_steps(self) -> bool:

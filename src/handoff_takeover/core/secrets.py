@@ -23,6 +23,7 @@ from handoff_takeover.logs import lint
 from handoff_takeover.sandbox import secrets
 
 MASK = "[secret]"
+LEFT_OUT = "(left out, since it seems to hold a credential)"
 _READABLE_IN_THE_CHECKOUT = (".env*", ".claude/settings.local.json")  # whether or not they are copied
 
 Value = TypeVar("Value")

@@ -12,7 +12,7 @@ from handoff_takeover.config import FILE, Config
 from handoff_takeover.core.git_hooks import GitHooks
 from handoff_takeover.core.journal.records import Style
 from handoff_takeover.core.journal.state import State
-from handoff_takeover.core.secrets import Secrets
+from handoff_takeover.core.secrets import LEFT_OUT, Secrets
 from handoff_takeover.errors import HandoffError
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
@@ -59,7 +59,7 @@ class Subjects:
         if self._is_private(topic):
             return "(see its handoff)"
         if self._secrets.may_hold_a_credential(words):
-            return "(left out, since it seems to hold a credential)"
+            return LEFT_OUT
         return words
 
     def asked_for_by(self, log: Log | None) -> str:

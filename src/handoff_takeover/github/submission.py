@@ -11,6 +11,7 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.landing import approvals, commit_message, log_folders, log_updates
 from handoff_takeover.core.landing.candidate import Candidate, still_holds
+from handoff_takeover.core.secrets import LEFT_OUT
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.logs import outline
@@ -74,7 +75,7 @@ def _body(ws: Workspace, lane: Lane, log: Log | None = None, place: str = "") ->
 def _output(ws: Workspace, text: str) -> str:
     """A program may print a token of its own making, or the paths of this machine."""
     if ws.secrets.may_hold_a_credential(text):
-        return "(left out, since it seems to hold a credential)"
+        return LEFT_OUT
     return text.replace(str(Path.home()), "~") if Path.home().name else text
 
 

@@ -73,7 +73,8 @@ def mockups(ws: Workspace, lane: Lane, log: Log) -> list[str]:
         return []
     attached = [file for file in ws.handoffs.attachments(log) if pictures.is_picture(file) and not file.is_symlink()]
     paths = [str(file.relative_to(ws.root)) for file in attached]
-    paths = [path for path in paths if path not in findings_of(ws, lane, log)]
+    its_findings = findings_of(ws, lane, log)
+    paths = [path for path in paths if path not in its_findings]
     private = {*repository.ignored(ws.git, paths), *repository.encrypted(ws.git, paths)} if paths else set()
     return [str(ws.root / path) for path in paths if path not in private or Path(path).name in log.text]
 

@@ -207,7 +207,8 @@ def _note_oddities(ws: Workspace, lane: Lane) -> None:
         message = phrase("its builder did not end well ({trouble})", trouble=trouble)
         ws.journal.note(message, phrase("the reviewer is told"), lane)
     in_handoffs = paths_inside(lane.changed_paths, ws.config.dir)
-    if lost := [path for path in in_handoffs if path not in findings.of_lane(ws, lane)]:
+    kept = findings.of_lane(ws, lane)
+    if lost := [path for path in in_handoffs if path not in kept]:
         hint = phrase(
             "{handoffs} is taken from the target; the change is in the commit {head}",
             handoffs=ws.config.dir,

@@ -48,9 +48,8 @@ class State(Struct):
     began: e.Began = field(default_factory=lambda: e.Began("", ""))
     first: int = 0  # where its events begin in `history`
     ended: bool = True
-    stands_still: bool = True  # it has ended, or waits for the person, and no work was done since
+    still_since: int | None = 0  # where in `history` it ended, or began to wait for the person. None once work goes on
     stretch: int = 0  # where in `history` it last stood still before it went on
-    stood_still_at: int = 0
     cost: float = 0.0
     was_unconfined: bool = False  # in any of its runs
     stalls: dict[str, Notice] = {}  # by topic or `Resource`
@@ -97,6 +96,9 @@ class State(Struct):
     def lane_of(self, event: e.Event) -> Lane | None:
         return self.lanes.get(event.lane) if event.lane else None
 
+    def undone_by(self, lane: Lane) -> list[Lane]:
+        return [self.lanes[number] for number in lane.opened.undoes]
+
     def is_current(self, lane: Lane) -> bool:
         """Whether the lane has a part in the latest takeover."""
         return lane.live or lane.began is self.began
@@ -119,11 +121,10 @@ class State(Struct):
 
     def _apply_to_stretch(self, event: e.Event) -> None:
         if isinstance(event, (e.Ended, e.StoodStill)):
-            self.stands_still = True
-            self.stood_still_at = len(self.history)
-        elif self.stands_still and isinstance(event, _WORK):
-            self.stands_still = False
-            self.stretch = self.stood_still_at
+            self.still_since = len(self.history)
+        elif self.still_since is not None and isinstance(event, _WORK):
+            self.stretch = self.still_since
+            self.still_since = None
 
     def _apply_to_takeover(self, event: e.Event) -> None:
         match event:

@@ -139,9 +139,7 @@ def _plan_log_updates(ws: Workspace, lanes: list[Lane], merges: list[str], plan:
     for lane, merge in zip(lanes, merges, strict=True):
         log = plan.topics[lane.topic].log
         if lane.is_undo:
-            entry = undo_entry.render(
-                ws.config, log, [ws.state.lanes[number] for number in lane.opened.undoes], merge[:12]
-            )
+            entry = undo_entry.render(ws.config, log, ws.state.undone_by(lane), merge[:12])
         else:
             entry = results_entry.render(ws.config, lane, log, merge[:12], commands)
         is_finished = plan.is_finished_as(ws.handoffs.extended(log, [entry]))

@@ -26,7 +26,7 @@ def for_revert(ws: Workspace, lanes: list[Lane]) -> str:
 
 def for_landing(ws: Workspace, lane: Lane) -> str:
     if lane.is_undo:
-        return for_revert(ws, [ws.state.lanes[number] for number in lane.opened.undoes])
+        return for_revert(ws, ws.state.undone_by(lane))
     log = ws.handoffs.get(lane.topic)
     if is_merged(ws, lane):
         subject = _of_a_merge(ws, lane, log)

@@ -37,7 +37,7 @@ def measure(takeover: Takeover, lane: Lane, base: str, passed: Passed) -> Proof:
     proof.is_measured = True
     runs = Runs(takeover, lane, passed.commit, passed.ran)
     if lane.is_undo:  # no test can need it, and the tests of what it takes back are meant to go
-        undone = [takeover.state.lanes[number].landing.merge for number in lane.opened.undoes]
+        undone = [landed.landing.merge for landed in takeover.state.undone_by(lane)]
         old_tests.find_lost_by_undo(runs, config.checks, change, proof, undone)
     else:
         _measure_change(takeover, lane, base, runs, change, proof)

@@ -88,11 +88,10 @@ class LaneOrder(NamedTuple):
             return False
         if lane.worker.awaits_person or (lane.phase == "reviewing" and facts.is_reviewed_by_the_person):
             return False
-        topic = self.plan.topics[lane.topic]
-        if topic.log.needs_final_review and not lane.review.is_accepted:
+        if obstacles.lacks_final_review(lane, self.plan):
             return False
         is_in_this_run = facts.is_selected(lane.topic) and lane.topic not in facts.unconsented
-        return is_in_this_run and topic.status == "ready"
+        return is_in_this_run and self.plan.topics[lane.topic].status == "ready"
 
 
 def _waits_since(lane: Lane) -> tuple[float, int]:

@@ -22,5 +22,10 @@ def in_the_log(lane: Lane, plan: Plan) -> Words:
 
 
 def awaits_final_review(lane: Lane, plan: Plan) -> bool:
+    return lane.phase == "approved" and lacks_final_review(lane, plan)
+
+
+def lacks_final_review(lane: Lane, plan: Plan) -> bool:
+    """Whether it will wait for the person before it lands, however far it has come."""
     topic = plan.topics.get(lane.topic)
-    return bool(topic and topic.log.needs_final_review and lane.phase == "approved" and not lane.review.is_accepted)
+    return bool(topic and topic.log.needs_final_review and not lane.review.is_accepted)
