@@ -8,7 +8,7 @@ from handoff_takeover.logs.entries import Line
 from support.library import apply_reading, planned, refusal, statuses, workspace
 from support.scouting import LOG, export
 
-TASKS = "# Implementation Plan\n\n- [ ] 1. Add the cart\n  - Create the class\n\n- [ ] 1.1 Test the cart\n"
+TASKS = "# Implementation Plan\n\n- [ ] Add the cart\n  - Create the class\n\n- [ ] Test the cart\n"
 TODO = "## Todos\n- [ ] T1 Export\n"
 CHECKLIST = f"{TODO}## Checklist\n- [ ] Test the cart\n"
 

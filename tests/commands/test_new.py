@@ -5,6 +5,7 @@ import re
 import pytest
 
 from handoff_takeover.commands import new as writing
+from handoff_takeover.logs.folder import topic_name
 from support.library import plan, refusal, workspace
 from support.writing import BODY, KEY
 
@@ -14,7 +15,8 @@ LOG = "docs/handoffs/export/log.md"
 def write(project, body, topic="export", depends_on=()):
     """With None for a body, a scaffold."""
     data = body.encode() if isinstance(body, str) else body
-    return writing.write(workspace(project), topic, data, list(depends_on), "", "en")
+    request = writing.Request(topic_name(topic), list(depends_on), "", "en")
+    return writing.write(workspace(project), request, None if data is None else writing.Source(data, {}))
 
 
 def new(project, body, *args, topic="export", code=0):

@@ -13,9 +13,14 @@ from handoff_takeover.text import command_line
 from handoff_takeover.views.words import listed, term
 
 if TYPE_CHECKING:
+    from handoff_takeover.commands.new import Source
+    from handoff_takeover.core.workspace import Workspace
+    from handoff_takeover.notice import Notice
     from handoff_takeover.planning.plan import Plan
 
 Language = Annotated[Literal["en", "zh-TW"] | None, Option(help="The language that we write in.", case_sensitive=False)]
+Here = Annotated[bool, Option("--here", help="In a linked worktree: use its own handoffs, not your checkout's.")]
+_MOST_WARNINGS = 3  # of a log that a scout will read. With more, it was hardly meant to follow our format
 
 
 def init(
@@ -45,12 +50,15 @@ def init(
 
 def new(
     topic: Topic,
-    source: Annotated[str, Option("--from", metavar="FILE|-", help="The finished text. Default: a scaffold.")] = "",
+    source: Annotated[
+        str, Option("--from", metavar="PATH|-", help="The finished text, or a plan's folder. Default: a scaffold.")
+    ] = "",
     depends_on: Annotated[list[str] | None, Option(metavar="TOPIC", help="Must land first. Repeatable.")] = None,
     session: Annotated[str, Option(metavar="NAME", help="The name of this conversation.")] = "",
     noticed: Annotated[str, Option(metavar="ID", help="Make a draft of what an agent noticed.")] = "",
     overruled: Annotated[str, Option(metavar="TOPIC#ID", help="Make a draft from your answer to that decision.")] = "",
     language: Language = None,
+    here: Here = False,
     as_json: Json = False,
 ) -> None:
     """Create a topic's log, or append an entry to it.
@@ -61,31 +69,76 @@ def new(
     """
     from handoff_takeover.commands import check as checking
     from handoff_takeover.commands import new as writing
+    from handoff_takeover.logs.folder import topic_name
 
     if overruled and (source or noticed):
         raise UsageError(tr("--overruled writes the text itself"), tr("leave --from and --noticed out"))
-    ws = workspace(follow=False)
-    data = read_input(source) if source else None
-    needs = depends_on or []
+    ws = _workspace_of_the_handoffs(here)
+    given = _read_source(ws, source) if source else None
+    request = writing.Request(topic_name(topic), depends_on or [], session, language or ws.config.language)
     if noticed:
-        log, created = writing.from_noticed(ws, noticed, topic, data, needs, session, language)
+        log, created = writing.from_noticed(ws, noticed, request, given)
     elif overruled:
-        log, created = writing.from_overruled(ws, overruled, topic, needs, session, language or ws.config.language)
+        log, created = writing.from_overruled(ws, overruled, request)
     else:
-        log, created = writing.write(ws, topic, data, needs, session, language or ws.config.language)
+        log, created = writing.write(ws, request, given)
     plan = ws.planner.plan()
-    said = tr("Wrote {path}", path=log.path) if created else tr("Appended to {path}", path=log.path)
+    path = _as_seen_from_here(ws, log.path)
+    said = tr("Wrote {path}", path=path) if created else tr("Appended to {path}", path=path)
     problems = []
-    if source:
-        problems = checking.check(ws, [log.topic])
+    if given:
+        problems = _with_paths_from_here(ws, checking.check(ws, [log.topic]))
         said += f" ({_status_in_words(plan, log.topic)})"
+        if given.attachments:
+            said += tr("\nAttached {names}", names=listed(list(given.attachments), 10))
+        if others := [other for overlap in plan.overlaps if log.topic in overlap.topics for other in overlap.topics]:
+            others = [other for other in dict.fromkeys(others) if other != log.topic]
+            said += tr("\nIt shares files with {topics}", topics=listed(others))
     elif noticed or overruled:
         said += tr("\nIt is a draft. Name its files and its check, then delete `draft: true` to have it built.")
     else:
         said += tr("\nFill it in, then run: {command}", command=command_line("handoff", "check", log.topic))
     status = plan.topics[log.topic].status
-    document = {"format": 1, "topic": log.topic, "path": log.path, "status": status, "problems": problems}
+    document = {"format": 1, "topic": log.topic, "path": path, "status": status, "problems": problems}
+    if log.doubts and len(problems) > _MOST_WARNINGS:
+        said += tr(
+            "\nA scout reads it when the takeover starts. `takeover plan` shows its draft, "
+            "and `{command}` what is unclear.",
+            command=command_line("handoff", "check", log.topic),
+        )
+        problems = []
     say(as_json, document, said, problems)
+
+
+def _workspace_of_the_handoffs(here: bool) -> "Workspace":
+    from handoff_takeover.core import handoffs_checkout
+
+    ws = workspace(follow=False)
+    checkout = ws.root if here else handoffs_checkout.find(ws)
+    if checkout != ws.root:
+        ws.use_checkout(checkout)
+    return ws
+
+
+def _read_source(ws: "Workspace", name: str) -> "Source":
+    from handoff_takeover.commands import plan_folder
+    from handoff_takeover.commands.new import Source
+
+    if name == "-" or not Path(name).is_dir():
+        return Source(read_input(name), {})
+    task_list, attachments = plan_folder.read(Path(name), ws.handoffs.path)
+    return Source(read_input(str(task_list)), attachments)
+
+
+def _as_seen_from_here(ws: "Workspace", path: str) -> str:
+    """A conversation in another worktree must edit the log where it really is."""
+    return path if ws.root == ws.here or not path else str(ws.root / path)
+
+
+def _with_paths_from_here(ws: "Workspace", problems: "list[Notice]") -> "list[Notice]":
+    from msgspec.structs import replace
+
+    return [replace(problem, path=_as_seen_from_here(ws, problem.path)) for problem in problems]
 
 
 def _status_in_words(plan: "Plan", topic: str) -> str:
@@ -95,14 +148,14 @@ def _status_in_words(plan: "Plan", topic: str) -> str:
     return status
 
 
-def check(topics: Topics = None, as_json: Json = False) -> Exit:
+def check(topics: Topics = None, here: Here = False, as_json: Json = False) -> Exit:
     """Could a stranger carry on from the folder alone? Exits 1 on errors."""
     from handoff_takeover.commands import check as checking
     from handoff_takeover.views import problems as view
 
-    ws = workspace(follow=False)
+    ws = _workspace_of_the_handoffs(here)
     names = [ws.handoffs.require(name).topic for name in topics or []]
-    problems = checking.check(ws, names)
+    problems = _with_paths_from_here(ws, checking.check(ws, names))
     document = {"format": 1, "problems": problems}
     show(as_json, document, lambda: view.with_summary(problems, len(names or ws.planner.plan().topics)))
     return Exit.FAILED if any(problem.is_error for problem in problems) else Exit.DONE
@@ -124,12 +177,14 @@ def why(
 
 
 def list_(
-    everything: Annotated[bool, Option("--all", help="Also those in done/.")] = False, as_json: Json = False
+    everything: Annotated[bool, Option("--all", help="Also those in done/.")] = False,
+    here: Here = False,
+    as_json: Json = False,
 ) -> None:
     """The topics, their progress, and the values that their decisions set."""
     from handoff_takeover.views import documents, lists
 
-    plan = workspace(follow=False).planner.plan()
+    plan = _workspace_of_the_handoffs(here).planner.plan()
     rows = [documents.summary(topic.log, topic.status, plan.in_the_way(name)) for name, topic in plan.topics.items()]
     for name in plan.done:
         if name in plan.holds:

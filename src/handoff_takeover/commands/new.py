@@ -3,10 +3,11 @@
 import json
 import os
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from handoff_takeover import files, resources
-from handoff_takeover.commands import assumptions, new_entry, renumbering
+from handoff_takeover.commands import assumptions, new_entry, plan_folder, renumbering
 from handoff_takeover.commands.new_entry import Text
 from handoff_takeover.core import caller, consent
 from handoff_takeover.core.consent_file import Command
@@ -27,7 +28,14 @@ class Written(NamedTuple):
     created: bool
 
 
-class _Request(NamedTuple):
+class Source(NamedTuple):
+    """What `--from` gives."""
+
+    text: bytes
+    attachments: dict[str, Path]  # by their paths beside the log
+
+
+class Request(NamedTuple):
     """What the command line says of the entry."""
 
     topic: str
@@ -36,39 +44,31 @@ class _Request(NamedTuple):
     language: str
 
 
-def write(ws: Workspace, typed: str, data: bytes | None, depends_on: list[str], session: str, language: str) -> Written:
-    """Without `data`, the entry is a scaffold to fill in. The person consents to a check by writing it."""
-    request = _Request(folder.topic_name(typed), depends_on, session, language)
-    written, checks = _write_entry(ws, request, new_entry.take_apart(data))
+def write(ws: Workspace, request: Request, source: Source | None) -> Written:
+    """Without a `source`, the entry is a scaffold to fill in. The person consents to a check by writing it."""
+    written, checks = _write_entry(ws, request, source)
     if not caller.is_agent(ws):  # an agent of a takeover cannot consent for the user
         ws.consent.grant(checks)
     return written
 
 
-def from_noticed(
-    ws: Workspace, name: str, typed: str, data: bytes | None, depends_on: list[str], session: str, language: str | None
-) -> Written:
-    """An agent's words become only a draft. With `data`, the person has written the handoff already."""
+def from_noticed(ws: Workspace, name: str, request: Request, source: Source | None) -> Written:
+    """An agent's words become only a draft. With a `source`, the person has written the handoff already."""
     caller.require_person(ws, "handoff new --noticed")
-    language = language or ws.config.language
     item = noticed.require(ws, name)
     noticed.log_of(ws, item)  # it raises if that log is missing, and then nothing must have been written
-    if data is None:
-        written = _write_draft(ws, _Request(folder.topic_name(typed), depends_on, session, language), item)
-    else:
-        written = write(ws, typed, data, depends_on, session, language)
+    written = write(ws, request, source) if source else _write_draft(ws, request, item)
     noticed.settle(ws, item, "became", code(written.log.topic))
     return written
 
 
-def from_overruled(ws: Workspace, name: str, typed: str, depends_on: list[str], session: str, language: str) -> Written:
+def from_overruled(ws: Workspace, name: str, request: Request) -> Written:
     """The draft of the work that the person's answer to an assumed decision calls for."""
     caller.require_person(ws, "handoff new --overruled")
     log, decision = assumptions.require(ws, name)
     if not decision.answer:
         hint = phrase("first say what holds instead: {command}", command=takeover_command("answer", name, "TEXT"))
         raise UsageError(phrase("{name} has not been overruled", name=name), hint)
-    request = _Request(folder.topic_name(typed), depends_on, session, language)
     if old := ws.handoffs.get(request.topic):
         raise _name_taken(old)
     draft = resources.render(
@@ -78,19 +78,19 @@ def from_overruled(ws: Workspace, name: str, typed: str, depends_on: list[str], 
         answer=entries.inert(decision.answer),
         title=f"{unmarked(log.title, 50)}: {unmarked(decision.answer, 50)}",
         files=list(dict.fromkeys(path for entry in results.since_reopening(log.text) for path in entry.changed)),
-        words=vocabulary.words_for(language),
+        words=vocabulary.words_for(request.language),
     )
-    written, _ = _write_entry(ws, request, new_entry.take_apart(draft.encode()))
+    written, _ = _write_entry(ws, request, Source(draft.encode(), {}))
     return written
 
 
-def _write_draft(ws: Workspace, request: _Request, item: Noticed) -> Written:
+def _write_draft(ws: Workspace, request: Request, item: Noticed) -> Written:
     """No consent is given, since the words are an agent's."""
     old = ws.handoffs.get(request.topic)
     if not old:
         words = vocabulary.words_for(request.language)
         draft = resources.render("log/noticed.md.j2", item=item, words=words, title=unmarked(item.text, 70))
-        written, _ = _write_entry(ws, request, new_entry.take_apart(draft.encode()))
+        written, _ = _write_entry(ws, request, Source(draft.encode(), {}))
         return written
     if old.draft and item.id in old.text:
         return Written(old, True)  # we wrote it, and were killed before the item's own log said so
@@ -102,25 +102,43 @@ def _name_taken(old: Log) -> UsageError:
     return UsageError(message, phrase("give the draft a name of its own"))
 
 
-def _write_entry(ws: Workspace, request: _Request, text: Text) -> tuple[Written, list[Command]]:
+def _write_entry(ws: Workspace, request: Request, source: Source | None) -> tuple[Written, list[Command]]:
     """Also returns the checks that the entry gives."""
     topic = request.topic
+    text = new_entry.take_apart(source.text if source else None)
+    attachments = source.attachments if source else {}
     request = request._replace(depends_on=_require_dependencies(request, text))
     with ws.handoffs.lock():
-        old = ws.handoffs.get(topic)
+        old = _existing_log(ws, topic, is_given=bool(source))
         before = old or Log(topic=topic, path=f"{ws.config.dir}/{topic}/{LOG}")
-        commit = repository.commit(ws.git, "HEAD")
+        commit = repository.commit(new_entry.git_of_the_conversation(ws), "HEAD")
         text = text._replace(body=_complete_body(ws, before, text, commit, request.language))
         entry = _render(ws, request, old, text, commit)
+        _require_writable(ws, before, entry)
+        file = ws.root / before.path
+        plan_folder.require_room(attachments, file.parent)
+        plan_folder.copy(attachments, file.parent)  # first, since a takeover may begin as soon as the log is there
         if old:
-            _append(ws, old, entry)
+            ws.handoffs.append(old, entry)
         else:
-            _create(ws, before, entry)
+            files.replace(file, entry.encode())
         log = ws.handoffs.require(topic)
     return Written(log, not old), _checks_given(before, log, text.body)
 
 
-def _require_dependencies(request: _Request, text: Text) -> list[str]:
+def _existing_log(ws: Workspace, topic: str, *, is_given: bool) -> Log | None:
+    """A folder that has only other files gets its log from the text that is given."""
+    for other in ws.handoffs.logs().open:
+        if other != topic and other.casefold() == topic.casefold():
+            message = phrase("`{topic}` differs from the topic `{other}` only in case", topic=topic, other=other)
+            raise UsageError(message, phrase("add to `{other}`, or choose another name", other=other))
+    old = ws.handoffs.get(topic)
+    if old and is_given and not ws.handoffs.has_log(os.path.dirname(old.path)):
+        return None
+    return old
+
+
+def _require_dependencies(request: Request, text: Text) -> list[str]:
     """Those on the command line, and those in the text's frontmatter."""
     names = list(dict.fromkeys(map(folder.topic_name, [*request.depends_on, *text.head.depends_on])))
     if request.topic in names:
@@ -137,7 +155,7 @@ def _complete_body(ws: Workspace, log: Log, text: Text, commit: str, language: s
     return new_entry.with_state(renumbering.renumber(text.body, log), state, language)
 
 
-def _render(ws: Workspace, request: _Request, old: Log | None, text: Text, commit: str) -> str:
+def _render(ws: Workspace, request: Request, old: Log | None, text: Text, commit: str) -> str:
     title = one_line(text.head.title or text.title or request.topic)
     known_dependencies = old.depends_on if old else []
     return resources.render(
@@ -170,23 +188,12 @@ def _conversation_id() -> str:
     return conversation if re.fullmatch(r"[\w-]+", conversation) else ""
 
 
-def _append(ws: Workspace, log: Log, entry: str) -> None:
-    if not log.invalid:  # otherwise `append` refuses it, and names the fault that the log has already
-        _require_readable(log, log.text + folder.separator(log.text) + entry)
-    ws.handoffs.append(log, entry)
-
-
-def _create(ws: Workspace, log: Log, entry: str) -> None:
-    _require_readable(log, entry)
-    file = ws.root / log.path
-    if not file.resolve().is_relative_to(ws.root):
+def _require_writable(ws: Workspace, log: Log, entry: str) -> None:
+    folder.require_valid(log)
+    if not (ws.root / log.path).resolve().is_relative_to(ws.root):
         message = phrase("{path} would be outside the repository", path=log.path)
         raise UsageError(message, phrase("replace the symlink by a folder"))
-    files.replace(file, entry.encode())
-
-
-def _require_readable(log: Log, text: str) -> None:
-    result = reader.read(log.topic, log.path, text)
+    result = reader.read(log.topic, log.path, log.text + folder.separator(log.text) + entry)
     if result.invalid:
         problem = result.problems[0]
         raise UsageError(phrase("nothing was written: {message}", message=problem.message), problem.hint)

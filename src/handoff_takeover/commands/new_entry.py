@@ -9,6 +9,7 @@ from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository
 from handoff_takeover.git.paths import paths_of, paths_outside
+from handoff_takeover.git.runner import Git
 from handoff_takeover.logs import entries, folder, lint, markdown, source, vocabulary
 from handoff_takeover.logs.model import Log, Unreadable
 from handoff_takeover.logs.outline import Outline
@@ -25,6 +26,11 @@ class Text(NamedTuple):
     head: source.Frontmatter
     title: str
     body: str
+
+
+def git_of_the_conversation(ws: Workspace) -> Git:
+    """Its worktree need not be the checkout that holds the logs. A lane's branch is no work to start from."""
+    return ws.git if ws.is_in_lane else ws.git.at(ws.here)
 
 
 def take_apart(data: bytes | None) -> Text:
@@ -72,7 +78,7 @@ def describe_state(ws: Workspace, branch: str, commit: str, language: str) -> st
 
 def branch_to_record(ws: Workspace, log: Log) -> str:
     """Empty for a note added from the main branch, which must not take back an earlier entry's started branch."""
-    branch = repository.current_branch(ws.git)
+    branch = repository.current_branch(git_of_the_conversation(ws))
     has_another_branch = log.branch not in ("", branch)
     if has_another_branch and branch in (ws.config.target, repository.default_branch(ws.git)):
         return ""
@@ -80,7 +86,7 @@ def branch_to_record(ws: Workspace, log: Log) -> str:
 
 
 def _list_uncommitted(ws: Workspace) -> str:
-    changed = paths_outside(paths_of(repository.dirty(ws.git)), ws.config.dir)
+    changed = paths_outside(paths_of(repository.dirty(git_of_the_conversation(ws))), ws.config.dir)
     shown = entries.spans(changed[:_MOST_UNCOMMITTED])
     more = len(changed) - _MOST_UNCOMMITTED
     return f"{shown} (+{more})" if more > 0 else shown

@@ -13,6 +13,7 @@ from handoff_takeover.logs.model import Log
 from handoff_takeover.phrases import Words, term
 from handoff_takeover.text import code, fenced, one_line, visible
 
+_DRAFT_RULES = "2"  # the version of the guesses that gave this entry's ids to the todos of a free-form log
 _PROSE = ("learned", "needs", "risk", "untouched", "noticed", "note", "old_tests", "no_test", "answer", "dropped")
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
 # Outside a code span, a formatter would escape or respell these, and so find the log unformatted.
@@ -52,7 +53,7 @@ def render(
     return resources.render(
         "log/entry.md.j2",
         kind=kind,
-        attributes=attributes or {},
+        attributes={**(attributes or {}), "draft": _DRAFT_RULES},
         time=now(),
         words=words,
         facts=spell(facts, ""),

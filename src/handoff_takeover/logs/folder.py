@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from threading import RLock
 from typing import NamedTuple
@@ -14,8 +14,8 @@ from handoff_takeover.logs import loading, markdown, reader, source
 from handoff_takeover.logs.archive import Archive
 from handoff_takeover.logs.model import DONE, LOG, Log, Unreadable
 from handoff_takeover.logs.paths import Resolver
-from handoff_takeover.phrases import concat, phrase
-from handoff_takeover.text import visible
+from handoff_takeover.phrases import Words, concat, phrase
+from handoff_takeover.text import command_line, visible
 
 LONGEST_TOPIC = 240  # bytes; file systems stop at 255, and `done/` may add a suffix
 _LEADING_DATE = re.compile(r"^\d{4}-?\d\d-?\d\d[-_ ]+(?=.)")  # of "2026-03-02-invoices"
@@ -43,6 +43,22 @@ def topic_name(typed: str) -> str:
             phrase("choose a shorter one"),
         )
     return name
+
+
+def require_valid(log: Log) -> None:
+    if log.invalid:
+        problem = next(problem for problem in log.problems if problem.level == "error")
+        raise UsageError(concat(f"{log.path}:{problem.line}: ", problem.message), problem.hint)
+
+
+def task_list(paths: Iterable[str]) -> str:
+    """Which of the files in a plan's folder lists its work. Empty if that is not clear."""
+    documents = [path for path in paths if path.lower().endswith(".md") and "/" not in path]
+    for usual in (LOG, "tasks.md"):
+        for path in documents:
+            if path.lower() == usual:
+                return path
+    return documents[0] if len(documents) == 1 else ""
 
 
 class Folder:
@@ -132,9 +148,7 @@ class Folder:
 
     def with_entry(self, log: Log, entry: str) -> tuple[bytes, bytes]:
         """The log's bytes, and those that append `entry` to them. The new ones follow the old ones' line ends."""
-        if log.invalid:
-            problem = next(problem for problem in log.problems if problem.level == "error")
-            raise UsageError(concat(f"{log.path}:{problem.line}: ", problem.message), problem.hint)
+        require_valid(log)
         old = (self.root / log.path).read_bytes()
         new = (separator(source.decode(old)) + entry).encode()
         if len(old) + len(new) > source.LARGEST:
@@ -221,12 +235,18 @@ class Folder:
         others = sorted(other for other in os.listdir(place) if other.lower().endswith(".md"))
         if not others:
             return None
-        error = Unreadable(
-            phrase("the folder has no readable {log}", log=LOG),
-            phrase("rename {others} to {log}", others=others[0], log=LOG),
-        )
-        log = reader.invalid(visible(name), f"{folder}/{name}/{others[0]}", error)
+        found = task_list(others)
+        error = Unreadable(phrase("the folder has no readable {log}", log=LOG), self._way_to_a_log(name, found))
+        log = reader.invalid(visible(name), f"{folder}/{name}/{found or others[0]}", error)
         return self._cache.setdefault(log.path, ("", log))[1]
+
+    def _way_to_a_log(self, topic: str, task_list: str) -> Words:
+        if not task_list:
+            return phrase("rename the file that lists the work to {log}", log=LOG)
+        if task_list.lower() != "tasks.md":
+            return phrase("rename {others} to {log}", others=task_list, log=LOG)
+        command = command_line("handoff", "new", "--from", self.place_of(topic), topic)
+        return phrase("to make it one: {command}", command=command)
 
 
 def _stamp(stat: os.stat_result) -> str:

@@ -30,6 +30,7 @@ class Todo(Struct, kw_only=True):
     checks: list[str] = []
     shows: list[str] = []  # the commands that show it to a person
     source: str = ""  # the item as written, with all that is under it
+    step_lines: list[int] = []  # the lines under it, where its writer gave it
     owner: str = ""  # PERSON for one that no builder gets
     is_confirmed: bool = False  # a person has said that it is done
     is_undo: bool = False  # it is to take back what the topic has landed
@@ -116,6 +117,7 @@ class Log(Struct, kw_only=True):
     read: bool = False  # it holds a scout's reading of exactly these entries
     is_accepted: bool = False  # a person has accepted the draft of exactly these entries
     was_restated: bool = False  # a scout or a person has at some time said what its todos are
+    has_earlier_ids: bool = False  # see `upgrade.has_ids_of_an_earlier_draft`
     was_begun: bool = False  # release 0.1.0 has worked on it as it stands; see `upgrade`
     entry_ids: set[str] = field(default_factory=set)  # of the entries that we wrote
     highest: dict[str, int] = {}  # the highest number ever used, for T, D and Q

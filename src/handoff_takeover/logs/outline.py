@@ -102,7 +102,7 @@ class Outline:
         return self._open[-1]
 
     def _place(self, block: Block) -> None:
-        if entry := _entry_after_marker(block):
+        if entry := entry_after_marker(block):
             self._begin_entry(entry)
             return
         if block.kind == "heading":
@@ -194,7 +194,7 @@ class Outline:
         bullets.children = others
 
 
-def _entry_after_marker(block: Block) -> Entry | None:
+def entry_after_marker(block: Block) -> Entry | None:
     """The entry that begins at one of our markers. After an end marker, it is whatever a person adds next."""
     if block.kind != "html":
         return None

@@ -9,7 +9,7 @@ import re
 
 from handoff_takeover.logs import facts, markdown, paths, quotes, source, upgrade, vocabulary
 from handoff_takeover.logs.decisions import Decisions
-from handoff_takeover.logs.freeform import accounting, boxes
+from handoff_takeover.logs.freeform import accounting, boxes, task_lists
 from handoff_takeover.logs.listing import LETTERS, Listing
 from handoff_takeover.logs.markdown import Block
 from handoff_takeover.logs.marks import HINT, open_boxes, same_words
@@ -48,7 +48,8 @@ def _read(log: Log) -> Log:
     blocks = markdown.parse(body)
     lines = body.split("\n")
     log.hints = _find_hints_and_refuse_conflicts(body, blocks)
-    outline = Outline(blocks, frontmatter.title)
+    log.has_earlier_ids = upgrade.has_ids_of_an_earlier_draft(blocks)
+    outline = _outline(log, blocks, lines, frontmatter.title)
     log.title = frontmatter.title or outline.title or log.topic
     _apply_frontmatter(log, frontmatter)
 
@@ -63,8 +64,18 @@ def _read(log: Log) -> Log:
     _doubt_unclosed_block(log, blocks)
     if not log.doubts:
         log.doubts += _doubts_about_finishing(log, is_scouted=reader.has_scout_given_todos)
-    log.doubts.sort(key=lambda doubt: doubt.line)
+    log.doubts = sorted(dict.fromkeys(log.doubts), key=lambda doubt: doubt.line)
     return log
+
+
+def _outline(log: Log, blocks: list[Block], lines: list[str], title: str) -> Outline:
+    if log.has_earlier_ids:
+        return Outline(blocks, title)
+    outline = Outline(task_lists.fold_headings(blocks, lines), title)
+    for entry in outline.entries:
+        if not entry.ours:
+            task_lists.lift_tasks(entry)
+    return outline
 
 
 def _apply_frontmatter(log: Log, frontmatter: source.Frontmatter) -> None:
@@ -125,9 +136,7 @@ class _EntryReader:
         log.is_accepted = self.last_acceptance_digest == log.digest
         self.todos.adopt_strays()
         log.loose_boxes = self._loose_boxes()
-        log.todos = list(self.todos.by_id.values())
-        if log.was_restated:
-            log.todos.sort(key=lambda todo: int(todo.id[1:]))
+        log.todos = self.todos.in_order()
         log.decisions = list(self.decisions.by_id.values())
         log.questions = list(self.questions.by_id.values())
 

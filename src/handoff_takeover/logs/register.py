@@ -47,6 +47,8 @@ class Register(Generic[Record]):
         """`ids` are those that the entry gives. An item without an id gets none of them."""
         self._earlier_by_words = {same_words(record.text): record for record in self.by_id.values()}
         self._ids_in_entry = ids
+        if not self.log.has_earlier_ids:  # a T6 beside a T006 would be taken for it
+            self._ids_in_entry = ids | {f"{name[0]}{int(name[1:])}" for name in ids if name}
 
     def find_or_add(self, entry: Entry, item: Item) -> tuple[Record | None, bool]:
         """The record that the item is about, and whether it is new. If that is unclear: None, and a doubt."""

@@ -28,6 +28,11 @@ class Todos(Register[Todo]):
         self.accounted_lines: set[int] = set()  # an open box on one of these lines is not lost
         self._recorded: set[str] = set()  # kept by id, since a reading may make a todo anew
         self._undos: set[str] = set()  # the same
+        self._first_items: dict[str, Item] = {}  # the same, in the order in which they came
+
+    def in_order(self) -> list[Todo]:
+        """As the log first gave them. A task that was inserted later often has a higher id than those below it."""
+        return [self.by_id[name] for name in self._first_items if name in self.by_id]
 
     def adopt_strays(self) -> None:
         """Make todos of the stray boxes. This comes last, so that they never change the ids of the other todos."""
@@ -45,6 +50,8 @@ class Todos(Register[Todo]):
             return
         if is_new:
             todo.scouted = entry.is_scouted
+            first = self._first_items.setdefault(todo.id, item)
+            todo.step_lines = list(range(first.line + 1, first.last_line + 1))
         self._set_state(todo, entry, item)
         self._account_for_lines(todo, item)
         self._set_owner(todo, item)

@@ -2,9 +2,10 @@
 
 from handoff_takeover.logs.escapes import unescape_boxes
 from handoff_takeover.logs.freeform import accounting
+from handoff_takeover.logs.markdown import Block
 from handoff_takeover.logs.marks import ID, split_box
 from handoff_takeover.logs.model import Log
-from handoff_takeover.logs.outline import Entry
+from handoff_takeover.logs.outline import Entry, entry_after_marker
 
 # For each kind of entry that release 0.1.0 wrote too, an attribute that only later releases give it.
 _ATTRIBUTE_ADDED_LATER = {"results": "digest", "answered": "digest", "drop": "digest", "reading": "judged"}
@@ -12,6 +13,15 @@ _ATTRIBUTE_ADDED_LATER = {"results": "digest", "answered": "digest", "drop": "di
 
 def apply(log: Log, entries: list[Entry]) -> None:
     log.was_begun = _was_begun_by_0_1_0(entries)
+
+
+def has_ids_of_an_earlier_draft(blocks: list[Block]) -> bool:
+    """Whether a release that did not know `freeform/task_lists` has written an entry.
+
+    That entry names todos by the ids which they had without it, so the log is read without it for good.
+    """
+    entries = filter(None, map(entry_after_marker, blocks))
+    return any(entry.ours and "draft" not in entry.attributes for entry in entries)
 
 
 def without_escaped_box(text: str) -> str:

@@ -45,7 +45,8 @@ def create(place: Path | None) -> Workspace:
     ws = open_workspace(root)
     for name, topic in script["topics"].items():
         log = topic["log"].replace("{python}", command_line(sys.executable))
-        new.write(ws, name, log.encode(), topic.get("depends_on", []), topic["session"], topic.get("language", "en"))
+        request = new.Request(name, topic.get("depends_on", []), topic["session"], topic.get("language", "en"))
+        new.write(ws, request, new.Source(log.encode(), {}))
     _commit(git, "Add the handoffs")
     return ws
 

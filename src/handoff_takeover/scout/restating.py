@@ -57,16 +57,19 @@ def _restate_todos(reading: Reading, todos: list[ReadTodo], left_out: list[LeftO
     reading.forget_todos()  # of a reply that gives a topic twice, the later list counts
     unmentioned = list(log.todos)
     passages = [left.quote for left in left_out]  # all of the log that the reading accounts for
+    steps: set[int] = set()  # a box under a todo is given to its builder, or dropped with it
     for told in todos:
         known = find_item(told.id, told.text, unmentioned) or _todo_quoted(told.quote, unmentioned)
         if known:
             unmentioned.remove(known)
         todo = _restate_todo(reading, told, known)
         passages += _passages_behind(log, todo, known, told.quote)
+        if known and todo.state != "done":
+            steps.update(known.step_lines)
     for todo in filter(_is_settled, unmentioned):
         reading.keeps.append(todo.id)
         passages += _own_box(log, todo)
-    _require_every_box(log, passages)
+    _require_every_box(log, passages, steps)
     keeps_all = len(reading.keeps) >= len(log.todos)
     if log.doubts or reading.changes_a_todo or not keeps_all:
         reading.restates.append("todos")
@@ -164,8 +167,8 @@ def _own_box(log: Log, todo: Todo) -> list[str]:
     return []
 
 
-def _require_every_box(log: Log, passages: list[str]) -> None:
-    missed = quotes.uncovered(log.boxes, passages)[:_MOST_BOXES]
+def _require_every_box(log: Log, passages: list[str], steps: set[int]) -> None:
+    missed = [box for box in quotes.uncovered(log.boxes, passages) if box[0] not in steps][:_MOST_BOXES]
     if missed:
         boxes = joined(", ", (phrase('line {line} "{text}"', line=at, text=one_line(text, 60)) for at, text in missed))
         why = phrase("each open box must be a todo, or be in `left_out` with a reason: {boxes}", boxes=boxes)
