@@ -19,6 +19,7 @@ class Waits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     grace: float = 3.0  # between SIGTERM and SIGKILL
     glance: float = 2.0  # between two looks at what needs the person, off a terminal
     poll: float = 15.0  # between two fetches, where work lands by pull request
+    longest_git: float = 1800.0  # for one git command of ours, which a filter or a lazy fetch can hang
     demo: float = 0.7  # for each call of the demo's agent, so that the screen can be followed
 
 

@@ -76,6 +76,19 @@ def cargo(with_tools, tmp_path, monkeypatch):
     monkeypatch.setenv("CARGO_NET_OFFLINE", "true")
 
 
+@pytest.fixture
+def new_git(environment, tmp_path, monkeypatch):
+    """Git 2.54 or later. `NEW_GIT` names one, if the machine's own is older."""
+    git = MACHINE.get("NEW_GIT") or shutil.which("git", path=MACHINE["PATH"])
+    version = subprocess.check_output([git, "--version"], text=True).split()[2]
+    if tuple(map(int, version.split(".")[:2])) < (2, 54):
+        pytest.skip("set NEW_GIT to a git 2.54 or later")
+    folder = tmp_path / "new-git"
+    folder.mkdir()
+    (folder / "git").symlink_to(git)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+
+
 @pytest.fixture(scope="session")
 def github_schema(tmp_path_factory, worker_id):
     folder = install("github-schema", [GITHUB_SCHEMA], tmp_path_factory, worker_id)

@@ -14,7 +14,7 @@ from pathlib import Path
 shared = Path(sys.argv[1])
 role, topic = os.environ["HANDOFF_ROLE"], os.environ["HANDOFF_TOPIC"]
 attempt, todos = int(os.environ["HANDOFF_ATTEMPT"]), os.environ["HANDOFF_TODOS"].split(",")
-brief = sys.stdin.read()
+brief = sys.stdin.buffer.read().decode()
 APPROVE = {"verdict": "approve"}
 
 
@@ -63,6 +63,6 @@ call = {"role": role, "topic": topic, "attempt": attempt, "todos": todos, "cwd":
 note = shared / f"call-{time.time_ns()}-{os.getpid()}"
 note.write_text(json.dumps(call | {"brief": brief}))
 note.rename(f"{note}.json")
-exec((shared / "behaviour.py").read_text())
+exec((shared / "behaviour.py").read_bytes())
 if (reply := globals()[role]()) is not None:
     Path(os.environ["HANDOFF_REPLY"]).write_text(reply if isinstance(reply, str) else json.dumps(reply))

@@ -1,7 +1,6 @@
 """The two programs, and the one place where errors become messages and exit codes."""
 
 import gc
-import io
 import os
 import re
 import signal
@@ -12,7 +11,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from handoff_takeover import __version__, processes
+from handoff_takeover import __version__, processes, utf8
 from handoff_takeover.cli.output import print_document
 from handoff_takeover.errors import Exit, HandoffError, UsageError, from_os_error
 from handoff_takeover.language import is_translating, tr, translate
@@ -105,11 +104,10 @@ def _main(name: str, app: Callable[[], typer.Typer]) -> int:
 
 
 def _set_up_process() -> None:
+    utf8.restart_if_needed()
     # Imports and logs make many objects and few cycles. Looking for cycles would be a fifth of a short command's time.
     gc.set_threshold(200_000)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    utf8.set_up_terminal()
     for number in _SIGNALS:
         if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # nohup is respected
             signal.signal(number, _interrupt)

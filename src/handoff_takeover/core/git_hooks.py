@@ -17,6 +17,7 @@ from handoff_takeover.git import private_repository, repository, working_tree
 from handoff_takeover.git.deleting import delete_tree
 from handoff_takeover.git.private_repository import PrivateRepositories
 from handoff_takeover.git.runner import Git, GitError, Result
+from handoff_takeover.git.worktree_settings import WorktreeSettings
 from handoff_takeover.sandbox import kernel
 from handoff_takeover.sandbox.sandbox import Sandbox
 
@@ -31,8 +32,16 @@ class HookRefused(GitError):
 
 
 class GitHooks:
-    def __init__(self, git: Git, confinement: Confinement, private: PrivateRepositories, secrets: Secrets) -> None:
+    def __init__(
+        self,
+        git: Git,
+        settings: WorktreeSettings,
+        confinement: Confinement,
+        private: PrivateRepositories,
+        secrets: Secrets,
+    ) -> None:
         self._git = git
+        self._settings = settings
         self._confinement = confinement
         self._private = private
         self._secrets = secrets
@@ -53,7 +62,7 @@ class GitHooks:
     def exists(self, name: str, worktree: Path | None = None) -> bool:
         """By default, in the user's checkout."""
         folder = worktree / self.folder_in_each_worktree if worktree and self.folder_in_each_worktree else self.folder
-        return os.access(folder / name, os.X_OK) or name in self._set_in_config
+        return os.access(folder / name, os.X_OK) or any(name in hook.events for hook in self._settings.configured_hooks)
 
     def prepare_commit(self, git: Git, message: str, topic: str = "", port: int = 0) -> str:
         """Run the hooks of a commit of what is staged. They may change the index, and the message that is returned."""
@@ -87,19 +96,27 @@ class GitHooks:
     def confine_those_of_the_checkout(self) -> None:
         """Our git commands there set off two hooks, which may run code that has just landed. Each gets a wrapper."""
         names = [name for name in _OF_ANY_COMMAND if os.access(self.folder / name, os.X_OK)]
-        if not names or (kernel.obstacle() and not kernel.is_off()):  # such a machine runs no builder
+        configured = [hook for hook in self._settings.configured_hooks if set(hook.events) & set(_OF_ANY_COMMAND)]
+        if not (names or configured) or (kernel.obstacle() and not kernel.is_off()):  # such a machine runs no builder
             return
-        sandbox = self._sandbox_of_checkout(self._git)
+        wrappers = self._private.common / "handoff/hooks"
+        delete_tree(wrappers)
+        settings = [f"core.hooksPath={wrappers}"]
+        for name in names:
+            self._write_wrapper(wrappers / name, ["/usr/bin/env", str(self.folder / name)])
+        for number, hook in enumerate(configured):
+            wrapper = wrappers / f"configured-{number}"
+            self._write_wrapper(wrapper, ["/bin/sh", "-c", f'{hook.command} "$@"', hook.name])
+            settings.append(f"hook.{hook.name}.command={shlex.quote(str(wrapper))}")
+        self._git.settings = tuple(settings)
+
+    def _write_wrapper(self, wrapper: Path, command: list[str]) -> None:
+        start = shlex.join(self._sandbox_of_checkout(self._git).wrap(command))
         # Git gives a hook variables of its own, and a shell can only unset a plain name.
         withheld = [name for name in self._confinement.withheld() if re.fullmatch(r"(?!GIT_)[A-Za-z_]\w*", name, re.A)]
         unset = shlex.join(["unset", "-v", "OLDPWD", *sorted(withheld)])
-        wrappers = self._private.common / "handoff/hooks"
-        delete_tree(wrappers)
-        for name in names:
-            start = shlex.join(sandbox.wrap(["/usr/bin/env", str(self.folder / name)]))
-            files.replace(wrappers / name, os.fsencode(f'#!/bin/sh\n{unset}\nexec {start} "$@"\n'))
-            (wrappers / name).chmod(files.OWNER_ONLY)
-        self._git.hooks = str(wrappers)
+        files.replace(wrapper, os.fsencode(f'#!/bin/sh\n{unset}\nexec {start} "$@"\n'))
+        wrapper.chmod(files.OWNER_ONLY)
 
     def _sandbox_of_checkout(self, checkout: Git) -> Sandbox:
         return self._confinement.sandbox(checkout.folder, [checkout.folder, self._private.common])
@@ -119,9 +136,3 @@ class GitHooks:
     def _run(self, git: Git, sandbox: Sandbox, *args: str, stdin: str = "") -> Result:
         status, out, err = git.attempt_with_hooks(*args, prefix=sandbox.wrap([]), env=sandbox.env, stdin=stdin)
         return Result(status, self._secrets.mask(out), self._secrets.mask(err))
-
-    @cached_property
-    def _set_in_config(self) -> list[str]:
-        """From git 2.54, a hook need not be a file."""
-        lines = self._git.attempt("config", "--get-regexp", r"^hook\..*\.event$").out.splitlines()
-        return [line.rpartition(" ")[2] for line in lines]

@@ -23,6 +23,7 @@ from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository
 from handoff_takeover.git.private_repository import PrivateRepositories
 from handoff_takeover.git.runner import Git, Limit
+from handoff_takeover.git.worktree_settings import WorktreeSettings
 from handoff_takeover.git.worktrees import Worktrees, is_scratch
 from handoff_takeover.logs.folder import Folder
 from handoff_takeover.phrases import phrase
@@ -44,9 +45,10 @@ class Workspace:
     def read_settings(self) -> None:
         """Load the config, and make all the parts that depend on it."""
         self.config = config.load(self.root)
-        self.git = Git(self.root, limit=Limit(self.config.checks.timeout))
-        self.worktrees = Worktrees(self.git, self.home / "worktrees.lock")
         self.lanes_folder = LanesFolder(self.root, self.config.worktrees.dir)
+        worktree_settings = WorktreeSettings(self.root, self.lanes_folder.path)
+        self.git = Git(self.root, limit=Limit(self.config.checks.timeout), worktree_settings=worktree_settings)
+        self.worktrees = Worktrees(self.git, self.home / "worktrees.lock")
         self.handoffs = Folder(
             self.root, self.config.dir, lambda: repository.tracked(self.git), self.home / "logs.lock"
         )
@@ -55,7 +57,7 @@ class Workspace:
         self.secrets = Secrets(self.git, self.config, lambda: self.target.tip(self.target.name()))
         self.confinement = Confinement(self.worktrees, self.lanes_folder.path, self.config, self.consent)
         self.private_repositories = PrivateRepositories(self.worktrees, self.home / "private")
-        self.hooks = GitHooks(self.git, self.confinement, self.private_repositories, self.secrets)
+        self.hooks = GitHooks(self.git, worktree_settings, self.confinement, self.private_repositories, self.secrets)
         self.subjects = Subjects(self.git, self.config, self.state, self.hooks, self.secrets)
         self.health = Health(self.config.checks, self.state)
         self.landings = Landings(self.git, self.target, self.config.dir)
@@ -72,6 +74,10 @@ class Workspace:
             self.sequences,
             has_scout=self.config.run.scout != config.NOBODY,
         )
+
+    def use_checkout(self, root: Path) -> None:
+        self.root = root
+        self.read_settings()
 
     @property
     def is_in_lane(self) -> bool:

@@ -13,6 +13,8 @@ SUBMODULE = "160000"
 _ADDED_LINES = ("-r", "-p", "-M", "--unified=0", "--text", "--no-ext-diff", "--output-indicator-new=>")
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
+_NO_COUNTS = "-\t-\t"  # what --numstat says of a binary file
+_NO_TEXT = re.compile("[\0-\x08\udc80-\udcff]")  # control characters, and bytes that are no UTF-8
 _MOST_PATHS = 1000  # each is an argument to git
 
 Finder = Callable[[str], object]
@@ -27,8 +29,21 @@ class Written(NamedTuple):
 
 def patch(git: Git, old: str, new: str, folder: str, paths: Collection[str] = ()) -> str:
     """The patch from `old` to `new` for `paths`, or without any, for all that is outside `folder`."""
-    only = map(literal, list(paths)[:_MOST_PATHS]) if paths else [without(folder)]
-    return git("diff-tree", "-p", "-M", "--no-ext-diff", "--ignore-submodules=none", old, new, "--", *only)
+    only = [literal(path) for path in paths][:_MOST_PATHS] if paths else [without(folder)]
+    sides = ("--no-ext-diff", "--ignore-submodules=none", old, new, "--")
+    text = git("diff-tree", "-p", "-M", *sides, *only)
+    if "\nBinary files " not in text:
+        return text
+    counts = git.names("diff-tree", "-r", "-z", "--numstat", *sides, *only)
+    binary = [line.removeprefix(_NO_COUNTS) for line in counts if line.startswith(_NO_COUNTS)][:_MOST_PATHS]
+    if hidden := [path for path in binary if _is_text_with_a_nul(repository.text_of(git, new, path))]:
+        text += "\n" + git("diff-tree", "-p", "--text", *sides, *map(literal, hidden)).replace("\0", "\u2400")
+    return text
+
+
+def _is_text_with_a_nul(content: str) -> bool:
+    """One NUL makes git call a source file binary, and its change would then land with nobody having seen it."""
+    return "\0" in content and len(_NO_TEXT.findall(content, endpos=100_000)) * 10 < min(len(content), 100_000)
 
 
 def hunks(git: Git, old: str, new: str, path: str) -> list[tuple[range, range]]:

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from handoff_takeover.git import additions, changelogs, diffs
+from handoff_takeover.errors import WaitingError
+from handoff_takeover.git import additions, changelogs, diffs, merge_drivers
 from handoff_takeover.git.repository import Entry, entries, existing, inside, merge_base, text_of
-from handoff_takeover.git.runner import NO_HOOKS, Git, GitError, each_with, literal, nul_terminated
+from handoff_takeover.git.runner import Git, GitError, TimedOut, each_with, literal, nul_terminated
+from handoff_takeover.phrases import phrase
 
 _SCRATCH = ("-c", "user.name=handoff", "-c", "user.email=handoff@localhost")
 
@@ -68,7 +70,8 @@ def has_markers(git: Git, merged: Merged, path: str) -> bool:
 
 
 def plain_merge(git: Git, onto: str, other: str) -> Merged:
-    result = git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", onto, other)
+    flags = ["--write-tree", "--name-only", "--no-messages", "-z"]
+    result = git.attempt(*merge_drivers.options(git), "merge-tree", *flags, onto, other)
     if result.status not in (0, 1) or not result.out:
         raise GitError("merge-tree", result.err)
     tree, *conflicts = filter(None, result.out.split("\0"))
@@ -135,9 +138,17 @@ def apply_diff(git: Git, old: str, new: str, onto: str, keep: str, union: Collec
 
 def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
     """A commit that may enter the user's history, so it is signed if theirs are: commit-tree ignores the setting."""
-    sign = ["-S"] if git.attempt("config", "--type=bool", "commit.gpgsign").out == "true" else []
-    parent_options = each_with("-p", dict.fromkeys(parents))
-    return git("commit-tree", *sign, *parent_options, tree, stdin=message)
+    arguments = [*each_with("-p", dict.fromkeys(parents)), tree]
+    if git.attempt("config", "--type=bool", "commit.gpgsign").out != "true":
+        return git("commit-tree", *arguments, stdin=message)
+    try:  # a signer may wait for a passphrase or a touch, and the person may be asleep
+        result = git.attempt_with_limit("commit-tree", "-S", *arguments, seconds=git.limit.seconds, stdin=message)
+    except TimedOut:
+        why = phrase("your commit signer has not answered in {seconds:g} s", seconds=git.limit.seconds)
+        raise WaitingError(why, phrase("unlock its key, then run the same command again")) from None
+    if result.status:
+        raise GitError("commit-tree", result.err)
+    return result.out
 
 
 def scratch_commit(git: Git, tree: str, *parents: str) -> str:
@@ -164,7 +175,8 @@ def with_files(git: Git, tree: str, other: str, paths: list[str]) -> str:
 def private_index(git: Git) -> Iterator[Git]:
     """Git with an empty index of its own, so that the real one is not touched."""
     with tempfile.TemporaryDirectory() as scratch:
-        yield Git(git.folder, git.env | {"GIT_INDEX_FILE": f"{scratch}/index"}, git.limit, NO_HOOKS)
+        env = git.env | {"GIT_INDEX_FILE": f"{scratch}/index"}
+        yield Git(git.folder, env, git.limit, git.worktree_settings(git.folder), git.worktree_settings)
 
 
 def stage(git: Git, paths: list[str]) -> None:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_takeover.errors import UsageError
-from handoff_takeover.git.runner import Git, literal, newline_terminated, nul_terminated, without
+from handoff_takeover.git import disk
+from handoff_takeover.git.runner import NOT_BARE, Git, literal, newline_terminated, nul_terminated, without
 from handoff_takeover.phrases import phrase
 from handoff_takeover.text import digest
 
@@ -58,12 +59,20 @@ def locate(folder: Path) -> Location:
             phrase("{folder} is not in a git repository", folder=folder),
             phrase("go to your project, or run `git init` and commit"),
         )
+    if "work tree" in found.err and _is_checkout_set_bare(folder):
+        raise UsageError(phrase("git takes {folder} for a bare repository", folder=folder), NOT_BARE)
     if "work tree" in found.err:
         raise UsageError(
             phrase("{folder} is a bare repository or git's own folder", folder=folder),
             phrase("run this in one of its worktrees"),
         )
     raise UsageError(found.err.splitlines()[0], phrase("run `git status` here and do what it says"))
+
+
+def _is_checkout_set_bare(folder: Path) -> bool:
+    """Some tools leave `core.bare` set by mistake. A repository that is really bare has no index."""
+    git = Git(folder)
+    return git.attempt("config", "--type=bool", "core.bare").out == "true" and git_path(git, "index").exists()
 
 
 def git_path(git: Git, name: str) -> Path:
@@ -202,7 +211,9 @@ def dirty(git: Git, *, ignored: bool = False) -> list[Change]:
     if ignored:
         options.append("--ignored=matching")
     lines = git.names("status", "--porcelain", *options)
-    return [Change(line[:2], line[3:]) for line in lines]
+    found = [Change(line[:2], line[3:]) for line in lines]
+    unchanged = disk.only_seem_modified(git) if any(kind == " M" for kind, _ in found) else set()
+    return [change for change in found if change.kind != " M" or change.path not in unchanged]
 
 
 def changes(git: Git, old: str, new: str) -> list[Change]:

@@ -2,16 +2,20 @@
 
 import os
 import re
+import signal
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
+from subprocess import Popen
+from threading import Timer
 from typing import Any, NamedTuple
 
 from handoff_takeover import processes
 from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.phrases import phrase
+from handoff_takeover.waits import waits
 
 OLDEST = (2, 38)  # merge-tree --write-tree
 
@@ -30,10 +34,13 @@ _SETTINGS = (
     "gc.auto=0",
     "maintenance.auto=false",
 )
-NO_HOOKS = "/dev/null"  # as the folder of hooks
+NO_HOOK_FILES = "core.hooksPath=/dev/null"
 _ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GIT_DIFF_OPTS": ""}
 _ENV |= {f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
 _ENV |= {"LANGUAGE": "en"}  # for a few failures, only git's words say what the cause is
+# Pass over a ref that some other tool has left broken. That is unsafe only for gc, which we never run.
+_OWN_ENV = _ENV | {"GIT_REF_PARANOIA": "0"}
+NOT_BARE = phrase("this checkout has `core.bare` set; run `git config core.bare false`, then the same command again")
 
 
 class GitError(HandoffError):
@@ -44,6 +51,8 @@ class GitError(HandoffError):
             hint = phrase(
                 "if no git command is running, delete that lock file yourself, then run the same command again"
             )
+        if "must be run in a work tree" in output:
+            hint = NOT_BARE
         super().__init__(phrase("git {command} failed: {output}", command=command, output=self.output), hint)
 
 
@@ -72,13 +81,19 @@ class Git:
     """Git, in one folder."""
 
     def __init__(
-        self, folder: Path, env: Mapping[str, str] | None = None, limit: Limit | None = None, hooks: str = ""
+        self,
+        folder: Path,
+        env: Mapping[str, str] | None = None,
+        limit: Limit | None = None,
+        settings: tuple[str, ...] = (),
+        worktree_settings: Callable[[Path], tuple[str, ...]] = lambda _: (NO_HOOK_FILES,),
     ) -> None:
-        """`hooks` is a folder that stands in for the repository's own."""
+        """`settings` hold in this folder, and `worktree_settings` gives those for any other."""
         self.folder = folder
         self.env = dict(env or {})
         self.limit = limit or Limit()
-        self.hooks = hooks
+        self.settings = settings
+        self.worktree_settings = worktree_settings
 
     def __call__(self, *args: str, stdin: str | None = None) -> str:
         """The output without its last newline. A failure raises."""
@@ -99,28 +114,28 @@ class Git:
         # GitPython can add variables but not drop them, and runs in the current folder when its own is missing.
         dropped = [name for name in processes.REPOSITORY_VARIABLES if name in os.environ and name not in self.env]
         prefix = ["env", *each_with("-u", dropped)] if dropped else []
-        settings = (*_SETTINGS, f"core.hooksPath={self.hooks}") if self.hooks else _SETTINGS
+        settings = (*_SETTINGS, *self.settings)
         with ExitStack() as stack:
             source = None
             if stdin is not None:
                 source = stack.enter_context(tempfile.TemporaryFile())
                 source.write(stdin.encode(errors="surrogateescape"))
                 source.seek(0)
-            status, out, err = _command_layer().execute(
+            started = _command_layer().execute(
                 [*prefix, "git", "-C", str(self.folder), *each_with("-c", settings), *args],
                 istream=source,
-                env=_ENV | self.env,
-                with_extended_output=True,
-                with_exceptions=False,
-                stdout_as_string=False,
-                strip_newline_in_stdout=not is_exact,
+                env=_OWN_ENV | self.env,
+                as_process=True,
                 start_new_session=True,  # neither Ctrl-C nor a kill of our group may leave half a checkout
             )
-        return Result(status, out.decode(errors="surrogateescape"), err)
+        process = started.proc
+        started.proc = None  # or GitPython would end it on Ctrl-C
+        status, out, err = _wait_for(process, _subcommand(args))
+        return Result(status, out if is_exact else out.removesuffix("\n"), err.removesuffix("\n"))
 
-    def attempt_with_limit(self, *args: str, seconds: float) -> Result:
-        """For a command that can hang on the network. A connection that ssh keeps open for the user may stay."""
-        return self._run_with_limit(args, [], processes.environment(), "", seconds, may_leave_daemons=True)
+    def attempt_with_limit(self, *args: str, seconds: float, stdin: str = "") -> Result:
+        """For a command that can wait for the network or a key. What ssh or gpg keeps running for the user may stay."""
+        return self._run_with_limit(args, [], processes.environment(), stdin, seconds, may_leave_daemons=True)
 
     def attempt_with_hooks(self, *args: str, prefix: list[str], env: Mapping[str, str], stdin: str) -> Result:
         """`prefix` confines the command, and `env` stands in place of our own variables."""
@@ -161,8 +176,30 @@ class Git:
             )
 
     def at(self, folder: Path) -> "Git":
-        """In another worktree, git runs no hook: a builder may have written it. `core/git_hooks.py` runs those."""
-        return Git(folder, self.env, self.limit, self.hooks if folder == self.folder else NO_HOOKS)
+        """In another worktree, git runs no hook."""
+        settings = self.settings if folder == self.folder else self.worktree_settings(folder)
+        return Git(folder, self.env, self.limit, settings, self.worktree_settings)
+
+
+def _wait_for(process: "Popen[bytes]", command: str) -> Result:
+    ended = []
+
+    def end() -> None:
+        ended.append(process)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGTERM)  # git removes its lock files on this signal
+
+    timer = Timer(waits().longest_git, end)
+    timer.daemon = True
+    timer.start()
+    try:
+        out, err = process.communicate()
+    finally:
+        timer.cancel()
+    if ended:
+        message = phrase("git {command} has hung for {seconds:g} s", command=command, seconds=waits().longest_git)
+        raise HandoffError(message, phrase("look at git's filters and remotes, then run the same command again"))
+    return Result(process.returncode, out.decode(errors="surrogateescape"), err.decode(errors="replace"))
 
 
 def _subcommand(args: tuple[str, ...]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from handoff_takeover.errors import WaitingError
-from handoff_takeover.git import diffs, merging, repository, working_tree
+from handoff_takeover.git import diffs, disk, merging, repository, working_tree
 from handoff_takeover.git.repository import HEADS, Change
 from handoff_takeover.git.runner import Git, GitError, nul_terminated
 from handoff_takeover.git.worktrees import Worktrees, is_scratch, read_line
@@ -114,7 +114,8 @@ def checkout_of(worktrees: Worktrees, branch: str) -> Git | None:
         )
     _require_idle(worktrees, found[0], branch)
     git = worktrees.git
-    return Git(found[0], git.env, git.limit, git.hooks)  # it is the user's, so their hooks may refuse the move
+    # It is the user's, so their hooks may refuse the move.
+    return Git(found[0], git.env, git.limit, git.settings, git.worktree_settings)
 
 
 def _require_not_detached_from(worktrees: Worktrees, path: Path, branch: str) -> None:
@@ -150,7 +151,10 @@ def require_clear(checkout: Git, local: list[Change], old: str, new: str) -> Non
     if not local:
         return
     found: set[str] = set()
-    for _, path in repository.changes(checkout, old, new):
+    paths = [path for _, path in repository.changes(checkout, old, new)]
+    if disk.ignores_case(checkout):  # a new `Notes.txt` would overwrite an ignored `notes.txt`
+        paths += list(map(disk.Spellings(checkout.folder).of, paths))
+    for path in dict.fromkeys(paths):
         found |= _collisions(checkout, local, path)
     if found:
         raise Collision(sorted(found), checkout.folder)

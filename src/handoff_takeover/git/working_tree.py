@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from handoff_takeover.git import merging, repository
+from handoff_takeover.git import disk, merge_drivers, merging, repository
 from handoff_takeover.git.repository import Change
-from handoff_takeover.git.runner import Git, GitError, literal, nul_terminated
+from handoff_takeover.git.runner import Git, GitError, literal, newline_terminated, nul_terminated
 from handoff_takeover.git.worktrees import CHECK_OUT, WHOLE
 
 IN_SUBMODULE = "sm"  # the kind of a change inside a submodule
@@ -22,20 +22,21 @@ _OPERATIONS = {
     "rebase-apply/applying": "am",
     "rebase-apply": "rebase",
     "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
     "sequencer": "cherry-pick or revert",
     "BISECT_START": "bisect",
 }
+_OPERATION_REFS = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}  # with reftable, these are no files
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
 def operation(private: Path) -> str:
     """The git command that is half done in the worktree whose private folder this is. Empty for none."""
-    for file, name in _OPERATIONS.items():
-        if (private / file).exists():
-            return name
-    return ""
+    found = [name for file, name in _OPERATIONS.items() if (private / file).exists()]
+    if "rebase" not in found:  # which picks commits too
+        git = Git(private, {"GIT_DIR": str(private)})
+        answers = git("cat-file", "--batch-check=yes", stdin=newline_terminated(_OPERATION_REFS)).split("\n")
+        found[:0] = [name for name, answer in zip(_OPERATION_REFS.values(), answers, strict=True) if answer == "yes"]
+    return found[0] if found else ""
 
 
 def uncommitted(git: Git) -> list[Change]:
@@ -166,11 +167,6 @@ def modified(git: Git) -> list[str]:
     return [path for kind, path in _dirty_with_hidden(git) if kind[1] == "M"]
 
 
-def staged_content(git: Git, path: str) -> bytes:
-    """As it would be checked out."""
-    return git.attempt("cat-file", "--filters", f":0:{path}", is_exact=True).out.encode(errors="surrogateescape")
-
-
 def stage_content(git: Git, path: str, content: bytes) -> None:
     """For a tracked file. The disk stays as it is."""
     mode = git("ls-files", "--stage", "--", literal(path)).split()[0]
@@ -181,7 +177,7 @@ def stage_content(git: Git, path: str, content: bytes) -> None:
 def stage_again(git: Git, paths: Collection[str]) -> bool:
     """A formatter in a hook mends files, and fails so that they are staged again. Returns whether any has changed."""
     git.attempt("update-index", "-q", "--refresh")
-    mended = set(paths).intersection(git.names("diff-files", "-z", "--name-only"))
+    mended = set(paths).intersection(git.names("diff-files", "-z", "--name-only")) - disk.only_seem_modified(git)
     stage(git, mended)
     return bool(mended)
 
@@ -203,9 +199,11 @@ def commit(git: Git, message: str) -> None:
 def merge_in(git: Git, commit: str, keep: str) -> list[str]:
     """Begin to merge `commit`, which wins each conflict in the folder `keep`. Returns the other conflicts."""
     if repository.commit(git, "MERGE_HEAD") != commit:
+        _make_room_for_merge(git, commit)
         no_user_options = f"branch.{repository.current_branch(git)}.mergeoptions="
         flags = ["--quiet", "--no-ff", "--no-commit", "--no-squash", "--no-verify-signatures"]
-        result = git.attempt("-c", no_user_options, "-c", "pull.twohead=ort", "merge", *flags, commit)
+        settings = ["-c", no_user_options, "-c", "pull.twohead=ort", *merge_drivers.options(git)]
+        result = git.attempt(*settings, "merge", *flags, commit)
         if result.status and not repository.commit(git, "MERGE_HEAD"):
             raise GitError("merge", result.err or result.out)
     conflicts = unmerged(git)
@@ -214,6 +212,17 @@ def merge_in(git: Git, commit: str, keep: str) -> list[str]:
         git("rm", "-rqf", "--ignore-unmatch", *_FROM_STDIN, stdin=_pathspecs(inside))
         check_out(git, commit, repository.existing(git, commit, inside))
     return [path for path in conflicts if path not in inside]
+
+
+def _make_room_for_merge(git: Git, commit: str) -> None:
+    """Git refuses to merge into a file that only seems modified. It does write one that is missing."""
+    paths = disk.only_seem_modified(git)
+    if not paths:
+        return
+    for other in (repository.merge_base(git, "HEAD", commit), "HEAD"):  # so the merge is sure to write each
+        paths.intersection_update(path for _, path in repository.changes(git, other, commit))
+    for path in paths:
+        (git.folder / path).unlink()
 
 
 def restore(git: Git, paths: Collection[str]) -> None:

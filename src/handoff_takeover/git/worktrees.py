@@ -170,9 +170,13 @@ class Worktrees:
         entry = self._entry_to_reconnect(path)
         if not entry or not entry.is_dir() or (entry / "commondir").exists() or not repository.tip(self.git, branch):
             return False
-        files.replace(entry / "HEAD", os.fsencode(f"ref: {HEADS}{branch}\n"))
+        has_reftable = (self.here.common / "reftable").is_dir()  # then the file HEAD is only a placeholder
+        files.replace(entry / "HEAD", os.fsencode(f"ref: {HEADS}{'.invalid' if has_reftable else branch}\n"))
         files.replace(entry / "gitdir", os.fsencode(path / ".git") + b"\n")
         files.replace(entry / "commondir", b"../..\n")
+        if has_reftable:
+            (entry / "reftable").mkdir(exist_ok=True)
+            self.git.at(path)("symbolic-ref", "HEAD", HEADS + branch)
         self._link_git_crypt_keys(path)
         self.git.at(path)(*WHOLE, "read-tree", "HEAD")
         return True

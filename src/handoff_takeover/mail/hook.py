@@ -9,6 +9,7 @@ import os
 import sys
 import time
 
+from handoff_takeover import utf8
 from handoff_takeover.mail.store import HELD, NEW, PERSON, READ, Session, Store, lane_name, presented
 
 LONGEST = 9000  # Claude Code replaces more than 10,000 characters by a preview
@@ -18,6 +19,7 @@ _REFRESHING = ("SessionStart", "UserPromptSubmit", "SessionEnd")  # at other eve
 
 def main() -> int:
     try:
+        utf8.restart_if_needed()
         _handle(json.load(sys.stdin.buffer))
     except BaseException:
         return 0

@@ -20,7 +20,7 @@ from handoff_takeover.git.paths import IGNORED, UNTRACKED, paths_outside
 from handoff_takeover.notice import Notice
 from handoff_takeover.onboarding import toolchains
 from handoff_takeover.phrases import Words, concat, listed, phrase
-from handoff_takeover.text import last_words, one_line, toml_string
+from handoff_takeover.text import command_line, last_words, one_line, toml_string
 
 _MOST_HALVINGS = 4  # each runs the failing command once or twice
 _LARGEST_COPY = 10 * unfit.LARGEST  # bytes
@@ -43,7 +43,8 @@ def explain(worktree: CleanWorktree, tip: str, broken: CheckResult) -> Notice:
     copyable = [path for path in absent if path not in installs and _is_worth_copying(ws.root, path)]
     if needed := fewest_needed(copyable, output, partial(_passes_with, worktree, tip, broken)):
         return _lacks_files(ws, broken, needed)
-    usual = _lacks_setup(ws, message, installs) or Notice(message, _general_hint(broken, worktree.takeover.target))
+    usual = _lacks_neighbour(ws, message, output) or _lacks_setup(ws, message, installs)
+    usual = usual or Notice(message, _general_hint(ws, broken, worktree.takeover.target))
     return Notice(*confined.add_cause(ws, broken, usual.message, usual.hint), level="error")
 
 
@@ -128,6 +129,24 @@ def _lacks_files(ws: Workspace, broken: CheckResult, needed: list[str]) -> Notic
     return Notice(message, hint, level="error")
 
 
+def _lacks_neighbour(ws: Workspace, message: Words, output: str) -> Notice | None:
+    """A dependency at `../lib` is beside the checkout, and not beside a worktree."""
+    lanes = ws.lanes_folder.path
+    for name in re.findall(rf"(?:\.\.|{re.escape(str(lanes))})/([\w.@+-]+)", output):
+        neighbour = ws.root.parent / name
+        if neighbour not in (ws.root, lanes) and neighbour.exists() and not (lanes / name).exists():
+            link = (
+                f"{command_line('mkdir', '-p', str(lanes))} && {command_line('ln', '-s', str(neighbour), str(lanes))}"
+            )
+            hint = phrase(
+                "it needs {name}, which lies beside your checkout. Give worktrees that too: `{link}`",
+                name=name,
+                link=link,
+            )
+            return Notice(message, hint)
+    return None
+
+
 def _lacks_setup(ws: Workspace, message: Words, installs: list[str]) -> Notice | None:
     """None unless `setup` is unset, and the project has something to install. `installs` are like `node_modules`."""
     if ws.config.checks.setup:
@@ -142,13 +161,15 @@ def _lacks_setup(ws: Workspace, message: Words, installs: list[str]) -> Notice |
     return Notice(message, hint, level="error")
 
 
-def _general_hint(broken: CheckResult, target: str) -> Words:
+def _general_hint(ws: Workspace, broken: CheckResult, target: str) -> Words:
     if broken.tests and broken.tests.has_run_none:
         return phrase("correct the command under [checks] in {file}, so that it runs tests", file=FILE)
     if broken.status == _NOT_FOUND:
         return phrase("install that program, or correct the command under [checks] in {file}", file=FILE)
     return phrase(
-        "see {output}; mend that on {target}, or correct the command in {file}",
+        "see {output}; mend that on {target}, or correct the command in {file}. If it passes in your checkout, "
+        "it may depend on the path that it runs in: `dir` under [worktrees] moves that from {folder}",
+        folder=ws.lanes_folder.path,
         output=broken.output,
         target=target,
         file=FILE,

@@ -66,4 +66,4 @@ def obstacle() -> Words:
 def _prefix(policy: Policy) -> list[str]:
     if sys.platform == "darwin":
         return seatbelt.prefix(policy)
-    return [sys.executable, "-I", "-S", str(_LANDLOCK), *policy.as_arguments(), "--"]
+    return [sys.executable, "-I", "-S", "-Xutf8", str(_LANDLOCK), *policy.as_arguments(), "--"]

@@ -20,6 +20,6 @@ class Sandbox(NamedTuple):
 
     def bounds(self, folder: Path) -> Bounds:
         """What an agent program's adapter is told. `folder` is one that the sandbox cannot write."""
-        hook = [sys.executable, "-E", "-P", "-m", guard.__name__, *self.policy.as_arguments()]
+        hook = [sys.executable, "-E", "-P", "-Xutf8", "-m", guard.__name__, *self.policy.as_arguments()]
         closed = [path for path in self.policy.hidden if not any(path in each.parents for each in self.policy.read)]
         return Bounds(self.wrap([]), shlex.join(hook), closed, self.login, folder)

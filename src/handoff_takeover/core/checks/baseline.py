@@ -92,7 +92,7 @@ def _shows_green(takeover: Takeover, tip: str, passed: list[str]) -> bool:
 
 def _record_verdict(takeover: Takeover, tip: str, outcome: Outcome) -> None:
     broken = outcome.failure
-    if broken and broken.command == checker.CHECK_OUT:  # that says nothing of the code
+    if broken and (broken.command == checker.CHECK_OUT or not broken.has_started):  # that says nothing of the code
         output = one_line(files.tail(broken.output), 300)
         message = phrase("the gate's worktree cannot be made: {output}", output=output)
         raise HandoffError(message, phrase("mend that, then run the same command again"))

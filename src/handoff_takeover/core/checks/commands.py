@@ -15,7 +15,7 @@ from handoff_takeover.core.turns import IsOver
 from handoff_takeover.git import private_repository, repository
 from handoff_takeover.git.deleting import delete_tree
 from handoff_takeover.git.private_repository import PrivateRepository
-from handoff_takeover.git.runner import NO_HOOKS, GitError
+from handoff_takeover.git.runner import GitError
 from handoff_takeover.runners import asking, reading
 from handoff_takeover.runners.report import Report
 from handoff_takeover.text import digest
@@ -63,10 +63,10 @@ def run(takeover: Takeover, command: str, site: Site, *, as_in_ci: bool = True) 
     try:
         with takeover.ws.private_repositories.of(takeover.git.at(site.folder)) as private:
             return _run_confined(takeover, command, site, private, AS_IN_CI if as_in_ci else {})
-    except GitError as error:  # an earlier command has broken the worktree
+    except GitError as error:  # as when an earlier command has broken the worktree
         output = takeover.ws.home / "output" / f"{processes.Tree.new().mark}.log"
         files.replace(output, error.output.encode(errors="replace"))
-        return CheckResult(command, 1, output=str(output))
+        return CheckResult(command, 1, output=str(output), has_started=False)
 
 
 def run_check(takeover: Takeover, command: str, site: Site) -> tuple[CheckResult, Report | None]:
@@ -98,7 +98,8 @@ def run_hook(takeover: Takeover, command: str, site: Site) -> CheckResult:
 def run_own(takeover: Takeover, command: str, site: Site) -> CheckResult:
     """Not confined, for a git command of ours that runs no code of the project, and may need the user's login."""
     env = processes.environment()
-    env["GIT_CONFIG_PARAMETERS"] = f"{env.get('GIT_CONFIG_PARAMETERS', '')} 'core.hooksPath={NO_HOOKS}'".strip()
+    quoted = ["'" + setting.replace("'", r"'\''") + "'" for setting in takeover.git.worktree_settings(takeover.ws.root)]
+    env["GIT_CONFIG_PARAMETERS"] = " ".join([env.get("GIT_CONFIG_PARAMETERS", ""), *quoted]).strip()
     return _run(takeover, command, site, [], env)
 
 

@@ -187,7 +187,7 @@ def _fault_in_changes(ws: Workspace, lane: Lane, base: str, paths: list[str]) ->
     with_markers = diffs.Added(ws.git, base, lane.head).files_with(diffs.MARKER.search)
     if marked := [path for path in with_markers if path in paths]:
         return phrase("conflict markers are left in {marked}", marked=listed(marked))
-    return scope.config_fault(ws.git, ws.config.checks, base, lane.head, paths)
+    return scope.fault_in_tree(ws.git, ws.config.checks, base, lane.head, paths)
 
 
 def _untested(proof: Proof) -> e.Returned:

@@ -69,6 +69,7 @@ class CheckResult(Struct, omit_defaults=True):
     output: str = ""  # the file with its output, if that is known
     tests: TestCounts | None = None  # None unless a runner that we know has run
     has_no_tests: bool = False  # it is `test`, and has found none since the project has none yet
+    has_started: bool = True  # otherwise git could not prepare the worktree for it, and `output` has git's error
 
     @property
     def has_passed(self) -> bool:

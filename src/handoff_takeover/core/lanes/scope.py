@@ -7,10 +7,10 @@ from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import AssignedTodo
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
-from handoff_takeover.git import repository
+from handoff_takeover.git import letter_case, repository
 from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import Git
-from handoff_takeover.phrases import Words, phrase
+from handoff_takeover.phrases import Words, listed, phrase
 from handoff_takeover.planning import globs, sequences
 
 # The files and folders that agent programs take orders from.
@@ -56,7 +56,14 @@ def forbidden(lane: Lane, todo: AssignedTodo, paths: list[str]) -> list[str]:
     return [path for path in avoided if not globs.any_covers(of_others, path)]
 
 
-def config_fault(git: Git, checks: Checks, before: str, tree: str, paths: list[str]) -> Words:
+def fault_in_tree(git: Git, checks: Checks, old: str, new: str, paths: list[str]) -> Words:
+    """Why `new`, which changes `paths` of `old`, must not land even if it passes its checks. Empty if it may."""
+    if twins := letter_case.new_twins(git, old, new, paths):
+        return phrase("{names} differ only in case, so a Mac cannot check both out", names=listed(twins))
+    return _config_fault(git, checks, old, new, paths)
+
+
+def _config_fault(git: Git, checks: Checks, before: str, tree: str, paths: list[str]) -> Words:
     """Why the config in `tree` may not land. `paths` are those that differ from `before`.
 
     With one that cannot be read no command could start, `undo` included. With other commands than `checks`, which

@@ -11,7 +11,7 @@ from handoff_takeover import files
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.lanes import unfit
 from handoff_takeover.core.workspace import Workspace
-from handoff_takeover.git import working_tree
+from handoff_takeover.git import disk
 from handoff_takeover.git.deleting import delete_tree
 from handoff_takeover.text import digest
 
@@ -30,7 +30,7 @@ def remember(ws: Workspace, lane: Lane, paths: list[str]) -> None:
             git("hash-object", "-w", "--", path)  # a confined builder can `git add` only what git has already
         if path not in ws.config.merge.regenerate:  # a lock file is its tool's, and is only right as a whole
             before, after = _copies(ws, lane, path)
-            files.replace(before, working_tree.staged_content(git, path))
+            files.replace(before, disk.checked_out(git, path))
             files.replace(after, written)
 
 

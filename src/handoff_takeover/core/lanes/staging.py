@@ -12,7 +12,7 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.lanes import leftovers, setup_edits, unfit
 from handoff_takeover.core.workspace import Workspace
-from handoff_takeover.git import diffs, repository, working_tree
+from handoff_takeover.git import diffs, letter_case, repository, working_tree
 from handoff_takeover.git.diffs import Written
 from handoff_takeover.git.paths import (
     IGNORED,
@@ -75,6 +75,7 @@ class Staging:
     def stage(self) -> list[str]:
         """Returns the part of the work that git ignores."""
         self._update_stale_submodules()
+        letter_case.stage_renames(self._git, self._before)
         found = working_tree.uncommitted(self._git)
         self._refuse_edits_in_submodules(found)
         ignored = [path for kind, path in found if kind == IGNORED and not working_tree.is_cache(path)]

@@ -40,7 +40,7 @@ def attempt(takeover: Takeover, lane: Lane, base: str, paths: list[str], tip: st
         whom, others = landed_in(takeover, base, tip, joined)
         summary = phrase("it and {whom} add lines at one place in {paths}", whom=whom, paths=listed(joined))
         return e.Returned("joint", summary, others=others, paths=joined)
-    if fault := scope.config_fault(ws.git, ws.config.checks, tip, merged.tree, paths):
+    if fault := scope.fault_in_tree(ws.git, ws.config.checks, tip, merged.tree, paths):
         return e.Returned("together", phrase("merged with {target}, {fault}", target=takeover.target, fault=fault))
     if back := joined_tests.defined_twice(takeover, onto, merged.tree, paths):
         return back
