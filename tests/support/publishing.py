@@ -89,6 +89,7 @@ CASES = {
     "npm files but a name": (npm(files=["docs", "!handoffs"]), NOTHING),
     "npm files overrule the root": (npm(files=["docs"]) | {".npmignore": "docs/handoffs\n"}, NPMIGNORE),
     "npm ignored": (npm() | {".npmignore": "docs/\r\n"}, NOTHING),
+    "npm ignores only Markdown": (npm() | {".npmignore": "*.md\n"}, NPMIGNORE),
     "npm comment": (npm() | {".npmignore": "# docs/handoffs\n"}, NPMIGNORE),
     "npm gitignored": (npm() | {".gitignore": "handoffs/\n"}, NOTHING),
     "npm gitignore voided": (npm() | {".gitignore": "handoffs/\n", ".npmignore": ""}, NPMIGNORE),

@@ -14,7 +14,7 @@ def leaks(project: Project) -> Iterator[Leak]:
     for folder in project.with_file(MANIFEST)[-1:]:  # a package leaves out the packages inside it
         if _setting(project, folder, "publish") in (False, []):
             continue
-        if not any(is_packaged(project, folder, log) for log in project.logs(folder)):
+        if not any(is_packaged(project, folder, log) for log in project.logs_and_attachments(folder)):
             continue
         pattern = f"/{relative(project.handoffs, folder)}/**"
         if _setting(project, folder, "include"):  # with it, Cargo does not look at `exclude`

@@ -12,9 +12,19 @@ def leaks(project: Project) -> Iterator[Leak]:
         package = parse_json(project.read(join(folder, "package.json")))
         if not get(package, "name") or get(package, "private"):
             continue
-        if any(_is_packed(project, folder, get(package, "files"), log) for log in project.logs(folder)):
+        files = get(package, "files")
+        handoffs = project.logs_and_attachments(folder)
+        if project.with_file("pnpm-lock.yaml", "yarn.lock") and _is_reached(strings(files), handoffs):
+            yield Leak("pnpm or Yarn", join(folder, "package.json"))
+        elif any(_is_packed(project, folder, files, path) for path in handoffs):
             path = join(project.handoffs, ".npmignore")
             yield Leak("npm", path, "*", add_lines(project.read(path), "*"))
+
+
+def _is_reached(files: list[str], handoffs: list[str]) -> bool:
+    """Where `files` reaches, pnpm 9 and Yarn 1 can overlook both an .npmignore and a `!`."""
+    patterns = anchored(pattern for pattern in files if not pattern.startswith("!"))
+    return any(covers(patterns, path) for path in handoffs)
 
 
 def _is_packed(project: Project, package: str, files: object, log: str) -> bool:

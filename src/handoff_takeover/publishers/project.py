@@ -58,6 +58,11 @@ class Project:
         logs += [path for path in self.paths if path.endswith(f"/{LOG}") and join(path, "../..") == self.handoffs]
         return [relative(log, folder) for log in logs]
 
+    def logs_and_attachments(self, folder: str) -> list[str]:
+        """As `logs`, for a tool that publishes any kind of file. A pattern such as `*.md` would not be enough there."""
+        logs = self.logs(folder)
+        return [*logs, *(join(log, "../attachment.png") for log in logs[:2])]
+
 
 Publisher = Callable[[Project], Iterator[Leak]]
 

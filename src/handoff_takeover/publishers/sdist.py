@@ -29,7 +29,7 @@ def leaks(project: Project) -> Iterator[Leak]:
         find = _BACKENDS.get(backend.partition(".")[0])
         if not find:
             continue
-        for log in project.logs(folder):
+        for log in project.logs_and_attachments(folder):
             if leak := find(sdist, log):
                 yield leak
                 break

@@ -33,7 +33,7 @@ def _published(project: Project, folder: str, conf: ast.Module) -> Iterator[tupl
                 yield folder, on_the_way(log)
     for copied in _value(conf, "html_extra_path") + _value(conf, "html_static_path"):
         source = join(folder, copied)
-        for log in project.logs(source):
+        for log in project.logs_and_attachments(source):
             yield source, on_the_way(log)[:-1]  # Sphinx 9 spells the outermost folder `./a`, which `a` misses
 
 

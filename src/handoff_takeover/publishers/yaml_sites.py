@@ -23,7 +23,7 @@ def mkdocs(project: Project) -> Iterator[Leak]:
         path, value = _inherited(project, config, "exclude_docs")
         excluded = "".join(strings(value))
         drafts = "".join(strings(_inherited(project, config, "draft_docs")[1]))
-        logs = [log for log in project.logs(source) if not covers([".*", *excluded.splitlines()], log)]
+        logs = [log for log in project.logs_and_attachments(source) if not covers([".*", *excluded.splitlines()], log)]
         if all(covers(drafts.splitlines(), log) or _is_excluded_by_plugin(project, config, log) for log in logs):
             continue
         pattern = f"/{relative(project.handoffs, source)}/**"
@@ -60,7 +60,7 @@ def jekyll(project: Project) -> Iterator[Leak]:
         source = join(folder, *strings(get(settings, "source")))
         excluded = strings(get(settings, "exclude"))
         included = strings(get(settings, "include"))
-        if not any(_does_jekyll_copy(log, included, excluded) for log in project.logs(source)):
+        if not any(_does_jekyll_copy(log, included, excluded) for log in project.logs_and_attachments(source)):
             continue
         pattern = f"{relative(project.handoffs, source)}/"  # it is a prefix, so the slash spares `handoffs.md`
         if get(settings, "exclude") is None:

@@ -211,9 +211,20 @@ def test_after_a_pull_dependents_go_on_and_undo_works(tmp_path, how):
     assert project.done() == ["c"]
 
 
-def test_once_git_has_pruned_a_rewritten_landing_it_counts_as_there_and_undo_says_what_it_lacks(project):
+def test_gc_prunes_no_landing_so_one_that_was_rebased_can_be_undone_after_later_ones(project):
     pull_rebase(project, before_a(project))
+    project.log("c")
+    land(project, "c")
     project.sh(GC)
+
+    undo(project, "a")
+
+    assert not (project.root / "a.txt").exists()
+
+
+def test_a_rewritten_landing_that_nothing_held_counts_as_there_and_undo_says_what_it_lacks(project):
+    pull_rebase(project, before_a(project))
+    project.sh(f"git update-ref -d refs/handoff/landings; {GC}")
 
     assert "no longer has the commit" in project.takeover("undo", "a", code=2).err
     assert_there(project)

@@ -5,7 +5,7 @@ from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.landing import approvals, log_folders, log_updates
 from handoff_takeover.core.landing.candidate import Candidate, still_holds
 from handoff_takeover.core.takeover import Takeover
-from handoff_takeover.git import target
+from handoff_takeover.git import landings, target
 from handoff_takeover.git.runner import TimedOut
 
 
@@ -19,8 +19,8 @@ def advance(takeover: Takeover, candidate: Candidate) -> bool:
         with ws.journal.transaction():
             if not still_holds(takeover, candidate):
                 return False
-            landings = [e.Landing(merge, lane=lane.number) for lane, merge in zip(lanes, candidate.merges, strict=True)]
-            takeover.record(*landings, *updates)
+            intents = [e.Landing(merge, lane=lane.number) for lane, merge in zip(lanes, candidate.merges, strict=True)]
+            takeover.record(*intents, *updates)
         has_moved = False
         try:
             has_moved = log_folders.advance_target(ws, takeover.target, candidate.tip, candidate.commit, updates)
@@ -53,6 +53,8 @@ def run_post_merge_hook(takeover: Takeover) -> None:
 def _record_what_landed(takeover: Takeover, lanes: list[Lane]) -> None:
     """Git says whether a landing happened, whatever was intended."""
     on_target = takeover.ws.landings.among(takeover.target, [lane.landing.merge for lane in lanes])
+    if on_target:
+        landings.hold(takeover.git, takeover.tip())
     events: list[e.Event] = []
     for lane in lanes:
         if lane.landing.merge in on_target:
