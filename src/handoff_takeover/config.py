@@ -277,9 +277,8 @@ def _explain(message: str) -> UsageError:
     cause, _, where = message.replace("[...]", ".NAME").partition(" - at `$.")
     where = where.rstrip("`")
     if where.startswith("merge.regenerate"):
-        return UsageError(
-            f"{FILE}: `merge.regenerate`: {cause}", phrase('put the file\'s name in quotes: "uv.lock" = "uv lock"')
-        )
+        wrong = phrase("{file}: `{key}`: {cause}", file=FILE, key="merge.regenerate", cause=cause)
+        return UsageError(wrong, phrase('put the file\'s name in quotes: "uv.lock" = "uv lock"'))
     if unknown := re.search("unknown field `(.*)`", cause, re.S):
         key = f"{where}.{unknown[1]}".lstrip(".")
         misplaced = [known for known in keys() if known.rpartition(".")[2] == unknown[1]]
@@ -287,4 +286,5 @@ def _explain(message: str) -> UsageError:
             phrase("{file}: unknown key `{key}`", file=FILE, key=key),
             nearest(key, misplaced or keys(), phrase("remove it")),
         )
-    return UsageError(f"{FILE}: `{where}`: {cause}", phrase("correct that value; docs/reference.md lists every key"))
+    wrong = phrase("{file}: `{key}`: {cause}", file=FILE, key=where, cause=cause)
+    return UsageError(wrong, phrase("correct that value; docs/reference.md lists every key"))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 
 from handoff_takeover.notice import Level, Notice
-from handoff_takeover.phrases import Words, phrase
+from handoff_takeover.phrases import Words, joined, phrase
 
 
 class Exit(IntEnum):
@@ -44,8 +44,22 @@ class LockedError(HandoffError):
     exit = Exit.LOCKED
 
 
+# The system says these only in English, since we never set the C library's locale.
+_OS_CAUSES: dict[int | None, Words] = {
+    errno.ENOENT: phrase("No such file or directory"),
+    errno.EACCES: phrase("Permission denied"),
+    errno.EISDIR: phrase("Is a directory"),
+    errno.ENOTDIR: phrase("Not a directory"),
+    errno.ENOSPC: phrase("No space left on device"),
+    errno.EROFS: phrase("Read-only file system"),
+}
+
+
+def cause_of(error: OSError) -> Words:
+    return _OS_CAUSES.get(error.errno, str(error.strerror or error))
+
+
 def from_os_error(error: OSError) -> HandoffError:
-    where = f": {error.filename}" if error.filename else ""
     hint = phrase("check free space and permissions, then run the same command again")
     if error.errno == errno.EROFS:
         hint = phrase(
@@ -53,7 +67,7 @@ def from_os_error(error: OSError) -> HandoffError:
         )
     elif isinstance(error, PermissionError) and "HANDOFF_INSIDE" in os.environ:
         hint = phrase("`takeover exec` confines its command, so run this one outside it")
-    return HandoffError(f"{error.strerror or error}{where}", hint)
+    return HandoffError(joined(": ", [cause_of(error), str(error.filename or "")]), hint)
 
 
 def nearest(name: str, known: Iterable[str], otherwise: Words) -> Words:

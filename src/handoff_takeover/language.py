@@ -5,6 +5,7 @@ code makes `phrases`. What agents read, commit messages, commands, and JSON's ke
 """
 
 import os
+from functools import cache
 from typing import TYPE_CHECKING
 
 from handoff_takeover.phrases import Phrase, Words, phrase, spell
@@ -12,21 +13,16 @@ from handoff_takeover.phrases import Phrase, Words, phrase, spell
 if TYPE_CHECKING:
     import gettext
 
-_catalog: "gettext.NullTranslations | None" = None
+_language = "en"
 
 
 def speak(language: str) -> None:
-    global _catalog
-    _catalog = None
-    if language != "en":
-        import gettext
-
-        folder = os.path.join(os.path.dirname(__file__), "locale")
-        _catalog = gettext.translation("messages", folder, [language.replace("-", "_")])
+    global _language
+    _language = language
 
 
-def is_translating() -> bool:
-    return _catalog is not None
+def spoken() -> str:
+    return _language
 
 
 def translate(words: Words) -> str:
@@ -39,8 +35,17 @@ def tr(template: str, /, **values: object) -> str:
 
 
 def _template_of(words: Phrase) -> str:
-    if _catalog is None or not words.template:
+    if _language == "en" or not words.template:
         return words.template
     if words.context:
-        return _catalog.pgettext(words.context, words.template)
-    return _catalog.gettext(words.template)
+        return _catalog(_language).pgettext(words.context, words.template)
+    return _catalog(_language).gettext(words.template)
+
+
+@cache
+def _catalog(language: str) -> "gettext.NullTranslations":
+    """Loaded for the first phrase, so that a command which says none does not pay for it."""
+    import gettext
+
+    folder = os.path.join(os.path.dirname(__file__), "locale")
+    return gettext.translation("messages", folder, [language.replace("-", "_")])

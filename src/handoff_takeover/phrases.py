@@ -16,6 +16,7 @@ from handoff_takeover.text import one_line
 
 TERM = "term"
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+SEPARATORS = (", ", "; ", ": ")  # between the parts of a `Joined`, these are translated: Chinese has its own marks
 
 
 class Phrase(Struct, frozen=True, omit_defaults=True, tag="phrase"):
@@ -58,9 +59,21 @@ def concat(*parts: Words) -> Words:
     return joined("", parts)
 
 
+def with_placeholders(command: str, *names: str) -> Words:
+    """A command in which each of `names`, such as TOPIC, stands for what the person types. Only those are translated.
+
+    Each is looked for from the end, since the person's own words, which may look the same, come before it.
+    """
+    parts: list[Words] = []
+    for name in reversed(names):
+        command, found, after = command.rpartition(name)
+        parts = [term(found), after, *parts]
+    return concat(command, *parts)
+
+
 def listed(names: Sequence[Words], most: int = 5) -> Words:
     """For example "a, b and 3 more"."""
-    shown = joined(phrase(", "), names[:most])
+    shown = joined(", ", names[:most])
     if len(names) <= most:
         return shown
     return concat(shown, phrase(" and {number} more", number=len(names) - most))
@@ -99,7 +112,10 @@ def spell(words: Words, template_of: Callable[[Phrase], str]) -> str:
     if isinstance(words, str):
         return words
     if isinstance(words, Joined):
-        return spell(words.separator, template_of).join(spell(part, template_of) for part in words.parts)
+        separator = words.separator
+        if isinstance(separator, str) and separator in SEPARATORS:
+            separator = Phrase(separator)
+        return spell(separator, template_of).join(spell(part, template_of) for part in words.parts)
     if not words.values:
         return template_of(words)
     values: dict[str, object] = dict(words.values)

@@ -128,4 +128,4 @@ def test_a_writer_sees_the_keys_of_other_topics_and_hears_of_a_contradiction(pro
     [ask] = project.plan()["questions"]
     assert "is a contradiction: Which value holds for size.base: 1024 in bar, 1000 in type;" in said
     assert ask["command"] in said
-    assert f"bar blocked 0/1 waits for {ask['id']} size.base = 1024" in project.handoff("list").text
+    assert f"bar needs you 0/1 waits for {ask['id']} size.base = 1024" in project.handoff("list").text

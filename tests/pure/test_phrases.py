@@ -4,7 +4,17 @@ import time
 from pathlib import Path
 
 from handoff_takeover.language import speak, translate
-from handoff_takeover.phrases import clock_time, concat, counted, joined, listed, phrase, shortened, term
+from handoff_takeover.phrases import (
+    clock_time,
+    concat,
+    counted,
+    joined,
+    listed,
+    phrase,
+    shortened,
+    term,
+    with_placeholders,
+)
 
 
 def test_a_phrase_prints_as_english_whatever_language_is_set():
@@ -44,3 +54,16 @@ def test_shortening_cuts_other_peoples_text_and_keeps_the_phrase_translatable():
     assert str(words) == "its git x failed: a a a…"
     speak("zh-TW")
     assert "failed" not in translate(words)
+
+
+def test_separators_are_ours_and_take_the_marks_of_the_language():
+    words = joined("; ", [joined(": ", ["a: b", joined(", ", ["c, d", "e"])]), "f"])
+    speak("zh-TW")
+    assert (str(words), translate(words)) == ("a: b: c, d, e; f", "a: b：c, d、e；f")
+
+
+def test_only_the_placeholders_of_a_command_are_translated():
+    command = "takeover answer TOPIC#Q1 --keep TOPIC '<answer>'"
+    words = with_placeholders(command, "TOPIC", "<answer>")
+    speak("zh-TW")
+    assert (str(words), translate(words)) == (command, "takeover answer TOPIC#Q1 --keep <主題> '<回答>'")

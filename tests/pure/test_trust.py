@@ -342,7 +342,7 @@ def test_accepting_needs_a_topic_by_name_and_a_second_time_writes_nothing(projec
 
 def test_accepting_a_draft_with_every_box_ticked_says_that_the_topic_is_finished(project):
     project.log("export", DRAFT.replace("[ ]", "[x]"))
-    assert "finished" in project.takeover("read", "--accept", "export").text
+    assert "(done)" in project.takeover("read", "--accept", "export").text
 
 
 def test_the_second_of_two_boxes_with_one_id_is_not_lost_by_accepting(project):

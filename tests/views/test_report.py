@@ -74,7 +74,7 @@ def outside_code(text):
 def the_screen_leads_with_what_needs_the_person_and_ends_with_three_assumptions(project):
     shown = project.takeover("status").out
 
-    order = ["takeover answer 付款#Q1", "main  ● green", "◆ 付款", "✓ a ", "Assumed", "a#D1 Assume it"]
+    order = ["takeover answer 付款#Q1", "main  ● green", "▸ 付款", "✓ a ", "Assumed", "a#D1 Assume it"]
     assert sorted(order, key=shown.index) == order
     assert (shown.count("Assume it"), "and 17 more in `takeover report`" in shown) == (3, True)
 

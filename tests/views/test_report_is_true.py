@@ -22,8 +22,8 @@ def test_a_blocked_or_dropped_todo_is_not_being_built(project):
     project.log("stuck", TODO + DEPLOY)
     start(project, agent=BLOCKS)
     project.run(code=3)
-    assert headings(project) == ["stuck: blocked"]
-    assert project.takeover("show", "stuck").out.startswith("stuck  blocked")
+    assert headings(project) == ["stuck: needs you"]
+    assert project.takeover("show", "stuck").out.startswith("stuck  needs you")
 
     project.takeover("drop", "stuck#T1", "--why", "mistaken")
     assert headings(project) == ["stuck: dropped"]
@@ -37,11 +37,11 @@ def test_a_topic_that_was_undone_and_has_landed_again_stands_once(project):
     start(project, "a", agent="def builder(): sh('echo more >> a.txt')")
     land(project, "a")
     project.takeover("undo", "a", "--yes")
-    assert headings(project) == ["a: undone"]
+    assert headings(project) == ["a: stopped"]
     project.takeover("retry", "a")
     project.run()
 
-    assert headings(project) == ["a: closed"]
+    assert headings(project) == ["a: done"]
     assert "1 of 1 lane landed" in project.takeover("report").out
 
 
@@ -52,9 +52,9 @@ def test_last_leaves_out_the_run_before_though_a_lane_has_waited_since(project):
     project.run(code=3)
     project.run(code=3)  # it finds nothing to do
 
-    assert headings(project, "--last") == ["tuesday: closed", "stuck: blocked"]
+    assert headings(project, "--last") == ["tuesday: done", "stuck: needs you"]
     assert "monday" not in project.takeover("report", "--last").out
-    assert "monday: closed" in headings(project)
+    assert "monday: done" in headings(project)
 
 
 def test_under_next_last_has_all_that_was_done_without_a_break(project):
@@ -66,7 +66,7 @@ def test_under_next_last_has_all_that_was_done_without_a_break(project):
         project.next()
         project.takeover("review", topic, "--approve")
         project.next(code=None)
-    assert headings(project, "--last") == ["a: closed", "b: closed"]
+    assert headings(project, "--last") == ["a: done", "b: done"]
 
 
 def test_a_persons_todo_is_offered_once_the_work_before_it_has_landed(project):

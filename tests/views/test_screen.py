@@ -21,7 +21,7 @@ def test_fifty_chinese_topics_fit_a_small_terminal_and_keep_the_working_one(proj
     lines = [line.plain for line in page.lines]
 
     assert len(lines) < 24 and max(map(cell_len, lines)) <= 80
-    rows = [found[1] for line in lines if (found := re.match(r"([●◆○] .*?  )(building|blocked|ready)", line))]
+    rows = [found[1] for line in lines if (found := re.match(r"([●▸○] .*?  )(building|needs you|ready)", line))]
     assert any("zebra" in row for row in rows) and len(rows) > 2
     assert len(set(map(cell_len, rows))) == 1
 

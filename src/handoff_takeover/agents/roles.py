@@ -11,7 +11,7 @@ from handoff_takeover.agents.opencode import OpenCode
 from handoff_takeover.agents.protocol import Adapter
 from handoff_takeover.config import FILE, NOBODY, PERSON, Config, Role, RoleOptions
 from handoff_takeover.errors import UsageError, nearest
-from handoff_takeover.phrases import phrase
+from handoff_takeover.phrases import joined, phrase
 
 NAMED: dict[str, Adapter] = {"claude": Claude(), "codex": Codex(), "gemini": Gemini(), "opencode": OpenCode()}
 
@@ -43,7 +43,7 @@ def adapter(name: str, config: Config, root: Path) -> Adapter:
     if name in NAMED:
         return NAMED[name]
     otherwise = phrase(
-        "use one of {named}, or add [agents.{name}] to {file}", named=", ".join(NAMED), name=name, file=FILE
+        "use one of {named}, or add [agents.{name}] to {file}", named=joined(", ", NAMED), name=name, file=FILE
     )
     raise UsageError(
         phrase("there is no agent `{name}`", name=name), nearest(name, [*NAMED, *config.agents], otherwise)

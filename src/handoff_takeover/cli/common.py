@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from handoff_takeover.errors import Exit, HandoffError, UsageError
+from handoff_takeover.errors import Exit, HandoffError, UsageError, cause_of
 from handoff_takeover.language import tr, translate
 from handoff_takeover.text import one_line, visible
 
@@ -40,6 +40,7 @@ def complete_topic(incomplete: str) -> list[str]:
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document, and never prompt.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Consent to the commands and settings as they stand now.")]
+Language = Annotated[Literal["en", "zh-TW"] | None, Option(help="The language that we write in.", case_sensitive=False)]
 Job = Annotated[str, Option("--job", metavar="ID", help="Refuse unless this is still the open job.")]
 Topic = Annotated[str, Argument(metavar="TOPIC", help="A handoff's folder name.", autocompletion=complete_topic)]
 Topics = Annotated[
@@ -55,7 +56,7 @@ def read_input(name: str) -> bytes:
         with open(name, "rb") as file:
             return file.read(_LARGEST_INPUT + 1)
     except OSError as error:
-        message = tr("cannot read {name}: {strerror}", name=name, strerror=error.strerror)
+        message = tr("cannot read {name}: {strerror}", name=name, strerror=cause_of(error))
         raise UsageError(message, tr("write that file first, or give `-` for stdin")) from None
 
 

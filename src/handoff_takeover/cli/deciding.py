@@ -56,7 +56,9 @@ def review(
         verdict = ReviewerReply("changes", changes)
     ws = workspace()
     lane = jobs.review(ws, topic, job, verdict)
-    say_of_lane(as_json, lane, f"{_outcome_of_review(lane)} {what_follows(ws, lane.topic)}")
+    say_of_lane(
+        as_json, lane, tr("{outcome} {then}", outcome=_outcome_of_review(lane), then=what_follows(ws, lane.topic))
+    )
 
 
 def _require_one_verdict(approve: bool, changes: list[str], old_tests: str, reply: str) -> None:
@@ -128,12 +130,14 @@ def tell(
 
 def _who_hears_it(lane: "Lane | None") -> str:
     from handoff_takeover.core.journal.phases import BEFORE_APPROVAL
+    from handoff_takeover.views import states
 
     if lane is None:
         return tr("Its next builder gets it.")
     if lane.awaits_retry:
         retry = takeover_command("retry", lane.topic)
-        return tr("The lane is {state}: its builder gets it after `{command}`.", state=term(lane.state), command=retry)
+        state = term(states.shown(lane.state))
+        return tr("The lane is {state}: its builder gets it after `{command}`.", state=state, command=retry)
     if lane.phase in BEFORE_APPROVAL | {"approved", "submitting"}:
         return tr("Its builder goes on with it, at no cost.")
     undo = takeover_command("undo", lane.topic)

@@ -1,16 +1,16 @@
 """`handoff init`, `new`, `check`, `why` and `list`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from handoff_takeover.cli.common import Json, Topic, Topics, read_input, workspace
+from handoff_takeover.cli.common import Json, Language, Topic, Topics, read_input, workspace
 from handoff_takeover.cli.output import say, show
 from handoff_takeover.errors import Exit, UsageError
 from handoff_takeover.language import tr
 from handoff_takeover.text import command_line
-from handoff_takeover.views.words import listed, term
+from handoff_takeover.views.words import labelled, listed, term
 
 if TYPE_CHECKING:
     from handoff_takeover.commands.new import Source
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from handoff_takeover.notice import Notice
     from handoff_takeover.planning.plan import Plan
 
-Language = Annotated[Literal["en", "zh-TW"] | None, Option(help="The language that we write in.", case_sensitive=False)]
 Here = Annotated[bool, Option("--here", help="In a linked worktree: use its own handoffs, not your checkout's.")]
 _MOST_WARNINGS = 3  # of a log that a scout will read. With more, it was hardly meant to follow our format
 
@@ -88,7 +87,7 @@ def new(
     problems = []
     if given:
         problems = _with_paths_from_here(ws, checking.check(ws, [log.topic]))
-        said += f" ({_status_in_words(plan, log.topic)})"
+        said += tr(" ({note})", note=_status_in_words(plan, log.topic))
         if given.attachments:
             said += tr("\nAttached {names}", names=listed(list(given.attachments), 10))
         if others := [other for overlap in plan.overlaps if log.topic in overlap.topics for other in overlap.topics]:
@@ -142,10 +141,9 @@ def _with_paths_from_here(ws: "Workspace", problems: "list[Notice]") -> "list[No
 
 
 def _status_in_words(plan: "Plan", topic: str) -> str:
-    status = term(plan.topics[topic].status)
-    if waits := plan.in_the_way(topic):
-        return status + tr(" on {waits}", waits=listed(waits))
-    return status
+    from handoff_takeover.views import plan as view
+
+    return labelled(term(view.state_of(plan, topic)), listed(plan.in_the_way(topic)))
 
 
 def check(topics: Topics = None, here: Here = False, as_json: Json = False) -> Exit:
@@ -191,4 +189,4 @@ def list_(
             rows.append(documents.summary(plan.done[name], "held", []))
         elif everything:
             rows.append(documents.summary(plan.done[name], "done", []))
-    show(as_json, {"format": 1, "topics": rows}, lambda: lists.topics(rows))
+    show(as_json, {"format": 1, "topics": rows}, lambda: lists.topics(rows, plan))

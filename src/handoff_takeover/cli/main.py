@@ -2,33 +2,41 @@
 
 import gc
 import os
-import re
 import signal
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from handoff_takeover import __version__, processes, utf8
-from handoff_takeover.cli.output import print_document
-from handoff_takeover.errors import Exit, HandoffError, UsageError, from_os_error
-from handoff_takeover.language import is_translating, tr, translate
-from handoff_takeover.phrases import phrase
+from handoff_takeover.cli import early_language
+from handoff_takeover.cli.output import print_document, print_page
+from handoff_takeover.errors import Exit, HandoffError, from_os_error
+from handoff_takeover.language import tr, translate
 from handoff_takeover.text import one_line
 
 Groups = Mapping[str, Sequence[Callable[..., object]]]
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-# What Typer says about a wrong command line, which it cannot translate.
-_WRONG_USES = {
-    r"No such command ('.*?')\.": phrase("there is no command {name}"),
-    r"No such option:? (\S+)": phrase("there is no option {name}"),
-    r"Missing \w+ ('.*?')": phrase("{name} is missing"),
-    r"Option ('.*?') requires": phrase("{name} needs a value"),
-    r"Invalid value for ('.*?'):": phrase("{name} cannot have that value"),
-    r"Got unexpected extra \S+ \((.*)\)": phrase("there are too many arguments: {name}"),
-}
+
+
+def _print_help(command: TyperCommand | TyperGroup, path: str) -> None:
+    from handoff_takeover.cli.help import describe
+    from handoff_takeover.views import help as view
+
+    print_page(view.render(describe(command, path)))
+
+
+class _Command(TyperCommand):
+    def format_help(self, ctx: Any, formatter: object) -> None:
+        _print_help(self, ctx.command_path)
+
+
+class _Program(TyperGroup):
+    def format_help(self, ctx: Any, formatter: object) -> None:
+        _print_help(self, ctx.command_path)
 
 
 def handoff_app() -> typer.Typer:
@@ -75,9 +83,11 @@ def _leave(code: int) -> NoReturn:
 
 
 def _app(purpose: str, groups: Groups, examples: list[str]) -> typer.Typer:
-    epilog = "Examples:\n" + "\n".join(f"  {example}" for example in examples)
+    epilog = "\n".join(examples)
     settings = {"help_option_names": ["-h", "--help"]}
-    app = typer.Typer(help=purpose, epilog=epilog, pretty_exceptions_enable=False, context_settings=settings)
+    app = typer.Typer(
+        cls=_Program, help=purpose, epilog=epilog, pretty_exceptions_enable=False, context_settings=settings
+    )
 
     @app.callback(invoke_without_command=True)
     def root(
@@ -89,12 +99,13 @@ def _app(purpose: str, groups: Groups, examples: list[str]) -> typer.Typer:
 
     for panel, commands in groups.items():
         for command in commands:
-            app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+            app.command(command.__name__.rstrip("_"), cls=_Command, rich_help_panel=panel)(command)
     return app
 
 
 def _main(name: str, app: Callable[[], typer.Typer]) -> int:
     _set_up_process()
+    early_language.choose()
     try:
         return _run(name, _with_only_the_named_command(app()))
     except (KeyboardInterrupt, Exception) as failure:
@@ -136,8 +147,10 @@ def _explain(failure: BaseException, name: str) -> HandoffError:
         case KeyboardInterrupt():
             return _interrupted()
         case typer.TyperException():
+            from handoff_takeover.cli import wrong_use
+
             context = getattr(failure, "ctx", None)
-            return _wrong_use(failure.format_message(), getattr(context, "command_path", name))
+            return wrong_use.explain(failure.format_message(), getattr(context, "command_path", name))
         case OSError():
             return from_os_error(failure)
     return _log_bug(failure)
@@ -153,24 +166,6 @@ def _interrupt(*_: object) -> NoReturn:
 
 def _hurry(*_: object) -> None:
     processes.impatient.set()
-
-
-def _wrong_use(message: str, command: str) -> UsageError:
-    from handoff_takeover.cli.common import workspace
-
-    with suppress(HandoffError, OSError):
-        workspace(follow=False)  # no command has read the config, which sets the language
-    if is_translating():
-        message = _translate_wrong_use(message)
-    return UsageError(message, tr("`{command} --help` shows how it is used", command=command))
-
-
-def _translate_wrong_use(message: str) -> str:
-    """Typer's message is all that says which fault it is. One that we do not know stays English."""
-    for pattern, ours in _WRONG_USES.items():
-        if found := re.match(pattern, message, re.S):
-            return translate(ours).format(name=found[1])
-    return message
 
 
 def _interrupted() -> HandoffError:
@@ -192,9 +187,12 @@ def _log_bug(bug: BaseException) -> HandoffError:
 
 
 def _report(error: HandoffError) -> None:
-    message = one_line(translate(error.message))
+    from handoff_takeover.views import states
+
+    words = states.reworded(error.message)
+    message = one_line(translate(words))
     hint = one_line(translate(error.hint))
     with suppress(BrokenPipeError):
         print(tr("Error: {message}\nHint: {hint}", message=message, hint=hint), file=sys.stderr)
     if "--json" in sys.argv[1:]:
-        print_document({"error": {"message": error.message, "hint": error.hint}})
+        print_document({"error": {"message": words, "hint": error.hint}})

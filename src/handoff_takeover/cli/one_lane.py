@@ -11,8 +11,8 @@ from handoff_takeover.cli.common import Json, Topic, only_watching, workspace
 from handoff_takeover.cli.output import print_line, show
 from handoff_takeover.errors import UsageError
 from handoff_takeover.language import tr, translate
+from handoff_takeover.phrases import phrase, term
 from handoff_takeover.text import takeover_command
-from handoff_takeover.views.words import term
 
 if TYPE_CHECKING:
     from handoff_takeover.core.journal.lane import Lane
@@ -38,7 +38,7 @@ def show_(
     targets.look_back(ws)
     lane = lookup.lane(ws, topic)
     found = detail.gather(ws, lane, with_diff=diff)
-    show(as_json, found, lambda: view.render(found))
+    show(as_json, found, lambda: view.render(found, ws.planner.plan()))
     if diff and not as_json:
         print_line("\n" + (found.diff or tr("It has changed nothing yet.")))
     if follow:
@@ -99,7 +99,8 @@ def exec_(
     folder = review_copy.folder(lane) if review else lane.worktree
     if not folder or not ws.worktrees.owns(folder):
         hint = tr("`{command}` shows its work", command=takeover_command("show", lane.topic, "--diff"))
-        raise UsageError(tr("{topic} is {state}, and has no worktree", topic=lane.topic, state=term(lane.state)), hint)
+        message = phrase("{topic} is {state}, and has no worktree", topic=lane.topic, state=term(lane.state))
+        raise UsageError(message, hint)
     argv = command or [os.environ.get("SHELL") or "/bin/sh"]
     launch, env = lane_command.prepare(ws, lane, folder, argv)
     if not command and sys.stdin.isatty():

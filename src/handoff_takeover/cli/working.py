@@ -7,10 +7,20 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 
 from typer import Argument, Option
 
-from handoff_takeover.cli.common import Job, Json, Topics, Yes, asker, read_input, refuse_json_with_watch, workspace
+from handoff_takeover.cli.common import (
+    Job,
+    Json,
+    Language,
+    Topics,
+    Yes,
+    asker,
+    read_input,
+    refuse_json_with_watch,
+    workspace,
+)
 from handoff_takeover.cli.output import print_document, print_line, print_page, say, write_html
 from handoff_takeover.errors import Exit, UsageError
-from handoff_takeover.language import tr
+from handoff_takeover.language import speak, spoken, tr
 from handoff_takeover.views.words import term
 
 if TYPE_CHECKING:
@@ -106,13 +116,17 @@ def read(
 
 
 def _what_was_read(ws: "Workspace", names: list[str]) -> str:
-    topics = [topic for topic in ws.planner.plan().topics.values() if topic.name in names]
-    lines = [tr("Read {name} ({status})", name=topic.name, status=term(topic.status)) for topic in topics]
+    from handoff_takeover.views.plan import state_of
+
+    plan = ws.planner.plan()
+    topics = [name for name in plan.topics if name in names]
+    lines = [tr("Read {name} ({status})", name=name, status=term(state_of(plan, name))) for name in topics]
     return "\n".join(lines) or tr("There is nothing new to read.")
 
 
 def demo(
     folder: Annotated[Path | None, Argument(metavar="[DIR]", help="A new folder. Default: a temporary one.")] = None,
+    language: Language = None,
     as_json: Json = False,
 ) -> Exit:
     """A whole takeover on a sample project. Needs no model, key or network."""
@@ -121,7 +135,8 @@ def demo(
     from handoff_takeover.report.report import gather
     from handoff_takeover.views import demo as view
 
-    ws = create(folder)
+    speak(language or spoken())
+    ws = create(folder, spoken())
     opening = tr(
         "A small shop with {number} handoffs. Its agent replays prepared edits: no model is called.",
         number=len(ws.planner.plan().topics),

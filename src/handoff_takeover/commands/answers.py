@@ -12,7 +12,7 @@ from handoff_takeover.logs.entries import Line
 from handoff_takeover.logs.model import Log, Todo
 from handoff_takeover.memory import noticed
 from handoff_takeover.notice import Notice
-from handoff_takeover.phrases import listed, phrase, term
+from handoff_takeover.phrases import joined, listed, phrase, term
 from handoff_takeover.planning.questions import Ask
 from handoff_takeover.report.asked_by_mail import mailed_questions
 from handoff_takeover.wiring import open_post
@@ -53,7 +53,7 @@ def _require_side(ask: Ask, keep: str) -> None:
     is_a_side = ask.kind == "contradiction" and keep in ask.topics
     if keep and not is_a_side:
         message = phrase("--keep {keep} names no side of a contradiction here", keep=keep)
-        raise UsageError(message, phrase("its topics: {topics}", topics=", ".join(ask.topics)))
+        raise UsageError(message, phrase("its topics: {topics}", topics=joined(", ", ask.topics)))
 
 
 def _append_answer(ws: Workspace, log: Log, ask: Ask, text: str, losing: list[Overruled]) -> None:
@@ -127,5 +127,5 @@ def open_todo(ws: Workspace, name: str) -> tuple[Log, Todo]:
     todos = {todo.id: todo for todo in log.todos if todo.state == "open"}
     if typed_id.upper() not in todos:
         message = phrase("{topic} has no open todo {id}", topic=log.topic, id=typed_id)
-        raise UsageError(message, phrase("its open todos: {todos}", todos=", ".join(todos) or term("none")))
+        raise UsageError(message, phrase("its open todos: {todos}", todos=joined(", ", todos) or term("none")))
     return log, todos[typed_id.upper()]

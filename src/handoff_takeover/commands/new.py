@@ -18,7 +18,7 @@ from handoff_takeover.logs import entries, folder, reader, results, vocabulary
 from handoff_takeover.logs.model import FORMAT, LOG, Log
 from handoff_takeover.memory import noticed
 from handoff_takeover.memory.noticed import Noticed
-from handoff_takeover.phrases import phrase
+from handoff_takeover.phrases import phrase, with_placeholders
 from handoff_takeover.text import code, one_line, takeover_command, unmarked
 from handoff_takeover.wiring import open_post
 
@@ -67,7 +67,8 @@ def from_overruled(ws: Workspace, name: str, request: Request) -> Written:
     caller.require_person(ws, "handoff new --overruled")
     log, decision = assumptions.require(ws, name)
     if not decision.answer:
-        hint = phrase("first say what holds instead: {command}", command=takeover_command("answer", name, "TEXT"))
+        answer = with_placeholders(takeover_command("answer", name, "TEXT"), "TEXT")
+        hint = phrase("first say what holds instead: {command}", command=answer)
         raise UsageError(phrase("{name} has not been overruled", name=name), hint)
     if old := ws.handoffs.get(request.topic):
         raise _name_taken(old)

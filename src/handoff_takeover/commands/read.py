@@ -20,7 +20,7 @@ from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError, UsageError
 from handoff_takeover.logs.model import Log
-from handoff_takeover.phrases import Words, concat, joined, listed, phrase
+from handoff_takeover.phrases import Words, joined, listed, phrase
 from handoff_takeover.scout import readings
 from handoff_takeover.text import one_line, takeover_command
 from handoff_takeover.wiring import hold
@@ -103,7 +103,7 @@ def _call_scouts(takeover: Takeover) -> None:
 
 def _list_reasons(refused: dict[str, Words]) -> Words:
     """A fault that is about no topic has an empty name."""
-    return joined("; ", (concat(name or phrase("the reply"), ": ", why) for name, why in refused.items()))
+    return joined("; ", (joined(": ", [name or phrase("the reply"), why]) for name, why in refused.items()))
 
 
 def apply_reading(ws: Workspace, typed: list[str], job_id: str, data: bytes) -> list[str]:

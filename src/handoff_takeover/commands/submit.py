@@ -8,7 +8,7 @@ from handoff_takeover.commands import lookup
 from handoff_takeover.config import PERSON, Role
 from handoff_takeover.core import caller
 from handoff_takeover.core.jobs.job_files import written_reply
-from handoff_takeover.core.jobs.replies import builder_reply, verdict_events
+from handoff_takeover.core.jobs.replies import builder_reply, findings_in_short, verdict_events
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.phases import BETWEEN_ROUNDS
@@ -20,7 +20,7 @@ from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.git.paths import IGNORED
 from handoff_takeover.phrases import listed, phrase, term
-from handoff_takeover.text import takeover_command, unmarked
+from handoff_takeover.text import takeover_command
 
 _SEE_NEXT = phrase("`takeover next` prints the jobs that are open")
 
@@ -70,7 +70,7 @@ def _review_finally(ws: Workspace, lane: Lane, verdict: ReviewerReply | None) ->
         ws.journal.record(e.Accepted(lane=lane.number))
         return
     findings = ws.secrets.mask_document(verdict.findings)
-    summary = phrase("the person asks for changes: {findings}", findings=unmarked("; ".join(findings), 200))
+    summary = phrase("the person asks for changes: {findings}", findings=findings_in_short(findings))
     evidence = "\n".join(f"- {finding}" for finding in findings)
     ws.journal.record(e.Returned("review", summary, evidence, is_forgiven=True, lane=lane.number))
 

@@ -21,7 +21,9 @@ Asker = Callable[[list[Command]], bool]  # shows the commands, and says whether 
 
 def in_config(config: Config, agents: Mapping[Role, str]) -> list[Command]:
     """The commands that a run with these agents may start."""
-    commands = [Command(f"{FILE}, {name}", getattr(config.checks, name)) for name in COMMANDS]
+    commands = [
+        Command(phrase("{file}, {key}", file=FILE, key=name), getattr(config.checks, name)) for name in COMMANDS
+    ]
     for path, line in config.merge.regenerate.items():
         commands.append(Command(phrase("{file}, to make {path} again", file=FILE, path=path), line))
     if agents:
@@ -59,7 +61,10 @@ def require(ws: Workspace, needed: list[Command], logs: list[Log], ask: Asker, *
         ws.consent.grant([command for command in missing if command not in weakened], now)
         return
     if essential:
-        shown = (concat(f"`{one_line(command.text, 200)}` (", command.source, ")") for command in missing[:20])
+        shown = (
+            concat(f"`{one_line(command.text, 200)}`", phrase(" ({note})", note=command.source))
+            for command in missing[:20]
+        )
         message = phrase("these commands or settings need your consent: {commands}", commands=joined("; ", shown))
         raise WaitingError(message, phrase("read them, then run again with --yes"))
     if now != ws.consent.guards:  # a guard that has become stronger needs consent to become weaker again

@@ -8,7 +8,9 @@ from handoff_takeover.logs.model import Log
 
 # A heading or a bullet. The groups are the heading's text, or the bullet's indent, box and words.
 _LINE = re.compile(r"^(?:#+ *(.*)|([ \t>]*)(?:[-*+•]|\d+[.)、]) *(?:[\[［](.?)[\]］])? *(.*))", re.M)
-_DROPPED = re.compile(r"^[-*] (T\d+ .*)\n +[-*] (?:dropped|放棄)", re.M)  # a todo, as `takeover drop` writes it
+_DROPPED = re.compile(
+    r"^[-*] (T\d+ .*)\n +[-*] (?:dropped|取消此項|放棄)", re.M
+)  # as `takeover drop` writes or wrote it
 
 
 class Archive(Mapping[str, Log]):

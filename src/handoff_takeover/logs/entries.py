@@ -10,7 +10,7 @@ from handoff_takeover import resources
 from handoff_takeover.language import translate
 from handoff_takeover.logs import results, vocabulary
 from handoff_takeover.logs.model import Log
-from handoff_takeover.phrases import Words, term
+from handoff_takeover.phrases import Words, joined, term
 from handoff_takeover.text import code, fenced, one_line, visible
 
 _DRAFT_RULES = "2"  # the version of the guesses that gave this entry's ids to the todos of a free-form log
@@ -84,6 +84,11 @@ def inert(words: Words) -> str:
 
 def spans(names: Sequence[str]) -> str:
     return ", ".join(map(code, names))
+
+
+def spans_to_read(names: Sequence[str]) -> str:
+    """With the commas of the person's language. Not for a todo's fields, whose text is part of its fingerprint."""
+    return translate(joined(", ", map(code, names)))
 
 
 def command_fields(name: str, commands: Sequence[str]) -> list[tuple[str, str]]:

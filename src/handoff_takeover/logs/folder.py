@@ -14,7 +14,7 @@ from handoff_takeover.logs import loading, markdown, reader, source
 from handoff_takeover.logs.archive import Archive
 from handoff_takeover.logs.model import DONE, LOG, Log, Unreadable
 from handoff_takeover.logs.paths import Resolver
-from handoff_takeover.phrases import Words, concat, phrase
+from handoff_takeover.phrases import Words, joined, phrase
 from handoff_takeover.text import command_line, visible
 
 LONGEST_TOPIC = 240  # bytes; file systems stop at 255, and `done/` may add a suffix
@@ -48,7 +48,7 @@ def topic_name(typed: str) -> str:
 def require_valid(log: Log) -> None:
     if log.invalid:
         problem = next(problem for problem in log.problems if problem.level == "error")
-        raise UsageError(concat(f"{log.path}:{problem.line}: ", problem.message), problem.hint)
+        raise UsageError(joined(": ", [f"{log.path}:{problem.line}", problem.message]), problem.hint)
 
 
 def task_list(paths: Iterable[str]) -> str:

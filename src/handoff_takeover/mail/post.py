@@ -22,7 +22,7 @@ from handoff_takeover.mail.store import (
     read_number,
     role_in,
 )
-from handoff_takeover.phrases import Words, phrase, term
+from handoff_takeover.phrases import Words, joined, phrase, term
 from handoff_takeover.text import one_line
 
 if TYPE_CHECKING:
@@ -210,7 +210,7 @@ class Post:
     def _post(self, sender: str, role: str, recipient: Session, text: str) -> Receipt:
         allowed = self.settings.may_ask.get(role)
         if allowed is not None and recipient.role not in allowed:
-            roles = ", ".join(allowed) or phrase("nobody")
+            roles = joined(", ", allowed) or phrase("nobody")
             reason = phrase("a {role} may write only to: {allowed}", role=term(role), allowed=roles)
             return Receipt(recipient.name, "refused", reason=reason)
         inbound = recipient.inbound or self.settings.inbound

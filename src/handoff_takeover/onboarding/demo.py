@@ -25,7 +25,7 @@ _SETTINGS = {
 }
 
 
-def create(place: Path | None) -> Workspace:
+def create(place: Path | None, language: str = "en") -> Workspace:
     require_version()
     if kernel.obstacle():  # the demo runs only our own code, and its screen then says "unconfined"
         os.environ[kernel.SWITCH] = "off"
@@ -36,7 +36,8 @@ def create(place: Path | None) -> Workspace:
     script = replay.script()
     for path, text in script["files"].items():
         files.replace(root / path, text.encode())
-    files.replace(root / config.FILE, _config(script["config"]).encode())
+    in_language = "" if language == "en" else f'language = "{language}"\n'
+    files.replace(root / config.FILE, (in_language + _config(script["config"])).encode())
     git = Git(root)
     git("init", "--quiet", "--initial-branch=main")
     for name, value in _SETTINGS.items():

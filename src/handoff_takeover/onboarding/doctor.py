@@ -81,7 +81,7 @@ def _agents(ws: Workspace) -> Words:
     roles.require(agents, ws.config, ws.root)
     if not agents:
         return phrase("none; work goes through `takeover next`")
-    return joined(", ", (concat(term(role), f": {name}") for role, name in agents.items()))
+    return joined(", ", (joined(": ", [term(role), name]) for role, name in agents.items()))
 
 
 def _on_the_target(ws: Workspace, ask: consent.Asker, *, yes: bool) -> Iterator[tuple[str, Notice]]:
@@ -130,13 +130,13 @@ def _skills(ws: Workspace) -> Iterator[Notice]:
     for state, (trouble, hint) in _SKILL_TROUBLES.items():
         names = sorted({copy.path.parent.name for copy in copies if copy.state == state})
         if names:
-            yield Notice(concat(trouble, ": ", listed(names)), hint)
+            yield Notice(joined(": ", [trouble, listed(names)]), hint)
 
 
 def _published_logs(ws: Workspace) -> Iterator[Notice]:
     errors = exposure.on_disk(ws.git, ws.config.dir)
     for error in errors:
-        yield Notice(concat(error.message, f" ({error.path})"), error.hint, level="error")
+        yield Notice(concat(error.message, phrase(" ({note})", note=error.path)), error.hint, level="error")
     if not errors:
         yield from _uncommitted_exclusions(ws)
 

@@ -21,7 +21,7 @@ from handoff_takeover.language import speak
 from handoff_takeover.notice import Notice
 from handoff_takeover.onboarding import skills, toolchains
 from handoff_takeover.onboarding.manifests import Commands
-from handoff_takeover.phrases import Words, concat, joined, phrase
+from handoff_takeover.phrases import Words, joined, phrase
 from handoff_takeover.publishers import exposure
 from handoff_takeover.report.warnings import logs_elsewhere
 
@@ -115,9 +115,9 @@ def _write_config(ws: Workspace, agent: str, language: str) -> tuple[Action, Not
 
 
 def _what_was_found(commands: Commands, agent: str) -> Words:
-    setup = f"setup: {commands.setup}" if commands.setup else ""
-    test = f"test: {commands.test}" if commands.test else phrase("no test command was found: set one")
-    return joined("; ", [setup, test, concat("agent: ", agent or phrase("none found"))])
+    setup = joined(": ", ["setup", commands.setup]) if commands.setup else ""
+    test = joined(": ", ["test", commands.test]) if commands.test else phrase("no test command was found: set one")
+    return joined("; ", [setup, test, joined(": ", ["agent", agent or phrase("none found")])])
 
 
 def _update_settings(ws: Workspace) -> tuple[Action, Notice]:

@@ -39,7 +39,7 @@ def _worktree_of(lane: Lane) -> Notice:
         message = phrase("{topic} is {state}, in {path}", topic=lane.topic, state=term(lane.state), path=path)
         return Notice(message, phrase("`takeover run` carries on"))
     if lane.cleaned:
-        return _unused_worktree(path, concat(": ", lane.cleaned.kept))
+        return _unused_worktree(path, concat(phrase(": "), lane.cleaned.kept))
     return _unused_worktree(path)
 
 

@@ -18,7 +18,7 @@ from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.paths import paths_of
 from handoff_takeover.notice import Notice
 from handoff_takeover.onboarding import diagnosis, trial_commits
-from handoff_takeover.phrases import concat, counted, joined, listed, phrase
+from handoff_takeover.phrases import counted, joined, listed, phrase
 from handoff_takeover.report.takeover_warnings import skips
 from handoff_takeover.suites import breaking
 
@@ -78,7 +78,7 @@ def _regenerate(worktree: CleanWorktree, tip: str, path: str, command: str) -> N
         return Notice(phrase("{path} is no file of {target}", path=path, target=takeover.target), hint)
     result = commands.run(takeover, command, worktree.site, as_in_ci=False)
     if broken := first_failure([result]):
-        return Notice(concat(broken.verdict, ": ", diagnosis.cause(files.tail(broken.output))), hint, level="error")
+        return Notice(joined(": ", [broken.verdict, diagnosis.cause(files.tail(broken.output))]), hint, level="error")
     if path not in paths_of(repository.dirty(worktree.git)):
         return None
     working_tree.restore(worktree.git, [path])

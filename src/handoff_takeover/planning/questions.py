@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from msgspec import Struct
 from handoff_takeover.logs.model import Decision, Log, Question
 from handoff_takeover.logs.paths import spans
 from handoff_takeover.notice import Notice
-from handoff_takeover.phrases import Words, listed, phrase
+from handoff_takeover.phrases import Words, listed, phrase, with_placeholders
 from handoff_takeover.text import code, digest, takeover_command
 
 _SETTING = re.compile(r"([^\W\d][\w-]*(?:\.[\w-]+)+)\s*[=＝](?!=)\s*(\S.*)", re.S)
@@ -45,18 +45,23 @@ class Ask(Struct, kw_only=True):
         self.command = takeover_command("answer", self.id, *keep) + " '<answer>'"
         self.drop = [takeover_command("drop", todo, "--why", "<reason>") for todo in self.blocks]
 
-    @property
-    def drops_to_show(self) -> list[str]:
+    def how_to_answer(self, mark: Callable[[str], str] = str) -> Words:
+        """`command` for a person, who gets its placeholders translated. `mark` may set it off as code."""
+        keep = ["TOPIC"] if self.kind == "contradiction" else []
+        return with_placeholders(mark(self.command), *keep, "<answer>")
+
+    def how_to_drop(self, mark: Callable[[str], str] = str) -> list[Words]:
         """A contradiction blocks whole topics, and is settled by its answer."""
-        return self.drop[:_MOST_DROPS] if self.kind == "open" else []
+        drops = self.drop[:_MOST_DROPS] if self.kind == "open" else []
+        return [with_placeholders(mark(command), "<reason>") for command in drops]
 
     @property
     def ways_on(self) -> Words:
         """For a hint, which is one line."""
-        if not self.drops_to_show:
-            return self.command
-        drops = listed([code(command) for command in self.drops_to_show])
-        return phrase("{answer}, or cancel the work with {drops}", answer=code(self.command), drops=drops)
+        drops = listed(self.how_to_drop(code))
+        if not drops:
+            return self.how_to_answer()
+        return phrase("{answer}, or cancel the work with {drops}", answer=self.how_to_answer(code), drops=drops)
 
 
 class Setting(NamedTuple):

@@ -19,7 +19,7 @@ from handoff_takeover.logs.model import Log
 from handoff_takeover.memory import noticed
 from handoff_takeover.memory.noticed import Noticed
 from handoff_takeover.notice import Notice
-from handoff_takeover.phrases import Words, concat, phrase
+from handoff_takeover.phrases import Words, joined, phrase
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.planning.plan import Plan
 from handoff_takeover.planning.questions import Ask
@@ -130,7 +130,9 @@ def for_the_person(status: Status) -> list[Notice]:
     found = [Notice(phrase("asks: {text}", text=ask.text), ask.ways_on, ask.id) for ask in status.questions]
     found += status.needs
     for error in status.errors_in_logs:
-        found.append(Notice(concat(f"{error.path}:{error.line}: ", error.message), error.hint, error.topic, "error"))
+        found.append(
+            Notice(joined(": ", [f"{error.path}:{error.line}", error.message]), error.hint, error.topic, "error")
+        )
     found += [job_status.as_need(job, status.lanes) for job in status.unattended_jobs]
     return found
 

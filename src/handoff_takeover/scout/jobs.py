@@ -17,7 +17,7 @@ from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
 from handoff_takeover.logs.model import Log
 from handoff_takeover.notice import Notice
-from handoff_takeover.phrases import Words, concat, joined, listed, phrase
+from handoff_takeover.phrases import Words, joined, listed, phrase
 from handoff_takeover.planning import questions
 from handoff_takeover.scout import batches, readings
 from handoff_takeover.scout.readings import Applied
@@ -96,7 +96,7 @@ def _refusals_of(job: Job, applied: Applied) -> dict[str, Words]:
         if name in job.digests:
             refused[name] = why
         else:
-            strays.append(concat(f"{name}: ", why))
+            strays.append(joined(": ", [name, why]))
     if strays:
         refused |= dict.fromkeys(applied.unread, joined("; ", strays))
     return refused

@@ -1,9 +1,10 @@
 """A lane's work in words. The report gives each fact one short line, and `takeover show` gives it whole."""
 
 from handoff_takeover.language import tr, translate
-from handoff_takeover.report.lane_report import LaneReport, Ran
+from handoff_takeover.report.lane_report import LaneReport, Ran, TodoOutcome
 from handoff_takeover.text import code, takeover_command, unmarked
-from handoff_takeover.views.words import counted, listed, term
+from handoff_takeover.views import states
+from handoff_takeover.views.words import counted, labelled, listed, term
 
 _SHORT = 100  # characters of anybody's words
 _MOST_TODOS = 3
@@ -25,7 +26,7 @@ def short(lane: LaneReport) -> list[str]:
         lines.append(_first_of(lane, ran))
     if lane.agent_says:
         name = "risk" if "risk" in lane.agent_says else next(iter(lane.agent_says))
-        said = unmarked(f"({term(name)}) {lane.agent_says[name]}", _SHORT)
+        said = unmarked(tr("({label}) ", label=term(name)) + lane.agent_says[name], _SHORT)
         lines.append(tr("The agents say, unverified: {said}", said=said))
     return lines
 
@@ -34,7 +35,7 @@ def cautions(lane: LaneReport, limit: int = 0) -> list[str]:
     """With a `limit`, anybody's words are cut to about that many characters, and long lists are cut too."""
     lines = _cautions_about_tests(lane, limit)
     if lane.outside_the_plan:
-        paths = [f"{code(path)}: {translate(why)}" for path, why in lane.outside_the_plan]
+        paths = [labelled(code(path), why) for path, why in lane.outside_the_plan]
         lines.append(tr("Changes outside the plan: {paths}", paths=listed(paths, 4 if limit else 100)))
     if lane.flaky:
         lines.append(tr("It is flaky: {flaky} failed once, then passed on the same code", flaky=code(lane.flaky)))
@@ -44,6 +45,11 @@ def cautions(lane: LaneReport, limit: int = 0) -> list[str]:
 
 def built_by(lane: LaneReport) -> str:
     return tr("built by {agents}", agents=listed(lane.built_by))
+
+
+def result_of(todo: TodoOutcome) -> str:
+    """A todo that waits for the person's answer has the same word as a topic that does."""
+    return states.shown(todo.result) if todo.result == "blocked" else todo.result
 
 
 def unguarded(lane: LaneReport, most: int) -> str:
@@ -79,7 +85,7 @@ def we_ran(lane: LaneReport) -> list[str]:
 
 def agents_say(lane: LaneReport) -> list[str]:
     lines = [f"{todo.id} {todo.note}" for todo in lane.todos if todo.note]
-    lines += [f"{term(name)}: {words}" for name, words in lane.agent_says.items()]
+    lines += [labelled(term(name), words) for name, words in lane.agent_says.items()]
     if lane.approved_by:
         lines.append(tr("approved by {approved_by}", approved_by=lane.approved_by))
     return list(map(unmarked, lines + _reviewer_ran(lane)))
@@ -98,8 +104,8 @@ def _reviewer_ran(lane: LaneReport) -> list[str]:
 def _first_todos(lane: LaneReport) -> list[str]:
     lines = []
     for todo in lane.todos[:_MOST_TODOS]:
-        outcome = todo.grade if todo.result == "done" else todo.result
-        lines.append(f"{todo.id} {unmarked(todo.text, 70)}: {term(outcome)}")
+        outcome = todo.grade if todo.result == "done" else result_of(todo)
+        lines.append(labelled(f"{todo.id} {unmarked(todo.text, 70)}", term(outcome)))
     if rest := lane.todos[_MOST_TODOS:]:
         lines[-1] += tr("; and {todos} more", todos=counted(len(rest), "todo"))
     return lines
@@ -112,7 +118,7 @@ def _cautions_about_tests(lane: LaneReport, limit: int) -> list[str]:
     if lane.lost_test_count:
         names = listed(list(map(code, lane.lost_tests)), 3 if limit else 100)
         lost = tr("Tests that passed before and no longer do: {number}", number=lane.lost_test_count)
-        lines.append(f"{lost} ({names})" if names else lost)
+        lines.append(lost + tr(" ({note})", note=names) if names else lost)
     if lane.broken_checks:
         lines.append(tr("It breaks the check of {todos}", todos=listed(lane.broken_checks)))
     if lane.no_test_reason:

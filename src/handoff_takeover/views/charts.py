@@ -5,6 +5,7 @@ from typing import NamedTuple
 from handoff_takeover.planning import graph
 from handoff_takeover.report.lane_report import LaneReport, Span
 from handoff_takeover.report.report import Report
+from handoff_takeover.views import rows
 from handoff_takeover.views.page import duration, fit
 
 _NODE_WIDTH = 190  # pixels, as are the next two
@@ -64,8 +65,8 @@ def _drawable_dependencies(report: Report) -> dict[str, list[str]]:
 
 
 def _states(report: Report) -> dict[str, str]:
-    of_topics = {topic.name: topic.status for topic in report.status.topics}
-    return of_topics | {lane.topic: lane.state for lane in report.lanes}
+    of_topics = {topic.name: rows.state_of(topic, report.status) for topic in report.status.topics}
+    return of_topics | {lane.topic: rows.state_in_report(lane, report.status) for lane in report.lanes}
 
 
 def timeline(lanes: list[LaneReport]) -> Timeline:

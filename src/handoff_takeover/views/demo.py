@@ -39,7 +39,6 @@ def render(report: Report, root: Path) -> Page:
     for place, what in _PLACES.items():
         page.line("  ", (f"{place:<27}", "cyan"), what)
     page.heading(tr("In your own repository"))
-    page.line(
-        "  ", ("handoff init", "cyan"), ", then ", ("handoff new TOPIC", "cyan"), ", then ", ("takeover run", "cyan")
-    )
+    then = tr(", then ")
+    page.line("  ", ("handoff init", "cyan"), then, (tr("handoff new TOPIC"), "cyan"), then, ("takeover run", "cyan"))
     return page

@@ -15,6 +15,7 @@ from handoff_takeover.report.lane_status import in_words, waiting_for_service
 from handoff_takeover.report.status import Status, for_the_person
 from handoff_takeover.report.takeover_warnings import checkout_changes, flakiness
 from handoff_takeover.text import one_line
+from handoff_takeover.views.words import labelled
 
 _ALWAYS_THE_SAME: dict[type, Words] = {
     e.Built: phrase("built; verifying"),
@@ -32,14 +33,16 @@ def line(event: e.Event, state: State) -> str:
     if not said:
         return ""
     if event.lane:
-        said = f"{state.lanes[event.lane].topic}: {said}"
+        said = labelled(state.lanes[event.lane].topic, said)
     clock = time.strftime("%H:%M:%S", time.localtime(event.at))
     return f"{clock} {one_line(said)}"
 
 
 def needs(status: Status) -> list[str]:
-    said = (f"{need.topic} {translate(need.message)} ({translate(need.hint)})" for need in for_the_person(status))
-    return [one_line(tr("needs you: {words}", words=words)) for words in said]
+    return [
+        one_line(tr("needs you: {topic} {message} ({hint})", topic=need.topic, message=need.message, hint=need.hint))
+        for need in for_the_person(status)
+    ]
 
 
 def in_short(back: Return) -> Words:
@@ -69,7 +72,7 @@ def _relocated(event: e.Relocated, state: State) -> Words:
 @describe.register
 def _stalled(event: e.Stalled, state: State) -> Words:
     if is_topic(event.key) and not event.lane:  # with a lane, `line` names the topic
-        return concat(f"{event.key}: ", event.notice.message)
+        return joined(": ", [event.key, event.notice.message])
     return event.notice.message
 
 
@@ -207,7 +210,7 @@ def _cleaned(event: e.Cleaned, state: State) -> Words:
 @describe.register
 def _closing(event: e.Closing, state: State) -> Words:
     closed = [topic for topic, name_in_done in event.names.items() if name_in_done]
-    return phrase("moving to done/: {closed}", closed=listed(closed)) if closed else ""
+    return phrase("done: {topics}", topics=listed(closed)) if closed else ""
 
 
 @describe.register

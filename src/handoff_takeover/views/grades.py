@@ -29,7 +29,7 @@ def counts(status: Status) -> str:
     """Empty while no todo is finished."""
     found = []
     if any(status.grades.values()):
-        found = [f"{number} {term(grade)}" for grade, number in status.grades.items()]
+        found = [tr("{number} {grade}", number=number, grade=term(grade)) for grade, number in status.grades.items()]
     if status.confirmed:
         found.append(tr("{number} confirmed by you", number=len(status.confirmed)))
     return tr(", ").join(found)

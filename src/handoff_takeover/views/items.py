@@ -31,14 +31,14 @@ def add_question_in_brief(page: Page, ask: Ask) -> None:
 def add_notice(page: Page, notice: Notice) -> None:
     mark = ("  ✗ ", "bold red") if notice.is_error else ("  ! ", "yellow")
     place = f"{notice.path}:{notice.line}" if notice.path else notice.topic
-    page.hang(mark, (f"{place}: " if place else "", "bold"), notice.message)
+    page.hang(mark, (place + tr(": ") if place else "", "bold"), notice.message)
     if notice.hint:
         page.hang("    ", (notice.hint, "cyan"))
 
 
 def _add_commands(page: Page, ask: Ask) -> None:
-    page.line("    ", (ask.command, "cyan"))
-    for command in ask.drops_to_show:
+    page.line("    ", (ask.how_to_answer(), "cyan"))
+    for command in ask.how_to_drop():
         page.line("    ", (command, "cyan"), (tr("  # or cancel it"), "dim"))
 
 

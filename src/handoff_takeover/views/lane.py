@@ -2,20 +2,23 @@
 
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.language import tr, translate
+from handoff_takeover.phrases import Phrase, Words
+from handoff_takeover.planning.plan import Plan
 from handoff_takeover.report.detail import Detail, TodoDetail
 from handoff_takeover.report.lane_report import LaneReport, Return
 from handoff_takeover.report.shown import Side
 from handoff_takeover.text import one_line, unmarked
-from handoff_takeover.views import account, grades, to_look_at
+from handoff_takeover.views import account, grades, states, to_look_at
 from handoff_takeover.views.page import Page, fit
+from handoff_takeover.views.plan import state_of
 from handoff_takeover.views.words import term
 
 _EVIDENCE = 12  # lines of the latest return
 
 
-def render(detail: Detail) -> Page:
+def render(detail: Detail, plan: Plan) -> Page:
     page = Page()
-    _add_facts(page, detail)
+    _add_facts(page, detail, plan)
     _add_todos(page, detail.todos)
     _add_list(page, tr("Look twice"), [*to_look_at.in_full(detail.report), *account.cautions(detail.report)])
     _add_shows(page, detail.report)
@@ -25,8 +28,7 @@ def render(detail: Detail) -> Page:
     _add_list(page, tr("The agents say, unverified"), account.agents_say(detail.report))
     _add_list(page, tr("Noticed by agents"), [f"{item.id} {item.text}" for item in detail.noticed])
     if detail.returns:
-        _add_list(page, tr("Why it came back"), [translate(back.summary) for back in detail.returns])
-        _add_evidence(page, detail.returns[-1])
+        _add_returns(page, detail.returns)
     if detail.steps:
         page.heading(tr("Its agent's latest steps"))
     for step in detail.steps:
@@ -54,19 +56,28 @@ def how_to_try(lane: Lane, pictures: str) -> Page:
     return page
 
 
-def _add_facts(page: Page, detail: Detail) -> None:
+def _add_facts(page: Page, detail: Detail, plan: Plan) -> None:
     lane = detail.lane
     rounds = tr("  round {attempt}", attempt=lane.attempt)
     if detail.report.built_by:
         rounds += f" · {account.built_by(detail.report)}"
     state = "landing" if lane.state == "landing" else detail.report.state  # only the status knows of the gate
-    page.hang("", (lane.topic, "bold"), f"  {term(state)}", (rounds, "dim"))
-    facts: dict[str, str | int] = {"now": translate(lane.activity or lane.reason)}
+    of_topic = state_of(plan, lane.topic) if lane.topic in plan.topics else ""
+    page.hang("", (lane.topic, "bold"), f"  {term(states.of_lane(state, lane.reason, of_topic))}", (rounds, "dim"))
+    facts: dict[str, str | int] = {"now": translate(_now(detail))}
     if lane.state not in ("landed", "closed"):
         facts |= {"branch": lane.branch, "folder": lane.worktree, "port": detail.port}
     for name, value in facts.items():
         if value:
             page.line((f"  {fit(term(name), 7)}", "dim"), one_line(str(value)))
+
+
+def _now(detail: Detail) -> Words:
+    """Why it came back has a heading of its own."""
+    lane = detail.lane
+    if detail.returns and lane.reason == detail.returns[-1].summary:
+        return lane.activity
+    return lane.activity or lane.reason
 
 
 def _add_todos(page: Page, todos: list[TodoDetail]) -> None:
@@ -106,11 +117,23 @@ def _add_list(page: Page, title: str, lines: list[str]) -> None:
         page.hang(("  - ", "dim"), unmarked(line))
 
 
-def _add_evidence(page: Page, back: Return) -> None:
-    """A review's findings are prose, which wraps. All else is a program's output, which must not."""
-    if back.cause == "review":
-        for finding in account.findings(back.evidence):
-            page.hang("    ", (finding, "dim"))
+def _add_returns(page: Page, returns: list[Return]) -> None:
+    """The latest has its evidence. A review's findings are prose, which wraps; a program's output must not."""
+    *earlier, latest = returns
+    summaries = [translate(back.summary) for back in earlier]
+    if latest.cause == "review" and latest.evidence:
+        _add_list(page, tr("Why it came back"), [*summaries, translate(_without_findings(latest.summary))])
+        for finding in account.findings(latest.evidence):
+            page.hang("    ", finding)
     else:
-        for line in back.evidence.splitlines()[-_EVIDENCE:]:
+        _add_list(page, tr("Why it came back"), [*summaries, translate(latest.summary)])
+        for line in latest.evidence.splitlines()[-_EVIDENCE:]:
             page.line((f"    {line}", "dim"))
+
+
+def _without_findings(summary: Words) -> Words:
+    """A review's summary ends with the start of its findings, which would then stand there twice."""
+    if isinstance(summary, Phrase) and "findings" in dict(summary.values):
+        values = dict(summary.values) | {"findings": ""}
+        return Phrase(summary.template, tuple(values.items()))
+    return summary

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from handoff_takeover.language import translate
 from handoff_takeover.notice import Notice
+from handoff_takeover.views import states
 from handoff_takeover.views.page import Page, fit
 from handoff_takeover.views.words import term
 
@@ -23,7 +24,7 @@ def findings(found: Sequence[tuple[str, Notice]]) -> Page:
     page = Page()
     for check, finding in found:
         mark, style = _MARKS[finding.level]
-        page.hang((mark + fit(term(check), 10), style), finding.message)
+        page.hang((mark + fit(term(check), 10), style), states.reworded(finding.message))
         if finding.hint:
             page.hang(" " * 12, (finding.hint, "cyan"))
     return page

@@ -7,18 +7,10 @@ from handoff_takeover.planning import globs
 from handoff_takeover.planning.overlaps import Overlap
 from handoff_takeover.planning.plan import Plan, Topic, doubt_warnings, hold_warnings
 from handoff_takeover.text import takeover_command, unmarked
-from handoff_takeover.views import items
+from handoff_takeover.views import items, states
 from handoff_takeover.views.page import Page, fit, widest
 from handoff_takeover.views.words import counted, listed, term
 
-STYLES = {
-    "ready": "green",
-    "waiting": "blue",
-    "blocked": "yellow",
-    "held": "yellow",
-    "needs_reading": "yellow",
-    "invalid": "red",
-}
 _MOST = 30  # of overlaps and of warnings; --json has all
 _MOST_DOUBTS = 3  # of one log; `handoff check` has all
 
@@ -40,6 +32,13 @@ def render(plan: Plan, target: str, not_scouted: list[str], warnings: list[Notic
     return page
 
 
+def state_of(plan: Plan, name: str) -> str:
+    """The word of `states.STATES` for an open topic."""
+    topic = plan.topics[name]
+    is_asked = plan.in_the_way(name) != topic.waits_for
+    return states.of_topic(topic.status, topic.waits_for, is_asked=is_asked)
+
+
 def _add_title(page: Page, plan: Plan, target: str, *, has_test: bool) -> None:
     todos = sum(len(_open_todos(topic)) for topic in plan.topics.values())
     facts = [counted(len(plan.topics), "topic"), counted(todos, "open todo")]
@@ -48,7 +47,7 @@ def _add_title(page: Page, plan: Plan, target: str, *, has_test: bool) -> None:
     title = tr("Plan for {target}", target=target or tr("no branch"))
     page.hang("", (title, "bold"), ("  " + " · ".join(facts), "dim"))
     if not plan.topics and not plan.holds:
-        page.line(tr("There is no open handoff. Write one with "), ("handoff new TOPIC", "cyan"))
+        page.line(tr("There is no open handoff. Write one with "), (tr("handoff new TOPIC"), "cyan"))
 
 
 def _add_needs(page: Page, plan: Plan) -> None:
@@ -73,10 +72,10 @@ def _add_doubts(page: Page, log: Log) -> None:
         return
     page.hang(("  ! ", "yellow"), (f"{log.topic} ", "bold"), tr("needs reading:"))
     for doubt in log.doubts[:_MOST_DOUBTS]:
-        page.hang("    ", (f"{log.path}:{doubt.line}: ", "dim"), doubt.reason, "; ", doubt.remedy)
+        page.hang("    ", (f"{log.path}:{doubt.line}" + tr(": "), "dim"), doubt.reason, tr("; "), doubt.remedy)
     page.hang("    ", (_introduce_draft(log), "dim"))
     for todo in log.todos:
-        state = "" if todo.state == "open" else f"({term(todo.state)}) "
+        state = "" if todo.state == "open" else tr("({label}) ", label=term(todo.state))
         page.hang(f"      {todo.id} ", (state, "dim"), unmarked(todo.text, 200))
     read = takeover_command("read", log.topic)
     or_accept = tr("  # or, if the draft is right, add --accept") if log.is_acceptable else ""
@@ -108,12 +107,13 @@ def _add_order(page: Page, plan: Plan) -> None:
         return
     page.heading(tr("Order"))
     name_width = widest(list(plan.topics), 5, 28)
-    status_width = widest([term(topic.status) for topic in plan.topics.values()], 5, 13)
+    shown = {name: state_of(plan, name) for name in plan.topics}
+    status_width = widest(list(map(term, shown.values())), 5, 13)
     remark_width = max(10, page.width - name_width - status_width - 10)
     for label, names in _waves(plan).items():
         for name, bracket in zip(names, _bracket(label, len(names)), strict=False):
             topic = plan.topics[name]
-            status = (f"  {fit(term(topic.status), status_width)}  ", STYLES.get(topic.status, "dim"))
+            status = (f"  {fit(term(shown[name]), status_width)}  ", states.STATES[shown[name]].colour)
             remark = fit(_remark(topic), remark_width).rstrip()
             page.line((bracket, "dim"), (fit(name, name_width), "bold"), status, remark)
 

@@ -16,7 +16,9 @@ def render(found: Iterable[Notice]) -> Page:
     for problem in found:
         level = (term(problem.level), _STYLES[problem.level])
         message = translate(problem.message).rstrip("?？")  # a question may end it, and the hint goes on from there
-        page.line((f"{problem.path}:{problem.line}: ", "bold"), level, f": {message}; ", (problem.hint, "cyan"))
+        page.line(
+            (f"{problem.path}:{problem.line}: ", "bold"), level, tr(": "), message, tr("; "), (problem.hint, "cyan")
+        )
     return page
 
 

@@ -3,18 +3,19 @@
 import re
 import time
 from collections.abc import Mapping
+from functools import partial
 
 from msgspec.structs import replace
 
 from handoff_takeover import resources
 from handoff_takeover.language import tr, translate
 from handoff_takeover.notice import Notice
-from handoff_takeover.phrases import Words
+from handoff_takeover.phrases import Phrase, Words
 from handoff_takeover.report.lane_report import LaneReport
 from handoff_takeover.report.report import Report
 from handoff_takeover.report.status import for_the_person
 from handoff_takeover.text import code, takeover_command, unmarked, visible
-from handoff_takeover.views import account, charts, grades, to_look_at
+from handoff_takeover.views import account, charts, grades, rows, to_look_at
 from handoff_takeover.views.embedding import Embedder
 from handoff_takeover.views.page import Page
 from handoff_takeover.views.words import counted, listed, term
@@ -67,6 +68,9 @@ def _shared_values(report: Report) -> dict[str, object]:
         "others": [lane for lane in lanes if lane not in landed],
         "summary": _summary(report, lanes, len(landed)),
         "counts": grades.counts(report.status),
+        "state_of_lane": partial(rows.state_in_report, status=report.status),
+        "state_of_topic": partial(rows.state_of, status=report.status),
+        "listed": listed,
         "account": account,
         "to_look_at": to_look_at,
         "most_doubtful_first": sorted((lane for lane in lanes if lane.state not in _STOPPED), key=to_look_at.rank),
@@ -111,9 +115,10 @@ def _needs(report: Report) -> list[Notice]:
 
 def _hint_as_markdown(hint: Words) -> str:
     """A bare command is shown as code. It is never a phrase, so this is the same in every language."""
-    if isinstance(hint, str) and hint.startswith("takeover "):
-        return code(hint)
-    return translate(hint)
+    said = translate(hint)
+    if not isinstance(hint, Phrase) and said.startswith("takeover "):
+        return code(said)
+    return said
 
 
 def _need_lines(report: Report, longest: int) -> list[str]:

@@ -12,7 +12,7 @@ from handoff_takeover.notice import Notice
 from handoff_takeover.report.job_status import JobStatus, approve_command
 from handoff_takeover.report.status import Status
 from handoff_takeover.text import command_line, takeover_command, unmarked
-from handoff_takeover.views import grades, items, rows, table
+from handoff_takeover.views import grades, items, rows, states, table
 from handoff_takeover.views.page import Page, Part, fit
 from handoff_takeover.views.words import counted, term
 
@@ -112,7 +112,7 @@ def _health(status: Status) -> str:
 
 def _progress(status: Status) -> list[str]:
     if status.topics:
-        closed = sum(topic.status == "closed" for topic in status.topics)
+        closed = sum(states.shown(topic.status) == "done" for topic in status.topics)
         facts = [tr("{closed} of {topics} done", closed=closed, topics=counted(len(status.topics), "topic"))]
     else:
         facts = [tr("no open handoff")]
@@ -122,16 +122,14 @@ def _progress(status: Status) -> list[str]:
 
 
 def _what_runs(status: Status, state: State) -> list[str]:
-    has_finished = status.finished and bool(status.topics)
     if not status.running:
-        return [term("finished") if has_finished else tr("not running")]
+        has_finished = status.finished and bool(status.topics)
+        return [] if has_finished else [tr("not running")]
     facts = []
     if state.gating:
         facts.append(tr("gate running"))
     if any(worker.call for worker in state.scouts.workers.values()):
         facts.append(tr("scout reading"))
-    if has_finished:
-        facts.append(term("finished"))
     return facts
 
 

@@ -10,19 +10,9 @@ from handoff_takeover.text import unmarked
 from handoff_takeover.views import grades
 from handoff_takeover.views.page import Page, fit, styled, widest
 from handoff_takeover.views.rows import Row
+from handoff_takeover.views.states import STATES
 from handoff_takeover.views.words import term
 
-# The mark and the colour of each state. When the terminal is too short for all rows, the earlier states stay.
-_LOOKS = {
-    **dict.fromkeys(("failed", "invalid"), ("✗", "red")),
-    **dict.fromkeys(("building", "verifying"), ("●", "cyan")),
-    "reviewing": ("●", "magenta"),
-    **dict.fromkeys(("landing", "approved", "submitted"), ("●", "green")),
-    **dict.fromkeys(("blocked", "held", "missing", "needs_reading", "abandoned", "undone"), ("◆", "yellow")),
-    **dict.fromkeys(("ready", "waiting"), ("○", "blue")),
-    **dict.fromkeys(("landed", "finished", "closed"), ("✓", "green")),
-    "draft": ("○", "dim"),
-}
 _NUMBERS = ("todos", "attempt", "time", "cost")  # the columns that are aligned to the right
 _WIDEST_CELL = 13
 
@@ -42,14 +32,14 @@ def add(page: Page, rows: list[Row], room: int) -> None:
         page.lines.append(line)
     if hidden:
         states = Counter(row.state for row in hidden)
-        counts = ", ".join(f"{number} {term(state)}" for state, number in states.items())
-        page.line((tr("  and {counts}", counts=counts), "dim"))
+        counts = [tr("{number} {state}", number=number, state=term(state)) for state, number in states.items()]
+        page.line((tr("  and {counts}", counts=tr(", ").join(counts)), "dim"))
 
 
 def _without_room(rows: list[Row], room: int) -> list[Row]:
     if len(rows) <= room:
         return []
-    urgency = list(_LOOKS)
+    urgency = list(STATES)
     return sorted(rows, key=lambda row: urgency.index(row.state))[room - 1 :]  # one line goes to counting them
 
 
@@ -67,7 +57,8 @@ def _translated(row: Row) -> Row:
 def _widths(rows: list[Row], page_width: int) -> dict[str, int]:
     """By the column's name. The last column takes what is left."""
     columns = dict(zip(Row._fields, zip(*rows, strict=True), strict=True))
-    widths = {name: widest(columns[name], 0, _WIDEST_CELL) for name in ("state", *_NUMBERS, "proof")}
+    widths = {name: widest(columns[name], 0, _WIDEST_CELL) for name in (*_NUMBERS, "proof")}
+    widths["state"] = widest(columns["state"], 6, _WIDEST_CELL)  # or its title would run into the next
     return widths | {"topic": widest(columns["topic"], 0, page_width // 4)}
 
 
@@ -76,7 +67,7 @@ def _head_line(head: Row, widths: dict[str, int]) -> Text:
 
 
 def _line(row: Row, widths: dict[str, int]) -> Text:
-    mark, colour = _LOOKS.get(row.state, (" ", "dim"))
+    mark, colour, _ = STATES[row.state]
     styles = ["bold", colour, "", grades.style(row.proof), "dim"]
     return styled((f"{mark} ", colour), *zip(_cells(_translated(row), widths), styles, strict=True))
 

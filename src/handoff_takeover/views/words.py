@@ -11,6 +11,10 @@ def term(word: str) -> str:
     return translate(phrases.term(word))
 
 
+def labelled(label: Words, words: Words) -> str:
+    return translate(phrases.joined(": ", [label, words]))
+
+
 def listed(names: Sequence[Words], most: int = 5) -> str:
     return translate(phrases.listed(names, most))
 

@@ -87,7 +87,7 @@ def test_dropping_its_todo_leaves_the_topic_as_it_was(undoing):
     assert undoing.next(code=0)["finished"]
     assert (undoing.done(), undoing.git("status", "--porcelain")) == (["a", "b"], "")
     assert undoing.read("menu.py") == "ITEMS = ['home', 'a', 'b']\n"
-    assert "abandoned" not in undoing.takeover("status").out and "Not landed" not in undoing.takeover("report").out
+    assert "stopped" not in undoing.takeover("status").out and "Not landed" not in undoing.takeover("report").out
 
     undoing.takeover("undo", "a", code=3)
     assert [todo["state"] for todo in undoing.plan()["topics"][0]["todos"]] == ["done", "dropped", "open"]

@@ -44,11 +44,22 @@ def builder_reply(job: Job, data: bytes) -> BuilderReply:
     return reply
 
 
+def findings_in_short(findings: list[str]) -> Words:
+    """The first 200 characters or so."""
+    kept = []
+    room = 200
+    for finding in findings:
+        if room > 0:
+            kept.append(unmarked(finding, room))
+            room -= len(kept[-1]) + len("; ")
+    return joined("; ", kept)
+
+
 def verdict_events(config: Config, lane: Lane, verdict: ReviewerReply, by: str) -> list[e.Event]:
     noticed = replies.noticed_in(verdict)
     tried = replies.tried_in(verdict)
     if verdict.verdict != "approve":
-        findings = unmarked("; ".join(verdict.findings), 200) or phrase("it gave no finding")
+        findings = findings_in_short(verdict.findings) or phrase("it gave no finding")
         summary = phrase("the reviewer asks for changes: {findings}", findings=findings)
         evidence = "\n".join(f"- {finding}" for finding in verdict.findings)
         back = e.Returned("review", summary, evidence, noticed=noticed, tried=tried)

@@ -16,7 +16,7 @@ from handoff_takeover.core.lanes.trial_merge import Clean
 from handoff_takeover.core.proof.measuring import Passed
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.git import merging
-from handoff_takeover.phrases import Words, concat, listed
+from handoff_takeover.phrases import Words, concat, listed, phrase
 
 
 class Failed(NamedTuple):
@@ -51,7 +51,7 @@ def run(takeover: Takeover, lane: Lane, base: str, tip: str, merged: Clean | Non
 def with_trouble(summary: Words, lane: Lane) -> Words:
     """If the builder's call went wrong, that may be why its work is at fault."""
     trouble = lane.work.built.trouble
-    return concat(summary, " (", trouble, ")") if trouble else summary
+    return concat(summary, phrase(" ({note})", note=trouble)) if trouble else summary
 
 
 def _repeat(

@@ -150,7 +150,7 @@ def _carry_out(ws: Workspace, update: e.LogUpdate, why_uncommitted: Words) -> li
 
 
 def _about_unfit_files(update: e.LogUpdate) -> Notice:
-    paths = [concat(f"{update.place}/{name} (", why, ")") for name, why in update.unfit.items()]
+    paths = [concat(f"{update.place}/{name}", phrase(" ({note})", note=why)) for name, why in update.unfit.items()]
     message = phrase("not committed with its log: {paths}", paths=listed(paths))
     return Notice(message, phrase("it is still on your disk; have git ignore it, or commit it yourself"))
 

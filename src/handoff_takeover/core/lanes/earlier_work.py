@@ -17,7 +17,7 @@ from handoff_takeover.git.repository import HEADS
 from handoff_takeover.git.runner import Git
 from handoff_takeover.logs.model import Log, Todo
 from handoff_takeover.notice import Notice
-from handoff_takeover.phrases import Words, listed, phrase, term
+from handoff_takeover.phrases import Words, listed, phrase, term, with_placeholders
 from handoff_takeover.text import takeover_command
 
 _WRITTEN_BY_INIT = ("handoff.toml", ".claude", ".agents")  # that is nobody's started work
@@ -66,7 +66,7 @@ def _from_revert(takeover: Takeover, log: Log, todo: Todo, tip: str) -> Start:
     latest = ws.state.latest.get(log.topic)
     lanes = reverting.landings(ws.state, latest) if latest else []
     if not lanes:
-        drop = takeover_command("drop", f"{log.topic}#{todo.id}", "--why", "TEXT")
+        drop = with_placeholders(takeover_command("drop", f"{log.topic}#{todo.id}", "--why", "TEXT"), "TEXT")
         hint = phrase("run the takeover where it was landed, or give the undo up with `{command}`", command=drop)
         raise WaitingError(phrase("{id} is to undo a landing that this clone has not made", id=todo.id), hint)
     tree, conflicts = reverting.without(takeover, lanes, tip)

@@ -13,7 +13,7 @@ from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import HandoffError, WaitingError
 from handoff_takeover.git import working_tree
 from handoff_takeover.git.paths import has_unstaged_edits, paths_of
-from handoff_takeover.phrases import concat, phrase
+from handoff_takeover.phrases import joined, phrase
 
 
 def prepare(takeover: Takeover, lane: Lane) -> None:
@@ -69,7 +69,7 @@ def _make(takeover: Takeover, lane: Lane) -> dict[str, str]:
         broken = _set_up(takeover, lane, alone=not broken.has_timed_out)  # it may have met another check
     if broken:
         hint = phrase("read {output}, fix that, and run again", output=broken.output)
-        raise HandoffError(concat("setup: ", broken.verdict), hint)
+        raise HandoffError(joined(": ", ["setup", broken.verdict]), hint)
     ws.mail.register(lane.topic, lane.worktree, live=True)
     if not setup.is_needed(ws, lane.worktree):
         return {}

@@ -20,8 +20,8 @@ def render(config: Config, lane: Lane, log: Log, entry_id: str, ran: list[str]) 
     changed = paths_outside(lane.changed_paths, config.dir)[: results.MOST_CHANGED]
     facts = [
         ("commit", entries.spans([entry_id])),
-        ("changed", entries.spans(changed)),
-        ("ran", entries.spans(ran)),
+        ("changed", entries.spans_to_read(changed)),
+        ("ran", entries.spans_to_read(ran)),
         *lane.work.said.items(),
         *lane.reasons.items(),
     ]

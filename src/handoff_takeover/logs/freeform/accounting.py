@@ -16,7 +16,7 @@ from handoff_takeover.logs.marks import BOX, open_boxes, uncommented
 from handoff_takeover.logs.model import Doubt
 from handoff_takeover.logs.outline import Entry, Section, field_in, labelled
 from handoff_takeover.logs.paths import CODE_SPAN
-from handoff_takeover.phrases import phrase
+from handoff_takeover.phrases import joined, phrase
 from handoff_takeover.text import one_line
 
 _PROSE_KINDS = ("context", "state")
@@ -158,7 +158,7 @@ def _doubts_about_fields(item: Item, known: tuple[str, ...]) -> Iterator[Doubt]:
     for name, value in item.fields.items():
         if name not in (*known, *_UNTYPED_FIELDS) and not _only_orders_todos(name, value):
             reason = phrase("`{name}` is no field of this kind of item", name=name)
-            yield Doubt(item.line, reason, phrase("its fields are {known}", known=", ".join(known[:5])))
+            yield Doubt(item.line, reason, phrase("its fields are {known}", known=joined(", ", known[:5])))
 
 
 def _only_orders_todos(field: str, value: str) -> bool:
