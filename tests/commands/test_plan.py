@@ -71,7 +71,7 @@ def test_the_screen_leads_with_the_person_and_lines_up_at_80_columns(shop):
     assert re.search("保留.*📌", out)
     assert "no test command" in out
     assert [line for line in out.splitlines() if cell_len(line) > 80] == []
-    rows = re.findall(r"(?m)^(.*  )(?:ready|waiting|needs you|needs_reading)  ", out)
+    rows = re.findall(r"(?m)^(.*  )(?:ready|waiting|needs you|needs reading)  ", out)
     assert (len(rows), len(set(map(cell_len, rows)))) == (4, 1)
 
 
