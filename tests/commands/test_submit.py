@@ -105,3 +105,20 @@ def test_inside_a_lane_the_logs_and_config_are_still_the_checkouts(project):
 
     assert project.next(code=0, cwd=inside)["finished"]
     assert (project.landed(), project.done()) == (["a"], ["a"])
+
+
+def test_a_reply_file_may_hold_its_object_in_a_code_fence(project):
+    hand_off(project, "a", agent=None, checks={"test": "true"})
+    [job] = project.next()["jobs"]
+    Path(job["reply"]).write_text('Done.\n```json\n{"learned": "fences are fine"}\n```\n')
+    build(project, job)
+    [job] = project.next()["jobs"]
+    approval = 'Fine.\n```json\n{"verdict": "approve"}\n```\n'
+
+    Path(job["reply"]).write_text('{"verdict": "changes"}\n' + approval)
+    assert "ambiguous" in project.command(*job["then"], code=2).text
+    Path(job["reply"]).write_text(approval)
+    project.command(*job["then"], code=0)
+
+    assert project.next(code=0)["finished"]
+    assert "fences are fine" in project.read("docs/handoffs/done/a/log.md")

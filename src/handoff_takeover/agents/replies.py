@@ -1,13 +1,11 @@
 """What each role answers. These types are the protocol, and the source of the JSON schemas."""
 
-import json
-import re
-from collections.abc import Iterator
 from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
 
+from handoff_takeover.agents import json_in_prose
 from handoff_takeover.config import Role
 from handoff_takeover.errors import UsageError
 from handoff_takeover.phrases import Words, phrase
@@ -17,7 +15,6 @@ LARGEST = 2_000_000  # bytes
 MOST_ITEMS = 20  # of what one reply has noticed, or has tried
 LONGEST_ITEM = 2000  # characters
 _NOTHING = ("", "none", "nothing", "n/a", "無")
-_OBJECT_START = re.compile(r'\{\s*["}]')
 # The brief asks for a list of sentences. Other shapes are accepted too, since a malformed reply costs an attempt.
 Noticed = list[str | dict[str, Any] | None] | str | None
 
@@ -145,13 +142,29 @@ def _as_text(item: object) -> str:
 
 
 def parse(data: bytes, kind: type[Reply]) -> Reply:
-    hint = phrase("send one JSON object, in the form that the brief shows")
+    """`data` is a reply file or a model's closing words. Either may have prose or a code fence around the object."""
     if len(data) > LARGEST:
-        raise UsageError(phrase("the reply is over the limit of 2 MB"), hint)
+        raise _unusable(phrase("the reply is over the limit of 2 MB"))
     try:
-        return msgspec.json.decode(data.decode("utf-8-sig"), type=kind)
+        return msgspec.json.decode(_without_prose(data.decode("utf-8-sig"), kind), type=kind)
     except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
-        raise UsageError(phrase("the reply is malformed: {error}", error=error), hint) from None
+        raise _unusable(phrase("the reply is malformed: {error}", error=error)) from None
+
+
+def _without_prose(text: str, kind: type) -> str:
+    """If the text holds no object that could be the reply, all of it is returned, for the decoder to find fault."""
+    candidates = json_in_prose.objects_with(_keys(kind), text)
+    if len(candidates) > 1:
+        raise _unusable(phrase("the reply is ambiguous: it holds JSON objects that differ"))
+    return candidates[0] if candidates else text
+
+
+def _keys(kind: type) -> set[str]:
+    return {field.name for field in msgspec.structs.fields(kind)}
+
+
+def _unusable(why: Words) -> UsageError:
+    return UsageError(why, phrase("send one JSON object, in the form that the brief shows"))
 
 
 def parse_reading(data: bytes) -> tuple[ScoutReply, dict[str, Words]]:
@@ -168,27 +181,10 @@ def parse_reading(data: bytes) -> tuple[ScoutReply, dict[str, Words]]:
 
 
 def in_message(message: str, role: Role) -> bytes:
-    """The last JSON object in a model's closing words that has a key of this role's reply."""
-    keys = {field.name for field in msgspec.structs.fields(_TYPES[role])}
-    is_empty_reply = message.strip("`json \n") == "{}"  # perhaps in a code fence
-    reply = ""
-    for text, value in _json_objects(message):
-        if is_empty_reply or keys & value.keys():
-            reply = text
-    return reply.encode(errors="replace")
-
-
-def _json_objects(prose: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each outermost JSON object in `prose`: as it is written, and decoded."""
-    end = 0
-    for opening in _OBJECT_START.finditer(prose):
-        if opening.start() < end:  # inside the previous object
-            continue
-        try:
-            value, end = json.JSONDecoder().raw_decode(prose, opening.start())
-        except (ValueError, RecursionError):
-            continue
-        yield prose[opening.start() : end], value
+    """A model's closing words, for `parse`. Empty if they are only prose."""
+    if not json_in_prose.objects_with(_keys(_TYPES[role]), message):
+        return b""
+    return message.encode(errors="replace")
 
 
 def schema(role: Role) -> dict[str, Any]:
