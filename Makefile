@@ -2,16 +2,22 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
+# All of this must work with GNU Make 3.81, which macOS has. A recipe is expanded before any of its lines runs.
+is_usable = $(shell $(1) -c 'import sys; sys.version_info >= (3, 11) and print("yes")' 2>/dev/null)
+TOO_OLD = `$(PYTHON)` is not Python 3.11 or later: try `$(strip make PYTHON=python3.12 $(MAKECMDGOALS))`, or `uv tool install .`
+REQUIRE_PYTHON = $(if $(call is_usable,$(PYTHON)),,$(error $(TOO_OLD)))
+
 .PHONY: demo test test-install test-tools test-agents lint bench soak docs translations picture
 
 demo: $(VENV)/.installed
 	$(BIN)/takeover demo
-	@echo "\nThese commands are on your PATH after: . $(CURDIR)/$(BIN)/activate"
+	@echo; echo "These commands are on your PATH after: . $(CURDIR)/$(BIN)/activate"
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto --dist worksteal
 
 test-install:
+	$(REQUIRE_PYTHON)
 	tests/install.sh $(PYTHON)
 
 # Needs Node, Go, cargo, git-crypt and gh. It installs private copies of uv, pre-commit, Husky, commitlint, lint-staged,
@@ -47,8 +53,10 @@ translations: $(VENV)/.dev
 picture: $(VENV)/.installed
 	$(BIN)/python docs/generate.py --picture
 
+# Without --clear, an environment that an older Python has made would keep that Python.
 $(VENV)/.installed: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
+	$(REQUIRE_PYTHON)
+	$(PYTHON) -m venv $(if $(call is_usable,$(BIN)/python),,--clear) $(VENV)
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
