@@ -30,7 +30,9 @@ def actions(project, *args, **options):
     ({"Makefile": "test:\n\ttouch ran\n", "package.json": NPM}, {"test": "make test"}),
     ({"package.json": NPM, "package-lock.json": "{}"}, {"setup": "npm ci", "test": "npm test"}),
     ({"package.json": json.dumps({"scripts": {"test": 'echo "Error: no test specified" && exit 1'}})}, {}),
-], ids=["make", "npm", "npm-placeholder"])  # fmt: skip
+    ({"go.mod": "", "cart_test.go": ""}, {"test": "go test ./..."}),
+    ({"go.mod": "", "cart_test.go": "", ".gitignore": "cart_test.go"}, {}),
+], ids=["make", "npm", "npm-placeholder", "a-test-still-to-be-committed", "an-ignored-test"])  # fmt: skip
 def test_the_test_command_is_found_by_looking(project, files, checks):
     for path, text in files.items():
         project.write(path, text)

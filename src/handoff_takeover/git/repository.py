@@ -180,6 +180,11 @@ def tracked(git: Git) -> list[str]:
     return git.names("ls-files", "-z")
 
 
+def untracked(git: Git) -> list[str]:
+    """Without those that git ignores."""
+    return git.names("ls-files", "-z", "--others", "--exclude-standard")
+
+
 def files_matching(git: Git, name: str, pattern: str) -> list[str]:
     """The text files of that commit in which a line matches an extended regular expression."""
     found = git.attempt("grep", "-z", "-I", "--files-with-matches", "--extended-regexp", "-e", pattern, name).out

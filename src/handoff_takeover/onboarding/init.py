@@ -98,7 +98,7 @@ def _agent_on_path() -> str:
 
 def _write_config(ws: Workspace, agent: str, language: str) -> tuple[Action, Notice]:
     tracked = repository.tracked(ws.git)
-    commands = toolchains.commands(ws.root, tracked)
+    commands = toolchains.commands(ws.root, tracked, repository.untracked(ws.git))
     text = resources.render(
         "handoff.toml.j2",
         format=config.FORMAT,

@@ -1,10 +1,15 @@
 """The commands of a project with a package.json."""
 
-from collections.abc import Collection
-from pathlib import Path
+import re
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from handoff_takeover.onboarding.manifests import Commands, is_in_worktrees, read_json, read_text
+from handoff_takeover.onboarding.manifests import Commands, Folder, does_nothing, is_in_worktrees, read_json, read_text
+from handoff_takeover.publishers.settings import get, parse_yaml
+from handoff_takeover.text import command_line
+
+_PASSES_WITHOUT_TESTS = re.compile(r"--passWithNoTests|--test(?!\S)")  # the second is Node's own runner
+_TEST_FILE = re.compile(r"((^|[/._-])(test|spec)|(^|/)(test-|tests?/|__tests__/).*)\.[cm]?[jt]sx?$")
 
 
 class _Manager(NamedTuple):
@@ -33,7 +38,8 @@ _MANAGERS = {
         install_locked="yarn install --frozen-lockfile",
         install_unlocked="yarn install",
         test="yarn test",
-        test_workspaces="yarn workspaces run test",
+        # `yarn workspaces run test` fails as soon as one package has no such script.
+        test_workspaces="npm test --workspaces --if-present",
     ),
     "npm": _Manager(
         install_locked="npm ci",
@@ -57,7 +63,9 @@ _LOCK_FILES = {
 }
 
 
-def commands(folder: Path, committed: Collection[Path]) -> Commands:
+def commands(project: Folder) -> Commands:
+    folder = project.path
+    committed = project.committed
     package = read_json(folder / "package.json")
     if not package:
         return Commands()
@@ -66,7 +74,7 @@ def commands(folder: Path, committed: Collection[Path]) -> Commands:
     manager = _MANAGERS[name]
     if name == "yarn" and is_yarn_berry(folder):
         manager = _YARN_BERRY
-    test = _test_command(folder, package, manager)
+    test = _test_command(project, package, manager)
     if name in locked:
         return Commands(manager.install_locked, test)
     if _has_dependencies(folder, package):
@@ -88,20 +96,51 @@ def _manager_name(folder: Path, package: dict[str, Any], locked: list[str]) -> s
     return by_preference[0]
 
 
-def _test_command(folder: Path, package: dict[str, Any], manager: _Manager) -> str:
-    if _has_test_script(package):
+def _test_command(project: Folder, package: dict[str, Any], manager: _Manager) -> str:
+    if _script_runs_tests(project):
         return manager.test
-    if _has_workspaces(folder, package):
-        return manager.test_workspaces
-    return manager.test_without_script
+    if _has_workspaces(project.path, package):
+        return _test_of_workspaces(project, package, manager)
+    return manager.test_without_script if _has_test_files(project) else ""
 
 
-def _has_test_script(package: dict[str, Any]) -> bool:
-    scripts = package.get("scripts")
-    if not isinstance(scripts, dict):
-        return False
-    script = str(scripts.get("test", ""))
-    return bool(script) and not script.startswith('echo "Error')  # the placeholder that `npm init` writes
+def _test_of_workspaces(root: Folder, package: dict[str, Any], manager: _Manager) -> str:
+    members = _workspaces(root, package)
+    tested = [member for member in members if _script_runs_tests(root.inner(member))]
+    if not tested:
+        return ""
+    # The placeholder that `npm init` writes would fail a run of all packages.
+    if any(_test_script(root.path / member).endswith("exit 1") for member in members if member not in tested):
+        return " && ".join(f"({command_line('cd', str(member))} && {manager.test})" for member in tested)
+    return manager.test_workspaces
+
+
+def _workspaces(root: Folder, package: dict[str, Any]) -> list[PurePosixPath]:
+    from wcmatch import glob
+
+    of_pnpm = get(parse_yaml(root.read("pnpm-workspace.yaml")), "packages")
+    listed = of_pnpm or get(package, "workspaces.packages") or package.get("workspaces")
+    if not isinstance(listed, list):
+        return []
+    patterns = [re.sub(r"^(!?)\./", r"\1", str(pattern)).rstrip("/") + "/package.json" for pattern in listed]
+    manifests = [file for file in root.files if file.name == "package.json" and file.parent.parts]
+    flags = glob.GLOBSTAR | glob.NEGATE | glob.BRACE
+    return [file.parent for file in manifests if glob.globmatch(str(file), patterns, flags=flags)]
+
+
+def _script_runs_tests(project: Folder) -> bool:
+    script = _test_script(project.path)
+    if _PASSES_WITHOUT_TESTS.search(script):
+        return _has_test_files(project)
+    return not does_nothing(script)
+
+
+def _test_script(folder: Path) -> str:
+    return str(get(read_json(folder / "package.json"), "scripts.test") or "")
+
+
+def _has_test_files(project: Folder) -> bool:
+    return any(_TEST_FILE.search(str(file)) for file in project.files)
 
 
 def _has_workspaces(folder: Path, package: dict[str, Any]) -> bool:

@@ -5,55 +5,39 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from handoff_takeover.onboarding.manifests import Commands, is_in_worktrees, read_text, read_toml
+from handoff_takeover.onboarding import python_tests
+from handoff_takeover.onboarding.manifests import Commands, Folder, is_in_worktrees, read_toml
+from handoff_takeover.onboarding.python_tests import PYTEST, REQUIREMENTS
 from handoff_takeover.text import command_line
 
-_PYTEST = "pytest"
-_TESTS = ("test_*.py", "test/test_*.py", "tests/test_*.py", "tests/*/test_*.py")
-_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "uv.lock", "poetry.lock")
-_REQUIREMENTS = ("*requirements*.txt", "requirements/*.txt")
 _FOR_TESTS = re.compile(r"(^|[^a-z])(tests?|testing|dev)($|[^a-z])")
-_MOST_TESTS_READ = 20
 
 
-def commands(folder: Path, committed: Collection[Path]) -> Commands:
-    runner = _runner(folder)
-    if not runner:
+def commands(project: Folder) -> Commands:
+    runs = python_tests.runs(project)
+    if not runs:
         return Commands()
-    pyproject = read_toml(folder / "pyproject.toml")
-    program = runner if runner == _PYTEST else f"python -m {runner}"
-    if (folder / "uv.lock").exists():
-        flags = _uv_flags(folder, pyproject, committed)
-        run = command_line("uv", "run", *flags)
-        return Commands(command_line("uv", "sync", *flags), f"{run} {program}")
-    if (folder / "poetry.lock").exists() or "poetry" in pyproject.get("tool", {}):
-        return Commands("poetry install", f"poetry run {program}")
-    return _with_pip(folder, pyproject, runner)
+    pyproject = read_toml(project.path / "pyproject.toml")
+    if project.has("uv.lock"):
+        flags = _uv_flags(project.path, pyproject, project.committed)
+        return Commands(command_line("uv", "sync", *flags), _through(["uv", "run", *flags], runs))
+    if project.has("poetry.lock") or "poetry" in pyproject.get("tool", {}):
+        return Commands("poetry install", _through(["poetry", "run"], runs))
+    return _with_pip(project.path, pyproject, runs)
 
 
-def _runner(folder: Path) -> str:
-    """The module that runs the tests, with its arguments. Empty if nothing points to tests in Python."""
-    tests = _matching(folder, _TESTS)
-    if _mentions_pytest(folder, tests):
-        return _PYTEST
-    if not tests:
-        return ""
-    if "unittest" not in read_text(tests[0]):
-        return _PYTEST
-    parts = tests[0].relative_to(folder).parts
-    start = parts[0] if len(parts) > 1 else "."
-    return f"unittest discover -s {start}"
+def _through(manager: list[str], runs: list[list[str]]) -> str:
+    if _is_pytest(runs):
+        return command_line(*manager, *runs[0][1:])  # as a program of its own, without `python -m`
+    return _with_python([*manager, "python"], runs)
 
 
-def _mentions_pytest(folder: Path, tests: list[Path]) -> bool:
-    if (folder / "pytest.ini").exists():
-        return True
-    paths = [*map(folder.joinpath, _SETTINGS), *_matching(folder, _REQUIREMENTS), *tests[:_MOST_TESTS_READ]]
-    return any(_PYTEST in read_text(path) for path in paths)
+def _with_python(python: list[str], runs: list[list[str]]) -> str:
+    return " && ".join(command_line(*python, *arguments) for arguments in runs)
 
 
-def _matching(folder: Path, patterns: tuple[str, ...]) -> list[Path]:
-    return [path for pattern in patterns for path in folder.glob(pattern)]
+def _is_pytest(runs: list[list[str]]) -> bool:
+    return runs[0][:2] == ["-m", PYTEST]
 
 
 def _uv_flags(folder: Path, pyproject: dict[str, Any], committed: Collection[Path]) -> list[str]:
@@ -73,19 +57,19 @@ def _uv_flags(folder: Path, pyproject: dict[str, Any], committed: Collection[Pat
     return flags
 
 
-def _with_pip(folder: Path, pyproject: dict[str, Any], runner: str) -> Commands:
+def _with_pip(folder: Path, pyproject: dict[str, Any], runs: list[list[str]]) -> Commands:
     wanted = [*_requirement_files(folder), *_the_project_itself(folder, pyproject), *_test_group(pyproject)]
     if not wanted:
-        return Commands(test=f"python3 -m {runner}")
-    if runner == _PYTEST:
-        wanted.insert(0, _PYTEST)
+        return Commands(test=_with_python(["python3"], runs))
+    if _is_pytest(runs):
+        wanted.insert(0, PYTEST)
     install = command_line(".venv/bin/pip", "install", "--quiet", *wanted)
-    return Commands(f"python3 -m venv .venv && {install}", f".venv/bin/python -m {runner}")
+    return Commands(f"python3 -m venv .venv && {install}", _with_python([".venv/bin/python"], runs))
 
 
 def _requirement_files(folder: Path) -> list[str]:
     arguments = []
-    for path in sorted(_matching(folder, _REQUIREMENTS)):
+    for path in sorted(path for pattern in REQUIREMENTS for path in folder.glob(pattern)):
         name = str(path.relative_to(folder))
         if name == "requirements.txt" or _FOR_TESTS.search(name):
             arguments += ["-r", name]
@@ -119,4 +103,4 @@ def _groups(pyproject: dict[str, Any]) -> Any:
 def _best_for_tests(needs: dict[str, Any]) -> str:
     """The name of an extra or a group: first one that holds pytest, then one with "test" in its name."""
     names = filter(_FOR_TESTS.search, needs)
-    return max(names, key=lambda name: (_PYTEST in str(needs[name]), "test" in name), default="")
+    return max(names, key=lambda name: (PYTEST in str(needs[name]), "test" in name), default="")
