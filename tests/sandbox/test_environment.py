@@ -1,6 +1,7 @@
 """A command in a worktree shares nothing with the user's checkout, their shell or another worktree."""
 
 import os
+import shlex
 import subprocess
 import venv
 from pathlib import Path
@@ -46,6 +47,24 @@ def test_no_cache_of_test_results_is_used_and_one_of_downloads_is(variables):
     found = variables(GOFLAGS="-tags=mine", UV_CACHE_DIR="/cache")
 
     assert (found["TURBO_FORCE"], found["GOFLAGS"], found["UV_CACHE_DIR"]) == ("true", "-tags=mine -count=1", "/cache")
+
+
+def test_gradle_keeps_the_users_options_and_shares_no_daemon(variables, worktree):
+    options = shlex.split(variables(GRADLE_OPTS="-Xmx1g -Dorg.gradle.daemon=true")["GRADLE_OPTS"])
+
+    last_values = dict(option.split("=", 1) for option in options if "=" in option)
+    assert options[0] == "-Xmx1g"
+    assert last_values["-Dorg.gradle.daemon"] == "false"
+    assert last_values["-Dorg.gradle.daemon.registry.base"] == f"{worktree}/.gradle/daemon"
+
+
+def test_cargo_does_not_use_sccaches_server_but_any_other_wrapper(variables):
+    assert "RUSTC_WRAPPER" not in variables()
+    write(Path.home() / ".cargo/config.toml", '[build]\nrustc-wrapper = "/opt/bin/sccache"\n')
+
+    assert variables()["RUSTC_WRAPPER"] == ""
+    assert variables(RUSTC_WRAPPER="sccache")["RUSTC_WRAPPER"] == ""
+    assert variables(RUSTC_WRAPPER="mine")["RUSTC_WRAPPER"] == "mine"
 
 
 @pytest.mark.parametrize("kind", ["inside the checkout", "elsewhere", "conda"])

@@ -1,11 +1,12 @@
 """The variables of a command in one of our worktrees, for agents and checks alike.
 
 Whatever the user's shell would have it share with their checkout or with another worktree is taken out: a virtual
-environment, a build folder, a cache of test results. Caches of downloads, and of compilers, are left alone.
+environment, a build folder, a cache of test results, a build daemon. Caches of downloads are left alone.
 """
 
 import os
 import re
+import shlex
 import sys
 import tomllib
 from collections.abc import Mapping
@@ -32,11 +33,15 @@ _UNSHARED = {
     # With hard links from its cache, an edit in one `.venv` would change the same file in the user's.
     "UV_LINK_MODE": "clone" if sys.platform == "darwin" else "copy",
 }
-_ADDED_FLAGS = {
-    "GOFLAGS": "-count=1",  # no cached test results
-    # Nor here. And a daemon is confined to the worktree that started it, so it could not build another.
-    "GRADLE_OPTS": "-Dorg.gradle.caching=false -Dorg.gradle.daemon=false",
+_NO_DAEMONS = {
+    "NX_DAEMON": "false",
+    "MSBUILDDISABLENODEREUSE": "1",
+    "UseSharedCompilation": "false",  # MSBuild takes it as a property, which turns off the C# compiler's server
 }
+_NO_GRADLE_DAEMONS = (
+    "-Dorg.gradle.daemon=false",
+    "-Dorg.gradle.project.kotlin.compiler.execution.strategy=in-process",
+)
 
 
 def of_worktree(
@@ -48,8 +53,9 @@ def of_worktree(
         env.pop(name, None)
     _leave_virtual_environment(env, checkout)
     _keep_builds_inside(env, folder)
-    for name, flag in _ADDED_FLAGS.items():
-        env[name] = f"{env.get(name, '')} {flag}".strip()
+    _share_no_daemon(env, folder)
+    _add_flags(env, "GOFLAGS", "-count=1")  # no cached test results
+    _add_flags(env, "GRADLE_OPTS", "-Dorg.gradle.caching=false")
     if "COMPOSE_PROJECT_NAME" not in env and not _names_compose_project(folder):
         # Compose names a project after its folder, and every repository's clean worktrees have the same names.
         env["COMPOSE_PROJECT_NAME"] = f"handoff-{digest(str(folder))[:12]}"
@@ -114,12 +120,41 @@ def _keep_builds_inside(env: dict[str, str], folder: Path) -> None:
     for name in _SHARED_FOLDERS:
         if name in env and not _is_inside(folder / env[name], folder):
             del env[name]
-    home = Path(env.get("CARGO_HOME") or Path.home() / ".cargo")
-    for place in (folder / ".cargo", *(parent / ".cargo" for parent in folder.parents), home):
+    for place in _cargo_folders(env, folder):
         settings = _cargo_build_settings(place)
         for key, name in (("target-dir", "CARGO_TARGET_DIR"), ("build-dir", "CARGO_BUILD_BUILD_DIR")):
             if key in settings and not _is_inside(place.parent / str(settings[key]), folder):
                 env.setdefault(name, str(folder / "target"))
+
+
+def _share_no_daemon(env: dict[str, str], folder: Path) -> None:
+    """A daemon has the rights of the command that started it, and ends with that command, whoever else is using it."""
+    env |= _NO_DAEMONS
+    own = folder / ".gradle"  # what is in there counts as a cache, and never lands
+    env["MVND_DAEMON_STORAGE"] = str(own / "mvnd")
+    # Gradle still starts a daemon for `--daemon`, or for one build. `gradle --stop` ends all that are in its registry.
+    registry = shlex.quote(f"-Dorg.gradle.daemon.registry.base={own / 'daemon'}")
+    _add_flags(env, "GRADLE_OPTS", *_NO_GRADLE_DAEMONS, registry)
+    if "sccache" in _rustc_wrapper(env, folder):
+        # Its server runs the compiler. A server for each worktree is no cure, since two must not share a cache.
+        env["RUSTC_WRAPPER"] = ""
+
+
+def _add_flags(env: dict[str, str], name: str, *flags: str) -> None:
+    """After the user's own, since the last one counts."""
+    env[name] = " ".join([env.get(name, ""), *flags]).strip()
+
+
+def _rustc_wrapper(env: dict[str, str], folder: Path) -> str:
+    by_priority: list[object] = [env.get("RUSTC_WRAPPER"), env.get("CARGO_BUILD_RUSTC_WRAPPER")]
+    by_priority += [_cargo_build_settings(place).get("rustc-wrapper") for place in _cargo_folders(env, folder)]
+    return next((str(wrapper) for wrapper in by_priority if wrapper is not None), "")
+
+
+def _cargo_folders(env: dict[str, str], folder: Path) -> list[Path]:
+    """Those that may hold its settings, the nearest first."""
+    home = Path(env.get("CARGO_HOME") or Path.home() / ".cargo")
+    return [folder / ".cargo", *(parent / ".cargo" for parent in folder.parents), home]
 
 
 def _cargo_build_settings(place: Path) -> dict[str, object]:
