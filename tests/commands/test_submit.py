@@ -107,6 +107,18 @@ def test_inside_a_lane_the_logs_and_config_are_still_the_checkouts(project):
     assert (project.landed(), project.done()) == (["a"], ["a"])
 
 
+def test_what_claude_codes_own_sandbox_leaves_neither_lands_nor_keeps_the_worktree(project):
+    hand_off(project, "a", agent=None, checks={"test": "true"})
+    [job] = project.next()["jobs"]
+    project.write(Path(job["cwd"], ".claude/.cc-writes/pending"), "x")
+    build(project, job)
+    [review] = project.next()["jobs"]
+    project.command(*review["then"], "--approve", code=0)
+
+    assert project.next(code=0)["finished"]
+    assert not project.git("ls-files", ".claude") and not Path(job["cwd"]).exists()
+
+
 def test_a_reply_file_may_hold_its_object_in_a_code_fence(project):
     hand_off(project, "a", agent=None, checks={"test": "true"})
     [job] = project.next()["jobs"]

@@ -13,7 +13,8 @@ from handoff_takeover.git.worktrees import CHECK_OUT, WHOLE
 
 IN_SUBMODULE = "sm"  # the kind of a change inside a submodule
 # Tools make these again by themselves, so they are nobody's work, whether or not git is told to ignore them.
-_CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store", ".coverage")
+_CACHES = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store", ".coverage"]
+_CACHES += [".cc-writes"]  # Claude Code's own sandbox makes it in `.claude/`
 # These are caches too, but only at the root or as a whole folder: a file in a deeper one may be a test's fixture.
 INSTALLS = ("node_modules", ".venv", ".tox", ".gradle", ".next", ".turbo", ".eslintcache", ".import_linter_cache")
 # What git keeps in a worktree's private folder for as long as an operation is unfinished.
