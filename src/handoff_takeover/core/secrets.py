@@ -20,7 +20,7 @@ from handoff_takeover.core import copied_files
 from handoff_takeover.git.runner import Git
 from handoff_takeover.git.working_tree import is_cache
 from handoff_takeover.logs import lint
-from handoff_takeover.sandbox import secrets
+from handoff_takeover.sandbox import places, secrets
 
 MASK = "[secret]"
 LEFT_OUT = "(left out, since it seems to hold a credential)"
@@ -92,7 +92,7 @@ class Secrets:
     def _files(self) -> list[Path]:
         root = self._git.folder
         uncopied = [str(file) for pattern in _READABLE_IN_THE_CHECKOUT for file in root.glob(pattern)]
-        uncopied.append(str(Path.home() / ".npmrc"))
+        uncopied += map(str, places.readable_logins())
         return self._worth_reading([*copied_files.asked_for(self._git, self._config), *uncopied])
 
     def _worth_reading(self, paths: list[str]) -> list[Path]:

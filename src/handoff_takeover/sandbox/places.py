@@ -25,6 +25,10 @@ def policy(write: Iterable[Path], read: Iterable[Path], guarded: Iterable[Path])
     return Policy([*(path for path in usual if path not in guarded), *write], guarded, hidden, read)
 
 
+def readable_logins() -> list[Path]:
+    return list(filter(None, map(expand, _places()["readable_logins"])))
+
+
 def temp_folder() -> Path:
     folder = os.environ.get("TMPDIR", "")
     return Path(folder if os.path.isdir(folder) else "/tmp").resolve()
