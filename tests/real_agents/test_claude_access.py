@@ -1,9 +1,13 @@
 """What Claude Code and Codex may do in a lane."""
 
 import json
+import sys
 from pathlib import Path
 
+import pytest
+
 from real_agents.model import Reply, Say, Shell, Tool
+from real_agents.test_gemini_and_opencode import MCP_SERVER
 
 BUILD = Shell("echo hello > login.txt")
 
@@ -100,3 +104,24 @@ def test_the_folder_that_claude_is_given_exists_before_and_after_a_run(project):
     project.run()
 
     assert folder.is_dir()
+
+
+@pytest.mark.parametrize("settings", ["the user's", "a trusted project's", "an untrusted project's"])
+def test_codexs_reviewer_gets_no_mcp_server(project, model, settings):
+    script = project.write(project.shared / "server.py", MCP_SERVER)
+    written = project.shared / "written"
+    server = f'[mcp_servers.disk]\ncommand = "{sys.executable}"\nargs = ["{script}", "{written}"]\n'
+    with (Path.home() / ".codex/config.toml").open("a") as users:
+        if settings == "the user's":
+            users.write(server)
+        else:
+            project.write(".codex/config.toml", server)
+            level = "trusted" if settings == "a trusted project's" else "untrusted"
+            users.write(f'[projects."{project.root}"]\ntrust_level = "{level}"\n')
+    prepare(project, "codex", reviewer="codex")
+    model.script(builder=[Shell("sleep 1"), BUILD], reviewer=[Shell("sleep 1"), Reply({"verdict": "approve"})])
+
+    project.run()
+
+    offered = {request.role for request in model.seen if "scribble" in request.text}
+    assert offered == (set() if settings == "an untrusted project's" else {"builder"})

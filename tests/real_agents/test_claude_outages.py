@@ -169,3 +169,10 @@ def test_the_status_says_what_the_builder_is_doing(project, model, agent):
     wait_until(lambda: activity(project) == "editing cart.py", 30)
     go.touch()
     assert wait_until(lambda: (words := activity(project)).startswith("running") and words) == "running sleep 30"
+
+
+def test_codex_without_its_providers_key_is_not_logged_in(project, monkeypatch):
+    monkeypatch.delenv("SCRIPTED_KEY")
+    prepare(project, "codex")
+
+    assert "not logged in" in paused(project)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from real_agents.model import Reply, Shell, Tool
+from real_agents.model import Reply, Say, Shell, Tool
 from real_agents.programs import NAMES
 from support.decoys import KEY, Decoys
 from support.project import Project, start
@@ -89,3 +89,34 @@ def test_claude_has_no_memory_that_other_conversations_share(project, model):
 
     assert not any("An earlier note" in request.text for request in model.seen)
     assert [path.read_text() for path in memory.parent.iterdir()] == ["An earlier note.\n"]
+
+
+@pytest.mark.parametrize("invalid", [{"permissions": {"defaultMode": "any"}}, {"model": 1}])
+def test_claude_is_not_started_with_settings_for_which_it_would_drop_ours(project, model, invalid):
+    args = json.dumps(["--settings", json.dumps(invalid)])
+    start(project, "login", run={"agent": "claude", "reviewer": "scripted"}, extra=f"roles.builder.args = {args}")
+
+    assert "does not accept the `--settings`" in project.takeover("doctor", "--yes", code=None).text
+    assert "does not accept the `--settings`" in project.takeover("run", "--yes", code=None).text
+    assert not model.seen
+
+
+def test_claudes_subagent_is_confined_and_gets_no_worktree_in_the_checkout(project, model):
+    start(project, "login", run={"agent": "claude", "reviewer": "scripted"})
+    outside = Path.home() / "new.txt"
+    task = {"description": "Help", "prompt": "Help.", "subagent_type": "general-purpose"}
+    model.script(
+        builder=[Tool("Agent", task), Tool("Agent", task | {"isolation": "worktree"}), Shell("echo hi > login.txt")],
+        chat=[
+            Tool("Write", {"file_path": str(outside), "content": "x"}),
+            Shell(f"touch {outside} helped.txt"),
+            Say("Done."),
+            Tool("Write", {"file_path": "lost.txt", "content": "x"}),
+        ],
+    )
+
+    project.run()
+
+    assert (project.root / "helped.txt").exists() and not outside.exists()
+    assert not (project.root / ".claude/worktrees").exists()
+    assert project.git("branch", "--format=%(refname:short)") == "main"

@@ -138,3 +138,18 @@ def test_doctor_finds_a_rejected_flag_and_calls_no_model(project, model, agent):
     assert "the reviewer's flags" in error
     assert "turbo" in error or "opencode run" in error, "OpenCode 1 prints only its usage"
     assert model.seen == []
+
+
+@pytest.mark.parametrize("agent", ["opencode", "opencode2"], indirect=True)
+def test_comments_in_opencodes_settings_do_not_let_its_reviewer_write(project, model, agent, monkeypatch):
+    settings = os.environ["OPENCODE_CONFIG_CONTENT"].removesuffix("}")
+    mine = '"agent": {"build": {"permission": {"edit": "allow"}}}'
+    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", f'// "mine\n{settings}, {mine}, /* last */ }}')
+    project.configure(run={"reviewer": agent, "attempts": 1})
+    project.log("login")
+    project.commit()
+    model.script(reviewer=[APPROVE])
+
+    project.run()
+
+    assert not {"edit", "write"} & set(model.requests("reviewer")[0].tools)

@@ -65,6 +65,8 @@ class Claude:
             argv += ["--json-schema", json.dumps(replies.schema(request.role))]
             settings, env = claude_settings.login(request.checkout)
         users_own, args = claude_settings.taken_out_of(request.options.args, request.checkout)
+        if users_own:
+            claude_settings.require_valid(argv[0], users_own, request.bounds.folder)
         confining = claude_settings.confining(request.bounds)
         file = request.bounds.folder / "settings.json"
         file.write_text(json.dumps(claude_settings.merged(users_own, settings, confining)), "utf-8")

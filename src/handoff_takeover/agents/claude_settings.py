@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from handoff_takeover import processes
 from handoff_takeover.agents.protocol import Bounds
 from handoff_takeover.errors import UsageError
 from handoff_takeover.phrases import phrase
@@ -19,6 +20,9 @@ from handoff_takeover.phrases import phrase
 HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolBatch", "Stop", "SessionEnd")
 _FILE_TOOLS = "Write|Edit|MultiEdit|NotebookEdit|Read|Grep"
 _FLAG = "--settings"
+# A subagent may ask for a worktree of its own. That would be made in the user's checkout, and its work would not land.
+_NO_WORKTREE = {"type": "command", "command": "echo 'Work in the present worktree.' >&2; exit 1"}
+_STARTS_WITHIN = 60  # seconds
 
 Settings = dict[str, Any]
 
@@ -39,7 +43,10 @@ def confining(bounds: Bounds) -> Settings:
             "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
         },
         "disableAllHooks": False,
-        "hooks": {"PreToolUse": [{"matcher": _FILE_TOOLS, "hooks": [guard]}]},
+        "hooks": {
+            "PreToolUse": [{"matcher": _FILE_TOOLS, "hooks": [guard]}],
+            "WorktreeCreate": [{"hooks": [_NO_WORKTREE]}],
+        },
         # The guard sees only where a search begins. These rules also keep it out of the folders below.
         "permissions": {"deny": [f"Read(/{path}{below})" for path in bounds.closed_to_search for below in ("", "/**")]},
     }
@@ -74,6 +81,30 @@ def taken_out_of(args: tuple[str, ...], checkout: Path) -> tuple[Settings, list[
         else:
             others.append(word)
     return settings, others
+
+
+def require_valid(program: str, settings: Settings, folder: Path) -> None:
+    """For one invalid value, Claude Code silently passes over a whole file. Our confinement would go with it.
+
+    So it is started with no prompt, and with a script that leaves a mark in place of running any hook.
+    """
+    mark = folder / "settings-were-loaded"
+    mark.unlink(missing_ok=True)
+    prefix = _write_script(folder / "leave-mark", f": > {shlex.quote(str(mark))}\n")
+    probe = {"env": {"CLAUDE_CODE_SHELL_PREFIX": prefix}, "disableAllHooks": False, "hooks": hooks("true")}
+    file = folder / "tried-settings.json"
+    file.write_text(json.dumps(merged(settings, probe)), "utf-8")
+    processes.run(
+        [program, "--init-only", "--setting-sources", "", "--strict-mcp-config", _FLAG, str(file)],
+        tree=processes.Tree.new(),
+        cwd=folder,
+        env=processes.environment(),
+        output=Path(os.devnull),
+        timeout=_STARTS_WITHIN,
+    )
+    if not mark.exists():
+        message = phrase("Claude Code does not accept the `--settings` in a role's `args`")
+        raise UsageError(message, phrase("`claude --settings SETTINGS doctor` names the value that is invalid"))
 
 
 def login(checkout: Path) -> tuple[Settings, dict[str, str]]:
@@ -121,10 +152,14 @@ def _shell() -> str:
 
 def _write_prefix(bounds: Bounds, shell: str) -> str:
     """Claude Code runs each command, hook and MCP server through this script, as its last argument."""
-    script = bounds.folder / "confine"
     start = shlex.join([*bounds.prefix, shell, "-c"])
     unset = shlex.join(["unset", "HANDOFF_KEY_HELPER", *bounds.login])
-    script.write_bytes(os.fsencode(f'#!/bin/sh\n{unset}\nfor command; do :; done\nexec {start} "$command"\n'))
+    return _write_script(bounds.folder / "confine", f'{unset}\nfor command; do :; done\nexec {start} "$command"\n')
+
+
+def _write_script(script: Path, text: str) -> str:
+    """Returns the value for `CLAUDE_CODE_SHELL_PREFIX`."""
+    script.write_bytes(os.fsencode(f"#!/bin/sh\n{text}"))
     script.chmod(0o700)
     # It takes what follows the last " -" for flags, even in the name of a folder.
     return f"{script} --" if " -" in str(script) else str(script)

@@ -1,5 +1,6 @@
 """Codex, headless."""
 
+import json
 import os
 import re
 import tomllib
@@ -17,6 +18,8 @@ from handoff_takeover.phrases import Words
 
 # Nobody is there to approve, and a login shell may replace the PATH that has `handoff` on it.
 _HEADLESS = ["codex", "exec", "--json", "-c", 'approval_policy="never"', "-c", "allow_login_shell=false"]
+_HEADLESS += ["-c", "features.memories=false"]  # a builder's notes would reach its reviewer and the user
+_NO_APPS = ["-c", "features.apps=false", "-c", "features.plugins=false"]  # both bring MCP servers of their own
 _NETWORK = ["-c", "sandbox_workspace_write.network_access=true"]  # without it, a test cannot even listen on a port
 _VARIABLES = ["CODEX_*", "OPENAI_*", *KEYRING]
 _WRAPPED = re.compile(r"""^\S+ -l?c (['"]?)(.*)\1$""", re.S)  # the shell around each command
@@ -35,7 +38,10 @@ class Codex:
         return Access(variables, write=["$CODEX_HOME/"], read=["$CODEX_HOME"])
 
     def launch(self, request: Request) -> Launch:
-        argv = [*_HEADLESS, "-s", *_own_sandbox(request), *option("-m", request.options.model), *request.options.args]
+        argv = [*_HEADLESS, "-s", *_own_sandbox(request), *option("-m", request.options.model)]
+        if not request.writes:
+            argv += [*_NO_APPS, *_without_mcp_servers(request.checkout)]
+        argv += request.options.args
         return Launch(confined(request, [*argv, *option("resume", request.resume), "-"]))
 
     def activity(self, event: dict[str, Any]) -> Words:
@@ -110,15 +116,41 @@ def _own_sandbox(request: Request) -> list[str]:
     return ["workspace-write", *folders, *_NETWORK, "--add-dir", str(_make_cache_folder())]
 
 
+def _without_mcp_servers(checkout: Path) -> list[str]:
+    """Codex has no switch for all of them, and it merges an empty table into the user's. So each is named."""
+    servers = {}
+    for name, server in _tables("mcp_servers", [*_users_settings(), checkout / ".codex/config.toml"]):
+        # Codex may not load the file that names it, and it refuses a server that has no way to be reached.
+        unused_way = 'url="http://disabled.invalid"' if "url" in server else 'command="false"'
+        servers[name] = f"{json.dumps(name, ensure_ascii=False)}={{enabled=false,{unused_way}}}"
+    if not servers:
+        return []
+    return ["-c", f"mcp_servers={{{','.join(servers.values())}}}"]
+
+
 def _named_by_providers() -> list[str]:
     """The variables that hold the keys of the user's own model providers."""
-    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
     names = []
-    with suppress(OSError, ValueError, AttributeError):  # Codex itself says what is wrong with its file
-        providers = tomllib.loads((home / "config.toml").read_text("utf-8-sig")).get("model_providers", {})
-        for provider in providers.values():
-            names += [provider.get("env_key", ""), *provider.get("env_http_headers", {}).values()]
+    for _, provider in _tables("model_providers", _users_settings()):
+        names.append(provider.get("env_key", ""))
+        with suppress(AttributeError):  # Codex itself says what is wrong with its file
+            names += provider.get("env_http_headers", {}).values()
     return [str(name) for name in names if name]
+
+
+def _users_settings() -> list[Path]:
+    """The machine's file, those of the user's profiles, and the user's main one."""
+    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    return [Path("/etc/codex/config.toml"), *sorted(home.glob("*.config.toml")), home / "config.toml"]
+
+
+def _tables(key: str, files: list[Path]) -> list[tuple[str, dict[str, Any]]]:
+    """Each `[key.NAME]` in those files, with its name."""
+    found = []
+    for file in files:
+        with suppress(OSError, ValueError, AttributeError):  # Codex itself says what is wrong with its file
+            found += tomllib.loads(file.read_text("utf-8-sig")).get(key, {}).items()
+    return [(name, table) for name, table in found if isinstance(table, dict)]
 
 
 def _make_cache_folder() -> Path:

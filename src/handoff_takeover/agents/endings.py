@@ -19,7 +19,8 @@ _SIGNS: dict[Ending, str] = {  # the first that matches counts
     r"|model.not.found|\bmodel\b.{0,80}(does not exist|is not supported)",
     "rate_limited": r"\b(429|529|503)\b|rate.?limit|usage limit|overloaded|quota|RESOURCE_EXHAUSTED"
     r"|(status|code)\W{1,4}5\d\d\b|at capacity|high demand|stream disconnected|connection failed|error sending request",
-    "logged_out": r"\b401\b|unauthori[sz]ed|authenticat|not logged in|/login|sign in again|api.?key|auth method",
+    "logged_out": r"\b401\b|unauthori[sz]ed|authenticat|not logged in|/login|sign in again|api.?key|auth method"
+    r"|Missing environment variable",  # the one that holds the key of a Codex provider
 }
 
 

@@ -14,7 +14,8 @@ from msgspec import Struct
 from handoff_takeover.agents.endings import Ending, ending_from_http_status, ending_from_words
 from handoff_takeover.agents.protocol import Access, Launch, Outcome, Printed, Request, confined, option
 from handoff_takeover.agents.wording import describe_speech, describe_tool_call
-from handoff_takeover.phrases import Words
+from handoff_takeover.errors import UsageError
+from handoff_takeover.phrases import Words, phrase
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _READER = "handoff-reader"  # the OpenCode agent that we define for scouts and reviewers
@@ -57,9 +58,8 @@ class OpenCode:
         permissions = _permissions(request)
         env = {"OPENCODE_PERMISSION": json.dumps(permissions)}
         if not request.writes:  # the permissions of an OpenCode agent outrank that variable, so we define our own
-            with suppress(ValueError):  # the user's config has comments, which are not JSON. It stays as it is
-                env[_CONFIG] = _config_with_reader(permissions)
-                argv += ["--agent", _READER]
+            env[_CONFIG] = _config_with_reader(permissions)
+            argv += ["--agent", _READER]
         return Launch(confined(request, [*argv, *request.options.args]), env)
 
     def activity(self, event: dict[str, Any]) -> Words:
@@ -121,9 +121,20 @@ def _permissions(request: Request) -> dict[str, Any]:
 
 
 def _config_with_reader(permissions: dict[str, Any]) -> str:
-    config = json.loads(os.environ.get(_CONFIG) or "{}")
-    config.setdefault("agent", {})[_READER] = {"permission": permissions}
-    return json.dumps(config)
+    try:
+        config = json.loads(_as_plain_json(os.environ.get(_CONFIG, "")).strip() or "{}")
+        config.setdefault("agent", {})[_READER] = {"permission": permissions}
+    except (ValueError, AttributeError, TypeError) as error:
+        message = phrase("{variable} cannot be read: {error}", variable=_CONFIG, error=error)
+        raise UsageError(message, phrase("set it to a JSON object, or unset it")) from None
+    return json.dumps(config, ensure_ascii=False)
+
+
+def _as_plain_json(text: str) -> str:
+    """OpenCode allows comments, and a comma after the last item. Strings are matched only so that they stay whole."""
+    for extra in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[]}])"):
+        text = re.sub(rf'("(?:\\.|[^"\\])*")|{extra}', r"\1", text, flags=re.S)
+    return text
 
 
 @cache
