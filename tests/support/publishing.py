@@ -90,6 +90,8 @@ CASES = {
     "npm files overrule the root": (npm(files=["docs"]) | {".npmignore": "docs/handoffs\n"}, NPMIGNORE),
     "npm ignored": (npm() | {".npmignore": "docs/\r\n"}, NOTHING),
     "npm ignores only Markdown": (npm() | {".npmignore": "*.md\n"}, NPMIGNORE),
+    "pnpm files but": (npm(files=["docs", "!docs/handoffs"]) | {"pnpm-lock.yaml": ""}, BY_HAND),
+    "pnpm files elsewhere": (npm(files=["shop"]) | {"pnpm-lock.yaml": ""}, NOTHING),
     "npm comment": (npm() | {".npmignore": "# docs/handoffs\n"}, NPMIGNORE),
     "npm gitignored": (npm() | {".gitignore": "handoffs/\n"}, NOTHING),
     "npm gitignore voided": (npm() | {".gitignore": "handoffs/\n", ".npmignore": ""}, NPMIGNORE),
