@@ -32,3 +32,8 @@ def said(found):
 
 def pull(project):
     project.git("pull", "-q", "--ff-only")
+
+
+def needs(found):
+    """The lines under "Needs you"."""
+    return "\n".join(f"{notice['message']} {notice['hint']}" for notice in found["needs"])

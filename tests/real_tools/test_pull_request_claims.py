@@ -20,7 +20,6 @@ def test_a_topic_is_claimed_before_its_builder_and_a_teammate_is_told_who_has_it
     ann.takeover("abandon", "a")
     assert github.branches() == ["main"]
     assert lane_states(project.run(code=3)) == {"a": "submitted"}
-    assert "Claim" not in github.git("log", "--format=%s", "handoff/a")
 
 
 @pytest.mark.parametrize("whose", ["ours", "theirs"])

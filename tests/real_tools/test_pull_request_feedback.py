@@ -59,7 +59,7 @@ def test_each_return_costs_an_attempt_and_retry_carries_on_with_the_same_pull_re
 
 def test_a_failed_lane_whose_pull_request_is_merged_anyway_is_landed(project, github):
     submit(github, run={"attempts": 1})
-    github.check("handoff/a", "unit", "FAILURE")
+    github.review(1, "ann", "CHANGES_REQUESTED", "Once more")
     project.run(code=1)
 
     github.merge(1, "squash")
@@ -198,7 +198,7 @@ def test_a_branch_that_a_teammate_brought_up_to_date_is_built_on(project, github
     ann = github.clone("ann")
     ann.git("checkout", "-q", "handoff/a")
     ann.git(how, "main")
-    ann.git("push", "-f")
+    github.force_push(ann, "handoff/a")
     github.review(1, "ann", "CHANGES_REQUESTED", "Once more")
 
     project.run(code=3)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from handoff_takeover.cli.common import Job, Json, Topic, Yes, asker, complete_topic, read_input, workspace
-from handoff_takeover.cli.output import say, say_of_lane, what_follows
+from handoff_takeover.cli.output import say_of_lane, say_of_topics, what_follows
 from handoff_takeover.errors import UsageError
 from handoff_takeover.language import tr
 from handoff_takeover.text import command_line, slug, takeover_command
@@ -93,7 +93,8 @@ def answer(
         return
     ask, problems = answers.answer(ws, name, text, keep)
     said = tr("Answered {id}. {then}", id=ask.id, then=what_follows(ws, *ask.topics))
-    say(as_json, {"format": 1, "id": ask.id, "topics": ask.topics, "problems": problems}, said, problems)
+    document = {"format": 1, "id": ask.id, "topics": ask.topics, "problems": problems}
+    say_of_topics(as_json, ws, ask.topics, document, said, problems)
 
 
 def _say_settled(as_json: bool, ws: "Workspace", settled: "Settled") -> None:
@@ -109,7 +110,7 @@ def _say_settled(as_json: bool, ws: "Workspace", settled: "Settled") -> None:
         follow_up = command_line("handoff", "new", topic, f"--overruled={settled.name}")
         said += tr("\nIts work has landed. If that must change, this drafts a follow-up: {command}", command=follow_up)
     document = {"format": 1, "id": settled.name, "topics": [log.topic], "problems": [], "follow_up": follow_up}
-    say(as_json, document, said)
+    say_of_topics(as_json, ws, [log.topic], document, said)
 
 
 def tell(
@@ -123,9 +124,11 @@ def tell(
     """
     from handoff_takeover.commands.tell import tell as record
 
-    name, lane = record(workspace(), topic, text)
+    ws = workspace()
+    name, lane = record(ws, topic, text)
     said = tr("Recorded {name}. {then}", name=name, then=_who_hears_it(lane))
-    say(as_json, {"format": 1, "id": name, "state": lane.state if lane else ""}, said)
+    document = {"format": 1, "id": name, "state": lane.state if lane else ""}
+    say_of_topics(as_json, ws, [name.rpartition("#")[0]], document, said)
 
 
 def _who_hears_it(lane: "Lane | None") -> str:
@@ -158,7 +161,7 @@ def drop(
     dropped = answers.drop(ws, name, why)
     topic, is_todo, _ = dropped.rpartition("#")
     said = tr("Dropped {todo}. {then}", todo=dropped, then=what_follows(ws, topic) if is_todo else "")
-    say(as_json, {"format": 1, "id": dropped}, said.strip())
+    say_of_topics(as_json, ws, [topic], {"format": 1, "id": dropped}, said.strip())
 
 
 def done(
@@ -172,5 +175,6 @@ def done(
 
     ws = workspace()
     todo = tick(ws, name, note, asker(as_json), yes=yes)
-    said = tr("Ticked {todo}, as confirmed by you. {then}", todo=todo, then=what_follows(ws, todo.rpartition("#")[0]))
-    say(as_json, {"format": 1, "id": todo, "grade": "confirmed"}, said)
+    topic = todo.rpartition("#")[0]
+    said = tr("Ticked {todo}, as confirmed by you. {then}", todo=todo, then=what_follows(ws, topic))
+    say_of_topics(as_json, ws, [topic], {"format": 1, "id": todo, "grade": "confirmed"}, said)

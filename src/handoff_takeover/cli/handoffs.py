@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from handoff_takeover.cli.common import Json, Language, Topic, Topics, read_input, workspace
-from handoff_takeover.cli.output import say, show
+from handoff_takeover.cli.output import say_of_topics, show
 from handoff_takeover.errors import Exit, UsageError
 from handoff_takeover.language import tr
 from handoff_takeover.text import command_line
@@ -106,7 +106,7 @@ def new(
             command=command_line("handoff", "check", log.topic),
         )
         problems = []
-    say(as_json, document, said, problems)
+    say_of_topics(as_json, ws, [log.topic], document, said, problems)
 
 
 def _workspace_of_the_handoffs(here: bool) -> "Workspace":

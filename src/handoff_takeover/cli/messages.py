@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from handoff_takeover.cli.common import Json, Topic, complete_topic, read_input, workspace
-from handoff_takeover.cli.output import say, show
+from handoff_takeover.cli.output import say, say_of_topics, show
 from handoff_takeover.errors import Exit
 from handoff_takeover.language import tr
 from handoff_takeover.text import command_line
@@ -79,9 +79,11 @@ def send(
     }
     if text == "-":
         text = read_input("-").decode("utf-8-sig", "replace").strip()
-    receipts = messages.send(workspace(), to, text, sender, fields, update=update)
+    ws = workspace()
+    receipts = messages.send(ws, to, text, sender, fields, update=update)
     document = {"format": 1, "receipts": [receipt._asdict() for receipt in receipts]}
-    say(as_json, document, "\n".join(map(_receipt, receipts)))
+    told = messages.topics_told(ws, receipts)
+    say_of_topics(as_json, ws, told, document, "\n".join(map(_receipt, receipts)))
     return Exit.FAILED if all(receipt.status == "refused" for receipt in receipts) else Exit.DONE
 
 

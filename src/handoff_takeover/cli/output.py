@@ -4,13 +4,13 @@ A broken pipe is ignored throughout: `| head` has seen enough, which changes not
 """
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from handoff_takeover.language import tr
-from handoff_takeover.text import visible
+from handoff_takeover.language import tr, translate
+from handoff_takeover.text import one_line, visible
 
 if TYPE_CHECKING:
     from handoff_takeover.core.journal.lane import Lane
@@ -49,8 +49,30 @@ def say(as_json: bool, document: object, text: str, problems: "Sequence[Notice]"
         print_page(view.render(problems))
 
 
+def say_of_topics(
+    as_json: bool,
+    ws: "Workspace",
+    topics: Sequence[str],
+    document: Mapping[str, object],
+    text: str,
+    problems: "Sequence[Notice]" = (),
+) -> None:
+    """For a command that has changed what is asked of these topics. Their open pull requests are seen to, and named."""
+    from handoff_takeover.commands import open_pulls
+
+    if notices := open_pulls.hold_back(ws, topics):
+        document = {**document, "pull_requests": notices}
+    for notice in notices:
+        text += f"\n{notice.topic}: {one_line(translate(notice.message))} ({translate(notice.hint)})"
+    say(as_json, document, text, problems)
+
+
+def lane_document(lane: "Lane") -> dict[str, object]:
+    return {"format": 1, "topic": lane.topic, "state": lane.state, "branch": lane.branch}
+
+
 def say_of_lane(as_json: bool, lane: "Lane", said: str) -> None:
-    say(as_json, {"format": 1, "topic": lane.topic, "state": lane.state, "branch": lane.branch}, said)
+    say(as_json, lane_document(lane), said)
 
 
 def what_follows(ws: "Workspace", *topics: str) -> str:

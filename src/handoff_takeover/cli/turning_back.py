@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from handoff_takeover.cli.common import Json, Topic, Yes, asker, workspace
-from handoff_takeover.cli.output import print_line, say_of_lane, what_follows
+from handoff_takeover.cli.output import lane_document, print_line, say_of_lane, say_of_topics, what_follows
 from handoff_takeover.cli.working import print_status, take_over
 from handoff_takeover.errors import Exit
 from handoff_takeover.language import tr
@@ -28,7 +28,8 @@ def abandon(topic: Topic, as_json: Json = False) -> None:
     """Give a lane up. Its work stays on its branch."""
     from handoff_takeover.commands import lanes
 
-    lane = lanes.abandon(workspace(), topic)
+    ws = workspace()
+    lane = lanes.abandon(ws, topic)
     said = tr(
         "Abandoned {topic}; its work is on {branch}.{kept}\n{held}",
         topic=lane.topic,
@@ -36,17 +37,13 @@ def abandon(topic: Topic, as_json: Json = False) -> None:
         kept=_left_behind(lane),
         held=_held(lane),
     )
-    say_of_lane(as_json, lane, said)
+    say_of_topics(as_json, ws, [lane.topic], lane_document(lane), said)
 
 
 def _left_behind(lane: "Lane") -> str:
-    said = ""
     if lane.cleaned and lane.cleaned.kept:
-        said += tr(" Its worktree is kept: {kept}.", kept=lane.cleaned.kept)
-    was_closed = lane.abandoned and lane.abandoned.was_closed
-    if lane.pull.submitted and not was_closed:
-        said += tr(" Its pull request stays open until you close it: {url}", url=lane.pull.url)
-    return said
+        return tr(" Its worktree is kept: {kept}.", kept=lane.cleaned.kept)
+    return ""
 
 
 def undo(topic: Topic, yes: Yes = False, as_json: Json = False) -> Exit:

@@ -18,7 +18,7 @@ from handoff_takeover.cli.common import (
     refuse_json_with_watch,
     workspace,
 )
-from handoff_takeover.cli.output import print_document, print_line, print_page, say, write_html
+from handoff_takeover.cli.output import print_document, print_line, print_page, say_of_topics, write_html
 from handoff_takeover.errors import Exit, UsageError
 from handoff_takeover.language import speak, spoken, tr
 from handoff_takeover.views.words import term
@@ -112,7 +112,7 @@ def read(
         names = reading.apply_reading(ws, topics, job, read_input(apply))
     else:
         names = reading.read(ws, topics, agent, asker(as_json), yes=yes)
-    say(as_json, {"format": 1, "read": names}, _what_was_read(ws, names))
+    say_of_topics(as_json, ws, names, {"format": 1, "read": names}, _what_was_read(ws, names))
 
 
 def _what_was_read(ws: "Workspace", names: list[str]) -> str:

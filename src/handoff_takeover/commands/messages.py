@@ -56,6 +56,13 @@ def send(ws: Workspace, to: str, text: str, sender: str, fields: dict[str, str],
     return post.send(sender, to, ws.secrets.mask(text), topics)
 
 
+def topics_told(ws: Workspace, receipts: list[Receipt]) -> list[str]:
+    """The topics among the recipients whose lanes now have a word from the person."""
+    post = open_post(ws)
+    sessions = filter(None, (post.find(receipt.to) for receipt in receipts))
+    return [session.topic for session in sessions if session.topic and ws.mail.has_word_from_person(session.topic)]
+
+
 def _status_update(ws: Workspace, sender: str, fields: dict[str, str]) -> str:
     filled_in = {"owner": fields["owner"] or sender, "changed": fields["changed"] or _files_changed_by(ws, sender)}
     return status_update(**(fields | filled_in))

@@ -102,4 +102,10 @@ class PullRequests(Protocol):
     def follow(self, takeover: "Takeover", lane: "Lane") -> None:
         """Record what has become of its pull request."""
 
+    def hold_back(self, ws: "Workspace", lane: "Lane") -> None:
+        """Keep its pull request from being merged, if it has one that lacks a word from the person."""
+
+    def return_if_unchanged(self, takeover: "Takeover", lane: "Lane") -> bool:
+        """Returns whether its builder has left the pull request's work as it was, so that it is submitted again."""
+
     def release_claim(self, ws: "Workspace", lane: "Lane") -> None: ...

@@ -236,6 +236,7 @@ class Runner:
             case "prepare":
                 worktree.prepare(takeover, lane)
             case "brief":
+                takeover.pull_requests.hold_back(self.ws, lane)
                 builder_job.post(takeover, lane, plan)
             case "call":
                 verify.send_back_if_overtaken(takeover, lane)
@@ -245,6 +246,7 @@ class Runner:
             case "refresh":
                 refresh.send_back(self.ws, lane, plan.topics[lane.topic])
             case "give_up":
+                takeover.pull_requests.hold_back(self.ws, lane)
                 takeover.record(e.Abandoned(phrase("its log has no todo left for it"), lane=lane.number))
             case "log_results":
                 log_updates.log_results(self.ws, lane)

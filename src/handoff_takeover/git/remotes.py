@@ -14,6 +14,10 @@ PREFIX = "handoff/"  # of every branch that we push
 _TIMEOUT = 900  # seconds; a `pre-push` hook may run a test suite
 
 
+class PushRefused(WaitingError):
+    """The remote was reached, and one of its rules forbids the push."""
+
+
 class Remote:
     def __init__(self, git: Git, name: str, lock: Path) -> None:
         self.git = git
@@ -21,13 +25,17 @@ class Remote:
         self.lock = lock  # a slow fetch must not take back what a push has just learned
 
     def url(self) -> str:
-        """The remote's URL as the user wrote it. `insteadOf` may lead git to a mirror, which has no pull requests."""
+        """The remote's URL as the user wrote it."""
         if url := self.git.attempt("config", f"remote.{self.name}.url").out:
             return url
         raise UsageError(
             phrase("there is no remote `{name}`", name=self.name),
             phrase("add it, or set `remote` under [land] in handoff.toml"),
         )
+
+    def expanded_url(self) -> str:
+        """The one that git uses, after `insteadOf`."""
+        return self.git("ls-remote", "--get-url", self.name)
 
     def tip(self, branch: str) -> str:
         return repository.tip(self.git, branch, self.name)
@@ -49,11 +57,13 @@ class Remote:
             raise WaitingError(message, phrase("check the network and your login, then run again; nothing is lost"))
 
     def push(self, branch: str, commit: str, expected: str) -> bool:
-        """Move the remote's branch to `commit`, or delete it if `commit` is empty.
+        """Move the remote's branch forward to `commit`, or delete it if `commit` is empty.
 
         False when the branch is not at `expected`. An empty `expected` means that it must not exist yet.
         """
         assert branch.startswith(PREFIX)
+        # The lease is only for git to compare the old value. With it, git would no longer refuse to rewrite a branch.
+        assert not (commit and expected) or repository.contains(self.git, commit, expected)
         options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
         lease = f"--force-with-lease={HEADS}{branch}:{expected}"
         result = self._attempt("push", *options, lease, self.name, f"{commit}:{HEADS}{branch}")
@@ -71,7 +81,8 @@ class Remote:
             name=self.name,
             err=last_words(result.err or result.out, 300),
         )
-        raise WaitingError(message, phrase("mend that, then run again; nothing is lost"))
+        error = PushRefused if "[remote rejected]" in result.out else WaitingError
+        raise error(message, phrase("mend that, then run again; nothing is lost"))
 
     def _attempt(self, *args: str) -> Result:
         with files.Lock(self.lock):

@@ -15,7 +15,7 @@ from handoff_takeover.phrases import listed, phrase
 def commit_to_push(ws: Workspace, lane: Lane, merge: str, tip: str) -> str:
     """The code of `merge`, as a commit on what the lane's pull request holds."""
     pushed = lane.pull.pushed
-    if not pushed or claims.is_empty(ws, pushed):
+    if not pushed:
         return merge
     parent = _with_the_target(ws, lane, pushed, tip)
     message = commit_message.for_landing(ws, lane)

@@ -1,7 +1,7 @@
 """Claiming a topic for this clone, where work lands by pull request.
 
 The claim is the topic's branch on the remote, which git creates only if it does not exist. Until there is work, the
-branch holds an empty commit that no other clone could have made.
+branch holds only an empty commit that no other clone could have made. The work is added on top of that.
 """
 
 import os
@@ -13,7 +13,7 @@ from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import merging, repository
-from handoff_takeover.git.remotes import PREFIX, Remote
+from handoff_takeover.git.remotes import PREFIX, PushRefused, Remote
 from handoff_takeover.github import pulls
 from handoff_takeover.github.gh import Gh
 from handoff_takeover.logs import results
@@ -41,7 +41,7 @@ def prepare_claim(ws: Workspace, remote: Remote, topic: str, tip: str) -> tuple[
     branch = branch_for(ws, topic, tip)
     theirs = remote.tip(branch)
     commit = _earlier_claim(ws, remote, branch, theirs) if theirs else _new_claim(ws, topic, tip)
-    pulls.of_branch(Gh(ws.root, remote.url()), branch)  # no builder is paid while `gh` cannot work
+    pulls.of_branch(Gh(remote), branch)  # no builder is paid while `gh` cannot work
     return branch, commit
 
 
@@ -94,7 +94,11 @@ def release_claim(ws: Workspace, lane: Lane) -> None:
     remote = ws.target.remote_named(lane.began.remote)
     remote.fetch()
     if remote.tip(branch) == claim and is_empty(ws, claim):
-        remote.push(branch, "", claim)
+        try:
+            remote.push(branch, "", claim)
+        except PushRefused:  # a ruleset may forbid that for good, and the lane must end all the same
+            message = phrase("its claim {branch} could not be deleted on {name}", branch=branch, name=remote.name)
+            ws.journal.note(message, phrase("until somebody who may deletes it, only this clone can build it"), lane)
     ws.journal.record(e.Pushed("", lane=lane.number))
 
 

@@ -10,7 +10,7 @@ from handoff_takeover.errors import WaitingError
 from handoff_takeover.git import repository
 from handoff_takeover.git.remotes import Remote
 from handoff_takeover.git.runner import Git
-from handoff_takeover.github import claims, lane_pull, pulls
+from handoff_takeover.github import claims, drafts, lane_pull, pulls
 from handoff_takeover.github.gh import Gh, HostError, if_possible
 from handoff_takeover.github.pulls import Pull
 from handoff_takeover.phrases import phrase
@@ -19,17 +19,20 @@ from handoff_takeover.phrases import phrase
 def publish(takeover: Takeover, lane: Lane) -> None:
     wanted = lane.pull.submitting
     assert wanted
-    gh = lane_pull.gh_for(takeover, lane)
+    gh = lane_pull.gh_for(takeover.ws, lane)
     pull = lane_pull.find(gh, lane)
     if not _push_if_needed(takeover, lane, pull, wanted):
         return
     if not pull:
         pull = _create(gh, lane, wanted)
-    elif lane.pull.submitted and pull.state == "OPEN":
+    elif pull.state == "OPEN":
+        pull = drafts.with_body(pull, wanted.body)
         with if_possible():  # the commits and the log say the same as the body
-            pulls.set_body(gh, pull, wanted.body)
+            pulls.set_body(gh, pull, pull.body)
     events: list[e.Event] = [e.Submitted(pull.number, pull.url, lane=lane.number)]
-    if pull.state != "OPEN":
+    if pull.state == "OPEN":
+        drafts.update(takeover.ws, gh, lane, pull)
+    else:
         events.append(lane_pull.ending(takeover, lane, pull))
     takeover.record(*events)
 
@@ -44,6 +47,9 @@ def _push_if_needed(takeover: Takeover, lane: Lane, pull: Pull | None, wanted: e
             return True  # it has ended without this commit, and a push would only bring its branch back
         if theirs and theirs != lane.pull.pushed:
             _give_way(takeover, lane, pull, remote, theirs)
+            return False
+        if theirs and not repository.contains(takeover.git, wanted.commit, theirs):
+            takeover.record(e.Requeued(lane=lane.number))  # an earlier release made this to replace the claim
             return False
         if not remote.push(lane.opened.remote_branch, wanted.commit, theirs):
             return False  # somebody was faster, as the next turn finds

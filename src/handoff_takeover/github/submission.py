@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from handoff_takeover.core.landing.candidate import Candidate, still_holds
 from handoff_takeover.core.secrets import LEFT_OUT
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.github import failed_checks
 from handoff_takeover.logs import outline
 from handoff_takeover.logs.model import Log
 from handoff_takeover.phrases import phrase
@@ -54,6 +56,27 @@ def submit(takeover: Takeover, candidate: Candidate) -> None:
             lane=lane.number,
         )
         takeover.record(submitting)
+
+
+def return_if_unchanged(takeover: Takeover, lane: Lane) -> bool:
+    """After a round for failing checks that has changed nothing, there is nothing to review or to push."""
+    sent = lane.pull.sent
+    submitted = lane.pull.submitted
+    if not (sent and submitted and lane.head == sent.head and lane.returns and lane.returns[-1].is_for_checks):
+        return False
+    if lane.work.built.has_crashed or lane.work.built.malformed or _was_briefed_anew(lane, sent):
+        return False
+    need = failed_checks.for_the_person(lane.returns[-1].summary, submitted.url)
+    takeover.record(e.Submitted(submitted.number, submitted.url, need, is_unchanged=True, lane=lane.number))
+    return True
+
+
+def _was_briefed_anew(lane: Lane, sent: e.Submitting) -> bool:
+    """Whether its log has changed since `sent`, so that the one in the pull request is old."""
+    before = takewhile(lambda event: event is not sent, lane.history)
+    job = [event.job for event in before if isinstance(event, e.Posted) and event.job.role == "builder"][-1]
+    work = lane.work
+    return (job.todos, job.answers, job.decided) != (list(work.todos.values()), work.answers, work.decided)
 
 
 def _body(ws: Workspace, lane: Lane, log: Log | None = None, place: str = "") -> str:

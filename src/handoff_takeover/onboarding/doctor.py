@@ -97,7 +97,7 @@ def _on_the_target(ws: Workspace, ask: consent.Asker, *, yes: bool) -> Iterator[
 def _host(ws: Workspace) -> Words:
     remote = ws.target.remote_named(ws.config.remote)
     remote.fetch(ws.target.name())
-    pulls.of_branch(Gh(ws.root, remote.url()), BRANCH)
+    pulls.of_branch(Gh(remote), BRANCH)
     return phrase("{name} can be fetched, and `gh` can read its pull requests", name=remote.name)
 
 

@@ -10,6 +10,7 @@ from handoff_takeover.core.consent_file import Consent
 from handoff_takeover.core.jobs.job_files import BRIEF
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.phases import ABANDONABLE
 from handoff_takeover.core.journal.state import State, is_topic
 from handoff_takeover.core.journal.worker import MOST_MISSES, OpenJob
 from handoff_takeover.core.proof import rules
@@ -25,7 +26,7 @@ from handoff_takeover.text import one_line, takeover_command, unmarked
 def gather(ws: Workspace, plan: Plan, whole: Plan, selected: Collection[str]) -> list[Notice]:
     """`plan` is the part of the `whole` that is about the `selected` topics."""
     state = ws.state
-    needs = [*_stalls(state, plan, selected), *plan.holds.values()]
+    needs = [*_stalls(state, plan, selected), *plan.holds.values(), *_pulls_without_a_log(state, whole, selected)]
     agreed = ws.consent
     for name, topic in plan.topics.items():
         needs += _todos_of_the_person(topic)
@@ -61,6 +62,18 @@ def _stalls(state: State, plan: Plan, selected: Collection[str]) -> Iterator[Not
             yield replace(notice, topic=key)
 
 
+def _pulls_without_a_log(state: State, plan: Plan, selected: Collection[str]) -> Iterator[Notice]:
+    for name, lane in state.unended.items():
+        is_open = lane.pull.submitted and lane.phase in ABANDONABLE and lane.phase != "abandoned"
+        if not is_open or name in plan.topics or (selected and name not in selected):
+            continue
+        closed = lane.pull.sent and plan.done.get(lane.pull.sent.closed_as)
+        if closed and lane.results_id in closed.entry_ids:
+            continue  # it is merged, as the next run finds
+        message = phrase("its log is gone, but its pull request is open: {url}", url=lane.pull.url)
+        yield Notice(message, phrase("close that, or bring the log back; then run again"), name)
+
+
 def _todos_of_the_person(topic: Topic) -> Iterator[Notice]:
     for todo in topic.due_for_the_person:
         message = phrase("{id} is yours: {text}", id=todo.id, text=unmarked(todo.text, 300))
@@ -82,7 +95,7 @@ def _of_lane(lane: Lane | None, plan: Plan) -> Notice | None:
         return None
     if lane.phase == "submitted":
         message = phrase("waits for its pull request: {url}", url=lane.pull.url)
-        return Notice(message, phrase("have it reviewed and merged, then run again"))
+        return lane.pull.need or Notice(message, phrase("have it reviewed and merged, then run again"))
     if lane.worker.job and lane.worker.job.awaits_person:
         return _review(lane, lane.worker.job)
     if obstacles.awaits_final_review(lane, plan):

@@ -34,6 +34,7 @@ def gather(ws: Workspace, plan: Plan, lanes: list[Lane]) -> Iterator[Notice]:
     for lane in lanes:
         if state.is_current(lane):
             yield from _taken_numbers(lane)
+            yield from _pull_request_left_open(lane)
         if kept := lane_status.kept_worktree(lane):
             message = phrase("its worktree {worktree} is kept: {kept}", worktree=lane.worktree, kept=kept)
             yield Notice(message, phrase("look at it, then `git worktree remove` it"), lane.topic)
@@ -52,6 +53,12 @@ def _taken_numbers(lane: Lane) -> Iterator[Notice]:
     for path, other in lane.review.taken_numbers.items():
         message = phrase("{path} has the number of {other}", path=path, other=other)
         yield Notice(message, phrase("renumber it, unless that is meant"), lane.topic)
+
+
+def _pull_request_left_open(lane: Lane) -> Iterator[Notice]:
+    if lane.pull.submitted and lane.abandoned and not lane.abandoned.was_closed:
+        message = phrase("its pull request was left open when its lane was given up: {url}", url=lane.pull.url)
+        yield Notice(message, phrase("close it, unless that work is to go on"), lane.topic)
 
 
 def flaky_commands(state: State, topics: Collection[str]) -> Iterable[Notice]:

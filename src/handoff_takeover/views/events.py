@@ -194,7 +194,7 @@ def _landed(event: e.Landed, state: State) -> Words:
 
 @describe.register
 def _submitted(event: e.Submitted, state: State) -> Words:
-    return phrase("submitted as {url}", url=event.url)
+    return event.need.message if event.need else phrase("submitted as {url}", url=event.url)
 
 
 @describe.register

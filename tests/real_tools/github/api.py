@@ -14,7 +14,7 @@ REPOSITORY = f"/repos/{OWNER}/{NAME}"
 
 
 def read(method, target, body):
-    path = unquote(urlsplit(target).path)
+    path = re.sub(r"^/api(/v3)?", "", unquote(urlsplit(target).path))  # as an enterprise's own server has them
     if path != "/graphql":
         return Request(method, path, writes=method not in ("GET", "HEAD"))
     sent = json.loads(body or "{}")

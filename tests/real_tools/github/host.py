@@ -42,6 +42,9 @@ class GitHub:
         self.project, self.folder, self.schema = project, folder, schema
         self.people = {VIEWER: "write"}  # login: "admin", "write" or "read"
         self.protected = {"main"}
+        self.restricts_deletions = False  # of branches, by a ruleset
+        self.has_drafts = True
+        self.is_token_fine_grained = False  # such a token cannot read check runs
         self.page_size = 100
         # Called with a Request or a Push, and "before" or "after" it takes effect. Either may return DROP.
         self.on_request = self.on_push = None
@@ -129,6 +132,12 @@ class GitHub:
         project.git("fetch", "-q", "origin")
 
     @_locked
+    def force_push(self, clone, branch):
+        """By a teammate whom the ruleset exempts."""
+        self.remote.take(clone.root, branch, branch)
+        self.follow_branches()
+
+    @_locked
     def delete(self, branch):
         self.git("update-ref", "-d", f"refs/heads/{branch}")
         self.follow_branches()
@@ -184,10 +193,19 @@ class GitHub:
     def merge(self, number, how="merge", delete_branch=False):
         """Returns the new tip of the base. Raises Refused on a conflict, but asks for no review or check."""
         pull = self._still_open(number)
+        if pull.is_draft:
+            raise Refused("Pull Request is still a draft")
         pull.merge_commit, pull.state = self.remote.merge(pull, how), "MERGED"
         if delete_branch:
             self.delete(pull.head)
         return pull.merge_commit
+
+    @_locked
+    def land_by_hand(self, number, how):
+        """As a merge bot or a maintainer does: the base gets the commits, and the pull request is only closed."""
+        pull = self._still_open(number)
+        pull.state = "CLOSED"
+        return self.remote.merge(pull, how)
 
     @_locked
     def close(self, number, delete_branch=False):
@@ -211,9 +229,16 @@ class GitHub:
     def review(self, number, login, state, body="", comments=()):
         assert state.upper() in self.schema.type_map["PullRequestReviewState"].values, state
         pull = self.pull(number)
+        if login == pull.login and state.upper() in ("APPROVED", "CHANGES_REQUESTED"):
+            raise Refused("Can not approve or request changes on your own pull request")
         remarks = [Comment(login, text, path, line) for path, line, text in comments]
         pull.reviews.append(Review(login, state.upper(), body, pull.head_commit, remarks))
         return pull.reviews[-1]
+
+    @_locked
+    def reply(self, number, login, to, body):
+        """To a line comment. GitHub wraps it in a review with no words of its own."""
+        self.review(number, login, "COMMENTED").comments.append(Comment(login, body, to.path, to.line, to))
 
     @_locked
     def comment(self, number, login, body):
@@ -221,19 +246,24 @@ class GitHub:
         return made
 
     @_locked
-    def check(self, commit_or_branch, name, conclusion, summary="", log=None, kind="run", title=None, text=None):
-        """Takes the place of an earlier check of that name. A conclusion of None is pending."""
+    def check(
+        self, commit_or_branch, name, conclusion, summary="", log=None, kind="run", title=None, text=None, workflow="CI"
+    ):
+        """A conclusion of None is pending. A run that has ended stays listed beside the later ones of its name."""
         conclusion = conclusion and conclusion.upper()
         allowed = self.schema.type_map[{"run": "CheckConclusionState", "status": "StatusState"}[kind]].values
         assert conclusion is None or conclusion in allowed, conclusion
         commit = self.remote.commit(commit_or_branch)
         assert commit, f"{commit_or_branch} has not been pushed"
-        made = Check(name, kind, conclusion, summary, log, title, text)
-        checks = {(check.name, check.kind): check for check in self.checks.get(commit, [])}
-        # A run keeps its id until it ends. Running it again gives a new one.
-        if kind == "run" and (earlier := checks.get((name, kind))) and earlier.conclusion is None:
-            made.serial = earlier.serial
-        self.checks[commit] = list((checks | {(name, kind): made}).values())
+        made = Check(name, kind, conclusion, summary, log, title, text, workflow)
+        checks = self.checks.setdefault(commit, [])
+        for earlier in checks[:]:
+            is_same = (earlier.name, earlier.kind, earlier.workflow) == (name, kind, workflow)
+            if is_same and (kind == "status" or earlier.conclusion is None):
+                made.serial = earlier.serial
+                checks.remove(earlier)
+        checks.append(made)
+        checks.sort(key=lambda check: check.serial % 2)  # GitHub promises no order
         self.logs[made.serial] = log
         return made
 

@@ -1,6 +1,6 @@
 """The records, as the objects of GitHub's schema. A field that is a function gets the query's arguments."""
 
-from real_tools.github.records import NAME, OWNER, URL, VIEWER, Refused
+from real_tools.github.records import COPILOT, NAME, OWNER, URL, VIEWER, Refused
 
 PASSING = ("SUCCESS", "NEUTRAL", "SKIPPED")
 REPOSITORY_ID = "Repository_1"
@@ -30,10 +30,20 @@ def root(host):
         pull = host.open(head, input["title"], input.get("body") or "", base=input["baseRefName"])
         return {"pullRequest": pull_request(host, pull), "clientMutationId": input.get("clientMutationId")}
 
-    def update(input):
+    def named_in(input):
         pull = next((pull for pull in host.pulls if pull.id == input["pullRequestId"]), None)
         if not pull:
             raise _no_node(input["pullRequestId"])
+        return pull
+
+    def set_draft(input, is_draft):
+        if is_draft and not host.has_drafts:
+            raise Refused("Draft pull requests are not supported in this repository.")
+        named_in(input).is_draft = is_draft
+        return {"pullRequest": pull_request(host, named_in(input))}
+
+    def update(input):
+        pull = named_in(input)
         assert set(input) <= {"pullRequestId", "title", "body", "clientMutationId"}, f"not served: {input}"
         host.edit(pull.number, input.get("title"), input.get("body"))
         return {"pullRequest": pull_request(host, pull), "clientMutationId": input.get("clientMutationId")}
@@ -44,6 +54,8 @@ def root(host):
         "node": node,
         "createPullRequest": create,
         "updatePullRequest": update,
+        "convertPullRequestToDraft": lambda input: set_draft(input, True),
+        "markPullRequestReadyForReview": lambda input: set_draft(input, False),
     }
 
 
@@ -122,7 +134,7 @@ def pull_request(host, pull):
         **_authorship(host, pull.login),
         "closed": pull.state != "OPEN",
         "merged": pull.state == "MERGED",
-        "isDraft": False,
+        "isDraft": pull.is_draft,
         "isCrossRepository": pull.fork,
         "baseRefName": pull.base,
         "headRefName": pull.head,
@@ -138,7 +150,11 @@ def pull_request(host, pull):
 
 
 def _authorship(host, login):
-    return {"author": user(login), "authorAssociation": "MEMBER" if login in host.people else "NONE"}
+    return {
+        "author": user(login, "Bot" if login == COPILOT else "User"),
+        "authorAssociation": "MEMBER" if login in host.people else "NONE",
+        "viewerDidAuthor": login == VIEWER,
+    }
 
 
 def review(host, record):
@@ -153,14 +169,18 @@ def review(host, record):
 
 
 def comment(host, record):
-    return {name: getattr(record, name) for name in ("id", "body", "path", "line")} | _authorship(host, record.login)
+    return {
+        **{name: getattr(record, name) for name in ("id", "body", "path", "line")},
+        **_authorship(host, record.login),
+        "replyTo": record.reply_to and comment(host, record.reply_to),
+    }
 
 
 def commit(host, oid):
     if not oid:
         return None
     checks = host.checks.get(oid)
-    rollup = checks and {"state": _overall(checks), "contexts": lambda: [context(check) for check in checks]}
+    rollup = checks and {"state": _overall(checks), "contexts": lambda: [context(host, check) for check in checks]}
     return {"__typename": "Commit", "oid": oid, "statusCheckRollup": rollup}
 
 
@@ -171,7 +191,7 @@ def _overall(checks):
     return "PENDING" if None in conclusions else "SUCCESS"
 
 
-def context(check):
+def context(host, check):
     if check.kind == "status":
         return {
             "__typename": "StatusContext",
@@ -181,8 +201,12 @@ def context(check):
             "description": check.summary or None,
             "targetUrl": f"https://ci.invalid/builds/{check.serial}",
         }
+    if host.is_token_fine_grained:  # the node is null, and the reply has both the other data and this error
+        return Refused("Resource not accessible by personal access token", "FORBIDDEN")
+    run = check.workflow and {"event": "pull_request", "workflow": {"name": check.workflow}}
     return {
         "__typename": "CheckRun",
+        "checkSuite": {"workflowRun": run},
         **{name: getattr(check, name) for name in ("id", "name", "conclusion", "title", "text")},
         "databaseId": check.serial,  # in Actions, also the id of the job
         "status": "COMPLETED" if check.conclusion else "IN_PROGRESS",

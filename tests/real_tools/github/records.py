@@ -6,6 +6,7 @@ from itertools import count
 OWNER, NAME = "acme", "shop"
 URL = f"https://github.com/{OWNER}/{NAME}"
 VIEWER = "tester"  # whom `gh` is logged in as
+COPILOT = "copilot-pull-request-reviewer"  # a bot
 TOKEN = "not-a-real-token"
 DROP = "drop"  # returned by `on_request` or `on_push`: hang up without a reply
 
@@ -35,6 +36,7 @@ class Comment(Record):
     body: str
     path: str | None = None
     line: int | None = None
+    reply_to: "Comment | None" = None
 
 
 @dataclass
@@ -57,6 +59,7 @@ class Pull(Record):
     login: str
     fork: bool = False
     state: str = "OPEN"
+    is_draft: bool = False
     merge_commit: str | None = None
     reviews: list[Review] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)
@@ -75,6 +78,7 @@ class Check(Record):
     log: str | None
     title: str | None
     text: str | None
+    workflow: str | None  # in GitHub Actions
 
 
 @dataclass
@@ -85,6 +89,7 @@ class Request:
     variables: dict = field(default_factory=dict)
     fields: tuple[str, ...] = ()  # the outermost fields of the query, such as "createPullRequest"
     writes: bool = False
+    host: str = ""  # that it is addressed to
 
 
 @dataclass

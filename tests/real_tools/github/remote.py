@@ -19,6 +19,7 @@ class Remote:
         (self.scratch / ".git/info/attributes").write_text("* !merge\n")
         self.git("config", "core.hooksPath", self.bare / "hooks")
         self.git("config", "receive.autogc", "false")
+        self.git("config", "receive.denyNonFastForwards", "true")  # as a new ruleset does
         self.git("config", "receive.hideRefs", "refs/pull")  # they can be fetched, but not pushed
 
     def run(self, *args, cwd=None, author="GitHub", committer="GitHub"):

@@ -47,6 +47,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def serve_api(self, request):
         host = self.server.host
+        request.host = self.headers.get("Host", "")
         host.requests.append(request)
         # The test's own function runs without the lock, so that it may wait for another request.
         if _drops(host.on_request, request, "before"):
@@ -69,9 +70,8 @@ class Handler(BaseHTTPRequestHandler):
             host.follow_branches()
         if any(_drops(host.on_push, push, moment) for push in pushes):
             self.send(200, DROP, {})
-        elif moment == "before" and (refused := [push.ref for push in pushes if push.branch in host.protected]):
-            message = f"error: GH006: Protected branch update failed for {refused[0]}.\n"
-            self.send(200, f"{message}error: Changes must be made through a pull request.", {})
+        elif moment == "before":
+            self.send(200, "".join(_refusal(host, push) for push in pushes), {})
         else:
             self.send(200, "", {})
 
@@ -87,6 +87,15 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
+
+
+def _refusal(host, push):
+    if push.branch in host.protected:
+        message = f"error: GH006: Protected branch update failed for {push.ref}.\n"
+        return f"{message}error: Changes must be made through a pull request."
+    if host.restricts_deletions and not push.new:
+        return f"error: GH013: Repository rule violations found for {push.ref}.\n- Cannot delete this branch"
+    return ""
 
 
 def _drops(watcher, event, moment):

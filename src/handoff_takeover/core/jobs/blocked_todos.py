@@ -15,7 +15,7 @@ def ask(ws: Workspace, lane: Lane) -> None:
     """About the todos that the builder calls blocked."""
     questions: dict[str, Words] = {}
     for result in lane.work.built.reply.todos:
-        if result.result == "blocked" and result.id in lane.work.todos:
+        if result.result == "blocked" and lane.work.is_blocked(result.id):
             why = result.note or phrase("the builder gave no reason")
             questions[result.id] = phrase("{id} is blocked: {note}", id=result.id, note=why)
     _append(ws, lane, questions)

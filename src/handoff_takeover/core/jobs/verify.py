@@ -35,7 +35,9 @@ from handoff_takeover.phrases import Words, listed, phrase
 
 def verify(takeover: Takeover, lane: Lane) -> None:
     tip = takeover.tip()
-    back = take_work(takeover, lane, tip) or _check_claims(takeover, lane, tip)
+    back = take_work(takeover, lane, tip)
+    if not back and not takeover.pull_requests.return_if_unchanged(takeover, lane):
+        back = _check_claims(takeover, lane, tip)
     if back:
         takeover.send_back(lane, back)
 

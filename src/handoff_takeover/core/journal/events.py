@@ -265,6 +265,7 @@ class Returned(Event):
     tried: Tried | None = None  # the same
     heard: list[str] = []  # the ids of the reviews, comments and checks on its pull request that this answers
     is_forgiven: bool = False  # it costs no attempt this once, though its cause usually does
+    is_for_checks: bool = False  # only checks on its pull request object
 
     @property
     def is_free(self) -> bool:
@@ -363,8 +364,12 @@ class Submitting(Event):
 
 
 class Submitted(Event):
+    """Its pull request is open. This is recorded again whenever `need` changes."""
+
     number: int
     url: str
+    need: Notice | None = None  # what the person must do about it, if that is more than to have it merged
+    is_unchanged: bool = False  # a round has changed nothing, so the pull request and its approval stand
 
 
 class Merged(Event):

@@ -262,6 +262,9 @@ class Lane(Struct, kw_only=True):
                 self.pull.submitted = event
                 if self.phase == "submitting":
                     self.phase = "submitted"
+                elif self.phase == "committed" and event.is_unchanged:
+                    self.phase = "submitted"
+                    self.review.approval = [each for each in self.history if isinstance(each, e.Approved)][-1]
             case e.Merged() if self.pull.sent:
                 # An earlier round may be what was merged. Taking its head keeps the worktree, with the later work.
                 merged = self.pull.sent = self.pull.round_with(event.taken) or self.pull.sent

@@ -6,6 +6,7 @@ from handoff_takeover.agents.replies import BuilderReply, TodoResult, noticed_in
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.records import AssignedTodo, BeforeAndAfter, CheckResult, Job, Proof
 from handoff_takeover.git.repository import Change
+from handoff_takeover.notice import Notice
 
 _SAID = ("learned", "needs", "risk", "untouched")
 
@@ -55,6 +56,7 @@ class Work(Struct):
     said_in: dict[str, int] = {}  # the round in which each was said
     no_test: str = ""  # the builder's reason for adding none
     noticed: list[str] = []  # outside its todos, by its builder and its reviewers, in any round
+    is_for_checks: bool = False  # see `Returned`
 
     @property
     def claimed(self) -> list[AssignedTodo]:
@@ -90,7 +92,10 @@ class Work(Struct):
             case e.Built():
                 self._take_reply(event)
                 self._add_noticed(noticed_in(event.reply))
-            case e.Approved() | e.Unexplained() | e.Returned():
+            case e.Returned():
+                self.is_for_checks = event.is_for_checks
+                self._add_noticed(event.noticed)
+            case e.Approved() | e.Unexplained():
                 self._add_noticed(event.noticed)
 
     def _begin_round(self, job: Job) -> None:
@@ -117,7 +122,9 @@ class Work(Struct):
         if not event.malformed:
             # A reply that names no todo claims them all.
             claims = reply.todos or map(TodoResult, self.todos)
-            self.results |= {claim.id: claim for claim in claims if claim.id in self.todos}
+            # A todo stays done if its builder cannot mend a check on the pull request. That check goes to the person.
+            standing = self.claimed_ids if self.is_for_checks else set()
+            self.results |= {claim.id: claim for claim in claims if claim.id in self.todos.keys() - standing}
 
     def _add_noticed(self, noticed: list[str]) -> None:
         self.noticed = list(dict.fromkeys([*self.noticed, *noticed]))
@@ -215,6 +222,10 @@ class PullRequest(Struct):
     @property
     def url(self) -> str:
         return self.submitted.url if self.submitted else ""
+
+    @property
+    def need(self) -> Notice | None:
+        return self.submitted.need if self.submitted else None
 
     def note_push(self, commit: str) -> None:
         self.pushed = commit

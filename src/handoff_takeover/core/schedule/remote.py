@@ -21,4 +21,4 @@ def is_time_to_follow(lane: Lane, pull_requests: int, facts: Facts) -> bool:
     if lane.phase not in ("submitted", "returned", "approved", "failed"):
         return False
     last = facts.followed.get(lane.topic)
-    return last is None or facts.fetched > last + facts.waits.poll * (pull_requests - 1) / 3
+    return last is None or facts.fetched > last + facts.waits.poll * (pull_requests - 1) / 2
