@@ -15,7 +15,9 @@ from support.project import Project, make_template
 from support.steps import Steps
 
 # All that a test may run. A contributor's own agent programs are not among them.
-TOOLS = "git sh bash env cat chmod cp echo false find grep head kill ln ls mkdir mv rm rmdir sed setsid sleep test touch"
+TOOLS = (
+    "git sh bash env cat chmod cp echo false find grep head kill ln ls mkdir mv rm rmdir sed setsid sleep test touch"
+)
 TOOLS += " true basename dirname expr id ps sort ssh-keygen tail tr uname wc xargs"
 GIT_CONFIG = "[user]\nname = Test\nemail = test@localhost\n[init]\ndefaultBranch = main\n[core]\nfsync = none\n"
 GIT_CONFIG += "[maintenance]\nauto = false\n"  # or each commit starts a second process

@@ -40,10 +40,10 @@ class _Program(TyperGroup):
 
 
 def handoff_app() -> typer.Typer:
-    from handoff_takeover.cli import handoffs, messages
+    from handoff_takeover.cli import handoffs, messages, new
 
     groups: Groups = {
-        "Start here": [handoffs.init, handoffs.new, handoffs.check],
+        "Start here": [handoffs.init, new.new, handoffs.check],
         "Looking things up": [handoffs.list_, handoffs.why],
         "Between conversations": [messages.sessions, messages.join, messages.send, messages.inbox, messages.ask],
     }
