@@ -77,6 +77,10 @@ SUPERPOWERS = """# Cart Implementation Plan
 assert total() == 3
 ```
 
+Run `npm test`, which gives `null`.
+
+### Task 2a: The tax
+
 - [ ] **Step 2: Commit**
 
 ## Task 3: Next steps page
@@ -84,7 +88,7 @@ assert total() == 3
 - [ ] **Step 1: Commit**
 """
 PLANS = {
-    SPEC_KIT: ["x T001 Make", "  T002 [P]", "  T009 [US1]", "  T11 T009a", "  T010 Deploy"],
+    SPEC_KIT: ["x T001 Make", "  T002 [P]", "  T009 [US1]", "  T009a [US1]", "  T010 Deploy"],
     KIRO: ["x T1 1.", "  T2 2.", "  T3 3."],
     OPEN_SPEC: ["x T1 1.1", "  T2 1.2", "  T3 2.1", "  T4 3.1"],
     SUPERPOWERS: ["x T1 Task", "  T2 Task", "  T3 Task"],
@@ -108,8 +112,7 @@ def folder_with(project, files):
 def test_tasks_keep_their_ids_their_order_and_their_steps(project, plan, vouched_by):
     project.configure()
     project.git("switch", "-qc", "cart")
-    said = project.handoff("new", "cart", "--from", "-", stdin=plan).out
-    assert len(said.splitlines()) <= 4  # and no warning for each of its headings
+    assert "warning" not in project.handoff("new", "cart", "--from", project.write("../plan.md", plan)).out
     assert todos(project) == PLANS[plan]
 
     if vouched_by == "the person":
@@ -121,6 +124,26 @@ def test_tasks_keep_their_ids_their_order_and_their_steps(project, plan, vouched
     assert todos(project) == PLANS[plan]
     assert project.plan()["topics"][0]["status"] == "ready"
     assert reader.read("cart", "log.md", project.read("docs/handoffs/cart/log.md")).branch == "cart"
+
+
+def test_a_tasks_files_are_only_those_under_that_label():
+    assert reader.read("cart", "log.md", SUPERPOWERS).todos[1].files == ["cart.py"]
+
+
+def test_spec_kits_ids_can_be_blocked_dropped_and_landed(project):
+    start(project)
+    project.log(
+        "cart", f"{SPEC_KIT}\n## Open questions\n- Q1 Where to?\n  - blocks: T010\n- Q2 Why?\n  - blocks: T009a\n"
+    )
+    project.takeover("read", "cart", "--accept")
+    assert [question["blocks"] for question in project.plan()["questions"]] == [["cart#T010"], ["cart#T009a"]]
+
+    project.takeover("drop", "cart#T010", "--why", "Later")
+    project.takeover("answer", "cart#Q2", "Because")
+    project.run()
+
+    assert [call["todos"] for call in project.calls("builder")] == [["T002", "T009", "T009a"]]
+    assert project.done() == ["cart"] and not project.plan()["problems"]
 
 
 def test_a_scout_cannot_pass_over_a_task_whose_steps_read_like_those_of_another(project):
@@ -221,6 +244,24 @@ def test_a_handoff_from_a_conversations_worktree_lands_with_the_work_that_was_be
     project.git("worktree", "remove", "--force", str(talk))
     project.run()
     assert project.done() == ["a"] and project.read("begun.txt") == "begun\n"
+
+
+@pytest.mark.parametrize("then", ["it is removed", "it has an edit"])
+def test_work_that_was_begun_in_a_detached_worktree_lands_too(project, then):
+    start(project)
+    talk = project.root.parent / "talk"
+    project.git("worktree", "add", "-q", "--detach", str(talk))
+    project.sh("echo begun > begun.txt; git add .; git commit -qm Begin", cwd=talk)
+    in_a_worktree(project)
+
+    if then == "it is removed":
+        project.sh(f"git worktree remove {talk}; git reflog expire --expire=now --all; git gc -q --prune=now")
+    else:
+        project.sh("echo more >> begun.txt", cwd=talk)
+        assert "uncommitted edits: begun.txt" in project.takeover("run", "--yes", code=3).text
+    project.run("--adopt")
+
+    assert project.read("begun.txt") == ("begun\n" if then == "it is removed" else "begun\nmore\n")
 
 
 @pytest.mark.parametrize("why", ["--here", "it has the target", "only it is set up", "a takeover ran in it"])

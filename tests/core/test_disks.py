@@ -126,6 +126,15 @@ def test_a_file_that_git_always_calls_modified_is_nobodys_work(project, content,
     assert len(project.git("worktree", "list").split("\n")) == 1
 
 
+def test_a_builders_edit_of_such_a_file_lands(project):
+    start(project, "a", agent='def builder():\n    sh("echo c >> old.bat")')
+    always_dirty(project, "a\r\nb\r\n", "text eol=lf")
+
+    project.run()
+
+    assert (project.root / "old.bat").read_bytes() == b"a\nb\nc\n" and not project.git("status", "--porcelain")
+
+
 def test_a_lane_takes_in_the_commit_that_cures_such_a_file(project):
     start(project, "a")
     always_dirty(project, "a\r\nb\r\n", "text eol=crlf")

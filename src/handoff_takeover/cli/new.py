@@ -24,9 +24,6 @@ if TYPE_CHECKING:
     from handoff_takeover.planning.plan import Plan
 
 
-_MOST_WARNINGS = 3  # of a log that a scout will read. With more, it was hardly meant to follow our format
-
-
 def new(
     topic: Topic,
     source: Annotated[
@@ -79,7 +76,7 @@ def new(
         said += tr("\nFill it in, then run: {command}", command=command_line("handoff", "check", log.topic))
     status = plan.topics[log.topic].status
     document = {"format": 1, "topic": log.topic, "path": path, "status": status, "problems": problems}
-    if log.doubts and len(problems) > _MOST_WARNINGS:
+    if log.doubts and source not in ("", "-"):  # a finished plan was not written for us, and needs no mending
         said += tr(
             "\nA scout reads it when the takeover starts. `takeover plan` shows its draft, "
             "and `{command}` what is unclear.",

@@ -125,7 +125,7 @@ def open_todo(ws: Workspace, name: str) -> tuple[Log, Todo]:
     topic, typed_id = found.groups()
     log = ws.handoffs.require(topic)
     todos = {todo.id: todo for todo in log.todos if todo.state == "open"}
-    if typed_id.upper() not in todos:
+    if typed_id.capitalize() not in todos:
         message = phrase("{topic} has no open todo {id}", topic=log.topic, id=typed_id)
         raise UsageError(message, phrase("its open todos: {todos}", todos=joined(", ", todos) or term("none")))
-    return log, todos[typed_id.upper()]
+    return log, todos[typed_id.capitalize()]

@@ -13,7 +13,7 @@ from handoff_takeover.core import caller, consent
 from handoff_takeover.core.consent_file import Command
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
-from handoff_takeover.git import repository
+from handoff_takeover.git import holding, repository
 from handoff_takeover.logs import entries, folder, reader, results, vocabulary
 from handoff_takeover.logs.model import FORMAT, LOG, Log
 from handoff_takeover.memory import noticed
@@ -114,10 +114,13 @@ def _write_entry(ws: Workspace, request: Request, source: Source | None) -> tupl
         before = old or Log(topic=topic, path=f"{ws.config.dir}/{topic}/{LOG}")
         commit = repository.commit(new_entry.git_of_the_conversation(ws), "HEAD")
         text = text._replace(body=_complete_body(ws, before, text, commit, request.language))
-        entry = _render(ws, request, old, text, commit)
+        marks = {"commit": commit[:12], "conversation": _conversation_id(), "worktree": _detached_worktree(ws)}
+        entry = _render(ws, request, old, text, marks)
         _require_writable(ws, before, entry)
         file = ws.root / before.path
         plan_folder.require_room(attachments, file.parent)
+        if marks["worktree"]:
+            holding.hold(ws.git, commit)
         plan_folder.copy(attachments, file.parent)  # first, since a takeover may begin as soon as the log is there
         if old:
             ws.handoffs.append(old, entry)
@@ -156,7 +159,7 @@ def _complete_body(ws: Workspace, log: Log, text: Text, commit: str, language: s
     return new_entry.with_state(renumbering.renumber(text.body, log), state, language)
 
 
-def _render(ws: Workspace, request: Request, old: Log | None, text: Text, commit: str) -> str:
+def _render(ws: Workspace, request: Request, old: Log | None, text: Text, marks: dict[str, str]) -> str:
     title = one_line(text.head.title or text.title or request.topic)
     known_dependencies = old.depends_on if old else []
     return resources.render(
@@ -170,12 +173,19 @@ def _render(ws: Workspace, request: Request, old: Log | None, text: Text, commit
         draft=text.head.draft,
         subject=text.head.subject,
         needs_final_review=text.head.needs_final_review,
-        attributes={"commit": commit[:12], "conversation": _conversation_id()},
+        attributes=marks,
         time=entries.now(),
         session=entries.inert(request.session or open_post(ws).caller(ws.here)),
         words=vocabulary.words_for(request.language),
         body=text.body.strip("\n"),
     )
+
+
+def _detached_worktree(ws: Workspace) -> str:
+    """Git's name for the conversation's own worktree, if no branch would lead a lane to the work in it. Or empty."""
+    if ws.here == ws.root or ws.is_in_lane or repository.current_branch(ws.git.at(ws.here)):
+        return ""
+    return repository.locate(ws.here).private.name
 
 
 def _as_yaml(title: str) -> str:

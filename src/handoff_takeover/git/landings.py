@@ -14,7 +14,6 @@ from handoff_takeover.git.runner import Git, newline_terminated
 
 _FORMAT = "--format=%H%x1f%P%x1f%at%x1f%ae %s"
 _CLOCK_SKEW = 24 * 3600  # seconds by which a teammate's clock may be behind ours
-_HELD = "refs/handoff/landings"
 _SHORT = 12  # the digits of an id as logs give it
 _REVERTS = "This reverts commit "  # what `git revert` writes before the id
 
@@ -41,14 +40,6 @@ def find(git: Git, tip: str, wanted: Collection[str], folder: str) -> dict[str, 
         if commit := by_short_id.get(name[:_SHORT]):
             places[name] = history.locate(commit)
     return places
-
-
-def hold(git: Git, commit: str) -> None:
-    """Keep `git gc` from pruning a landing that is later rebased or reset away. `find` needs it to tell which."""
-    held = repository.commit(git, _HELD)
-    if held and not repository.contains(git, commit, held):
-        commit = merging.scratch_commit(git, f"{commit}^{{tree}}", commit, held)
-    git("update-ref", _HELD, commit)
 
 
 def update_found(git: Git, found: Mapping[str, str], old: str, new: str) -> dict[str, str]:

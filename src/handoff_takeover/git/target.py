@@ -15,11 +15,14 @@ from handoff_takeover.text import one_line
 _HOLDING = {"rebase-merge/head-name": "rebase", "rebase-apply/head-name": "rebase", "BISECT_START": "bisect"}
 # What `git merge --ff-only` does, except that some files stay as they are on disk: merge would refuse to replace them.
 # It is one git command, so it runs to its end even if we are killed. Its input is the index entries of those files.
+# Git also refuses to replace a file that only seems modified. The last arguments name those, and they are staged first.
+# `from` is `old` with them as they were when we looked, so git still refuses if the user has edited one since.
 _FAST_FORWARD = """alias.handoff-land=!land() {
-    branch=$1 old=$2 new=$3 on_disk=$4
+    branch=$1 old=$2 new=$3 on_disk=$4 from=$5; shift 5
     test "$(git symbolic-ref -q HEAD)" = "$branch" || { echo "$branch is no longer checked out" >&2; exit 1; }
     git update-index -q --refresh
-    git read-tree -m -u $old $on_disk || exit 1
+    git update-index -- "$@"
+    git read-tree -m -u $from $on_disk || { test $# = 0 || git --literal-pathspecs reset -q $old -- "$@"; exit 1; }
     git update-ref -m "takeover: land" "$branch" $new $old || { git read-tree -m -u $on_disk $old; exit 1; }
     git update-ref ORIG_HEAD $old
     git update-index -z --index-info
@@ -64,7 +67,10 @@ def advance(
         on_disk = _tree_on_disk(git, old, new, spared)
         require_clear(checkout, local, old, on_disk)
         entries = _index_entries(spared)
-        result = checkout.attempt("-c", _FAST_FORWARD, "handoff-land", HEADS + branch, old, new, on_disk, stdin=entries)
+        seeming = _seemingly_modified(checkout, old, on_disk)
+        trees = [on_disk, merging.snapshot(checkout, seeming) if seeming else old]
+        land = ["-c", _FAST_FORWARD, "handoff-land", HEADS + branch, old, new, *trees, *seeming]
+        result = checkout.attempt(*land, stdin=entries)
     now = repository.tip(git, branch)
     if now != old:
         return repository.contains(git, now, new)
@@ -73,6 +79,12 @@ def advance(
         phrase("git would not move {branch}: {output}", branch=branch, output=one_line(refusal.output, 300)),
         refusal.hint,
     )
+
+
+def _seemingly_modified(checkout: Git, old: str, new: str) -> list[str]:
+    """Those of the files that going from `old` to `new` replaces."""
+    paths = disk.only_seem_modified(checkout)
+    return [path for _, path in repository.changes(checkout, old, new) if path in paths] if paths else []
 
 
 def _written_inside(git: Git, old: str, new: str, folders: Collection[str]) -> list[diffs.Written]:

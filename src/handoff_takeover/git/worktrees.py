@@ -196,8 +196,12 @@ class Worktrees:
 
     def moved_to(self, path: Path) -> Path:
         """Where `git worktree move` has put the worktree that was made at `path`."""
-        entry = self.here.common / "worktrees" / path.name
-        return _folder_of(entry) if entry.is_dir() else path
+        return self.named(path.name) or path
+
+    def named(self, name: str) -> Path | None:
+        """The worktree whose entry has this name."""
+        entry = self.here.common / "worktrees" / name
+        return _folder_of(entry) if entry.is_dir() else None
 
     def forget(self, path: Path) -> None:
         """Drop this repository's entry for a worktree that is not its own. The folder is not touched."""

@@ -9,7 +9,7 @@ from handoff_takeover.logs.model import Log
 # A heading or a bullet. The groups are the heading's text, or the bullet's indent, box and words.
 _LINE = re.compile(r"^(?:#+ *(.*)|([ \t>]*)(?:[-*+•]|\d+[.)、]) *(?:[\[［](.?)[\]］])? *(.*))", re.M)
 _DROPPED = re.compile(
-    r"^[-*] (T\d+ .*)\n +[-*] (?:dropped|取消此項|放棄)", re.M
+    r"^[-*] (T\d+[a-z]? .*)\n +[-*] (?:dropped|取消此項|放棄)", re.M
 )  # as `takeover drop` writes or wrote it
 
 
@@ -65,7 +65,7 @@ def may_have_open_todo(text: str) -> bool:
     unticked: set[str] = set()
     is_in_todos = False
     for heading, indent, box, words in _LINE.findall(text):
-        words = re.sub(r"^T\d+ ", "", words.rstrip())
+        words = re.sub(r"^T\d+[a-z]? ", "", words.rstrip())
         if heading:
             is_in_todos = vocabulary.meaning(heading.rstrip()).kind == "todos"
         elif box in ("x", "X"):

@@ -13,7 +13,7 @@ from handoff_takeover.logs.vocabulary import plain
 _ITEM_SECTIONS = ("todos", "decisions", "approved", "pending", "questions")
 _REASONING = ("context", "ignored", "")  # options that were rejected stand under a heading that we ignore, or any other
 _GIVEN_FIELDS = ("files", "avoid", "accept", "check", "show", "answer")
-_ID = re.compile(r"(?:\[.?\] *)?\W*([TDQ]\d+\b)?")
+_ID = re.compile(r"(?:\[.?\] *)?\W*([TDQ]\d+[a-z]?\b)?")
 _MARKER = re.compile(r"<!-- *handoff (entry|end)\b[^>]*-->")
 
 Item = Todo | Decision | Question

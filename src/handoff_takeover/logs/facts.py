@@ -21,6 +21,9 @@ def apply_entry(log: Log, entry: Entry, finding_digests: dict[str, str]) -> None
     """
     log.commit = entry.attributes.get("commit", log.commit)
     log.conversation = entry.attributes.get("conversation", log.conversation)
+    if "worktree" in entry.attributes:
+        log.worktree = entry.attributes["worktree"]
+        log.detached = log.commit
     branches = []
     for section, line, text in _statements(entry):
         label, value = labelled(text) or Labelled("", "")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from string import ascii_lowercase
 
 from handoff_takeover.logs import vocabulary
 from handoff_takeover.logs.markdown import Block
@@ -12,6 +13,7 @@ HINT = re.compile(r"<!--\s*fill:")  # what the template of `handoff new` leaves 
 BOX = re.compile(r"[\[［]\s?([ xXｘ✓✔vV~/-]?)\s?[\]］](?![(\[])\s*|([☐☑☒])\s*")
 # "T1 ", "**T1:** " or "(q2) ", but not "T1.py" or "D3/chart". Group 1 is the id.
 ID = re.compile(r"[*_`(\[]*([TDQtdq]\d{1,6})(?![A-Za-z0-9/_-]|\.\w)[*_`)\]]*(?:\s?[.:：、)—–-][*_]*)?\s*")
+INSERTED_ID = re.compile(r"T\d{3}[a-z]\b")  # "T008a": Spec Kit puts a task after T008 so
 # "~~Export~~ (done)". Group 1 is what is struck out, and group 2 the rest.
 STRUCK = re.compile(r"[*_]*~~(.+?)~~[*_]*(.*)", re.S)
 UNTICKED = (" ", "~", "/", "-")  # what the brackets of an open box may hold
@@ -28,6 +30,11 @@ def uncommented(text: str) -> str:
     if "<!--" in text:
         text = _SPAN_OR_COMMENT.sub(lambda found: found[0] if found[1] else "", text)
     return text.strip()
+
+
+def number_of(item_id: str) -> int:
+    """8 for each of T8, T008 and T008a."""
+    return int(item_id[1:].rstrip(ascii_lowercase))
 
 
 def same_words(text: str) -> str:

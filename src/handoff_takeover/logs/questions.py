@@ -1,11 +1,12 @@
 """What an entry's items do to a log's questions."""
 
 import re
+from collections.abc import Collection
 
 from handoff_takeover.logs import paths, vocabulary
 from handoff_takeover.logs.freeform import meanings
 from handoff_takeover.logs.items import Item
-from handoff_takeover.logs.marks import UNTICKED
+from handoff_takeover.logs.marks import INSERTED_ID, UNTICKED, number_of
 from handoff_takeover.logs.model import Log, Question
 from handoff_takeover.logs.outline import Entry
 from handoff_takeover.logs.register import Register
@@ -31,6 +32,8 @@ class Questions(Register[Question]):
             self._finding_digests[question.id] = entry.finding_digest
         _set_answer(question, entry, item)
         _set_fields(question, item)
+        if "blocks" in item.fields:
+            question.blocks = _blocked_todos(item.fields["blocks"], self._todos.by_id)
         if not entry.ours:  # what we write says nothing except through its fields
             meanings.infer_question(question, item, self._todos.by_id)
         for old in self.replaced_by(item):
@@ -60,13 +63,14 @@ def _set_fields(question: Question, item: Item) -> None:
     question.contradiction = fields.get("contradiction", question.contradiction)
     if "between" in fields:
         question.between = paths.spans(fields["between"])
-    if "blocks" in fields:
-        question.blocks = _blocked_todos(fields["blocks"])
 
 
-def _blocked_todos(value: str) -> list[str] | None:
+def _blocked_todos(value: str, todo_ids: Collection[str]) -> list[str] | None:
     """A value that we do not understand gives None, which blocks the whole topic."""
     first_clause = re.split("[,，(（;]", value)[0]
     if first_clause and vocabulary.is_none(first_clause):
         return []
-    return meanings.todo_ids(value) or None
+    as_written = {f"T{number_of(name)}": name for name in todo_ids if not INSERTED_ID.match(name)}  # T8 is T008
+    named = meanings.todo_ids(INSERTED_ID.sub(" ", value))
+    named = [name if name in todo_ids else as_written.get(name, name) for name in named]
+    return [*named, *INSERTED_ID.findall(value)] or None

@@ -6,7 +6,7 @@ from typing import ClassVar, Generic, TypeVar
 from handoff_takeover.logs import upgrade
 from handoff_takeover.logs.items import Item
 from handoff_takeover.logs.listing import Listing
-from handoff_takeover.logs.marks import same_words
+from handoff_takeover.logs.marks import number_of, same_words
 from handoff_takeover.logs.model import Decision, Doubt, Log, Question, Todo
 from handoff_takeover.logs.outline import Entry
 from handoff_takeover.phrases import phrase
@@ -48,7 +48,7 @@ class Register(Generic[Record]):
         self._earlier_by_words = {same_words(record.text): record for record in self.by_id.values()}
         self._ids_in_entry = ids
         if not self.log.has_earlier_ids:  # a T6 beside a T006 would be taken for it
-            self._ids_in_entry = ids | {f"{name[0]}{int(name[1:])}" for name in ids if name}
+            self._ids_in_entry = ids | {f"{name[0]}{number_of(name)}" for name in ids if name}
 
     def find_or_add(self, entry: Entry, item: Item) -> tuple[Record | None, bool]:
         """The record that the item is about, and whether it is new. If that is unclear: None, and a doubt."""
@@ -65,7 +65,7 @@ class Register(Generic[Record]):
         """The records that the item's `replaces` field names."""
         if "replaces" not in item.fields:
             return []
-        ids = re.findall(r"[TDQ]\d+", item.fields["replaces"].upper())
+        ids = [name.capitalize() for name in re.findall(r"(?i)T\d{3}[a-z]\b|[TDQ]\d+", item.fields["replaces"])]
         known = [name for name in ids if name in self.by_id]
         if not ids or known != ids:
             self.log.doubts.append(Doubt(item.line, phrase("`replaces` names no earlier item of this kind")))
@@ -89,7 +89,7 @@ class Register(Generic[Record]):
 
     def _add(self, item: Item) -> Record:
         name = item.id or self._free_id()
-        self.log.highest[self.letter] = max(self.log.highest.get(self.letter, 0), int(name[1:]))
+        self.log.highest[self.letter] = max(self.log.highest.get(self.letter, 0), number_of(name))
         self.by_id[name] = self._record_type(id=name, text=item.text, line=item.line, source=item.source)
         return self.by_id[name]
 

@@ -16,7 +16,7 @@ _ENTRY = re.compile(r"^<!-- handoff entry kind=(results|undo) id=([0-9a-f]{12})\
 _DATE = re.compile(r"^## \d{4}-.*", re.M)
 _TIME = re.compile(r"^## (\d[\d :+-]+\d)", re.M)
 # A ticked todo, with the indented and blank lines under it.
-_TODO = re.compile(r"^[-*] \[x\] (T\d+) .*(?:\n(?: .*)?$)*\n?", re.M)
+_TODO = re.compile(r"^[-*] \[x\] (T\d+[a-z]?) .*(?:\n(?: .*)?$)*\n?", re.M)
 _SETTLED = re.compile(rf"^<!-- handoff entry kind=settled id=({NOTICED_ID.pattern})", re.M)
 
 

@@ -5,7 +5,8 @@ import re
 from handoff_takeover.logs import paths, vocabulary
 from handoff_takeover.logs.freeform import meanings
 from handoff_takeover.logs.items import Item
-from handoff_takeover.logs.marks import same_words
+from handoff_takeover.logs.listing import Listing
+from handoff_takeover.logs.marks import INSERTED_ID, same_words
 from handoff_takeover.logs.model import CONFIRMED, REVERTING, Doubt, Log, Todo, TodoState
 from handoff_takeover.logs.outline import Entry
 from handoff_takeover.logs.register import Register
@@ -33,6 +34,13 @@ class Todos(Register[Todo]):
     def in_order(self) -> list[Todo]:
         """As the log first gave them. A task that was inserted later often has a higher id than those below it."""
         return [self.by_id[name] for name in self._first_items if name in self.by_id]
+
+    def apply_entry(self, entry: Entry, listings: list[Listing]) -> None:
+        if not self.log.has_earlier_ids:
+            for listing in listings:
+                if listing.letter == self.letter:
+                    _take_inserted_ids(listing.items)
+        super().apply_entry(entry, listings)
 
     def adopt_strays(self) -> None:
         """Make todos of the stray boxes. This comes last, so that they never change the ids of the other todos."""
@@ -122,6 +130,14 @@ class Todos(Register[Todo]):
     def _doubt(self, item: Item, reason: Words, remedy: Words) -> None:
         if reason:
             self.log.doubts.append(Doubt(item.line, reason, remedy))
+
+
+def _take_inserted_ids(items: list[Item]) -> None:
+    for item in items:
+        found = INSERTED_ID.match(item.text)
+        if found and not item.id:
+            item.id = found[0]
+            item.text = item.text[found.end() :].strip()
 
 
 def _fingerprint(todo: Todo, item: Item) -> str:

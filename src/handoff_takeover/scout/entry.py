@@ -133,7 +133,7 @@ def require_topic(readings: dict[str, Reading], name: str) -> Reading:
 def find_item(name: str, text: str, items: list[Item]) -> Item | None:
     """The item with that id, as `T1` or `topic#T1`, or else the first with the same words."""
     by_id = {item.id: item for item in items}
-    item_id = name.rpartition("#")[2].upper()
+    item_id = name.rpartition("#")[2].capitalize()
     if item_id in by_id:
         return by_id[item_id]
     words = same_words(text)

@@ -224,7 +224,7 @@ def test_gc_prunes_no_landing_so_one_that_was_rebased_can_be_undone_after_later_
 
 def test_a_rewritten_landing_that_nothing_held_counts_as_there_and_undo_says_what_it_lacks(project):
     pull_rebase(project, before_a(project))
-    project.sh(f"git update-ref -d refs/handoff/landings; {GC}")
+    project.sh(f"git update-ref -d refs/handoff/held; {GC}")
 
     assert "no longer has the commit" in project.takeover("undo", "a", code=2).err
     assert_there(project)

@@ -37,7 +37,7 @@ def builder_reply(job: Job, data: bytes) -> BuilderReply:
     reply = replies.parse(data, BuilderReply) if data.strip() else BuilderReply()
     known = [todo.id for todo in job.todos]
     for result in reply.todos:
-        result.id = result.id.rpartition("#")[2].strip().upper()
+        result.id = result.id.rpartition("#")[2].strip().capitalize()
     if reply.todos and not any(result.id in known for result in reply.todos):
         message = phrase("the reply names `{id}`, which is no todo of this job", id=reply.todos[0].id)
         raise UsageError(message, phrase("its todos are {known}", known=listed(known)))

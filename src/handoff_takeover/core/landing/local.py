@@ -5,7 +5,7 @@ from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.landing import approvals, log_folders, log_updates
 from handoff_takeover.core.landing.candidate import Candidate, still_holds
 from handoff_takeover.core.takeover import Takeover
-from handoff_takeover.git import landings, target
+from handoff_takeover.git import holding, target
 from handoff_takeover.git.runner import TimedOut
 
 
@@ -53,8 +53,8 @@ def run_post_merge_hook(takeover: Takeover) -> None:
 def _record_what_landed(takeover: Takeover, lanes: list[Lane]) -> None:
     """Git says whether a landing happened, whatever was intended."""
     on_target = takeover.ws.landings.among(takeover.target, [lane.landing.merge for lane in lanes])
-    if on_target:
-        landings.hold(takeover.git, takeover.tip())
+    if on_target:  # after a rebase or a reset, only the landing itself can tell which of the two it was
+        holding.hold(takeover.git, takeover.tip())
     events: list[e.Event] = []
     for lane in lanes:
         if lane.landing.merge in on_target:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from handoff_takeover.core.checks import commands
 from handoff_takeover.core.journal import events as e
-from handoff_takeover.core.lanes import earlier_work
+from handoff_takeover.core.lanes import earlier_work, started_work
 from handoff_takeover.core.takeover import Takeover
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import WaitingError
@@ -46,7 +46,7 @@ def open_lane(takeover: Takeover, topic: str) -> None:
             attachments=list(start.attachments),
             lane=len(state.lanes) + 1,
         )
-        takeover.record(*takeover.beginning(), opened, *earlier_work.about_missing_branch(takeover, log, opened))
+        takeover.record(*takeover.beginning(), opened, *started_work.about_missing_branch(takeover, log, opened))
 
 
 def free_names(ws: Workspace, topic: str, branches: Collection[str]) -> tuple[str, Path]:

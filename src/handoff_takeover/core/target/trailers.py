@@ -21,7 +21,7 @@ _LANDED = "Handoff-Landed"  # in a commit that speaks for a landing: that one's 
 _UNDOES = "Undoes"
 
 # When a host squashes a pull request, it may indent the messages, or make a list of them.
-_TODO_LINE = re.compile(rf"^[ *]*{_TODO}: T\d+ ([0-9a-f]{{16}})\r?$", re.M)
+_TODO_LINE = re.compile(rf"^[ *]*{_TODO}: T\d+[a-z]? ([0-9a-f]{{16}})\r?$", re.M)
 _LANDING_LINE = re.compile(rf"^[ *]*(?:{_TOPIC}:|{_LANDED}: ([0-9a-f]{{40,64}})) (.+?)\r?$", re.M)
 _UNDO_LINE = re.compile(rf"^{_UNDOES}: (.+?)\r?$", re.M)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from handoff_takeover.logs import paths, vocabulary
 from handoff_takeover.logs.items import Item
-from handoff_takeover.logs.marks import STRUCK, UNTICKED
+from handoff_takeover.logs.marks import STRUCK, UNTICKED, number_of
 from handoff_takeover.logs.model import PERSON, Question, Todo, TodoState
 from handoff_takeover.logs.vocabulary import cue
 from handoff_takeover.phrases import Words, phrase
@@ -133,7 +133,7 @@ def _todos_with_same_files(todo: Todo, words: str, todos: dict[str, Todo]) -> li
     same = cue("same_files").search(words)
     if not same:
         return []
-    numbers = re.findall(r"\d+", " ".join(same.groups(""))) or [int(todo.id[1:]) - 1]
+    numbers = re.findall(r"\d+", " ".join(same.groups(""))) or [number_of(todo.id) - 1]
     return [todos[f"T{number}"] for number in numbers if f"T{number}" in todos]
 
 

@@ -50,7 +50,7 @@ def _ends_task(block: Block, task: Block) -> bool:
     if block.kind != "heading":
         return False
     is_state = block.level < LABEL and vocabulary.section_named(block.text) == "state"  # `handoff new` adds it
-    return block.level <= task.level or is_state or bool(_TASK_TITLE.match(block.text))
+    return block.level <= task.level or is_state
 
 
 def _as_list(heading: Block, body: list[Block], lines: list[str]) -> Block:
@@ -60,8 +60,24 @@ def _as_list(heading: Block, body: list[Block], lines: list[str]) -> Block:
     elif any(map(has_boxes, body)):
         box = "[x] "
     source = "\n".join(lines[heading.line - 1 : body[-1].last_line])
-    item = Block("item", heading.line, source, box + heading.text, children=body)
+    item = Block("item", heading.line, source, box + heading.text, children=_with_labels_as_fields(body))
     return Block("list", heading.line, source, children=[item])
+
+
+def _with_labels_as_fields(body: list[Block]) -> list[Block]:
+    """A label such as "Files:" has only the plain bullets just below it. The steps that follow are no part of it."""
+    blocks = []
+    label = None
+    for block in body:
+        if label and block.kind == "list":
+            values = list(takewhile(lambda bullet: not BOX.match(bullet.text), block.children))
+            own = [replace(block, children=values)]
+            field = Block("item", label.line, label.source, f"{label.text.strip('*:：')}:", children=own)
+            block = replace(block, children=[field, *block.children[len(values) :]])
+        label = block if block.kind == "heading" else None
+        if not label:
+            blocks.append(block)
+    return blocks
 
 
 def lift_tasks(entry: Entry) -> None:
