@@ -110,7 +110,7 @@ def folder_with(project, files):
 @pytest.mark.parametrize("plan", PLANS, ids=NAMES)
 @pytest.mark.parametrize("vouched_by", ["a scout", "the person"])
 def test_tasks_keep_their_ids_their_order_and_their_steps(project, plan, vouched_by):
-    project.configure()
+    project.configure(run={"scout": "scripted"})
     project.git("switch", "-qc", "cart")
     assert "warning" not in project.handoff("new", "cart", "--from", project.write("../plan.md", plan)).out
     assert todos(project) == PLANS[plan]
@@ -182,6 +182,19 @@ def test_a_folder_gives_its_task_list_and_its_other_files_reach_the_builder_and_
     landed = project.git("ls-tree", "-r", "--name-only", "main:docs/handoffs/done/cart").split()
     assert landed == ["checklists/a.md", "design.md", "log.md"]
     assert project.read(f"{source}/tasks.md") == KIRO
+
+
+def test_an_attachment_that_git_ignored_where_it_lay_reaches_the_builder_and_never_git(project):
+    project.write(".gitignore", "specs/**/*.csv\n")
+    start(project)
+    project.handoff("new", "cart", "--from", folder_with(project, {"tasks.md": KIRO, "customers.csv": "Dana,7\n"}))
+    project.takeover("read", "cart", "--accept")
+
+    project.run()
+    project.commit()
+
+    assert "Dana,7" in project.calls("builder")[0]["brief"] and project.read("docs/handoffs/done/cart/customers.csv")
+    assert "customers.csv" not in project.git("log", "--all", "--name-only")
 
 
 def test_a_plans_folder_that_is_dropped_among_the_handoffs_gets_a_command_that_works(project):

@@ -32,6 +32,18 @@ def section(brief, heading="Decided earlier, in the same files"):
     return brief.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
 
 
+def test_a_decision_comes_with_its_id_and_with_the_todos_that_were_dropped_after_it(project, steps):
+    hand_off(project, "cart-a", "Cache the total")
+    project.write("docs/handoffs/cart-a/log.md", project.read("docs/handoffs/cart-a/log.md") + "- [ ] T2 Cache it\n")
+    project.takeover("drop", "cart-a#T2", "--why", "No such column")
+    land(steps, "cart-a")
+    hand_off(project, "cart-new")
+
+    remembered = section(both_briefs(steps, "cart-new")[0])
+
+    assert "D1 Cache the total" in remembered and "Cache it Reason: No such column" in remembered
+
+
 def test_builder_and_reviewer_get_the_decisions_in_force_about_their_files_newest_first(project, steps):
     cents = "Keep cents\n  - reason: floats drift"
     hand_off(project, "cart-b", cents, "Use XML\n  - withdrawn: no", "`cart.most = 10`")

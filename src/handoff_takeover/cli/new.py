@@ -21,6 +21,7 @@ from handoff_takeover.views.words import labelled, listed, term
 if TYPE_CHECKING:
     from handoff_takeover.commands.new import Source
     from handoff_takeover.core.workspace import Workspace
+    from handoff_takeover.logs.model import Log
     from handoff_takeover.planning.plan import Plan
 
 
@@ -58,32 +59,34 @@ def new(
         log, created = writing.from_overruled(ws, overruled, request)
     else:
         log, created = writing.write(ws, request, given)
-    plan = ws.planner.plan()
     path = as_seen_from_here(ws, log.path)
     said = tr("Wrote {path}", path=path) if created else tr("Appended to {path}", path=path)
-    problems = []
+    plan = ws.planner.plan()
+    problems = with_paths_from_here(ws, checking.check(ws, [log.topic])) if given else []
+    status = plan.topics[log.topic].status
+    document = {"format": 1, "topic": log.topic, "path": path, "status": status, "problems": problems}
+    check = command_line("handoff", "check", log.topic)
     if given:
-        problems = with_paths_from_here(ws, checking.check(ws, [log.topic]))
-        said += tr(" ({note})", note=_status_in_words(plan, log.topic))
-        if given.attachments:
-            said += tr("\nAttached {names}", names=listed(list(given.attachments), 10))
-        if others := [other for overlap in plan.overlaps if log.topic in overlap.topics for other in overlap.topics]:
-            others = [other for other in dict.fromkeys(others) if other != log.topic]
-            said += tr("\nIt shares files with {topics}", topics=listed(others))
+        said += _describe(plan, log.topic, list(given.attachments))
     elif noticed or overruled:
         said += tr("\nIt is a draft. Name its files and its check, then delete `draft: true` to have it built.")
     else:
-        said += tr("\nFill it in, then run: {command}", command=command_line("handoff", "check", log.topic))
-    status = plan.topics[log.topic].status
-    document = {"format": 1, "topic": log.topic, "path": path, "status": status, "problems": problems}
-    if log.doubts and source not in ("", "-"):  # a finished plan was not written for us, and needs no mending
+        said += tr("\nFill it in, then run: {command}", command=check)
+    if _is_left_to_a_scout(ws, log, source):
         said += tr(
             "\nA scout reads it when the takeover starts. `takeover plan` shows its draft, "
             "and `{command}` what is unclear.",
-            command=command_line("handoff", "check", log.topic),
+            command=check,
         )
         problems = []
     say_of_topics(as_json, ws, [log.topic], document, said, problems)
+
+
+def _is_left_to_a_scout(ws: "Workspace", log: "Log", source: str) -> bool:
+    """A plan in a file was not written for us, and nobody need mend it line by line."""
+    from handoff_takeover.config import NOBODY
+
+    return bool(log.doubts) and source not in ("", "-") and ws.config.run.scout != NOBODY
 
 
 def _read_source(ws: "Workspace", name: str) -> "Source":
@@ -96,7 +99,13 @@ def _read_source(ws: "Workspace", name: str) -> "Source":
     return Source(read_input(str(task_list)), attachments)
 
 
-def _status_in_words(plan: "Plan", topic: str) -> str:
+def _describe(plan: "Plan", topic: str, attachments: list[str]) -> str:
     from handoff_takeover.views import plan as view
 
-    return labelled(term(view.state_of(plan, topic)), listed(plan.in_the_way(topic)))
+    said = tr(" ({note})", note=labelled(term(view.state_of(plan, topic)), listed(plan.in_the_way(topic))))
+    if attachments:
+        said += tr("\nAttached {names}", names=listed(attachments, 10))
+    sharing = {other for overlap in plan.overlaps if topic in overlap.topics for other in overlap.topics}
+    if sharing:
+        said += tr("\nIt shares files with {topics}", topics=listed(sorted(sharing - {topic})))
+    return said

@@ -121,7 +121,8 @@ def _write_entry(ws: Workspace, request: Request, source: Source | None) -> tupl
         plan_folder.require_room(attachments, file.parent)
         if marks["worktree"]:
             holding.hold(ws.git, commit)
-        plan_folder.copy(attachments, file.parent)  # first, since a takeover may begin as soon as the log is there
+        # These come first, since a takeover may begin as soon as the log is there.
+        plan_folder.copy(ws, attachments, ws.handoffs.place_of(file.parent.name))
         if old:
             ws.handoffs.append(old, entry)
         else:

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_takeover import files
+from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError
+from handoff_takeover.git import excludes
 from handoff_takeover.logs import folder
 from handoff_takeover.logs.model import LOG
 from handoff_takeover.phrases import listed, phrase
@@ -65,7 +67,12 @@ def _fits(source: Path, copy: Path, destination: Path) -> bool:
     return not copy.exists() or (copy.is_file() and copy.read_bytes() == source.read_bytes())
 
 
-def copy(attachments: dict[str, Path], destination: Path) -> None:
+def copy(ws: Workspace, attachments: dict[str, Path], place: str) -> None:
+    """Into the topic's folder `place`. What git ignores or encrypts where it lies stays out of git there too."""
+    names = {os.path.relpath(source.resolve(), ws.here): name for name, source in attachments.items()}
+    private = excludes.private(ws.git.at(ws.here), [path for path in names if not path.startswith("../")])
+    if private:
+        excludes.keep_private(ws.git, ws.common, [f"{place}/{names[path]}" for path in sorted(private)])
     for name, source in attachments.items():
-        if not (destination / name).exists():
-            files.replace(destination / name, source.read_bytes())
+        if not (ws.root / place / name).exists():
+            files.replace(ws.root / place / name, source.read_bytes())

@@ -9,7 +9,12 @@ _LONGEST_LINE = 400
 
 def decisions_and_answers(log: Log, later_keys: set[str]) -> list[str]:
     """A line for each. `later_keys` are the dotted keys that later topics have set."""
-    lines = [_describe(decision) for decision in log.decisions if _is_in_force(decision, later_keys)]
+    in_force = [decision for decision in log.decisions if _is_in_force(decision, later_keys)]
+    lines = [f"{decision.id} {_describe(decision)}" for decision in in_force]  # a later log may cite the id
+    if lines:  # a decision may have been made for a todo that was never built
+        for todo in log.todos:
+            if todo.state == "dropped":
+                lines.append(f"Dropped, with what was decided for it: {one_line(todo.text, 150)} Reason: {todo.why}")
     for question in log.questions:
         if question.answer:
             lines.append(f"Asked: {one_line(question.text, 150)} The person: {question.answer}")

@@ -39,7 +39,7 @@ def test_both_sides_reach_the_reviewer_the_terminal_and_the_page_and_never_git(p
     steps.clean(lane)
     steps.end()
 
-    said = lane_view.render(detail.gather(steps.ws, lane, with_diff=False)).text().plain
+    said = lane_view.render(detail.gather(steps.ws, lane, with_diff=False), steps.ws.planner.plan()).text().plain
     assert "OLD-PRICE" in said and "NEW-PRICE" in said and "done/a/mockup.png" in said
     assert [Path(path).read_text() for path in re.findall(r"/\S+page.png$", said, re.M)] == [
         "OLD-PRICE\n",

@@ -5,7 +5,6 @@ file and rename their own folder, so an edit that came too late for the candidat
 """
 
 import os
-import re
 import shutil
 import time
 from contextlib import suppress
@@ -14,11 +13,9 @@ from pathlib import Path
 from handoff_takeover import files
 from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.workspace import Workspace
-from handoff_takeover.git import repository, target, working_tree
+from handoff_takeover.git import excludes, target, working_tree
 from handoff_takeover.git.runner import Git, literal
 from handoff_takeover.phrases import Words, phrase
-
-_OUR_COMMENT = "# takeover: private in the folder that this has moved from"
 
 
 def advance_target(ws: Workspace, branch: str, old: str, new: str, updates: list[e.LogUpdate]) -> bool:
@@ -73,7 +70,7 @@ def move(ws: Workspace, update: e.LogUpdate) -> None:
     place = ws.root / update.place
     if not update.is_move or not source.exists():
         return
-    _keep_private(ws, update)
+    excludes.keep_private(ws.git, ws.common, [f"{update.place}/{name}" for name in update.private], update.source)
     for name in _in_the_way(source, place):
         _make_room(ws, update.place, name)
     place.parent.mkdir(exist_ok=True)
@@ -166,32 +163,3 @@ def _holds(path: Path, content: bytes | None) -> bool:
 
 def _is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
-
-
-def _keep_private(ws: Workspace, update: e.LogUpdate) -> None:
-    """A rule that names the old folder does not cover the new one, where the user's next `git add -A` would leak it.
-
-    So each such file gets a rule in `.git/info/exclude`, in place of any that we wrote for its old path.
-    """
-    exclude = ws.common / "info/exclude"
-    before = exclude.read_bytes().decode(errors="surrogateescape") if exclude.exists() else ""
-    after = re.sub(rf"(?m)^{_OUR_COMMENT}\n{re.escape(_pattern(update.source))}/.*\n", "", before)
-    if after and not after.endswith("\n"):
-        after += "\n"
-    for path in _exposed(ws.git, [f"{update.place}/{name}" for name in update.private]):
-        after += f"{_OUR_COMMENT}\n{_pattern(path)}\n"
-    if after.strip() != before.strip():
-        files.replace(exclude, after.encode(errors="surrogateescape"))
-
-
-def _exposed(git: Git, paths: list[str]) -> list[str]:
-    """The paths that git would neither ignore nor encrypt."""
-    if not paths:
-        return []
-    covered = {*repository.ignored(git, paths), *repository.encrypted(git, paths)}
-    return [path for path in paths if path not in covered]
-
-
-def _pattern(path: str) -> str:
-    """For exactly that path. A pattern cannot hold a newline, so `?` stands in for one."""
-    return "/" + re.sub(r"([*?[\\ ])", r"\\\1", path).replace("\n", "?")
