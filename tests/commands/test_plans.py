@@ -126,6 +126,19 @@ def test_tasks_keep_their_ids_their_order_and_their_steps(project, plan, vouched
     assert reader.read("cart", "log.md", project.read("docs/handoffs/cart/log.md")).branch == "cart"
 
 
+@pytest.mark.parametrize(("above", "level"), [
+    ("Context\nWhy.", "##"), ("Context\nWhy.", "###"), ("Tasks", "###"),
+    ("Decisions\n- D1 Use CSV", "##"), ("Decisions\n- D1 Use CSV", "###"), ("Open questions\n- Q1 Why?", "##"),
+])  # fmt: skip
+def test_a_task_is_work_whatever_section_comes_before_it(above, level):
+    text = f"## Todos\n- [ ] T1 First\n## {above}\n{level} Task 2: Second\n\nDo it.\n"
+
+    log = reader.read("cart", "log.md", text)
+
+    assert [todo.text for todo in log.todos] == ["First", "Task 2: Second"] and log.doubts
+    assert len(log.decisions) + len(log.questions) == above.count("- ")
+
+
 def test_a_tasks_files_are_only_those_under_that_label():
     assert reader.read("cart", "log.md", SUPERPOWERS).todos[1].files == ["cart.py"]
 

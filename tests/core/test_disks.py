@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from handoff_takeover.git import letter_case, working_tree
+from handoff_takeover.git import disk, letter_case, working_tree
 from handoff_takeover.git.runner import Git
 from support.project import start
 
@@ -124,6 +124,14 @@ def test_a_file_that_git_always_calls_modified_is_nobodys_work(project, content,
 
     assert project.done() == ["a"] and project.git("rev-parse", "main:old.bat") == before
     assert len(project.git("worktree", "list").split("\n")) == 1
+
+
+def test_only_such_a_file_counts_as_seeming_modified(project):
+    start(project, "a")
+    always_dirty(project, "a\r\n", "text eol=lf")
+    project.write("README.md", "edited")
+
+    assert disk.only_seem_modified(Git(project.root)) == {"old.bat"}
 
 
 def test_a_builders_edit_of_such_a_file_lands(project):

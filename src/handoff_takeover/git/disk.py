@@ -4,8 +4,9 @@ import os
 import unicodedata
 from pathlib import Path
 
-from handoff_takeover.git.runner import Git, newline_terminated
+from handoff_takeover.git.runner import Git, literal, newline_terminated
 
+_MOST_PATHS = 500  # as the arguments of one command
 _MODE_OF = {False: "100644", True: "100755"}  # by whether a file is executable
 
 
@@ -52,9 +53,14 @@ def only_seem_modified(git: Git) -> set[str]:
 
     Each was committed before its attributes were set, as one with CRLF before `eol=crlf`. Adding it would convert it.
     """
+    modified = git.names("ls-files", "-z", "--modified")
+    lines = []
+    for start in range(0, len(modified), _MOST_PATHS):
+        paths = map(literal, modified[start : start + _MOST_PATHS])
+        lines += git.names("ls-files", "-z", "--stage", "--eol", "--", *paths)
     blobs = {}
     found = set()
-    for line in git.names("ls-files", "-z", "--modified", "--stage", "--eol"):
+    for line in lines:
         entry, line_ends, path = line.split("\t", 2)
         mode, blob, stage = entry.split()
         file = git.folder / path

@@ -51,9 +51,8 @@ def find(takeover: Takeover, topic: str, tip: str) -> Start | None:
         _require_no_fetch(git, log, is_fetched=bool(remote))
         return None
     checkout = next((path for path, branch in takeover.ws.worktrees.all() if branch == log.branch), None)
-    return _from_started_work(
-        takeover, log, tip, _Started(start, name, phrase("the branch {branch}", branch=name), checkout)
-    )
+    origin = phrase("the branch {branch}", branch=name)
+    return _from_started_work(takeover, log, tip, _Started(start, name, origin, checkout))
 
 
 def _from_detached_worktree(takeover: Takeover, log: Log, tip: str) -> Start | None:
@@ -62,11 +61,10 @@ def _from_detached_worktree(takeover: Takeover, log: Log, tip: str) -> Start | N
     if not start:
         return None
     checkout = takeover.ws.worktrees.named(log.worktree)
-    is_still_there = checkout and repository.commit(takeover.git.at(checkout), "HEAD") == start
+    if checkout and repository.commit(takeover.git.at(checkout), "HEAD") != start:
+        checkout = None
     origin = phrase("the worktree {name}", name=log.worktree)
-    return _from_started_work(
-        takeover, log, tip, _Started(start, log.worktree, origin, checkout if is_still_there else None)
-    )
+    return _from_started_work(takeover, log, tip, _Started(start, log.worktree, origin, checkout))
 
 
 def _from_started_work(takeover: Takeover, log: Log, tip: str, started: _Started) -> Start | None:

@@ -26,9 +26,10 @@ def fold_headings(blocks: list[Block], lines: list[str]) -> list[Block]:
     while index < len(blocks):
         block = blocks[index]
         body = _body_of_task(block, blocks, index + 1)
-        if body:
-            block = _as_list(block, body, lines)
-        folded.append(block)
+        if body:  # it is work whatever section comes before it, so it gets a heading that says so
+            folded += [replace(block, text="Todos"), _as_list(block, body, lines)]
+        else:
+            folded.append(block)
         index += 1 + len(body)
     return folded
 
@@ -94,7 +95,7 @@ def _has_tasks(section: Section) -> bool:
     if section.kind in LETTERS or vocabulary.section_named(section.title) in ("context", "state"):  # that is prose
         return False
     for bullet in _bullets(section.blocks):
-        if _is_folded(bullet) or _has_box_with(_TASK_NUMBER, bullet):
+        if _has_box_with(_TASK_NUMBER, bullet):
             return True
         if _has_box_with(_PLAIN_NUMBER, bullet) and section.kind != "ignored":
             return True
@@ -105,18 +106,9 @@ def _split_off_tasks(section: Section) -> Section:
     tasks = []
     for block in section.blocks:
         if block.kind == "list":
-            tasks.append(replace(block, children=[bullet for bullet in block.children if _is_task(bullet)]))
-            block.children = [bullet for bullet in block.children if not _is_task(bullet)]
+            tasks.append(replace(block, children=[bullet for bullet in block.children if BOX.match(bullet.text)]))
+            block.children = [bullet for bullet in block.children if not BOX.match(bullet.text)]
     return replace(section, kind="todos", blocks=tasks)
-
-
-def _is_task(bullet: Block) -> bool:
-    return bool(BOX.match(bullet.text)) or _is_folded(bullet)
-
-
-def _is_folded(bullet: Block) -> bool:
-    """Whether `fold_headings` has made it."""
-    return bullet.source.startswith(("#", "**")) and bool(_TASK_TITLE.match(split_box(bullet.text)[1]))
 
 
 def _has_box_with(number: re.Pattern[str], bullet: Block) -> bool:
