@@ -14,7 +14,7 @@ from handoff_takeover.core.journal.records import Style
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.secrets import LEFT_OUT, Secrets
 from handoff_takeover.errors import HandoffError
-from handoff_takeover.git import repository
+from handoff_takeover.git import excludes, repository
 from handoff_takeover.git.runner import Git
 from handoff_takeover.logs.model import LOG, Log
 from handoff_takeover.phrases import Words, phrase
@@ -77,9 +77,7 @@ class Subjects:
     def _is_private(self, topic: str) -> bool:
         if topic not in self._private_topics:
             log = [f"{self._config.dir}/{topic}/{LOG}"]
-            self._private_topics[topic] = bool(
-                repository.ignored(self._git, log) or repository.encrypted(self._git, log)
-            )
+            self._private_topics[topic] = bool(excludes.private(self._git, log))
         return self._private_topics[topic]
 
     @cached_property

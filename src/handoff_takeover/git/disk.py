@@ -4,6 +4,7 @@ import os
 import unicodedata
 from pathlib import Path
 
+from handoff_takeover.git import config
 from handoff_takeover.git.runner import Git, literal, newline_terminated
 
 _MOST_PATHS = 500  # as the arguments of one command
@@ -12,11 +13,11 @@ _MODE_OF = {False: "100644", True: "100755"}  # by whether a file is executable
 
 def folded(path: str) -> str:
     """The same for two names that are one file on a Mac."""
-    return unicodedata.normalize("NFC", path).lower()
+    return _composed(path).lower()
 
 
 def ignores_case(git: Git) -> bool:
-    return git.attempt("config", "--type=bool", "core.ignoreCase").out == "true"
+    return config.is_on(git, "core.ignoreCase")
 
 
 class Spellings:

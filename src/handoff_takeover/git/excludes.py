@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from handoff_takeover import files
-from handoff_takeover.git import repository
+from handoff_takeover.git import repository, working_tree
 from handoff_takeover.git.runner import Git
 
 _OUR_COMMENT = "# takeover: private in the folder that this has moved from"
@@ -36,5 +36,5 @@ def keep_private(git: Git, common: Path, paths: list[str], moved_from: str = "")
 
 
 def _pattern(path: str) -> str:
-    """For exactly that path. A pattern cannot hold a newline, so `?` stands in for one."""
-    return "/" + re.sub(r"([*?[\\ ])", r"\\\1", path).replace("\n", "?")
+    """A line of that file cannot hold a newline, so `?` stands in for one."""
+    return working_tree.as_ignore_pattern(path).replace("\n", "?")

@@ -4,6 +4,7 @@ Git calls a driver only when both sides have changed a file. One of them has lan
 if the driver gives back just one, git's own merge is used instead: it keeps both, or leaves the conflict to a builder.
 """
 
+from handoff_takeover.git import config
 from handoff_takeover.git.runner import Git, each_with
 
 # Git replaces %O, %A and %B by files with the old version, ours and theirs. The result goes into %A.
@@ -18,6 +19,5 @@ esac"""
 
 def options(git: Git) -> list[str]:
     """For a git command that merges."""
-    found = git.attempt("config", "-z", "--get-regexp", r"^merge\..*\.driver$").out
-    drivers = dict(setting.partition("\n")[::2] for setting in found.split("\0") if setting)
+    drivers = dict(config.matching(git, r"^merge\..*\.driver$"))
     return each_with("-c", (f"{key}={_KEEPING_BOTH_SIDES.format(driver=driver)}" for key, driver in drivers.items()))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_takeover.errors import WaitingError
-from handoff_takeover.git import additions, changelogs, diffs, merge_drivers
+from handoff_takeover.git import additions, changelogs, config, diffs, merge_drivers
 from handoff_takeover.git.repository import Entry, entries, existing, inside, merge_base, text_of
 from handoff_takeover.git.runner import Git, GitError, TimedOut, each_with, literal, nul_terminated
 from handoff_takeover.phrases import phrase
@@ -139,7 +139,7 @@ def apply_diff(git: Git, old: str, new: str, onto: str, keep: str, union: Collec
 def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
     """A commit that may enter the user's history, so it is signed if theirs are: commit-tree ignores the setting."""
     arguments = [*each_with("-p", dict.fromkeys(parents)), tree]
-    if git.attempt("config", "--type=bool", "commit.gpgsign").out != "true":
+    if not config.is_on(git, "commit.gpgsign"):
         return git("commit-tree", *arguments, stdin=message)
     try:  # a signer may wait for a passphrase or a touch, and the person may be asleep
         result = git.attempt_with_limit("commit-tree", "-S", *arguments, seconds=git.limit.seconds, stdin=message)

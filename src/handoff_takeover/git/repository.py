@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_takeover.errors import UsageError
-from handoff_takeover.git import disk
+from handoff_takeover.git import config, disk
 from handoff_takeover.git.runner import NOT_BARE, Git, literal, newline_terminated, nul_terminated, without
 from handoff_takeover.phrases import phrase
 from handoff_takeover.text import digest
@@ -72,7 +72,7 @@ def locate(folder: Path) -> Location:
 def _is_checkout_set_bare(folder: Path) -> bool:
     """Some tools leave `core.bare` set by mistake. A repository that is really bare has no index."""
     git = Git(folder)
-    return git.attempt("config", "--type=bool", "core.bare").out == "true" and git_path(git, "index").exists()
+    return config.is_on(git, "core.bare") and git_path(git, "index").exists()
 
 
 def git_path(git: Git, name: str) -> Path:

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from handoff_takeover.git import disk, merge_drivers, merging, repository
+from handoff_takeover.git import config, disk, merge_drivers, merging, repository
 from handoff_takeover.git.repository import Change
 from handoff_takeover.git.runner import Git, GitError, literal, newline_terminated, nul_terminated
 from handoff_takeover.git.worktrees import CHECK_OUT, WHOLE
@@ -88,8 +88,7 @@ def declared_submodules(git: Git) -> list[str]:
     """The paths in `.gitmodules`, except any that would lead out of the worktree."""
     if not (git.folder / ".gitmodules").exists():
         return []
-    found = git.attempt("config", "-z", "-f", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$").out
-    paths = (entry.partition("\n")[2] for entry in found.split("\0") if entry)
+    paths = [path for _, path in config.matching(git, r"^submodule\..*\.path$", ".gitmodules")]
     return [path for path in paths if git.folder.resolve() in (git.folder / path).resolve().parents]
 
 
@@ -264,11 +263,11 @@ def switch(git: Git, commit: str, keep: Collection[str]) -> None:
     reveal(git, _hidden(git))  # git would leave such a file as the last commit had it
     git("update-ref", "--no-deref", "HEAD", commit)
     git(*WHOLE, *CHECK_OUT)
-    patterns = [*_CACHES, *INSTALLS, *map(_as_ignore_pattern, keep)]
+    patterns = [*_CACHES, *INSTALLS, *map(as_ignore_pattern, keep)]
     git("clean", "-ffdqx", *(f"--exclude={pattern}" for pattern in patterns))
 
 
-def _as_ignore_pattern(path: str) -> str:
+def as_ignore_pattern(path: str) -> str:
     """The gitignore pattern that matches exactly this path."""
     return "/" + re.sub(r"([*?[\\ ])", r"\\\1", path)
 

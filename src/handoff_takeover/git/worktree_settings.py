@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from handoff_takeover.git import config
 from handoff_takeover.git.runner import NO_HOOK_FILES, Git
 
 
@@ -36,9 +37,7 @@ class WorktreeSettings:
     def configured_hooks(self) -> list[ConfiguredHook]:
         events: dict[str, list[str]] = {}
         commands = {}
-        found = Git(self._checkout).attempt("config", "-z", "--get-regexp", r"^hook\..*\.(event|command)$").out
-        for setting in filter(None, found.split("\0")):
-            key, _, value = setting.partition("\n")
+        for key, value in config.matching(Git(self._checkout), r"^hook\..*\.(event|command)$"):
             name, _, field = key.removeprefix("hook.").rpartition(".")
             if field == "event":
                 events.setdefault(name, []).append(value)

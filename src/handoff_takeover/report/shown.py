@@ -11,7 +11,7 @@ from handoff_takeover.core.journal import events as e
 from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.records import Shot
 from handoff_takeover.core.workspace import Workspace
-from handoff_takeover.git import repository
+from handoff_takeover.git import excludes
 from handoff_takeover.logs.model import Log
 
 
@@ -75,7 +75,7 @@ def mockups(ws: Workspace, lane: Lane, log: Log) -> list[str]:
     paths = [str(file.relative_to(ws.root)) for file in attached]
     its_findings = findings_of(ws, lane, log)
     paths = [path for path in paths if path not in its_findings]
-    private = {*repository.ignored(ws.git, paths), *repository.encrypted(ws.git, paths)} if paths else set()
+    private = excludes.private(ws.git, paths)
     return [str(ws.root / path) for path in paths if path not in private or Path(path).name in log.text]
 
 

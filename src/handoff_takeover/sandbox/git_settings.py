@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from handoff_takeover.git import config
 from handoff_takeover.git.runner import Git
 
 Setting = tuple[str, str]
@@ -17,9 +18,7 @@ _HOLDS_A_LOGIN = re.compile(r"^credential\.|\.extraheader$", re.I)
 
 
 def remote_urls(git: Git) -> list[Setting]:
-    found = git.attempt("config", "-z", "--get-regexp", r"^remote\..*\.(url|pushurl)$").out
-    entries = (entry.partition("\n") for entry in found.split("\0"))
-    return [(key, url) for key, _, url in entries if url]
+    return [(key, url) for key, url in config.matching(git, r"^remote\..*\.(url|pushurl)$") if url]
 
 
 def against_pushing(remotes: list[Setting]) -> list[Setting]:
