@@ -184,13 +184,14 @@ def _questions(ws: Workspace, plan: Plan, selected: Collection[str]) -> list[Ask
 
 
 def _topics(ws: Workspace, plan: Plan, snapshot: Snapshot, lanes: list[Lane]) -> list[TopicStatus]:
-    """The open topics, and those that the latest takeover has closed."""
+    """The open topics, those that the latest takeover has closed, and those in `done/` whose work is missing."""
     state = ws.state
     order = lane_status.lane_order(ws, snapshot.plan)
     found = {}
     for lane in lanes:
-        if lane.landing.closed_as in plan.done and state.is_current(lane):
-            status = "held" if snapshot.is_missing(lane) else "closed"
+        is_held = lane.topic in plan.holds
+        if lane.landing.closed_as in plan.done and (is_held or state.is_current(lane)):
+            status = "held" if is_held or snapshot.is_missing(lane) else "closed"
             found[lane.topic] = TopicStatus(lane.topic, status, *plan.done[lane.landing.closed_as].progress, [])
     for name, topic in plan.topics.items():
         found[name] = TopicStatus(name, topic.status, *topic.log.progress, topic.waits_for)

@@ -31,6 +31,10 @@ TAKEN_AWAY = {
     "revert of its commits": "git revert --no-edit $BEFORE..$MERGE^2",
     "revert, thrice": "git revert --no-edit -m 1 $MERGE; git revert --no-edit HEAD; git revert --no-edit HEAD",
 }
+LOG_LEFT_IN_DONE = {
+    "restored": "git reset -q --hard $BEFORE; rm -r docs/handoffs/a; git restore --source=$TIP docs/handoffs/done",
+    "never removed": "git reset -q $BEFORE; rm a.txt a-more.txt",
+}
 REWRITTEN = {
     "amend": "git commit -q --amend -m Reworded",
     "squash": "git reset -q --soft $BEFORE; git commit -qm Squashed",
@@ -329,3 +333,39 @@ def test_a_done_folder_that_was_pruned_is_not_reported_as_lost(project):
     found = project.run()
 
     assert (found["needs"], found["problems"]) == ([], [])
+
+
+def another_takeover(project, code):
+    project.log("c")
+    return project.run(code=code)
+
+
+@pytest.mark.parametrize("how", LOG_LEFT_IN_DONE)
+def test_a_log_in_done_whose_work_was_reset_away_is_named_after_later_takeovers_too(project, how):
+    rewrite(project, LOG_LEFT_IN_DONE[how])
+
+    found = another_takeover(project, code=3)
+
+    assert not found["finished"] and topic_statuses(found) == {"a": "held", "c": "closed"}
+    assert "takeover retry a" in " ".join(need["hint"] for need in found["needs"] if need["topic"] == "a")
+    assert "no longer" in project.takeover("report").text
+    retry(project, "a")
+    assert project.run()["finished"]
+    assert project.git("ls-files", "*.txt").split() == ["a-more.txt", "a.txt", "c-more.txt", "c.txt"]
+
+
+def test_a_revert_is_on_record_in_git_so_later_takeovers_do_not_name_it(project):
+    rewrite(project, TAKEN_AWAY["revert"])
+
+    found = another_takeover(project, code=0)
+
+    assert (found["needs"], topic_statuses(found)) == ([], {"c": "closed"})
+
+
+def test_a_later_handoff_of_the_same_name_is_not_held_for_the_one_that_was_reset_away(project):
+    rewrite(project, LOG_LEFT_IN_DONE["restored"])
+    project.log("a", "### Todos\n- [ ] T1 Write it differently\n  - files: `a.txt`, `a-more.txt`\n")
+
+    found = project.run(code=None)
+
+    assert (found["needs"], topic_statuses(found)) == ([], {"a": "closed"})

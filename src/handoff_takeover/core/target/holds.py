@@ -7,6 +7,7 @@ from handoff_takeover.core.journal.lane import Lane
 from handoff_takeover.core.journal.scouts import Scouts
 from handoff_takeover.core.journal.state import State
 from handoff_takeover.core.target.landings import Landings
+from handoff_takeover.core.target.target_logs import TargetLogs
 from handoff_takeover.logs import entries
 from handoff_takeover.logs.folder import Logs
 from handoff_takeover.logs.model import Log
@@ -40,11 +41,16 @@ def landed_elsewhere(logs: Logs, landings: Landings, target: str, tip: str) -> d
     return found
 
 
-def taken_off(logs: Logs, lanes: list[Lane], landed: Mapping[int, str], state: State) -> dict[str, Notice]:
+def taken_off(
+    logs: Logs, landed: Mapping[int, str], state: State, target_logs: TargetLogs, tip: str
+) -> dict[str, Notice]:
     """The topics that this clone has landed, that the target has lost since, and that still matter."""
     found = {}
-    for lane in lanes:
-        if landed.get(lane.number) == "" and _still_matters(lane, logs, state):
+    for number in sorted(landed):
+        lane = state.lanes[number]
+        if landed[number]:
+            continue
+        if _still_matters(lane, logs, state) or _is_done_only_on_disk(lane, logs, state, target_logs, tip):
             found[lane.topic] = _why_taken_off(lane)
     return found
 
@@ -71,6 +77,18 @@ def _still_matters(lane: Lane, logs: Logs, state: State) -> bool:
         return _is_same_handoff(lane, logs.open[lane.topic])
     is_on_screen = state.is_current(lane) and lane.landing.closed_as in logs.done
     return is_on_screen or lane.topic in _dependencies(logs)
+
+
+def _is_done_only_on_disk(lane: Lane, logs: Logs, state: State, target_logs: TargetLogs, tip: str) -> bool:
+    """Whether the lane's log is in `done/`, while the target has neither that log nor the work.
+
+    Git then has no record of the topic, as it has after a revert, so nothing else would ever say that it is not done.
+    """
+    name = lane.landing.closed_as
+    has_later_handoff = lane.topic in logs.open or name != state.latest[lane.topic].landing.closed_as
+    if not tip or has_later_handoff or name not in logs.done:
+        return False
+    return not target_logs.in_done(tip, name)
 
 
 def _is_same_handoff(lane: Lane, log: Log) -> bool:

@@ -97,7 +97,7 @@ class Planner:
 
         landed = self._landings.of_lanes(merged, {target: tip})
         absent = holds.landed_elsewhere(logs, self._landings, target, tip)
-        absent |= holds.taken_off(logs, lanes, landed, self._journal.state)
+        absent |= holds.taken_off(logs, landed, self._journal.state, self._target_logs, tip)
         held = holds.behind_the_remote(behind, self._target.remote_name, target)
         unread = holds.unread(logs, self._journal.state.scouts) if self._has_scout else {}
         held |= holds.stopped(logs, lanes, landed) | unread | absent
