@@ -76,6 +76,15 @@ def vitepress(options):
     return {"docs/.vitepress/config.mjs": f"export default {{\n{options}\n}}\n"}
 
 
+def docker(lines, name="Dockerfile"):
+    return {name: f"FROM scratch\n{lines}\n"}
+
+
+def gem(files):
+    fields = 'spec.name = "shop"; spec.version = "1.0"; spec.summary = "A shop"; spec.authors = ["Shop"]'
+    return {"shop.gemspec": f"Gem::Specification.new do |spec|\n  {fields}\n  spec.files = {files}\nend\n"}
+
+
 # By name: the files, and the one that gets the exclusion.
 CASES = {
     "npm": (npm() | {".gitignore": ".env\n", ".env": "KEY=1\n"}, NPMIGNORE),
@@ -147,6 +156,22 @@ CASES = {
     "cargo include elsewhere": (cargo('include = ["/src"]\n'), NOTHING),
     "cargo include": (cargo('include = ["/src", "*.md"]\n'), "Cargo.toml"),
     "cargo file beats folder": (cargo('include = ["/src", "docs/**", "!docs/handoffs"]\n'), "Cargo.toml"),
+    "gem": (gem('`git ls-files -z`.split("\\x0").reject { |f| f.match(%r{\\A(?:bin|test)/}) } # not docs'), BY_HAND),
+    "gem popen": (gem('IO.popen(%w[git ls-files -z]) { |ls| ls.readlines("\\x0", chomp: true) }'), BY_HAND),
+    "gem glob": (gem('Dir["**/*"] - ["docs/index.md"]'), BY_HAND),
+    "gem elsewhere": (gem('Dir["shop/**/*"] + `git ls-files shop`.split'), NOTHING),
+    "gem rejected": (gem("`git ls-files`.split.reject { |f| f.match(%r{\\A(?:docs|test)/}) }"), NOTHING),
+    "gem as hinted": (gem('`git ls-files`.split.reject { |file| file.start_with?("docs/handoffs/") }'), NOTHING),
+    "docker": (docker("COPY . ."), ".dockerignore"),
+    "docker flags": (docker("copy --chown=1:1 shop \\\n  ./docs/ /app/", "Dockerfile.prod"), ".dockerignore"),
+    "docker json": (docker('ADD ["*", "/app/"]', "Containerfile"), ".dockerignore"),
+    "docker elsewhere": (docker("COPY shop docs/*.md /app/\n# COPY . ."), NOTHING),
+    "docker stage": (docker("COPY shop /shop\nFROM scratch\nCOPY --from=0 . ."), NOTHING),
+    "docker aside": (docker("COPY . .", "shop/Dockerfile"), NOTHING),
+    "docker ignored": (docker("COPY . .") | {".dockerignore": "docs/\r\n"}, NOTHING),
+    "docker allow list": (docker("COPY . .") | {".dockerignore": "*\n!shop\n"}, NOTHING),
+    "docker near misses": (docker("COPY . .") | {".dockerignore": "handoffs\n*.md\n# docs\n"}, ".dockerignore"),
+    "docker own file": (docker("COPY . .") | {"Dockerfile.dockerignore": ".git\n"}, "Dockerfile.dockerignore"),
     "mkdocs": (mkdocs("# exclude_docs: handoffs/\n"), "mkdocs.yml"),
     "mkdocs yaml": ({"mkdocs.yaml": "site_name: Shop\ndocs_dir: ./docs/"}, "mkdocs.yaml"),
     "mkdocs elsewhere": (mkdocs("docs_dir: docs/drafts\n"), NOTHING),

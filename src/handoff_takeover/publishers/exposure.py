@@ -10,13 +10,15 @@ from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git
 from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import Words, phrase
-from handoff_takeover.publishers import cargo, npm, script_sites, sdist, sphinx, yaml_sites
+from handoff_takeover.publishers import cargo, docker, gem, npm, script_sites, sdist, sphinx, yaml_sites
 from handoff_takeover.publishers.project import BOM, Leak, Project, Publisher
 
 _PUBLISHERS: tuple[Publisher, ...] = (
     npm.leaks,
     cargo.leaks,  # before the sdist, since maturin takes what Cargo packages
     sdist.leaks,
+    gem.leaks,
+    docker.leaks,
     sphinx.leaks,
     yaml_sites.mkdocs,
     yaml_sites.jekyll,
