@@ -12,6 +12,10 @@ FILES = {
     ".yarnrc.yml": f'npmAuthToken: "{VALUE}"',
     ".gradle/gradle.properties": f"org.gradle.jvmargs=-Xmx2g\nnexusPassword={VALUE}\n",
     ".cache/huggingface/token": VALUE,
+    ".m2/settings.xml": f"<settings><server><id>-Xmx2g</id>\n<password>{VALUE}</password></server></settings>",
+    ".nuget/NuGet/NuGet.Config": f'<?xml version="1.0"?>\n<add key="ClearTextPassword" value="{VALUE}" />',
+    ".config/pip/pip.conf": f"[global]\nindex-url = https://me:{VALUE}@packages.example/simple",
+    ".config/pypoetry/auth.toml": f'[http-basic.ours]\npassword = "{VALUE}"',
 }
 
 

@@ -3,6 +3,7 @@
 Such a value is long, and stands under a name or in a URL that suggests a credential.
 """
 
+import html
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -25,6 +26,8 @@ _PARAMETER = re.compile(
 _ASSIGNMENT = re.compile(
     r"""(?<![\w.-])([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(?=([^\s"'].*)))"""
 )
+# `<password>…</password>`, as Maven has it, or `key="Password" value="…"`, as NuGet has it
+_IN_XML = re.compile(r"""(?:<|\bkey=")([\w.-]+)(?:>|"\s+value=")([^<"]+)""")
 _COMMENT = re.compile(r"\s+#.*")
 _CODE = re.compile(r"^\$[{(]|^[\w.]+[(\[]")  # `${OTHER}` or `os.getenv(`: the value is elsewhere
 _LINE_OF_A_PRIVATE_KEY = re.compile(r"[A-Za-z0-9+/]{40,}")
@@ -48,7 +51,7 @@ def in_variables(env: Mapping[str, str]) -> set[str]:
 
 
 def in_file(file: Path) -> set[str]:
-    """It may be in any format that has `name = value` or `name: value`, or hold nothing but a key."""
+    """It may be in any format that has `name = value` or `name: value`, be XML, or hold nothing but a key."""
     if not file.is_file() or file.stat().st_size > LARGEST_FILE:
         return set()
     text = file.read_text("utf-8-sig", "replace")
@@ -59,6 +62,9 @@ def in_file(file: Path) -> set[str]:
         value = in_double_quotes or in_single_quotes or _COMMENT.sub("", bare)
         if not _CODE.search(bare):
             found.update(_in_value(name, value))
+    if text.lstrip().startswith("<"):
+        for name, value in _IN_XML.findall(text):
+            found.update(_in_value(name, html.unescape(value)))
     return _long(found)
 
 
