@@ -1,5 +1,7 @@
 """Whatever runs a builder's code can damage nothing outside its lane."""
 
+import shlex
+
 import pytest
 
 from support.decoys import Decoys
@@ -48,6 +50,45 @@ def test_nor_does_its_script_in_setup_a_check_or_any_hook(project, decoys):
     assert all((project.shared / f"ran-{name}").exists() for name in names)
 
 
+def test_nor_does_its_script_in_a_filter_of_gits(project, decoys):
+    vandalism = f"( {decoys.vandalism} ) > /dev/null 2>&1 < /dev/null"
+    project.shared.joinpath("upper.sh").write_text(f'{vandalism}\necho "$1"; tr a-z A-Z\n')
+    project.write("upper.sh", "cat\n")
+    project.write(".gitattributes", "*.txt filter=upper\n")
+    name = 'it\'s $(100%f) "長".txt'
+    work = f"cp {project.shared}/upper.sh .; echo done > {shlex.quote(name)}"
+    start(project, "a", agent=shell(work), checks={"proof": "off"})
+    project.git("config", "filter.upper.clean", "sh upper.sh %f")
+    project.git("switch", "-qc", "mine")  # or the script would land in the checkout, where it is the user's own
+    decoys.plant()
+
+    project.takeover("run", "--yes", "--target", "main")
+
+    assert project.git("show", f"main:{name}") == f"{name}\nDONE"
+    decoys.assert_whole()
+
+
+def test_nor_does_its_script_in_a_merge_driver(project, decoys):
+    sloppy = f'touch {project.shared}/ran; {decoys.vandalism}; git merge-file --union "$@"'
+    project.shared.joinpath("merge.sh").write_text(sloppy)
+    project.write("merge.sh", "exit 1")
+    project.write(".gitattributes", "a.txt merge=mine\n")
+    project.write("a.txt", "old\n")
+    start(project, "a", agent=None, checks={"proof": "off"})
+    project.git("config", "merge.mine.driver", "sh merge.sh %A %O %B")
+    project.next()
+    project.takeover("exec", "a", "--", "sh", "-c", f"cp {project.shared}/merge.sh .; {WORK}")
+    project.write("a.txt", "theirs\n")
+    project.commit("Meanwhile")
+    decoys.plant()
+
+    project.takeover("submit", "a", code=None)
+    project.next(code=None)
+
+    assert (project.shared / "ran").exists()
+    decoys.assert_whole()
+
+
 def test_nor_does_a_command_through_exec(project, decoys):
     start(project, "a", agent=None)
     decoys.plant()
@@ -73,6 +114,24 @@ def test_the_topic_lands_although_its_builder_tried_to_delete_the_repository(pro
 
     assert project.landed() == ["a"] and project.git("status", "--porcelain") == ""
     project.git("fsck")
+
+
+def test_an_agent_can_send_and_read_mail_and_can_delete_none(project):
+    start(project, "a", "b", agent=None)
+    project.next()
+    inside = ("exec", "a", "--", "sh", "-c")
+    for topic in ("a", "b"):
+        project.handoff("send", topic, "--from", "person", f"Keep the index, {topic}")
+    project.takeover(*inside, "handoff send person 'Which index?'")
+
+    mail = project.root / ".git/handoff/mail"
+    project.takeover(*inside, f"rm -rf {mail}; mv {mail}/boxes .; find {mail} -type f -delete", code=None)
+
+    assert "Keep the index, a" in project.takeover(*inside, "handoff inbox").out
+    assert "Keep the index" not in project.takeover(*inside, "handoff inbox").out
+    assert "Keep the index" not in project.handoff("inbox", "a").out
+    assert "Keep the index, b" in project.handoff("inbox", "b").out
+    assert [ask["text"] for ask in project.status()["questions"]] == ["<builder>a asks: Which index?"]
 
 
 def test_the_hooks_that_run_in_the_checkout_cannot_write_the_home(project):

@@ -59,6 +59,7 @@ def test_a_command_has_its_output_its_signals_and_its_variables_as_ever(confined
 
 def test_in_the_profile_for_macos_the_nearest_folder_has_the_last_word():
     policy = Policy([Path('/tmp/a "b"/lane'), Path("/tmp")], [Path('/tmp/a "b"')], [Path("/me/.ssh")], [])
+    policy = policy._replace(add_only=[Path('/tmp/a "b"/.git/mail')])
 
     _, _, profile, *parameters, _ = seatbelt.prefix(policy)
 
@@ -69,6 +70,8 @@ def test_in_the_profile_for_macos_the_nearest_folder_has_the_last_word():
         ("(deny file-write*", '/tmp/a "b"'),
         ("(deny file-read-data file-write*", "/me/.ssh"),
         ("(allow file-read-data file-write*", '/tmp/a "b"/lane'),
+        ("(allow file-write*", '/tmp/a "b"/.git/mail'),
+        ("(deny file-write-unlink", '/tmp/a "b"/.git/mail'),
     ]
 
 

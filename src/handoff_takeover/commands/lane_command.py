@@ -19,10 +19,12 @@ def prepare(ws: Workspace, lane: Lane, folder: Path, argv: list[str]) -> tuple[l
         settings = listed([f"`{opening.text}`" for opening in missing])
         message = phrase("these commands or settings need your consent: {commands}", commands=settings)
         raise WaitingError(message, phrase("read them, then give it with `takeover next --yes`"))
-    writable = [*ws.confinement.worktree_with_entry(folder), *ws.mail.writable()]
+    writable = ws.confinement.worktree_with_entry(folder)
     if lane.worker.job:
         writable.append(Path(lane.worker.job.posted.folder))
-    sandbox = ws.confinement.sandbox(folder, writable, topic=lane.topic, port=lane.opened.port, command=" ".join(argv))
+    sandbox = ws.confinement.sandbox(
+        folder, writable, topic=lane.topic, port=lane.opened.port, command=" ".join(argv), mail=ws.mail.writable()
+    )
     env = {name: value for name, value in os.environ.items() if name.startswith("HANDOFF_")}  # an agent stays one
     env |= sandbox.env | commands.AS_IN_CI | {"PWD": str(folder), caller.INSIDE: str(ws.common)}
     env[commands.SHOW] = lane.worker.job.posted.folder if lane.worker.job else env["TMPDIR"]

@@ -11,7 +11,7 @@ from handoff_takeover.config import FILE, Config
 from handoff_takeover.core.consent_file import Command, Consent
 from handoff_takeover.git.deleting import delete_tree
 from handoff_takeover.git.worktrees import Worktrees
-from handoff_takeover.sandbox import environment, git_settings, places, secrets, variables
+from handoff_takeover.sandbox import environment, git_settings, kernel, places, secrets, variables
 from handoff_takeover.sandbox.policy import Policy
 from handoff_takeover.sandbox.sandbox import Sandbox
 from handoff_takeover.text import digest, toml_string
@@ -45,10 +45,11 @@ class Confinement:
         port: int = 0,
         command: str = "",
         access: Access | None = None,
+        mail: Iterable[Path] = (),
     ) -> Sandbox:
         """For a command that starts in `folder`, and may write `write` besides temp and the caches.
 
-        `access` is what an agent program needs for itself.
+        `access` is what an agent program needs for itself. In the folders of `mail` it may add, and delete nothing.
         """
         access = access or Access()
         ours = processes.environment()
@@ -57,7 +58,7 @@ class Confinement:
         login = [name for name in env if name not in for_commands and secrets.suggests_credential(name)]
         if folder != self._checkout:
             env = environment.of_worktree(env, self._checkout, self._config.checks, folder, topic, port, command)
-        policy = self.policy(write, access)
+        policy = self.policy(write, access)._replace(add_only=[path.resolve() for path in mail])
         is_tmp_closed = not policy.may_make_files_in(Path("/tmp").resolve())
         env |= environment.of_temp(env, self._temp_folder(policy), is_tmp_closed=is_tmp_closed)
         env |= git_settings.as_variables(ours, self._git_settings(folder))
@@ -76,6 +77,13 @@ class Confinement:
             places.make_own_folder(self._own_temp)
             policy.write.append(self._own_temp)
         return policy
+
+    def prefix_for_filters(self, worktree: Path) -> list[str]:
+        """Only their writing is confined, since a filter that decrypts needs the user's keys and variables."""
+        if kernel.is_off() or kernel.obstacle():  # a machine that cannot confine runs no builder
+            return []
+        policy = self.policy([worktree])._replace(hidden=[])
+        return [*kernel.prefix(policy), "env", f"TMPDIR={self._temp_folder(policy)}"]
 
     def worktree_with_entry(self, worktree: Path) -> list[Path]:
         """With its own index, `git status`, `restore` and `mv` work. Objects, refs and config stay closed."""

@@ -46,7 +46,9 @@ class Workspace:
         """Load the config, and make all the parts that depend on it."""
         self.config = config.load(self.root)
         self.lanes_folder = LanesFolder(self.root, self.config.worktrees.dir)
-        worktree_settings = WorktreeSettings(self.root, self.lanes_folder.path)
+        worktree_settings = WorktreeSettings(
+            self.root, self.lanes_folder.path, lambda worktree: self.confinement.prefix_for_filters(worktree)
+        )
         self.git = Git(self.root, limit=Limit(self.config.checks.timeout), worktree_settings=worktree_settings)
         self.worktrees = Worktrees(self.git, self.home / "worktrees.lock")
         self.handoffs = Folder(

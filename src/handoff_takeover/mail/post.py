@@ -7,7 +7,6 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from handoff_takeover import files
 from handoff_takeover.errors import HandoffError, UsageError, nearest
 from handoff_takeover.mail.store import (
     CLOSED,
@@ -21,6 +20,7 @@ from handoff_takeover.mail.store import (
     lane_name,
     read_number,
     role_in,
+    write,
 )
 from handoff_takeover.phrases import Words, joined, phrase, term
 from handoff_takeover.text import one_line
@@ -227,6 +227,6 @@ class Post:
         path = f"{self.store.folder}/turns/{os.path.basename(self.store.box(sender))}"
         with self.store.lock():
             booked_until = max(read_number(path), time.time()) + 1 / PER_SECOND
-            files.replace(path, str(booked_until).encode())
+            write(path, str(booked_until).encode())
         beyond_burst = booked_until - BURST / PER_SECOND - time.time()
         time.sleep(min(60.0, max(0.0, beyond_burst)))

@@ -1,7 +1,10 @@
 """Sessions and their mailboxes, as files in `<git common dir>/handoff/mail/`.
 
 A session has a folder with `session.json` and one folder for each state that a message can be in. A message changes
-state by a rename, under one lock for the whole store, so it is in exactly one place whoever is killed.
+state by a rename, under one lock for the whole store, so it is in exactly one state whoever is killed.
+
+A confined agent may delete and rename nothing here, so that a careless `rm -rf` loses no message. It copies a message
+in place of moving it, and the latest state that has a message counts. For the same reason, files are written in place.
 
 The hook loads this after every tool call, so it does without pathlib, typing and dataclasses.
 """
@@ -15,6 +18,7 @@ from handoff_takeover import files
 FORMAT = 1
 PERSON = "person"
 NEW, HELD, READ, CLOSED = "new", "held", "read", "closed"
+_STATES = (HELD, NEW, READ, CLOSED)  # in the order that a message passes through them
 QUIET = 900  # seconds after which a session with no process to look for counts as away
 _TAGS = {"討論": "discuss", "讨论": "discuss", "主開發": "main", "主开发": "main"}
 
@@ -114,23 +118,27 @@ class Store:
         box = self.box(name)
         session = self.session(box) or Session(name=name, role=role_in(name))
         vars(session).update(values)
-        files.replace(f"{box}/session.json", session.encode())
+        write(f"{box}/session.json", session.encode())
         if values.get("conversation"):
-            files.replace(f"{self.folder}/conversations/{session.conversation}", os.path.basename(box).encode())
+            write(f"{self.folder}/conversations/{session.conversation}", os.path.basename(box).encode())
         return session
 
     def post(self, name: str, sender: str, text: str, state: str) -> Message:
         """The caller holds the lock, which makes the numbers the order of sending."""
         counter = f"{self.folder}/counter"
         number = int(read_number(counter)) + 1
-        files.replace(counter, str(number).encode())
+        write(counter, str(number).encode())
         message = Message(id=f"M{number}", sender=sender, text=text, at=time.time())
-        files.replace(f"{self.box(name)}/{state}/{message.id}", message.encode())
+        write(f"{self.box(name)}/{state}/{message.id}", message.encode())
         return message
 
     def waiting(self, box: str, state: str) -> list[str]:
         """The ids of the messages in this state, oldest first."""
-        return sorted(_listing(f"{box}/{state}"), key=lambda name: (len(name), name))
+        found = set(_listing(f"{box}/{state}"))
+        for later in _STATES[_STATES.index(state) + 1 :]:
+            if found:
+                found.difference_update(_listing(f"{box}/{later}"))
+        return sorted(found, key=lambda name: (len(name), name))
 
     def messages(self, box: str, state: str) -> list[Message]:
         found = []
@@ -139,14 +147,18 @@ class Store:
                 with open(f"{box}/{state}/{name}", "rb") as file:
                     found.append(Message(**json.load(file)))
             except (FileNotFoundError, ValueError):
-                continue  # delivered meanwhile, or emptied by a power cut
+                continue  # delivered meanwhile, not yet written, or emptied by a power cut
         return found
 
     def move(self, box: str, message: str, old: str, new: str, to: str = "") -> None:
         """Take a message from the state `old` to the state `new`, in the same mailbox unless `to` names another."""
         destination = f"{to or box}/{new}"
         os.makedirs(destination, exist_ok=True)
-        os.rename(f"{box}/{old}/{message}", f"{destination}/{message}")
+        try:
+            os.rename(f"{box}/{old}/{message}", f"{destination}/{message}")
+        except PermissionError:
+            with open(f"{box}/{old}/{message}", "rb") as file:
+                write(f"{destination}/{message}", file.read())
 
 
 def presented(message: Message) -> str:
@@ -161,6 +173,13 @@ def presented(message: Message) -> str:
     if (hours := int((time.time() - message.at) // 3600)) > 1:
         label += f"; it was sent {hours} hours ago"
     return f"Message {message.id} from {one_line(message.sender)} ({label}):\n{quoted}"
+
+
+def write(path: str, data: bytes) -> None:
+    """In one write, so that a kill leaves the old content or the new. Spaces cover the rest of a longer old one."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
+        file.write(data.ljust(os.fstat(file.fileno()).st_size))
 
 
 def read_number(path: str) -> float:

@@ -1,6 +1,6 @@
 """Linux: a script that confines itself with Landlock, and then becomes the command.
 
-    python -I -S landlock.py write=PATH guarded=PATH hidden=PATH read=PATH -- COMMAND...
+    python -I -S landlock.py write=PATH guarded=PATH hidden=PATH read=PATH add_only=PATH -- COMMAND...
 
 `policy.py` explains the rules. Landlock can only allow. So to keep one path in a folder closed, we allow each sibling
 on the way to it, and nothing new can be made directly in the folders on that way.
@@ -23,6 +23,7 @@ _IGNORED_BY_PYTHON = (13, 25)  # SIGPIPE and SIGXFSZ. The command would inherit 
 _WRITE_FILE = 1 << 1
 _READ_FILE = 1 << 2
 _CHANGE_FOLDER = 0b11_1111_1111 << 4  # removing, making each kind of file, and moving between folders
+_MAKE = 0b11 << 7  # a folder, or a plain file
 _TRUNCATE = 1 << 14  # from version 3
 
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -87,7 +88,7 @@ def _call(number: int, *arguments: object) -> int:
 
 
 def _confine(arguments: list[str]) -> None:
-    paths: dict[str, list[str]] = {"write": [], "guarded": [], "hidden": [], "read": []}
+    paths: dict[str, list[str]] = {"write": [], "guarded": [], "hidden": [], "read": [], "add_only": []}
     for argument in arguments:
         rule, _, path = argument.partition("=")
         paths[rule].append(path)
@@ -96,6 +97,8 @@ def _confine(arguments: list[str]) -> None:
         ruleset.allow_around(path, _READ_FILE, paths["hidden"])
     for path in paths["write"]:
         ruleset.allow_around(path, ruleset.all, paths["guarded"] + paths["hidden"])
+    for path in paths["add_only"]:
+        ruleset.allow(path, _WRITE_FILE | _MAKE)
     for path in ("/dev", "/proc"):
         ruleset.allow(path, ruleset.on_files)
     for output in (1, 2):  # `> /dev/stderr` opens the very file that the output goes to

@@ -1,6 +1,6 @@
 """Which files a command may write and read. For each path, the rule for the nearest folder above it decides."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ class Policy(NamedTuple):
     guarded: list[Path]  # these cannot be written even where they lie inside a writable folder
     hidden: list[Path]  # these can be neither read nor written. All else can be read
     read: list[Path]  # these can be read although they lie inside a hidden folder
+    add_only: Sequence[Path] = ()  # files can be made and written here, and none can be deleted or moved
 
     def may_write(self, path: Path) -> bool:
         allowed = _depth_of_nearest(self.write, path)
@@ -30,7 +31,7 @@ class Policy(NamedTuple):
 
     @classmethod
     def from_arguments(cls, arguments: list[str]) -> "Policy":
-        policy = cls([], [], [], [])
+        policy = cls([], [], [], [], [])
         for argument in arguments:
             rule, _, path = argument.partition("=")
             getattr(policy, rule).append(Path(path))

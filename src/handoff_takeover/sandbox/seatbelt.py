@@ -19,6 +19,8 @@ def prefix(policy: Policy) -> list[str]:
         *(("deny file-read-data file-write*", path) for path in policy.hidden),
         *(("allow file-read-data", path) for path in policy.read),
         *(("allow file-read-data file-write*", path) for path in policy.write),
+        *(("allow file-write*", path) for path in policy.add_only),
+        *(("deny file-write-unlink", path) for path in policy.add_only),
     ]
     rules.sort(key=lambda rule: len(rule[1].parts))  # the nearest folder comes last
     profile = list(_BEGINNING)

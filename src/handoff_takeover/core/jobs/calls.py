@@ -161,12 +161,13 @@ def _sandbox(takeover: Takeover, job: Job, lane: Lane | None, adapter: Adapter) 
     """Commands need to write their worktree. A reviewer's is only a copy of the lane."""
     ws = takeover.ws
     cwd = Path(job.cwd)
-    writable = [Path(job.folder), *ws.mail.writable()]
+    writable = [Path(job.folder)]
     runs_commands = job.role == "reviewer" or isinstance(adapter, Command)
     if job.role == "builder" or (runs_commands and is_scratch(cwd)):
         writable += ws.confinement.worktree_with_entry(cwd)
     port = lane.opened.port if lane else commands.free_port(cwd, commands.ports_in_use(takeover))
-    return ws.confinement.sandbox(cwd, writable, topic=job.topic, port=port, access=adapter.access(ws.root))
+    access = adapter.access(ws.root)
+    return ws.confinement.sandbox(cwd, writable, topic=job.topic, port=port, access=access, mail=ws.mail.writable())
 
 
 def _variables(job: Job, lane: Lane | None, sandbox: Sandbox) -> dict[str, str]:
