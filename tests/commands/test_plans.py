@@ -290,6 +290,27 @@ def test_work_that_was_begun_in_a_detached_worktree_lands_too(project, then):
     assert project.read("begun.txt") == ("begun\n" if then == "it is removed" else "begun\nmore\n")
 
 
+@pytest.mark.parametrize("log_is", ["untracked", "committed"])
+def test_whoever_writes_a_log_by_hand_in_a_worktree_is_given_the_command_that_hands_it_off(project, log_is):
+    start(project)
+    talk = project.root.parent / "our talk"
+    project.git("worktree", "add", "-q", "-b", "talk", str(talk))
+    project.sh("echo begun > begun.txt; git add .; git commit -qm Begin", cwd=talk)
+    project.write(talk / "docs/handoffs/a/log.md", "### Todos\n- [ ] T1 Write the file\n  - files: `a.txt`\n")
+    if log_is == "committed":
+        project.sh("git add .; git commit -qm Log", cwd=talk)
+    [warning] = project.status()["problems"]
+    command = warning["hint"].partition(": ")[2]
+
+    assert command in project.handoff("check", "a", cwd=talk, code=2).text
+    assert command in project.handoff("check", cwd=talk).text
+    project.sh(command)
+
+    assert "exists only" not in str(project.run()["problems"])
+    assert project.done() == ["a"] and project.read("begun.txt") == "begun\n"
+    assert project.git("ls-files", "docs") == "docs/handoffs/done/a/log.md"
+
+
 @pytest.mark.parametrize("why", ["--here", "it has the target", "only it is set up", "a takeover ran in it"])
 def test_a_linked_worktree_that_is_the_users_checkout_keeps_its_handoffs(project, why):
     start(project, "first", extra='target = "talk"' if why == "it has the target" else "")

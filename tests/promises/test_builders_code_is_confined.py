@@ -52,7 +52,8 @@ def test_nor_does_its_script_in_setup_a_check_or_any_hook(project, decoys):
 
 def test_nor_does_its_script_in_a_filter_of_gits(project, decoys):
     vandalism = f"( {decoys.vandalism} ) > /dev/null 2>&1 < /dev/null"
-    project.shared.joinpath("upper.sh").write_text(f'{vandalism}\necho "$1"; tr a-z A-Z\n')
+    with_a_key = "cat ~/.ssh/id_ed25519 > /dev/null || exit 1"  # as a filter that encrypts
+    project.shared.joinpath("upper.sh").write_text(f'{vandalism}\n{with_a_key}\necho "$1"; tr a-z A-Z\n')
     project.write("upper.sh", "cat\n")
     project.write(".gitattributes", "*.txt filter=upper\n")
     name = 'it\'s $(100%f) "長".txt'

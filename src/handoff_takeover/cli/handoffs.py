@@ -50,7 +50,7 @@ def check(topics: Topics = None, here: Here = False, as_json: Json = False) -> E
     from handoff_takeover.views import problems as view
 
     ws = workspace_of_the_handoffs(here)
-    names = [ws.handoffs.require(name).topic for name in topics or []]
+    names = [checking.require_topic(ws, name) for name in topics or []]
     problems = with_paths_from_here(ws, checking.check(ws, names))
     document = {"format": 1, "problems": problems}
     show(as_json, document, lambda: view.with_summary(problems, len(names or ws.planner.plan().topics)))

@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Iterator
 
 from handoff_takeover.core.workspace import Workspace
+from handoff_takeover.errors import UsageError
 from handoff_takeover.git import repository
 from handoff_takeover.git.repository import Change
 from handoff_takeover.logs import attachments, lint
@@ -13,10 +14,18 @@ from handoff_takeover.notice import Notice
 from handoff_takeover.phrases import phrase
 from handoff_takeover.planning import globs
 from handoff_takeover.planning import plan as planning
-from handoff_takeover.report.warnings import flat_files
+from handoff_takeover.report.warnings import flat_files, only_in
 
 _MOST_DOUBTS = 50  # of one log
 _MOST_CHANGES = 3  # of one todo's files
+
+
+def require_topic(ws: Workspace, name: str) -> str:
+    """The topic as its folder spells it."""
+    for stray in _only_in_this_worktree(ws):
+        if stray.topic == name:
+            raise UsageError(stray.message, stray.hint)
+    return ws.handoffs.require(name).topic
 
 
 def check(ws: Workspace, topics: list[str]) -> list[Notice]:
@@ -29,8 +38,14 @@ def check(ws: Workspace, topics: list[str]) -> list[Notice]:
     found += [problem for problem in across_logs if problem.topic in logs]
     found += [warning for warning, others in plan.trespasses if warning.topic not in logs and others & logs.keys()]
     if not topics:
-        found += flat_files(ws.handoffs)
+        found += [*flat_files(ws.handoffs), *_only_in_this_worktree(ws)]
     return sorted(found, key=lambda problem: (problem.path, problem.line))
+
+
+def _only_in_this_worktree(ws: Workspace) -> list[Notice]:
+    if ws.here == ws.root or ws.is_in_lane:
+        return []
+    return list(only_in(ws, ws.planner.plan(), ws.here))
 
 
 def _check_log(ws: Workspace, plan: planning.Plan, log: Log) -> list[Notice]:

@@ -27,7 +27,8 @@ def about_repository(ws: Workspace) -> Iterator[Notice]:
     yield from _copies(ws)
     yield from _older_than_the_history(ws, plan)
     yield from _behind_upstream(ws, snapshot.target)
-    yield from _in_other_worktrees(ws, plan)
+    for worktree in _worktrees_of_the_user(ws):
+        yield from only_in(ws, plan, worktree)
 
 
 def lost_logs(ws: Workspace, plan: Plan) -> Iterator[Notice]:
@@ -48,8 +49,7 @@ def lost_logs(ws: Workspace, plan: Plan) -> Iterator[Notice]:
 
 def flat_files(handoffs: Folder) -> Iterator[Notice]:
     for path, name in handoffs.flat_files().items():
-        topic = ["--", name] if name.startswith("-") else [name]
-        hint = phrase("to make it one: {command}", command=command_line("handoff", "new", "--from", path, *topic))
+        hint = phrase("to make it one: {command}", command=_import_command(path, name))
         yield Notice(phrase("this file is no handoff: a topic is a folder with a log.md"), hint, path=path, line=1)
 
 
@@ -130,14 +130,21 @@ def _behind_upstream(ws: Workspace, target: str) -> Iterator[Notice]:
         yield Notice(message, phrase("pull first, so that work is tested against those commits"))
 
 
-def _in_other_worktrees(ws: Workspace, plan: Plan) -> Iterator[Notice]:
-    hint = phrase("move its folder into {path} to have it taken over", path=ws.handoffs.path)
-    for worktree in _worktrees_of_the_user(ws):
-        message = phrase("this handoff exists only in the worktree {path}", path=worktree)
-        for log in sorted((worktree / ws.config.dir).glob(f"*/{LOG}")):
-            name = log.parent.name
-            if name != DONE and name not in plan.topics and name not in plan.done:
-                yield Notice(message, hint, name, path=str(log), line=1)
+def only_in(ws: Workspace, plan: Plan, worktree: Path) -> Iterator[Notice]:
+    """The handoffs that somebody has written there without `handoff new`, or has kept there with `--here`."""
+    message = phrase("this handoff exists only in the worktree {path}", path=worktree)
+    for log in sorted((worktree / ws.config.dir).glob(f"*/{LOG}")):
+        name = log.parent.name
+        if name == DONE or name in plan.topics or name in plan.done:
+            continue
+        # From inside that worktree, so that the topic's lane starts from what is committed there.
+        command = f"{command_line('cd', str(worktree))} && {_import_command(f'{ws.config.dir}/{name}', name)}"
+        yield Notice(message, phrase("to have it taken over: {command}", command=command), name, path=str(log), line=1)
+
+
+def _import_command(path: str, topic: str) -> str:
+    end_of_options = ["--"] if topic.startswith("-") else []
+    return command_line("handoff", "new", "--from", path, *end_of_options, topic)
 
 
 def _worktrees_of_the_user(ws: Workspace) -> list[Path]:
