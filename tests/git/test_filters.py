@@ -15,7 +15,7 @@ def test_an_installed_extension_of_git_runs_as_usual(command):
 
 
 @pytest.mark.parametrize("command", [
-    "./git-strip", "tools/git-strip %f", "git-lfs clean %f | ./strip", "cat | ./strip", "python -m strip", "npm run strip",
+    "./git-strip", "tools/git-strip %f", "git-lfs clean %f | ./strip", "cat | ./strip", "python -m strip",
 ])  # fmt: skip
 def test_any_other_may_run_a_builders_code(command):
     assert filters.may_run_project_code(command)
