@@ -1,4 +1,4 @@
-"""`docker build`, with the Dockerfile's own folder for its context."""
+"""`docker build`, and the programs that read the same files."""
 
 import posixpath
 import re
@@ -10,18 +10,25 @@ from handoff_takeover.publishers.settings import add_lines, parse_json, strings
 
 _NAME = re.compile(r"(.+\.)?(Docker|Container)file(\.[^.]+)?")  # also Dockerfile.prod and web.Dockerfile
 _COPY = re.compile(r"^[ \t]*(?:COPY|ADD)[ \t]+((?:--\S+[ \t]+)*)(.*)", re.IGNORECASE | re.MULTILINE)
+_VARIABLE = re.compile(r"\$\w+|\$\{[^}]*\}")  # it could name any folder
 _IGNORE = ".dockerignore"
 
 
 def leaks(project: Project) -> Iterator[Leak]:
     for folder, path in project.configs("*file*"):
-        if not _NAME.fullmatch(posixpath.basename(path)) or path.endswith(_IGNORE):
-            continue
-        sources = anchored(_sources(project.read(path)))
-        ignore_file = _ignore_file(project, folder, path)
+        if _NAME.fullmatch(posixpath.basename(path)) and not path.endswith(_IGNORE):
+            # Only the command line names the context. For `docker/Dockerfile`, it is often the folder above.
+            context = folder if folder in project.above() else join(folder, "..")
+            yield from _leaks_of(project, path, context)
+
+
+def _leaks_of(project: Project, dockerfile: str, context: str) -> Iterator[Leak]:
+    sources = anchored(_sources(project.read(dockerfile)))
+    copied = [path for path in project.logs_and_attachments(context) if covers(sources, path)]
+    pattern = relative(project.handoffs, context)
+    for ignore_file in _ignore_files(project, context, dockerfile):
         ignored = anchored(_patterns(project.read(ignore_file)))
-        if any(covers(sources, log) and not covers(ignored, log) for log in project.logs_and_attachments(folder)):
-            pattern = relative(project.handoffs, folder)
+        if not all(covers(ignored, path) for path in copied):
             yield Leak("Docker", ignore_file, pattern, add_lines(project.read(ignore_file), pattern))
 
 
@@ -30,15 +37,18 @@ def _sources(dockerfile: str) -> Iterator[str]:
     for flags, arguments in _COPY.findall(re.sub(r"\\[ \t]*\r?\n", " ", dockerfile)):
         if "--from=" not in flags:
             words = strings(parse_json(arguments)) or arguments.split()
-            yield from words[:-1]
+            for word in words[:-1]:
+                yield _VARIABLE.sub("**", word)
 
 
-def _ignore_file(project: Project, folder: str, dockerfile: str) -> str:
-    """The first of these that exists is the only one that counts."""
-    candidates = [dockerfile + _IGNORE]
-    if "Containerfile" in posixpath.basename(dockerfile):
-        candidates.append(join(folder, ".containerignore"))
-    return next((path for path in candidates if path in project.paths), join(folder, _IGNORE))
+def _ignore_files(project: Project, context: str, dockerfile: str) -> list[str]:
+    """One beside the Dockerfile replaces the others. Podman prefers a `.containerignore`, which Docker overlooks."""
+    if dockerfile + _IGNORE in project.paths:
+        return [dockerfile + _IGNORE]
+    podmans = join(context, ".containerignore")
+    if podmans in project.paths:
+        return [join(context, _IGNORE), podmans]
+    return [join(context, _IGNORE)]
 
 
 def _patterns(text: str) -> list[str]:
