@@ -16,6 +16,15 @@ def may_run_project_code(command: str) -> bool:
     return not _NO_CODE_OF_THE_PROJECT.fullmatch(command)
 
 
+def is_failure(output: str) -> bool:
+    return bool(re.search(r"^(error: external filter '|fatal: .* filter .* failed$)", output, re.MULTILINE))
+
+
+def as_written(output: str) -> str:
+    """Git's output, with each filter that it quotes as the user wrote it."""
+    return re.sub(r"(?<=filter ')\{ .*\n|\nEND_[0-9a-f]{16}", "", output)
+
+
 def confined(key: str, command: str, prefix: list[str]) -> str:
     """The setting that runs `command` after the words of `prefix`.
 

@@ -192,7 +192,14 @@ def stage(git: Git, paths: list[str]) -> None:
     if gone:
         git("update-index", "--force-remove", "-z", "--stdin", stdin=nul_terminated(gone))
     if present:
-        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_terminated(present))
+        add = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        git(*_with_filters_required(git), *add, stdin=nul_terminated(present))
+
+
+def _with_filters_required(git: Git) -> list[str]:
+    """When a filter fails, git would otherwise take the file as it is, with all that the filter was to strip."""
+    commands = dict(config.matching(git, r"^filter\..*\.(clean|process)$"))
+    return each_with("-c", (f"{key.rpartition('.')[0]}.required=true" for key in commands if commands[key]))
 
 
 def _is_on_disk(root: Path, path: str) -> bool:

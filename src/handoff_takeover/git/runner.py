@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from handoff_takeover import processes
 from handoff_takeover.errors import HandoffError, UsageError
+from handoff_takeover.git import filters
 from handoff_takeover.phrases import phrase
 from handoff_takeover.waits import waits
 
@@ -45,11 +46,16 @@ NOT_BARE = phrase("this checkout has `core.bare` set; run `git config core.bare 
 
 class GitError(HandoffError):
     def __init__(self, command: str, output: str) -> None:
-        self.output = output.strip()
+        self.output = filters.as_written(output).strip()
         hint = phrase("fix what git reports, then run the same command again")
         if re.search(r"Unable to create '.*\.lock': File exists", output):
             hint = phrase(
                 "if no git command is running, delete that lock file yourself, then run the same command again"
+            )
+        if filters.is_failure(output):
+            hint = phrase(
+                "mend that filter; if it writes outside the worktree, list the path in `write` under [sandbox]. "
+                "Then run the same command again"
             )
         if "must be run in a work tree" in output:
             hint = NOT_BARE
