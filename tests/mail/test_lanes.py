@@ -37,6 +37,20 @@ def test_a_lane_registers_itself_and_commands_inside_it_know_who_calls(project, 
     assert (session["role"], session["branch"], session["live"]) == ("builder", lane.branch, True)
 
 
+def test_an_agent_can_neither_take_the_mail_of_another_nor_change_its_mailbox(project, steps, post):
+    inside = steps.start("db").worktree
+    steps.start("api")
+    post.join("bo", project.root, inbound="hold")
+    post.send("person", "api", "Keep the index")
+
+    for command in ("inbox", "api"), ("join", "bo", "--inbound", "accept"):
+        assert "its own mailbox" in project.handoff(*command, cwd=inside, code=2).text
+
+    assert (len(post.peek("<builder>api")), post.find("bo").inbound) == (1, "hold")
+    for command in ("inbox", "db"), ("join", "helper"), ("inbox", "helper"):
+        project.handoff(*command, cwd=inside)
+
+
 def test_a_message_is_neither_an_answer_nor_an_approval(project, steps, post):
     project.configure(checks={}, run={"reviewer": "person"})
     project.log("api", touching("api.txt") + "\n### Open questions\n- Q1 Which name?\n")

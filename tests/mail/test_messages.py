@@ -154,7 +154,8 @@ def test_a_question_to_the_person_stands_with_the_others_until_it_is_answered(pr
     project.takeover("answer", question["id"], "For one release")
 
     assert project.status()["questions"] == []
-    assert "For one release" in texts(post, "ana")[0]
+    delivered = project.handoff("inbox", "ana").out
+    assert "For one release" in delivered and "unverified" not in delivered
 
 
 def test_asking_says_when_the_conversation_is_not_on_this_machine(project):

@@ -34,10 +34,10 @@ def join(
     as_json: Json = False,
 ) -> None:
     """Register a conversation by hand, or change what it does with messages."""
-    from handoff_takeover.wiring import open_post
+    from handoff_takeover.commands import messages
 
     ws = workspace()
-    session = open_post(ws).join(name, ws.here, role, inbound or "")
+    session = messages.join(ws, name, role, inbound or "")
     choice = session.inbound or ws.config.messages.inbound
     said = tr(
         "{name} has joined (role: {role}; inbound: {choice})",

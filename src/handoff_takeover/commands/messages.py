@@ -9,7 +9,7 @@ from handoff_takeover.errors import UsageError, nearest
 from handoff_takeover.git import repository
 from handoff_takeover.git.paths import IGNORED
 from handoff_takeover.mail.post import Receipt, status_update
-from handoff_takeover.mail.store import NEW, PERSON
+from handoff_takeover.mail.store import NEW, PERSON, Session
 from handoff_takeover.phrases import listed, phrase
 from handoff_takeover.wiring import open_post
 
@@ -80,6 +80,22 @@ def _files_changed_by(ws: Workspace, sender: str) -> str:
     return str(listed(sorted(paths), _MOST_CHANGED))
 
 
+def join(ws: Workspace, name: str, role: str, inbound: str) -> Session:
+    _refuse_mailbox_of_another(ws, name)
+    return open_post(ws).join(name, ws.here, role, inbound)
+
+
+def _refuse_mailbox_of_another(ws: Workspace, name: str) -> None:
+    """Reading a message delivers it, so its recipient would never see it."""
+    post = open_post(ws)
+    session = post.find(name)
+    if not session or not caller.is_agent(ws):
+        return
+    if session.name != post.caller(ws.here) and session.cwd != str(ws.here):
+        message = phrase("an agent of a takeover may use only its own mailbox, and not {name}'s", name=session.name)
+        raise UsageError(message, phrase("leave the name out; if you are the person, run it in your own checkout"))
+
+
 def recipient(ws: Workspace, name: str) -> str:
     """The name of the mailbox to read."""
     post = open_post(ws)
@@ -87,6 +103,7 @@ def recipient(ws: Workspace, name: str) -> str:
     if not name:
         hint = phrase("give your name: `handoff inbox NAME`; `handoff sessions` lists them")
         raise UsageError(phrase("nothing says who you are"), hint)
+    _refuse_mailbox_of_another(ws, name)
     if session := post.find(name):
         return session.name
     if name == PERSON or name == post.caller(ws.here):

@@ -178,7 +178,7 @@ class Post:
         box = self.store.box(PERSON)
         with self.store.lock():
             self.store.update(question.sender)
-            self.store.post(question.sender, TOOL, f"{question.id} was answered: {answer}"[:LONGEST], NEW)
+            self.store.post(question.sender, PERSON, f"{question.id} was answered: {answer}"[:LONGEST], NEW)
             for state in (NEW, READ):
                 if question.id in self.store.waiting(box, state):
                     self.store.move(box, question.id, state, CLOSED)
