@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import psutil
 import pytest
 
 from support.library import refusal, retry
@@ -119,6 +120,27 @@ def test_exec_passes_on_input_output_options_and_the_exit_code_and_with_no_comma
     ran = project.takeover("exec", "tax", "--", "sh", "-c", line, "sh", "--json", "--help", stdin="你好\n", code=7)
     assert (ran.out, ran.err) == ("你好\n", "--json --help\n")
     assert project.takeover("exec", "tax", stdin="pwd; exit 5\n", code=5).out.strip() == job["cwd"]
+
+
+def test_a_server_that_a_subagent_leaves_is_ended_with_its_job(project, steps, job):
+    def leave_a_server(*options):
+        started = project.takeover("exec", "tax", *options, "--", "sh", "-c", "sleep 60 > /dev/null 2>&1 & echo $!")
+        return psutil.Process(int(started.out))
+
+    def has_ended(server):
+        return not server.is_running() or server.status() == psutil.STATUS_ZOMBIE
+
+    Path(job["cwd"], "tax.txt").write_text("done\n")
+    server = leave_a_server()
+    assert not has_ended(server)
+    project.takeover("submit", "tax")
+    assert has_ended(server)
+
+    steps.release()
+    project.next()
+    server = leave_a_server("--review")
+    project.takeover("review", "tax", "--approve")
+    assert has_ended(server)
 
 
 def test_an_agent_stays_an_agent_through_exec(project, job):

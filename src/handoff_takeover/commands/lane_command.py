@@ -2,15 +2,18 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from handoff_takeover.core import caller, confinement
 from handoff_takeover.core.checks import commands
 from handoff_takeover.core.journal.lane import Lane
+from handoff_takeover.core.journal.records import Job
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.errors import UsageError, WaitingError
 from handoff_takeover.phrases import Words, listed, phrase
-from handoff_takeover.text import takeover_command
+from handoff_takeover.processes import MARKS, Tree
+from handoff_takeover.text import digest, takeover_command
 
 
 def prepare(ws: Workspace, lane: Lane, folder: Path, argv: list[str]) -> tuple[list[str], dict[str, str]]:
@@ -28,8 +31,22 @@ def prepare(ws: Workspace, lane: Lane, folder: Path, argv: list[str]) -> tuple[l
     env = {name: value for name, value in os.environ.items() if name.startswith("HANDOFF_")}  # an agent stays one
     env |= sandbox.env | commands.AS_IN_CI | {"PWD": str(folder), caller.INSIDE: str(ws.common)}
     env[commands.SHOW] = lane.worker.job.posted.folder if lane.worker.job else env["TMPDIR"]
+    if lane.worker.job and not sys.stdin.isatty():  # what a person starts at a terminal is theirs to end
+        env = _started_for(lane, lane.worker.job.posted).marked(env)
     _require_program(lane, folder, argv[0], env.get("PATH", os.defpath))
     return sandbox.wrap(argv), env
+
+
+def _started_for(lane: Lane, job: Job) -> Tree:
+    """The processes that `takeover exec` has started during a job."""
+    return Tree(digest(job.folder, job.id), lane.opened.at)
+
+
+def end_leftovers(lane: Lane, job: Job) -> None:
+    """A server that is left on the lane's port would answer its checks, with code that may be out of date."""
+    tree = _started_for(lane, job)
+    if tree.mark not in os.environ.get(MARKS, ""):  # or this command is one of them
+        tree.end()
 
 
 def cannot_run(lane: Lane, program: str, why: Words) -> UsageError:

@@ -1,10 +1,10 @@
-"""`takeover submit` and `review`. They only write to the journal, so they work beside a live run."""
+"""`takeover submit` and `review`. Of our state they write only the journal, so they work beside a live run."""
 
 from msgspec.structs import replace
 
 from handoff_takeover.agents import replies
 from handoff_takeover.agents.replies import ReviewerReply
-from handoff_takeover.commands import lookup
+from handoff_takeover.commands import lane_command, lookup
 from handoff_takeover.config import PERSON, Role
 from handoff_takeover.core import caller
 from handoff_takeover.core.jobs.job_files import written_reply
@@ -32,6 +32,7 @@ def submit(ws: Workspace, topic: str, job_id: str, data: bytes | None) -> Lane:
         job = _require_job(lane, "builder", job_id)
         reply = builder_reply(job, ws.secrets.mask_bytes(written_reply(job) if data is None else data))
         ws.journal.record(e.Built(reply, lane=lane.number))
+    lane_command.end_leftovers(lane, job)
     return lane
 
 
@@ -57,6 +58,7 @@ def review(ws: Workspace, topic: str, job_id: str, verdict: ReviewerReply | None
         if verdict.verdict == "approve" and is_the_persons:  # they need not look twice
             events.append(e.Accepted(lane=lane.number))
         ws.journal.record(*events)
+    lane_command.end_leftovers(lane, job)
     return lane
 
 
