@@ -80,10 +80,12 @@ def list_(
     """The topics, their progress, and the values that their decisions set."""
     from handoff_takeover.views import documents, lists
 
-    plan = workspace_of_the_handoffs(here).planner.plan()
+    planner = workspace_of_the_handoffs(here).planner
+    plan = planner.plan()
+    without_work = planner.done_without_work() if everything else set()
     rows = [documents.summary(topic.log, topic.status, plan.in_the_way(name)) for name, topic in plan.topics.items()]
     for name in plan.done:
-        if name in plan.holds:
+        if name in plan.holds or name in without_work:
             rows.append(documents.summary(plan.done[name], "held", []))
         elif everything:
             rows.append(documents.summary(plan.done[name], "done", []))

@@ -59,7 +59,10 @@ def _require_retriable(lane: Lane) -> None:
 
 def abandon(ws: Workspace, topic: str) -> Lane:
     lane = lookup.lane(ws, topic)
-    if not (_reopen_missing(ws, lane) and lane.phase == "undone"):
+    _reopen_missing(ws, lane)
+    if lane.phase == "undone" and not ws.landings.of_lane(lane):
+        _take_back_retry(ws, lane)
+    else:
         _give_up(ws, lane)
     with suppress(LockedError), hold(ws, lane.began.target):  # a live run does the rest itself
         if lane.worker.call:
@@ -70,6 +73,14 @@ def abandon(ws: Workspace, topic: str) -> Lane:
         if lane.awaits_release:
             claims.release_claim(ws, lane)
     return lane
+
+
+def _take_back_retry(ws: Workspace, lane: Lane) -> None:
+    """Its topic is held again. An undone lane that was not retried holds it already."""
+    with ws.journal.transaction():
+        if lane.frees_its_topic:
+            commit_with_log, _ = ws.state.committed_logs.get(lane.topic, ("", ""))
+            ws.journal.record(e.Undone(commit_with_log, lane=lane.number))
 
 
 def _give_up(ws: Workspace, lane: Lane) -> None:
@@ -93,13 +104,24 @@ def _reopen_missing(ws: Workspace, lane: Lane) -> bool:
     landings = reverting.landings(ws.state, lane)
     on_target = ws.landings.of_lanes(landings)
     missing = [each for each in landings if not on_target[each.number]]
+    if not missing and _is_undone_but_in_done(ws, lane):
+        missing = [lane]
     if not missing:
         return False
     for each in missing:
         if not repository.tip(ws.git, each.branch):
             ws.git.attempt("branch", "--no-track", each.branch, each.head)  # or git would prune that work in time
-    revert.reopen_log(ws, missing, f"{missing[0].results_id}-missing", phrase("its next landing commits it"))
+    revert.reopen_log(ws, missing, f"{missing[0].results_id}-missing", phrase("no gate has tested it yet"))
     return True
+
+
+def _is_undone_but_in_done(ws: Workspace, lane: Lane) -> bool:
+    """Whether the user has put its closed log back, as `git restore` does, and not its work."""
+    logs = ws.handoffs.logs()
+    if lane.phase != "undone" or lane.topic in logs.open or ws.landings.of_lane(lane):
+        return False
+    log = logs.done.get(lane.landing.was_closed_as)
+    return bool(log and lane.results_id in log.entry_ids)
 
 
 def undo(ws: Workspace, topic: str, ask: consent.Asker, *, yes: bool) -> Lane:

@@ -162,6 +162,15 @@ def test_abandoning_a_missing_topic_reopens_it_and_keeps_its_work(project, how):
     assert "a.txt" in project.git("log", "--all", "--format=", "--name-only").split()
 
 
+def test_abandoning_takes_a_retry_back(project):
+    rewrite(project, TAKEN_AWAY["reset"])
+    retry(project, "a")
+
+    project.takeover("abandon", "a")
+
+    assert topic_statuses(look(project)) == {"a": "held"}
+
+
 def test_undo_of_a_missing_landing_refuses(project):
     before = before_a(project)
     project.git("reset", "-q", "--hard", before)
@@ -360,6 +369,7 @@ def test_a_revert_is_on_record_in_git_so_later_takeovers_do_not_name_it(project)
     found = another_takeover(project, code=0)
 
     assert (found["needs"], topic_statuses(found)) == ([], {"c": "closed"})
+    assert topic_statuses(project.handoff("list", "--all", "--json").json) == {"a": "held", "c": "done"}
 
 
 def test_a_later_handoff_of_the_same_name_is_not_held_for_the_one_that_was_reset_away(project):

@@ -106,3 +106,15 @@ def test_a_log_that_is_restored_as_the_warning_says_is_committed_again(landed):
     assert landed.run()["problems"] == []
 
     assert landed.git("ls-files", "docs") == "docs/handoffs/done/a/log.md"
+
+
+def test_a_log_that_is_restored_after_its_topic_was_abandoned_is_not_done_and_can_be_retried(landed):
+    holder = rev(landed)
+    landed.git("reset", "-q", "--hard", "before")
+    landed.takeover("abandon", "a")
+    landed.git("restore", f"--source={holder}", "docs/handoffs/done/a")
+    assert topic_statuses(landed.handoff("list", "--all", "--json").json) == {"a": "held"}
+
+    landed.takeover("retry", "a")
+
+    assert landed.run()["finished"] and landed.landed() == ["a"]

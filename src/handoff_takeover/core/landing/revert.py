@@ -125,7 +125,7 @@ def _reopen_on_disk(ws: Workspace, update: e.LogUpdate, branch: str) -> str:
 def _plan_move(ws: Workspace, lane: Lane) -> e.LogUpdate:
     """Out of `done/`, if the folder is there."""
     topic = lane.topic
-    closed_as = lane.landing.closed_as
+    closed_as = lane.landing.closed_as or lane.landing.was_closed_as
     in_done = ws.handoffs.place_of(topic, closed_as)
     source = place = ws.handoffs.place_of(topic)
     if closed_as and ws.handoffs.has_log(in_done) and not ws.handoffs.has_log(place):

@@ -1,6 +1,7 @@
 """The plan as it stands now: the logs on disk, corrected by what git says of the target."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
 from handoff_takeover.core.journal.lane import Lane
@@ -13,6 +14,7 @@ from handoff_takeover.core.target.landings import Landings
 from handoff_takeover.core.target.remote_results import KnownLogs
 from handoff_takeover.core.target.sequences import TargetSequences
 from handoff_takeover.core.target.target_logs import TargetLogs
+from handoff_takeover.logs import entries
 from handoff_takeover.logs.folder import Folder, Logs
 from handoff_takeover.planning import plan as planning
 from handoff_takeover.planning.plan import Plan
@@ -106,6 +108,15 @@ class Planner:
             return planning.make(logs.open, logs.done, held, set(absent), set(unread), self._sequences.at(tip))
 
         return Snapshot(self._plan.get(logs, (held, tip), make), target, tip, landed)
+
+    def done_without_work(self) -> set[str]:
+        """The names in `done/` whose results stand on a commit that the target lacks, whether or not that matters."""
+        target = self._target.name()
+        if not self._tip_of(target):
+            return set()
+        commits = {name: entries.landings(log) for name, log in self.logs().done.items()}
+        places = self._landings.find(target, list(chain.from_iterable(commits.values())))
+        return {name for name in commits if not all(places[commit] for commit in commits[name])}
 
     def _tip_of(self, target: str) -> str:
         return self._target.tip(target) if target else ""
