@@ -311,6 +311,26 @@ def test_whoever_writes_a_log_by_hand_in_a_worktree_is_given_the_command_that_ha
     assert project.git("ls-files", "docs") == "docs/handoffs/done/a/log.md"
 
 
+def test_a_takeover_in_a_linked_worktree_says_where_its_handoffs_went(project):
+    start(project)
+    talk = project.root.parent / "talk"
+    project.git("worktree", "add", "-q", "-b", "talk", str(talk))
+    in_a_worktree(project)
+
+    [warning] = project.takeover("status", "--json", cwd=talk).json["problems"]
+
+    assert warning["hint"].endswith(f"cd {project.root}")
+
+
+@pytest.mark.parametrize("source", ["docs/handoffs/a", "docs/handoffs/a/log.md"])
+def test_a_log_is_not_added_to_itself(project, source):
+    start(project, "a")
+
+    assert "already" in project.handoff("new", "a", "--from", source, code=2).text
+
+    assert project.git("status", "--porcelain") == ""
+
+
 @pytest.mark.parametrize("why", ["--here", "it has the target", "only it is set up", "a takeover ran in it"])
 def test_a_linked_worktree_that_is_the_users_checkout_keeps_its_handoffs(project, why):
     start(project, "first", extra='target = "talk"' if why == "it has the target" else "")

@@ -69,6 +69,20 @@ def test_nor_does_its_script_in_a_filter_of_gits(project, decoys):
     decoys.assert_whole()
 
 
+def test_nothing_lands_unfiltered_when_a_filter_is_refused_what_it_needs(project):
+    project.write(".gitattributes", "a.txt filter=upper\n")
+    start(project, "a")
+    project.git("config", "filter.upper.clean", "echo ran >> ~/filter.log && tr a-z A-Z")
+
+    said = project.takeover("run", "--yes", code=None).text
+
+    assert project.landed() == [] and "[sandbox]" in said and "landlock" not in said
+    project.write("handoff.toml", project.read("handoff.toml") + '\n[sandbox]\nwrite = ["~/filter.log"]\n')
+    project.git("commit", "-qm", "Open the log", "handoff.toml")
+    project.run()
+    assert project.git("show", "main:a.txt") == "DONE" and len(project.calls("builder")) == 1
+
+
 def test_nor_does_its_script_in_a_merge_driver(project, decoys):
     sloppy = f'touch {project.shared}/ran; {decoys.vandalism}; git merge-file --union "$@"'
     project.shared.joinpath("merge.sh").write_text(sloppy)

@@ -51,7 +51,7 @@ def new(
     if overruled and (source or noticed):
         raise UsageError(tr("--overruled writes the text itself"), tr("leave --from and --noticed out"))
     ws = workspace_of_the_handoffs(here)
-    given = _read_source(ws, source) if source else None
+    given = _read_source(ws, source, topic_name(topic)) if source else None
     request = writing.Request(topic_name(topic), depends_on or [], session, language or ws.config.language)
     if noticed:
         log, created = writing.from_noticed(ws, noticed, request, given)
@@ -89,14 +89,21 @@ def _is_left_to_a_scout(ws: "Workspace", log: "Log", source: str) -> bool:
     return bool(log.doubts) and source not in ("", "-") and ws.config.run.scout != NOBODY
 
 
-def _read_source(ws: "Workspace", name: str) -> "Source":
+def _read_source(ws: "Workspace", name: str, topic: str) -> "Source":
     from handoff_takeover.commands import plan_folder
     from handoff_takeover.commands.new import Source
+    from handoff_takeover.logs.model import LOG
 
-    if name == "-" or not Path(name).is_dir():
+    if name == "-":
         return Source(read_input(name), {})
-    task_list, attachments = plan_folder.read(Path(name), ws.handoffs.path)
-    return Source(read_input(str(task_list)), attachments)
+    file = Path(name)
+    attachments: dict[str, Path] = {}
+    if file.is_dir():
+        file, attachments = plan_folder.read(file, ws.handoffs.path)
+    if file.resolve() == (ws.handoffs.path / topic / LOG).resolve():
+        message = tr("{path} is the log of {topic} already", path=file, topic=topic)
+        raise UsageError(message, tr("`takeover run` takes it over as it is"))
+    return Source(read_input(str(file)), attachments)
 
 
 def _describe(plan: "Plan", topic: str, attachments: list[str]) -> str:

@@ -46,7 +46,7 @@ def examine(ws: Workspace, ask: consent.Asker, *, yes: bool) -> Iterator[tuple[s
         yield from _on_the_target(ws, ask, yes=yes)
     yield from _all_or_ok("skills", _skills(ws), phrase("installed and current"))
     yield from _all_or_ok("leftovers", leftovers.find(ws), term("none"))
-    yield from _all_or_ok("docs", _published_logs(ws), phrase("no package or docs site would publish the logs"))
+    yield from _all_or_ok("docs", _published_logs(ws), phrase("no tool that we know would publish the logs"))
 
 
 def _attempt(look: Callable[[], Words]) -> Notice:

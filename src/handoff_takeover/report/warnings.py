@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from handoff_takeover.config import FILE, NOBODY
+from handoff_takeover.core import handoffs_checkout
 from handoff_takeover.core.workspace import Workspace
 from handoff_takeover.git import repository
 from handoff_takeover.git.runner import Git, literal
@@ -27,8 +28,7 @@ def about_repository(ws: Workspace) -> Iterator[Notice]:
     yield from _copies(ws)
     yield from _older_than_the_history(ws, plan)
     yield from _behind_upstream(ws, snapshot.target)
-    for worktree in _worktrees_of_the_user(ws):
-        yield from only_in(ws, plan, worktree)
+    yield from _in_other_worktrees(ws, plan)
 
 
 def lost_logs(ws: Workspace, plan: Plan) -> Iterator[Notice]:
@@ -128,6 +128,17 @@ def _behind_upstream(ws: Workspace, target: str) -> Iterator[Notice]:
     if behind := repository.behind_upstream(ws.git, target):
         message = phrase("{target} is {commits} behind its upstream", target=target, commits=counted(behind, "commit"))
         yield Notice(message, phrase("pull first, so that work is tested against those commits"))
+
+
+def _in_other_worktrees(ws: Workspace, plan: Plan) -> Iterator[Notice]:
+    others = _worktrees_of_the_user(ws)
+    checkout = handoffs_checkout.find(ws) if others else ws.root
+    if checkout == ws.root:
+        for worktree in others:
+            yield from only_in(ws, plan, worktree)
+    elif any(only_in(ws, plan, checkout)):
+        message = phrase("this is a linked worktree, and handoffs go to your checkout, {path}", path=checkout)
+        yield Notice(message, phrase("take them over there: {command}", command=command_line("cd", str(checkout))))
 
 
 def only_in(ws: Workspace, plan: Plan, worktree: Path) -> Iterator[Notice]:
