@@ -267,6 +267,17 @@ def test_a_topic_whose_undo_was_reset_away_is_landed_again_and_can_be_undone(pro
     assert project.git("ls-files", "*.txt") == ""
 
 
+def test_neither_abandon_nor_retry_reopens_a_topic_whose_undo_was_reset_away(project):
+    tip = rev(project)
+    undo(project, "a")
+    project.git("reset", "-q", "--hard", tip)
+
+    assert "takeover undo a" in project.takeover("abandon", "a", code=2).text
+    project.takeover("retry", "a", code=None)
+
+    assert (project.done(), project.git("status", "--porcelain")) == (["a"], "")
+
+
 @pytest.mark.parametrize("depth", [[], ["--depth=1"]], ids=["full", "shallow"])
 def test_a_topic_that_another_clone_finished_counts_as_there(project, tmp_path, depth):
     add_dependent(project)
