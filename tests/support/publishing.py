@@ -173,6 +173,7 @@ CASES = {
     "docker variable": (docker("ARG SRC=.\nCOPY $SRC /app"), ".dockerignore"),
     "docker variable elsewhere": (docker("ARG V=__init__\nCOPY shop/${V}.py /app/"), NOTHING),
     "docker and podman": (docker("COPY . .") | {".dockerignore": "docs", ".containerignore": "a"}, ".containerignore"),
+    "docker attachment": (docker("COPY . .", "docs/handoffs/tax/Dockerfile"), NOTHING),
     "docker ignored": (docker("COPY . .") | {".dockerignore": "docs/\r\n"}, NOTHING),
     "docker allow list": (docker("COPY . .") | {".dockerignore": "*\n!shop\n"}, NOTHING),
     "docker near misses": (docker("COPY . .") | {".dockerignore": "handoffs\n*.md\n# docs\n"}, ".dockerignore"),

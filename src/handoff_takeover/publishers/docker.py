@@ -16,7 +16,8 @@ _IGNORE = ".dockerignore"
 
 def leaks(project: Project) -> Iterator[Leak]:
     for folder, path in project.configs("*file*"):
-        if _NAME.fullmatch(posixpath.basename(path)) and not path.endswith(_IGNORE):
+        is_attachment = path.startswith(f"{project.handoffs}/")
+        if _NAME.fullmatch(posixpath.basename(path)) and not path.endswith(_IGNORE) and not is_attachment:
             # Only the command line names the context. For `docker/Dockerfile`, it is often the folder above.
             context = folder if folder in project.above() else join(folder, "..")
             yield from _leaks_of(project, path, context)
