@@ -100,7 +100,6 @@ def inbox(
 
     ws = workspace()
     post = open_post(ws)
-    name = messages.recipient(ws, name)
     said = []
     if release:
         messages.decide(ws, name, release, release=True)
@@ -108,6 +107,7 @@ def inbox(
     if discard:
         messages.decide(ws, name, discard, release=False)
         said.append(tr("{message} is {fate}", message=discard, fate=term("discarded")))
+    name = messages.recipient(ws, name)
     # The person who releases a message is not its recipient, so that reads nothing.
     new = [] if release or discard else post.read(name)
     held = post.held(name)

@@ -116,4 +116,4 @@ def recipient(ws: Workspace, name: str) -> str:
 def decide(ws: Workspace, name: str, message: str, *, release: bool) -> None:
     if caller.is_agent(ws):
         raise UsageError(phrase("only a person releases or discards a held message"), phrase("carry on without it"))
-    open_post(ws).decide(name, message, release=release)
+    open_post(ws).decide(recipient(ws, name), message, release=release)
